@@ -1,0 +1,51 @@
+"""Tablić and Tablanette: the rules, a compiled batched engine, and Gymnasium environments.
+
+Importing this package registers `Tablic-v0` and `Tablanette-v0`. The names in `__all__` are the
+public interface; the modules are not.
+"""
+
+import gymnasium
+
+from .agent import Agent
+from .cards import PACK, Card
+from .deal import Deal
+from .engine.cardsets import KIND_NAMES as KINDS
+from .envs.rewards import Events
+from .errors import CardError, IllegalMoveError, TablanetteError, TooManyMovesError
+from .games import Games
+from .match import Match
+from .moves import Move
+from .observations import ACTION_NAMES as ACTIONS
+from .rules import Rules
+from .turn import Turn
+from .view import View
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ACTIONS",
+    "KINDS",
+    "PACK",
+    "Agent",
+    "Card",
+    "CardError",
+    "Deal",
+    "Events",
+    "Games",
+    "IllegalMoveError",
+    "Match",
+    "Move",
+    "Rules",
+    "TablanetteError",
+    "TooManyMovesError",
+    "Turn",
+    "View",
+]
+
+for _game in ("tablic", "tablanette"):
+    gymnasium.register(
+        f"{_game.title()}-v0",
+        entry_point="tablanette_env.envs.single:SingleEnv",
+        vector_entry_point="tablanette_env.envs.vector:BatchedEnv",
+        kwargs={"game": _game},
+    )

@@ -1,0 +1,63 @@
+"""What an agent is, and the base class of those that act on whole batches of observations."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from .engine import seating
+from .engine.state import MAX_SEATS, Array
+from .moves import Move
+from .observations import Observation
+from .record import FIRST
+from .rules import Rules
+from .seeds import read_seed
+from .turn import Turn
+from .view import View
+
+# Agents get 32-bit seeds, which every random library takes. A seat's luck is its seed followed by
+# a count of its draws.
+SEED_MASK = (1 << 32) - 1
+DRAW_BITS = 30
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Anything with `choose`. It may also have `reset(seed)`, which is called before each deal."""
+
+    def choose(self, view: View) -> Move: ...
+
+
+class SeededAgent:
+    """An agent whose luck is the same stream whether it is asked singly or plays in a batch."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        start = hash(read_seed(seed)) & SEED_MASK
+        self._luck = np.full((1, MAX_SEATS), start << DRAW_BITS, dtype=np.int64)
+
+
+class BatchAgent(SeededAgent, ABC):
+    """An agent that picks actions from observations, for many games at once."""
+
+    previews: bool  # whether its observations include previews
+
+    @abstractmethod
+    def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
+        """(m,) legal actions. `uniforms` has a random number in [0, 1) for each game."""
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raise if the agent cannot play under `rules`."""
+
+    def choose(self, view: View) -> Move:
+        turn = Turn(view, self.previews)
+        self.check_rules(view.rules)
+        uniforms = np.empty(1)
+        move = None
+        while move is None:
+            seating.draw_uniforms(view._games, FIRST, self._luck, uniforms)
+            batch = {key: values[None] for key, values in turn.observation.items()}
+            move = turn.step(self.act(batch, turn.mask[None], uniforms)[0])
+        return move

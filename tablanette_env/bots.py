@@ -1,0 +1,39 @@
+"""The yardstick bots as agents: `random`, `greedy` and `counter`."""
+
+from .agent import Agent, SeededAgent
+from .engine import seating
+from .engine.bots import BOT_NAMES
+from .engine.workspace import workspace
+from .errors import TablanetteError, one_of, shown
+from .moves import Move
+from .record import FIRST, logged_move
+from .view import View, read_turn
+
+
+class Bot(SeededAgent):
+    """One of the three bots, for any game and number of players."""
+
+    def __init__(self, name: str, seed: int | None = None) -> None:
+        self.name = one_of("bot", name, BOT_NAMES)
+        super().__init__(seed)
+
+    def choose(self, view: View) -> Move:
+        games = read_turn(view)._games.copy()
+        seating.make_bot_moves(games, FIRST, BOT_NAMES.index(self.name), self._luck, workspace())
+        return logged_move(games[0], games["moves_made"][0] - 1)
+
+    def __repr__(self) -> str:
+        return f"<Bot {self.name}>"
+
+
+def read_agent(role: str, agent: object) -> Agent:
+    """An agent object as it is, or the bot with this name."""
+    if isinstance(agent, str):
+        return Bot(one_of(role, agent, BOT_NAMES), seed=0)
+    if isinstance(agent, type):
+        raise TablanetteError(f"The {role} is a class. Pass an instance: {agent.__name__}().")
+    if not isinstance(agent, Agent):
+        raise TablanetteError(
+            f"The {role} must be a bot's name or an object with choose(view), not {shown(agent)}."
+        )
+    return agent

@@ -1,0 +1,69 @@
+"""How engine functions are compiled, and when the compile cache is stale."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime (`_nrt`) a function cannot allocate, and in return it counts no
+# references on its array arguments, which is most of the cost of a small function.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function) -> Function:
+    """Let kernels call `function`. Called from Python, it stays the plain function."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Make `function` an entry point: compiled at its first call, cached, and free of the GIL."""
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    # Numba raises RuntimeError when it can write to no cache folder. Every start then compiles.
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _EngineCache(function)
+    return cast(Function, dispatcher)
+
+
+class _EngineCache(FunctionCache):
+    """Numba's cache watches only a kernel's own file. This one watches the whole engine."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        checked = "-boundscheck" if getattr(numba.config, "BOUNDSCHECK", False) else ""
+        self._cache_file = IndexDataCacheFile(
+            cache_path=self.cache_path,
+            filename_base=self._impl.filename_base + checked,
+            source_stamp=_fingerprint(),
+        )
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        cached = super().load_overload(sig, target_context)
+        if cached is None:
+            _announce_compile()
+        return cached
+
+
+@functools.cache
+def _fingerprint() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+@functools.cache
+def _announce_compile() -> None:
+    print(
+        "Compiling the Tablanette engine. It takes up to half a minute, and is then cached.",
+        file=sys.stderr,
+        flush=True,
+    )

@@ -1,0 +1,138 @@
+"""The engine's entry points for games in general.
+
+`games` is (n,) GAME, `where` is (m,) int64 and picks games, and `work` is (1,) WORKSPACE. Other
+arrays have one row for each entry of `where`. Callers check shapes, seats and `where`; actions
+and moves are checked here.
+"""
+
+from .actions import apply_action, is_legal, legal_actions
+from .bits import lowest_bit
+from .captures import list_captures
+from .cardsets import Cards, Counts
+from .compiler import compiled, kernel
+from .dealing import clear_match, deal_batch, lay_out_unseen, open_deal, unseen_cards
+from .observation import write_observation
+from .play import LEGAL, judge_move, make_move
+from .previews import write_previews
+from .scoring import match_is_over, match_winner
+from .state import NOBODY, Array, Game
+from .streams import deal_key, shuffle
+
+ALL_LEGAL = -1
+
+
+@compiled
+def deal_batch_if_due(game: Game) -> None:
+    if game.to_move == NOBODY and game.stock_size:
+        deal_batch(game)
+
+
+@kernel
+def open_deals(
+    games: Array, where: Array, decks: Array, new_match: bool, auto_batch: bool, work: Array
+) -> None:
+    """Begin a match, or its next deal. `decks` is (m, 52) uint8, or has no rows to shuffle."""
+    for row in range(len(where)):
+        game = games[where[row]]
+        if new_match:
+            clear_match(game)
+        else:
+            game.deal_number += 1
+        deck = work[0].deck
+        if len(decks):
+            for position in range(len(deck)):
+                deck[position] = decks[row, position]
+        else:
+            shuffle(deal_key(game.deck_key, game.match_number, game.deal_number), deck)
+        open_deal(game, deck)
+        if auto_batch:
+            deal_batch(game)
+
+
+@kernel
+def deal_batches(games: Array, where: Array) -> None:
+    for row in range(len(where)):
+        deal_batch_if_due(games[where[row]])
+
+
+@kernel
+def apply_actions(games: Array, where: Array, actions: Array, auto_batch: bool, made: Array) -> int:
+    """Apply all the actions and return ALL_LEGAL, or apply none and return an illegal one's row."""
+    for row in range(len(where)):
+        if not is_legal(games[where[row]], actions[row]):
+            return row
+    for row in range(len(where)):
+        game = games[where[row]]
+        made[row] = apply_action(game, actions[row])
+        if auto_batch:
+            deal_batch_if_due(game)
+    return ALL_LEGAL
+
+
+@kernel
+def try_move(
+    games: Array, index: int, card: int, captured: Cards, auto_batch: bool, work: Array
+) -> int:
+    """Make a move if it is legal. Returns the verdict of `judge_move`."""
+    game = games[index]
+    verdict = judge_move(game, card, captured, work[0])
+    if verdict == LEGAL:
+        make_move(game, card, captured)
+        if auto_batch:
+            deal_batch_if_due(game)
+    return verdict
+
+
+@kernel
+def observe(games: Array, where: Array, seats: Array, observations: Array, masks: Array) -> None:
+    """Fill zeroed (m,) OBSERVATION and (m, ACTIONS) bool arrays."""
+    for row in range(len(where)):
+        game = games[where[row]]
+        write_observation(game, seats[row], observations[row])
+        actions = legal_actions(game) if seats[row] == game.to_move else 0
+        while actions:
+            masks[row, lowest_bit(actions)] = True
+            actions &= actions - 1
+
+
+@kernel
+def preview(games: Array, where: Array, seats: Array, previews: Array, work: Array) -> None:
+    """Fill a zeroed (m, ACTIONS) PREVIEW array."""
+    for row in range(len(where)):
+        game = games[where[row]]
+        if seats[row] == game.to_move:
+            write_previews(game, previews[row], work[0])
+
+
+@kernel
+def find_captures(
+    games: Array, kind: int, table: Counts, captures: Array, slots: Array, work: Array
+) -> int:
+    """`list_captures`, under the rules of the first game."""
+    return list_captures(games[0], kind, table, captures, slots, work[0])
+
+
+@kernel
+def judge_matches(games: Array, over: Array, winners: Array) -> None:
+    for index in range(len(games)):
+        over[index] = match_is_over(games[index])
+        winners[index] = match_winner(games[index])
+
+
+@kernel
+def conceal(games: Array, seat: int, work: Array) -> None:
+    """Sort the first game's cards that `seat` has not seen, so that their places say nothing."""
+    unseen = unseen_cards(games[0], seat)
+    cards = work[0].deck
+    found = 0
+    while unseen:
+        cards[found] = lowest_bit(unseen)
+        unseen &= unseen - 1
+        found += 1
+    lay_out_unseen(games[0], seat, cards[:found])
+
+
+@kernel
+def lay_out_guess(games: Array, seat: int, cards: Array) -> None:
+    """`lay_out_unseen`, for the first game."""
+    lay_out_unseen(games[0], seat, cards)

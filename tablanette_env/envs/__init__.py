@@ -1,0 +1,3 @@
+"""The Gymnasium environments: thin adapters over one batch of episodes."""
+
+ENV_VERSION = 0

@@ -1,0 +1,88 @@
+"""Reads the `opponent` and `partner` options, and draws who sits at each seat."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..agent import Agent
+from ..bots import read_agent
+from ..engine.state import Array
+from ..errors import TablanetteError, shown
+from ..lineup import VACANT
+from ..rules import Rules
+
+PARTNER_PLACE = 2
+
+
+class Opponents:
+    """For each place after the learner's, a weighted choice among `agents`."""
+
+    def __init__(self, rules: Rules, opponent: Any, partner: Any) -> None:
+        if partner is not None and rules.players != 4:
+            raise TablanetteError(
+                "Only four players have partners. Drop partner, or set players=4."
+            )
+        opposing = 1 if rules.players == 2 else 2
+        places = list(opponent) if _is_one_per_seat(opponent) else [opponent] * opposing
+        if len(places) != opposing:
+            raise TablanetteError(
+                f"{rules.players} players have {opposing} opposing seat{'s' * (opposing > 1)}, but "
+                f"opponent lists {len(places)}. For a mix, give a dict of agent to weight."
+            )
+        choices = [_read_mix("opponent", place) for place in places]
+        if rules.players == 4:
+            partners = choices[0] if partner is None else _read_mix("partner", partner)
+            choices.insert(PARTNER_PLACE - 1, partners)
+
+        distinct = {_identity(agent): (role, agent) for mix in choices for role, agent, _ in mix}
+        self.agents: list[Agent] = [read_agent(role, agent) for role, agent in distinct.values()]
+        weights = np.zeros((len(choices), len(distinct)))
+        for place, mix in enumerate(choices):
+            for _, agent, weight in mix:
+                weights[place, list(distinct).index(_identity(agent))] += weight
+        self.most_seats = np.count_nonzero(weights, axis=0)  # of each agent, in one game
+        self._thresholds = np.cumsum(weights, axis=1)
+        self._thresholds /= self._thresholds[:, -1:]
+
+    def seat(self, learners: Array, words: Array) -> Array:
+        """(m, players) indices into `agents`, from a random word for each other place."""
+        players = len(self._thresholds) + 1
+        by_place = np.full((len(learners), players), VACANT, dtype=np.int64)
+        uniforms = (words >> 10) / (1 << 53)
+        by_place[:, 1:] = (uniforms[..., None] >= self._thresholds).sum(axis=2)
+        places = (np.arange(players) - learners[:, None]) % players
+        seated: Array = by_place[np.arange(len(learners))[:, None], places]
+        return seated
+
+
+def _is_pairs(option: Any) -> bool:
+    """Whether this is a mix written as [(agent, weight), ...], as unhashable agents must be."""
+    return isinstance(option, list | tuple) and all(
+        isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], numbers.Real)
+        for pair in option
+    )
+
+
+def _is_one_per_seat(option: Any) -> bool:
+    return isinstance(option, list | tuple) and not _is_pairs(option)
+
+
+def _identity(agent: object) -> object:
+    return agent if isinstance(agent, str) else id(agent)
+
+
+def _read_mix(role: str, option: Any) -> list[tuple[str, object, float]]:
+    if not isinstance(option, Mapping) and not _is_pairs(option):
+        return [(role, option, 1.0)]
+    pairs = list(option.items() if isinstance(option, Mapping) else option)
+    weights = [weight for _, weight in pairs]
+    are_numbers = all(isinstance(weight, numbers.Real) for weight in weights)
+    if not (are_numbers and 0 < sum(weights) < math.inf and min(weights) >= 0):
+        raise TablanetteError(
+            f"A mix of {role}s needs weights of 0 or more, not all 0, as in "
+            f'{{"greedy": 1, "counter": 3}}. It got {shown(weights)}.'
+        )
+    return [(role, agent, float(weight)) for agent, weight in pairs]

@@ -1,0 +1,61 @@
+"""The errors that bad input raises, and the checks that word them."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+
+import numpy as np
+
+
+class TablanetteError(ValueError):
+    """A mistake in what was asked for. The message names the cause, and nothing has changed."""
+
+
+class CardError(TablanetteError):
+    """A card that is unknown, malformed, repeated or missing."""
+
+
+class IllegalMoveError(TablanetteError):
+    """A move or action that the rules do not allow now."""
+
+
+class TooManyMovesError(TablanetteError):
+    """A table with more captures than `legal_moves` will list."""
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: short, whatever was passed."""
+    text = f'"{value}"' if isinstance(value, str) else repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> str:
+    """The message for a name that is not among the choices, with the nearest one."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(str(name)[:80].lower(), by_lower, n=1):
+        return f'Unknown {what} {shown(name)}. Did you mean "{by_lower[nearest[0]]}"?'
+    return f"Unknown {what} {shown(name)}. Choose from: {', '.join(by_lower.values())}."
+
+
+def one_of(what: str, name: object, choices: Iterable[str]) -> str:
+    """The choice that `name` spells, whatever its letter case and surrounding spaces."""
+    choices = list(choices)
+    if isinstance(name, str) and name.strip().lower() in choices:
+        return name.strip().lower()
+    raise TablanetteError(unknown(what, name, choices))
+
+
+def whole_number(what: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int from `low` to `high`."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= low and (high is None or number <= high):
+            return number
+    limits = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    raise TablanetteError(f"{what} must be a whole number {limits}, not {shown(value)}.")
+
+
+def true_or_false(what: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise TablanetteError(f"{what} must be True or False, not {shown(value)}.")

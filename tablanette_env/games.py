@@ -1,0 +1,306 @@
+"""The batched core: many games under one set of rules, with no learner and no opponent."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .cards import CARD, CardNames, card_numbers, from_set, read_cards, read_deck, spelled
+from .deal import Deal
+from .engine import kernels
+from .engine.dealing import next_batch_size
+from .engine.state import DEAL_LENGTH, NO_KIND, NOBODY, Array
+from .engine.workspace import workspace
+from .errors import (
+    CardError,
+    IllegalMoveError,
+    TablanetteError,
+    shown,
+    true_or_false,
+    whole_number,
+)
+from .moves import Move
+from .observations import Observation, observe, read_actions, why_illegal
+from .record import NO_DECKS, play_move
+from .rules import Rules, blank_game, read_rules
+from .seeds import derive_seed, read_seed
+from .view import View, take_view
+
+MAX_GAMES = 1 << 20
+
+Where: TypeAlias = ArrayLike | None  # game numbers, a bool for each game, or None for all
+Seeds: TypeAlias = int | Sequence[int | None] | None
+
+
+class Tally(NamedTuple):
+    """What each side has taken. Every field is (games, sides) int64."""
+
+    card_points: Array
+    cards: Array
+    sweeps: Array
+    sweep_points: Array
+    cards_bonus: Array  # the three points for cards
+
+    @property
+    def points(self) -> Array:
+        points: Array = self.card_points + self.sweep_points + self.cards_bonus
+        return points
+
+
+class Games:
+    """`size` independent matches, each at the start of its first deal.
+
+    Game i has the decks of seed `seed + i`. Methods act on the games picked by `where`, and their
+    other arguments and results have one entry for each of those. A call that raises has changed
+    nothing. With `auto_batch=False` every batch, the first too, waits for `deal_batch`.
+    """
+
+    def __init__(
+        self, rules: Rules, size: int = 1, seed: Seeds = None, *, auto_batch: bool = True
+    ) -> None:
+        self._rules = read_rules(rules)
+        self._auto_batch = true_or_false("auto_batch", auto_batch)
+        size = whole_number("The number of games", size, 1, MAX_GAMES)
+        self._games = np.repeat(blank_game(rules), size)
+        self._all = np.arange(size, dtype=np.int64)
+        seeds = spread_seeds(read_seed(None) if seed is None else seed, self._all) or []
+        self._restart(self._all, [read_seed(each) for each in seeds], NO_DECKS)
+
+    @classmethod
+    def from_deals(cls, deals: Sequence[Deal]) -> "Games":
+        """Copies of deals under one set of rules, such as those from `View.sample_deal`."""
+        if not deals or not all(isinstance(d, Deal) and d.rules == deals[0].rules for d in deals):
+            raise TablanetteError("Give a list of one or more deals with the same rules.")
+        games = cls(deals[0].rules, len(deals), seed=0)
+        for index, deal in enumerate(deals):
+            games._games[index] = deal._games[0]
+        return games
+
+    # Dealing
+
+    def reset(
+        self, seed: Seeds = None, where: Where = None, decks: Sequence[CardNames] | None = None
+    ) -> None:
+        """Begin new matches. Without a seed, each game goes on to the next decks of its stream.
+
+        A number seeds game i with `seed + i`, and a list gives each picked game its own.
+        """
+        picked = self._pick(where)
+        self._restart(picked, spread_seeds(seed, picked), _read_decks(decks, len(picked)))
+
+    def deal(self, where: Where = None, decks: Sequence[CardNames] | None = None) -> None:
+        """Begin the next deal of matches whose deal is over, shuffled or from the given decks."""
+        picked = self._pick(where)
+        ready = self.deal_over & ~self.match_over
+        self._require(ready, picked, "is in the middle of a deal, or its match is over")
+        self._open(picked, _read_decks(decks, len(picked)), new_match=False)
+
+    def deal_batch(self, where: Where = None, cards: Sequence[CardNames] | None = None) -> None:
+        """Deal a batch in games that wait for one, from the top of the stock or the given cards.
+
+        A game's cards are the leader's whole hand, then the next seat's, and so on.
+        """
+        picked = self._pick(where)
+        self._require((self.to_move == NOBODY) & ~self.deal_over, picked, "awaits no batch")
+        if cards is not None:
+            batches = _one_each(cards, len(picked), "batch")
+            stocks = [self._stack(index, b) for index, b in zip(picked, batches, strict=True)]
+            self._games["stock"][picked] = np.reshape(stocks, (-1, DEAL_LENGTH))
+        kernels.deal_batches(self._games, picked)
+
+    # Playing
+
+    def step(self, actions: ArrayLike, where: Where = None) -> Array:
+        """Apply an action for the seat to move. Returns (m,) bool: True where a move was made."""
+        picked = self._pick(where)
+        chosen = read_actions(actions, len(picked))
+        made = np.empty(len(picked), dtype=np.bool_)
+        row = kernels.apply_actions(self._games, picked, chosen, self._auto_batch, made)
+        if row != kernels.ALL_LEGAL:
+            index = picked[row]
+            raise IllegalMoveError(f"Game {index}: {why_illegal(self._games, index, chosen[row])}")
+        return made
+
+    def play(self, moves: Sequence[Move], where: Where = None) -> None:
+        """Make a whole move for the seat to move, in place of any capture that it was building."""
+        picked = self._pick(where)
+        played = self._games[picked]
+        for row, move in enumerate(_one_each(moves, len(picked), "move")):
+            try:
+                play_move(played, row, move, self._auto_batch)
+            except IllegalMoveError as error:
+                raise IllegalMoveError(f"Game {picked[row]}: {error}") from None
+        self._games[picked] = played
+
+    # Looking
+
+    def observe(
+        self, seats: ArrayLike | None = None, where: Where = None, previews: bool = True
+    ) -> tuple[Observation, Array]:
+        """Observations and (m, 46) bool masks, for the given seats or else the seats to move.
+
+        A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
+        """
+        picked = self._pick(where)
+        if seats is None:
+            return observe(self._games, picked, np.maximum(self.to_move[picked], 0), previews)
+        chosen = np.asarray(seats)
+        if (
+            chosen.shape not in ((), picked.shape)
+            or chosen.dtype.kind not in "iu"
+            or ((chosen < 0) | (chosen >= self.rules.players)).any()
+        ):
+            raise TablanetteError(
+                f"seats must be one seat from 0 to {self.rules.players - 1}, or one for each "
+                f"game, not {shown(seats)}."
+            )
+        return observe(self._games, picked, np.full(len(picked), chosen, np.int64), previews)
+
+    def view(self, index: int, seat: int) -> View:
+        """All that a seat of one game may know."""
+        return take_view(self.rules, self._games, self._index(index), seat)
+
+    def deal_with_hidden_cards(self, index: int) -> Deal:
+        """A copy of one game's deal, which shows every hand. No other method reveals any."""
+        index = self._index(index)
+        games = self._games[index : index + 1].copy()
+        games["playing"], games["taking"], games["open_sums"] = NO_KIND, 0, 0
+        kernels.deal_batches(games, self._all[:1])
+        return Deal._around(self.rules, games)
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def to_move(self) -> Array:
+        """(size,) int64: the seat to move, or -1 if the deal is over or waits for a batch."""
+        return self._games["to_move"].copy()
+
+    @property
+    def deal_over(self) -> Array:
+        """(size,) bool."""
+        over: Array = (self._games["to_move"] == NOBODY) & (self._games["stock_size"] == 0)
+        return over
+
+    @property
+    def deal_number(self) -> Array:
+        """(size,) int64: which deal of its match each game is in, from 0."""
+        return self._games["deal_number"].copy()
+
+    @property
+    def scores(self) -> Array:
+        """(size, sides) int64: the points of the current deal, so far."""
+        return self.tally().points
+
+    @property
+    def totals(self) -> Array:
+        """(size, sides) int64: the points of the match's finished deals."""
+        return self._games["totals"][:, : self.rules.sides].copy()
+
+    @property
+    def match_over(self) -> Array:
+        """(size,) bool."""
+        return self._verdicts()[0]
+
+    @property
+    def winner(self) -> Array:
+        """(size,) int64: the side that has won the match, or -1."""
+        return self._verdicts()[1]
+
+    def tally(self, whole_match: bool = False) -> Tally:
+        """Where the points come from, in the current deal or in the match so far."""
+        tally = self._games["match_tally" if whole_match else "tally"][..., : self.rules.sides]
+        return Tally(*tally.astype(np.int64).swapaxes(0, 1))
+
+    def copy(self) -> "Games":
+        return copy.deepcopy(self)
+
+    __copy__ = copy
+
+    def __len__(self) -> int:
+        return len(self._games)
+
+    def __repr__(self) -> str:
+        return f"<Games: {len(self)} of {self.rules}; deal over in {self.deal_over.sum()}>"
+
+    def _restart(self, picked: Array, seeds: list[int | None] | None, decks: Array) -> None:
+        self._games["match_number"][picked] += 1
+        for index, seed in zip(picked, seeds, strict=True) if seeds else ():
+            if seed is not None:
+                self._games["deck_key"][index] = derive_seed(seed, "decks")
+                self._games["match_number"][index] = 0
+        self._open(picked, decks, new_match=True)
+
+    def _open(self, picked: Array, decks: Array, new_match: bool) -> None:
+        kernels.open_deals(self._games, picked, decks, new_match, self._auto_batch, workspace())
+
+    def _stack(self, index: int, batch: CardNames) -> Array:
+        """The game's `stock` field, with the cards of `batch` on top."""
+        game = self._games.view(np.recarray)[index]
+        dealt = DEAL_LENGTH - game.stock_size
+        stock = [CARD[number] for number in game.stock[dealt:].tolist()]
+        cards = read_cards(batch, "the batch")
+        needed = next_batch_size(game) * self.rules.players
+        if len(cards) != needed or not set(cards) <= set(stock):
+            raise CardError(f"Game {index}: the batch must be {needed} cards from the stock.")
+        stacked = [*cards, *(card for card in stock if card not in cards)]
+        buried = from_set(game.buried)
+        if not set(buried) <= set(stacked[-game.batch_size :]):
+            raise CardError(f"Game {index}: {spelled(buried)} must go to the dealer's last batch.")
+        return np.concatenate([game.stock[:dealt], card_numbers(stacked)])
+
+    def _verdicts(self) -> tuple[Array, Array]:
+        over, winners = np.empty(len(self), dtype=np.bool_), np.empty(len(self), dtype=np.int64)
+        kernels.judge_matches(self._games, over, winners)
+        return over, winners
+
+    def _index(self, index: object) -> int:
+        return whole_number("The game's number", index, 0, len(self) - 1)
+
+    def _pick(self, where: Where) -> Array:
+        if where is None:
+            return self._all
+        picked = np.asarray(where)
+        if picked.dtype == np.bool_ and picked.shape == self._all.shape:
+            return self._all[picked]
+        if picked.shape == (0,):
+            return self._all[:0]
+        is_list = picked.ndim == 1 and picked.dtype.kind in "iu"
+        if is_list and picked.min() >= 0 and picked.max() < len(self):
+            picked = picked.astype(np.int64)
+            if (picked[1:] > picked[:-1]).all() or len(np.unique(picked)) == len(picked):
+                return picked
+        raise TablanetteError(
+            f"where must be distinct game numbers from 0 to {len(self) - 1}, or {len(self)} "
+            f"bools, not {shown(where)}."
+        )
+
+    @staticmethod
+    def _require(ready: Array, picked: Array, complaint: str) -> None:
+        if not ready[picked].all():
+            raise TablanetteError(f"Game {picked[~ready[picked]][0]} {complaint}. Leave it out.")
+
+
+def spread_seeds(seed: Seeds, picked: Array) -> list[int | None] | None:
+    """A checked seed, or None, for each picked game."""
+    if seed is None:
+        return None
+    if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
+        return [s if s is None else read_seed(s) for s in _one_each(seed, len(picked), "seed")]
+    first = read_seed(seed)
+    return [first + index for index in picked.tolist()]
+
+
+def _one_each(items: Any, number: int, what: str) -> Sequence[Any]:
+    if isinstance(items, str) or not hasattr(items, "__len__") or len(items) != number:
+        raise TablanetteError(f"Give a list with one {what} for each of the {number} games.")
+    return list(items)
+
+
+def _read_decks(decks: Sequence[CardNames] | None, number: int) -> Array:
+    if decks is None or number == 0:
+        return NO_DECKS
+    return np.stack([read_deck(deck) for deck in _one_each(decks, number, "deck")])

@@ -1,0 +1,153 @@
+"""Seats agents at a batch of games and plays their moves, each in the fastest way it allows."""
+
+import copy
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from .agent import DRAW_BITS, SEED_MASK, Agent, BatchAgent
+from .bots import Bot
+from .engine import kernels, seating
+from .engine.bots import BOT_NAMES
+from .engine.state import Array
+from .engine.workspace import workspace
+from .errors import IllegalMoveError, TablanetteError
+from .games import Games
+from .record import FIRST, NO_DECKS, logged_move, play_move
+from .view import take_view
+
+VACANT = -1  # a seat that the caller plays
+
+
+def acts_on_batches(agent: Agent) -> bool:
+    """Whether `agent` is a bot or a network whose `choose` has not been replaced."""
+    choose = getattr(agent.choose, "__func__", None)
+    return choose is Bot.choose or choose is BatchAgent.choose
+
+
+def separate_instance(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise TablanetteError(
+            f"{type(agent).__name__} sits at several seats or games, each of which needs its own "
+            f"copy, but it cannot be copied ({error}). Give it a __deepcopy__ method."
+        ) from error
+
+
+class Lineup:
+    """Fill `seated` and `keys`, call `begin_deal` for each new deal, and then `advance`."""
+
+    def __init__(self, games: Games, agents: Sequence[Agent], whole_match: bool) -> None:
+        self.games = games
+        self.agents = list(agents)
+        self.whole_match = whole_match
+        shape = (len(games), games.rules.players)
+        self.seated = np.full(shape, VACANT, dtype=np.int64)  # an index into `agents`
+        self.keys = np.zeros(len(games), dtype=np.int64)  # of each game's stream for its agents
+        self.luck = np.zeros(shape, dtype=np.int64)
+        self.seconds = [0.0] * len(agents)  # spent by each agent on its moves
+
+        self._where = np.empty(len(games), dtype=np.int64)
+        self._singly = [n for n, agent in enumerate(agents) if not acts_on_batches(agent)]
+        # The first seat of the first game has the agent itself. Others get copies of it as it is
+        # now, before it has seen a hand, so that no memory is shared between seats or games.
+        self._instances = {(number, 0, 0): agents[number] for number in self._singly}
+        self._unused: dict[int, Agent] = {}
+        for agent in agents:
+            if isinstance(agent, BatchAgent):
+                agent.check_rules(games.rules)
+
+    def prepare_copies(self, number: int, seats: int) -> None:
+        """Say, before any play, at how many seats of one game an agent may sit."""
+        if number in self._singly and seats * len(self.games) > 1:
+            self._unused[number] = separate_instance(self.agents[number])
+
+    def draw(self, where: Array, keys: Array, first: int, columns: int) -> Array:
+        """(m, columns) random words for the current deal of each game."""
+        words = np.empty((len(where), columns), dtype=np.int64)
+        seating.draw_for_deals(self.games._games, where, keys, first, words)
+        return words
+
+    def begin_deal(self, where: Array) -> None:
+        """Give each seat its seed for the deal."""
+        seeds = self.draw(where, self.keys, 0, self.games.rules.players) & SEED_MASK
+        self.luck[where] = seeds << DRAW_BITS
+        for number in self._singly:
+            for row, seat in np.argwhere(self.seated[where] == number).tolist():
+                self._reset(int(where[row]), seat)
+
+    def advance(self) -> None:
+        """Play on until every game has ended, or has come to a vacant seat."""
+        while True:
+            self._finish_turns()
+            if not self.whole_match:
+                return
+            due = np.flatnonzero(self.games.deal_over & ~self.games.match_over)
+            if not len(due):
+                return
+            self.games._open(due, NO_DECKS, new_match=False)
+            self.begin_deal(due)
+
+    def remind_agents(self) -> None:
+        """After games were restored, take agents that may have a memory through their deals."""
+        for index in range(len(self.games)) if self._singly else ():
+            replay = self.games._games[index : index + 1].copy()
+            moves = [logged_move(replay[0], n) for n in range(replay["moves_made"][0])]
+            replay["deal_number"] -= 1
+            kernels.open_deals(replay, FIRST, NO_DECKS, False, True, workspace())
+            seats = [s for s, number in enumerate(self.seated[index]) if number in self._singly]
+            for seat in seats:
+                self._reset(index, seat)
+            for move in moves:
+                if (seat := int(replay["to_move"][0])) in seats:
+                    self._instance(index, seat).choose(take_view(self.games.rules, replay, 0, seat))
+                play_move(replay, 0, move)
+
+    def _finish_turns(self) -> None:
+        games, idle, number = self.games._games, 0, 0
+        while idle < len(self.agents):
+            if found := seating.find_turns(games, self.seated, number, self._where):
+                started = time.perf_counter()
+                self._move(number, self._where[:found])
+                self.seconds[number] += time.perf_counter() - started
+                idle = 0
+            else:
+                idle += 1
+                number = (number + 1) % len(self.agents)
+
+    def _move(self, number: int, where: Array) -> None:
+        agent, games = self.agents[number], self.games._games
+        if isinstance(agent, Bot) and number not in self._singly:
+            bot = BOT_NAMES.index(agent.name)
+            seating.make_bot_moves(games, where, bot, self.luck, workspace())
+        elif isinstance(agent, BatchAgent) and number not in self._singly:
+            uniforms = np.empty(len(where))
+            seating.draw_uniforms(games, where, self.luck, uniforms)
+            observations, masks = self.games.observe(where=where, previews=agent.previews)
+            self.games.step(agent.act(observations, masks, uniforms), where)
+        else:
+            for index in where.tolist():
+                self._ask(index, int(games["to_move"][index]))
+
+    def _ask(self, index: int, seat: int) -> None:
+        agent, view = self._instance(index, seat), self.games.view(index, seat)
+        move = agent.choose(view)
+        try:
+            play_move(self.games._games, index, move)
+        except IllegalMoveError as error:
+            message = f"{type(agent).__name__}.choose gave a bad move. {error} It saw {view!r}."
+            raise IllegalMoveError(message) from None
+
+    def _reset(self, index: int, seat: int) -> None:
+        if reset := getattr(self._instance(index, seat), "reset", None):
+            reset(int(self.luck[index, seat]) >> DRAW_BITS)
+
+    def _instance(self, index: int, seat: int) -> Agent:
+        seated = self.seated[index].tolist()
+        number = seated[seat]
+        slot = (number, index, seated[:seat].count(number))
+        if slot not in self._instances:
+            self._instances[slot] = separate_instance(self._unused[number])
+        return self._instances[slot]

@@ -1,0 +1,84 @@
+"""Builds an engine record from a position that has no history, and refuses impossible ones."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from .cards import Card, CardNames, card_numbers, read_cards, to_set
+from .engine.cardsets import ALL_CARDS
+from .engine.dealing import clear_capture
+from .engine.scoring import add_to_pile
+from .engine.state import DEAL_LENGTH, NOBODY, Array
+from .errors import TablanetteError, whole_number
+from .rules import Rules, blank_game
+
+
+def build_position(
+    rules: Rules,
+    hands: Sequence[CardNames],
+    table: CardNames,
+    stock: CardNames,
+    piles: Sequence[CardNames] | None,
+    dealer: int | None,
+    last_capturer: int | None,
+) -> Array:
+    """(1,) GAME. The arguments are those of `Deal.from_position`."""
+    held = _read_each(hands, rules.players, "hand", "seat")
+    won = _read_each([()] * rules.sides if piles is None else piles, rules.sides, "pile", "side")
+    on_table, in_stock = read_cards(table, "the table"), read_cards(stock, "the stock")
+    read_cards(chain(*held, *won, on_table, in_stock), "the position")
+    last_seat = rules.players - 1
+
+    games = blank_game(rules).copy()
+    game = games.view(np.recarray)[0]
+    game.dealer = last_seat if dealer is None else whole_number("dealer", dealer, 0, last_seat)
+    game.to_move = _seat_to_move([len(hand) for hand in held], game.dealer, game.batch_size)
+    game.last_capturer = (
+        NOBODY
+        if last_capturer is None
+        else whole_number("last_capturer", last_capturer, 0, last_seat)
+    )
+    _check_stock(len(in_stock), max(map(len, held)), rules.players, int(game.batch_size))
+    game.hands[: rules.players] = [to_set(hand) for hand in held]
+    game.table = game.opening = to_set(on_table)
+    game.stock_size = len(in_stock)
+    game.stock[DEAL_LENGTH - len(in_stock) :] = card_numbers(in_stock)
+    game.seen = ALL_CARDS & ~to_set(chain(*held, on_table, in_stock))
+    for side, pile in enumerate(won):
+        add_to_pile(game, side, to_set(pile))
+    clear_capture(game)
+    return games
+
+
+def _read_each(
+    names: Sequence[CardNames], number: int, what: str, owner: str
+) -> list[tuple[Card, ...]]:
+    if isinstance(names, str) or not isinstance(names, Sequence) or len(names) != number:
+        raise TablanetteError(f"Give a list of {number} {what}s, one for each {owner}.")
+    return [read_cards(cards, f"the {what} of {owner} {i}") for i, cards in enumerate(names)]
+
+
+def _seat_to_move(sizes: list[int], dealer: int, batch: int) -> int:
+    order = [(dealer + 1 + turn) % len(sizes) for turn in range(len(sizes))]
+    in_order = [sizes[seat] for seat in order]
+    most = in_order[-1]
+    if not 1 <= most <= batch or in_order != sorted(in_order) or in_order[0] < most - 1:
+        raise TablanetteError(
+            f"Hands of {sizes} cards cannot arise when seat {dealer} deals. The dealer holds 1 to "
+            f"{batch} cards, and those who have played in this round hold one fewer."
+        )
+    return order[in_order.index(most)]
+
+
+def _check_stock(stock: int, largest_hand: int, players: int, batch: int) -> None:
+    batches = {}  # the stock that a batch leaves -> the size of that batch
+    for before in range(DEAL_LENGTH, 0, -players * batch):
+        dealt = min(batch, before // players)
+        batches[before - dealt * players] = dealt
+    if stock not in batches:
+        raise TablanetteError(f"The stock has {stock} cards; it must have one of {list(batches)}.")
+    if largest_hand > batches[stock]:
+        raise TablanetteError(
+            f"With {stock} cards in the stock, hands hold {batches[stock]} at most."
+        )

@@ -1,0 +1,150 @@
+"""What everybody at the table knows of a deal: the part that `Deal` and `View` have in common."""
+
+import copy
+from typing import Any, Self
+
+from .cards import Card, from_set
+from .engine.scoring import score
+from .engine.state import CARD_POINTS, NOBODY, SWEEP_POINTS, SWEEPS, Array
+from .errors import TooManyMovesError
+from .moves import Move
+from .record import logged_move
+from .rules import Rules, first_captures, real_cards
+
+MAX_LISTED_CAPTURES = 10_000
+
+
+class PublicState:
+    """Read-only facts. Sequences of cards are sorted by rank and suit."""
+
+    _rules: Rules
+    _games: Array  # (1,) GAME
+
+    @classmethod
+    def _around(cls, rules: Rules, games: Array) -> Self:
+        state = cls.__new__(cls)
+        state._rules, state._games = rules, games
+        return state
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def to_move(self) -> int | None:
+        """The seat to move, or None when the deal is over."""
+        return self._seat("to_move")
+
+    @property
+    def is_over(self) -> bool:
+        return self.to_move is None and self.stock_size == 0
+
+    @property
+    def dealer(self) -> int:
+        return int(self._field("dealer"))
+
+    @property
+    def last_capturer(self) -> int | None:
+        """The seat that captured last."""
+        return self._seat("last_capturer")
+
+    @property
+    def table(self) -> tuple[Card, ...]:
+        return from_set(self._field("table"))
+
+    @property
+    def opening_table(self) -> tuple[Card, ...]:
+        return from_set(self._field("opening"))
+
+    @property
+    def buried_jacks(self) -> tuple[Card, ...]:
+        """Tablanette's jacks from the opening cards, which go to the dealer in the last batch."""
+        return from_set(self._field("buried"))
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        """Every move so far. Seats move in rotation, from the seat after the dealer."""
+        game = self._games[0]
+        return tuple(logged_move(game, number) for number in range(game["moves_made"]))
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        return tuple(int(hand).bit_count() for hand in self._field("hands")[: self.rules.players])
+
+    @property
+    def stock_size(self) -> int:
+        return int(self._field("stock_size"))
+
+    @property
+    def piles(self) -> tuple[tuple[Card, ...], ...]:
+        """Each side's captured cards."""
+        return tuple(map(from_set, self._by_side(self._field("piles"))))
+
+    @property
+    def card_points(self) -> tuple[int, ...]:
+        return self._by_side(self._field("tally")[CARD_POINTS])
+
+    @property
+    def sweeps(self) -> tuple[int, ...]:
+        """How many tablas or tablanettes each side has scored."""
+        return self._by_side(self._field("tally")[SWEEPS])
+
+    @property
+    def sweep_points(self) -> tuple[int, ...]:
+        return self._by_side(self._field("tally")[SWEEP_POINTS])
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each side's points in this deal. Before its end, a sweep that may yet be void counts."""
+        return tuple(int(score(self._field("tally"), side)) for side in range(self.rules.sides))
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        """Each side's points in the match's finished deals."""
+        return self._by_side(self._field("totals"))
+
+    def __copy__(self) -> Self:
+        twin = self._around(self._rules, self._games)
+        twin.__dict__.update(self.__dict__, _games=self._games.copy())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy.copy(self)
+
+    def _legal_moves(self) -> list[Move]:
+        if self.to_move is None:
+            return []
+        table = int(self._field("table"))
+        hand = from_set(self._field("hands")[self.to_move])
+        lowest_of_kind = {card.kind: card for card in reversed(hand)}
+        room = MAX_LISTED_CAPTURES
+        captures = {}
+        for card in (card for card in hand if lowest_of_kind[card.kind] == card):
+            captures[card] = first_captures(self.rules, card.kind, table, room + 1)
+            room -= len(captures[card])
+            if room < 0:
+                raise TooManyMovesError(
+                    f"This table of {len(self.table)} cards allows more than "
+                    f"{MAX_LISTED_CAPTURES:,} captures, too many to list. Take them one at a time "
+                    "from rules.captures(card, table), or build a move with Turn."
+                )
+        moves = []
+        for card, found in captures.items():
+            if not (self.rules.must_capture and len(found)):
+                moves.append(Move(card))
+            moves += (Move(card, real_cards(table, capture)) for capture in found)
+        return moves
+
+    def _progress(self) -> str:
+        turn = "over" if self.is_over else f"seat {self.to_move} to move"
+        return f"{turn}, stock {self.stock_size}, scores {self.scores}"
+
+    def _field(self, name: str) -> Any:
+        return self._games[name][0]
+
+    def _seat(self, name: str) -> int | None:
+        seat = int(self._field(name))
+        return None if seat == NOBODY else seat
+
+    def _by_side(self, values: Array) -> tuple[int, ...]:
+        return tuple(values[: self.rules.sides].tolist())

@@ -1,0 +1,166 @@
+"""Which game is played, by how many, and under which house rules."""
+
+import dataclasses
+import functools
+import numbers
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .cards import Card, CardNames, from_set, read_cards, to_set
+from .engine import cardsets, kernels
+from .engine.state import GAME, LAST_TABLA_RULES, Array
+from .engine.workspace import workspace
+from .errors import (
+    CardError,
+    TablanetteError,
+    one_of,
+    shown,
+    true_or_false,
+    unknown,
+    whole_number,
+)
+
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "tablic": {"last_tabla": "last_capture", "target": 101},
+    "tablanette": {"last_tabla": "counts", "target": 251},
+}
+_COMMON_DEFAULTS: dict[str, Any] = {
+    "must_capture": False,
+    "two_of_clubs": 1,
+    "leftovers": "last_capturer",
+}
+GAMES = tuple(_DEFAULTS)
+HOUSE_RULES = ("last_tabla", "must_capture", "two_of_clubs", "leftovers", "target")
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Rules:
+    """An immutable rule set. Make one with `Rules.preset`."""
+
+    game: str
+    players: int
+    last_tabla: str
+    must_capture: bool
+    two_of_clubs: int
+    leftovers: str
+    target: float
+
+    def __post_init__(self) -> None:
+        checked = {
+            "game": read_game(self.game),
+            "players": whole_number("players", self.players, 2, 4),
+            "last_tabla": one_of("last_tabla", self.last_tabla, LAST_TABLA_RULES),
+            "must_capture": true_or_false("must_capture", self.must_capture),
+            "two_of_clubs": whole_number("two_of_clubs", self.two_of_clubs, 1, 2),
+            "leftovers": one_of("leftovers", self.leftovers, ("last_capturer", "dealer")),
+            "target": _read_target(self.target),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def preset(cls, game: str = "tablic", players: int = 2, **house_rules: Any) -> "Rules":
+        """The rules of "tablic" or "tablanette", with any house rules as keywords."""
+        for name in house_rules:
+            if name not in HOUSE_RULES:
+                raise TablanetteError(unknown("house rule", name, HOUSE_RULES))
+        defaults = _COMMON_DEFAULTS | _DEFAULTS[read_game(game)]
+        return cls(game, players, **(defaults | house_rules))
+
+    @property
+    def sides(self) -> int:
+        """How many sides score. Four players are two partnerships; a seat's is `seat % sides`."""
+        return 3 if self.players == 3 else 2
+
+    @property
+    def house_rules(self) -> dict[str, Any]:
+        """The options that differ from the game's defaults."""
+        defaults = _COMMON_DEFAULTS | _DEFAULTS[self.game]
+        chosen = {name: getattr(self, name) for name in HOUSE_RULES}
+        return {name: value for name, value in chosen.items() if value != defaults[name]}
+
+    def captures(self, card: str, table: CardNames) -> Iterator[tuple[Card, ...]]:
+        """Each distinct capture that `card` has on `table`, lazily: there can be millions.
+
+        Captures that differ only in suits that score alike are one, shown with the lowest suits.
+        """
+        played, cards = Card(card), read_cards(table, "the table")
+        if played in cards:
+            raise CardError(f"{played} is both played and on the table. Remove it from the table.")
+        return _lazy_captures(self, played.kind, to_set(cards))
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.house_rules.items())
+        return f"Rules.preset({self.game!r}, players={self.players}{options})"
+
+    def __str__(self) -> str:
+        title = "Tablić" if self.game == "tablic" else "Tablanette"
+        options = "".join(f", {name}={value}" for name, value in self.house_rules.items())
+        return f"{title}, {self.players} players{options}"
+
+
+def read_game(name: object) -> str:
+    if isinstance(name, str):
+        name = name.lower().replace("ć", "c").replace("\u0301", "")
+    return one_of("game", name, GAMES)
+
+
+def read_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules):
+        raise TablanetteError(f'Expected rules such as Rules.preset("tablic"), not {shown(rules)}.')
+    return rules
+
+
+def _read_target(target: Any) -> float:
+    is_number = isinstance(target, numbers.Real) and not isinstance(target, bool)
+    if is_number and 0 < target <= sys.float_info.max:
+        return int(target) if target == int(target) else float(target)
+    raise TablanetteError(f"target must be a positive number of points, not {shown(target)}.")
+
+
+@functools.lru_cache(maxsize=64)
+def blank_game(rules: Rules) -> Array:
+    """(1,) GAME that holds these rules and no cards. It is shared: copy it before use."""
+    games = np.zeros(1, GAME)
+    games["is_tablanette"] = rules.game == "tablanette"
+    games["players"] = rules.players
+    games["sides"] = rules.sides
+    games["batch_size"] = 4 if (rules.game, rules.players) == ("tablanette", 3) else 6
+    games["last_tabla"] = LAST_TABLA_RULES.index(rules.last_tabla)
+    games["must_capture"] = rules.must_capture
+    games["two_of_clubs"] = rules.two_of_clubs
+    games["leftovers_to_dealer"] = rules.leftovers == "dealer"
+    games["target"] = rules.target
+    return games
+
+
+def first_captures(rules: Rules, kind: int, table: cardsets.Cards, limit: int) -> Array:
+    """Up to `limit` captures, as int64 `Counts`. Time and memory follow the number found."""
+    room = min(limit, 64)
+    while True:
+        captures = np.empty(room, dtype=np.int64)
+        slots = np.zeros(1 << (2 * room).bit_length(), dtype=np.int64)
+        found = kernels.find_captures(
+            blank_game(rules), kind, cardsets.counts_of(table), captures, slots, workspace()
+        )
+        if found < room or room == limit:
+            return captures[:found]
+        room = min(limit, 8 * room)
+
+
+def real_cards(table: cardsets.Cards, capture: cardsets.Counts) -> tuple[Card, ...]:
+    return from_set(cardsets.lowest_cards(table, int(capture)))
+
+
+def _lazy_captures(rules: Rules, kind: int, table: cardsets.Cards) -> Iterator[tuple[Card, ...]]:
+    given, limit = 0, 64
+    while True:
+        captures = first_captures(rules, kind, table, limit)
+        for capture in captures[given:]:
+            yield real_cards(table, capture)
+        if len(captures) < limit:
+            return
+        given, limit = limit, 4 * limit

@@ -1,0 +1,56 @@
+"""One turn, made with the environment's actions, observations and masks."""
+
+import copy
+
+import numpy as np
+
+from .engine import kernels
+from .engine.state import Array
+from .errors import IllegalMoveError, true_or_false
+from .moves import Move
+from .observations import ACTION_NAMES, Observation, observe, read_action, row_of, why_illegal
+from .record import FIRST, logged_move
+from .view import View, read_turn
+
+
+class Turn:
+    """Builds the move of the seat whose view this is. It changes no deal."""
+
+    def __init__(self, view: View, previews: bool = True) -> None:
+        self._games = read_turn(view)._games.copy()
+        self._seats = np.array([view.seat], dtype=np.int64)
+        self._previews = true_or_false("previews", previews)
+        self._move: Move | None = None
+
+    @property
+    def observation(self) -> Observation:
+        """Exactly what the environment shows at this point."""
+        return row_of(observe(self._games, FIRST, self._seats, self._previews)[0], 0)
+
+    @property
+    def mask(self) -> Array:
+        """(46,) bool, True for the legal actions. All False once the move is complete."""
+        mask: Array = observe(self._games, FIRST, self._seats, previews=False)[1][0]
+        return mask
+
+    def step(self, action: int) -> Move | None:
+        """Take one action. Returns the move once it is complete, and None until then."""
+        actions = read_action(action)
+        if self._move is not None:
+            raise IllegalMoveError(f'This turn ended with "{self._move}". Start a new Turn.')
+        made = np.empty(1, dtype=np.bool_)
+        if kernels.apply_actions(self._games, FIRST, actions, False, made) != kernels.ALL_LEGAL:
+            raise IllegalMoveError(why_illegal(self._games, 0, int(actions[0])))
+        if made[0]:
+            game = self._games[0]
+            self._move = logged_move(game, game["moves_made"] - 1)
+        return self._move
+
+    def copy(self) -> "Turn":
+        return copy.deepcopy(self)
+
+    __copy__ = copy
+
+    def __repr__(self) -> str:
+        choices = ", ".join(f"{a} {ACTION_NAMES[a]}" for a in np.flatnonzero(self.mask))
+        return f"<Turn of seat {self._seats[0]}: {self._move or choices}>"
