@@ -1,0 +1,180 @@
+"""Every setting of a training run, with its default and its limits."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.errors import shown, unknown
+from tablanette_env.rules import read_game
+
+from ..plain_yaml import read_scalar
+
+CONFIG_VERSION = 1
+MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about 1.5 kB each
+
+# Divides rewards, to bring a deal's return near 1. A tablanette is worth tens of points.
+_REWARD_SCALES = {"tablic": 5.0, "tablanette": 20.0}
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return read_scalar(value.strip()) if isinstance(value, str) else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(_number)]
+Real = Annotated[float, BeforeValidator(_number)]
+AnyCase = BeforeValidator(_lower)
+Seat = str | dict[str, Real]  # an agent as `agents.load` takes it, or a mix with weights
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return {} if data is None else data
+        for key in data:
+            if key not in cls.model_fields:
+                raise ValueError(_unknown_key(key, cls))
+        return data
+
+
+class HouseRules(Section):
+    """None keeps the game's default."""
+
+    last_tabla: str | None = None
+    must_capture: bool | None = None
+    two_of_clubs: Whole | None = None
+    leftovers: str | None = None
+    target: Real | None = None
+
+
+class EnvConfig(Section):
+    opponent: Seat | list[Seat] = "counter"
+    partner: Seat | None = None
+    seat: Annotated[Literal["random", 0, 1, 2, 3], AnyCase] = "random"
+    episode: Annotated[Literal["deal", "match"], AnyCase] = "deal"
+    previews: bool = True
+    reward: str = "margin"  # "margin", "final_margin", "win", or "module:function"
+    reward_scale: Real | None = Field(None, gt=0)  # None: by game for a margin, and otherwise 1
+
+
+class NetworkConfig(Section):
+    kind: Annotated[Literal["scorer", "mlp"], AnyCase] = "scorer"
+    width: Whole = Field(128, ge=1, le=2048)
+    layers: Whole = Field(2, ge=1, le=8)
+    action_width: Whole = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
+
+
+class PPOConfig(Section):
+    """Apart from `envs` and the final learning rate, these are `MaskablePPO`'s own arguments."""
+
+    envs: Whole = Field(256, ge=1, le=65_536)
+    n_steps: Whole = Field(32, ge=2)
+    batch_size: Whole = Field(1024, ge=2)
+    n_epochs: Whole = Field(2, ge=1, le=100)
+    learning_rate: Real = Field(1.5e-3, gt=0, le=1)
+    final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached linearly at `total_steps`
+    gamma: Real = Field(1.0, ge=0, le=1)
+    gae_lambda: Real = Field(0.8, ge=0, le=1)
+    clip_range: Real = Field(0.2, gt=0)
+    ent_coef: Real = Field(0.01, ge=0)
+    vf_coef: Real = Field(0.5, ge=0)
+    max_grad_norm: Real = Field(0.5, gt=0)
+
+    @property
+    def rollout(self) -> int:
+        """Steps between updates."""
+        return self.envs * self.n_steps
+
+    @pydantic.model_validator(mode="after")
+    def _workable_rollout(self) -> Self:
+        if self.rollout > MAX_ROLLOUT:
+            raise ValueError(f"envs × n_steps is above the limit of {MAX_ROLLOUT:,}. Lower one.")
+        if self.rollout % self.batch_size == 1:
+            raise ValueError("envs × n_steps leaves a last batch of one step. Change batch_size.")
+        return self
+
+
+class ValidationConfig(Section):
+    every: Whole = Field(250_000, ge=1)  # steps
+    deals: Whole = Field(1000, ge=2, le=1_000_000)
+    opponent: str = "counter"
+
+
+class Config(Section):
+    version: Whole = CONFIG_VERSION
+    game: Annotated[str, BeforeValidator(read_game)] = "tablic"
+    players: Whole = Field(2, ge=2, le=4)
+    rules: HouseRules = HouseRules()
+    total_steps: Whole = Field(1_000_000, ge=1, le=10**15)
+    seed: Whole = Field(0, ge=0)
+    threads: Whole = Field(1, ge=1, le=1024)
+    checkpoint_seconds: Real = Field(20.0, gt=0)
+    env: EnvConfig = EnvConfig()
+    network: NetworkConfig = NetworkConfig()
+    ppo: PPOConfig = PPOConfig()
+    validation: ValidationConfig = ValidationConfig()
+
+    @property
+    def full_rules(self) -> Rules:
+        return Rules.preset(self.game, self.players, **self.rules.model_dump(exclude_none=True))
+
+    @property
+    def reward_scale(self) -> float:
+        is_margin = self.env.reward.lower() in ("margin", "final_margin")
+        return self.env.reward_scale or (_REWARD_SCALES[self.game] if is_margin else 1.0)
+
+
+def check_config(data: Mapping[str, Any], source: str) -> Config:
+    """A checked config, or an error that names the key."""
+    version = _number(data.get("version", CONFIG_VERSION) or CONFIG_VERSION)
+    if isinstance(version, int | float) and version != CONFIG_VERSION:
+        raise TablanetteError(
+            f"{source} has config version {version}, and this release reads version "
+            f"{CONFIG_VERSION}. Upgrade the tablanette package."
+        )
+    try:
+        config = Config.model_validate(data)
+    except pydantic.ValidationError as error:
+        raise TablanetteError(f"{source}: {_explain(error.errors()[0])}") from None
+    try:
+        _ = config.full_rules
+    except TablanetteError as error:
+        raise TablanetteError(f"{source}: rules: {error}") from None
+    return config
+
+
+def sections() -> dict[str, type[Section]]:
+    kinds = {name: field.annotation for name, field in Config.model_fields.items()}
+    return {n: k for n, k in kinds.items() if isinstance(k, type) and issubclass(k, Section)}
+
+
+def _unknown_key(key: object, section: type[Section]) -> str:
+    homes = {"": Config} | {f"{name}.": kind for name, kind in sections().items()}
+    if home := next((name for name, kind in homes.items() if key in kind.model_fields), None):
+        return f'Unknown key {shown(key)}. Did you mean "{home}{key}"?'
+    if key in Config.model_fields:
+        return f"The key {shown(key)} belongs at the top level."
+    return unknown("key", key, section.model_fields)
+
+
+def _explain(problem: Any) -> str:
+    path = problem["loc"][:2] if problem["loc"][:1] and problem["loc"][0] in sections() else None
+    place = ".".join(map(str, path or problem["loc"][:1]))
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "model_type":
+        message = "Input should be a section of keys and values"
+    if message.startswith("Input"):
+        return f"{place}{message.removeprefix('Input')}, not {shown(problem['input'])}."
+    return f"{place}: {message}" if place else message

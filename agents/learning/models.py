@@ -1,0 +1,98 @@
+"""Model files, and the agent that plays from one."""
+
+import warnings
+from pathlib import Path
+
+import pydantic
+
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.envs import ENV_VERSION
+
+from ..policy import Policy, PolicyAgent
+from .config import NetworkConfig
+from .tensor_file import Tensors, damaged, digest, read_tensors, write_tensors
+
+FORMAT_VERSION = 1
+MODEL_FILE = "model.safetensors"
+
+
+class ModelHeader(pydantic.BaseModel):
+    """All that is needed to rebuild a network, and where it comes from."""
+
+    package_version: str
+    env_version: int
+    rules: Rules
+    previews: bool
+    network: NetworkConfig
+    steps: int
+    trained_against: str
+
+
+class Model(PolicyAgent):
+    def __init__(
+        self,
+        name: str,
+        header: ModelHeader,
+        policy: Policy,
+        weights_sha256: str,
+        sample: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(policy, header.previews, sample, seed)
+        self.name = name
+        self.header = header
+        self.weights_sha256 = weights_sha256
+        self._has_warned = False
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that it was trained under."""
+        return self.header.rules
+
+    def check_rules(self, rules: Rules) -> None:
+        own = self.rules
+        if (rules.game, rules.players) != (own.game, own.players):
+            raise TablanetteError(
+                f"{self.name} was trained for {own}, and cannot play {rules}. Play its own game, "
+                f"or train another model with game={rules.game} players={rules.players}."
+            )
+        if rules != own and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"{self.name} was trained under other house rules ({own}), and may play these "
+                f"({rules}) less well.",
+                stacklevel=2,
+            )
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>"
+
+
+def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
+    write_tensors(path, "model", FORMAT_VERSION, header, weights)
+
+
+def load_model(path: Path, sample: bool = False, seed: int | None = None) -> Model:
+    """The agent in a model file, or in the one that a folder holds."""
+    file = path / MODEL_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise TablanetteError(f"{path} holds no {MODEL_FILE}. Name a run folder or a model file.")
+    if file.suffix.lower() == ".zip":
+        raise TablanetteError(
+            f"{path} is not loaded, as reading a Stable-Baselines3 .zip runs code from it. If you "
+            "trust it, load it yourself and wrap its policy with agents.from_policy."
+        )
+    header, weights = read_tensors(file, "model", FORMAT_VERSION, ModelHeader)
+    if header.env_version != ENV_VERSION:
+        raise TablanetteError(
+            f"{path} was made for environment version {header.env_version}, and this release has "
+            f"version {ENV_VERSION}. Upgrade the tablanette package."
+        )
+
+    from .networks import rebuild_network
+
+    try:
+        network = rebuild_network(header.network, header.previews, weights)
+    except RuntimeError:  # torch's word for weights that do not fit
+        raise damaged(file, "model") from None
+    return Model(str(path), header, network.logits, digest(weights), sample, seed)

@@ -1,0 +1,177 @@
+"""A run's recipe: its config, and the agents and reward function that the config names."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tablanette_env import Agent, TablanetteError
+from tablanette_env.agent import BatchAgent
+from tablanette_env.envs.episodes import Episodes
+from tablanette_env.errors import shown, unknown
+from tablanette_env.lineup import acts_on_batches, separate_instance
+
+from ..loading import import_attribute, load, names_code, parse_spec
+from ..plain_yaml import MAX_DEPTH, read_yaml_file
+from .config import check_config
+from .models import Model
+from .overrides import Overrides, flatten, nest, read_overrides
+
+ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+_AGENT_KEYS = ("env.opponent", "env.partner", "validation.opponent")
+_OBJECT = "Python object"  # begins the name under which a config records an object
+
+
+def shipped_configs() -> dict[str, Path]:
+    """A wheel has them inside the package, and a checkout beside it."""
+    package = Path(__file__).parents[1]
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_config(name: str | os.PathLike[str]) -> Path:
+    path, shipped = Path(name), shipped_configs()
+    if path.is_file():
+        return path
+    if (stem := os.fspath(name).strip().lower().removesuffix(".yaml")) in shipped:
+        return shipped[stem]
+    if path.is_dir():
+        raise TablanetteError(f"{path} is a folder, not a config. To go on with a run: --resume.")
+    if path.suffix or len(path.parts) > 1:
+        raise TablanetteError(f"There is no config file {path}. Built in: {', '.join(shipped)}.")
+    raise TablanetteError(unknown("config", os.fspath(name), shipped))
+
+
+class Recipe:
+    """Code named in a file runs only with `trust_code`. Code named by the caller is their own."""
+
+    def __init__(self, config: ConfigLike, overrides: Overrides | None, trust_code: bool) -> None:
+        given = read_overrides(overrides)
+        if isinstance(config, Mapping):
+            self.name, source, stored, given = "run", "The config", {}, flatten(config) | given
+        else:
+            path = find_config(config)
+            self.name, source, stored = path.stem, str(path), _read_file(path)
+            source += " with its overrides" if given else ""
+
+        self._objects: dict[str, Any] = {}
+        settings = stored | {key: self._plain(value, 0) for key, value in sorted(given.items())}
+        check_config(nest(settings), source)
+        for key in settings.keys() & {*_AGENT_KEYS, "env.reward"}:
+            trusted = trust_code or key in given
+            settings[key] = _each_name(settings[key], self._resolver(key, trusted))
+        self.config = check_config(nest(settings), source)
+        self._agents: dict[str, Agent] = {}
+
+    def make_episodes(self) -> Episodes:
+        config, env = self.config, self.config.env
+        reward: Any = self._objects.get(env.reward, env.reward)
+        if names_code(env.reward) and not callable(reward := import_attribute(env.reward)):
+            raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")
+        return Episodes(
+            config.game,
+            config.ppo.envs,
+            players=config.players,
+            opponent=self._seats(env.opponent),
+            partner=self._seats(env.partner),
+            seat=env.seat,
+            episode=env.episode,
+            previews=env.previews,
+            reward=reward,
+            strict=True,
+            **config.full_rules.house_rules,
+        )
+
+    def validation_opponent(self) -> Agent:
+        """Its own instance, where an agent may remember the training deal that it is in."""
+        agent = self._agent(self.config.validation.opponent)
+        if isinstance(agent, BatchAgent):
+            agent.check_rules(self.config.full_rules)
+        return agent if acts_on_batches(agent) else separate_instance(agent)
+
+    @property
+    def trained_against(self) -> str:
+        names: list[str] = []
+        _each_name(self.config.env.opponent, lambda name: names.append(name) or name)  # type: ignore[func-returns-value]
+        return ", ".join(dict.fromkeys(names))
+
+    @property
+    def model_hashes(self) -> dict[str, str]:
+        """Of the models that have been loaded as opponents."""
+        return {n: a.weights_sha256 for n, a in self._agents.items() if isinstance(a, Model)}
+
+    def _seats(self, option: Any) -> Any:
+        if isinstance(option, dict):
+            return [(self._agent(name), weight) for name, weight in option.items()]
+        if isinstance(option, list):
+            return [self._seats(seat) for seat in option]
+        return None if option is None else self._agent(option)
+
+    def _agent(self, name: str) -> Agent:
+        if name not in self._agents:
+            self._agents[name] = load(self._objects.get(name, name), seed=0)
+        return self._agents[name]
+
+    def _plain(self, value: Any, depth: int) -> Any:
+        """`value` as plain data. An agent or a function is kept aside, under a name."""
+        if depth > MAX_DEPTH:
+            raise TablanetteError(f"A setting is nested past the limit of {MAX_DEPTH} levels.")
+        if isinstance(value, Mapping):
+            return {self._plain(k, depth + 1): self._plain(v, depth + 1) for k, v in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._plain(item, depth + 1) for item in value]
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, Agent) or callable(value):
+            label = getattr(value, "__name__", type(value).__name__)
+            name = f"{_OBJECT} {len(self._objects) + 1} ({label})"
+            name = next((n for n, known in self._objects.items() if known is value), name)
+            self._objects[name] = value
+            return name
+        return value.item() if isinstance(value, np.generic) else value
+
+    def _resolver(self, key: str, trusted: bool) -> Callable[[str], str]:
+        """A function that checks a name under `key`, and makes a model's path absolute."""
+
+        def resolve(text: str) -> str:
+            if text.startswith(_OBJECT):
+                if text not in self._objects:
+                    raise TablanetteError(
+                        f"{key} was a {text}, which no file can hold. Pass it again: "
+                        f'agents.train(resume=..., overrides={{"{key}": ...}}).'
+                    )
+                return text
+            spec = parse_spec(text) if key in _AGENT_KEYS else None
+            if (spec.kind == "code" if spec else names_code(text)) and not trusted:
+                raise TablanetteError(
+                    f"{key} names the code {shown(text)}, and comes from a file. If you trust that "
+                    "file, add --trust-code (in Python, trust_code=True)."
+                )
+            if spec is None or spec.kind == "code":
+                return text
+            name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
+            return name + "".join(f",{option}={value}" for option, value in spec.options.items())
+
+        return resolve
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    data = read_yaml_file(path)
+    if not isinstance(data, dict):
+        raise TablanetteError(f"{path} must hold keys and values, such as `total_steps: 1000000`.")
+    return flatten(data)
+
+
+def _each_name(option: Any, change: Callable[[str], str]) -> Any:
+    """An `opponent` option, with `change` applied to every agent's name in it."""
+    if isinstance(option, list):
+        return [_each_name(seat, change) for seat in option]
+    if isinstance(option, dict):
+        changed = {change(name): weight for name, weight in option.items()}
+        if len(changed) < len(option):
+            raise TablanetteError(f"The mix {shown(option)} names an agent twice. Keep one.")
+        return changed
+    return change(option) if isinstance(option, str) else option

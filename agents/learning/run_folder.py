@@ -1,0 +1,127 @@
+"""A run's folder: what lies where, its checkpoint, and the lock that keeps a second command out."""
+
+import contextlib
+import importlib.metadata
+import itertools
+import json
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pydantic
+import yaml
+
+import tablanette_env
+from tablanette_env import TablanetteError
+
+from ..files import UNFINISHED, stamp, write_atomically
+from .config import Config
+from .models import MODEL_FILE
+from .tensor_file import Tensors, read_tensors, write_tensors
+
+CHECKPOINT_VERSION = 1
+_LOCK = ".lock"
+_LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class Validated(pydantic.BaseModel):
+    """The margin on validation decks after some steps."""
+
+    steps: int
+    margin: float
+
+
+class CheckpointHeader(pydantic.BaseModel):
+    config: dict[str, Any]
+    opponent_hashes: dict[str, str]
+    steps: int
+    seconds: float
+    latest: Validated
+    best: Validated
+
+
+class RunFolder:
+    """The checkpoint is the record. The models and the logs can be brought in line with it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.versions = path / "versions.json"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.latest_model = path / MODEL_FILE
+        self.best_model = path / "best" / MODEL_FILE
+        self.progress = path / "progress.csv"
+        self.tensorboard = path / "tensorboard"
+        self.curve = path / "curve.png"
+
+    @classmethod
+    def unused(cls, name: str) -> "RunFolder":
+        """The first of runs/NAME, runs/NAME-2, ... that does not exist."""
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        return cls(next(path for each in names if not (path := Path("runs", each)).exists()))
+
+    def require_empty(self) -> None:
+        if self.config.exists():
+            raise TablanetteError(
+                f"{self.path} already holds a run, which is never overwritten. Go on with it by "
+                f"--resume {self.path}, or choose another --out."
+            )
+        left_by_a_killed_start = {_LOCK, self.config.name + UNFINISHED}
+        if self.path.is_file() or {p.name for p in self.path.glob("*")} - left_by_a_killed_start:
+            raise TablanetteError(f"{self.path} is not an empty folder. Choose another --out.")
+
+    def require_run(self) -> None:
+        if not self.config.is_file():
+            raise TablanetteError(
+                f"{self.path} holds no run to resume: it has no {self.config.name}. Name the "
+                "folder that --out made, or start a run."
+            )
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system releases the lock when its process dies, however it dies."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise TablanetteError(
+                f"Another command is training in {self.path}. Stop it, or wait for it to end."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def write_config(self, config: Config) -> None:
+        text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+        write_atomically(self.config, text.encode())
+
+    def record_versions(self, steps: int) -> None:
+        """Note the libraries in use from this step on, if they are not those noted last."""
+        versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
+        versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
+        versions["platform"] = platform.platform()
+        used = []
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            used = json.loads(self.versions.read_bytes())["used"]
+        if not used or used[-1]["versions"] != versions:
+            used.append({"from_step": steps, "versions": versions})
+            text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"
+            write_atomically(self.versions, text.encode())
+
+    def write_checkpoint(self, header: CheckpointHeader, tensors: Tensors) -> None:
+        write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, header, tensors)
+
+    def read_checkpoint(self) -> tuple[CheckpointHeader, Tensors] | None:
+        """None if the run was killed before its first checkpoint."""
+        if self.checkpoint.exists():
+            return read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, CheckpointHeader)
+        if self.latest_model.exists():
+            raise TablanetteError(
+                f"{self.path} has a model but no {self.checkpoint.name}, so it cannot go on. Put "
+                "that file back, or start a new run."
+            )
+        return None

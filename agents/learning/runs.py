@@ -1,0 +1,143 @@
+"""Starts and resumes training runs. Everything is checked before anything is written."""
+
+import dataclasses
+import math
+import numbers
+import os
+import sys
+from pathlib import Path
+
+from tablanette_env.errors import TablanetteError, shown
+
+from .config import Config, check_config
+from .overrides import Overrides, flatten, read_overrides
+from .recipe import ConfigLike, Recipe
+from .run_folder import CheckpointHeader, RunFolder
+from .stopping import deferred_signals
+
+_FREE_ON_RESUME = ("total_steps", "checkpoint_seconds", "threads")
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """Where a run stands. It is also its folder's path, so `agents.load(run)` works."""
+
+    folder: Path
+    steps: int
+    finished: bool
+    margin: float  # at the latest validation
+    best_margin: float  # of the model in `folder / "best"`, on the decks that chose it
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def train(
+    config: ConfigLike | None = None,
+    overrides: Overrides | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    minutes: float | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    trust_code: bool = False,
+    progress: bool = True,
+) -> Run:
+    """Train from `config` into the folder `out`, or go on with the run in `resume`.
+
+    `config` is a YAML file, the name of a built-in one, or a dict. `overrides` is a dict by dotted
+    key, whose values may be agents or a reward function, or a list of "key.path=value". `minutes`
+    pauses the run. Ctrl-C and SIGTERM take effect once it has been saved.
+    """
+    seconds = _read_minutes(minutes)
+    settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
+    if resume is not None and config is None and out is None:
+        folder = RunFolder(Path(resume).expanduser())
+        folder.require_run()
+        recipe = Recipe(folder.config, settings, trust_code)
+    elif resume is None and config is not None:
+        recipe = Recipe(config, settings, trust_code)
+        folder = RunFolder.unused(recipe.name) if out is None else RunFolder(Path(out).expanduser())
+        folder.require_empty()
+    else:
+        raise TablanetteError(
+            "Give a config such as quick to start a run, or --resume DIR with no config or --out."
+        )
+    validation_opponent = recipe.validation_opponent()
+    episodes = recipe.make_episodes()
+
+    with deferred_signals() as signals, folder.locked():
+        if resume is None:
+            folder.require_empty()
+        checkpoint = folder.read_checkpoint()
+        if checkpoint is not None:
+            _require_same_run(recipe, checkpoint[0])
+        folder.write_config(recipe.config)
+        steps_before = checkpoint[0].steps if checkpoint else 0
+        if progress and steps_before < recipe.config.total_steps:
+            _say(_opening(recipe, folder, steps_before))
+
+        from .learner import own_globals
+        from .trainer import Trainer
+
+        with own_globals(recipe.config.threads):
+            trainer = Trainer(recipe, folder, episodes, validation_opponent, checkpoint)
+            saved = trainer.run(seconds, lambda: bool(signals), progress)
+        finished = saved.steps >= recipe.config.total_steps
+        run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
+        if progress:
+            _say(_closing(run, recipe.config, steps_before))
+    return run
+
+
+def _read_minutes(minutes: object) -> float:
+    if minutes is None:
+        return math.inf
+    if isinstance(minutes, numbers.Real) and float(minutes) > 0:
+        return 60 * float(minutes)
+    raise TablanetteError(f"minutes must be a positive number, not {shown(minutes)}.")
+
+
+def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
+    before = flatten(check_config(saved.config, "The checkpoint's config").model_dump())
+    for key, value in flatten(recipe.config.model_dump()).items():
+        if value != before[key] and key not in _FREE_ON_RESUME:
+            raise TablanetteError(
+                f"This run has {key}={before[key]}, and cannot go on with {value}. Only "
+                f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."
+            )
+    for name, digest in recipe.model_hashes.items():
+        if saved.opponent_hashes.get(name) != digest:
+            raise TablanetteError(
+                f"The model {name} is not the one that this run has played so far. Put that one "
+                "back, or start a new run."
+            )
+
+
+def _opening(recipe: Recipe, folder: RunFolder, steps: int) -> str:
+    config = recipe.config
+    return (
+        f"Training {folder.path}: {config.full_rules}, against {recipe.trained_against}, "
+        f"from step {steps:,} to {config.total_steps:,}."
+    )
+
+
+def _closing(run: Run, config: Config, steps_before: int) -> str:
+    command = Path(sys.argv[0]).name
+    resume = f"{command if command == 'tablanette-train' else 'python train.py'} --resume "
+    resume += f'"{run.folder}"' if " " in str(run.folder) else str(run.folder)
+    if not run.finished:
+        return f"Saved at step {run.steps:,} of {config.total_steps:,}. To go on: {resume}"
+    if run.steps == steps_before:
+        return (
+            f"{run.folder} is already finished, at step {run.steps:,}. To extend it: "
+            f"{resume} total_steps={2 * run.steps}"
+        )
+    return (
+        f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "
+        f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f})."
+    )
+
+
+def _say(message: str) -> None:
+    print(message, flush=True)

@@ -1,0 +1,139 @@
+"""Makes an agent from its description: a bot's name, a model's path, or the user's own code."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from tablanette_env.agent import Agent
+from tablanette_env.bots import Bot, read_agent
+from tablanette_env.engine.bots import BOT_NAMES
+from tablanette_env.errors import TablanetteError, shown, unknown
+from tablanette_env.seeds import read_seed
+
+from .learning.models import load_model
+from .plain_yaml import read_scalar
+
+AgentLike: TypeAlias = Agent | str | os.PathLike[str]
+
+_CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+class Spec(NamedTuple):
+    """A description such as "runs/a,sample=true", taken apart."""
+
+    kind: str  # "bot", "model" or "code"
+    name: str
+    options: dict[str, Any]
+
+
+def load(spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
+    """The agent that `spec` describes. An agent object is returned as it is.
+
+    `spec` is "random", "greedy" or "counter"; a run folder, its `best` folder or a model file; or
+    "module:attribute", a class or factory that is imported. Options follow after commas, as in
+    "runs/quick,sample=true", or come as keywords.
+    """
+    if not isinstance(spec, str | os.PathLike):
+        return read_agent("agent", spec)
+    kind, name, typed = parse_spec(os.fspath(spec))
+    options = typed | options
+    if kind == "bot":
+        _check_options(name, options, ())
+        return Bot(name, seed)
+    if kind == "model":
+        _check_options(name, options, ("sample",))
+        return load_model(Path(name), seed=seed, **options)
+    agent = _make_own_agent(name, options)
+    if seed is not None and hasattr(agent, "reset"):
+        agent.reset(read_seed(seed))
+    return agent
+
+
+def parse_spec(text: str) -> Spec:
+    """Take a description apart. It imports nothing and loads nothing."""
+    name, options = text.strip(), dict[str, Any]()
+    while not _exists(name) and "=" in name.rpartition(",")[2] and "," in name:
+        name, _, option = (part.strip() for part in name.rpartition(","))
+        key, _, value = (part.strip() for part in option.partition("="))
+        if key in options:
+            raise TablanetteError(f"{shown(text)} gives the option {shown(key)} twice. Keep one.")
+        options = {key: read_scalar(value)} | options
+    # A bot's name always means the bot, so that no folder can stand in for a yardstick.
+    if name.lower() in BOT_NAMES:
+        return Spec("bot", name.lower(), options)
+    if _exists(name):
+        return Spec("model", os.path.expanduser(name), options)  # noqa: PTH111
+    if names_code(name):
+        return Spec("code", name, options)
+    if "," in name:
+        raise TablanetteError(f"Cannot read {shown(text)}. Write options as name,key=value.")
+    if "/" in name or "\\" in name or Path(name).suffix:
+        raise TablanetteError(
+            f"There is no run folder or model file at {shown(name)}. Check the path; your own "
+            "class is named as module:Class."
+        )
+    others = " An agent can also be a run folder, a model file or module:Class."
+    raise TablanetteError(unknown("agent", name, BOT_NAMES) + others)
+
+
+def names_code(name: str) -> bool:
+    return _CODE.fullmatch(name) is not None
+
+
+def import_attribute(name: str) -> Any:
+    """What "module:attribute" names. The module may be in the current folder."""
+    module_name, _, attribute = name.partition(":")
+    if module_name.endswith(".py") and Path(module_name).is_file():
+        module_name = module_name.removesuffix(".py")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    importlib.invalidate_caches()
+    try:
+        found = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise  # the user's module is there, and its own traceback is the best help
+        raise TablanetteError(
+            f"There is no module {shown(module_name)}. Put it in the current folder, or install it."
+        ) from None
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            public = [known for known in dir(found) if not known.startswith("_")]
+            raise TablanetteError(unknown(f"attribute of {module_name}", part, public))
+        found = getattr(found, part)
+    return found
+
+
+def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
+    made = import_attribute(name)
+    if isinstance(made, type) or (callable(made) and not isinstance(made, Agent)):
+        try:
+            inspect.signature(made).bind(**options)
+        except (TypeError, ValueError) as error:
+            raise TablanetteError(
+                f"Cannot call {name}: {error}. Name a class or factory, and give its arguments as "
+                f"{name},key=value."
+            ) from None
+        made = made(**options)
+    else:
+        _check_options(name, options, ())
+    if not isinstance(made, Agent):
+        raise TablanetteError(f"{name} gave {shown(made)}, which has no choose(view) method.")
+    return made
+
+
+def _check_options(name: str, options: dict[str, Any], known: tuple[str, ...]) -> None:
+    for key in options:
+        if not known:
+            raise TablanetteError(f"{name} takes no options. Remove {shown(key)}.")
+        if key not in known:
+            raise TablanetteError(unknown("option", key, known))
+
+
+def _exists(name: str) -> bool:
+    # Unlike Path.exists, this is simply False for a name that cannot be a path.
+    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
