@@ -83,10 +83,10 @@ class PPOConfig(Section):
     n_steps: Whole = Field(32, ge=2)
     batch_size: Whole = Field(1024, ge=2)
     n_epochs: Whole = Field(2, ge=1, le=100)
-    learning_rate: Real = Field(1.5e-3, gt=0, le=1)
+    learning_rate: Real = Field(2.5e-3, gt=0, le=1)
     final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached linearly at `total_steps`
     gamma: Real = Field(1.0, ge=0, le=1)
-    gae_lambda: Real = Field(0.8, ge=0, le=1)
+    gae_lambda: Real = Field(0.6, ge=0, le=1)
     clip_range: Real = Field(0.2, gt=0)
     ent_coef: Real = Field(0.01, ge=0)
     vf_coef: Real = Field(0.5, ge=0)
@@ -113,7 +113,7 @@ class ValidationConfig(Section):
 
 
 class Config(Section):
-    version: Whole = CONFIG_VERSION
+    version: Whole = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
     game: Annotated[str, BeforeValidator(read_game)] = "tablic"
     players: Whole = Field(2, ge=2, le=4)
     rules: HouseRules = HouseRules()
@@ -138,8 +138,8 @@ class Config(Section):
 
 def check_config(data: Mapping[str, Any], source: str) -> Config:
     """A checked config, or an error that names the key."""
-    version = _number(data.get("version", CONFIG_VERSION) or CONFIG_VERSION)
-    if isinstance(version, int | float) and version != CONFIG_VERSION:
+    version = data.get("version")
+    if isinstance(version, int | float) and version > CONFIG_VERSION:
         raise TablanetteError(
             f"{source} has config version {version}, and this release reads version "
             f"{CONFIG_VERSION}. Upgrade the tablanette package."
@@ -161,12 +161,12 @@ def sections() -> dict[str, type[Section]]:
 
 
 def _unknown_key(key: object, section: type[Section]) -> str:
-    homes = {"": Config} | {f"{name}.": kind for name, kind in sections().items()}
-    if home := next((name for name, kind in homes.items() if key in kind.model_fields), None):
-        return f'Unknown key {shown(key)}. Did you mean "{home}{key}"?'
     if key in Config.model_fields:
         return f"The key {shown(key)} belongs at the top level."
-    return unknown("key", key, section.model_fields)
+    dotted = [f"{name}.{field}" for name, kind in sections().items() for field in kind.model_fields]
+    if elsewhere := next((path for path in dotted if path.endswith(f".{key}")), None):
+        return f'Unknown key {shown(key)}. Did you mean "{elsewhere}"?'
+    return unknown("key", key, dotted if "." in str(key) else section.model_fields)
 
 
 def _explain(problem: Any) -> str:

@@ -34,12 +34,10 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in flat.items():
         section, dot, name = key.partition(".")
-        if dot and isinstance(data.setdefault(section, {}), dict):
-            data[section][name] = value
-        elif not dot:
-            data[key] = value
+        if dot and section in sections() and section not in flat:
+            data.setdefault(section, {})[name] = value
         else:
-            raise TablanetteError(f"Cannot set {key}: {section} is a single value.")
+            data[key] = value
     return data
 
 

@@ -70,6 +70,8 @@ def _without_pairs(cards: Counts, value: int) -> Counts:
             pair = one(_KIND_OF_VALUE[low]) + one(_KIND_OF_VALUE[value - low])
             while fits(pair, cards):
                 cards -= pair
+    if count(cards, TWO) == 4:  # no group has four plain twos, as the pack has only three
+        cards += one(TWO_OF_CLUBS) - one(TWO)
     return cards
 
 

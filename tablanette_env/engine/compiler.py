@@ -1,6 +1,5 @@
 """How engine functions are compiled, and when the compile cache is stale."""
 
-import contextlib
 import functools
 import hashlib
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,9 +26,10 @@ def compiled(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Make `function` an entry point: compiled at its first call, cached, and free of the GIL."""
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    # Numba raises RuntimeError when it can write to no cache folder. Every start then compiles.
-    with contextlib.suppress(RuntimeError):
+    try:
         dispatcher._cache = _EngineCache(function)
+    except RuntimeError:  # Numba found no folder that it can write to
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 
@@ -48,8 +48,13 @@ class _EngineCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         cached = super().load_overload(sig, target_context)
         if cached is None:
-            _announce_compile()
+            _announce_compile("and is then cached")
         return cached
+
+
+class _NoCache(NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce_compile("at every start, unless NUMBA_CACHE_DIR names a writable folder")
 
 
 @functools.cache
@@ -61,9 +66,6 @@ def _fingerprint() -> str:
 
 
 @functools.cache
-def _announce_compile() -> None:
-    print(
-        "Compiling the Tablanette engine. It takes up to half a minute, and is then cached.",
-        file=sys.stderr,
-        flush=True,
-    )
+def _announce_compile(afterwards: str) -> None:
+    message = f"Compiling the Tablanette engine. It takes up to half a minute, {afterwards}."
+    print(message, file=sys.stderr, flush=True)

@@ -12,7 +12,7 @@ from ..engine.layout import BYTE_LIMIT, FIELDS, PREVIEWS_SHAPE
 def observation_space(previews: bool) -> spaces.Space[Any]:
     boxes: dict[str, Any] = {f.name: spaces.Box(0, f.high, (f.length,), f.dtype) for f in FIELDS}
     if previews:
-        boxes["previews"] = spaces.Box(0, BYTE_LIMIT, PREVIEWS_SHAPE, uint8)  # type: ignore[arg-type]
+        boxes["previews"] = spaces.Box(0, BYTE_LIMIT, PREVIEWS_SHAPE, uint8)
     return spaces.Dict(boxes)
 
 

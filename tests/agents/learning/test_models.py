@@ -1,0 +1,117 @@
+import json
+import shutil
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from playing import TABLANETTE, TABLIC
+from running import run, train_tiny
+
+import agents
+import tablanette_env as te
+
+VIEW = te.Deal(TABLIC, seed=0).view(0)
+
+
+def rewrite_header(path, change):
+    with safetensors.safe_open(path, "np") as file:
+        header = json.loads(file.metadata()["tablanette"])
+    tensors = safetensors.numpy.load(path.read_bytes())
+    path.write_bytes(safetensors.numpy.save(tensors, {"tablanette": json.dumps(header | change)}))
+
+
+def test_a_run_its_best_and_its_file_are_agents(tiny_run):
+    specs = [tiny_run, str(tiny_run.folder / "best"), tiny_run.folder / "model.safetensors"]
+    state = torch.get_rng_state()
+    for spec in specs:
+        agent = agents.load(spec)
+        assert len({agent.choose(VIEW) for _ in range(10)}) == 1
+    sampler = agents.load(f"{tiny_run.folder},sample=true", seed=0)
+    assert len({sampler.choose(VIEW) for _ in range(30)}) > 1
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_an_existing_path_wins_over_options_and_modules(tiny_run, tmp_path):
+    folder = shutil.copytree(tiny_run.folder, tmp_path / "lr=1,seed=2")
+    assert agents.load(f"{folder},sample=true").sample
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-1],
+        lambda data: b"",
+        lambda data: data[:-5] + bytes([data[-5] ^ 1]) + data[-4:],
+        lambda data: b"PK\x03\x04" + data,
+    ],
+)
+def test_a_damaged_model_is_refused(tiny_run, tmp_path, damage):
+    (tmp_path / "m").write_bytes(damage((tiny_run.folder / "model.safetensors").read_bytes()))
+    with pytest.raises(te.TablanetteError, match="truncated or damaged"):
+        agents.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"env_version": 1}, "environment version 1"),
+        ({"version": 2}, "model format 2"),
+        ({"format": "tablanette-checkpoint"}, "It is a tablanette-checkpoint"),
+        ({"network": {"width": 16}}, "damaged"),
+        ({"network": {"width": 10**9}}, "damaged"),
+        ({"rules": {"game": "scopa"}}, "damaged"),
+    ],
+)
+def test_a_model_from_elsewhere_is_refused(tiny_run, tmp_path, change, message):
+    path = shutil.copy(tiny_run.folder / "model.safetensors", tmp_path / "m.safetensors")
+    rewrite_header(path, change)
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.load(path)
+
+
+def test_a_zip_is_never_opened(tmp_path):
+    (tmp_path / "ppo.zip").touch()
+    with pytest.raises(te.TablanetteError, match="runs code"):
+        agents.load(tmp_path / "ppo.zip")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model.choose(te.Deal(TABLANETTE, seed=0).view(0)),
+        lambda model: gymnasium.make("Tablic-v0", players=3, opponent=model),
+        lambda model: agents.evaluate("greedy", model, players=4),
+    ],
+)
+def test_a_model_refuses_another_game_or_player_count(tiny_run, use):
+    with pytest.raises(te.TablanetteError, match="was trained for Tablić, 2 players"):
+        use(agents.load(tiny_run))
+
+
+def test_other_house_rules_give_one_warning(tiny_run):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        agents.evaluate(tiny_run, rules={"must_capture": True}, deals=4)
+    assert ["other house rules" in str(warning.message) for warning in caught] == [True]
+    status, _, errors = run("evaluate.py", tiny_run.folder, "--rule", "target=51", "--deals", 2)
+    assert (status, errors.count("Warning: ")) == (0, 1)
+
+
+def test_a_model_is_evaluated_under_its_own_rules(tmp_path):
+    settings = {"game": "tablanette", "players": 3, "rules.two_of_clubs": 2, "total_steps": 1}
+    trained = train_tiny(tmp_path, settings)
+    expected = te.Rules.preset("tablanette", 3, two_of_clubs=2)
+    assert agents.evaluate(trained, deals=2).rules == expected
+    assert agents.evaluate("greedy", trained, game="tablanette", deals=2).rules == expected
+
+
+def test_a_model_trained_on_deals_ignores_match_totals(tiny_run):
+    observations, masks = te.Games(TABLIC, 8, seed=0).observe()
+    policy = agents.load(tiny_run).policy
+    before = policy(observations, masks)
+    observations["totals"][:] = 0.7
+    np.testing.assert_array_equal(policy(observations, masks), before)

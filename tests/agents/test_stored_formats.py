@@ -1,0 +1,54 @@
+"""Files of format version 1 must open in every later release. Never rewrite the samples."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from running import SAMPLES
+
+import agents
+import tablanette_env as te
+
+STORED = SAMPLES / "format-1"
+
+
+@pytest.mark.parametrize("name", ["run", "run/best", "mlp.safetensors"])
+def test_a_stored_model_plays_as_it_did(name):
+    stored = agents.Evaluation.load(STORED / f"{name.split('.')[0].replace('/', '-')}.json")
+    before = stored.results[0]
+    again = agents.evaluate(STORED / name, "greedy", deals=before.deals, seed=stored.seed)
+    assert again.rules == stored.rules
+    assert list(again.agents.values()) == list(stored.agents.values())
+    assert again.results[0].margin == pytest.approx(before.margin)
+
+
+def test_a_stored_run_resumes(tmp_path):
+    folder = shutil.copytree(STORED / "run", tmp_path / "run")
+    before = (folder / "progress.csv").read_text(encoding="utf-8").splitlines()
+    run = agents.train(resume=folder, progress=False)
+    after = (folder / "progress.csv").read_text(encoding="utf-8").splitlines()
+    assert run.finished
+    assert after[: len(before)] == before
+    assert [int(row["steps"]) for row in csv.DictReader(after)] == list(range(0, 513, 128))
+
+
+def test_stored_results_open_whole():
+    stored = json.loads((STORED / "run.json").read_bytes())
+    assert json.loads(json.dumps(agents.Evaluation.load(STORED / "run.json").to_dict())) == stored
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:100], "not valid JSON"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"margin":', '"merging":'), r"damaged at results\.0\.margin"),
+        (lambda text: "[]", "not a Tablanette evaluation"),
+    ],
+)
+def test_damaged_results_are_refused(tmp_path, change, message):
+    text = change((STORED / "run.json").read_text(encoding="utf-8"))
+    (tmp_path / "a.json").write_text(text, encoding="utf-8")
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.Evaluation.load(tmp_path / "a.json")

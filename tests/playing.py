@@ -1,0 +1,129 @@
+"""Ways to reach positions, and small agents, for the tests."""
+
+import random
+from itertools import product
+
+import numpy as np
+import referee
+
+import tablanette_env as te
+
+TABLIC = te.Rules.preset("tablic")
+TABLANETTE = te.Rules.preset("tablanette")
+TABLES = [te.Rules.preset(g, n) for g in ("tablic", "tablanette") for n in (2, 3, 4)]
+ALL_RULES = [
+    te.Rules.preset(r.game, r.players, last_tabla=a, must_capture=b, two_of_clubs=c, leftovers=d)
+    for r in TABLES
+    for a, b, c, d in product(
+        ("last_capture", "last_card", "counts"), (False, True), (1, 2), ("last_capturer", "dealer")
+    )
+]
+
+
+def label(rules):
+    return "-".join(map(str, [rules.game, rules.players, *rules.house_rules.values()]))
+
+
+def deck_with(*front):
+    """A deck that starts with these cards."""
+    cards = " ".join(front).split()
+    return cards + [card for card in referee.PACK if card not in cards]
+
+
+def shuffled(rng, jacks_first=0):
+    deck = rng.sample(referee.PACK, 52)
+    jacks = [card for card in deck if card[0] == "J"][:jacks_first]
+    return jacks + [card for card in deck if card not in jacks]
+
+
+def eager_move(rng, moves, table):
+    """A random (card, captured) that keeps the table small enough for the referee."""
+    if len(table) > 7 or rng.random() < 0.6:
+        most = max(len(captured) for _, captured in moves)
+        moves = [move for move in moves if len(move[1]) == most]
+    return rng.choice(moves)
+
+
+def side_by_side(rules, seed):
+    """Yield (deal, the referee's deal) before each move of one random deal, and at its end."""
+    rng = random.Random(seed)
+    deck = shuffled(rng, jacks_first=rng.choice([0, 0, 1, 2, 4]))
+    deal, plain = te.Deal(rules, deck=deck), referee.Deal(rules, deck)
+    while not plain.is_over:
+        yield deal, plain
+        card, captured = eager_move(rng, plain.legal_moves(), plain.table)
+        deal.play(te.Move(card, captured))
+        plain.play(card, captured)
+    yield deal, plain
+
+
+def effect(move):
+    return referee.effect(move.card, move.captured)
+
+
+def reachable(turn):
+    """The moves that walking the masks reaches from here. It fails at a dead end."""
+    return set(_walk(turn, {}))
+
+
+def _walk(turn, known):
+    key = b"".join(values.tobytes() for values in turn.observation.values())
+    if key not in known:
+        assert turn.mask.any()
+        known[key] = set()
+        for action in np.flatnonzero(turn.mask):
+            following = turn.copy()
+            move = following.step(action)
+            if move is None:
+                ahead = _walk(following, known)
+                assert len(ahead) > 1, "a question with only one distinct answer"
+                assert following.mask.sum() > 1, "a question with only one legal action"
+            known[key] |= ahead if move is None else {move}
+    return known[key]
+
+
+def trailed(rules, moves, seed=0):
+    """A deal after everybody has only trailed."""
+    deal = te.Deal(rules, seed)
+    for _ in range(moves):
+        deal.play(te.Move(deal.hand(deal.to_move)[0]))
+    return deal
+
+
+def random_actions(rng, masks):
+    return ((rng.random(masks.shape) + 1) * masks).argmax(axis=-1)
+
+
+def assert_same(left, right):
+    """Equal in structure, type and value."""
+    if isinstance(left, dict):
+        assert left.keys() == right.keys()
+        for key in left:
+            assert_same(left[key], right[key])
+    elif isinstance(left, list | tuple) or getattr(left, "dtype", None) == np.dtype(object):
+        for pair in zip(left, right, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(left, right, strict=True)
+
+
+class Trailer:
+    def choose(self, view):
+        return te.Move(view.hand[0])
+
+
+class Spy:
+    """Plays as a built-in agent does, through `choose`, and keeps what it was given."""
+
+    def __init__(self, name="greedy"):
+        import agents
+
+        self.inner, self.views, self.seeds = agents.load(name), [], []
+
+    def reset(self, seed):
+        self.seeds.append(seed)
+        self.inner.reset(seed)
+
+    def choose(self, view):
+        self.views.append(view)
+        return self.inner.choose(view)
