@@ -21,7 +21,7 @@ _LETTERS = {
 
 # Nine rows of nine pixels, in hexadecimal
 _SUITS = {
-    "C": "038 07c 07c 0d6 1ff 1ff 0d6 010 07c",
+    "C": "038 07c 07c 038 0d6 1ff 1ff 0d6 038",
     "D": "010 038 07c 0fe 1ff 0fe 07c 038 010",
     "H": "0c6 1ef 1ff 1ff 1ff 0fe 07c 038 010",
     "S": "010 038 07c 0fe 1ff 1ff 0d6 010 07c",

@@ -1,0 +1,63 @@
+"""The docs' examples run, and their tables and links match the code."""
+
+import re
+
+import pytest
+from running import ROOT
+
+from agents.learning.config import Config
+from agents.learning.logs import COLUMNS
+from agents.learning.overrides import flatten
+from tablanette_env.engine.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def observation_rows():
+    return [f"| `{f.name}` | {f.length} | {f.dtype.__name__} | {f.meaning} |" for f in FIELDS]
+
+
+def preview_rows():
+    rows = []
+    for column in PREVIEW_COLUMNS:
+        first = PREVIEW.fields[column.name][1]
+        place = f"{first} to {first + column.length - 1}" if column.length > 1 else first
+        rows.append(f"| {place} | {column.meaning} | {column.per_unit} |")
+    return rows
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_observation_tables_follow_the_layout():
+    assert "\n".join(observation_rows()) in text_of("environment.md")
+    assert "\n".join(preview_rows()) in text_of("environment.md")
+
+
+def test_every_config_key_and_log_column_is_described():
+    names = [*flatten(Config().model_dump()), *COLUMNS]
+    missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
+    assert all(name.startswith("rules.") for name in missing), missing
