@@ -1,21 +1,37 @@
-"""Writes files whole or not at all, and marks each stored format with a name and a version."""
+"""Stores files safely: whole or not at all, by one command at a time, and with a format version."""
 
+import contextlib
+import json
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar
+
+import filelock
+import pydantic
 
 from tablanette_env.errors import TablanetteError, shown
 
+Stored = TypeVar("Stored")
+
 UNFINISHED = ".unfinished"
+LOCK = ".lock"
+MAX_JSON_BYTES = 50_000_000
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process dies, `path` holds either what it held or all of `content`."""
+    with atomic_file(path) as file:
+        file.write(content)
+
+
+@contextlib.contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """Whenever the process dies, `path` holds either what it held or all that is written here."""
     temporary = path.with_name(path.name + UNFINISHED)
     try:
         with temporary.open("wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         _replace(temporary, path)
@@ -37,14 +53,67 @@ def stamp(kind: str, version: int) -> dict[str, Any]:
     return {"format": f"tablanette-{kind}", "version": version}
 
 
-def check_stamp(header: object, kind: str, version: int, path: Path) -> None:
+def check_stamp(header: object, kind: str, version: int, path: Path | str) -> None:
     """Refuse a file that is of another kind, or of a format version that is not known here."""
     found = header.get("format") if isinstance(header, dict) else None
     if not isinstance(header, dict) or found != stamp(kind, version)["format"]:
         other = f" It is a {found}." if str(found).startswith("tablanette-") else ""
-        raise TablanetteError(f"{path} is not a Tablanette {kind} file.{other}")
+        raise TablanetteError(f"{path} is not a Tablanette {kind}.{other}")
     if header.get("version") != version:
         raise TablanetteError(
             f"{path} has {kind} format {shown(header.get('version'))}, and this release reads "
             f"format {version}. Upgrade the tablanette package."
         )
+
+
+def check_json_target(path: Path) -> None:
+    """Results may replace an empty file or one named .json, and never a model or a config."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise TablanetteError(f"Results need a file in an existing folder, not {path}.")
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".json":
+        with path.open("rb") as file:
+            if not file.read(64).lstrip(b"{ \r\n").startswith(b'"format": "tablanette-'):
+                raise TablanetteError(f"{path} exists and holds no results. Choose another name.")
+
+
+def write_json(path: str | os.PathLike[str], data: dict[str, Any]) -> None:
+    """Write results where the user asked: through a link, or into a pipe, if that is there."""
+    check_json_target(Path(path))
+    content = (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode()
+    if Path(path).exists() and not Path(path).is_file():
+        Path(path).write_bytes(content)
+    else:
+        write_atomically(Path(path).resolve(), content)
+
+
+def read_json(path: Path, kind: str, version: int, result_type: type[Stored]) -> Stored:
+    """The reverse of `write_json`, for a stamped dataclass."""
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise TablanetteError(f"{path} is over the limit of {MAX_JSON_BYTES:,} bytes for results.")
+    try:
+        stored = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise TablanetteError(f"{path} is not valid JSON: {error}.") from None
+    check_stamp(stored, kind, version, path)
+    try:
+        return pydantic.TypeAdapter(result_type).validate_python(stored)
+    except pydantic.ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
+
+
+@contextlib.contextmanager
+def locked(folder: Path, activity: str) -> Iterator[None]:
+    """Keep other commands out of a folder. The lock goes when its process dies, however it dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise TablanetteError(
+            f"Another command is {activity} in {folder}. Stop it, or wait for it to end."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,21 +1,25 @@
-"""Makes an agent from its description: a bot's name, a model's path, or the user's own code."""
+"""Makes an agent from its description: a built-in name, a model's path, or the user's own code."""
 
 import importlib
 import inspect
 import os
 import re
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from tablanette_env.agent import Agent
-from tablanette_env.bots import Bot, read_agent
-from tablanette_env.engine.bots import BOT_NAMES
-from tablanette_env.errors import TablanetteError, shown, unknown
+from tablanette_env import Rules
+from tablanette_env.agent import Agent, BatchAgent
+from tablanette_env.bots import read_agent
+from tablanette_env.errors import TablanetteError, shown, true_or_false, unknown
 from tablanette_env.seeds import read_seed
 
+from .built_in import BUILT_IN
+from .identity import note_origin
 from .learning.models import load_model
-from .plain_yaml import read_scalar
+from .plain_yaml import read_scalar, read_switch
+from .search.endgame import WithEndgame, without_endgame
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
 
@@ -25,32 +29,48 @@ _CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 class Spec(NamedTuple):
     """A description such as "runs/a,sample=true", taken apart."""
 
-    kind: str  # "bot", "model" or "code"
+    kind: str  # "built-in", "model" or "code"
     name: str
     options: dict[str, Any]
 
 
 def load(spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
-    """The agent that `spec` describes. An agent object is returned as it is.
+    """The agent that `spec` describes. An agent object stands for itself.
 
-    `spec` is "random", "greedy" or "counter"; a run folder, its `best` folder or a model file; or
+    `spec` is a built-in player's name; a run folder, its `best` folder or a model file; or
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
-    "runs/quick,sample=true", or come as keywords.
+    "search,worlds=64", or come as keywords. Every agent takes `endgame=true`.
     """
-    if not isinstance(spec, str | os.PathLike):
-        return read_agent("agent", spec)
-    kind, name, typed = parse_spec(os.fspath(spec))
+    if isinstance(spec, str | os.PathLike):
+        kind, name, typed = parse_spec(os.fspath(spec))
+    else:
+        kind, name, typed = "object", type(spec).__name__, {}
     options = typed | options
-    if kind == "bot":
+    by_default = BUILT_IN[name].options.get("endgame", False) if kind == "built-in" else False
+    endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
+
+    if kind == "object":
         _check_options(name, options, ())
-        return Bot(name, seed)
-    if kind == "model":
+        agent = read_agent("agent", spec)
+    elif kind == "model":
         _check_options(name, options, ("sample",))
-        return load_model(Path(name), seed=seed, **options)
-    agent = _make_own_agent(name, options)
-    if seed is not None and hasattr(agent, "reset"):
+        agent = load_model(Path(name), read_switch(options.get("sample", False)))
+    elif kind == "built-in":
+        _check_options(name, options, BUILT_IN[name].options)
+        agent = BUILT_IN[name].make(**{key: read_switch(value) for key, value in options.items()})
+        note_origin(agent, name, options)
+    else:
+        agent = read_agent("agent", _make_own_agent(name, options))
+        note_origin(agent, name, options)
+    if seed is not None and kind != "object" and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
-    return agent
+    return WithEndgame(agent) if endgame else agent
+
+
+def check_rules(agent: Agent, rules: Rules) -> None:
+    """Refuse a model that was made for another table."""
+    if isinstance(core := without_endgame(agent), BatchAgent):
+        core.check_rules(rules)
 
 
 def parse_spec(text: str) -> Spec:
@@ -62,9 +82,9 @@ def parse_spec(text: str) -> Spec:
         if key in options:
             raise TablanetteError(f"{shown(text)} gives the option {shown(key)} twice. Keep one.")
         options = {key: read_scalar(value)} | options
-    # A bot's name always means the bot, so that no folder can stand in for a yardstick.
-    if name.lower() in BOT_NAMES:
-        return Spec("bot", name.lower(), options)
+    # A built-in name always means that player, so that no folder can stand in for a yardstick.
+    if (plain := name.lower().replace("_", "-")) in BUILT_IN:
+        return Spec("built-in", plain, options)
     if _exists(name):
         return Spec("model", os.path.expanduser(name), options)  # noqa: PTH111
     if names_code(name):
@@ -77,7 +97,7 @@ def parse_spec(text: str) -> Spec:
             "class is named as module:Class."
         )
     others = " An agent can also be a run folder, a model file or module:Class."
-    raise TablanetteError(unknown("agent", name, BOT_NAMES) + others)
+    raise TablanetteError(unknown("agent", name, BUILT_IN) + others)
 
 
 def names_code(name: str) -> bool:
@@ -126,12 +146,10 @@ def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
     return made
 
 
-def _check_options(name: str, options: dict[str, Any], known: tuple[str, ...]) -> None:
+def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -> None:
     for key in options:
-        if not known:
-            raise TablanetteError(f"{name} takes no options. Remove {shown(key)}.")
         if key not in known:
-            raise TablanetteError(unknown("option", key, known))
+            raise TablanetteError(unknown(f"option of {name}", key, sorted({*known, "endgame"})))
 
 
 def _exists(name: str) -> bool:

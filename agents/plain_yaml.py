@@ -33,6 +33,12 @@ def read_scalar(text: str) -> Any:
     return text
 
 
+def read_switch(value: Any) -> Any:
+    """A bool for yes, no, on or off, and otherwise `value`."""
+    words = {"yes": True, "on": True, "no": False, "off": False}
+    return words.get(value.lower(), value) if isinstance(value, str) else value
+
+
 def read_yaml_file(path: Path) -> Any:
     with path.open("rb") as file:
         raw = file.read(MAX_BYTES + 1)

@@ -1,10 +1,12 @@
 """The yardstick bots as agents: `random`, `greedy` and `counter`."""
 
+import inspect
+
 from .agent import Agent, SeededAgent
 from .engine import seating
 from .engine.bots import BOT_NAMES
 from .engine.workspace import workspace
-from .errors import TablanetteError, one_of, shown
+from .errors import TablanetteError, one_of, shown, unknown
 from .moves import Move
 from .record import FIRST, logged_move
 from .view import View, read_turn
@@ -29,11 +31,22 @@ class Bot(SeededAgent):
 def read_agent(role: str, agent: object) -> Agent:
     """An agent object as it is, or the bot with this name."""
     if isinstance(agent, str):
-        return Bot(one_of(role, agent, BOT_NAMES), seed=0)
+        if agent.strip().lower() not in BOT_NAMES:
+            others = " For any other agent, pass the object that agents.load gives."
+            raise TablanetteError(unknown(role, agent, BOT_NAMES) + others)
+        return Bot(agent, seed=0)
     if isinstance(agent, type):
         raise TablanetteError(f"The {role} is a class. Pass an instance: {agent.__name__}().")
     if not isinstance(agent, Agent):
         raise TablanetteError(
             f"The {role} must be a bot's name or an object with choose(view), not {shown(agent)}."
         )
+    try:
+        if hasattr(agent, "reset"):
+            inspect.signature(agent.reset).bind(0)
+    except TypeError:
+        name = type(agent).__name__
+        raise TablanetteError(f"{name}.reset must take a seed: def reset(self, seed).") from None
+    except ValueError:  # an extension's method, which has no signature to check
+        pass
     return agent

@@ -2,7 +2,9 @@
 
 import difflib
 import numbers
+import sys
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +55,14 @@ def whole_number(what: str, value: object, low: int, high: int | None = None) ->
             return number
     limits = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     raise TablanetteError(f"{what} must be a whole number {limits}, not {shown(value)}.")
+
+
+def positive_number(what: str, value: Any) -> float:
+    """A finite number above 0, as an int if it is whole."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and 0 < value <= sys.float_info.max:
+        return int(value) if value == int(value) else float(value)
+    raise TablanetteError(f"{what} must be a positive number, not {shown(value)}.")
 
 
 def true_or_false(what: str, value: object) -> bool:

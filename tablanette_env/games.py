@@ -143,7 +143,7 @@ class Games:
 
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
         """
-        picked = self._pick(where)
+        picked, previews = self._pick(where), true_or_false("previews", previews)
         if seats is None:
             return observe(self._games, picked, np.maximum(self.to_move[picked], 0), previews)
         chosen = np.asarray(seats)

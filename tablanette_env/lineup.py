@@ -49,6 +49,8 @@ class Lineup:
         self.luck = np.zeros(shape, dtype=np.int64)
         self.seconds = [0.0] * len(agents)  # spent by each agent on its moves
 
+        self.asked: int | None = None  # the game whose agent is being asked singly
+
         self._where = np.empty(len(games), dtype=np.int64)
         self._singly = [n for n, agent in enumerate(agents) if not acts_on_batches(agent)]
         # The first seat of the first game has the agent itself. Others get copies of it as it is
@@ -89,6 +91,10 @@ class Lineup:
                 return
             self.games._open(due, NO_DECKS, new_match=False)
             self.begin_deal(due)
+
+    def abandon(self, index: int) -> None:
+        """Play no more in this game, until its seats are filled again."""
+        self.seated[index], self.asked = VACANT, None
 
     def remind_agents(self) -> None:
         """After games were restored, take agents that may have a memory through their deals."""
@@ -133,7 +139,9 @@ class Lineup:
 
     def _ask(self, index: int, seat: int) -> None:
         agent, view = self._instance(index, seat), self.games.view(index, seat)
+        self.asked = index
         move = agent.choose(view)
+        self.asked = None
         try:
             play_move(self.games._games, index, move)
         except IllegalMoveError as error:

@@ -11,7 +11,7 @@ from .engine.dealing import clear_capture
 from .engine.scoring import add_to_pile
 from .engine.state import DEAL_LENGTH, NOBODY, Array
 from .errors import TablanetteError, whole_number
-from .rules import Rules, blank_game
+from .rules import Rules, batch_sizes, blank_game
 
 
 def build_position(
@@ -39,7 +39,7 @@ def build_position(
         if last_capturer is None
         else whole_number("last_capturer", last_capturer, 0, last_seat)
     )
-    _check_stock(len(in_stock), max(map(len, held)), rules.players, int(game.batch_size))
+    _check_stock(len(in_stock), max(map(len, held)), rules)
     game.hands[: rules.players] = [to_set(hand) for hand in held]
     game.table = game.opening = to_set(on_table)
     game.stock_size = len(in_stock)
@@ -71,11 +71,10 @@ def _seat_to_move(sizes: list[int], dealer: int, batch: int) -> int:
     return order[in_order.index(most)]
 
 
-def _check_stock(stock: int, largest_hand: int, players: int, batch: int) -> None:
-    batches = {}  # the stock that a batch leaves -> the size of that batch
-    for before in range(DEAL_LENGTH, 0, -players * batch):
-        dealt = min(batch, before // players)
-        batches[before - dealt * players] = dealt
+def _check_stock(stock: int, largest_hand: int, rules: Rules) -> None:
+    sizes = batch_sizes(rules)
+    # The stock that a batch leaves -> the size of that batch
+    batches = {rules.players * sum(sizes[n + 1 :]): size for n, size in enumerate(sizes)}
     if stock not in batches:
         raise TablanetteError(f"The stock has {stock} cards; it must have one of {list(batches)}.")
     if largest_hand > batches[stock]:

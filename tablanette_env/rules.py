@@ -2,8 +2,6 @@
 
 import dataclasses
 import functools
-import numbers
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +15,7 @@ from .errors import (
     CardError,
     TablanetteError,
     one_of,
+    positive_number,
     shown,
     true_or_false,
     unknown,
@@ -56,7 +55,7 @@ class Rules:
             "must_capture": true_or_false("must_capture", self.must_capture),
             "two_of_clubs": whole_number("two_of_clubs", self.two_of_clubs, 1, 2),
             "leftovers": one_of("leftovers", self.leftovers, ("last_capturer", "dealer")),
-            "target": _read_target(self.target),
+            "target": positive_number("target", self.target),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -114,11 +113,11 @@ def read_rules(rules: object) -> Rules:
     return rules
 
 
-def _read_target(target: Any) -> float:
-    is_number = isinstance(target, numbers.Real) and not isinstance(target, bool)
-    if is_number and 0 < target <= sys.float_info.max:
-        return int(target) if target == int(target) else float(target)
-    raise TablanetteError(f"target must be a positive number of points, not {shown(target)}.")
+def batch_sizes(rules: Rules) -> tuple[int, ...]:
+    """The cards that each player gets in each batch of a deal."""
+    if rules.players == 3:
+        return (6, 6, 4) if rules.game == "tablic" else (4, 4, 4, 4)
+    return (6,) * (8 // rules.players)
 
 
 @functools.lru_cache(maxsize=64)
@@ -128,7 +127,7 @@ def blank_game(rules: Rules) -> Array:
     games["is_tablanette"] = rules.game == "tablanette"
     games["players"] = rules.players
     games["sides"] = rules.sides
-    games["batch_size"] = 4 if (rules.game, rules.players) == ("tablanette", 3) else 6
+    games["batch_size"] = batch_sizes(rules)[0]
     games["last_tabla"] = LAST_TABLA_RULES.index(rules.last_tabla)
     games["must_capture"] = rules.must_capture
     games["two_of_clubs"] = rules.two_of_clubs

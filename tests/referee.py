@@ -3,6 +3,7 @@
 Cards are names such as "10D". It tries every subset and every reading of the aces.
 """
 
+import copy
 from collections import Counter
 from fractions import Fraction
 from functools import cache
@@ -169,6 +170,13 @@ class Deal:
             self.piles[seat % self.sides] += [card, *captured]
         if not any(self.hands) and self.batches:
             self.deal_batch()
+
+    def after(self, card, captured):
+        twin = copy.copy(self)
+        twin.hands, twin.piles = [list(h) for h in self.hands], [list(p) for p in self.piles]
+        twin.history, twin.batches = list(self.history), list(self.batches)
+        twin.play(card, captured)
+        return twin
 
     def final_scores(self):
         rules = self.rules

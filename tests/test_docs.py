@@ -6,8 +6,8 @@ import pytest
 from running import ROOT
 
 from agents.learning.config import Config
-from agents.learning.logs import COLUMNS
 from agents.learning.overrides import flatten
+from agents.learning.progress_file import COLUMNS
 from tablanette_env.engine.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +34,7 @@ def preview_rows():
     return rows
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}

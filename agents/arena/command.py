@@ -3,68 +3,129 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tablanette_env import TablanetteError
 
+from ..built_in import BUILT_IN
 from ..console import plain_errors, whole
+from ..files import check_json_target, write_json
 from ..learning.overrides import read_overrides
-from .evaluation import DEFAULT_DEALS, evaluate
+from ..plain_yaml import read_switch
+from .comparison import DEFAULT_CAP, compare
+from .evaluation import evaluate
+from .records import read_records
+from .text import counted
+from .tournament import DEFAULT_FOLDER, tournament
 
 DEFAULT_MATCHES = 200
+_SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json")
+_IN_WORKERS = ("out", "jobs", "time_limit")
+# The options that each mode takes
+_MODES = {
+    "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records"),
+    "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
+    "replay": (),
+    None: (*_SHARED, "matches"),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_intermixed_args(arguments)
+    options = vars(_parser().parse_intermixed_args(arguments))
+    names, mode = options.pop("agents"), options.pop("mode", None)
     with plain_errors():
-        if options.json and (options.json.is_dir() or not options.json.parent.is_dir()):
-            raise TablanetteError(f"--json needs a file in an existing folder, not {options.json}.")
-        evaluation = evaluate(
-            options.agent,
-            options.opponents or None,
-            game=options.game,
-            players=options.players,
-            rules=read_overrides(options.rule),
-            deals=options.deals,
-            matches=options.matches,
-            seed=options.seed,
-            decks=options.decks,
-            progress=True,
+        for name in options.keys() - set(_MODES[mode]):
+            modes = " or ".join(f"--{m}" for m, taken in _MODES.items() if m and name in taken)
+            raise TablanetteError(
+                f"--{name.replace('_', '-')} does nothing here. It is for {modes}."
+            )
+        if mode == "replay":
+            _replay(names)
+            return
+        if json_file := options.pop("json", None):
+            check_json_target(json_file)
+        house_rules = read_overrides(options.pop("rule", []))
+        options["rules"] = {key: read_switch(value) for key, value in house_rules.items()}
+        result = _play(mode, names, options)
+        if json_file:
+            write_json(json_file, result.to_dict())
+
+
+def _play(mode: str | None, names: list[str], options: dict[str, Any]) -> Any:
+    result: Any
+    if mode == "tournament":
+        result = tournament(names or None, progress=True, **options)
+        print(result)
+        for failure in result.failures:
+            print(f"\n{failure.agent} {failure.problem}:\n{failure.details}")
+        print(
+            f"\n{counted(result.blocks_played, 'block')} played, {result.blocks_reused:,} reused. "
+            f"Report: {Path(options.get('out', DEFAULT_FOLDER), 'report.html')}"
         )
-        print(evaluation)
-        if options.json:
-            evaluation.save(options.json)
+        return result
+    if mode == "compare":
+        if len(names) != 2:
+            raise TablanetteError("--compare needs two agents: A B asks whether A is better.")
+        result = compare(
+            *names, max_deals=options.pop("deals", DEFAULT_CAP), progress=True, **options
+        )
+    elif names:
+        result = evaluate(names[0], names[1:] or None, progress=True, **options)
+    else:
+        raise TablanetteError("Name an agent to evaluate, such as counter, or see --help.")
+    print(result)
+    return result
+
+
+def _replay(files: list[str]) -> None:
+    if not files:
+        raise TablanetteError("--replay needs a file of records, such as runs/arena/records.jsonl.")
+    for file in files:
+        deals = sum(1 for _ in read_records(file))
+        print(f"{file}: {counted(deals, 'deal')} replayed to the recorded score.")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Measure an agent against others, on decks played once from each side.",
-        epilog="An agent is random, greedy or counter; a run folder, its best folder or a model "
-        "file; or module:Class. Options follow after commas: runs/quick,sample=true",
+        usage="%(prog)s AGENT [OPPONENT ...] [options]\n"
+        "       %(prog)s --tournament [AGENT ...] [options]\n"
+        "       %(prog)s --compare A B [options]\n"
+        "       %(prog)s --replay FILE",
+        description="Measure agents against each other, on decks played once from each side. "
+        "Without opponents, an agent meets random, greedy and counter.",
+        epilog=f"An agent is {', '.join(BUILT_IN)}; a run folder, its best folder or a model file; "
+        "or module:Class. Options follow after commas: search,worlds=64",
         allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
     )
     add = parser.add_argument
-    add("agent", metavar="AGENT")
-    add("opponents", metavar="OPPONENT", nargs="*", default=[], help="default: the three bots")
+    add("agents", nargs="*", default=[], help=argparse.SUPPRESS)
     add("--game", metavar="G", help="tablic or tablanette (default: the model's own, or tablic)")
     add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: the model's own, or 2)")
-    add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule; may repeat")
-    add(
-        "--deals",
-        metavar="N",
-        type=whole,
-        default=DEFAULT_DEALS,
-        help="decks, each played once from each side (default: %(default)s)",
-    )
-    add(
-        "--matches",
-        metavar="N",
-        type=whole,
-        nargs="?",
-        const=DEFAULT_MATCHES,
-        default=0,
-        help="also play N whole matches from each side (default N: %(const)s)",
-    )
-    add("--seed", metavar="N", type=whole, default=0, help="picks the decks (default: 0)")
-    add("--decks", metavar="SET", default="test", help="test (default), or validation for tuning")
+    add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
+    decks = f"decks (default: 2000; 1000 in a tournament; at most {DEFAULT_CAP} in a comparison)"
+    add("--deals", metavar="N", type=whole, help=decks)
+    matches = f"also play N whole matches from each side (default N: {DEFAULT_MATCHES})"
+    add("--matches", metavar="N", type=whole, nargs="?", const=DEFAULT_MATCHES, help=matches)
+    add("--seed", metavar="N", type=whole, help="picks the decks (default: 0)")
+    add("--decks", metavar="SET", help="test (default), or validation for tuning")
     add("--json", metavar="FILE", type=Path, help="also write the results here")
+
+    modes = parser.add_mutually_exclusive_group()
+    for mode, meaning in (
+        ("tournament", "a round robin, by default of all the built-in players"),
+        ("compare", "is A better than B? A sequential test"),
+        ("replay", "check that every deal in a file of records gives its score"),
+    ):
+        modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
+
+    add = parser.add_argument_group("tournaments and comparisons").add_argument
+    add("--out", metavar="DIR", help=f"keeps finished blocks (a tournament's: {DEFAULT_FOLDER})")
+    add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
+    add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
+    add("--keep-going", action="store_true", help="mark a failing agent's pairings invalid")
+    add("--records", action="store_true", help="write every deal to records.jsonl")
+    add("--min-margin", metavar="M", type=float, help="the smallest of interest (default: 0.5)")
+    add("--alpha", metavar="P", type=float, help='the chance of a wrong "yes" (default: 0.05)')
+    add("--beta", metavar="P", type=float, help='the chance of a wrong "no" (default: 0.05)')
     return parser

@@ -11,13 +11,18 @@ Interval = tuple[float, float]
 _Z = 1.959963984540054
 
 
-def mean_interval(values: Array) -> Interval | None:
-    """Student's t interval for the mean. One value gives none."""
+def t_quantile(units: int) -> float:
+    """Standard errors from the mean of this many units to an end of its interval."""
     from scipy.special import stdtrit
 
+    return float(stdtrit(units - 1, 0.975))
+
+
+def mean_interval(values: Array) -> Interval | None:
+    """Student's t interval for the mean. One value gives none."""
     if len(values) < 2:
         return None
-    half = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values))
+    half = t_quantile(len(values)) * np.std(values, ddof=1) / math.sqrt(len(values))
     return float(np.mean(values) - half), float(np.mean(values) + half)
 
 

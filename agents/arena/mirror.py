@@ -1,16 +1,86 @@
 """Plays two entrants on the same decks, once from each side."""
 
+import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tablanette_env import Agent, Games, Rules
+from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.engine.state import DEAL_LENGTH, Array
 from tablanette_env.lineup import Lineup, acts_on_batches, separate_instance
 from tablanette_env.seeds import derive_seed
 
-BLOCK = 1024  # games in play at once, which bounds memory however many decks there are
+AT_ONCE = 1024  # games in play together, which bounds memory however many decks there are
 AGENT, OPPONENT = 0, 1
+
+
+class Mirror:
+    """Game n is the deck of `Deal(rules, seed + n // sides)`, with the agent on side `n % sides`.
+
+    An entrant fills every seat of its sides. A game's play depends on its number alone, and not
+    on which others are played with it.
+    """
+
+    def __init__(
+        self, rules: Rules, agent: Agent, opponent: Agent, seed: int, whole_match: bool
+    ) -> None:
+        is_shared = agent is opponent and not acts_on_batches(agent)
+        self._entrants = [agent, separate_instance(opponent) if is_shared else opponent]
+        self._rules, self._seed, self._whole_match = rules, seed, whole_match
+        self._lineup: Lineup | None = None
+        self.seconds, self.moves = np.zeros(2), np.zeros(2)  # by entrant, in finished rounds
+
+    def rounds(self, first_deck: int, decks: int) -> Iterator[Array]:
+        """The numbers of games to play together. Pass each to `begin`, and then `advance` that."""
+        sides, at_once = self._rules.sides, self._games_at_once()
+        end = (first_deck + decks) * sides
+        for first in range(first_deck * sides, end, at_once):
+            yield np.arange(first, min(first + at_once, end))
+            if (lineup := self._lineup) is not None:
+                deals = lineup.games.deal_number.sum() + len(lineup.games)
+                self.moves += deals * DEAL_LENGTH * np.array([1, sides - 1]) / sides
+                self.seconds += lineup.seconds
+                lineup.seconds = [0.0, 0.0]
+
+    def begin(self, numbers: Array) -> Lineup:
+        rules, lineup = self._rules, self._lineup
+        if lineup is None or len(lineup.games) != len(numbers):
+            games = Games(rules, len(numbers), seed=0)
+            lineup = self._lineup = Lineup(games, self._entrants, self._whole_match)
+            seats = rules.players // rules.sides
+            lineup.prepare_copies(AGENT, seats)
+            lineup.prepare_copies(OPPONENT, rules.players - seats)
+        decks, sides = np.divmod(numbers, rules.sides)
+        lineup.games.reset([self._seed + deck for deck in decks.tolist()])
+        is_own = np.arange(rules.players) % rules.sides == sides[:, None]
+        lineup.seated[:] = np.where(is_own, AGENT, OPPONENT)
+        lineup.keys[:] = derive_seed(self._seed, "agents") + numbers
+        lineup.begin_deal(np.arange(len(numbers)))
+        return lineup
+
+    def _games_at_once(self) -> int:
+        """An agent that is asked game by game gains nothing from more, and needs a copy for each.
+
+        It gets one game for each side, so that no copy sees a deck from two sides.
+        """
+        singly = [entrant for entrant in self._entrants if not acts_on_batches(entrant)]
+        if not singly:
+            return AT_ONCE
+        return self._rules.sides if all(map(can_be_copied, singly)) else 1
+
+
+def can_be_copied(agent: Agent) -> bool:
+    try:
+        separate_instance(agent)
+    except TablanetteError:
+        warnings.warn(
+            "An agent cannot be copied, so one instance sees each deck from every side. The "
+            "results are fair only if it remembers nothing between deals.",
+            stacklevel=1,
+        )
+        return False
+    return True
 
 
 class Played(NamedTuple):
@@ -27,53 +97,21 @@ class Played(NamedTuple):
 def play_mirrored(
     rules: Rules, agent: Agent, opponent: Agent, decks: int, seed: int, whole_match: bool = False
 ) -> Played:
-    """Deck i is that of `Deal(rules, seed + i)`. An entrant fills every seat of its sides."""
-    entrants = [agent, separate_instance(opponent) if _is_shared(agent, opponent) else opponent]
-    total = decks * rules.sides
-    # An agent that is asked game by game gains nothing from a block, and would need many copies.
-    block = BLOCK if all(map(acts_on_batches, entrants)) else 1
-    columns = np.empty((5, total), dtype=np.float32)
-    seconds, deals = np.zeros(2), 0
-    lineup = None
-    for first in range(0, total, block):
-        numbers = np.arange(first, min(first + block, total))
-        if lineup is None or len(lineup.games) != len(numbers):
-            lineup = _make_lineup(rules, entrants, len(numbers), whole_match)
-        columns[:, numbers] = _play_block(lineup, numbers, seed)
-        seconds += lineup.seconds
-        lineup.seconds = [0.0, 0.0]
-        deals += int(lineup.games.deal_number.sum()) + len(numbers)
-
-    moves = deals * DEAL_LENGTH * np.array([1, rules.sides - 1]) / rules.sides
-    own_time, other_time = (seconds / moves).tolist()
+    """Play decks 0 to `decks` - 1 in this process."""
+    mirror = Mirror(rules, agent, opponent, seed, whole_match)
+    columns = np.empty((5, decks * rules.sides), dtype=np.float32)
+    for numbers in mirror.rounds(0, decks):
+        lineup = mirror.begin(numbers)
+        lineup.advance()
+        columns[:, numbers] = _outcomes(lineup, numbers % rules.sides)
+    own_time, other_time = (mirror.seconds / mirror.moves).tolist()
     points, others, sweeps, other_sweeps, won = columns.reshape(5, decks, rules.sides)
     return Played(points, others, sweeps, other_sweeps, won, (own_time, other_time))
 
 
-def _is_shared(agent: Agent, opponent: Agent) -> bool:
-    return agent is opponent and not acts_on_batches(agent)
-
-
-def _make_lineup(rules: Rules, entrants: list[Agent], size: int, whole_match: bool) -> Lineup:
-    lineup = Lineup(Games(rules, size, seed=0), entrants, whole_match)
-    seats = rules.players // rules.sides
-    lineup.prepare_copies(AGENT, seats)
-    lineup.prepare_copies(OPPONENT, rules.players - seats)
-    return lineup
-
-
-def _play_block(lineup: Lineup, numbers: Array, seed: int) -> list[Array]:
-    """Game number n is deck n // sides, with the agent on side n % sides."""
-    games, rules = lineup.games, lineup.games.rules
-    decks, sides = np.divmod(numbers, rules.sides)
-    games.reset([seed + deck for deck in decks.tolist()])
-    is_own = np.arange(rules.players) % rules.sides == sides[:, None]
-    lineup.seated[:] = np.where(is_own, AGENT, OPPONENT)
-    lineup.keys[:] = derive_seed(seed, "agents") + numbers
-    lineup.begin_deal(np.arange(len(games)))
-    lineup.advance()
-
-    is_own = is_own[:, : rules.sides]
+def _outcomes(lineup: Lineup, sides: Array) -> list[Array]:
+    games = lineup.games
+    is_own = np.arange(games.rules.sides) == sides[:, None]
     tally = games.tally(whole_match=True)
     points, other_points = tally.points[is_own], tally.points[~is_own].reshape(len(games), -1)
     sweeps, other_sweeps = tally.sweeps[is_own], tally.sweeps[~is_own].reshape(len(games), -1)

@@ -87,10 +87,10 @@ class PPOConfig(Section):
     final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached linearly at `total_steps`
     gamma: Real = Field(1.0, ge=0, le=1)
     gae_lambda: Real = Field(0.6, ge=0, le=1)
-    clip_range: Real = Field(0.2, gt=0)
-    ent_coef: Real = Field(0.01, ge=0)
-    vf_coef: Real = Field(0.5, ge=0)
-    max_grad_norm: Real = Field(0.5, gt=0)
+    clip_range: Real = Field(0.2, gt=0, le=1e6)
+    ent_coef: Real = Field(0.01, ge=0, le=1e6)
+    vf_coef: Real = Field(0.5, ge=0, le=1e6)
+    max_grad_norm: Real = Field(0.5, gt=0, le=1e9)
 
     @property
     def rollout(self) -> int:
@@ -164,6 +164,8 @@ def _unknown_key(key: object, section: type[Section]) -> str:
     if key in Config.model_fields:
         return f"The key {shown(key)} belongs at the top level."
     dotted = [f"{name}.{field}" for name, kind in sections().items() for field in kind.model_fields]
+    if "." in str(key) and str(key).partition(".")[0] in ("opponent", "partner"):
+        return "Write a mix as one value, as in opponent={greedy: 1, counter: 3}."
     if elsewhere := next((path for path in dotted if path.endswith(f".{key}")), None):
         return f'Unknown key {shown(key)}. Did you mean "{elsewhere}"?'
     return unknown("key", key, dotted if "." in str(key) else section.model_fields)
@@ -175,6 +177,8 @@ def _explain(problem: Any) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "model_type":
         message = "Input should be a section of keys and values"
+    if place in ("env.opponent", "env.partner"):
+        message = "Input should be an agent, a list by seat or a mix like {greedy: 1, counter: 3}"
     if message.startswith("Input"):
         return f"{place}{message.removeprefix('Input')}, not {shown(problem['input'])}."
     return f"{place}: {message}" if place else message

@@ -10,7 +10,7 @@ from tablanette_env.engine.state import Array
 
 from ..files import write_atomically
 from .config import Config
-from .logs import read_progress
+from .progress_file import read_progress
 from .run_folder import RunFolder
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many

@@ -2,26 +2,12 @@
 
 import csv
 import io
-from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
 from ..files import write_atomically
+from .progress_file import COLUMNS, read_progress
 from .run_folder import RunFolder
-
-# Later releases may add columns at the end. They never rename or remove one.
-COLUMNS = (
-    *("steps", "moves", "deals", "seconds", "steps_per_second", "train_margin"),
-    *("validation_margin", "validation_low", "validation_high", "learning_rate"),
-    *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
-)
-
-
-def read_progress(path: Path) -> list[dict[str, str]]:
-    """The whole rows of a progress file. A kill can leave part of one at its end."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
-    rows = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
-    return [row for row in rows if (row.get("steps") or "").isdecimal()]
 
 
 class Logs:

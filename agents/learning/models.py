@@ -35,10 +35,9 @@ class Model(PolicyAgent):
         header: ModelHeader,
         policy: Policy,
         weights_sha256: str,
-        sample: bool = False,
-        seed: int | None = None,
+        sample: bool,
     ) -> None:
-        super().__init__(policy, header.previews, sample, seed)
+        super().__init__(policy, header.previews, sample, seed=None)
         self.name = name
         self.header = header
         self.weights_sha256 = weights_sha256
@@ -72,7 +71,7 @@ def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
     write_tensors(path, "model", FORMAT_VERSION, header, weights)
 
 
-def load_model(path: Path, sample: bool = False, seed: int | None = None) -> Model:
+def load_model(path: Path, sample: bool = False) -> Model:
     """The agent in a model file, or in the one that a folder holds."""
     file = path / MODEL_FILE if path.is_dir() else path
     if not file.is_file():
@@ -80,7 +79,7 @@ def load_model(path: Path, sample: bool = False, seed: int | None = None) -> Mod
     if file.suffix.lower() == ".zip":
         raise TablanetteError(
             f"{path} is not loaded, as reading a Stable-Baselines3 .zip runs code from it. If you "
-            "trust it, load it yourself and wrap its policy with agents.from_policy."
+            "trust it, load it in Python: docs/python.md shows how to make it an agent."
         )
     header, weights = read_tensors(file, "model", FORMAT_VERSION, ModelHeader)
     if header.env_version != ENV_VERSION:
@@ -95,4 +94,4 @@ def load_model(path: Path, sample: bool = False, seed: int | None = None) -> Mod
         network = rebuild_network(header.network, header.previews, weights)
     except RuntimeError:  # torch's word for weights that do not fit
         raise damaged(file, "model") from None
-    return Model(str(path), header, network.logits, digest(weights), sample, seed)
+    return Model(str(path), header, network.logits, digest(weights), sample)

@@ -34,10 +34,10 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in flat.items():
         section, dot, name = key.partition(".")
-        if dot and section in sections() and section not in flat:
-            data.setdefault(section, {})[name] = value
-        else:
+        if not (dot and section in sections()):
             data[key] = value
+        elif section not in flat:  # or else it was given a single value, which the check reports
+            data.setdefault(section, {})[name] = value
     return data
 
 

@@ -8,13 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tablanette_env import Agent, TablanetteError
-from tablanette_env.agent import BatchAgent
 from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.opponents import is_pairs
+from tablanette_env.envs.rewards import try_reward
 from tablanette_env.errors import shown, unknown
 from tablanette_env.lineup import acts_on_batches, separate_instance
 
-from ..loading import import_attribute, load, names_code, parse_spec
+from ..identity import identify
+from ..loading import check_rules, import_attribute, load, names_code, parse_spec
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
+from ..search.endgame import without_endgame
 from .config import check_config
 from .models import Model
 from .overrides import Overrides, flatten, nest, read_overrides
@@ -58,6 +61,7 @@ class Recipe:
             source += " with its overrides" if given else ""
 
         self._objects: dict[str, Any] = {}
+        self.names_code = False
         settings = stored | {key: self._plain(value, 0) for key, value in sorted(given.items())}
         check_config(nest(settings), source)
         for key in settings.keys() & {*_AGENT_KEYS, "env.reward"}:
@@ -71,6 +75,8 @@ class Recipe:
         reward: Any = self._objects.get(env.reward, env.reward)
         if names_code(env.reward) and not callable(reward := import_attribute(env.reward)):
             raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")
+        if callable(reward):
+            try_reward(reward, config.full_rules, config.ppo.envs)
         return Episodes(
             config.game,
             config.ppo.envs,
@@ -88,20 +94,20 @@ class Recipe:
     def validation_opponent(self) -> Agent:
         """Its own instance, where an agent may remember the training deal that it is in."""
         agent = self._agent(self.config.validation.opponent)
-        if isinstance(agent, BatchAgent):
-            agent.check_rules(self.config.full_rules)
         return agent if acts_on_batches(agent) else separate_instance(agent)
 
     @property
     def trained_against(self) -> str:
-        names: list[str] = []
-        _each_name(self.config.env.opponent, lambda name: names.append(name) or name)  # type: ignore[func-returns-value]
+        option = self.config.env.opponent
+        seats = option if isinstance(option, list) else [option]
+        names = [name for seat in seats for name in ([seat] if isinstance(seat, str) else seat)]
         return ", ".join(dict.fromkeys(names))
 
     @property
     def model_hashes(self) -> dict[str, str]:
         """Of the models that have been loaded as opponents."""
-        return {n: a.weights_sha256 for n, a in self._agents.items() if isinstance(a, Model)}
+        cores = {name: without_endgame(agent) for name, agent in self._agents.items()}
+        return {name: c.weights_sha256 for name, c in cores.items() if isinstance(c, Model)}
 
     def _seats(self, option: Any) -> Any:
         if isinstance(option, dict):
@@ -113,6 +119,7 @@ class Recipe:
     def _agent(self, name: str) -> Agent:
         if name not in self._agents:
             self._agents[name] = load(self._objects.get(name, name), seed=0)
+            check_rules(self._agents[name], self.config.full_rules)
         return self._agents[name]
 
     def _plain(self, value: Any, depth: int) -> Any:
@@ -121,10 +128,14 @@ class Recipe:
             raise TablanetteError(f"A setting is nested past the limit of {MAX_DEPTH} levels.")
         if isinstance(value, Mapping):
             return {self._plain(k, depth + 1): self._plain(v, depth + 1) for k, v in value.items()}
+        if is_pairs(value) and value:
+            return {self._plain(agent, depth + 1): weight for agent, weight in value}
         if isinstance(value, list | tuple):
             return [self._plain(item, depth + 1) for item in value]
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if isinstance(value, Agent) and (identity := identify(value)).kind != "own":
+            return identity.description
         if isinstance(value, Agent) or callable(value):
             label = getattr(value, "__name__", type(value).__name__)
             name = f"{_OBJECT} {len(self._objects) + 1} ({label})"
@@ -145,7 +156,9 @@ class Recipe:
                     )
                 return text
             spec = parse_spec(text) if key in _AGENT_KEYS else None
-            if (spec.kind == "code" if spec else names_code(text)) and not trusted:
+            is_code = spec.kind == "code" if spec else names_code(text)
+            self.names_code |= is_code
+            if is_code and not trusted:
                 raise TablanetteError(
                     f"{key} names the code {shown(text)}, and comes from a file. If you trust that "
                     "file, add --trust-code (in Python, trust_code=True)."
@@ -153,7 +166,7 @@ class Recipe:
             if spec is None or spec.kind == "code":
                 return text
             name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
-            return name + "".join(f",{option}={value}" for option, value in spec.options.items())
+            return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
 
         return resolve
 

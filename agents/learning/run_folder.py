@@ -1,28 +1,25 @@
-"""A run's folder: what lies where, its checkpoint, and the lock that keeps a second command out."""
+"""A run's folder: what lies where, and its checkpoint."""
 
 import contextlib
 import importlib.metadata
 import itertools
 import json
 import platform
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import pydantic
 import yaml
 
 import tablanette_env
 from tablanette_env import TablanetteError
 
-from ..files import UNFINISHED, stamp, write_atomically
+from ..files import LOCK, UNFINISHED, stamp, write_atomically
 from .config import Config
 from .models import MODEL_FILE
 from .tensor_file import Tensors, read_tensors, write_tensors
 
 CHECKPOINT_VERSION = 1
-_LOCK = ".lock"
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -68,7 +65,7 @@ class RunFolder:
                 f"{self.path} already holds a run, which is never overwritten. Go on with it by "
                 f"--resume {self.path}, or choose another --out."
             )
-        left_by_a_killed_start = {_LOCK, self.config.name + UNFINISHED}
+        left_by_a_killed_start = {LOCK, self.config.name + UNFINISHED}
         if self.path.is_file() or {p.name for p in self.path.glob("*")} - left_by_a_killed_start:
             raise TablanetteError(f"{self.path} is not an empty folder. Choose another --out.")
 
@@ -79,36 +76,21 @@ class RunFolder:
                 "folder that --out made, or start a run."
             )
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system releases the lock when its process dies, however it dies."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise TablanetteError(
-                f"Another command is training in {self.path}. Stop it, or wait for it to end."
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
-
     def write_config(self, config: Config) -> None:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
         write_atomically(self.config, text.encode())
 
-    def record_versions(self, steps: int) -> None:
-        """Note the libraries in use from this step on, if they are not those noted last."""
+    def record_versions(self, steps: int, config: Config) -> None:
+        """Note the libraries, length and threads from this step on, if any has changed."""
         versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
         versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
         versions["platform"] = platform.platform()
         used = []
-        with contextlib.suppress(FileNotFoundError, ValueError):
-            used = json.loads(self.versions.read_bytes())["used"]
-        if not used or used[-1]["versions"] != versions:
-            used.append({"from_step": steps, "versions": versions})
+        with contextlib.suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            used = [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
+        now = {"total_steps": config.total_steps, "threads": config.threads, "versions": versions}
+        if not used or any(used[-1].get(key) != value for key, value in now.items()):
+            used.append({"from_step": steps} | now)
             text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"
             write_atomically(self.versions, text.encode())
 

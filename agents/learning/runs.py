@@ -2,15 +2,16 @@
 
 import dataclasses
 import math
-import numbers
 import os
 import sys
 from pathlib import Path
 
-from tablanette_env.errors import TablanetteError, shown
+from tablanette_env.errors import TablanetteError, positive_number
 
-from .config import Config, check_config
+from ..files import locked
+from .config import check_config
 from .overrides import Overrides, flatten, read_overrides
+from .progress_file import read_progress
 from .recipe import ConfigLike, Recipe
 from .run_folder import CheckpointHeader, RunFolder
 from .stopping import deferred_signals
@@ -49,7 +50,7 @@ def train(
     key, whose values may be agents or a reward function, or a list of "key.path=value". `minutes`
     pauses the run. Ctrl-C and SIGTERM take effect once it has been saved.
     """
-    seconds = _read_minutes(minutes)
+    seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
     if resume is not None and config is None and out is None:
         folder = RunFolder(Path(resume).expanduser())
@@ -66,12 +67,13 @@ def train(
     validation_opponent = recipe.validation_opponent()
     episodes = recipe.make_episodes()
 
-    with deferred_signals() as signals, folder.locked():
+    with deferred_signals() as signals, locked(folder.path, "training"):
         if resume is None:
             folder.require_empty()
         checkpoint = folder.read_checkpoint()
         if checkpoint is not None:
             _require_same_run(recipe, checkpoint[0])
+            read_progress(folder.progress)
         folder.write_config(recipe.config)
         steps_before = checkpoint[0].steps if checkpoint else 0
         if progress and steps_before < recipe.config.total_steps:
@@ -86,16 +88,8 @@ def train(
         finished = saved.steps >= recipe.config.total_steps
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:
-            _say(_closing(run, recipe.config, steps_before))
+            _say(_closing(run, recipe, steps_before))
     return run
-
-
-def _read_minutes(minutes: object) -> float:
-    if minutes is None:
-        return math.inf
-    if isinstance(minutes, numbers.Real) and float(minutes) > 0:
-        return 60 * float(minutes)
-    raise TablanetteError(f"minutes must be a positive number, not {shown(minutes)}.")
 
 
 def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
@@ -106,6 +100,12 @@ def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
                 f"This run has {key}={before[key]}, and cannot go on with {value}. Only "
                 f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."
             )
+    total = recipe.config.total_steps
+    if total != before["total_steps"] and total <= saved.steps:
+        raise TablanetteError(
+            f"This run is already at step {saved.steps:,}, so it cannot end at {total:,}. "
+            "total_steps is its whole length, not the steps to add."
+        )
     for name, digest in recipe.model_hashes.items():
         if saved.opponent_hashes.get(name) != digest:
             raise TablanetteError(
@@ -122,10 +122,11 @@ def _opening(recipe: Recipe, folder: RunFolder, steps: int) -> str:
     )
 
 
-def _closing(run: Run, config: Config, steps_before: int) -> str:
-    command = Path(sys.argv[0]).name
+def _closing(run: Run, recipe: Recipe, steps_before: int) -> str:
+    config, command = recipe.config, Path(sys.argv[0]).name
     resume = f"{command if command == 'tablanette-train' else 'python train.py'} --resume "
     resume += f'"{run.folder}"' if " " in str(run.folder) else str(run.folder)
+    resume += " --trust-code" if recipe.names_code else ""
     if not run.finished:
         return f"Saved at step {run.steps:,} of {config.total_steps:,}. To go on: {resume}"
     if run.steps == steps_before:

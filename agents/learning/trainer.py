@@ -48,7 +48,7 @@ class Trainer:
     def run(self, seconds: float, must_stop: Callable[[], bool], visible: bool) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
         config, learner = self._config, self._learner
-        self._folder.record_versions(learner.steps)
+        self._folder.record_versions(learner.steps, config)
         with contextlib.ExitStack() as stack:
             logs = Logs(self._folder, None if self._is_new else learner.steps)
             stack.callback(logs.close)

@@ -34,15 +34,16 @@ def kernel(function: Function) -> Function:
 
 
 class _EngineCache(FunctionCache):
-    """Numba's cache watches only a kernel's own file. This one watches the whole engine."""
+    """Numba's cache watches only a kernel's own file. This watches its folder and the engine."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        own_folder = Path(function.__code__.co_filename).parent
         checked = "-boundscheck" if getattr(numba.config, "BOUNDSCHECK", False) else ""
         self._cache_file = IndexDataCacheFile(
             cache_path=self.cache_path,
             filename_base=self._impl.filename_base + checked,
-            source_stamp=_fingerprint(),
+            source_stamp=(_fingerprint(Path(__file__).parent), _fingerprint(own_folder)),
         )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -58,9 +59,9 @@ class _NoCache(NullCache):
 
 
 @functools.cache
-def _fingerprint() -> str:
+def _fingerprint(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
+    for path in sorted(folder.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

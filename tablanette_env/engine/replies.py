@@ -72,7 +72,12 @@ def next_hand(game: Game) -> NextHand:
     if not (jacks_are_dealt and game.to_move == game.dealer):
         unseen -= game.jacks_due * one(JACK)
     jacks = game.jacks_due if jacks_are_dealt and seat == game.dealer else 0
-    return NextHand(unseen, drawn - jacks, jacks > 0, _HANDS[size(unseen), drawn - jacks])
+    return drawn_from(unseen, drawn - jacks, jacks > 0)
+
+
+@compiled
+def drawn_from(unseen: Counts, drawn: int, has_jack: bool) -> NextHand:
+    return NextHand(unseen, drawn, has_jack, _HANDS[size(unseen), drawn])
 
 
 @compiled

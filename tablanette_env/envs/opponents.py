@@ -58,7 +58,7 @@ class Opponents:
         return seated
 
 
-def _is_pairs(option: Any) -> bool:
+def is_pairs(option: Any) -> bool:
     """Whether this is a mix written as [(agent, weight), ...], as unhashable agents must be."""
     return isinstance(option, list | tuple) and all(
         isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], numbers.Real)
@@ -67,7 +67,7 @@ def _is_pairs(option: Any) -> bool:
 
 
 def _is_one_per_seat(option: Any) -> bool:
-    return isinstance(option, list | tuple) and not _is_pairs(option)
+    return isinstance(option, list | tuple) and not is_pairs(option)
 
 
 def _identity(agent: object) -> object:
@@ -75,7 +75,7 @@ def _identity(agent: object) -> object:
 
 
 def _read_mix(role: str, option: Any) -> list[tuple[str, object, float]]:
-    if not isinstance(option, Mapping) and not _is_pairs(option):
+    if not isinstance(option, Mapping) and not is_pairs(option):
         return [(role, option, 1.0)]
     pairs = list(option.items() if isinstance(option, Mapping) else option)
     weights = [weight for _, weight in pairs]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..engine.episodes import WIN
-from ..engine.state import MAX_DEALS, Array
+from ..engine.state import EVENTS, MAX_DEALS, Array
 from ..errors import TablanetteError
 from ..rules import Rules
 
@@ -59,3 +59,9 @@ def own_rewards(function: RewardFunction, gained: Array, sides: Array, done: Arr
     if not np.isfinite(rewards).all():
         raise TablanetteError("The reward function returned NaN or infinity. Keep it finite.")
     return rewards.astype(np.float64)
+
+
+def try_reward(function: RewardFunction, rules: Rules, games: int) -> None:
+    """Call a reward function on steps in which nothing happened, to see that it answers well."""
+    nothing = np.zeros((games, len(EVENTS), rules.sides), dtype=np.int64)
+    own_rewards(function, nothing, np.zeros(games, np.int64), np.zeros(games, np.bool_))

@@ -16,6 +16,9 @@ class Nth:
     def choose(self, view):
         return te.Move(view.hand[self.place])
 
+class Forgetful(Nth):
+    def reset(self): pass
+
 def last():
     return Nth(-1)
 
@@ -55,7 +58,13 @@ def test_own_code_is_found_in_the_current_folder(own_module, spec, card):
     [
         ("gready", 'Unknown agent "gready". Did you mean "greedy"?'),
         ("", "Unknown agent"),
-        ("greedy,depth=3", 'takes no options. Remove "depth"'),
+        ("greedy,depth=3", 'Unknown option of greedy "depth". Choose from: endgame'),
+        ("search,world=3", 'Did you mean "worlds"'),
+        ("search,worlds=0", "from 1 to 1,000,000"),
+        ("search,worlds=8,ms=5", "not both"),
+        ("ismcts,ms=-1", "positive"),
+        ("greedy,endgame=maybe", "True or False"),
+        ("my_bots:Forgetful", r"def reset\(self, seed\)"),
         ("greedy,fast", "key=value"),
         ("my_bots:Nth,place=1,place=2", "twice"),
         (r"C:\runs\a", "no run folder or model file"),

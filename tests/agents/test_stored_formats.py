@@ -52,3 +52,14 @@ def test_damaged_results_are_refused(tmp_path, change, message):
     (tmp_path / "a.json").write_text(text, encoding="utf-8")
     with pytest.raises(te.TablanetteError, match=message):
         agents.Evaluation.load(tmp_path / "a.json")
+
+
+def test_a_stored_arena_opens_and_its_blocks_are_reused(tmp_path):
+    folder = shutil.copytree(STORED / "arena", tmp_path / "arena")
+    before = agents.Tournament.load(folder)
+    options = {"rules": before.rules, "deals": before.deals, "matches": before.matches}
+    again = agents.tournament(list(before.agents), out=folder, records=True, **options)
+    assert (again.blocks_played, again.results) == (0, before.results)
+    records = [list(agents.read_records(f / "records.jsonl")) for f in (folder, STORED / "arena")]
+    assert records[0] == records[1]
+    assert agents.Comparison.load(STORED / "comparison.json").verdict == "better"

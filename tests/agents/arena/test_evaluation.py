@@ -4,7 +4,7 @@ import threading
 import numpy as np
 import pytest
 from playing import TABLES, Spy, label
-from running import run
+from running import contents, run
 
 import agents
 import tablanette_env as te
@@ -58,7 +58,7 @@ def test_results_do_not_depend_on_blocks_or_on_how_an_agent_is_called(rules, mon
 
     expected = figures("counter")
     assert figures(Spy("counter")) == expected
-    monkeypatch.setattr(mirror, "BLOCK", 5)
+    monkeypatch.setattr(mirror, "AT_ONCE", 5)
     assert figures("counter") == expected
 
 
@@ -80,14 +80,30 @@ def test_a_bot_against_itself_has_zero_in_95_intervals_of_100():
 def test_partners_are_separate_instances():
     spy = Spy()
     agents.evaluate(spy, spy, players=4, deals=2)
-    assert len(spy.seeds) == 4
-    assert len(spy.views) == 4 * 12
+    assert len(spy.seeds) == 2
+    assert [view.seat for view in spy.views] == [0] * 2 * 12
 
 
+def test_no_instance_sees_a_deck_twice():
+    deals = []
+
+    class Remembering(Spy):
+        def choose(self, view):
+            if len(view.moves) < 2:
+                assert view.opening_table not in [old.opening_table for old in self.views]
+                deals.append(view)
+            return super().choose(view)
+
+    agents.evaluate(Remembering(), deals=5)
+    assert len(deals) == 3 * 5 * 2
+
+
+@pytest.mark.filterwarnings("ignore:An agent cannot be copied")
 def test_an_agent_that_cannot_be_copied_says_so_only_if_it_must_be():
     agent = Spy()
     agent.lock = threading.Lock()
-    assert agents.evaluate(agent, "greedy", deals=2).results[0].deals == 2
+    with pytest.warns(UserWarning, match="remembers nothing"):
+        assert agents.evaluate(agent, "greedy", deals=2).results[0].deals == 2
     with pytest.raises(te.TablanetteError, match="__deepcopy__"):
         agents.evaluate(agent, "greedy", deals=2, players=4)
 
@@ -132,9 +148,25 @@ def test_the_command_prints_a_table_and_writes_the_same_json_each_time(tmp_path,
         (["greedy", "--rule", "must_captur=true"], 'Did you mean "must_capture"?'),
         (["greedy", "--rule", "players=3"], "not a house rule"),
         (["greedy", "--json", "no/such/folder/a.json"], "existing folder"),
+        (["greedy", "--json", "notes/model"], "holds no results"),
+        (["greedy", "--jobs", "2"], "It is for --tournament or --compare"),
+        ([], "Name an agent"),
+        (["--tournament", "greedy"], "2 to 100 entrants"),
+        (["--tournament", "greedy", "greedy"], "entered twice"),
+        (["--tournament", "--jobs", "0"], "jobs must be"),
+        (["--tournament", "--out", "notes"], "neither empty nor an arena's"),
+        (["--compare", "greedy"], "two agents"),
+        (["--compare", "greedy", "random", "--alpha", "5"], "error rate"),
+        (["--compare", "greedy", "random", "--deals", "10"], "from 100"),
+        (["--replay"], "needs a file"),
+        (["--replay", "absent.jsonl"], "absent.jsonl"),
     ],
 )
-def test_a_mistake_ends_with_status_2(arguments, message, capsys):
+def test_a_mistake_ends_with_status_2(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "model").write_bytes(b"precious")
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
     assert message in capsys.readouterr().err
+    assert list(contents(tmp_path).values()) == [b"precious"]

@@ -170,6 +170,8 @@ def test_a_finished_run_says_how_to_extend_it(tmp_path, capsys):
     assert (status, rows_of(tmp_path)[-1]["steps"]) == (0, "1024")
     assert "steps/s  margin" in errors
     assert "Finished" in out
+    used = json.loads((tmp_path / "versions.json").read_bytes())["used"]
+    assert [(entry["from_step"], entry["total_steps"]) for entry in used] == [(0, 512), (512, 1024)]
 
 
 def test_a_refusal_leaves_the_run_as_it_was(tmp_path):
@@ -186,6 +188,14 @@ def test_a_refusal_leaves_the_run_as_it_was(tmp_path):
     refused("not an empty folder", "quick", out=folder / "best")
     refused("not an empty folder", "quick", out=folder / "curve.png")
     refused("has seed=0, and cannot go on with 1", resume=folder, seed=1)
+    refused("cannot end at 100", None, {"total_steps": 100}, resume=folder)
+    refused(
+        "cannot go on with random", None, {"env.opponent": agents.load("random")}, resume=folder
+    )
+    progress = (folder / "progress.csv").read_bytes()
+    (folder / "progress.csv").write_bytes(progress.replace(b",", b";"))
+    refused("spreadsheet", resume=folder)
+    (folder / "progress.csv").write_bytes(progress)
     agents.train(resume=opponent, progress=False)
     refused("not the one that this run has played", resume=folder)
     checkpoint = folder / "checkpoint.safetensors"
@@ -199,6 +209,24 @@ def test_an_object_must_be_passed_again_to_resume(tmp_path):
     train_tiny(tmp_path, {"env.opponent": Moody()}, minutes=ONE_UPDATE)
     with pytest.raises(te.TablanetteError, match=r"Moody.*Pass it again"):
         agents.train(resume=tmp_path)
+
+
+def test_built_in_objects_are_recorded_by_name(tmp_path):
+    mix = [
+        (agents.load("search,worlds=2"), 1),
+        (agents.load("greedy", endgame=True), 1),
+        ("builder", 1),
+    ]
+    trained = train_tiny(tmp_path, {"env.opponent": mix, "total_steps": 1})
+    assert "against search,worlds=2, greedy,endgame=true, builder" in str(
+        agents.evaluate(trained, deals=1)
+    )
+
+
+def test_a_bad_reward_function_leaves_no_run(tmp_path):
+    with pytest.raises(te.TablanetteError, match="The reward function"):
+        train_tiny(tmp_path / "run", {"env.reward": lambda events: events.points})
+    assert not (tmp_path / "run").exists()
 
 
 def test_runs_get_new_folders_and_leave_the_globals_alone(tmp_path, monkeypatch):
@@ -217,6 +245,7 @@ def test_runs_get_new_folders_and_leave_the_globals_alone(tmp_path, monkeypatch)
     assert globals_now() == before
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_weights_that_turn_nan_stop_the_run_and_spare_the_checkpoint(tmp_path):
     with pytest.raises(te.TablanetteError, match="turned NaN"):
         train_tiny(tmp_path, {"env.reward_scale": 1e-37})

@@ -31,10 +31,10 @@ ppo:
   n_steps: 16
   batch_size: 64
   n_epochs: 2
-  learning_rate: 0.0015
+  learning_rate: 0.0025
   final_learning_rate: 0.0
   gamma: 1.0
-  gae_lambda: 0.8
+  gae_lambda: 0.6
   clip_range: 0.2
   ent_coef: 0.01
   vf_coef: 0.5

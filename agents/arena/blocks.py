@@ -1,0 +1,130 @@
+"""A block: a run of decks between two entrants, the unit that is played, stored and reused."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from tablanette_env import Agent, Rules
+from tablanette_env.engine.state import DEAL_LENGTH, Array
+from tablanette_env.lineup import Lineup
+from tablanette_env.seeds import derive_seed
+
+from ..learning.tensor_file import Tensors
+from ..search.compiled.solver import UNSOLVED
+from ..search.endgame import solve_record
+from .compiled.review import MAX_BATCHES, review_deals
+from .faults import Forfeit
+from .mirror import Mirror
+
+SOLVED_DECKS = 100  # the first decks of a two-player pairing, whose last batches the solver checks
+_LAST_BATCH = 12  # moves, with two players
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    """Decks `first` to `first + decks - 1`, each played once with `agent` on each side."""
+
+    agent: int  # an index into the entrants
+    opponent: int
+    first: int
+    decks: int
+    whole_match: bool = False
+
+
+class Setting(NamedTuple):
+    """What all the blocks of a tournament share."""
+
+    rules: Rules
+    seed: int
+    decks: str  # "test" or "validation"
+    keep_going: bool
+    time_limit: float
+
+
+def play_block(
+    setting: Setting, block: Block, agent: Agent, opponent: Agent
+) -> tuple[Tensors, list[Forfeit]]:
+    """Arrays with a row for each game, deck by deck, and the forfeits. With any, no arrays.
+
+    Arrays by side list the agent's side first. For deals:
+
+    - `points`, `card_points`, `sweep_points`, `cards_bonus`, `sweeps`: (games, sides) int16
+    - `by_batch`: (games, sides, MAX_BATCHES) int16, the points scored in each batch
+    - `lost`: (games, sides) int16, points lost against the solver in the last batch, or -1
+    - `opening`, `buried`, `played`, `taken_at`: the log, as `records` reads it
+
+    For matches, only `won`: (games, sides) bool. Both have `seconds` and `moves`, (2,) by entrant.
+    """
+    rules = setting.rules
+    purpose = f"{setting.decks} matches" if block.whole_match else setting.decks
+    mirror = Mirror(rules, agent, opponent, derive_seed(setting.seed, purpose), block.whole_match)
+    parts, forfeits = [], []
+    for numbers in mirror.rounds(block.first, block.decks):
+        lineup = mirror.begin(numbers)
+        start = lineup.games._games.copy()
+        forfeits += _play_on(lineup, setting.keep_going)
+        if forfeits and not setting.keep_going:
+            break
+        if not forfeits:
+            parts.append(_describe(lineup, start, numbers))
+    if forfeits:
+        return {}, forfeits
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return arrays | {"seconds": mirror.seconds, "moves": mirror.moves}, []
+
+
+def _play_on(lineup: Lineup, keep_going: bool) -> list[Forfeit]:
+    """Play every game to its end, or to a forfeit, which ends that game alone."""
+    forfeits: list[Forfeit] = []
+    while True:
+        try:
+            lineup.advance()
+            return forfeits
+        except Forfeit as forfeit:
+            forfeits.append(forfeit)
+            if not keep_going or lineup.asked is None:
+                return forfeits
+            lineup.abandon(lineup.asked)
+
+
+def _describe(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
+    games, sides = lineup.games, lineup.games.rules.sides
+    decks, own = np.divmod(numbers, sides)
+    order = (own[:, None] + np.arange(sides)) % sides
+    if lineup.whole_match:
+        return {"won": games.winner[:, None] == order}
+
+    finished = games._games
+    by_batch = np.zeros((len(games), sides, MAX_BATCHES), dtype=np.int16)
+    taken_at = np.full((len(games), 64), DEAL_LENGTH, dtype=np.uint8)
+    endings = np.empty((np.count_nonzero(decks < SOLVED_DECKS), _LAST_BATCH), finished.dtype)
+    if games.rules.players != 2:
+        endings = endings[:0]
+    review_deals(start, finished, by_batch, taken_at, endings)
+    lost = np.full((len(games), sides), -1, dtype=np.int16)
+    for row, positions in enumerate(endings):
+        lost[row] = _points_lost(positions, finished["totals"][row])
+
+    tally = games.tally()
+    by_side = {"points": tally.points, "by_batch": by_batch, "lost": lost}
+    by_side |= {name: getattr(tally, name) for name in tally._fields if name != "cards"}
+    rows = np.arange(len(games))[:, None]
+    arrays = {name: values[rows, order].astype(np.int16) for name, values in by_side.items()}
+    log = {name: finished[name].copy() for name in ("opening", "buried", "played")}
+    return arrays | log | {"taken_at": taken_at}
+
+
+def _points_lost(positions: Array, scores: Array) -> list[int]:
+    """By seat: how far its moves lowered the margin that perfect play would have given it."""
+    lost = [0, 0]
+    after = int(scores[0] - scores[1])  # for the leader, seat 0, who makes the even moves
+    for number in reversed(range(len(positions))):
+        value = solve_record(positions[number : number + 1])[0]
+        if value == UNSOLVED:
+            return [-1, -1]
+        seat = number % 2
+        before = -value if seat else value
+        lost[seat] += after - before if seat else before - after
+        after = before
+    return lost

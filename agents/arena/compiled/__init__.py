@@ -1,0 +1,1 @@
+"""The arena's compiled code. It calls only the engine."""

@@ -1,0 +1,112 @@
+"""Gets agents ready to be measured: their names, their rules, and what is recorded of them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
+from tablanette_env.lineup import acts_on_batches
+from tablanette_env.rules import read_game, read_rules
+
+from ..identity import identify
+from ..learning.models import Model
+from ..loading import AgentLike, check_rules, load
+from ..search.endgame import WithEndgame, solve, without_endgame
+
+
+class Entrant(NamedTuple):
+    """An agent in the form that is sent to a worker."""
+
+    name: str
+    source: str | bytes  # a description for `load`, or the pickled object
+    key: str | None  # see `Identity.key`
+    described: dict[str, Any]
+    is_own: bool  # it runs the user's code
+    is_batched: bool
+
+    @property
+    def is_counter(self) -> bool:
+        return self.key == identify(load("counter")).key
+
+
+def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
+    identity = identify(agent)
+    try:
+        source = (
+            os.fspath(spec) if isinstance(spec, str | os.PathLike) else cloudpickle.dumps(agent)
+        )
+    except Exception as error:
+        raise TablanetteError(
+            f"{name} cannot be sent to a worker process ({error}). Name it as module:Class."
+        ) from error
+    is_own = identity.kind == "own"
+    return Entrant(name, source, identity.key, describe(agent), is_own, acts_on_batches(agent))
+
+
+def choose_rules(
+    entrants: list[Agent], game: str | None, players: int | None, rules: object
+) -> Rules:
+    if rules is not None and not isinstance(rules, Mapping):
+        if game is not None or players is not None:
+            raise TablanetteError("A Rules object already names the game and players. Drop those.")
+        return read_rules(rules)
+    cores = map(without_endgame, entrants)
+    base = next((e.rules for e in cores if isinstance(e, Model)), Rules.preset("tablic"))
+    game = base.game if game is None else read_game(game)
+    house_rules = (base.house_rules if game == base.game else {}) | dict(rules or {})
+    for name in ("game", "players"):
+        if name in house_rules:
+            raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
+    return Rules.preset(game, base.players if players is None else players, **house_rules)
+
+
+def warm_up(entrant: Agent, rules: Rules) -> None:
+    """Refuse a model for other rules before any play, and keep compiling out of the timings."""
+    check_rules(entrant, rules)
+    view = Deal(rules, seed=0).view(0)
+    view.sample_deal(0).play(view.legal_moves()[0])
+    turn = Turn(view)
+    turn.step(int(turn.observation["previews"][:, 0].argmax()))
+    if isinstance(entrant, WithEndgame):
+        solve(Deal.from_position(Rules.preset(), ["AS", "KS"]).view(0))
+    if identify(entrant).kind != "own":
+        entrant.choose(view)
+
+
+def name_entrants(specs: Sequence[AgentLike], entrants: Sequence[Agent]) -> list[str]:
+    """A name for each entrant. Different objects that would share one are numbered."""
+    owners: dict[str, object] = {}
+    names = []
+    for spec, entrant in zip(specs, entrants, strict=True):
+        owner = os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
+        name = owner if isinstance(owner, str) else _name_of(entrant)
+        stem, number = name, 1
+        while owners.setdefault(name, owner) != owner:
+            number += 1
+            name = f"{stem} ({number})"
+        names.append(name)
+    return names
+
+
+def _name_of(agent: Agent) -> str:
+    identity, core = identify(agent), without_endgame(agent)
+    if identity.kind in ("bot", "built-in"):
+        return identity.description
+    name = getattr(core, "name", None)
+    return name if isinstance(name, str) else type(core).__name__
+
+
+def describe(agent: Agent) -> dict[str, Any]:
+    """What a reader of results needs to get the same agent again."""
+    identity, core = identify(agent), without_endgame(agent)
+    described: dict[str, Any] = {
+        "kind": identity.kind,
+        "version": identity.version,
+        "options": identity.options,
+        "weights_sha256": identity.weights_sha256,
+    }
+    if isinstance(core, Model):
+        described |= {"steps": core.header.steps, "trained_against": core.header.trained_against}
+    return described

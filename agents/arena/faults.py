@@ -1,0 +1,72 @@
+"""An entrant's failure, and how to bring it back."""
+
+from typing import NamedTuple
+
+from tablanette_env import TablanetteError, View
+from tablanette_env.bots import Bot
+
+from .records import deck_for
+
+NO_SEED = -1
+
+
+class Fault(NamedTuple):
+    """What an entrant did wrong, and where."""
+
+    entrant: int
+    problem: str
+    traceback: str
+    view: View | None  # None if it failed while loading, or on a whole batch
+    seed: int  # of its last `reset`, or NO_SEED
+
+
+class Forfeit(Exception):  # noqa: N818
+    """Carries a `Fault` out of a game."""
+
+    @property
+    def fault(self) -> Fault:
+        return self.args[0]
+
+
+class AgentError(TablanetteError):
+    """An entrant raised, made an illegal move, overran its time or ended its worker.
+
+    `view` is what it was asked about, and `seed` what its `reset` had been given, or -1.
+    """
+
+    def __init__(self, message: str, view: View | None = None, seed: int = NO_SEED) -> None:
+        super().__init__(message)
+        self.view, self.seed = view, seed
+
+
+def explain(fault: Fault) -> str:
+    """The traceback, and code that shows the agent the same views again."""
+    if fault.view is None:
+        return fault.traceback.rstrip()
+    code = "\n".join(f"    {line}" for line in _reproduction(fault.view, fault.seed))
+    return f"{fault.traceback}\nTo reproduce it with your agent:\n\n{code}".lstrip()
+
+
+def _reproduction(view: View, seed: int) -> list[str]:
+    # Any way of playing a guess at the hidden cards to its end tells which deck deals that guess.
+    world, bot = view.sample_deal(0), Bot("greedy", seed=0)
+    while (mover := world.to_move) is not None:
+        world.play(bot.choose(world.view(mover)))
+    played = [move.card for move in world.moves]
+    deck = " ".join(deck_for(view.rules, view.opening_table, view.buried_jacks, played))
+    seat = (view.seat - view.dealer - 1) % view.rules.players  # in a deal that seat 0 leads
+
+    lines = ["import tablanette_env as te", f'deal = te.Deal(te.{view.rules!r}, deck="{deck}")']
+    if any(view.totals) or seat != view.seat:
+        lines.append(f"# In the tournament, this was seat {view.seat} of a match at {view.totals}")
+    if seed != NO_SEED:
+        lines.append(f"agent.reset({seed})")
+    if view.moves:
+        moves = ", ".join(" ".join((move.card, *move.captured)) for move in view.moves)
+        lines += [
+            f'for card, *captured in map(str.split, "{moves}".split(",")):',
+            f"    if deal.to_move == {seat}:",
+            f"        agent.choose(deal.view({seat}))",
+            "    deal.play(te.Move(card, captured))",
+        ]
+    return [*lines, f"deal.play(agent.choose(deal.view({seat})))"]

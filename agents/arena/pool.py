@@ -1,0 +1,121 @@
+"""Runs jobs in worker processes, and outlives any of them.
+
+Workers are plain subprocesses, not `multiprocessing` ones: those would import the user's main
+script again, and a pool of them cannot say which job a dead worker had.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+from tablanette_env import TablanetteError
+
+from .blocks import Setting
+from .watch import Watch
+from .worker import Job, Outcome
+
+_START = (
+    "import warnings; warnings.filterwarnings('ignore', '.*other house rules'); "  # said already
+    "from agents.arena.worker import main; main()"
+)
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self, setting: Setting, stem: Path) -> None:
+        self._setting, self._stem = setting, stem
+        paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": paths},
+        )
+        self._greeting = pickle.dumps((setting, str(stem)))
+
+    def run(self, job: Job) -> Outcome:
+        process = self._process
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(self._greeting + pickle.dumps(job))
+            process.stdin.flush()
+            self._greeting = b""
+            return pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            status = process.wait()
+        watch = Watch(self._stem, self._setting.time_limit)
+        if (fault := watch.last_words(self._setting.rules, status)) is None:
+            raise TablanetteError(
+                f"A worker ended with status {status} through no entrant's fault, perhaps for lack "
+                "of memory. Finished blocks are kept: run the command again, or with fewer --jobs."
+            )
+        return Outcome({}, [fault], worker_died=True)
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError), self._process:
+            self.kill()
+
+
+class Pool:
+    """A context manager. Workers start when there is work for them, and end with the `with`."""
+
+    def __init__(self, setting: Setting, size: int) -> None:
+        self._setting, self._size = setting, size
+        self._workers: list[_Worker] = []
+        self._idle: list[_Worker] = []
+        self._running: dict[Future[Outcome], tuple[Job, _Worker]] = {}
+        self._threads = ThreadPoolExecutor(size)
+        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._running) >= self._size
+
+    def submit(self, job: Job) -> None:
+        worker = self._idle.pop() if self._idle else self._start()
+        self._running[self._threads.submit(worker.run, job)] = job, worker
+
+    def next_outcome(self) -> tuple[Job, Outcome]:
+        """Wait for any running job to end."""
+        while not (done := wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done):
+            pass  # the timeout lets Ctrl-C through on Windows
+        future = done.pop()
+        (job, worker), outcome = self._running.pop(future), future.result()
+        if outcome.worker_died:
+            worker.close()
+        else:
+            self._idle.append(worker)
+        return job, outcome
+
+    def _start(self) -> _Worker:
+        self._workers.append(
+            _Worker(self._setting, Path(self._folder.name, str(len(self._workers))))
+        )
+        return self._workers[-1]
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.kill()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.close()
+        self._folder.cleanup()

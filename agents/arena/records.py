@@ -1,0 +1,121 @@
+"""Game records: a deal on each line of a JSON Lines file, which replays to the same score."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from tablanette_env import Deal, Move, Rules, TablanetteError
+from tablanette_env.cards import CARD, Card, from_set, read_cards
+from tablanette_env.engine.state import DEAL_LENGTH
+from tablanette_env.rules import batch_sizes
+
+from ..files import check_stamp, stamp
+from ..learning.tensor_file import Tensors
+
+RECORD_VERSION = 1
+MAX_LINE = 100_000  # bytes; a record has about 1,200
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """One whole deal. Seat 0 leads it."""
+
+    rules: Rules
+    seats: tuple[str, ...]  # who played at each
+    deck: tuple[Card, ...]
+    moves: tuple[Move, ...]
+    scores: tuple[int, ...]
+
+    def replay(self, moves: int | None = None) -> Deal:
+        """The deal after that many moves, or at its end."""
+        deal = Deal(self.rules, deck=self.deck)
+        for move in self.moves[:moves]:
+            deal.play(move)
+        return deal
+
+
+class _Line(pydantic.BaseModel):
+    rules: Rules
+    seats: list[str]
+    deck: str
+    moves: list[str]  # each the played card, and then the captured ones
+    scores: list[pydantic.StrictInt]
+
+
+def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
+    """The records in a file, lazily. Each is replayed, and a damaged one is refused by its line."""
+    with Path(path).open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
+            try:
+                if len(line) > MAX_LINE:
+                    raise TablanetteError(f"It is over the limit of {MAX_LINE:,} bytes.")
+                if text := line.removeprefix(b"\xef\xbb\xbf").strip():
+                    yield _read_line(text)
+            except TablanetteError as error:
+                raise TablanetteError(f"{path}, line {number}: {error}") from None
+
+
+def _read_line(text: bytes) -> Record:
+    try:
+        data = json.loads(text.decode())
+    except (ValueError, RecursionError):
+        raise TablanetteError("It is not one whole JSON object in UTF-8.") from None
+    check_stamp(data, "record", RECORD_VERSION, "It")
+    try:
+        line = _Line.model_validate(data)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        raise TablanetteError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    if len(line.moves) != DEAL_LENGTH or len(line.seats) != line.rules.players:
+        raise TablanetteError(f"It needs {DEAL_LENGTH} moves and {line.rules.players} seats.")
+
+    deck, moves = read_cards(line.deck, "the deck"), []
+    deal = Deal(line.rules, deck=deck)
+    for number, names in enumerate(line.moves, 1):
+        try:
+            card, *captured = read_cards(names, "the move") or [""]
+            moves.append(Move(card, captured))
+            deal.play(moves[-1])
+        except TablanetteError as error:
+            raise TablanetteError(f"Move {number}: {error}") from None
+    if deal.scores != tuple(line.scores):
+        raise TablanetteError(f"It gives scores {line.scores}, but replays to {list(deal.scores)}.")
+    return Record(line.rules, tuple(line.seats), deck, tuple(moves), deal.scores)
+
+
+def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> Iterator[str]:
+    """The lines for a block of deals."""
+    heading = stamp("record", RECORD_VERSION) | {"rules": dataclasses.asdict(rules)}
+    for row, points in enumerate(arrays["points"].tolist()):
+        side = row % rules.sides
+        played = [CARD[number] for number in arrays["played"][row].tolist()]
+        moves = [[card] for card in played]
+        for number, taken_at in enumerate(arrays["taken_at"][row].tolist()):
+            if taken_at < DEAL_LENGTH:
+                moves[taken_at].append(CARD[number])
+        deck = deck_for(
+            rules, from_set(arrays["opening"][row]), from_set(arrays["buried"][row]), played
+        )
+        line: dict[str, Any] = {
+            "seats": [agent if s % rules.sides == side else opponent for s in range(rules.players)],
+            "deck": " ".join(deck),
+            "moves": [" ".join(move) for move in moves],
+            "scores": [points[(each - side) % rules.sides] for each in range(rules.sides)],
+        }
+        yield json.dumps(heading | line, ensure_ascii=False) + "\n"
+
+
+def deck_for(
+    rules: Rules, opening: Sequence[Card], buried: Sequence[Card], played: Sequence[Card]
+) -> list[Card]:
+    """A deck that gives this opening, and the hands from which a whole deal's cards were played."""
+    dealt: list[Card] = []
+    for size in batch_sizes(rules):
+        batch = played[len(dealt) : len(dealt) + size * rules.players]
+        dealt += [card for turn in range(rules.players) for card in batch[turn :: rules.players]]
+    return [*buried, *opening, *(card for card in dealt if card not in buried)]

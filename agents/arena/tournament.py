@@ -1,0 +1,166 @@
+"""A round robin, on all cores, that can be stopped and taken up again."""
+
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tablanette_env
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.errors import true_or_false, whole_number
+
+from ..built_in import BUILT_IN
+from ..files import atomic_file, locked
+from ..loading import AgentLike
+from .blocks import Block
+from .entrants import Entrant
+from .evaluation import MAX_DECKS
+from .faults import explain
+from .pairings import Ledger, Pairing, from_the_other_side
+from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
+from .ratings import find_cycles, fit_ratings
+from .records import record_lines
+from .report import write_report
+from .schedule import Schedule, blocks_of
+from .standings import Failure, Tournament, make_standing
+from .store import Store, require_arena_folder
+
+DEFAULT_DEALS = 1000
+DEFAULT_FOLDER = "runs/arena"
+MAX_ENTRANTS = 100
+MAX_MARGINS = 200_000_000  # decks times pairings, at 8 bytes each
+_ALL_BUILT_IN = (*BUILT_IN, "counter,endgame=true")
+
+Pair = tuple[int, int]
+
+
+def tournament(
+    entrants: Sequence[AgentLike] | None = None,
+    *,
+    out: str | os.PathLike[str] = DEFAULT_FOLDER,
+    game: str | None = None,
+    players: int | None = None,
+    rules: Rules | Mapping[str, Any] | None = None,
+    deals: int = DEFAULT_DEALS,
+    matches: int | None = None,
+    seed: int = 0,
+    decks: str = "test",
+    jobs: int | None = None,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    keep_going: bool = False,
+    records: bool = False,
+    progress: bool = False,
+) -> Tournament:
+    """Play every entrant, by default every built-in player, against every other.
+
+    Each pairing plays the same `deals` decks and `matches` matches (by default one for every 20
+    decks) from each side, in `jobs` processes. Finished blocks and the reports go into `out`, and
+    blocks that are already there are not played again. If a user's agent fails, this raises
+    `AgentError`, or with `keep_going` marks the pairing invalid. The rest is as in `evaluate`.
+    """
+    specs = _ALL_BUILT_IN if entrants is None else entrants
+    if (
+        isinstance(specs, str)
+        or not isinstance(specs, Sequence)
+        or not 2 <= len(specs) <= MAX_ENTRANTS
+    ):
+        raise TablanetteError(f"A tournament needs a list of 2 to {MAX_ENTRANTS} entrants.")
+    deals = whole_number("deals", deals, 1, min(MAX_DECKS, MAX_MARGINS // len(specs) ** 2))
+    matches = (
+        max(1, deals // 20) if matches is None else whole_number("matches", matches, 0, MAX_DECKS)
+    )
+    folder, jobs, records = (
+        Path(out).expanduser(),
+        read_jobs(jobs),
+        true_or_false("records", records),
+    )
+    require_arena_folder(folder)
+    setting, field = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
+
+    pairs = _pairs_to_play(field, setting.rules)
+    blocks = [b for pair in pairs for b in blocks_of(field, *pair, deals)]
+    blocks += [b for pair in pairs for b in blocks_of(field, *pair, matches, whole_match=True)]
+    ordered = itertools.permutations(range(len(field)), 2)
+    ledgers = {pair: Ledger(setting.rules, deals, matches) for pair in ordered}
+    with locked(folder, "holding a tournament"):
+        store = Store(folder, setting, field)
+        schedule = Schedule(setting, field, store, jobs)
+        with progress_bar(len(pairs) * (deals + matches), progress) as bar:
+            for block, arrays in schedule.run(blocks, bar):
+                ledgers[block.agent, block.opponent].add(block, arrays)
+                if setting.rules.sides == 2:
+                    ledgers[block.opponent, block.agent].add(block, from_the_other_side(arrays))
+
+        result = Tournament(
+            package_version=tablanette_env.__version__,
+            rules=setting.rules,
+            seed=setting.seed,
+            decks=setting.decks,
+            deals=deals,
+            matches=matches,
+            agents={entrant.name: entrant.described for entrant in field},
+            blocks_played=schedule.played,
+            blocks_reused=schedule.reused,
+            **_judge(field, ledgers, schedule),
+        )
+        write_report(result, folder)
+        if records:
+            _write_records(folder / "records.jsonl", setting.rules, field, store, blocks, schedule)
+    return result
+
+
+def _pairs_to_play(field: list[Entrant], rules: Rules) -> list[Pair]:
+    """With three players, one against two is another pairing than two against one."""
+    if rules.sides == 3:
+        return list(itertools.permutations(range(len(field)), 2))
+    # An order of their own, so that listing entrants otherwise finds the same stored blocks
+    order = sorted(range(len(field)), key=lambda n: field[n].key or field[n].name)
+    return list(itertools.combinations(order, 2))
+
+
+def _judge(field: list[Entrant], ledgers: dict[Pair, Ledger], schedule: Schedule) -> dict[str, Any]:
+    names = [entrant.name for entrant in field]
+    pairings = {}
+    for (a, b), ledger in ledgers.items():
+        culprits = [f.entrant for pair in ((a, b), (b, a)) for f in schedule.faults.get(pair, ())]
+        invalid = Pairing(names[a], names[b], False, culprits.count(a), culprits.count(b))
+        pairings[a, b] = invalid if culprits else ledger.pairing(names[a], names[b])
+
+    margins = {pair: ledgers[pair].margins for pair in pairings if pairings[pair].valid}
+    anchor = next((n for n, entrant in enumerate(field) if entrant.is_counter), None)
+    ratings = fit_ratings(len(field), margins, anchor)
+    ladder = []
+    for number, name in enumerate(names):
+        own = [pairing for (agent, _), pairing in pairings.items() if agent == number]
+        ladder.append(make_standing(name, ratings[number], sum(p.forfeits for p in own), own))
+    ladder.sort(key=lambda standing: (standing.rating is None, -(standing.rating or 0)))
+
+    ahead = {pair for pair, p in pairings.items() if p.margin_ci and p.margin_ci[0] > 0}
+    beats = {(a, b) for a, b in ahead if (b, a) not in ahead}
+    examples = {f.entrant: f for faults in schedule.faults.values() for f in reversed(faults)}
+    return {
+        "anchor": None if anchor is None or ratings[anchor] is None else names[anchor],
+        "ladder": ladder,
+        "results": list(pairings.values()),
+        "cycles": [tuple(names[n] for n in cycle) for cycle in find_cycles(len(field), beats)],
+        "failures": [Failure(names[n], f.problem, explain(f)) for n, f in sorted(examples.items())],
+    }
+
+
+def _write_records(
+    path: Path,
+    rules: Rules,
+    field: list[Entrant],
+    store: Store,
+    blocks: list[Block],
+    schedule: Schedule,
+) -> None:
+    """The deals of the valid pairings, read back one block at a time."""
+    with atomic_file(path) as file:
+        for block in blocks:
+            pair = block.agent, block.opponent
+            is_valid = pair not in schedule.faults and pair[::-1] not in schedule.faults
+            if is_valid and not block.whole_match:
+                names = field[block.agent].name, field[block.opponent].name
+                file.write("".join(record_lines(rules, *names, store.read_back(block))).encode())

@@ -1,0 +1,129 @@
+"""Watches a user's agent inside a worker, so that any failure comes with its position.
+
+Before each call, the position goes into a file that outlives the process. `faulthandler` writes
+the traceback of a crash beside it, and ends a call that overruns, even one that holds the GIL.
+"""
+
+import contextlib
+import faulthandler
+import mmap
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
+from tablanette_env.engine.state import GAME, Array
+from tablanette_env.lineup import acts_on_batches
+from tablanette_env.record import play_move
+from tablanette_env.view import take_view
+
+from ..policy import PolicyAgent
+from .faults import NO_SEED, Fault, Forfeit
+
+NO_ENTRANT = -1
+_NOTE = np.dtype(
+    [("entrant", np.int64), ("seed", np.int64), ("has_view", np.int64), ("game", GAME)]
+)
+
+
+class Watch:
+    """One worker's two files. The worker calls `attach`, and its parent `last_words`."""
+
+    def __init__(self, stem: Path, time_limit: float) -> None:
+        self._note_path, self._trace_path = stem.with_suffix(".note"), stem.with_suffix(".trace")
+        self._time_limit = time_limit
+
+    def attach(self) -> None:
+        self._note_path.write_bytes(
+            np.full(1, NO_ENTRANT, np.int64).tobytes().ljust(_NOTE.itemsize)
+        )
+        with self._note_path.open("r+b") as file:
+            self._note = np.frombuffer(mmap.mmap(file.fileno(), 0), _NOTE)
+        self._trace = self._trace_path.open("w", encoding="utf-8")
+        faulthandler.enable(self._trace, all_threads=False)
+
+    @contextlib.contextmanager
+    def call(self, entrant: int, view: View | None, seed: int, patience: int = 1) -> Iterator[None]:
+        """Run an entrant's code. Whatever it raises becomes a `Forfeit`."""
+        note = self._note
+        note["seed"], note["has_view"] = seed, view is not None
+        if view is not None:
+            note["game"] = view._games
+        note["entrant"] = entrant
+        faulthandler.dump_traceback_later(patience * self._time_limit, exit=True, file=self._trace)
+        try:
+            yield
+        except BaseException as error:
+            lines = traceback.format_exception(type(error), error, _own_frames(error))
+            problem = f"raised {type(error).__name__}"
+            raise Forfeit(Fault(entrant, problem, "".join(lines), view, seed)) from None
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+            note["entrant"] = NO_ENTRANT
+
+    def last_words(self, rules: Rules, status: int) -> Fault | None:
+        """After the worker has died: the fault, if that was during an entrant's call."""
+        if not self._trace_path.exists():
+            return None
+        note = np.frombuffer(self._note_path.read_bytes(), _NOTE)
+        if note["entrant"][0] == NO_ENTRANT:
+            return None
+        trace = self._trace_path.read_text(encoding="utf-8", errors="replace")
+        problem = f"ended its worker process, with status {status}"
+        if trace.startswith("Timeout"):
+            problem = f"overran the time limit of {self._time_limit:g} s a move"
+        games = note["game"].copy()
+        view = take_view(rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
+        return Fault(int(note["entrant"][0]), problem, trace, view, int(note["seed"][0]))
+
+
+def _own_frames(error: BaseException) -> Any:
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename in (__file__, contextlib.__file__):
+        frames = frames.tb_next
+    return frames
+
+
+class _Watched:
+    def __init__(self, agent: Agent, entrant: int, watch: Watch) -> None:
+        self._agent, self._entrant, self._seed = agent, entrant, NO_SEED
+        self._is_reset = True
+        self._call = lambda view, seed: watch.call(entrant, view, seed)  # copies share a function
+
+    def reset(self, seed: int) -> None:
+        self._is_reset = not hasattr(self._agent, "reset")
+        self._seed = NO_SEED if self._is_reset else seed
+
+    def choose(self, view: View) -> Move:
+        with self._call(view, self._seed):
+            # Put off until now, so that a failure in it ends one game, as a failure here does
+            if not self._is_reset:
+                self._is_reset = True
+                self._agent.reset(self._seed)  # type: ignore[attr-defined]
+            move = self._agent.choose(view)
+        try:
+            play_move(view._games.copy(), 0, move)
+        except IllegalMoveError as error:
+            fault = Fault(self._entrant, "made an illegal move", f"{error}\n", view, self._seed)
+            raise Forfeit(fault) from None
+        return move
+
+
+class _WatchedPolicy(PolicyAgent):
+    def __init__(self, agent: PolicyAgent, entrant: int, watch: Watch) -> None:
+        super().__init__(agent.policy, agent.previews, agent.sample, seed=0)
+        self._agent, self._entrant, self._watch = agent, entrant, watch
+
+    def act(self, observations: Any, masks: Array, uniforms: Array) -> Array:
+        with self._watch.call(self._entrant, None, NO_SEED):
+            return self._agent.act(observations, masks, uniforms)
+
+
+def watched(agent: Agent, entrant: int, watch: Watch, singly: bool) -> Agent:
+    """With `singly`, a policy too is asked one game at a time, so that a failure has a position."""
+    if isinstance(agent, PolicyAgent) and acts_on_batches(agent) and not singly:
+        return _WatchedPolicy(agent, entrant, watch)
+    return _Watched(agent, entrant, watch)

@@ -1,0 +1,29 @@
+"""The built-in players, by name. A version rises whenever a change could alter a player's moves."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from tablanette_env import Agent
+from tablanette_env.bots import Bot
+from tablanette_env.engine.bots import BOT_NAMES
+
+from . import styles
+from .policy import from_policy
+from .search.players import Ismcts, Search
+
+
+class BuiltIn(NamedTuple):
+    make: Callable[..., Agent]
+    version: int
+    options: dict[str, Any]  # with their defaults
+
+
+BUILT_IN = {
+    **{name: BuiltIn(partial(Bot, name), 1, {}) for name in BOT_NAMES},
+    "most-cards": BuiltIn(styles.MostCards, 1, {}),
+    "no-sweep": BuiltIn(partial(from_policy, styles.no_sweep), 1, {}),
+    "builder": BuiltIn(partial(from_policy, styles.builder), 1, {}),
+    "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
+    "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
+}

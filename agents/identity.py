@@ -1,0 +1,79 @@
+"""What an agent is, as results record it, and as the arena recognises it again."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+from tablanette_env import Agent
+from tablanette_env.bots import Bot
+
+from .built_in import BUILT_IN
+from .learning.models import Model
+from .policy import PolicyAgent
+from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
+from .search.players import Searcher
+
+_ORIGIN = "_tablanette_origin"
+
+
+@dataclasses.dataclass(frozen=True)
+class Identity:
+    kind: str  # "bot" (a yardstick), "built-in", "model" or "own"
+    source: str  # a built-in's name, a model's path, or the user's class or factory
+    options: dict[str, Any]
+    version: str | None = None
+    weights_sha256: str | None = None
+
+    @property
+    def key(self) -> str | None:
+        """Equal for agents that play alike. None if nothing vouches for that."""
+        if self.version is None:
+            return None
+        return json.dumps(
+            [self.weights_sha256 or self.source, self.version, self.options], sort_keys=True
+        )
+
+    @property
+    def description(self) -> str:
+        """For all but the user's own agents, what `load` takes to make it again."""
+        defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else {}
+        shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
+        return self.source + "".join(f",{k}={json.dumps(v)}" for k, v in shown.items())
+
+
+def note_origin(agent: Agent, source: str, options: dict[str, Any]) -> None:
+    """Remember how `load` made an agent, if it has room for that."""
+    if hasattr(agent, "__dict__"):
+        vars(agent)[_ORIGIN] = source, options
+
+
+def identify(agent: Agent) -> Identity:
+    core = without_endgame(agent)
+    identity = _identify_core(core)
+    if not isinstance(agent, WithEndgame):
+        has_default = identity.source == "search" and identity.kind == "built-in"
+        options = identity.options | ({"endgame": False} if has_default else {})
+        return dataclasses.replace(identity, options=options)
+    version = identity.version and f"{identity.version}, solver {SOLVER_VERSION}"
+    options = identity.options | {"endgame": True}
+    return dataclasses.replace(identity, version=version, options=options)
+
+
+def _identify_core(agent: Agent) -> Identity:
+    own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
+    source, options = getattr(agent, _ORIGIN, (own_class, {}))
+    if type(agent) is Model:
+        path = str(Path(agent.name).resolve())
+        return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
+    if source in BUILT_IN:
+        kind = "bot" if isinstance(agent, Bot) else "built-in"
+        options = agent.options if isinstance(agent, Searcher) else {}
+        return Identity(kind, source, options, str(BUILT_IN[source].version))
+
+    version = getattr(agent, "version", None)
+    if isinstance(agent, PolicyAgent):
+        options = options | {"sample": agent.sample, "previews": agent.previews}
+        version = getattr(agent.policy, "version", version)
+    plain = json.loads(json.dumps(options, default=repr))
+    return Identity("own", source, plain, None if version is None else str(version))

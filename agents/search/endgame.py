@@ -1,0 +1,75 @@
+"""Exact play in the last batch of a two-player deal, where nothing is hidden."""
+
+from typing import NamedTuple
+
+from tablanette_env import Agent, Move, TablanetteError, View
+from tablanette_env.cards import CARD
+from tablanette_env.engine.cardsets import lowest_card
+from tablanette_env.engine.state import Array
+from tablanette_env.engine.workspace import workspace
+from tablanette_env.rules import real_cards
+from tablanette_env.view import read_turn
+
+from .compiled import solver
+
+SOLVER_VERSION = 1
+MOVES_LISTED = 2_000_000  # the solver's limit of work, on a table of up to 12 cards
+_ROOMY_TABLE = 12
+
+
+class Solution(NamedTuple):
+    move: Move
+    margin: int  # the deal's final one for the seat to move, if both play perfectly
+
+
+def solve(view: View) -> Solution | None:
+    """A best move in the last batch of a two-player deal, and the margin that it secures.
+
+    None if the table is so large that solving it would pass the limit of work.
+    """
+    if not is_endgame(read_turn(view)):
+        raise TablanetteError("Only the last batch of a two-player deal can be solved exactly.")
+    margin, kind, taken = solve_record(view._games)
+    return None if margin == solver.UNSOLVED else Solution(move_of(view, kind, taken), margin)
+
+
+def is_endgame(view: View) -> bool:
+    return view.rules.players == 2 and view.stock_size == 0
+
+
+def solve_record(games: Array) -> tuple[int, int, int]:
+    return solver.solve(games, affordable(MOVES_LISTED, games), workspace(), *solver.scratch())
+
+
+def affordable(budget: int, games: Array) -> int:
+    """A budget of work, halved for every four table cards above twelve, as each unit costs more."""
+    excess = max(0, int(games["table"][0]).bit_count() - _ROOMY_TABLE)
+    return max(1, int(budget / 2 ** (excess / 4)))
+
+
+def move_of(view: View, kind: int, taken: int) -> Move:
+    game = view._games[0]
+    card = CARD[lowest_card(int(game["hands"][view.seat]), int(kind))]
+    return Move(card, real_cards(int(game["table"]), taken))
+
+
+class WithEndgame:
+    """Plays as `inner` does, but exactly wherever the solver can."""
+
+    def __init__(self, inner: Agent) -> None:
+        self.inner = inner
+
+    def reset(self, seed: int) -> None:
+        if hasattr(self.inner, "reset"):
+            self.inner.reset(seed)
+
+    def choose(self, view: View) -> Move:
+        solution = solve(view) if is_endgame(read_turn(view)) else None
+        return self.inner.choose(view) if solution is None else solution.move
+
+    def __repr__(self) -> str:
+        return f"<{self.inner!r} with the endgame solver>"
+
+
+def without_endgame(agent: Agent) -> Agent:
+    return agent.inner if isinstance(agent, WithEndgame) else agent

@@ -1,0 +1,67 @@
+"""What a move costs each built-in player, beside `counter` in the same run, and the solver's time.
+
+Ordinary positions come from `counter` playing itself in two-player Tablić. Huge ones come from
+every game and player count, after stretches in which everybody only trails.
+"""
+
+import random
+import statistics
+import time
+from collections.abc import Callable, Iterator
+
+import agents
+import tablanette_env as te
+
+PLAYERS = ("counter", "random", "greedy", "most-cards", "no-sweep", "builder", "search", "ismcts")
+
+
+def ordinary(game: str, deals: int) -> Iterator[te.View]:
+    bot = agents.load("counter", seed=0)
+    for seed in range(deals):
+        deal = te.Deal(te.Rules.preset(game), seed)
+        while deal.to_move is not None:
+            yield deal.view(deal.to_move)
+            deal.play(bot.choose(deal.view(deal.to_move)))
+
+
+def huge(positions: int) -> Iterator[te.View]:
+    rng, bot = random.Random(0), agents.load("counter", seed=0)
+    for seed in range(positions):
+        rules = te.Rules.preset(rng.choice(["tablic", "tablanette"]), rng.choice([2, 2, 3, 4]))
+        moves = rng.choice([36, 47, rng.randrange(6, 48)])
+        deal, first_trail = te.Deal(rules, seed), rng.choice([0, rng.randrange(moves)])
+        for number in range(moves):
+            view = deal.view(number % rules.players)
+            deal.play(bot.choose(view) if number < first_trail else te.Move(view.hand[0]))
+        yield deal.view(moves % rules.players)
+
+
+def milliseconds(call: Callable[[te.View], object], views: list[te.View]) -> list[float]:
+    times = []
+    for view in [views[0], views[-1], *views]:
+        started = time.perf_counter()
+        call(view)
+        times.append(1000 * (time.perf_counter() - started))
+    return times[2:]  # the first two may compile
+
+
+def main() -> None:
+    usual, hard = list(ordinary("tablic", 20)), list(huge(300))
+    print(f"{'':12}{'mean ms':>9}{'times counter':>15}{'worst ms on a huge table':>27}")
+    means = {}
+    for name in PLAYERS:
+        choose = agents.load(name, seed=0).choose
+        means[name] = statistics.mean(milliseconds(choose, usual))
+        ratio, worst = means[name] / means["counter"], max(milliseconds(choose, hard))
+        print(f"{name:12}{means[name]:9.3f}{ratio:15.1f}{worst:27.1f}")
+    for game in ("tablic", "tablanette"):
+        times = milliseconds(agents.solve, list(ordinary(game, 1000))[36::48])
+        mean = statistics.mean(times)
+        print(
+            f"Solving a whole last batch of {game}: mean {mean:.2f} ms "
+            f"({mean / means['counter']:.0f} moves of counter), worst {max(times):.0f} ms"
+        )
+
+
+if __name__ == "__main__":
+    main()
