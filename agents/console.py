@@ -7,10 +7,12 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
+from traceback import print_exception, walk_tb
 from typing import Any
 
 from tablanette_env.errors import TablanetteError
 
+from .loading import OWN_MODULES
 from .plain_yaml import read_scalar
 
 MISTAKE = 2
@@ -27,6 +29,9 @@ def plain_errors() -> Iterator[None]:
             warnings.showwarning = _show_warning
             yield
     except (TablanetteError, OSError) as error:
+        modules = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
+        if modules & OWN_MODULES:  # it came from the user's code, so show them where
+            print_exception(error)
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(MISTAKE)
     except KeyboardInterrupt:

@@ -59,10 +59,11 @@ def check_stamp(header: object, kind: str, version: int, path: Path | str) -> No
     if not isinstance(header, dict) or found != stamp(kind, version)["format"]:
         other = f" It is a {found}." if str(found).startswith("tablanette-") else ""
         raise TablanetteError(f"{path} is not a Tablanette {kind}.{other}")
-    if header.get("version") != version:
+    if (stored := header.get("version")) != version:
+        is_newer = isinstance(stored, int) and stored > version
         raise TablanetteError(
-            f"{path} has {kind} format {shown(header.get('version'))}, and this release reads "
-            f"format {version}. Upgrade the tablanette package."
+            f"{path} has {kind} format {shown(stored)}, and this release reads format {version}. "
+            + ("Upgrade the tablanette package." if is_newer else "It seems to be damaged.")
         )
 
 

@@ -23,6 +23,7 @@ from .search.endgame import WithEndgame, without_endgame
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
 
+OWN_MODULES: set[str] = set()  # those that the user has named
 _CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -61,7 +62,7 @@ def load(spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
         note_origin(agent, name, options)
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
-        note_origin(agent, name, options)
+        note_origin(without_endgame(agent), name, options)
     if seed is not None and kind != "object" and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
     return WithEndgame(agent) if endgame else agent
@@ -112,6 +113,7 @@ def import_attribute(name: str) -> Any:
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     importlib.invalidate_caches()
+    OWN_MODULES.add(module_name)
     try:
         found = importlib.import_module(module_name)
     except ModuleNotFoundError as error:

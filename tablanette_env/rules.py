@@ -113,6 +113,15 @@ def read_rules(rules: object) -> Rules:
     return rules
 
 
+def highest_score(rules: Rules) -> int:
+    """A bound on a side's score in one deal, and so on any margin.
+
+    Cards give 26 at most. Each tabla takes two cards or more, and tablanettes cannot exceed the
+    368 of all the values in the pack.
+    """
+    return 26 + (26 if rules.game == "tablic" else 368)
+
+
 def batch_sizes(rules: Rules) -> tuple[int, ...]:
     """The cards that each player gets in each batch of a deal."""
     if rules.players == 3:

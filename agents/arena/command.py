@@ -42,7 +42,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if mode == "replay":
             _replay(names)
             return
-        if json_file := options.pop("json", None):
+        json_file = options.pop("json", None)
+        if json_file and (
+            json_file.parent.exists() or json_file.parent != Path(options.get("out", "."))
+        ):
             check_json_target(json_file)
         house_rules = read_overrides(options.pop("rule", []))
         options["rules"] = {key: read_switch(value) for key, value in house_rules.items()}
@@ -82,6 +85,10 @@ def _replay(files: list[str]) -> None:
         raise TablanetteError("--replay needs a file of records, such as runs/arena/records.jsonl.")
     for file in files:
         deals = sum(1 for _ in read_records(file))
+        if not deals:
+            raise TablanetteError(
+                f"{file} holds no records. A tournament writes them with --records."
+            )
         print(f"{file}: {counted(deals, 'deal')} replayed to the recorded score.")
 
 

@@ -10,14 +10,15 @@ from typing import Any
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import positive_number, whole_number
+from tablanette_env.rules import highest_score
 
 from ..files import locked, read_json, stamp, write_json
 from ..loading import AgentLike
 from .evaluation import MAX_DECKS
 from .pairings import deck_margins
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
-from .schedule import Schedule, blocks_of
-from .sequential import BETTER, FIRST_LOOK, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
+from .schedule import Schedule, blocks_of, pairs_to_play
+from .sequential import BETTER, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
 from .store import Store, require_arena_folder
 from .text import counted
 
@@ -100,23 +101,24 @@ def compare(
     test = SequentialTest(
         positive_number("min_margin", min_margin), _rate("alpha", alpha), _rate("beta", beta)
     )
-    cap, jobs = whole_number("The cap on decks", max_deals, FIRST_LOOK, MAX_DECKS), read_jobs(jobs)
+    cap, jobs = whole_number("The cap on decks", max_deals, 1, MAX_DECKS), read_jobs(jobs)
     folder = None if out is None else Path(out).expanduser()
     if folder is not None:
         require_arena_folder(folder)
     setting, field = set_up([agent, opponent], game, players, rules, seed, decks, False, time_limit)
 
-    evidence, early = Evidence(test, cap), {}
+    pair = pairs_to_play(field, setting.rules)[0]  # with two sides, perhaps the other way round
+    evidence, early = Evidence(test, highest_score(setting.rules), cap), {}
     with contextlib.ExitStack() as stack:
         store = None
         if folder is not None:
             stack.enter_context(locked(folder, "holding a tournament"))
             store = Store(folder, setting, field)
         bar = stack.enter_context(progress_bar(cap, progress))
-        finished = Schedule(setting, field, store, jobs).run(blocks_of(field, 0, 1, cap), bar)
+        finished = Schedule(setting, field, store, jobs).run(blocks_of(field, *pair, cap), bar)
         for block, arrays in stack.enter_context(contextlib.closing(finished)):
             # In the order of the decks, or quick blocks would have more say than slow ones
-            early[block.first] = deck_margins(arrays)
+            early[block.first] = deck_margins(arrays) * (1 if block.agent == 0 else -1)
             while evidence.verdict == UNDECIDED and evidence.decks in early:
                 evidence.add(early.pop(evidence.decks))
             if evidence.verdict != UNDECIDED:

@@ -1,6 +1,9 @@
 """Gets agents ready to be measured: their names, their rules, and what is recorded of them."""
 
+import hashlib
+import json
 import os
+import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +15,7 @@ from tablanette_env.rules import read_game, read_rules
 
 from ..identity import identify
 from ..learning.models import Model
-from ..loading import AgentLike, check_rules, load
+from ..loading import AgentLike, check_rules, load, parse_spec
 from ..search.endgame import WithEndgame, solve, without_endgame
 
 
@@ -21,7 +24,7 @@ class Entrant(NamedTuple):
 
     name: str
     source: str | bytes  # a description for `load`, or the pickled object
-    key: str | None  # see `Identity.key`
+    key: str | None  # equal for agents that play alike; None if nothing vouches for that
     described: dict[str, Any]
     is_own: bool  # it runs the user's code
     is_batched: bool
@@ -41,8 +44,20 @@ def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
         raise TablanetteError(
             f"{name} cannot be sent to a worker process ({error}). Name it as module:Class."
         ) from error
-    is_own = identity.kind == "own"
-    return Entrant(name, source, identity.key, describe(agent), is_own, acts_on_batches(agent))
+    key, is_own = identity.key, identity.kind == "own"
+    if key is not None and is_own:
+        key += _making_of(source)
+    return Entrant(name, source, key, describe(agent), is_own, acts_on_batches(agent))
+
+
+def _making_of(source: str | bytes) -> str:
+    """What tells apart agents of one class and version: their arguments, or their attributes."""
+    if isinstance(source, str):
+        return json.dumps(parse_spec(source), sort_keys=True)
+    twin = without_endgame(pickle.loads(source))
+    if hasattr(twin, "reset"):
+        twin.reset(0)  # or its luck so far would make it look new each time
+    return hashlib.sha256(cloudpickle.dumps(twin.__getstate__())).hexdigest()
 
 
 def choose_rules(
@@ -94,7 +109,7 @@ def _name_of(agent: Agent) -> str:
     identity, core = identify(agent), without_endgame(agent)
     if identity.kind in ("bot", "built-in"):
         return identity.description
-    name = getattr(core, "name", None)
+    name = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
     return name if isinstance(name, str) else type(core).__name__
 
 

@@ -77,10 +77,10 @@ def _ladder(result: Tournament) -> str:
         [_name(standing.name), bar(standing), *map(_cell, list(row.values())[1:])]
         for standing, row in zip(result.ladder, texts, strict=True)
     ]
-    remarks = " ".join(map(escape, notes(result)))
+    remarks = "<br>".join(map(escape, notes(result)))
     return (
         f"<h2>Ladder</h2>{_table(['agent', '', *list(texts[0])[1:]], rows)}"
-        f'<p class="note">{remarks} Ratings are a least-squares fit to the margins below, with '
+        f'<p>{remarks}</p><p class="note">The fit is by least squares to the margins below, with '
         "intervals from resampling the decks. Shares won are over all opponents.</p>"
     )
 

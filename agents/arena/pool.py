@@ -17,7 +17,7 @@ from tablanette_env import TablanetteError
 
 from .blocks import Setting
 from .watch import Watch
-from .worker import Job, Outcome
+from .worker import Job, Outcome, kill_with_children
 
 _START = (
     "import warnings; warnings.filterwarnings('ignore', '.*other house rules'); "  # said already
@@ -38,8 +38,10 @@ class _Worker:
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            start_new_session=True,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": paths},
         )
+        self._is_killed = False
         self._greeting = pickle.dumps((setting, str(stem)))
 
     def run(self, job: Job) -> Outcome:
@@ -61,7 +63,10 @@ class _Worker:
         return Outcome({}, [fault], worker_died=True)
 
     def kill(self) -> None:
-        self._process.kill()
+        """Only once, as the number of a process that has gone may be given to another."""
+        if not self._is_killed:
+            self._is_killed = True
+            kill_with_children(self._process.pid)
 
     def close(self) -> None:
         with contextlib.suppress(OSError), self._process:

@@ -18,6 +18,7 @@ from ..files import check_stamp, stamp
 from ..learning.tensor_file import Tensors
 
 RECORD_VERSION = 1
+RECORDS_FILE = "records.jsonl"  # in an arena's folder
 MAX_LINE = 100_000  # bytes; a record has about 1,200
 
 
@@ -39,7 +40,9 @@ class Record:
         return deal
 
 
-class _Line(pydantic.BaseModel):
+class _Line(pydantic.BaseModel, extra="forbid"):
+    format: str
+    version: int
     rules: Rules
     seats: list[str]
     deck: str
@@ -49,7 +52,8 @@ class _Line(pydantic.BaseModel):
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The records in a file, lazily. Each is replayed, and a damaged one is refused by its line."""
-    with Path(path).open("rb") as file:
+    path = Path(path, RECORDS_FILE) if Path(path).is_dir() else Path(path)
+    with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
             try:
                 if len(line) > MAX_LINE:

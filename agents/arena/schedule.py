@@ -1,9 +1,12 @@
 """Gets blocks played: from the store if it has them, and otherwise by the workers."""
 
 import collections
+import itertools
 from collections.abc import Generator, Iterable, Iterator
 
 from tqdm import tqdm
+
+from tablanette_env import Rules
 
 from ..learning.tensor_file import Tensors
 from .blocks import Block, Setting
@@ -11,11 +14,20 @@ from .entrants import Entrant
 from .faults import AgentError, Fault, explain
 from .pool import Pool
 from .store import Store
-from .worker import Job
+from .worker import Job, Outcome
 
 # Decks in a block, by (matches?, both entrants act on batches?). They are part of the stored
 # format: other sizes would find none of the old blocks.
 _SIZES = {(False, True): 500, (False, False): 25, (True, True): 100, (True, False): 3}
+
+
+def pairs_to_play(field: list[Entrant], rules: Rules) -> list[tuple[int, int]]:
+    """With three players, one against two is another pairing than two against one."""
+    if rules.sides == 3:
+        return list(itertools.permutations(range(len(field)), 2))
+    # An order of their own, so that listing entrants otherwise finds the same stored blocks
+    order = sorted(range(len(field)), key=lambda n: field[n].key or field[n].name)
+    return list(itertools.combinations(order, 2))
 
 
 def blocks_of(
@@ -33,6 +45,7 @@ class Schedule:
         self._setting, self._entrants, self._store, self._jobs = setting, entrants, store, jobs
         self.faults: dict[tuple[int, int], list[Fault]] = collections.defaultdict(list)
         self.played = self.reused = 0  # blocks
+        self._first_outcomes: dict[Block, Outcome] = {}  # of blocks that are being played again
         self._given_up: set[tuple[int, int]] = set()
 
     def run(
@@ -57,6 +70,9 @@ class Schedule:
 
     def _collect(self, pool: Pool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
         job, outcome = pool.next_outcome()
+        if job.singly:  # a fault that only whole batches bring on is still a fault
+            in_batches = self._first_outcomes.pop(job.block)
+            outcome = outcome if outcome.faults else in_batches
         if not outcome.faults:
             self.played += 1
             bar.update(job.block.decks)
@@ -68,6 +84,7 @@ class Schedule:
         fault, pairing = outcome.faults[0], (job.block.agent, job.block.opponent)
         culprit = self._entrants[fault.entrant]
         if culprit.is_own and culprit.is_batched and not job.singly:
+            self._first_outcomes[job.block] = outcome
             pool.submit(job._replace(singly=True))  # to find the position
         elif self._setting.keep_going:
             bar.update(job.block.decks)

@@ -20,9 +20,9 @@ from .faults import explain
 from .pairings import Ledger, Pairing, from_the_other_side
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
 from .ratings import find_cycles, fit_ratings
-from .records import record_lines
+from .records import RECORDS_FILE, record_lines
 from .report import write_report
-from .schedule import Schedule, blocks_of
+from .schedule import Schedule, blocks_of, pairs_to_play
 from .standings import Failure, Tournament, make_standing
 from .store import Store, require_arena_folder
 
@@ -78,7 +78,7 @@ def tournament(
     require_arena_folder(folder)
     setting, field = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
 
-    pairs = _pairs_to_play(field, setting.rules)
+    pairs = pairs_to_play(field, setting.rules)
     blocks = [b for pair in pairs for b in blocks_of(field, *pair, deals)]
     blocks += [b for pair in pairs for b in blocks_of(field, *pair, matches, whole_match=True)]
     ordered = itertools.permutations(range(len(field)), 2)
@@ -106,17 +106,8 @@ def tournament(
         )
         write_report(result, folder)
         if records:
-            _write_records(folder / "records.jsonl", setting.rules, field, store, blocks, schedule)
+            _write_records(folder / RECORDS_FILE, setting.rules, field, store, blocks, schedule)
     return result
-
-
-def _pairs_to_play(field: list[Entrant], rules: Rules) -> list[Pair]:
-    """With three players, one against two is another pairing than two against one."""
-    if rules.sides == 3:
-        return list(itertools.permutations(range(len(field)), 2))
-    # An order of their own, so that listing entrants otherwise finds the same stored blocks
-    order = sorted(range(len(field)), key=lambda n: field[n].key or field[n].name)
-    return list(itertools.combinations(order, 2))
 
 
 def _judge(field: list[Entrant], ledgers: dict[Pair, Ledger], schedule: Schedule) -> dict[str, Any]:

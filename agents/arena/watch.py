@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba.core import event
 
 from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
 from tablanette_env.engine.state import GAME, Array
@@ -29,12 +30,14 @@ _NOTE = np.dtype(
 )
 
 
-class Watch:
+class Watch(event.Listener):
     """One worker's two files. The worker calls `attach`, and its parent `last_words`."""
 
     def __init__(self, stem: Path, time_limit: float) -> None:
         self._note_path, self._trace_path = stem.with_suffix(".note"), stem.with_suffix(".trace")
         self._time_limit = time_limit
+        self._allowed = 0.0  # seconds, for the call in progress
+        self._compiling = 0
 
     def attach(self) -> None:
         self._note_path.write_bytes(
@@ -44,6 +47,20 @@ class Watch:
             self._note = np.frombuffer(mmap.mmap(file.fileno(), 0), _NOTE)
         self._trace = self._trace_path.open("w", encoding="utf-8")
         faulthandler.enable(self._trace, all_threads=False)
+        event.register("numba:compiler_lock", self)
+
+    def on_start(self, _event: Any) -> None:
+        """Numba has begun to compile, perhaps our own code, and that time is not the agent's."""
+        self._compiling += 1
+        faulthandler.cancel_dump_traceback_later()
+
+    def on_end(self, _event: Any) -> None:
+        self._compiling -= 1
+        self._start_clock()
+
+    def _start_clock(self) -> None:
+        if self._allowed and not self._compiling:
+            faulthandler.dump_traceback_later(self._allowed, exit=True, file=self._trace)
 
     @contextlib.contextmanager
     def call(self, entrant: int, view: View | None, seed: int, patience: int = 1) -> Iterator[None]:
@@ -53,7 +70,8 @@ class Watch:
         if view is not None:
             note["game"] = view._games
         note["entrant"] = entrant
-        faulthandler.dump_traceback_later(patience * self._time_limit, exit=True, file=self._trace)
+        self._allowed = patience * self._time_limit
+        self._start_clock()
         try:
             yield
         except BaseException as error:
@@ -61,6 +79,7 @@ class Watch:
             problem = f"raised {type(error).__name__}"
             raise Forfeit(Fault(entrant, problem, "".join(lines), view, seed)) from None
         finally:
+            self._allowed = 0
             faulthandler.cancel_dump_traceback_later()
             note["entrant"] = NO_ENTRANT
 

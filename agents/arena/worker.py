@@ -1,19 +1,22 @@
 """A worker process: it reads jobs on its standard input, and answers on its standard output."""
 
+import contextlib
 import os
 import pickle
+import queue
+import shutil
 import signal
 import sys
+import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from tablanette_env import Agent
 
-from ..identity import identify
 from ..learning.tensor_file import Tensors
 from ..loading import load
 from .blocks import Block, Setting, play_block
-from .entrants import Entrant, warm_up
+from .entrants import Entrant, describe, warm_up
 from .faults import NO_SEED, Fault, Forfeit
 from .watch import Watch, watched
 
@@ -50,7 +53,7 @@ def _seat(entrant: Entrant, number: int, setting: Setting, watch: Watch, singly:
     with watch.call(number, None, NO_SEED, _LOADING_PATIENCE):
         source = entrant.source
         agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
-        if identify(agent).key != entrant.key:
+        if describe(agent) != entrant.described:
             raise RuntimeError("It has changed since the tournament began.")
     warm_up(agent, setting.rules)
     return watched(agent, number, watch, singly) if entrant.is_own else agent
@@ -58,19 +61,41 @@ def _seat(entrant: Entrant, number: int, setting: Setting, watch: Watch, singly:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    # The pipes move aside, so that an agent's own printing and reading cannot disturb them.
-    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-
-    first: Any = pickle.load(jobs)
-    setting, stem = first
+    jobs, answers = _take_pipes()
+    setting, stem = pickle.load(jobs)
     watch = Watch(Path(stem), setting.time_limit)
     watch.attach()
-    try:
+    waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(jobs, waiting, Path(stem).parent), daemon=True).start()
+    while True:
+        pickle.dump(run_job(setting, waiting.get(), watch), answers)
+        answers.flush()
+
+
+def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """Move the pipes aside, where neither an agent's printing nor its child processes reach."""
+    pipes, nowhere = (os.dup(0), os.dup(1)), os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: [os.dup2(nowhere, pipe) for pipe in pipes])
+    return os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
+
+
+def _listen(jobs: BinaryIO, waiting: "queue.SimpleQueue[Job]", folder: Path) -> None:
+    """Pass jobs on. The pipe closes if the parent is killed, and then the worker goes at once."""
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
-            pickle.dump(run_job(setting, pickle.load(jobs), watch), answers)
-            answers.flush()
-    except (EOFError, BrokenPipeError):  # the parent has gone
-        os._exit(0)
+            waiting.put(pickle.load(jobs))
+    shutil.rmtree(folder, ignore_errors=True)
+    kill_with_children(os.getpid())
+
+
+def kill_with_children(worker: int) -> None:
+    """A worker leads a process group, where the system has those."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(worker, signal.SIGTERM)
+        else:
+            os.killpg(worker, signal.SIGKILL)

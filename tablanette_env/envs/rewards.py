@@ -11,8 +11,7 @@ from ..engine.state import EVENTS, MAX_DEALS, Array
 from ..errors import TablanetteError
 from ..rules import Rules
 
-# Above any side's score in one deal. Cards are worth 26 at most. Beyond that, Tablić has fewer
-# than 27 tablas, and Tablanette's sweeps cannot exceed the 368 of all values in the pack.
+# Round numbers above `rules.highest_score`
 _DEAL_LIMIT = {"tablic": 100, "tablanette": 400}
 
 

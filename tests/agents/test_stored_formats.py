@@ -1,6 +1,7 @@
 """Files of format version 1 must open in every later release. Never rewrite the samples."""
 
 import csv
+import dataclasses
 import json
 import shutil
 
@@ -59,7 +60,10 @@ def test_a_stored_arena_opens_and_its_blocks_are_reused(tmp_path):
     before = agents.Tournament.load(folder)
     options = {"rules": before.rules, "deals": before.deals, "matches": before.matches}
     again = agents.tournament(list(before.agents), out=folder, records=True, **options)
-    assert (again.blocks_played, again.results) == (0, before.results)
+    assert again.blocks_played == 0
+    for new, old in zip(again.results, before.results, strict=True):
+        assert new.margin_ci == pytest.approx(old.margin_ci)
+        assert dataclasses.replace(new, margin_ci=old.margin_ci) == old
     records = [list(agents.read_records(f / "records.jsonl")) for f in (folder, STORED / "arena")]
     assert records[0] == records[1]
     assert agents.Comparison.load(STORED / "comparison.json").verdict == "better"

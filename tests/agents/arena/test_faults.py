@@ -1,12 +1,13 @@
 import os
 import sys
 import textwrap
+import time
 
 import cloudpickle
 import numpy as np
 import pytest
 from playing import Spy
-from running import run
+from running import run, start
 
 import agents
 import tablanette_env as te
@@ -124,3 +125,76 @@ def test_the_command_shows_the_bots_traceback_and_keeps_finished_blocks(tmp_path
     status, out, _ = run("evaluate.py", *arguments, "--keep-going", cwd=tmp_path)
     assert (status, "0 blocks played, 2 reused" in out) == (0, True)
     assert "invalid" in (tmp_path / "runs" / "arena" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_fault_that_needs_a_whole_batch_is_not_forgiven(tmp_path):
+    agent = agents.from_policy(lambda observations, masks: np.zeros((1, 46)))
+    with pytest.raises(agents.AgentError, match="a logit for each game"):
+        agents.tournament(["greedy", agent], out=tmp_path, **OPTIONS)
+
+
+AWKWARD = """
+import dataclasses, multiprocessing, pathlib, time
+import numba, tablanette_env as te
+
+@dataclasses.dataclass(slots=True)
+class Slots:
+    place: int
+    version = 1
+    def choose(self, view): return te.Move(view.hand[self.place])
+
+class Parent:
+    def choose(self, view):
+        multiprocessing.Process(target=time.sleep, args=(1000,)).start()
+        pathlib.Path("started").touch()
+        time.sleep(1000)
+
+class Compiling(Slots):
+    def choose(self, view):
+        if len(view.moves) == 0:
+            with numba.core.compiler_lock.global_compiler_lock: time.sleep(1.5)
+        return te.Move(view.hand[0])
+
+class NoWeights:
+    def __init__(self): open("weights.npy")
+"""
+
+
+@pytest.fixture
+def awkward(tmp_path):
+    (tmp_path / "awkward.py").write_text(AWKWARD, encoding="utf-8")
+
+    def arguments(agent, *more):
+        options = ["--deals", 1, "--matches", 0, "--players", 4, *more]
+        return "evaluate.py", "--tournament", f"awkward:{agent}", "greedy", *options
+
+    return arguments
+
+
+def test_options_are_part_of_a_versioned_agent(awkward, tmp_path):
+    outputs = [run(*awkward(f"Slots,place={n}"), cwd=tmp_path)[1] for n in (0, 0, -1)]
+    assert ["1 block played" in out for out in outputs] == [True, False, True]
+
+
+def test_compiling_does_not_count_against_the_time_limit(awkward, tmp_path):
+    assert run(*awkward("Compiling,place=0", "--time-limit", 1), cwd=tmp_path)[0] == 0
+
+
+def test_a_failing_constructor_shows_its_traceback(awkward, tmp_path):
+    status, _, errors = run(*awkward("NoWeights"), cwd=tmp_path)
+    assert (status, "awkward.py" in errors, "weights.npy" in errors) == (2, True, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no process groups")
+def test_no_process_outlives_the_command(awkward, tmp_path):
+    """Reading the command's output ends only when every process that shares it has gone."""
+    status, _, errors = run(*awkward("Parent", "--time-limit", 1), cwd=tmp_path)
+    assert (status, "overran" in errors) == (2, True)
+
+    (tmp_path / "started").unlink()
+    process = start(*awkward("Parent", "--time-limit", 900), cwd=tmp_path)
+    while not (tmp_path / "started").exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    process.communicate(timeout=60)

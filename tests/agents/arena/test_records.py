@@ -44,6 +44,8 @@ def changed(**changes):
         (changed(moves=lambda m: [m[1], m[0], *m[2:]]), "Move 1: .* is illegal"),
         (changed(moves=lambda m: ["", *m[1:]]), "Move 1: .* is not a card"),
         (changed(deck=lambda d: d[3:].strip()), "all 52"),
+        (changed(version=str), "seems to be damaged"),
+        (changed(rules=lambda r: r | {"must_captur": True}), "rules.must_captur"),
         (changed(rules=lambda r: r | {"players": 9}), "from 2 to 4"),
     ],
     ids=lambda value: value[:20].strip(),

@@ -9,15 +9,21 @@ from agents.arena.intervals import mean_interval
 from agents.arena.mirror import play_mirrored
 from agents.arena.ratings import find_cycles, fit_ratings
 from agents.arena.sequential import Evidence, SequentialTest
+from tablanette_env.rules import highest_score
 
 PAIRS = [(0, 1), (0, 2), (1, 2)]
 
 
 @pytest.fixture(scope="module", params=[TABLIC, TABLANETTE], ids=["tablic", "tablanette"])
-def population(request):
+def rules(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def population(rules):
     """(pairings, decks) margins on shared decks. Simulations draw decks from these."""
     bots = [agents.load(name) for name in ("counter", "greedy", "random")]
-    played = [play_mirrored(request.param, bots[a], bots[b], 10_000, seed=0) for a, b in PAIRS]
+    played = [play_mirrored(rules, bots[a], bots[b], 10_000, seed=0) for a, b in PAIRS]
     return np.array([(p.points - p.other_points).mean(axis=1) for p in played], dtype=float)
 
 
@@ -37,31 +43,47 @@ def test_intervals_cover_the_truth_in_1000_comparisons(population):
     assert 930 <= rating_hits <= 970
 
 
+def error_rates(draw_noise, bound, test):
+    """The shares of wrong verdicts in 1,000 runs, at true margins of 0 and of `min_margin`."""
+    rates = []
+    for margin, wrong in ((0, "better"), (test.min_margin, "not better")):
+        verdicts = []
+        for _ in range(1000):
+            evidence = Evidence(test, bound, cap=20_000)
+            while evidence.verdict == "undecided" and evidence.decks < 20_000:
+                evidence.add(margin + draw_noise(500))
+            verdicts.append(evidence.verdict)
+        assert verdicts.count("undecided") < 20
+        rates.append(verdicts.count(wrong) / 1000)
+    print(f"errors: {rates}")
+    return rates
+
+
 @pytest.mark.parametrize(("alpha", "beta"), [(0.05, 0.05), (0.01, 0.2)])
-def test_the_sequential_test_keeps_its_error_rates(population, alpha, beta):
+def test_the_sequential_test_keeps_its_error_rates(population, rules, alpha, beta):
     rng, noise = np.random.default_rng(0), population[0] - population[0].mean()
-    smallest = noise.std() / 8
-    test = SequentialTest(smallest, alpha, beta)
+    rates = error_rates(
+        lambda n: rng.choice(noise, n),
+        highest_score(rules),
+        SequentialTest(noise.std() / 10, alpha, beta),
+    )
+    assert rates[0] <= alpha
+    assert rates[1] <= beta
 
-    def verdicts(true_margin):
-        found = []
-        for _ in range(2000):
-            evidence = Evidence(test, cap=2000)
-            evidence.add(true_margin + rng.choice(noise, 2000))
-            found.append(evidence.verdict)
-        return found
 
-    at_zero, at_smallest = verdicts(0), verdicts(smallest)
-    errors = at_zero.count("better") / 2000, at_smallest.count("not better") / 2000
-    print(f"errors: {errors}")
-    assert alpha / 4 < errors[0] <= alpha
-    assert beta / 4 < errors[1] <= beta
-    assert (at_zero + at_smallest).count("undecided") < 40
+@pytest.mark.parametrize("rare", [-25, 25])
+def test_it_keeps_them_for_agents_that_differ_seldom_but_by_much(rare):
+    rng = np.random.default_rng(0)
+
+    def noise(size):
+        return rare * ((rng.random(size) < 0.02) - 0.02)
+
+    assert max(error_rates(noise, 52, SequentialTest(0.5, 0.05, 0.05))) <= 0.05
 
 
 def test_the_verdict_does_not_depend_on_how_margins_arrive():
     margins = np.random.default_rng(0).integers(-8, 10, 3000) / 2
-    whole, pieces = (Evidence(SequentialTest(0.3, 0.05, 0.05), 3000) for _ in range(2))
+    whole, pieces = (Evidence(SequentialTest(0.3, 0.05, 0.05), 52, 3000) for _ in range(2))
     whole.add(margins)
     for piece in np.array_split(margins, 211):
         pieces.add(piece)

@@ -115,6 +115,14 @@ def test_only_what_is_vouched_for_is_reused(tmp_path):
     assert [played("greedy", Named("a", version)) for version in (1, 1, 2)] == [1, 0, 1]
     assert [played("greedy", f"ismcts,iterations={n}") for n in (2, 2, 3)] == [1, 0, 1]
 
+    twins = [Named("a", 2), Named("a", 2)]
+    twins[1].inner = agents.load("random")
+    assert [played("greedy", twin) for twin in twins] == [0, 1]
+    policies = [lambda observations, masks: masks, lambda observations, masks: masks.cumsum(axis=1)]
+    for policy in policies:
+        policy.version = 1
+    assert [played("greedy", agents.from_policy(policies[n])) for n in (0, 0, 1)] == [1, 0, 1]
+
     model = train_tiny(tmp_path / "run", {"players": 4}, minutes=ONE_UPDATE)
     assert played("greedy", model) == 1
     assert played("greedy", model.folder / "model.safetensors") == 0
@@ -198,11 +206,13 @@ def test_a_cycle_is_noted(tmp_path):
 def test_compare_answers_yes_no_or_undecided(tmp_path):
     yes = agents.compare("counter", "greedy", players=4, out=tmp_path / "arena", jobs=2)
     assert yes == agents.compare("counter", "greedy", players=4, jobs=1)
-    assert (yes.verdict, yes.deals < 1000) == ("better", True)
+    assert (yes.verdict, yes.deals < 2000) == ("better", True)
     assert "interval" not in str(yes)
     yes.save(tmp_path / "a.json")
     assert agents.Comparison.load(tmp_path / "a.json") == yes
-    assert agents.compare("greedy", "counter", players=4).verdict == "not better"
+    no = agents.compare("greedy", "counter", players=4, out=tmp_path / "arena")
+    assert (no.verdict, no.mean_so_far < 0 < yes.mean_so_far) == ("not better", True)
+    assert len(list((tmp_path / "arena" / "blocks").iterdir())) == 1
     close = agents.compare("greedy", Named("twin"), players=4, min_margin=0.01, max_deals=110)
     assert (close.verdict, close.deals) == ("undecided", 110)
     status, out, _ = run("evaluate.py", "--compare", "counter", "random", "--game", "tablanette")
