@@ -22,7 +22,7 @@ from .compiled.playouts import Weights
 from .compiled.worlds import CLUE, MAX_CLUES, draw_worlds, read_clues
 from .endgame import affordable, move_of
 
-# Chosen on validation decks, by how the quick policy alone, or the whole search, did
+# The first four were tuned by playing the quick policy alone against `counter`, off the test decks
 WEIGHTS = {
     "tablic": Weights(reply=0.9, follow_up=0.4, spent=0.5, jack=0.0, tempo=0.5, temperature=0.4),
     "tablanette": Weights(

@@ -1,5 +1,8 @@
 import itertools
+import os
 import pickle
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -112,3 +115,19 @@ def test_each_style_is_what_its_name_says():
     assert choice("greedy", "KS 9S", "KH 8H") == "KS takes KH"
     assert choice("no-sweep", "KS 9S", "KH 8H").endswith("trails")
     assert choice("builder", "3S 4S QS", "10D") == "3S trails"
+
+
+def test_kernels_stay_within_their_arrays():
+    code = """
+import agents, tablanette_env as te
+for game, players in (("tablic", 2), ("tablanette", 2), ("tablic", 3), ("tablanette", 4)):
+    for spec in ("search,worlds=8", "ismcts,iterations=3000"):
+        agent, deal = agents.load(spec, seed=0), te.Deal(te.Rules.preset(game, players), seed=0)
+        while not deal.is_over:
+            view = deal.view(deal.to_move)
+            move = agent.choose(view)
+            deal.play(te.Move(view.hand[0]) if 6 < len(view.moves) < 38 else move)
+"""
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, check=True
+    )
