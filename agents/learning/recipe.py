@@ -1,5 +1,6 @@
 """A run's recipe: its config, and the agents and reward function that the config names."""
 
+import contextlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -134,8 +135,8 @@ class Recipe:
             return [self._plain(item, depth + 1) for item in value]
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        if isinstance(value, Agent) and (identity := identify(value)).kind != "own":
-            return identity.description
+        if isinstance(value, Agent) and (description := _description(value)):
+            return description
         if isinstance(value, Agent) or callable(value):
             label = getattr(value, "__name__", type(value).__name__)
             name = f"{_OBJECT} {len(self._objects) + 1} ({label})"
@@ -169,6 +170,15 @@ class Recipe:
             return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
 
         return resolve
+
+
+def _description(agent: Agent) -> str | None:
+    """What loads this very agent again. A model's file may have changed since it was read."""
+    identity = identify(agent)
+    with contextlib.suppress(TablanetteError):
+        if identity.kind != "own" and identify(load(identity.description)).key == identity.key:
+            return identity.description
+    return None
 
 
 def _read_file(path: Path) -> dict[str, Any]:

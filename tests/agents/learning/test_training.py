@@ -223,6 +223,17 @@ def test_built_in_objects_are_recorded_by_name(tmp_path):
     )
 
 
+def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path):
+    source = train_tiny(tmp_path / "source", minutes=ONE_UPDATE)
+    early = agents.load(source)
+    agents.train(resume=source, progress=False)
+    late = agents.load(source)
+    recipe = Recipe("quick", {"env.opponent": {early: 1, late: 1}, "ppo.envs": 2}, False)
+    recipe.make_episodes()
+    assert list(recipe.model_hashes.values()) == [early.weights_sha256, late.weights_sha256]
+    assert list(recipe.model_hashes)[1] == str(source.folder.resolve())
+
+
 def test_a_bad_reward_function_leaves_no_run(tmp_path):
     with pytest.raises(te.TablanetteError, match="The reward function"):
         train_tiny(tmp_path / "run", {"env.reward": lambda events: events.points})
