@@ -8,14 +8,13 @@ import numpy as np
 from tablanette_env import Agent, Rules
 from tablanette_env.engine.state import DEAL_LENGTH, Array
 from tablanette_env.lineup import Lineup
-from tablanette_env.seeds import derive_seed
 
 from ..learning.tensor_file import Tensors
 from ..search.compiled.solver import UNSOLVED
 from ..search.endgame import solve_record
 from .compiled.review import MAX_BATCHES, review_deals
 from .faults import Forfeit
-from .mirror import Mirror
+from .mirror import Mirror, first_seed
 
 SOLVED_DECKS = 100  # the first decks of a two-player pairing, whose last batches the solver checks
 _LAST_BATCH = 12  # moves, with two players
@@ -57,8 +56,8 @@ def play_block(
     For matches, only `won`: (games, sides) bool. Both have `seconds` and `moves`, (2,) by entrant.
     """
     rules = setting.rules
-    purpose = f"{setting.decks} matches" if block.whole_match else setting.decks
-    mirror = Mirror(rules, agent, opponent, derive_seed(setting.seed, purpose), block.whole_match)
+    seed = first_seed(setting.seed, setting.decks, block.whole_match)
+    mirror = Mirror(rules, agent, opponent, seed, block.whole_match)
     parts, forfeits = [], []
     for numbers in mirror.rounds(block.first, block.decks):
         lineup = mirror.begin(numbers)

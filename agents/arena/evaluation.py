@@ -10,14 +10,13 @@ from tqdm import tqdm
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.engine.bots import BOT_NAMES
-from tablanette_env.errors import one_of, whole_number
+from tablanette_env.errors import whole_number
 from tablanette_env.lineup import acts_on_batches, separate_instance
-from tablanette_env.seeds import derive_seed
 
 from ..loading import AgentLike, load
 from .entrants import choose_rules, describe, name_entrants, warm_up
 from .intervals import mean_interval, share_interval
-from .mirror import can_be_copied, play_mirrored
+from .mirror import can_be_copied, first_seed, play_mirrored, read_decks
 from .results import Evaluation, Result, Timing
 
 DEFAULT_DEALS = 2000
@@ -47,7 +46,7 @@ def evaluate(
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     matches = whole_number("matches", matches, 0, MAX_DECKS)
     seed = whole_number("seed", seed, 0)
-    decks = one_of("set of decks", decks, ("test", "validation"))
+    decks = read_decks(decks)
     if opponents is None:
         opponents = BOT_NAMES
     elif isinstance(opponents, str) or not isinstance(opponents, Sequence):
@@ -72,7 +71,7 @@ def evaluate(
     ]
     bar = tqdm(pairings, unit="opponent", leave=False, disable=None if progress else True)
     for entrant, (name, opponent) in zip(own, bar, strict=True):
-        played = play_mirrored(chosen, entrant, opponent, deals, derive_seed(seed, decks))
+        played = play_mirrored(chosen, entrant, opponent, deals, first_seed(seed, decks, False))
         margins = (played.points - played.other_points).mean(axis=1, dtype=np.float64)
         result = Result(
             agent=names[0],
@@ -87,7 +86,7 @@ def evaluate(
             opponent_sweeps=_mean(played.other_sweeps),
         )
         if matches:
-            match_seed = derive_seed(seed, f"{decks} matches")
+            match_seed = first_seed(seed, decks, True)
             won = _mean(play_mirrored(chosen, entrant, opponent, matches, match_seed, True).won)
             interval = share_interval(won, matches)
             result = dataclasses.replace(

@@ -8,11 +8,21 @@ import numpy as np
 
 from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.engine.state import DEAL_LENGTH, Array
+from tablanette_env.errors import one_of
 from tablanette_env.lineup import Lineup, acts_on_batches, separate_instance
 from tablanette_env.seeds import derive_seed
 
 AT_ONCE = 1024  # games in play together, which bounds memory however many decks there are
 AGENT, OPPONENT = 0, 1
+
+
+def read_decks(decks: object) -> str:
+    return one_of("set of decks", decks, ("test", "validation"))
+
+
+def first_seed(seed: int, decks: str, whole_match: bool) -> int:
+    """The seed of deck 0. Each set of decks has its own, and so have its matches."""
+    return derive_seed(seed, f"{decks} matches" if whole_match else decks)
 
 
 class Mirror:

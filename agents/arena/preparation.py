@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from tqdm import tqdm
 
 from tablanette_env import TablanetteError
-from tablanette_env.errors import one_of, positive_number, true_or_false, whole_number
+from tablanette_env.errors import positive_number, true_or_false, whole_number
 
 from ..loading import AgentLike, load
 from .blocks import Block, Setting, play_block
 from .entrants import Entrant, choose_rules, enter, name_entrants, warm_up
+from .mirror import read_decks
 from .pool import usable_cores
 
 DEFAULT_TIME_LIMIT = 10.0  # seconds for one move of a user's agent
@@ -27,7 +28,7 @@ def set_up(
     time_limit: float,
 ) -> tuple[Setting, list[Entrant]]:
     seed = whole_number("seed", seed, 0)
-    decks = one_of("set of decks", decks, ("test", "validation"))
+    decks = read_decks(decks)
     keep_going = true_or_false("keep_going", keep_going)
     time_limit = min(positive_number("time_limit", time_limit), 86_400)
     loaded = [load(spec, seed=0) for spec in specs]

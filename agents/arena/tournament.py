@@ -70,11 +70,8 @@ def tournament(
     matches = (
         max(1, deals // 20) if matches is None else whole_number("matches", matches, 0, MAX_DECKS)
     )
-    folder, jobs, records = (
-        Path(out).expanduser(),
-        read_jobs(jobs),
-        true_or_false("records", records),
-    )
+    jobs, records = read_jobs(jobs), true_or_false("records", records)
+    folder = Path(out).expanduser()
     require_arena_folder(folder)
     setting, field = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
 

@@ -28,14 +28,13 @@ from .compiler import compiled
 from .dealing import next_batch_size, next_seat
 from .groups import can_capture, reachable_sums, summable
 from .scoring import FIFTHS, sweep_bonus, worth
-from .state import Game
+from .state import LARGEST_HAND, Game
 from .streams import random_word
 from .workspace import MEMO_SIZE, Work
 
-_LARGEST_HAND = 6
 # (cards, hand size) int64: binomial coefficients
 _HANDS = np.array(
-    [[math.comb(cards, held) for held in range(_LARGEST_HAND + 1)] for cards in range(PACK_SIZE)],
+    [[math.comb(cards, held) for held in range(LARGEST_HAND + 1)] for cards in range(PACK_SIZE)],
     dtype=np.int64,
 )
 

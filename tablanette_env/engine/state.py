@@ -12,6 +12,7 @@ Game: TypeAlias = Any  # one GAME record
 
 MAX_SEATS = 4
 MAX_SIDES = 3
+LARGEST_HAND = 6
 OPENING_SIZE = 4
 DEAL_LENGTH = PACK_SIZE - OPENING_SIZE  # cards dealt to hands, and so moves in a deal
 MAX_DEALS = 1000  # a match that nobody has won by then is abandoned

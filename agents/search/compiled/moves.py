@@ -6,11 +6,10 @@ from tablanette_env.engine.actions import CAPTURE, TRAIL, legal_actions
 from tablanette_env.engine.captures import list_captures, richest_capture
 from tablanette_env.engine.cardsets import Counts, counts_of, every, first_kind
 from tablanette_env.engine.compiler import compiled
-from tablanette_env.engine.state import Array, Game
+from tablanette_env.engine.state import LARGEST_HAND, Array, Game
 from tablanette_env.engine.workspace import Work
 
 MOVE = np.dtype([("kind", np.int64), ("taken", np.int64), ("rating", np.float64)])
-LARGEST_HAND = 6
 
 
 def room_for(per_card: int) -> int:

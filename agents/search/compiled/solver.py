@@ -14,11 +14,11 @@ from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.play import make_move_of_kinds
 from tablanette_env.engine.replies import best_gain, gain, recall
 from tablanette_env.engine.scoring import score
-from tablanette_env.engine.state import CARDS, GAME, NOBODY, Array, Game
+from tablanette_env.engine.state import CARDS, GAME, LARGEST_HAND, NOBODY, Array, Game
 from tablanette_env.engine.streams import random_word
 from tablanette_env.engine.workspace import CAPTURES_WEIGHED, Work
 
-from .moves import LARGEST_HAND, MOVE, list_moves, room_for
+from .moves import MOVE, list_moves, room_for
 
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try

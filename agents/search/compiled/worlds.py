@@ -15,11 +15,10 @@ from tablanette_env.engine.cardsets import KINDS, counts_of, every, first_kind, 
 from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.dealing import lay_out_unseen, unseen_cards
 from tablanette_env.engine.replies import drawn_from
-from tablanette_env.engine.state import DEAL_LENGTH, MAX_SEATS, Array, Game
+from tablanette_env.engine.state import DEAL_LENGTH, LARGEST_HAND, MAX_SEATS, Array, Game
 from tablanette_env.engine.streams import below, random_word
 from tablanette_env.engine.workspace import Work
 
-from .moves import LARGEST_HAND
 from .playouts import Weights, rate_move
 
 CLUE = np.dtype(
