@@ -12,7 +12,7 @@ from typing import Any
 
 from tablanette_env.errors import TablanetteError
 
-from .loading import OWN_MODULES
+from .own_code import OWN_MODULES
 from .plain_yaml import read_scalar
 
 MISTAKE = 2

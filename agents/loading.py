@@ -1,10 +1,6 @@
 """Makes an agent from its description: a built-in name, a model's path, or the user's own code."""
 
-import importlib
-import inspect
 import os
-import re
-import sys
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -18,13 +14,11 @@ from tablanette_env.seeds import read_seed
 from .built_in import BUILT_IN
 from .identity import note_origin
 from .learning.models import load_model
+from .own_code import call_attribute, import_attribute, names_code
 from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
-
-OWN_MODULES: set[str] = set()  # those that the user has named
-_CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 class Spec(NamedTuple):
@@ -35,12 +29,15 @@ class Spec(NamedTuple):
     options: dict[str, Any]
 
 
-def load(spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
+def load(
+    spec: AgentLike, seed: int | None = None, *, trust_code: bool = False, **options: Any
+) -> Agent:
     """The agent that `spec` describes. An agent object stands for itself.
 
     `spec` is a built-in player's name; a run folder, its `best` folder or a model file; or
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
-    "search,worlds=64", or come as keywords. Every agent takes `endgame=true`.
+    "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
+    network is a user's own class imports it, and so needs `trust_code`.
     """
     if isinstance(spec, str | os.PathLike):
         kind, name, typed = parse_spec(os.fspath(spec))
@@ -55,7 +52,8 @@ def load(spec: AgentLike, seed: int | None = None, **options: Any) -> Agent:
         agent = read_agent("agent", spec)
     elif kind == "model":
         _check_options(name, options, ("sample",))
-        agent = load_model(Path(name), read_switch(options.get("sample", False)))
+        sample = read_switch(options.get("sample", False))
+        agent = load_model(Path(name), sample, true_or_false("trust_code", trust_code))
     elif kind == "built-in":
         _check_options(name, options, BUILT_IN[name].options)
         agent = BUILT_IN[name].make(**{key: read_switch(value) for key, value in options.items()})
@@ -101,46 +99,10 @@ def parse_spec(text: str) -> Spec:
     raise TablanetteError(unknown("agent", name, BUILT_IN) + others)
 
 
-def names_code(name: str) -> bool:
-    return _CODE.fullmatch(name) is not None
-
-
-def import_attribute(name: str) -> Any:
-    """What "module:attribute" names. The module may be in the current folder."""
-    module_name, _, attribute = name.partition(":")
-    if module_name.endswith(".py") and Path(module_name).is_file():
-        module_name = module_name.removesuffix(".py")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    importlib.invalidate_caches()
-    OWN_MODULES.add(module_name)
-    try:
-        found = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        if not f"{module_name}.".startswith(f"{error.name}."):
-            raise  # the user's module is there, and its own traceback is the best help
-        raise TablanetteError(
-            f"There is no module {shown(module_name)}. Put it in the current folder, or install it."
-        ) from None
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            public = [known for known in dir(found) if not known.startswith("_")]
-            raise TablanetteError(unknown(f"attribute of {module_name}", part, public))
-        found = getattr(found, part)
-    return found
-
-
 def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
     made = import_attribute(name)
     if isinstance(made, type) or (callable(made) and not isinstance(made, Agent)):
-        try:
-            inspect.signature(made).bind(**options)
-        except (TypeError, ValueError) as error:
-            raise TablanetteError(
-                f"Cannot call {name}: {error}. Name a class or factory, and give its arguments as "
-                f"{name},key=value."
-            ) from None
-        made = made(**options)
+        made = call_attribute(name, options, f"{name},key=value")
     else:
         _check_options(name, options, ())
     if not isinstance(made, Agent):

@@ -1,10 +1,12 @@
 """Turns a function from observations to logits into an agent."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from tablanette_env import Games
 from tablanette_env.agent import Agent, BatchAgent
 from tablanette_env.engine.state import Array
 from tablanette_env.errors import TablanetteError, shown, true_or_false
@@ -13,6 +15,17 @@ from tablanette_env.observations import Observation
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
 _LIMIT = 1e30  # infinite logits are brought within this, so a masked action is always the worst
+
+
+class DirectPolicy(ABC):
+    """A policy that can also observe games itself, in a form that costs less."""
+
+    @abstractmethod
+    def __call__(self, observations: Observation, masks: Array) -> Array: ...
+
+    @abstractmethod
+    def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
+        """The logits and masks of the seats to move."""
 
 
 class PolicyAgent(BatchAgent):
@@ -25,15 +38,22 @@ class PolicyAgent(BatchAgent):
         super().__init__(seed)
 
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
-        logits = self._legal_logits(observations, masks)
+        return self._pick(self.policy(observations, masks.copy()), masks, uniforms)
+
+    def act_in(self, games: Games, where: Array, uniforms: Array) -> Array:
+        if isinstance(self.policy, DirectPolicy):
+            return self._pick(*self.policy.in_games(games, where), uniforms)
+        return super().act_in(games, where, uniforms)
+
+    def _pick(self, output: Any, masks: Array, uniforms: Array) -> Array:
+        logits = self._legal_logits(output, masks)
         if self.sample:
             weights = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
             logits = weights > uniforms[:, None] * weights[:, -1:]
         actions: Array = logits.argmax(axis=1)
         return actions
 
-    def _legal_logits(self, observations: Observation, masks: Array) -> Array:
-        output = self.policy(observations, masks.copy())
+    def _legal_logits(self, output: Any, masks: Array) -> Array:
         logits = np.asarray(output.detach().cpu().double() if hasattr(output, "detach") else output)
         if logits.shape != masks.shape or logits.dtype.kind not in "biuf":
             raise TablanetteError(

@@ -7,6 +7,7 @@ import numpy as np
 
 from .engine import seating
 from .engine.state import MAX_SEATS, Array
+from .games import Games
 from .moves import Move
 from .observations import Observation
 from .record import FIRST
@@ -47,6 +48,10 @@ class BatchAgent(SeededAgent, ABC):
     @abstractmethod
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
         """(m,) legal actions. `uniforms` has a random number in [0, 1) for each game."""
+
+    def act_in(self, games: Games, where: Array, uniforms: Array) -> Array:
+        """`act`, for the seats to move in these games."""
+        return self.act(*games.observe(where=where, previews=self.previews), uniforms)
 
     def check_rules(self, rules: Rules) -> None:
         """Raise if the agent cannot play under `rules`."""

@@ -26,6 +26,7 @@ from .observations import Observation, observe, read_actions, why_illegal
 from .record import NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
 from .seeds import derive_seed, read_seed
+from .threads import Threads
 from .view import View, take_view
 
 MAX_GAMES = 1 << 20
@@ -58,10 +59,17 @@ class Games:
     """
 
     def __init__(
-        self, rules: Rules, size: int = 1, seed: Seeds = None, *, auto_batch: bool = True
+        self,
+        rules: Rules,
+        size: int = 1,
+        seed: Seeds = None,
+        *,
+        auto_batch: bool = True,
+        threads: int | None = None,
     ) -> None:
         self._rules = read_rules(rules)
         self._auto_batch = true_or_false("auto_batch", auto_batch)
+        self._threads = Threads(threads)
         size = whole_number("The number of games", size, 1, MAX_GAMES)
         self._games = np.repeat(blank_game(rules), size)
         self._all = np.arange(size, dtype=np.int64)

@@ -61,6 +61,10 @@ class Lineup:
             if isinstance(agent, BatchAgent):
                 agent.check_rules(games.rules)
 
+    def add_batch_agents(self, agents: Sequence[BatchAgent]) -> None:
+        self.agents += agents
+        self.seconds += [0.0] * len(agents)
+
     def prepare_copies(self, number: int, seats: int) -> None:
         """Say, before any play, at how many seats of one game an agent may sit."""
         if number in self._singly and seats * len(self.games) > 1:
@@ -131,8 +135,7 @@ class Lineup:
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.luck, uniforms)
-            observations, masks = self.games.observe(where=where, previews=agent.previews)
-            self.games.step(agent.act(observations, masks, uniforms), where)
+            self.games.step(agent.act_in(self.games, where, uniforms), where)
         else:
             for index in where.tolist():
                 self._ask(index, int(games["to_move"][index]))

@@ -6,12 +6,12 @@ from tqdm import tqdm
 
 from tablanette_env import TablanetteError
 from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.threads import usable_cores
 
 from ..loading import AgentLike, load
 from .blocks import Block, Setting, play_block
 from .entrants import Entrant, choose_rules, enter, name_entrants, warm_up
 from .mirror import read_decks
-from .pool import usable_cores
 
 DEFAULT_TIME_LIMIT = 10.0  # seconds for one move of a user's agent
 MAX_JOBS = 1024

@@ -1,7 +1,9 @@
 """Every setting of a training run, with its default and its limits."""
 
+import math
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -10,10 +12,13 @@ from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import shown, unknown
 from tablanette_env.rules import read_game
 
+from ..own_code import names_code
 from ..plain_yaml import read_scalar
 
 CONFIG_VERSION = 1
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about 1.5 kB each
+UNITS = ("steps", "moves", "deals")  # of a run's length
+SELF, POOL = "self", "pool"  # as opponents: the learner as it is now, and as it was
 
 # Divides rewards, to bring a deal's return near 1. A tablanette is worth tens of points.
 _REWARD_SCALES = {"tablic": 5.0, "tablanette": 20.0}
@@ -27,6 +32,20 @@ def _number(value: object) -> object:
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _device(value: object) -> object:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", str(_lower(value))):
+        raise ValueError("Input should be auto, cpu, cuda or cuda:N")
+    return _lower(value)
+
+
+def _network_kind(value: object) -> object:
+    if isinstance(value, str) and names_code(value.strip()):
+        return value.strip()
+    if _lower(value) not in ("scorer", "mlp"):
+        raise ValueError("Input should be scorer, mlp or your own module:Class")
+    return _lower(value)
 
 
 Whole = Annotated[int, BeforeValidator(_number)]
@@ -70,25 +89,52 @@ class EnvConfig(Section):
 
 
 class NetworkConfig(Section):
-    kind: Annotated[Literal["scorer", "mlp"], AnyCase] = "scorer"
+    kind: Annotated[str, BeforeValidator(_network_kind)] = "scorer"
     width: Whole = Field(128, ge=1, le=2048)
     layers: Whole = Field(2, ge=1, le=8)
     action_width: Whole = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
+    options: dict[str, pydantic.JsonValue] = {}  # the arguments of a user's own network
+
+    @property
+    def is_own(self) -> bool:
+        return names_code(self.kind)
+
+    @pydantic.model_validator(mode="after")
+    def _options_have_a_use(self) -> Self:
+        if self.options and not self.is_own:
+            raise ValueError(f"options are for a network of your own, not for the {self.kind}.")
+        return self
+
+
+class CriticConfig(Section):
+    all_seeing: bool = False  # it is shown the other seats' hands
+    width: Whole = Field(64, ge=1, le=2048)  # of the layers that see them
+
+
+class PoolConfig(Section):
+    """A self-play run's snapshots. They are rated, and they play where an opponent is "pool"."""
+
+    size: Whole = Field(8, ge=2, le=64)
+    every: Whole = Field(1_000_000, ge=1)  # steps
+    draw: Annotated[Literal["uniform", "hard"], AnyCase] = "uniform"
+    deals: Whole = Field(200, ge=2, le=10_000)  # decks for each pairing of the ratings
 
 
 class PPOConfig(Section):
-    """Apart from `envs` and the final learning rate, these are `MaskablePPO`'s own arguments."""
+    """Apart from `envs` and the schedules, these are `MaskablePPO`'s own arguments."""
 
     envs: Whole = Field(256, ge=1, le=65_536)
     n_steps: Whole = Field(32, ge=2)
     batch_size: Whole = Field(1024, ge=2)
     n_epochs: Whole = Field(2, ge=1, le=100)
     learning_rate: Real = Field(2.5e-3, gt=0, le=1)
-    final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached linearly at `total_steps`
+    final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached at the run's end
     gamma: Real = Field(1.0, ge=0, le=1)
     gae_lambda: Real = Field(0.6, ge=0, le=1)
     clip_range: Real = Field(0.2, gt=0, le=1e6)
     ent_coef: Real = Field(0.01, ge=0, le=1e6)
+    final_ent_coef: Real | None = Field(None, ge=0, le=1e6)  # None: it stays as it is
+    schedule: Annotated[Literal["linear", "cosine"], AnyCase] = "linear"
     vf_coef: Real = Field(0.5, ge=0, le=1e6)
     max_grad_norm: Real = Field(0.5, gt=0, le=1e9)
 
@@ -96,6 +142,16 @@ class PPOConfig(Section):
     def rollout(self) -> int:
         """Steps between updates."""
         return self.envs * self.n_steps
+
+    def scheduled(self, done: float) -> tuple[float, float]:
+        """The learning rate and the entropy's weight, once this share of the run is done."""
+        if self.schedule == "cosine":
+            done = (1 - math.cos(math.pi * done)) / 2
+        final_entropy = self.ent_coef if self.final_ent_coef is None else self.final_ent_coef
+        return (
+            (1 - done) * self.learning_rate + done * self.final_learning_rate,
+            (1 - done) * self.ent_coef + done * final_entropy,
+        )
 
     @pydantic.model_validator(mode="after")
     def _workable_rollout(self) -> Self:
@@ -112,19 +168,48 @@ class ValidationConfig(Section):
     opponent: str = "counter"
 
 
+class Length(NamedTuple):
+    unit: str  # one of UNITS
+    amount: int
+
+
 class Config(Section):
     version: Whole = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
     game: Annotated[str, BeforeValidator(read_game)] = "tablic"
     players: Whole = Field(2, ge=2, le=4)
     rules: HouseRules = HouseRules()
     total_steps: Whole = Field(1_000_000, ge=1, le=10**15)
+    total_moves: Whole | None = Field(None, ge=1, le=10**15)  # in place of `total_steps`
+    total_deals: Whole | None = Field(None, ge=1, le=10**15)  # likewise
+    init: str | None = None  # a model to start from
     seed: Whole = Field(0, ge=0)
     threads: Whole = Field(1, ge=1, le=1024)
+    device: Annotated[str, BeforeValidator(_device)] = "cpu"
     checkpoint_seconds: Real = Field(20.0, gt=0)
     env: EnvConfig = EnvConfig()
     network: NetworkConfig = NetworkConfig()
+    critic: CriticConfig = CriticConfig()
     ppo: PPOConfig = PPOConfig()
+    pool: PoolConfig = PoolConfig()
     validation: ValidationConfig = ValidationConfig()
+
+    @pydantic.model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.total_moves and self.total_deals:
+            raise ValueError("total_moves and total_deals are both set. Keep one.")
+        return self
+
+    @property
+    def length(self) -> Length:
+        if self.total_moves:
+            return Length("moves", self.total_moves)
+        if self.total_deals:
+            return Length("deals", self.total_deals)
+        return Length("steps", self.total_steps)
+
+    @property
+    def is_self_play(self) -> bool:
+        return not {SELF, POOL}.isdisjoint(names_in([self.env.opponent, self.env.partner]))
 
     @property
     def full_rules(self) -> Rules:
@@ -153,6 +238,13 @@ def check_config(data: Mapping[str, Any], source: str) -> Config:
     except TablanetteError as error:
         raise TablanetteError(f"{source}: rules: {error}") from None
     return config
+
+
+def names_in(option: Any) -> list[str]:
+    """The agents in an `opponent` option."""
+    if isinstance(option, list):
+        return [name for seat in option for name in names_in(seat)]
+    return [option] if isinstance(option, str) else list(option or ())
 
 
 def sections() -> dict[str, type[Section]]:

@@ -1,55 +1,93 @@
-"""Draws a run's learning curve."""
+"""Draws a run's learning curve, and a self-play run's ratings."""
 
 import io
+from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from tablanette_env.engine.state import Array
 
 from ..files import write_atomically
-from .config import Config
-from .progress_file import read_progress
+from .config import SELF, Config
+from .progress_file import read_columns, read_progress
 from .run_folder import RunFolder
+from .standing import BOTS, PoolStanding
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
+_MOST_NUMBERED = 22  # entrants; a larger cross-table has colours alone
 
 
 def draw_curve(folder: RunFolder, config: Config, trained_against: str) -> None:
     rows = read_progress(folder.progress)
-    training = _columns(rows, "steps", "train_margin")
-    steps, margin, low, high = _columns(
+    training = read_columns(rows, "steps", "train_margin")
+    validation = read_columns(
         rows, "steps", "validation_margin", "validation_low", "validation_high"
-    ).T
+    )
 
     figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
     axes = figure.subplots()
-    axes.axhline(0, color="black", linewidth=0.8)
-    if len(training):
+    if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
         parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
         label = f"training games against {_as_text(trained_against)}, actions sampled"
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
     label = f"validation decks against {_as_text(config.validation.opponent)}, 95% interval"
-    axes.plot(steps, margin, marker="o", markersize=4, color="tab:blue", label=label)
+    _draw_band(axes, validation, label)
+    axes.set(title=str(config.full_rules), ylabel="margin, points per deal")
+    _save(figure, folder.curve)
+
+
+def draw_ratings(folder: RunFolder, standing: PoolStanding) -> None:
+    figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
+    figure.suptitle(f"{standing.rules}: {standing.deals:,} validation decks for each pairing")
+    curve, table = figure.subplots(1, 2)
+    rows = read_columns(
+        read_progress(folder.progress), "steps", "rating", "rating_low", "rating_high"
+    )
+    _draw_band(curve, rows, "each snapshot when it was taken, 95% interval")
+    curve.set(title="Rating", ylabel="points per deal above counter")
+    _draw_cross_table(table, standing)
+    _save(figure, folder.ratings_picture)
+
+
+def _draw_band(axes: Axes, rows: Array, label: str) -> None:
+    """`rows` have the steps, a value, and its interval's two ends."""
+    steps, values, low, high = rows.T
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.plot(steps, values, marker="o", markersize=4, color="tab:blue", label=label)
     axes.fill_between(steps, low, high, color="tab:blue", alpha=0.2, linewidth=0)
     if len(steps) > 3:  # the untrained start lies far below, and would flatten all the rest
         bottom, top = min(0, low[1:].min()), max(0, high.max())
-        axes.set_ylim(bottom - 0.3 * (top - bottom), top + 0.1 * (top - bottom))
+        if top > bottom:
+            axes.set_ylim(bottom - 0.3 * (top - bottom), top + 0.1 * (top - bottom))
     axes.xaxis.set_major_formatter(EngFormatter())
-    axes.set(title=str(config.full_rules), xlabel="steps", ylabel="margin, points per deal")
+    axes.set(xlabel="steps")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
 
+
+def _draw_cross_table(axes: Axes, standing: PoolStanding) -> None:
+    names = [rating.agent for rating in standing.ratings]
+    margins = np.full((len(names), len(names)), np.nan)
+    for meeting in standing.results:
+        margins[names.index(meeting.agent), names.index(meeting.opponent)] = meeting.margin
+    scale = 1.5 * np.nanmax(np.abs(margins)) or 1.0
+    axes.imshow(margins, cmap="RdBu", vmin=-scale, vmax=scale, aspect="auto")
+    size = min(9, 130 / len(names))
+    for row, column in np.argwhere(~np.isnan(margins)) if len(names) <= _MOST_NUMBERED else ():
+        axes.text(column, row, f"{margins[row, column]:+.1f}", ha="center", va="center", size=size)
+    labels = [name if name in BOTS else EngFormatter(places=1, sep="")(int(name)) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", size=size + 1)
+    axes.set_yticks(range(len(names)), labels, size=size + 1)
+    axes.set(title="The row's margin over the column; snapshots by their steps")
+
+
+def _save(figure: Figure, path: Path) -> None:
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
-    write_atomically(folder.curve, picture.getvalue())
-
-
-def _columns(rows: list[dict[str, str]], *names: str) -> Array:
-    """(rows, names) float64, of the rows that have them all."""
-    values = [[float(row[name]) for name in names] for row in rows if all(map(row.get, names))]
-    return np.reshape(values, (-1, len(names)))
+    write_atomically(path, picture.getvalue())
 
 
 def _as_text(name: str) -> str:

@@ -1,27 +1,39 @@
-"""`MaskablePPO` on our environment, an update at a time, with a state that can be saved whole."""
+"""PPO on our environment, an update at a time, with a state that can be saved whole."""
 
 import contextlib
+import functools
+import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnvWrapper
 
-from tablanette_env import TablanetteError
+from tablanette_env import Games, TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.seeds import derive_seed
 
+from .compiled.update import LOSSES
+from .compiled_ppo import CompiledPPO
 from .config import Config
-from .networks import build_network
+from .models import misfit, read_model
+from .networks import HiddenCardsCritic, Network, build_network
+from .packed import PackedScorer
+from .ppo import BatchedPPO
 from .sb3_policy import NetworkPolicy
-from .tensor_file import Tensors, under_prefix, with_prefix
-from .vec_env import BatchedVecEnv
+from .sight import look
+from .tables import Tables
+from .tensor_file import MisfitError, Tensors, under_prefix, with_prefix
+from .torch_ppo import TorchPPO
 
-_LOGGED = ("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance")
+# The settings of `PPOConfig` that are `MaskablePPO`'s own arguments, and have no schedule
+PLAIN_SETTINGS = {
+    *("n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda"),
+    *("clip_range", "vf_coef", "max_grad_norm"),
+}
 
 
 @contextlib.contextmanager
@@ -39,51 +51,66 @@ def own_globals(threads: int) -> Iterator[None]:
         torch.set_num_threads(threads_before)
 
 
-class _Training(VecEnvWrapper):
-    """Scales the rewards, and keeps count of the episodes that end."""
+def choose_device(name: str) -> torch.device:
+    found = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
+    device = torch.device(name if name != "auto" else "cuda" if found else "cpu")
+    if device.type == "cuda" and (device.index or 0) >= found:
+        raise TablanetteError(
+            f"device is {name}, but torch {torch.__version__} finds {found} CUDA GPUs. Set "
+            "device=auto, or install a build of torch with CUDA."
+        )
+    return device
 
-    venv: BatchedVecEnv
 
-    def __init__(self, venv: BatchedVecEnv, reward_scale: float) -> None:
-        super().__init__(venv)
-        self._reward_scale = reward_scale
-        self.deals = 0  # in ended episodes
-        self.margin = 0.0  # the sum over those
+def first_network(config: Config, is_new: bool) -> Network:
+    """The network that a run begins with. It has been tried on a few games."""
+    torch.manual_seed(derive_seed(config.seed, "weights"))
+    network = build_network(config.network, config.env.previews, config.game)
+    if is_new and config.init is not None:
+        header, weights = read_model(Path(config.init))
+        try:
+            network.set_weights(weights)
+        except MisfitError:
+            raise misfit(Path(config.init), header) from None
+    games = Games(config.full_rules, 3, seed=0)
+    network.eval().run(look(games, games._all, config.env.previews))
+    return network
 
-    def reset(self) -> Any:
-        return self.venv.reset()
 
-    def step_wait(self) -> Any:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        for index in np.flatnonzero(dones).tolist():
-            self.deals += infos[index]["deals"]
-            self.margin += infos[index]["margin"]
-        return observations, rewards / self._reward_scale, dones, infos
+def _algorithm(config: Config, device: torch.device) -> Callable[..., BatchedPPO]:
+    if config.network.kind != "scorer" or device.type != "cpu":
+        return TorchPPO
+    critic_width = config.critic.width if config.critic.all_seeing else 0
+    packed = PackedScorer(config.network, config.env.previews, critic_width)
+    return functools.partial(CompiledPPO, packed=packed)
 
 
 class Learner:
-    """Use it inside `own_globals`."""
+    """Use it inside `own_globals`. Unless it `is_new`, `restore` must follow."""
 
-    def __init__(self, config: Config, episodes: Episodes) -> None:
+    def __init__(self, config: Config, episodes: Episodes, is_new: bool = True) -> None:
         self._config = config
         self._episodes = episodes
-        self._env = _Training(BatchedVecEnv(episodes), config.reward_scale)
-        torch.manual_seed(derive_seed(config.seed, "weights"))
-        self.network = build_network(config.network, config.env.previews, config.game)
+        self._env = Tables(episodes, config.reward_scale, config.critic.all_seeing)
+        self.network = first_network(config, is_new)
+        critic = HiddenCardsCritic(config.critic.width) if config.critic.all_seeing else None
+        self._modules = {"network": self.network} | ({"critic": critic} if critic else {})
         self._learning_rate = config.ppo.learning_rate
-        self._ppo = MaskablePPO(
+        device = choose_device(config.device)
+        self._ppo = _algorithm(config, device)(
             NetworkPolicy,
             self._env,
             learning_rate=lambda _: self._learning_rate,
-            policy_kwargs={"network": self.network},
+            policy_kwargs={"network": self.network, "hidden_critic": critic},
             seed=derive_seed(config.seed, "learner") % (1 << 32),
-            device="cpu",
-            **config.ppo.model_dump(exclude={"envs", "learning_rate", "final_learning_rate"}),
+            device=device,
+            **config.ppo.model_dump(include=PLAIN_SETTINGS),
         )
         self._ppo.set_logger(Logger(None, []))
-        self._env.seed(derive_seed(config.seed, "training"))
-        self._ppo._last_obs = self._env.reset()
-        self._ppo._last_episode_starts = np.ones(config.ppo.envs, dtype=np.bool_)
+
+    def begin(self) -> None:
+        """Deal the first games."""
+        self._episodes.reset(self._episodes.all, derive_seed(self._config.seed, "training"))
 
     @property
     def steps(self) -> int:
@@ -95,21 +122,29 @@ class Learner:
         deals = self._env.deals + int(self._episodes.games.deal_number.sum())
         return {"steps": self.steps, "moves": self._episodes.moves, "deals": deals}
 
+    @property
+    def done(self) -> float:
+        """The share of the run's length that lies behind."""
+        unit, amount = self._config.length
+        return self.counts[unit] / amount
+
     def update(self) -> dict[str, float]:
         """Collect one rollout and learn from it. Returns figures for the logs."""
-        ppo, env = self._config.ppo, self._env
-        done = self.steps / self._config.total_steps
-        self._learning_rate = (1 - done) * ppo.learning_rate + done * ppo.final_learning_rate
+        ppo, env, settings = self._ppo, self._env, self._config.ppo
+        self._learning_rate, ppo.ent_coef = settings.scheduled(self.done)
         env.margin, deals_before = 0.0, env.deals
-        self._ppo.learn(ppo.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        if not all(weights.isfinite().all() for weights in self.network.parameters()):
+        ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        ppo.policy.set_training_mode(False)
+        logged = ppo.logger.name_to_value
+        figures = {name: float(logged[f"train/{name}"]) for name in (*LOSSES, "explained_variance")}
+        weights = (each.detach().cpu().numpy() for each in ppo.policy.parameters())
+        is_sound = all(math.isfinite(figures[name]) for name in LOSSES)
+        if not (is_sound and all(np.isfinite(each).all() for each in weights)):
             raise TablanetteError(
-                f"The weights turned NaN by step {self.steps:,}. The last checkpoint is intact. "
-                "Start a run with a lower ppo.learning_rate or a higher env.reward_scale."
+                f"The loss or the weights turned NaN by step {self.steps:,}. The last checkpoint is "
+                "intact. Start a run with a lower ppo.learning_rate or a higher env.reward_scale."
             )
-        logged = self._ppo.logger.name_to_value
-        figures = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
-        figures["learning_rate"] = self._learning_rate
+        figures |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
         if env.deals > deals_before:
             figures["train_margin"] = env.margin / (env.deals - deals_before)
         return figures
@@ -120,27 +155,38 @@ class Learner:
         state = {
             "steps": np.array(self.steps),
             "deals": np.array(self._env.deals),
-            "episode_starts": np.array(self._ppo._last_episode_starts),
             "torch_generator": torch.get_rng_state().numpy(),
             "numpy_generator": np.append(generator[1], generator[2]).astype(np.uint32),
         }
-        state |= with_prefix("network", self.network.weights())
         state |= with_prefix("episodes", self._episodes.snapshot())
-        for name, weights in self.network.named_parameters():
+        for name, module in self._modules.items():
+            state |= with_prefix(name, module.weights())
+        for name, weights in self._parameters():
             moments = self._ppo.policy.optimizer.state.get(weights, {})
-            state |= with_prefix(f"adam/{name}", {k: v.numpy() for k, v in moments.items()})
+            state |= with_prefix(name, {k: v.cpu().numpy() for k, v in moments.items()})
         return state
 
     def restore(self, state: Tensors) -> None:
-        self.network.set_weights(under_prefix("network", state))
-        for name, weights in self.network.named_parameters():
-            if moments := under_prefix(f"adam/{name}", state):
-                tensors = {key: torch.tensor(values) for key, values in moments.items()}
+        for name, module in self._modules.items():
+            try:
+                module.set_weights(under_prefix(name, state))
+            except MisfitError:
+                raise TablanetteError(
+                    f"The checkpoint's weights do not fit {self._config.network.kind}. Put that "
+                    "class back as it was when the run began."
+                ) from None
+        for name, weights in self._parameters():
+            if moments := under_prefix(name, state):
+                tensors = {k: torch.tensor(v, device=weights.device) for k, v in moments.items()}
                 self._ppo.policy.optimizer.state[weights] = tensors
         self._episodes.restore(under_prefix("episodes", state))
         self._ppo.num_timesteps, self._env.deals = int(state["steps"]), int(state["deals"])
-        self._ppo._last_obs = self._env.venv.observe()[0]
-        self._ppo._last_episode_starts = state["episode_starts"]
         torch.set_rng_state(torch.from_numpy(state["torch_generator"]))
         generator = state["numpy_generator"]
         np.random.set_state(("MT19937", generator[:-1], int(generator[-1]), 0, 0.0))
+
+    def _parameters(self) -> Iterator[tuple[str, torch.Tensor]]:
+        """Each with the prefix under which a checkpoint has its Adam moments."""
+        for name, module in self._modules.items():
+            prefix = "adam" if module is self.network else f"{name}_adam"
+            yield from ((f"{prefix}/{key}", weights) for key, weights in module.named_parameters())

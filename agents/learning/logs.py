@@ -42,5 +42,7 @@ class Logs:
 def _tag(column: str) -> str:
     if column.startswith(("validation_", "train_")):
         return column.replace("_", "/", 1)
+    if column.startswith("rating"):
+        return f"pool/{column}"
     is_count = column in ("moves", "deals", "seconds", "steps_per_second")
     return f"{'time' if is_count else 'train'}/{column}"

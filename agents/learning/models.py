@@ -8,9 +8,11 @@ import pydantic
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
 
+from ..own_code import untrusted
 from ..policy import Policy, PolicyAgent
 from .config import NetworkConfig
-from .tensor_file import Tensors, damaged, digest, read_tensors, write_tensors
+from .tensor_file import MisfitError, Tensors, damaged, digest, read_tensors, write_tensors
+from .weights_policy import WeightsPolicy
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
@@ -71,8 +73,8 @@ def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
     write_tensors(path, "model", FORMAT_VERSION, header, weights)
 
 
-def load_model(path: Path, sample: bool = False) -> Model:
-    """The agent in a model file, or in the one that a folder holds."""
+def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
+    """The contents of a model file, or of the one that a folder holds. It runs no code."""
     file = path / MODEL_FILE if path.is_dir() else path
     if not file.is_file():
         raise TablanetteError(f"{path} holds no {MODEL_FILE}. Name a run folder or a model file.")
@@ -87,11 +89,25 @@ def load_model(path: Path, sample: bool = False) -> Model:
             f"{path} was made for environment version {header.env_version}, and this release has "
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
+    return header, weights
 
-    from .networks import rebuild_network
+
+def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Model:
+    header, weights = read_model(path)
+    if header.network.is_own and not trust_code:
+        raise untrusted(f"The model {path}", header.network.kind)
 
     try:
-        network = rebuild_network(header.network, header.previews, weights)
-    except RuntimeError:  # torch's word for weights that do not fit
-        raise damaged(file, "model") from None
-    return Model(str(path), header, network.logits, digest(weights), sample)
+        policy = WeightsPolicy(header.network, header.previews, weights)
+    except MisfitError:
+        raise misfit(path, header) from None
+    return Model(str(path), header, policy, digest(weights), sample)
+
+
+def misfit(path: Path, header: ModelHeader) -> TablanetteError:
+    if not header.network.is_own:
+        return damaged(path, "model")
+    return TablanetteError(
+        f"The weights of {path} do not fit {header.network.kind}. Put that class back as it was "
+        "when the model was trained."
+    )

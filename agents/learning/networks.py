@@ -1,4 +1,4 @@
-"""The two networks: a scorer that all actions share, and a plain MLP."""
+"""The networks: a scorer that all actions share, a plain MLP, a user's own, and a critic."""
 
 import math
 from itertools import pairwise
@@ -11,12 +11,14 @@ from tablanette_env.engine.actions import ACTIONS
 from tablanette_env.engine.cardsets import KINDS
 from tablanette_env.engine.layout import FIELDS, PREVIEW_COLUMNS
 from tablanette_env.engine.state import Array
-from tablanette_env.observations import Observation
+from tablanette_env.errors import TablanetteError, shown
 
+from ..own_code import call_attribute
+from .batch import Batch
+from .compiled.observing import Sight
 from .config import NetworkConfig
-from .tensor_file import Tensors
-
-MASKED = -1e8  # the logit of an illegal action
+from .sight import HIDDEN_SIZE
+from .tensor_file import MisfitError, Tensors
 
 # A typical large value of each input, which divides it. Inputs not listed are counts of 0 to 4.
 _FIELD_SIZES = {"seen": 4, "piles": 26, "points": 11, "sweeps": 20, "hand_sizes": 6, "stock": 36}
@@ -28,8 +30,22 @@ _BONUS_COLUMNS = ("sweep", "reply_bonus", "follow_up")
 _TABLANETTE_BONUS = 8  # how much larger those columns run in Tablanette
 
 
-class Network(nn.Module):
-    """From observations and (games, ACTIONS) bool masks to masked logits and (games,) values."""
+class Weighted(nn.Module):
+    """A module whose weights go to and from plain arrays."""
+
+    def weights(self) -> Tensors:
+        return {name: values.cpu().numpy().copy() for name, values in self.state_dict().items()}
+
+    def set_weights(self, weights: Tensors) -> None:
+        """Raises a MisfitError if they are not this module's."""
+        try:
+            self.load_state_dict({key: torch.from_numpy(np.array(w)) for key, w in weights.items()})
+        except RuntimeError as error:
+            raise MisfitError from error
+
+
+class Network(Weighted):
+    """From a `Batch` to (entries,) logits and (games,) values."""
 
     field_scale: Tensor
     row_scale: Tensor
@@ -37,7 +53,6 @@ class Network(nn.Module):
     def __init__(self, previews: bool, game: str) -> None:
         super().__init__()
         self.previews = previews
-        fields = [_FIELD_SIZES.get(f.name, 1) for f in FIELDS for _ in range(f.length)]
         bonus = _TABLANETTE_BONUS if game == "tablanette" else 1
         columns = [
             _COLUMN_SIZES.get(column.name, 1) * (bonus if column.name in _BONUS_COLUMNS else 1)
@@ -45,25 +60,14 @@ class Network(nn.Module):
             for _ in range(column.length)
         ]
         # Buffers are stored with the weights, so a model keeps the scales that it learned with.
-        self.register_buffer("field_scale", 1 / torch.tensor(fields))
+        self.register_buffer("field_scale", _field_scale())
         self.register_buffer("row_scale", 1 / torch.tensor(columns))
 
-    def fields(self, observations: dict[str, Tensor]) -> Tensor:
-        """(games, inputs): everything but the previews, scaled."""
-        return torch.cat([observations[f.name].float() for f in FIELDS], dim=1) * self.field_scale
-
-    def logits(self, observations: Observation, masks: Array) -> Array:
-        """The network as a policy for `from_policy`."""
-        tensors = {key: torch.as_tensor(values) for key, values in observations.items()}
-        with torch.inference_mode():
-            logits: Array = self(tensors, torch.as_tensor(masks))[0].numpy()
-        return logits
-
-    def weights(self) -> Tensors:
-        return {name: values.numpy().copy() for name, values in self.state_dict().items()}
-
-    def set_weights(self, weights: Tensors) -> None:
-        self.load_state_dict({name: torch.from_numpy(np.array(w)) for name, w in weights.items()})
+    @torch.no_grad()
+    def run(self, sight: Sight, _threads: object = None) -> tuple[Array, Array]:
+        """`forward`, from and to arrays."""
+        logits, values = self(Batch.of(sight, self.field_scale.device))
+        return logits.cpu().numpy(), values.cpu().numpy()
 
 
 class Scorer(Network):
@@ -72,28 +76,33 @@ class Scorer(Network):
     def __init__(self, config: NetworkConfig, previews: bool, game: str) -> None:
         super().__init__(previews, game)
         width, narrow = config.width, config.action_width
-        self.cards = _encoder(len(self.field_scale), config)
+        self.cards = _encoder(len(self.field_scale), config.width, config.layers)
         self.context = _linear(width, narrow, gain=1)
         self.action = nn.Embedding(ACTIONS, narrow)
         nn.init.normal_(self.action.weight, std=0.1)
         if previews:
             self.row = _linear(len(self.row_scale) + KINDS - 1, narrow, gain=1)
         self.score = nn.Sequential(
-            nn.ReLU(), _linear(narrow, narrow), nn.ReLU(), _linear(narrow, 1, gain=0.01)
+            _relu(), _linear(narrow, narrow), _relu(), _linear(narrow, 1, gain=0.01)
         )
-        self.value = nn.Sequential(_linear(width, narrow), nn.ReLU(), _linear(narrow, 1, gain=1))
+        self.value = nn.Sequential(_linear(width, narrow), _relu(), _linear(narrow, 1, gain=1))
 
-    def forward(self, observations: dict[str, Tensor], masks: Tensor) -> tuple[Tensor, Tensor]:
-        cards = self.cards(self.fields(observations))
-        games, actions = masks.nonzero(as_tuple=True)
-        encoded = self.context(cards).index_select(0, games) + self.action(actions)
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        cards = self.cards(batch.inputs * self.field_scale)
+        encoded = self.context(cards).index_select(0, batch.owners)
         if self.previews:
-            rows = observations["previews"][games, actions]
-            kinds = rows[:, :1] == torch.arange(1, KINDS + 1)
-            encoded += self.row(torch.cat([kinds.float(), (rows * self.row_scale)[:, 1:]], dim=1))
-        logits = torch.full(masks.shape, MASKED)
-        logits[games, actions] = self.score(encoded)[:, 0]
-        return logits, self.value(cards)[:, 0]
+            self._add_previews(encoded, batch)
+        else:
+            encoded += self.action.weight.index_select(0, batch.actions)
+        return self.score(encoded).flatten(), self.value(cards).flatten()
+
+    def _add_previews(self, encoded: Tensor, batch: Batch) -> None:
+        """`row` takes the kind played as a one-hot, which here is looked up with the action."""
+        for_kinds, for_rest = self.row.weight.split([KINDS, len(self.row_scale) - 1], dim=1)
+        by_action_and_kind = self.action.weight[:, None] + (for_kinds.T + self.row.bias)
+        pairs = batch.actions * KINDS + batch.previews[:, 0] - 1
+        encoded += by_action_and_kind.flatten(0, 1).index_select(0, pairs)
+        encoded.addmm_(batch.previews[:, 1:].float(), (for_rest * self.row_scale[1:]).T)
 
 
 class Mlp(Network):
@@ -102,18 +111,64 @@ class Mlp(Network):
     def __init__(self, config: NetworkConfig, previews: bool, game: str) -> None:
         super().__init__(previews, game)
         inputs = len(self.field_scale) + previews * ACTIONS * len(self.row_scale)
-        self.actor = nn.Sequential(*_encoder(inputs, config), _linear(config.width, ACTIONS, 0.01))
-        self.critic = nn.Sequential(*_encoder(inputs, config), _linear(config.width, 1, gain=1))
+        shape = inputs, config.width, config.layers
+        self.actor = nn.Sequential(*_encoder(*shape), _linear(config.width, ACTIONS, 0.01))
+        self.critic = nn.Sequential(*_encoder(*shape), _linear(config.width, 1, gain=1))
 
-    def forward(self, observations: dict[str, Tensor], masks: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = self.fields(observations)
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        inputs = batch.inputs * self.field_scale
         if self.previews:
-            inputs = torch.cat([inputs, (observations["previews"] * self.row_scale).flatten(1)], 1)
-        return self.actor(inputs).masked_fill(~masks, MASKED), self.critic(inputs)[:, 0]
+            previews = batch.by_action(batch.previews * self.row_scale, 0)
+            inputs = torch.cat([inputs, previews.flatten(1)], dim=1)
+        return self.actor(inputs)[batch.owners, batch.actions], self.critic(inputs).flatten()
+
+
+class OwnNetwork(Network):
+    """A user's module, which takes the plain observations and masks. See docs/self-play.md."""
+
+    def __init__(self, module: object, previews: bool, game: str) -> None:
+        super().__init__(previews, game)
+        if not isinstance(module, nn.Module) or not list(module.parameters()):
+            raise TablanetteError(
+                f"network.kind must make a torch module with weights, not {shown(module)}."
+            )
+        self.own = module
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        masks = batch.by_action(torch.ones_like(batch.actions, dtype=torch.bool), False)
+        # Copies, as the batch is learned from again and the module may scale them in place
+        output = self.own({key: part.clone() for key, part in batch.observations().items()}, masks)
+        parts = output if isinstance(output, tuple | list) else [output]
+        shapes = [tuple(part.shape) if isinstance(part, Tensor) else type(part) for part in parts]
+        size = batch.size
+        if shapes not in ([(size, ACTIONS), (size,)], [(size, ACTIONS), (size, 1)]):
+            raise TablanetteError(
+                f"{type(self.own).__name__}.forward must return logits and values, tensors of "
+                f"shapes {(size, ACTIONS)} and {(size,)}. It returned {shown(shapes)}."
+            )
+        return output[0][batch.owners, batch.actions].float(), output[1].flatten().float()
+
+
+class HiddenCardsCritic(Weighted):
+    """What the other hands add to a network's own value. It is no part of a model."""
+
+    field_scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("field_scale", _field_scale())
+        inputs = len(self.field_scale) + HIDDEN_SIZE
+        self.layers = nn.Sequential(*_encoder(inputs, width, 2), _linear(width, 1, gain=0.01))
+
+    def forward(self, batch: Batch) -> Tensor:
+        inputs = torch.cat([batch.inputs * self.field_scale, batch.hidden], dim=1)
+        return self.layers(inputs).flatten()
 
 
 def build_network(config: NetworkConfig, previews: bool, game: str) -> Network:
-    """A new network, drawn from torch's global generator."""
+    """A new network, drawn from torch's global generator. The user's own code is imported."""
+    if config.is_own:
+        return OwnNetwork(call_attribute(config.kind, config.options), previews, game)
     return (Scorer if config.kind == "scorer" else Mlp)(config, previews, game)
 
 
@@ -125,6 +180,14 @@ def rebuild_network(config: NetworkConfig, previews: bool, weights: Tensors) -> 
     return network.eval()
 
 
+def _field_scale() -> Tensor:
+    return 1 / torch.tensor([_FIELD_SIZES.get(f.name, 1) for f in FIELDS for _ in range(f.length)])
+
+
+def _relu() -> nn.ReLU:
+    return nn.ReLU(inplace=True)
+
+
 def _linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
     nn.init.orthogonal_(layer.weight, gain)
@@ -132,11 +195,11 @@ def _linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
     return layer
 
 
-def _encoder(inputs: int, config: NetworkConfig) -> nn.Sequential:
-    layers = [_linear(*pair) for pair in pairwise([inputs, *[config.width] * config.layers])]
+def _encoder(inputs: int, width: int, depth: int) -> nn.Sequential:
+    layers = [_linear(*pair) for pair in pairwise([inputs, *[width] * depth])]
     # Training on single deals never shows match totals, so their weights would stay as drawn and
     # add noise when the model plays a match. They start at zero instead.
     names = [field.name for field in FIELDS for _ in range(field.length)]
     with torch.no_grad():
         layers[0].weight[:, [place for place, name in enumerate(names) if name == "totals"]] = 0
-    return nn.Sequential(*(module for layer in layers for module in (layer, nn.ReLU())))
+    return nn.Sequential(*(module for layer in layers for module in (layer, _relu())))

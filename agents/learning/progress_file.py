@@ -4,13 +4,17 @@ import csv
 import io
 from pathlib import Path
 
+import numpy as np
+
 from tablanette_env import TablanetteError
+from tablanette_env.engine.state import Array
 
 # Later releases may add columns at the end. They never rename or remove one.
 COLUMNS = (
     *("steps", "moves", "deals", "seconds", "steps_per_second", "train_margin"),
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
+    *("ent_coef", "rating", "rating_low", "rating_high"),
 )
 
 
@@ -29,3 +33,9 @@ def read_progress(path: Path) -> list[dict[str, str]]:
             "spreadsheet saved it. Restore its commas and decimal points, or move the file away."
         ) from None
     return rows
+
+
+def read_columns(rows: list[dict[str, str]], *names: str) -> Array:
+    """(rows, names) float64, of the rows that have them all."""
+    values = [[float(row[name]) for name in names] for row in rows if all(map(row.get, names))]
+    return np.reshape(values, (-1, len(names)))

@@ -1,6 +1,8 @@
 """A run's recipe: its config, and the agents and reward function that the config names."""
 
 import contextlib
+import functools
+import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,16 +18,19 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.lineup import acts_on_batches, separate_instance
 
 from ..identity import identify
-from ..loading import check_rules, import_attribute, load, names_code, parse_spec
+from ..loading import check_rules, load, parse_spec
+from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
-from .config import check_config
-from .models import Model
+from .config import SELF, UNITS, check_config, names_in
+from .models import Model, read_model
 from .overrides import Overrides, flatten, nest, read_overrides
+from .self_play import STAND_INS, SelfPlayEpisodes
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 _AGENT_KEYS = ("env.opponent", "env.partner", "validation.opponent")
+_LENGTH_KEYS = {f"total_{unit}" for unit in UNITS}  # an override of one replaces them all
 _OBJECT = "Python object"  # begins the name under which a config records an object
 
 
@@ -52,7 +57,9 @@ def find_config(name: str | os.PathLike[str]) -> Path:
 class Recipe:
     """Code named in a file runs only with `trust_code`. Code named by the caller is their own."""
 
-    def __init__(self, config: ConfigLike, overrides: Overrides | None, trust_code: bool) -> None:
+    def __init__(
+        self, config: ConfigLike, overrides: Overrides | None, trust_code: bool, is_new: bool = True
+    ) -> None:
         given = read_overrides(overrides)
         if isinstance(config, Mapping):
             self.name, source, stored, given = "run", "The config", {}, flatten(config) | given
@@ -62,10 +69,14 @@ class Recipe:
             source += " with its overrides" if given else ""
 
         self._objects: dict[str, Any] = {}
-        self.names_code = False
+        self._trust_code, self.names_code = trust_code, False
+        if given.keys() & _LENGTH_KEYS:
+            stored = {key: value for key, value in stored.items() if key not in _LENGTH_KEYS}
         settings = stored | {key: self._plain(value, 0) for key, value in sorted(given.items())}
+        if is_new and isinstance(settings.get("init"), str):
+            settings = _with_shape_of_model(settings)
         check_config(nest(settings), source)
-        for key in settings.keys() & {*_AGENT_KEYS, "env.reward"}:
+        for key in settings.keys() & {*_AGENT_KEYS, "env.reward", "network.kind"}:
             trusted = trust_code or key in given
             settings[key] = _each_name(settings[key], self._resolver(key, trusted))
         self.config = check_config(nest(settings), source)
@@ -78,17 +89,23 @@ class Recipe:
             raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")
         if callable(reward):
             try_reward(reward, config.full_rules, config.ppo.envs)
-        return Episodes(
+        make: Callable[..., Episodes] = Episodes
+        partner = env.partner
+        if config.is_self_play:
+            make = functools.partial(SelfPlayEpisodes, pool_size=config.pool.size)
+            partner = SELF if partner is None and config.players == 4 else partner
+        return make(
             config.game,
             config.ppo.envs,
             players=config.players,
             opponent=self._seats(env.opponent),
-            partner=self._seats(env.partner),
+            partner=self._seats(partner),
             seat=env.seat,
             episode=env.episode,
             previews=env.previews,
             reward=reward,
             strict=True,
+            threads=config.threads,
             **config.full_rules.house_rules,
         )
 
@@ -99,10 +116,7 @@ class Recipe:
 
     @property
     def trained_against(self) -> str:
-        option = self.config.env.opponent
-        seats = option if isinstance(option, list) else [option]
-        names = [name for seat in seats for name in ([seat] if isinstance(seat, str) else seat)]
-        return ", ".join(dict.fromkeys(names))
+        return ", ".join(dict.fromkeys(names_in(self.config.env.opponent)))
 
     @property
     def model_hashes(self) -> dict[str, str]:
@@ -118,8 +132,11 @@ class Recipe:
         return None if option is None else self._agent(option)
 
     def _agent(self, name: str) -> Agent:
+        if name in STAND_INS:
+            return STAND_INS[name]
         if name not in self._agents:
-            self._agents[name] = load(self._objects.get(name, name), seed=0)
+            spec = self._objects.get(name, name)
+            self._agents[name] = load(spec, seed=0, trust_code=self._trust_code)
             check_rules(self._agents[name], self.config.full_rules)
         return self._agents[name]
 
@@ -156,14 +173,20 @@ class Recipe:
                         f'agents.train(resume=..., overrides={{"{key}": ...}}).'
                     )
                 return text
+            if key in _AGENT_KEYS and (word := text.strip().lower()) in STAND_INS:
+                if key == "validation.opponent":
+                    raise TablanetteError(
+                        f"{key} must stay the same throughout a run, so it cannot be {word}. "
+                        "Snapshots are rated against each other anyway."
+                    )
+                return word
             spec = parse_spec(text) if key in _AGENT_KEYS else None
             is_code = spec.kind == "code" if spec else names_code(text)
-            self.names_code |= is_code
+            self.names_code |= is_code or (
+                self._trust_code and spec is not None and spec.kind == "model"
+            )
             if is_code and not trusted:
-                raise TablanetteError(
-                    f"{key} names the code {shown(text)}, and comes from a file. If you trust that "
-                    "file, add --trust-code (in Python, trust_code=True)."
-                )
+                raise untrusted(key, text)
             if spec is None or spec.kind == "code":
                 return text
             name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
@@ -179,6 +202,20 @@ def _description(agent: Agent) -> str | None:
         if identity.kind != "own" and identify(load(identity.description)).key == identity.key:
             return identity.description
     return None
+
+
+def _with_shape_of_model(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings, with the network of the model that `init` names wherever they leave it open."""
+    path = Path(settings["init"]).expanduser()
+    header = read_model(path)[0]
+    shape = flatten({"network": header.network.model_dump(), "env.previews": header.previews})
+    settings = shape | settings | {"init": str(path.resolve())}
+    chosen = flatten(check_config(nest(settings), "The config with init").model_dump())
+    if fixes := [f"{k}={json.dumps(v)}" for k, v in shape.items() if chosen[k] != v]:
+        raise TablanetteError(
+            f"init names {path}, whose network is not the config's. Add: {' '.join(fixes)}"
+        )
+    return settings
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -34,9 +34,12 @@ class CheckpointHeader(pydantic.BaseModel):
     config: dict[str, Any]
     opponent_hashes: dict[str, str]
     steps: int
+    moves: int = 0
+    deals: int = 0
     seconds: float
     latest: Validated
     best: Validated
+    pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights
 
 
 class RunFolder:
@@ -52,6 +55,9 @@ class RunFolder:
         self.progress = path / "progress.csv"
         self.tensorboard = path / "tensorboard"
         self.curve = path / "curve.png"
+        self.pool = path / "pool"
+        self.ratings = path / "ratings.json"
+        self.ratings_picture = path / "ratings.png"
 
     @classmethod
     def unused(cls, name: str) -> "RunFolder":
@@ -88,7 +94,11 @@ class RunFolder:
         used = []
         with contextlib.suppress(FileNotFoundError, ValueError, LookupError, TypeError):
             used = [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
-        now = {"total_steps": config.total_steps, "threads": config.threads, "versions": versions}
+        now: dict[str, Any] = {
+            f"total_{config.length.unit}": config.length.amount,
+            "threads": config.threads,
+        }
+        now |= {"device": config.device, "versions": versions}
         if not used or any(used[-1].get(key) != value for key, value in now.items()):
             used.append({"from_step": steps} | now)
             text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"

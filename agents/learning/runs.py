@@ -1,22 +1,25 @@
 """Starts and resumes training runs. Everything is checked before anything is written."""
 
+import contextlib
 import dataclasses
+import errno
 import math
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from tablanette_env.errors import TablanetteError, positive_number
 
 from ..files import locked
-from .config import check_config
+from .config import UNITS, Config, check_config
 from .overrides import Overrides, flatten, read_overrides
 from .progress_file import read_progress
 from .recipe import ConfigLike, Recipe
 from .run_folder import CheckpointHeader, RunFolder
 from .stopping import deferred_signals
 
-_FREE_ON_RESUME = ("total_steps", "checkpoint_seconds", "threads")
+_FREE_ON_RESUME = (*(f"total_{unit}" for unit in UNITS), "checkpoint_seconds", "threads", "device")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,7 +58,7 @@ def train(
     if resume is not None and config is None and out is None:
         folder = RunFolder(Path(resume).expanduser())
         folder.require_run()
-        recipe = Recipe(folder.config, settings, trust_code)
+        recipe = Recipe(folder.config, settings, trust_code, is_new=not folder.checkpoint.exists())
     elif resume is None and config is not None:
         recipe = Recipe(config, settings, trust_code)
         folder = RunFolder.unused(recipe.name) if out is None else RunFolder(Path(out).expanduser())
@@ -66,17 +69,22 @@ def train(
         )
     validation_opponent = recipe.validation_opponent()
     episodes = recipe.make_episodes()
+    if resume is None:
+        _try_network(recipe.config)
 
-    with deferred_signals() as signals, locked(folder.path, "training"):
+    with (
+        deferred_signals() as signals,
+        _full_disk_explained(folder),
+        locked(folder.path, "training"),
+    ):
         if resume is None:
             folder.require_empty()
         checkpoint = folder.read_checkpoint()
         if checkpoint is not None:
             _require_same_run(recipe, checkpoint[0])
             read_progress(folder.progress)
-        folder.write_config(recipe.config)
         steps_before = checkpoint[0].steps if checkpoint else 0
-        if progress and steps_before < recipe.config.total_steps:
+        if progress and not (checkpoint and _is_finished(checkpoint[0], recipe.config)):
             _say(_opening(recipe, folder, steps_before))
 
         from .learner import own_globals
@@ -84,27 +92,57 @@ def train(
 
         with own_globals(recipe.config.threads):
             trainer = Trainer(recipe, folder, episodes, validation_opponent, checkpoint)
+            folder.write_config(recipe.config)
             saved = trainer.run(seconds, lambda: bool(signals), progress)
-        finished = saved.steps >= recipe.config.total_steps
+        finished = _is_finished(saved, recipe.config)
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:
             _say(_closing(run, recipe, steps_before))
     return run
 
 
+def _try_network(config: Config) -> None:
+    """Where a setting can only be checked with torch, do that before the folder is made."""
+    if config.network.is_own or config.device != "cpu":
+        from .learner import choose_device, first_network, own_globals
+
+        choose_device(config.device)
+        with own_globals(1):
+            first_network(config, is_new=True)
+
+
+@contextlib.contextmanager
+def _full_disk_explained(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        advice = "Free some space, and start again."
+        if folder.config.exists():
+            intact = "The last checkpoint is intact. " * folder.checkpoint.exists()
+            advice = f"{intact}Free some space, and go on with --resume {folder.path}."
+        raise TablanetteError(f"The disk that holds {folder.path} is full. {advice}") from None
+
+
+def _is_finished(saved: CheckpointHeader, config: Config) -> bool:
+    return getattr(saved, config.length.unit) >= config.length.amount
+
+
 def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
-    before = flatten(check_config(saved.config, "The checkpoint's config").model_dump())
+    stored = check_config(saved.config, "The checkpoint's config")
+    before = flatten(stored.model_dump())
     for key, value in flatten(recipe.config.model_dump()).items():
         if value != before[key] and key not in _FREE_ON_RESUME:
             raise TablanetteError(
                 f"This run has {key}={before[key]}, and cannot go on with {value}. Only "
                 f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."
             )
-    total = recipe.config.total_steps
-    if total != before["total_steps"] and total <= saved.steps:
+    unit, total = recipe.config.length
+    if recipe.config.length != stored.length and _is_finished(saved, recipe.config):
         raise TablanetteError(
-            f"This run is already at step {saved.steps:,}, so it cannot end at {total:,}. "
-            "total_steps is its whole length, not the steps to add."
+            f"This run has already made {getattr(saved, unit):,} {unit}, so it cannot end at "
+            f"{total:,}. total_{unit} is its whole length, not the {unit} to add."
         )
     for name, digest in recipe.model_hashes.items():
         if saved.opponent_hashes.get(name) != digest:
@@ -118,8 +156,13 @@ def _opening(recipe: Recipe, folder: RunFolder, steps: int) -> str:
     config = recipe.config
     return (
         f"Training {folder.path}: {config.full_rules}, against {recipe.trained_against}, "
-        f"from step {steps:,} to {config.total_steps:,}."
+        f"from step {steps:,} to {_end(config)}."
     )
+
+
+def _end(config: Config) -> str:
+    unit, amount = config.length
+    return f"{amount:,}" if unit == "steps" else f"as many as {amount:,} {unit} take"
 
 
 def _closing(run: Run, recipe: Recipe, steps_before: int) -> str:
@@ -128,11 +171,11 @@ def _closing(run: Run, recipe: Recipe, steps_before: int) -> str:
     resume += f'"{run.folder}"' if " " in str(run.folder) else str(run.folder)
     resume += " --trust-code" if recipe.names_code else ""
     if not run.finished:
-        return f"Saved at step {run.steps:,} of {config.total_steps:,}. To go on: {resume}"
+        return f"Saved at step {run.steps:,} of {_end(config)}. To go on: {resume}"
     if run.steps == steps_before:
         return (
             f"{run.folder} is already finished, at step {run.steps:,}. To extend it: "
-            f"{resume} total_steps={2 * run.steps}"
+            f"{resume} total_{config.length.unit}={2 * config.length.amount}"
         )
     return (
         f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "

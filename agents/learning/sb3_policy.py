@@ -9,17 +9,20 @@ from torch import Tensor
 
 from tablanette_env.engine.actions import ACTIONS
 
-from .networks import Network
+from .batch import MASKED, Batch
+from .networks import HiddenCardsCritic, Network
 
 
 class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
-    """The network masks its own logits, so a log-softmax stands in for SB3's distribution."""
+    """`BatchedPPO` calls the networks itself. The methods here serve the stock algorithm."""
 
-    def __init__(self, *arguments: Any, network: Network) -> None:
+    def __init__(
+        self, *arguments: Any, network: Network, hidden_critic: HiddenCardsCritic | None = None
+    ) -> None:
         super().__init__(*arguments)
-        self.network = network
+        self.network, self.hidden_critic = network, hidden_critic
         learning_rate = arguments[2](1.0)
-        self.optimizer = torch.optim.Adam(network.parameters(), learning_rate, eps=1e-5, fused=True)
+        self.optimizer = torch.optim.Adam(self.parameters(), learning_rate, eps=1e-5, fused=True)
 
     def _build(self, lr_schedule: Any) -> None:
         """SB3's own layers are not wanted."""
@@ -27,29 +30,27 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._run(obs, action_masks)
-        if deterministic:
-            actions = log_probs.argmax(dim=1, keepdim=True)
-        else:
-            actions = torch.multinomial(log_probs.exp(), 1)
-        return actions[:, 0], values[:, None], log_probs.gather(1, actions)[:, 0]
+        distribution, values = self._run(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs, values = self._run(obs, action_masks)
-        entropy = -(log_probs.exp() * log_probs).sum(dim=1)
-        return values[:, None], log_probs.gather(1, actions[:, None])[:, 0], entropy
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        distribution, values = self._run(obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
 
     def predict_values(self, obs: Any) -> Tensor:
-        no_actions = torch.zeros((len(obs["hand"]), ACTIONS), dtype=torch.bool)
-        return self._run(obs, no_actions)[1][:, None]
+        no_actions = obs["hand"].new_zeros((len(obs["hand"]), ACTIONS), dtype=torch.bool)
+        return self.network(Batch.from_observations(obs, no_actions))[1][:, None]
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(action_logits=self._run(obs, action_masks)[0])
+        return self._run(obs, action_masks)[0]
 
-    def _run(self, observations: dict[str, Tensor], masks: Any) -> tuple[Tensor, Tensor]:
-        shape = (len(observations["hand"]), ACTIONS)
-        legal = torch.ones(shape) if masks is None else torch.as_tensor(masks).reshape(shape)
-        logits, values = self.network(observations, legal.bool())
-        return logits.log_softmax(dim=1), values
+    def _run(self, obs: dict[str, Tensor], masks: Any) -> tuple[MaskableDistribution, Tensor]:
+        legal = torch.as_tensor(masks, device=self.device).reshape(-1, ACTIONS).bool()
+        batch = Batch.from_observations(obs, legal)
+        logits, values = self.network(batch)
+        distribution = self.action_dist.proba_distribution(batch.by_action(logits, MASKED))
+        distribution.apply_masking(legal)
+        return distribution, values[:, None]

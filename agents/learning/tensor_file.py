@@ -24,6 +24,10 @@ Tensors = dict[str, Array]
 _KEY = "tablanette"
 
 
+class MisfitError(Exception):
+    """Tensors whose names or shapes are not those of the network that they are given to."""
+
+
 def digest(tensors: Tensors) -> str:
     """The SHA-256 of the tensors' names, types, shapes and values."""
     hashed = hashlib.sha256()

@@ -1,7 +1,5 @@
 """The engine's entry points for episodes: a learner at one seat of each game, and its rewards."""
 
-from typing import Any
-
 import numpy as np
 
 from .actions import apply_action, is_legal
@@ -73,9 +71,14 @@ def settle(
         if not episode.stepped:
             continue
         if episode.status == RUNNING:
-            episode.status = _status(game, whole_match)
-        episode.margin = _margin(game, episode.seat % game.sides)
-        due = forfeit_return if episode.status == FORFEITED else _return(game, episode, reward)
+            episode.status = status_of(game, whole_match)
+        side = episode.seat % game.sides
+        episode.margin = margin_of(game, side)
+        due = (
+            episode.paid if reward == OWN_REWARD else return_of(game, side, episode.status, reward)
+        )
+        if episode.status == FORFEITED:
+            due = forfeit_return
         rewards[index] = due - episode.paid
         episode.paid = due
         truncated[index] = episode.status == ABANDONED
@@ -85,7 +88,7 @@ def settle(
 
 
 @compiled
-def _status(game: Game, whole_match: bool) -> int:
+def status_of(game: Game, whole_match: bool) -> int:
     if not whole_match:
         return FINISHED if deal_is_over(game) else RUNNING
     if not match_is_over(game):
@@ -94,7 +97,7 @@ def _status(game: Game, whole_match: bool) -> int:
 
 
 @compiled
-def _margin(game: Game, side: int) -> float:
+def margin_of(game: Game, side: int) -> float:
     everybody = 0
     for other in range(game.sides):
         everybody += score(game.match_tally, other)
@@ -103,13 +106,11 @@ def _margin(game: Game, side: int) -> float:
 
 
 @compiled
-def _return(game: Game, episode: Any, reward: int) -> float:
-    if reward == OWN_REWARD:
-        return episode.paid
-    if reward == MARGIN or (reward == FINAL_MARGIN and episode.status != RUNNING):
-        return episode.margin
-    if reward == WIN and episode.status == FINISHED:
-        side = episode.seat % game.sides
+def return_of(game: Game, side: int, status: int, reward: int) -> float:
+    """What a built-in reward has paid this side by now."""
+    if reward == MARGIN or (reward == FINAL_MARGIN and status != RUNNING):
+        return margin_of(game, side)
+    if reward == WIN and status == FINISHED:
         if game.totals[side] < highest_total(game):
             return -1.0
         return 1.0 if sole_leader(game) == side else 0.0

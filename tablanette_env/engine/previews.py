@@ -29,8 +29,14 @@ def write_previews(game: Game, rows: Array, work: Work) -> None:
     while actions:
         action = lowest_bit(actions)
         actions &= actions - 1
-        kind, taken = _richest_move(game, action, work)
-        _write_row(game, kind, taken, reply, rows[action], work)
+        write_preview(game, action, reply, rows[action], work)
+
+
+@compiled
+def write_preview(game: Game, action: int, reply: NextHand, row: Any, work: Work) -> None:
+    """Fill a legal action's zeroed PREVIEW record."""
+    kind, taken = _richest_move(game, action, work)
+    _write_row(game, kind, taken, reply, row, work)
 
 
 @compiled

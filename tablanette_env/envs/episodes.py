@@ -35,7 +35,7 @@ from .rewards import RewardFunction, lowest_return, own_rewards
 
 _OPTIONS = (
     *("players", "opponent", "partner", "seat", "episode", "previews", "reward", "strict"),
-    *("forfeit_return", "render_mode", *HOUSE_RULES),
+    *("forfeit_return", "threads", "render_mode", *HOUSE_RULES),
 )
 _RESET_OPTIONS = ("deck", "seat")
 # Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
@@ -60,6 +60,7 @@ class Episodes:
         reward: str | RewardFunction = "margin",
         strict: bool = False,
         forfeit_return: float | None = None,
+        threads: int | None = None,
         **house_rules: Any,
     ) -> None:
         for name in house_rules:
@@ -77,7 +78,7 @@ class Episodes:
         self.forfeit_return = self._read_forfeit_return(forfeit_return)
         self._opponents = Opponents(self.rules, opponent, partner)
 
-        self.games = Games(self.rules, size)
+        self.games = Games(self.rules, size, threads=threads)
         self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
         self._lineup.keys[:] = [read_seed(None) for _ in range(size)]
         for number, seats in enumerate(self._opponents.most_seats):
@@ -167,6 +168,10 @@ class Episodes:
     def moves(self) -> int:
         """How many moves the learners have made, in all episodes."""
         return int(self._records["moves"].sum())
+
+    @property
+    def moves_by_game(self) -> Array:
+        return self._records["moves"].copy()
 
     def outcomes(self, where: Array) -> dict[str, Array]:
         """What `info` says of these ended episodes, with a row for each."""

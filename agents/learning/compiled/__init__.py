@@ -1,0 +1,1 @@
+"""The trainer's inner loops, compiled like the engine."""

@@ -1,0 +1,152 @@
+"""Linear layers, forwards and backwards, that skip every input that is 0.
+
+Most are: the observation is sparse, and a ReLU silences about three units in four. That, and
+staying in the cache, makes these several times as fast as dense matrix products of this size.
+
+All arrays are flat float32, and a LAYER says where its parts lie. Sizes are padded to whole LANES.
+`weights` and `gradient` have one layout, and so have `units` and `errors`, the loss's derivative
+by each unit.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tablanette_env.engine.bits import lowest_bit
+from tablanette_env.engine.compiler import compiled
+from tablanette_env.engine.state import Array
+
+from .lanes import LANES, add, gated, load, multiply_add, nonzero_bits, spread, store, total
+
+Layer: TypeAlias = Any  # one LAYER record
+
+LAYER = np.dtype(
+    [
+        ("inputs", np.int64),
+        ("outputs", np.int64),  # 1 for a head
+        (
+            "matrix",
+            np.int64,
+        ),  # in `weights`: (outputs / LANES, inputs, LANES), or a head's (inputs,)
+        ("bias", np.int64),  # in `weights`: (outputs,)
+        ("source", np.int64),  # in `units`: (rows, inputs)
+        ("result", np.int64),  # in `units`: (rows, outputs)
+    ]
+)
+
+
+@compiled
+def _add_product(
+    matrices: Array,
+    matrix: int,
+    rows: int,
+    flat: Array,
+    source: int,
+    inputs: int,
+    result: int,
+    outputs: int,
+) -> None:
+    for column in range(0, outputs, LANES):
+        for row in range(rows):
+            sums = load(flat, result + row * outputs + column)
+            for chunk in range(0, inputs, LANES):
+                at, block = source + row * inputs + chunk, matrix + column * inputs + chunk * LANES
+                bits = nonzero_bits(load(flat, at))
+                while bits:
+                    lane = lowest_bit(bits)
+                    bits &= bits - 1
+                    factor = spread(flat[np.uint64(at + lane)])
+                    sums = multiply_add(factor, load(matrices, block + lane * LANES), sums)
+            store(flat, result + row * outputs + column, sums)
+
+
+@compiled
+def apply(layer: Layer, rows: int, weights: Array, units: Array) -> None:
+    outputs, result = layer.outputs, layer.result
+    for column in range(0, outputs, LANES):
+        bias = load(weights, layer.bias + column)
+        for row in range(rows):
+            store(units, result + row * outputs + column, bias)
+    _add_product(weights, layer.matrix, rows, units, layer.source, layer.inputs, result, outputs)
+
+
+@compiled
+def gate(layer: Layer, rows: int, units: Array, target: Array) -> None:
+    """Zero `target` where the layer's result is not positive: a ReLU, or on `errors` its slope."""
+    for at in range(layer.result, layer.result + rows * layer.outputs, LANES):
+        store(target, at, gated(load(target, at), load(units, at)))
+
+
+@compiled
+def add_gradient(layer: Layer, rows: int, units: Array, errors: Array, gradient: Array) -> None:
+    inputs, outputs, source, matrix = layer.inputs, layer.outputs, layer.source, layer.matrix
+    for column in range(0, outputs, LANES):
+        for row in range(rows):
+            error = load(errors, layer.result + row * outputs + column)
+            store(gradient, layer.bias + column, add(error, load(gradient, layer.bias + column)))
+            for chunk in range(0, inputs, LANES):
+                at, block = source + row * inputs + chunk, matrix + column * inputs + chunk * LANES
+                bits = nonzero_bits(load(units, at))
+                while bits:
+                    lane = lowest_bit(bits)
+                    bits &= bits - 1
+                    factor, place = spread(units[np.uint64(at + lane)]), block + lane * LANES
+                    store(gradient, place, multiply_add(factor, error, load(gradient, place)))
+
+
+@compiled
+def pass_back(layer: Layer, rows: int, transposed: Array, errors: Array) -> None:
+    """Add the result's errors to the source's."""
+    source, inputs = layer.source, layer.inputs
+    _add_product(
+        transposed, layer.matrix, rows, errors, layer.result, layer.outputs, source, inputs
+    )
+
+
+@compiled
+def transpose(layer: Layer, weights: Array, transposed: Array) -> None:
+    inputs, outputs, matrix = layer.inputs, layer.outputs, layer.matrix
+    for chunk in range(0, inputs, LANES):
+        for column in range(0, outputs, LANES):
+            old = weights[matrix + column * inputs + chunk * LANES :]
+            new = transposed[matrix + chunk * outputs + column * LANES :]
+            for output in range(LANES):
+                for lane in range(LANES):
+                    new[output * LANES + lane] = old[lane * LANES + output]
+
+
+@compiled
+def clear(flat: Array, first: int, length: int) -> None:
+    for at in range(first, first + length, LANES):
+        store(flat, at, spread(0))
+
+
+@compiled
+def add_row(flat: Array, source: int, target: int, length: int) -> None:
+    for at in range(0, length, LANES):
+        store(flat, target + at, add(load(flat, source + at), load(flat, target + at)))
+
+
+@compiled
+def apply_head(head: Layer, rows: int, weights: Array, units: Array) -> None:
+    for row in range(rows):
+        sums = spread(0)
+        for chunk in range(0, head.inputs, LANES):
+            source = load(units, head.source + row * head.inputs + chunk)
+            sums = multiply_add(source, load(weights, head.matrix + chunk), sums)
+        units[head.result + row] = total(sums) + weights[head.bias]
+
+
+@compiled
+def head_back(
+    head: Layer, rows: int, weights: Array, units: Array, errors: Array, gradient: Array
+) -> None:
+    """Add to the head's gradient, and set the errors of its source, which a ReLU has gated."""
+    for row in range(rows):
+        gradient[head.bias] += errors[head.result + row]
+        error = spread(errors[head.result + row])
+        for chunk in range(0, head.inputs, LANES):
+            at, place = head.source + row * head.inputs + chunk, head.matrix + chunk
+            source = load(units, at)
+            store(gradient, place, multiply_add(source, error, load(gradient, place)))
+            store(errors, at, gated(multiply_add(load(weights, place), error, spread(0)), source))

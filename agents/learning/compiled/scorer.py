@@ -1,0 +1,178 @@
+"""The scorer and the all-seeing critic, forwards and backwards, on a tile of games at a time.
+
+`networks.py` defines them; tests hold this to the same outputs and gradients.
+"""
+
+from typing import NamedTuple
+
+from tablanette_env.engine.actions import ACTIONS
+from tablanette_env.engine.cardsets import KINDS
+from tablanette_env.engine.compiler import compiled, kernel
+from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
+from tablanette_env.engine.state import Array
+
+from .layers import add_gradient, add_row, apply, apply_head, clear, gate, head_back, pass_back
+from .observing import Sight
+
+TILE = 64  # games
+
+# Where each is in `Net.layers`. The layers that encode the cards come last, from CARDS on.
+ENTRY, SCORE, SCORE_HEAD, CONTEXT, VALUE, VALUE_HEAD, CRITIC, CRITIC_2, CRITIC_HEAD, CARDS = range(
+    10
+)
+
+
+class Net(NamedTuple):
+    layers: Array  # (n,) LAYER. Without a critic, its three have no inputs.
+    weights: Array
+    field_scale: Array
+    row_scale: Array
+    critic_scale: Array
+
+
+@kernel
+def score(
+    net: Net, sight: Sight, games: Array, logits: Array, values: Array, units: Array, shares: Array
+) -> None:
+    """Fill (entries,) `logits` and (games,) `values`. `games` counts up from 0; a row is a tile."""
+    tile = first_row(shares)
+    while tile != NO_ROW:
+        picked = games[tile * TILE : (tile + 1) * TILE]
+        for entry in range(forward(net, sight, picked, units)):
+            logits[sight.starts[picked[0]] + entry] = units[net.layers[SCORE_HEAD].result + entry]
+        for row in range(len(picked)):
+            values[picked[row]] = units[net.layers[VALUE_HEAD].result + row]
+            if sight.hidden.shape[1]:
+                values[picked[row]] += units[net.layers[CRITIC_HEAD].result + row]
+        tile = next_row(shares, tile)
+
+
+@compiled
+def forward(net: Net, sight: Sight, games: Array, units: Array) -> int:
+    """Leave the outputs in the heads' results, and return the number of the games' entries."""
+    layers, weights, rows = net.layers, net.weights, len(games)
+    entries = _lay_in(net, sight, games, units)
+    for number in range(CARDS, len(layers)):
+        _apply_with_relu(net, number, rows, units)
+    _apply_with_relu(net, VALUE, rows, units)
+    apply_head(layers[VALUE_HEAD], rows, weights, units)
+
+    apply(layers[CONTEXT], rows, weights, units)
+    apply(layers[ENTRY], entries, weights, units)
+    _link(net, sight, games, units, True)
+    gate(layers[ENTRY], entries, units, units)
+    _apply_with_relu(net, SCORE, entries, units)
+    apply_head(layers[SCORE_HEAD], entries, weights, units)
+
+    if sight.hidden.shape[1]:
+        for number in range(CRITIC, CRITIC_HEAD):
+            _apply_with_relu(net, number, rows, units)
+        apply_head(layers[CRITIC_HEAD], rows, weights, units)
+    return entries
+
+
+@compiled
+def backward(
+    net: Net,
+    transposed: Array,
+    sight: Sight,
+    games: Array,
+    entries: int,
+    units: Array,
+    errors: Array,
+    gradient: Array,
+) -> None:
+    """Add to `gradient`, from the errors in the heads' results."""
+    layers, weights, rows = net.layers, net.weights, len(games)
+    head_back(layers[SCORE_HEAD], entries, weights, units, errors, gradient)
+    _back(net, SCORE, entries, transposed, units, errors, gradient)
+    gate(layers[ENTRY], entries, units, errors)
+    add_gradient(layers[ENTRY], entries, units, errors, gradient)
+    clear(errors, layers[CONTEXT].result, rows * layers[CONTEXT].outputs)
+    _link(net, sight, games, errors, False)
+
+    head_back(layers[VALUE_HEAD], rows, weights, units, errors, gradient)
+    _back(net, VALUE, rows, transposed, units, errors, gradient)
+    add_gradient(layers[CONTEXT], rows, units, errors, gradient)
+    pass_back(layers[CONTEXT], rows, transposed, errors)  # on top of the value's
+    for number in range(len(layers) - 1, CARDS, -1):
+        gate(layers[number], rows, units, errors)
+        _back(net, number, rows, transposed, units, errors, gradient)
+    gate(layers[CARDS], rows, units, errors)
+    add_gradient(layers[CARDS], rows, units, errors, gradient)
+
+    if sight.hidden.shape[1]:
+        head_back(layers[CRITIC_HEAD], rows, weights, units, errors, gradient)
+        _back(net, CRITIC_2, rows, transposed, units, errors, gradient)
+        gate(layers[CRITIC], rows, units, errors)
+        add_gradient(layers[CRITIC], rows, units, errors, gradient)
+
+
+@compiled
+def _apply_with_relu(net: Net, number: int, rows: int, units: Array) -> None:
+    apply(net.layers[number], rows, net.weights, units)
+    gate(net.layers[number], rows, units, units)
+
+
+@compiled
+def _back(
+    net: Net,
+    number: int,
+    rows: int,
+    transposed: Array,
+    units: Array,
+    errors: Array,
+    gradient: Array,
+) -> None:
+    layer = net.layers[number]
+    add_gradient(layer, rows, units, errors, gradient)
+    clear(errors, layer.source, rows * layer.inputs)
+    pass_back(layer, rows, transposed, errors)
+
+
+@compiled
+def _link(net: Net, sight: Sight, games: Array, flat: Array, to_entries: bool) -> None:
+    """Add each game's context to all its entries, or else all its entries to its context."""
+    width, entry = net.layers[ENTRY].outputs, net.layers[ENTRY].result
+    for row in range(len(games)):
+        context = net.layers[CONTEXT].result + row * width
+        for _ in range(sight.starts[games[row] + 1] - sight.starts[games[row]]):
+            add_row(flat, context if to_entries else entry, entry if to_entries else context, width)
+            entry += width
+
+
+@compiled
+def _lay_in(net: Net, sight: Sight, games: Array, units: Array) -> int:
+    """Write the first layers' inputs, scaled. An entry's are its action, kind played and preview."""
+    cards, entry, critic = net.layers[CARDS], net.layers[ENTRY], net.layers[CRITIC]
+    clear(units, cards.source, len(games) * cards.inputs)
+    clear(units, critic.source, len(games) * critic.inputs)
+    entries = 0
+    for row in range(len(games)):
+        game = games[row]
+        _scale(sight.inputs[game], net.field_scale, units[cards.source + row * cards.inputs :])
+        if sight.hidden.shape[1]:
+            inputs = units[critic.source + row * critic.inputs :]
+            _scale(sight.inputs[game], net.critic_scale, inputs)
+            _scale(
+                sight.hidden[game],
+                net.critic_scale[len(net.field_scale) :],
+                inputs[len(net.field_scale) :],
+            )
+        for number in range(sight.starts[game], sight.starts[game + 1]):
+            at = entry.source + entries * entry.inputs
+            entries += 1
+            clear(units, at, entry.inputs)
+            units[at + sight.actions[number]] = 1
+            if sight.previews.shape[1]:
+                preview = sight.previews[number]
+                if 1 <= preview[0] <= KINDS:
+                    units[at + ACTIONS + preview[0] - 1] = 1
+                _scale(preview[1:], net.row_scale[1:], units[at + ACTIONS + KINDS :])
+    return entries
+
+
+@compiled
+def _scale(values: Array, factors: Array, scaled: Array) -> None:
+    for place in range(len(values)):
+        scaled[place] = values[place] * factors[place]

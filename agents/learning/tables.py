@@ -1,0 +1,48 @@
+"""The games that a run trains on, stepped without `info` dicts or unused previews."""
+
+import numpy as np
+
+from tablanette_env.engine.state import Array
+from tablanette_env.envs.episodes import Episodes
+
+from .compiled.observing import Sight
+from .rollout import Outcome
+from .self_play import SelfPlayEpisodes
+from .sight import look, with_hidden_cards
+from .vec_env import BatchedVecEnv
+
+
+class Tables(BatchedVecEnv):
+    """To SB3 it is a `VecEnv`, but `BatchedPPO` uses `look` and `play`."""
+
+    def __init__(self, episodes: Episodes, reward_scale: float, show_hidden_cards: bool) -> None:
+        super().__init__(episodes)
+        self._reward_scale, self._show_hidden_cards = reward_scale, show_hidden_cards
+        self.deals = 0  # in ended episodes
+        self.margin = 0.0  # the sum over those
+
+    @property
+    def movers(self) -> Array:
+        """(games,) int64: the column of the rewards that belongs to the seat to move."""
+        if isinstance(self.episodes, SelfPlayEpisodes):
+            return self.episodes.games.to_move
+        return np.zeros(self.num_envs, dtype=np.int64)
+
+    def look(self) -> Sight:
+        games, everywhere = self.episodes.games, self.episodes.all
+        sight = look(games, everywhere, self.episodes.previews)
+        return with_hidden_cards(sight, games, everywhere) if self._show_hidden_cards else sight
+
+    def play(self, actions: Array) -> Outcome:
+        """An abandoned match ends like any other, as nothing can be scored after it."""
+        episodes, seats = self.episodes, self.movers
+        moves_before = episodes.moves_by_game
+        rewards, terminated, truncated, ended = episodes.step(actions)
+        moved = episodes.moves_by_game > moves_before
+        if len(ended):
+            outcomes = episodes.outcomes(ended)
+            self.deals += int(outcomes["deals"].sum())
+            self.margin += float(outcomes["margin"].sum())
+            episodes.reset(ended)
+        scaled = rewards.reshape(self.num_envs, -1) / self._reward_scale
+        return Outcome(seats, scaled, moved, terminated | truncated)

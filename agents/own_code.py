@@ -1,0 +1,62 @@
+"""Imports the user's own code, named as "module:attribute"."""
+
+import importlib
+import inspect
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tablanette_env.errors import TablanetteError, shown, unknown
+
+OWN_MODULES: set[str] = set()  # those that the user has named
+_CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def names_code(name: str) -> bool:
+    return _CODE.fullmatch(name) is not None
+
+
+def import_attribute(name: str) -> Any:
+    """What "module:attribute" names. The module may be in the current folder."""
+    module_name, _, attribute = name.partition(":")
+    if module_name.endswith(".py") and Path(module_name).is_file():
+        module_name = module_name.removesuffix(".py")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    importlib.invalidate_caches()
+    OWN_MODULES.add(module_name)
+    try:
+        found = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise  # the user's module is there, and its own traceback is the best help
+        raise TablanetteError(
+            f"There is no module {shown(module_name)}. Put it in the current folder, or install it."
+        ) from None
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            public = [known for known in dir(found) if not known.startswith("_")]
+            raise TablanetteError(unknown(f"attribute of {module_name}", part, public))
+        found = getattr(found, part)
+    return found
+
+
+def call_attribute(name: str, options: Mapping[str, Any], how: str = "network.options") -> Any:
+    """What the class or factory `name` makes of `options`. `how` says where those are written."""
+    factory = import_attribute(name)
+    try:
+        inspect.signature(factory).bind(**options)
+    except (TypeError, ValueError) as error:
+        raise TablanetteError(
+            f"Cannot call {name}: {error}. Name a class or factory, and give its arguments as {how}."
+        ) from None
+    return factory(**options)
+
+
+def untrusted(what: str, name: str) -> TablanetteError:
+    return TablanetteError(
+        f"{what} names the code {shown(name)}, and comes from a file. If you trust that file, add "
+        "--trust-code (in Python, trust_code=True)."
+    )

@@ -1,0 +1,90 @@
+"""Runs a kernel on several cores. No row depends on another, so neither does any result on how many.
+
+The caller works too, and waits only for rows that a helper has begun. So a helper that gets no
+core, because torch or another process has them all, delays nothing. Idle helpers sleep.
+"""
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .engine.sharing import make_shares, wait_briefly
+from .engine.workspace import workspace
+from .errors import whole_number
+
+MAX_THREADS = 1024
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    """None stands for every core, or for `OMP_NUM_THREADS` of them if that is set."""
+
+    def __init__(self, count: int | None) -> None:
+        if count is None:
+            limit = os.environ.get("OMP_NUM_THREADS", "").strip()
+            count = min(usable_cores(), (limit.isdecimal() and int(limit)) or MAX_THREADS)
+        self.count = whole_number("threads", count, 1, MAX_THREADS)
+
+    def run(
+        self,
+        kernel: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        rows: int,
+        share: int = 16,
+        least: int = 64,
+        scratch: Callable[[], Any] = workspace,
+    ) -> None:
+        """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""
+        shares, helpers = make_shares(rows, share), min(self.count, rows // least) - 1
+        if helpers < 1:
+            kernel(*arguments, scratch(), shares)
+            return
+        errors: list[BaseException] = []
+
+        def work() -> None:
+            try:
+                kernel(*arguments, scratch(), shares)
+            except BaseException as error:
+                errors.append(error)
+
+        _HELPERS.call(work, helpers)
+        kernel(*arguments, scratch(), shares)
+        while not wait_briefly(shares):
+            if errors:
+                raise errors[0]
+            time.sleep(1e-5)
+
+
+class _Helpers:
+    """The process's helper threads, started when they are first needed."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._started = 0
+
+    def call(self, work: Callable[[], None], helpers: int) -> None:
+        while self._started < helpers:
+            self._started += 1
+            threading.Thread(target=self._serve, name="tablanette", daemon=True).start()
+        for _ in range(
+            helpers - self._jobs.qsize() // 2
+        ):  # calls pile up while helpers get no core
+            self._jobs.put(work)
+
+    def _serve(self) -> None:
+        while True:
+            self._jobs.get()()
+
+
+_HELPERS = _Helpers()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_HELPERS.forget)  # threads do not survive a fork
