@@ -8,6 +8,7 @@ from tablanette_env.engine.actions import ACTIONS
 from tablanette_env.engine.cardsets import KINDS
 from tablanette_env.engine.layout import PREVIEW
 from tablanette_env.engine.state import Array
+from tablanette_env.engine.workspace import aligned_zeros
 from tablanette_env.threads import Threads
 
 from .compiled import scorer
@@ -21,7 +22,6 @@ from .tensor_file import MisfitError, Tensors
 
 _ENTRIES = TILE * MOST_LEGAL
 _PREVIEW_INPUTS = KINDS + PREVIEW.itemsize - 1  # the kind as a one-hot, and the other columns
-_CACHE_LINE = 64  # bytes
 
 
 class PackedScorer:
@@ -69,7 +69,7 @@ class PackedScorer:
 
     def zeros(self, parts: int = 1) -> Array:
         """Room for the weights, or for something laid out as they are."""
-        return _aligned(parts * self._weights)
+        return aligned_zeros(parts * self._weights, np.float32)
 
     def set_weights(self, weights: Tensors) -> None:
         """Raises a MisfitError if they are not this network's."""
@@ -97,7 +97,7 @@ class PackedScorer:
     def scratch(self) -> Array:
         """This thread's room for a tile's units, and as much again for their errors."""
         if len(_PER_THREAD.scratch) < 2 * self._units:
-            _PER_THREAD.scratch = _aligned(2 * self._units)
+            _PER_THREAD.scratch = aligned_zeros(2 * self._units, np.float32)
         return _PER_THREAD.scratch
 
     def _room(self, rows: int, size: int) -> int:
@@ -132,13 +132,6 @@ class PackedScorer:
 
 def _padded(size: int) -> int:
     return -(-size // LANES) * LANES
-
-
-def _aligned(size: int) -> Array:
-    """(size,) float32 zeros that begin a cache line."""
-    spare = np.zeros(size + _CACHE_LINE, np.float32)
-    skip = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
-    return spare[skip : skip + size]
 
 
 class _PerThread(threading.local):

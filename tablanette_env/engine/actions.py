@@ -6,9 +6,9 @@ that no group is unfinished.
 """
 
 from .bits import lowest_bit
-from .cardsets import ACE, KINDS, VALUES, Counts, counts_of, every, first_kind, fits, one
+from .cardsets import ACE, KINDS, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
 from .compiler import compiled
-from .groups import FIRST_GROUP, GROUPS, can_capture, reachable_sums, summable
+from .groups import FIRST_SHELF, capturing_kinds, first_group, groups_held, reachable_sums, summable
 from .play import make_move_of_kinds
 from .scoring import is_sweeping_jack
 from .state import NO_KIND, NOBODY, Game
@@ -28,20 +28,15 @@ def legal_actions(game: Game) -> int:
 
 @compiled
 def is_legal(game: Game, action: int) -> bool:
+    if 0 <= action < CAPTURE and game.to_move != NOBODY and not game.must_capture:
+        return game.playing == NO_KIND and game.hands[game.to_move] & every(action - TRAIL) != 0
     return 0 <= action < ACTIONS and (legal_actions(game) >> action) & 1 == 1
 
 
 @compiled
 def _first_actions(game: Game) -> int:
-    table = counts_of(game.table)
-    sums = reachable_sums(summable(game, table))
-    hand = game.hands[game.to_move]
-    trails = captures = 0
-    while hand:
-        kind = first_kind(hand)
-        hand &= ~every(kind)
-        trails |= 1 << kind
-        captures |= can_capture(game, kind, table, sums) << kind
+    trails = kind_bits(counts_of(game.hands[game.to_move]))
+    captures = trails & capturing_kinds(game, counts_of(game.table))
     if game.must_capture:
         trails &= ~captures
     return trails << TRAIL | captures << CAPTURE
@@ -50,12 +45,7 @@ def _first_actions(game: Game) -> int:
 @compiled
 def _next_actions(game: Game) -> int:
     in_any, _ = _closings(game)
-    actions = _can_stop(game) << DONE
-    while in_any:
-        kind = first_kind(in_any)
-        in_any &= ~every(kind)
-        actions |= 1 << (TAKE + kind)
-    return actions
+    return _can_stop(game) << DONE | kind_bits(in_any) << TAKE
 
 
 @compiled
@@ -81,10 +71,12 @@ def _closings(game: Game) -> tuple[int, int]:
     while open_sums:
         missing = VALUES[game.playing] - lowest_bit(open_sums)
         open_sums &= open_sums - 1
-        for index in range(FIRST_GROUP[missing], FIRST_GROUP[missing + 1]):
-            if fits(GROUPS[index], rest):
-                in_any |= GROUPS[index]
-                in_all &= GROUPS[index]
+        for shelf in range(FIRST_SHELF[missing], FIRST_SHELF[missing + 1]):
+            held = groups_held(rest, shelf)
+            while held:
+                in_any |= first_group(held, shelf)
+                in_all &= first_group(held, shelf)
+                held &= held - 1
     return in_any, in_all
 
 

@@ -42,7 +42,7 @@ def _random_action(game: Game, word: int) -> int:
 def _best_move(game: Game, bot: int, word: int, work: Work) -> tuple[int, Counts]:
     actions = legal_actions(game)
     table = counts_of(game.table)
-    reply = next_hand(game)
+    reply = next_hand(game) if bot == COUNTER else NextHand(0, 0, False, 0)
     best_rating, best_lot, best_kind, best_taken = _WORST, 0, 0, 0
     hand = game.hands[game.to_move]
     while hand:
@@ -83,4 +83,4 @@ def _counter_rating(
     if own < to_beat:
         return own
     after = table - taken if taken else table + one(kind)
-    return own - 4 * outlook(game, reply, after, recall(game, after, work), work).gain
+    return own - 4 * outlook(game, reply, recall(game, after, work), work).gain

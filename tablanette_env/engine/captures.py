@@ -18,10 +18,10 @@ from .cardsets import (
     one,
 )
 from .compiler import compiled
-from .groups import FIRST_GROUP, GROUPS, list_groups, summable
+from .groups import FIRST_SHELF, first_group, groups_held, list_groups, summable
 from .scoring import NO_READING, is_sweeping_jack, sum_as_groups, worth
 from .state import Array, Game
-from .streams import random_word
+from .streams import scatter
 from .workspace import Work
 
 SEARCH_STEPS = 512  # after these, a search for the richest capture settles for its best so far
@@ -120,8 +120,28 @@ def richest_capture(game: Game, kind: int, table: Counts, work: Work) -> Counts:
     """The capture of highest gain for a card of this kind, or 0 if it has none."""
     if is_sweeping_jack(game, kind):
         return table
+    cards = summable(game, table)
+    groups = list_groups(cards, VALUES[kind], work.groups)
+    if groups <= 2:  # as most often, and then there is nothing to search
+        first, second = work.groups[0] if groups else 0, work.groups[1] if groups == 2 else 0
+        return _richest_of_two(game, cards, first, second)
     work.steps = 0
-    return _richest_groups(game, summable(game, table), VALUES[kind], work)
+    return _richest_groups(game, cards, VALUES[kind], work)
+
+
+@compiled
+def _richest_of_two(game: Game, cards: Counts, first: Counts, second: Counts) -> Counts:
+    """Of equally rich captures, the one with more copies of `first`, as `_pack` would have it."""
+    best = firsts = 0
+    while True:
+        taken = firsts
+        while second and fits(second, cards - taken):
+            taken += second
+        if worth(game, taken) >= worth(game, best):
+            best = taken
+        if first == 0 or not fits(first, cards - firsts):
+            return best
+        firsts += first
 
 
 @compiled
@@ -133,9 +153,11 @@ def richest_completion(game: Game, rest: Counts, value: int, open_sums: int, wor
     while open_sums:
         missing = value - lowest_bit(open_sums)
         open_sums &= open_sums - 1
-        for index in range(FIRST_GROUP[missing], FIRST_GROUP[missing + 1]):
-            closing = GROUPS[index]
-            if fits(closing, rest):
+        for shelf in range(FIRST_SHELF[missing], FIRST_SHELF[missing + 1]):
+            held = groups_held(rest, shelf)
+            while held:
+                closing = first_group(held, shelf)
+                held &= held - 1
                 taken = closing + _richest_groups(game, rest - closing, value, work)
                 if worth(game, taken) > worth(game, best):
                     best = taken
@@ -157,8 +179,11 @@ def list_captures(
         captures[0] = table
         return 1 if table else 0
     cards = summable(game, table)
-    found = 0
-    for group_index in range(list_groups(cards, VALUES[kind], work.groups)):
+    groups, found = list_groups(cards, VALUES[kind], work.groups), 0
+    if groups == 1 and not fits(work.groups[0], cards - work.groups[0]):  # the usual case
+        captures[0] = work.groups[0]
+        return 1
+    for group_index in range(groups):
         group = work.groups[group_index]
         # The group alone, then added to each capture so far, those that this loop finds included
         index = -1
@@ -178,7 +203,7 @@ def list_captures(
 
 @compiled
 def _slot(capture: Counts, slots: Array) -> int:
-    slot = random_word(capture, 0) & (len(slots) - 1)
+    slot = scatter(capture) & (len(slots) - 1)
     while slots[slot] != 0 and slots[slot] != capture:
         slot = (slot + 1) & (len(slots) - 1)
     return slot

@@ -8,11 +8,11 @@ four bits, which are used in one of two ways:
   plain integers.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .bits import count_bits, lowest_bit
+from .bits import lowest_bit, write_nibbles
 from .compiler import compiled
 
 Cards: TypeAlias = int
@@ -43,6 +43,10 @@ ALL_CARDS: Cards = sum(1 << int(card) for card in PACK)
 
 _ONES = sum(1 << 4 * kind for kind in range(KINDS))
 _GUARDS = 8 * _ONES
+_BYTE_ONES = sum(1 << 8 * place for place in range(8))
+
+# The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
+PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
 
 
 @compiled
@@ -86,11 +90,38 @@ def counts_of(cards: Cards) -> Counts:
 
 @compiled
 def size(counts: Counts) -> int:
-    return (
-        count_bits(counts & _ONES)
-        + 2 * count_bits(counts & (2 * _ONES))
-        + 4 * count_bits(counts & (4 * _ONES))
-    )
+    return weighed_size(counts, 0, 0)
+
+
+@compiled
+def weighed_size(counts: Counts, others: Counts, weight: int) -> int:
+    """The size of `counts`, plus `weight` times that of `others`. That must be below 256."""
+    pairs = _add_pairs(counts, 1) + weight * _add_pairs(others, 1)
+    pairs += pairs >> 32
+    pairs += pairs >> 16
+    return (pairs + (pairs >> 8)) & 255
+
+
+@compiled
+def pair_code(counts: Counts, pair: int) -> int:
+    return (_add_pairs(counts, 5) >> 8 * pair) & 255
+
+
+def pair_counts(pair: int, code: int) -> tuple[Counts, int]:
+    """The reverse of `pair_code`, and a filter that keeps the pair's kinds."""
+    return (code % 5 + 16 * (code // 5)) << 8 * pair, 255 << 8 * pair
+
+
+@compiled
+def _add_pairs(counts: Counts, weight: int) -> int:
+    """A byte for each pair of kinds: the first's count, plus `weight` times the second's."""
+    return (counts & 15 * _BYTE_ONES) + weight * ((counts >> 4) & 15 * _BYTE_ONES)
+
+
+@compiled
+def write_counts(counts: Counts, out: Any) -> None:
+    """Into a (KINDS,) array."""
+    write_nibbles(counts, out)
 
 
 @compiled
@@ -103,6 +134,16 @@ def fits(part: Counts, whole: Counts) -> bool:
 def kinds_in(counts: Counts) -> int:
     """A filter that keeps the kinds that `counts` holds."""
     return 15 * ((counts | counts >> 1 | counts >> 2) & _ONES)
+
+
+@compiled
+def kind_bits(counts: Counts) -> int:
+    """Bit k says that `counts` holds kind k."""
+    bits = kinds_in(counts) & _ONES
+    bits = (bits | bits >> 3) & 0x0303030303030303  # gathered in twos, fours, eights, and then all
+    bits = (bits | bits >> 6) & 0x000F000F000F000F
+    bits = (bits | bits >> 12) & 0x000000FF000000FF
+    return (bits | bits >> 24) & 0xFFFF
 
 
 @compiled

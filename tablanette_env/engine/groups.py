@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .bits import lowest_bit
 from .cardsets import (
     ACE,
     ALL_CARDS,
     HIGHEST_VALUE,
     JACK,
     KINDS,
+    PAIR_CODES,
+    PAIRS,
     VALUES,
     Counts,
     count,
@@ -18,6 +21,8 @@ from .cardsets import (
     first_kind,
     fits,
     one,
+    pair_code,
+    pair_counts,
 )
 from .compiler import compiled
 from .scoring import is_sweeping_jack
@@ -45,10 +50,29 @@ def _aces_make(total: int, aces: int) -> bool:
 
 _BY_VALUE = [[], *(list(_groups(value, _HIGH_TO_LOW)) for value in range(1, HIGHEST_VALUE + 1))]
 
-# int64 `Counts`. The groups of a value are GROUPS[FIRST_GROUP[value] : FIRST_GROUP[value + 1]].
-GROUPS = np.array([group for groups in _BY_VALUE for group in groups], dtype=np.int64)
-FIRST_GROUP = np.cumsum([0, *map(len, _BY_VALUE)], dtype=np.int64)
 MOST_GROUPS = max(map(len, _BY_VALUE))
+
+# A value's groups lie in *shelves* of 64, so that a word can say which of them a table holds.
+_SHELVES = [[groups[n : n + 64] for n in range(0, len(groups), 64)] for groups in _BY_VALUE]
+# The shelves of a value are those from FIRST_SHELF[value] up to FIRST_SHELF[value + 1].
+FIRST_SHELF = np.cumsum([0, *map(len, _SHELVES)], dtype=np.int64)
+# (shelves * 64,) int64 `Counts`, with zeros where a shelf is not full
+_GROUPS = np.array(
+    [group for own in _SHELVES for shelf in own for group in shelf + [0] * (64 - len(shelf))],
+    dtype=np.int64,
+)
+
+
+def _groups_allowed() -> Array:
+    """(shelves * PAIRS * PAIR_CODES,) int64: the groups that these counts of a pair do not rule out."""
+    codes = [pair_counts(pair, code) for pair in range(PAIRS) for code in range(PAIR_CODES)]
+    counts, kinds = np.array(codes, dtype=np.uint64).astype(np.int64).T[..., None, None]
+    groups = _GROUPS.reshape(-1, 64)
+    allowed = (groups != 0) & fits(groups & kinds, counts)
+    return np.packbits(allowed, axis=2, bitorder="little").view("<i8").T.astype(np.int64).flatten()
+
+
+_ALLOWED = _groups_allowed()
 
 
 @compiled
@@ -70,18 +94,38 @@ def reachable_sums(cards: Counts) -> int:
 
 
 @compiled
-def can_capture(game: Game, kind: int, table: Counts, sums: int) -> bool:
-    """Whether this kind has any capture, given the `reachable_sums` of the summable table."""
-    if is_sweeping_jack(game, kind):
-        return table != 0
-    return (sums >> VALUES[kind]) & 1 == 1
+def capturing_kinds(game: Game, table: Counts) -> int:
+    """Bit k says that a card of kind k has a capture."""
+    sums, kinds = reachable_sums(summable(game, table)), 0
+    for kind in range(KINDS):
+        kinds |= ((sums >> VALUES[kind]) & 1) << kind
+    if is_sweeping_jack(game, JACK):
+        kinds = kinds & ~(1 << JACK) | (table != 0) << JACK
+    return kinds
+
+
+@compiled
+def groups_held(cards: Counts, shelf: int) -> int:
+    """A bit for each group of the shelf that `cards` hold."""
+    held = -1
+    for pair in range(PAIRS):
+        held &= _ALLOWED[np.uint64((shelf * PAIRS + pair) * PAIR_CODES + pair_code(cards, pair))]
+    return held
+
+
+@compiled
+def first_group(held: int, shelf: int) -> Counts:
+    return _GROUPS[np.uint64(64 * shelf + lowest_bit(held))]
 
 
 @compiled
 def list_groups(cards: Counts, value: int, groups: Array) -> int:
     """Write the groups of `value` that `cards` hold into `groups`, and return their number."""
     found = 0
-    for index in range(FIRST_GROUP[value], FIRST_GROUP[value + 1]):
-        groups[found] = GROUPS[index]
-        found += fits(GROUPS[index], cards)
+    for shelf in range(FIRST_SHELF[value], FIRST_SHELF[value + 1]):
+        held = groups_held(cards, shelf)
+        while held:
+            groups[found] = first_group(held, shelf)
+            found += 1
+            held &= held - 1
     return found

@@ -3,10 +3,11 @@
 from typing import Any
 
 from .bits import count_bits
-from .cardsets import HIGHEST_VALUE, KINDS, Counts, count, counts_of, one
+from .cardsets import HIGHEST_VALUE, counts_of, one, write_counts
 from .compiler import compiled
 from .dealing import next_seat
 from .layout import TOTALS_LIMIT
+from .scoring import side_of
 from .state import (
     CARD_POINTS,
     CARDS,
@@ -14,15 +15,8 @@ from .state import (
     NO_KIND,
     NOBODY,
     SWEEP_POINTS,
-    Array,
     Game,
 )
-
-
-@compiled
-def write_counts(counts: Counts, out: Array) -> None:
-    for kind in range(KINDS):
-        out[kind] = count(counts, kind)
 
 
 @compiled
@@ -46,7 +40,7 @@ def write_observation(game: Game, seat: int, out: Any) -> None:
         if other == game.dealer:
             out.seat[game.players - 1 - place] = 1
         if place < game.sides:
-            _write_side(game, other % game.sides, place, out)
+            _write_side(game, side_of(game, other), place, out)
         other = next_seat(game, other)
     out.sweep_at_stake[0] = game.last_sweep != 0 and game.last_tabla == LAST_CAPTURE_VOID
     out.buried_jacks[0] = game.jacks_due
@@ -59,7 +53,7 @@ def _write_side(game: Game, side: int, place: int, out: Any) -> None:
     out.points[place] = game.tally[CARD_POINTS, side]
     out.sweeps[place] = game.tally[SWEEP_POINTS, side]
     out.last_capturer[place] = (
-        game.last_capturer != NOBODY and game.last_capturer % game.sides == side
+        game.last_capturer != NOBODY and side_of(game, game.last_capturer) == side
     )
     share = game.totals[side] / game.target
     out.totals[place] = share if share < TOTALS_LIMIT else TOTALS_LIMIT

@@ -4,13 +4,14 @@ from .captures import is_capture
 from .cardsets import Cards, Counts, counts_of, kind_of, lowest_card, lowest_cards, only
 from .compiler import compiled
 from .dealing import clear_capture, next_seat
-from .groups import can_capture, reachable_sums, summable
+from .groups import capturing_kinds
 from .scoring import (
     add_to_pile,
     award,
     award_points_for_cards,
     is_sweeping_jack,
     score,
+    side_of,
     sweep_bonus,
 )
 from .state import LAST_CAPTURE_VOID, LAST_CARD_VOID, NOBODY, SWEEP_POINTS, SWEEPS, Game
@@ -31,8 +32,8 @@ def judge_move(game: Game, card: int, captured: Cards, work: Work) -> int:
     kind, table = kind_of(card), counts_of(game.table)
     if captured:
         return LEGAL if is_capture(game, kind, table, counts_of(captured), work) else NOT_A_CAPTURE
-    sums = reachable_sums(summable(game, table))
-    return MUST_CAPTURE if game.must_capture and can_capture(game, kind, table, sums) else LEGAL
+    is_bound = game.must_capture and (capturing_kinds(game, table) >> kind) & 1
+    return MUST_CAPTURE if is_bound else LEGAL
 
 
 @compiled
@@ -68,7 +69,7 @@ def make_move_of_kinds(game: Game, kind: int, taken: Counts) -> None:
 
 @compiled
 def _capture(game: Game, seat: int, card: int, captured: Cards) -> None:
-    side = seat % game.sides
+    side = side_of(game, seat)
     game.table &= ~captured
     add_to_pile(game, side, captured | only(card))
     game.last_capturer = seat

@@ -5,10 +5,9 @@ from typing import Any
 from .actions import CAPTURE, DONE, TAKE, TRAIL, legal_actions, open_sums_after, untaken
 from .bits import lowest_bit
 from .captures import richest_capture, richest_completion
-from .cardsets import VALUES, Counts, counts_of, one, size
+from .cardsets import VALUES, Counts, counts_of, one, size, write_counts
 from .compiler import compiled
 from .layout import BYTE_LIMIT, PREVIEW_COLUMNS
-from .observation import write_counts
 from .replies import NextHand, best_gain, next_hand, outlook, recall
 from .scoring import FIFTHS, card_points, sweep_bonus
 from .state import Array, Game
@@ -70,17 +69,17 @@ def _write_row(game: Game, kind: int, taken: Counts, reply: NextHand, row: Any, 
         return
 
     memo = recall(game, after, work)
-    sums = outlook(game, reply, after, memo, work)
+    sums = outlook(game, reply, memo, work)
     row.reply_gain = _byte(_GAIN * (sums.gain - FIFTHS * sums.bonus), FIFTHS * reply.hands)
     row.reply_bonus = _byte(_BONUS * sums.bonus, reply.hands)
     row.capture_risk = _byte(_CAPTURE_RISK * sums.can_capture, reply.hands)
     row.sweep_risk = _byte(_SWEEP_RISK * sums.can_sweep, reply.hands)
     hand = counts_of(game.hands[game.to_move]) - one(kind)
-    row.follow_up = _byte(_FOLLOW_UP * best_gain(game, hand, after, memo, work), FIFTHS)
+    row.follow_up = _byte(_FOLLOW_UP * best_gain(hand, memo, work), FIFTHS)
 
 
 @compiled
 def _byte(numerator: int, denominator: int) -> int:
     """The nearest whole number, halves upwards, and at most BYTE_LIMIT."""
-    rounded = (2 * numerator + denominator) // (2 * denominator)
+    rounded = int((2 * numerator + denominator) / (2 * denominator))  # exact at these sizes
     return rounded if rounded < BYTE_LIMIT else BYTE_LIMIT

@@ -5,11 +5,11 @@ of equally likely hands, and a gain is in fifths of a point.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bits import count_bits
+from .bits import count_bits, lowest_bit
 from .captures import richest_capture
 from .cardsets import (
     ALL_CARDS,
@@ -20,16 +20,16 @@ from .cardsets import (
     count,
     counts_of,
     every,
-    first_kind,
+    kind_bits,
     one,
     size,
 )
 from .compiler import compiled
 from .dealing import next_batch_size, next_seat
-from .groups import can_capture, reachable_sums, summable
+from .groups import capturing_kinds
 from .scoring import FIFTHS, sweep_bonus, worth
 from .state import LARGEST_HAND, Game
-from .streams import random_word
+from .streams import scatter
 from .workspace import MEMO_SIZE, Work
 
 # (cards, hand size) int64: binomial coefficients
@@ -39,9 +39,7 @@ _HANDS = np.array(
 )
 
 # A reply is packed into one word, so that sorting words sorts by gain, and then by bonus.
-_GAIN_SHIFT, _BONUS_SHIFT = 24, 8
-_BONUS_MASK, _COPIES_MASK = (1 << 16) - 1, (1 << 8) - 1
-_CERTAIN = _COPIES_MASK  # in place of a number of unseen copies
+_GAIN_SHIFT, _BONUS_SHIFT = 20, 4
 
 
 class NextHand(NamedTuple):
@@ -90,73 +88,70 @@ def gain(game: Game, kind: int, table: Counts, taken: Counts) -> int:
 
 @compiled
 def recall(game: Game, table: Counts, work: Work) -> int:
-    """The row of `work.memo` with the worth of each kind's richest capture on `table`."""
+    """The row of `work.memo` that has the REPLIES to `table`."""
     key = (table << 3) | (game.two_of_clubs << 1) | game.is_tablanette
-    row = random_word(key, 0) & (MEMO_SIZE - 1)
-    if work.memo_keys[row] != key:
-        work.memo_keys[row] = key
-        sums = reachable_sums(summable(game, table))
-        for kind in range(KINDS):
-            possible = can_capture(game, kind, table, sums)
-            taken = richest_capture(game, kind, table, work) if possible else 0
-            work.memo[row, kind] = worth(game, taken)
+    row = scatter(key) & (MEMO_SIZE - 1)
+    if work.memo[row].key != key:
+        work.memo[row].key = key
+        _work_out(game, table, work.memo[row], work)
     return row
 
 
 @compiled
-def _best_reply(game: Game, kind: int, table: Counts, taken_worth: int) -> int:
-    bonus = sweep_bonus(game, kind, table) if taken_worth == worth(game, table) else 0
-    total = taken_worth + worth(game, one(kind)) + FIFTHS * bonus
-    return total << _GAIN_SHIFT | bonus << _BONUS_SHIFT
+def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
+    replies.sweepers, replies.table_worth = 0, worth(game, table)
+    for kind in range(KINDS):
+        replies.gains[kind] = work.replies[kind] = 0
+    kinds = capturing_kinds(game, table)
+    left = kinds
+    while left:
+        kind = lowest_bit(left)
+        left &= left - 1
+        taken = richest_capture(game, kind, table, work)
+        bonus = sweep_bonus(game, kind, table) if taken == table else 0
+        total = worth(game, taken + one(kind)) + FIFTHS * bonus
+        replies.gains[kind] = total
+        replies.sweepers |= every(kind) if bonus else 0
+        work.replies[kind] = total << _GAIN_SHIFT | bonus << _BONUS_SHIFT | kind
+
+    replies.ranking = 0
+    while kinds:  # counting the better replies takes no branch, so it beats sorting them
+        kind, better = lowest_bit(kinds), 0
+        kinds &= kinds - 1
+        for other in range(KINDS + 1):
+            better += work.replies[other] > work.replies[kind]
+        replies.ranking |= (1 + kind) << 4 * better
 
 
 @compiled
-def best_gain(game: Game, hand: Counts, table: Counts, row: int, work: Work) -> int:
-    """The highest gain that a known hand has on `table`, whose memo is in `row`."""
-    best = 0
-    while hand:
-        kind = first_kind(hand)
-        hand &= ~every(kind)
-        if work.memo[row, kind]:
-            reply = _best_reply(game, kind, table, work.memo[row, kind] + 0)
-            best = reply if reply > best else best
-    return best >> _GAIN_SHIFT
+def best_gain(hand: Counts, row: int, work: Work) -> int:
+    """The highest gain that a known hand has on the table whose replies are in `row`."""
+    best, held = 0, kind_bits(hand)
+    for kind in range(KINDS):
+        own = work.memo[row].gains[kind] * ((held >> kind) & 1)
+        best = own if own > best else best
+    return best
 
 
 @compiled
-def outlook(game: Game, hand: NextHand, table: Counts, row: int, work: Work) -> Outlook:
-    """How well the next seat can reply on `table`, whose memo is in `row`."""
+def outlook(game: Game, hand: NextHand, row: int, work: Work) -> Outlook:
+    """How well the next seat can reply on the table whose replies are in `row`."""
+    replies = work.memo[row]
     # The best reply is the first one in the ranking whose card the hand holds.
     pool = others = size(hand.unseen)
-    undecided = hand.hands
-    total_gain = total_bonus = sweepers = 0
-    for index in range(_rank_replies(game, hand, table, row, work)):
-        reply = work.replies[index]
-        copies, bonus = reply & _COPIES_MASK, (reply >> _BONUS_SHIFT) & _BONUS_MASK
-        if bonus:
-            sweepers += copies
-        if undecided:
-            others -= copies
-            without = 0 if copies == _CERTAIN else _HANDS[others, hand.drawn]
-            total_gain += (undecided - without) * (reply >> _GAIN_SHIFT)
+    undecided, ranking = hand.hands, replies.ranking
+    total_gain = total_bonus = 0
+    while ranking:
+        kind = (ranking & 15) - 1
+        ranking >>= 4
+        others -= count(hand.unseen, kind)
+        is_settled = (undecided == 0) | (hand.has_jack & (kind == JACK))
+        without = 0 if is_settled else _HANDS[np.uint64(others), np.uint64(hand.drawn)]
+        best = replies.gains[np.uint64(kind)]
+        total_gain += (undecided - without) * best
+        if replies.sweepers & every(kind):
+            bonus = (best - replies.table_worth - worth(game, one(kind))) // FIFTHS
             total_bonus += (undecided - without) * bonus
-            undecided = without
-    can_sweep = hand.hands - _HANDS[pool - sweepers, hand.drawn]
+        undecided = without
+    can_sweep = hand.hands - _HANDS[pool - size(hand.unseen & replies.sweepers), hand.drawn]
     return Outlook(total_gain, total_bonus, hand.hands - undecided, can_sweep)
-
-
-@compiled
-def _rank_replies(game: Game, hand: NextHand, table: Counts, row: int, work: Work) -> int:
-    """Fill `work.replies` with each possible card's best reply, best first. Returns how many."""
-    ranked = 0
-    for kind in range(KINDS):
-        copies = _CERTAIN if hand.has_jack and kind == JACK else count(hand.unseen, kind)
-        if copies * work.memo[row, kind]:
-            reply = _best_reply(game, kind, table, work.memo[row, kind] + 0) | copies
-            place = ranked
-            while place > 0 and work.replies[place - 1] < reply:
-                work.replies[place] = work.replies[place - 1]
-                place -= 1
-            work.replies[place] = reply
-            ranked += 1
-    return ranked

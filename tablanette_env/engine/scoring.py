@@ -17,6 +17,7 @@ from .cardsets import (
     first_kind,
     one,
     size,
+    weighed_size,
 )
 from .compiler import compiled
 from .state import (
@@ -39,18 +40,26 @@ _ONE_POINT_KINDS = sum(every(kind) for kind in (ACE, TEN, JACK, QUEEN, KING))
 
 
 @compiled
+def side_of(game: Game, seat: int) -> int:
+    return seat if seat < game.sides else seat - game.sides
+
+
+@compiled
+def _scoring_cards(game: Game, counts: Counts) -> Counts:
+    """Each card as many times as it has points."""
+    twos = game.two_of_clubs * (counts & every(TWO_OF_CLUBS))
+    return (counts & _ONE_POINT_KINDS) + 2 * (counts & every(TEN_OF_DIAMONDS)) + twos
+
+
+@compiled
 def card_points(game: Game, counts: Counts) -> int:
-    return (
-        size(counts & _ONE_POINT_KINDS)
-        + 2 * count(counts, TEN_OF_DIAMONDS)
-        + game.two_of_clubs * count(counts, TWO_OF_CLUBS)
-    )
+    return size(_scoring_cards(game, counts))
 
 
 @compiled
 def worth(game: Game, counts: Counts) -> int:
     """The gain of adding these cards to a pile, in fifths of a point."""
-    return FIFTHS * card_points(game, counts) + size(counts)
+    return weighed_size(counts, _scoring_cards(game, counts), FIFTHS)
 
 
 @compiled

@@ -17,6 +17,13 @@ def random_word(key: int, index: int) -> int:
 
 
 @compiled
+def scatter(key: int) -> int:
+    """A cheap hash of 32 bits, for a place in a table."""
+    word = np.uint64(key ^ key >> 29) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64(word >> np.uint64(32))  # type: ignore[return-value]
+
+
+@compiled
 def below(word: int, limit: int) -> int:
     """A number from 0 to `limit` - 1, out of a random word."""
     return ((word >> 15) * limit) >> 48

@@ -12,29 +12,47 @@ from .state import Array
 Work: TypeAlias = Any  # one WORKSPACE record
 
 CAPTURES_WEIGHED = 1024  # the most captures of one card that a bot compares
-MEMO_SIZE = 1 << 15
+MEMO_SIZE = 1 << 16
+CACHE_LINE = 64  # bytes
+
+# What each kind of card can do with one table. It fills a cache line.
+REPLIES = np.dtype(
+    [
+        ("key", np.int64),  # the table and the rules
+        ("ranking", np.int64),  # 1 + each kind that can capture, in four bits, the best one lowest
+        ("sweepers", np.int64),  # a filter for the kinds that sweep for a bonus
+        ("table_worth", np.int64),
+        ("gains", np.uint16, (KINDS + 1,)),  # of each kind's richest capture, with its bonus
+    ]
+)
 
 WORKSPACE = np.dtype(
     [
+        ("memo", REPLIES, (MEMO_SIZE,)),
         ("groups", np.int64, (MOST_GROUPS,)),
         ("kinds_from", np.int64, (MOST_GROUPS,)),  # a filter for the kinds in groups[i:]
         ("chosen", np.int64, (PACK_SIZE,)),  # a stack of indices into `groups`
         ("steps", np.int64),  # spent by the current search for the richest capture
         ("captures", np.int64, (CAPTURES_WEIGHED + 1,)),
         ("slots", np.int64, (4 * CAPTURES_WEIGHED,)),  # a hash set, all zero between uses
-        ("replies", np.int64, (KINDS,)),
+        ("replies", np.int32, (KINDS + 1,)),
         ("deck", np.uint8, (PACK_SIZE,)),
-        # A cache: for a table, the worth of each kind's richest capture
-        ("memo_keys", np.int64, (MEMO_SIZE,)),
-        ("memo", np.uint8, (MEMO_SIZE, 16)),
     ],
     align=True,
 )
 
 
+def aligned_zeros(size: int, dtype: Any) -> Array:
+    """`np.zeros`, from the start of a cache line."""
+    length = size * np.dtype(dtype).itemsize
+    spare = np.zeros(length + CACHE_LINE, np.uint8)
+    skip = -spare.ctypes.data % CACHE_LINE
+    return spare[skip : skip + length].view(dtype)
+
+
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.workspace = np.zeros(1, WORKSPACE)
+        self.workspace = aligned_zeros(1, WORKSPACE)
 
 
 _PER_THREAD = _PerThread()

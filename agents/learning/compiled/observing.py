@@ -6,11 +6,11 @@ import numpy as np
 
 from tablanette_env.engine.actions import legal_actions
 from tablanette_env.engine.bits import lowest_bit
-from tablanette_env.engine.cardsets import KINDS, counts_of
+from tablanette_env.engine.cardsets import KINDS, counts_of, write_counts
 from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.dealing import next_seat
 from tablanette_env.engine.layout import FIELDS
-from tablanette_env.engine.observation import write_counts, write_observation
+from tablanette_env.engine.observation import write_observation
 from tablanette_env.engine.previews import write_preview
 from tablanette_env.engine.replies import next_hand
 from tablanette_env.engine.sharing import NO_ROW, first_row, next_row

@@ -59,9 +59,9 @@ def rate_move(
     after = table - taken if taken else table + one(kind)
     if after:
         row = recall(game, after, work)
-        sums = outlook(game, reply, after, row, work)
+        sums = outlook(game, reply, row, work)
         rating -= weights.reply * sums.gain / (FIFTHS * reply.hands)
-        follow_up = best_gain(game, hand, after, row, work) / FIFTHS
+        follow_up = best_gain(hand, row, work) / FIFTHS
         rating += weights.follow_up * follow_up * (1 - 0.5 * sums.can_capture / reply.hands)
     return rating
 
@@ -112,7 +112,7 @@ def judge(game: Game, side: int, weights: Weights, work: Work) -> float:
 @compiled
 def _expected_gain(game: Game, work: Work) -> float:
     table, hand = counts_of(game.table), counts_of(game.hands[game.to_move])
-    return best_gain(game, hand, table, recall(game, table, work), work) / FIFTHS
+    return best_gain(hand, recall(game, table, work), work) / FIFTHS
 
 
 @compiled

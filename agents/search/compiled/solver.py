@@ -184,7 +184,7 @@ def _promise(game: Game, kind: int, table: int, taken: int, work: Work) -> int:
     hand = counts_of(game.hands[1 - game.to_move])
     if size(hand) > 3:  # nearer the end, looking at the reply costs more than it saves
         after = table - taken if taken else table + one(kind)
-        promise -= best_gain(game, hand, after, recall(game, after, work), work)
+        promise -= best_gain(hand, recall(game, after, work), work)
     return promise
 
 
