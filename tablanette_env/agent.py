@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from .engine import seating
+from .engine.seating import DRAW_BITS, SEED_MASK
 from .engine.state import MAX_SEATS, Array
 from .games import Games
 from .moves import Move
@@ -15,11 +16,6 @@ from .rules import Rules
 from .seeds import read_seed
 from .turn import Turn
 from .view import View
-
-# Agents get 32-bit seeds, which every random library takes. A seat's luck is its seed followed by
-# a count of its draws.
-SEED_MASK = (1 << 32) - 1
-DRAW_BITS = 30
 
 
 @runtime_checkable

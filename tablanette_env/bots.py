@@ -5,10 +5,10 @@ import inspect
 from .agent import Agent, SeededAgent
 from .engine import seating
 from .engine.bots import BOT_NAMES
-from .engine.workspace import workspace
 from .errors import TablanetteError, one_of, shown, unknown
 from .moves import Move
 from .record import FIRST, logged_move
+from .threads import ONE_THREAD
 from .view import View, read_turn
 
 
@@ -21,7 +21,9 @@ class Bot(SeededAgent):
 
     def choose(self, view: View) -> Move:
         games = read_turn(view)._games.copy()
-        seating.make_bot_moves(games, FIRST, BOT_NAMES.index(self.name), self._luck, workspace())
+        ONE_THREAD.run(
+            seating.make_bot_moves, (games, FIRST, BOT_NAMES.index(self.name), self._luck), 1
+        )
         return logged_move(games[0], games["moves_made"][0] - 1)
 
     def __repr__(self) -> str:

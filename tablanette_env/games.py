@@ -21,8 +21,9 @@ from .errors import (
     true_or_false,
     whole_number,
 )
+from .memory import require_memory
 from .moves import Move
-from .observations import Observation, observe, read_actions, why_illegal
+from .observations import Observation, read_actions, see, take_actions, why_illegal
 from .record import NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
 from .seeds import derive_seed, read_seed
@@ -30,6 +31,7 @@ from .threads import Threads
 from .view import View, take_view
 
 MAX_GAMES = 1 << 20
+BYTES_PER_GAME = 4096  # its records, and its observations from two steps, with some to spare
 
 Where: TypeAlias = ArrayLike | None  # game numbers, a bool for each game, or None for all
 Seeds: TypeAlias = int | Sequence[int | None] | None
@@ -56,6 +58,7 @@ class Games:
     Game i has the decks of seed `seed + i`. Methods act on the games picked by `where`, and their
     other arguments and results have one entry for each of those. A call that raises has changed
     nothing. With `auto_batch=False` every batch, the first too, waits for `deal_batch`.
+    Large batches use up to `threads` cores, by default all, with the same results.
     """
 
     def __init__(
@@ -71,6 +74,7 @@ class Games:
         self._auto_batch = true_or_false("auto_batch", auto_batch)
         self._threads = Threads(threads)
         size = whole_number("The number of games", size, 1, MAX_GAMES)
+        require_memory(size * BYTES_PER_GAME, f"{size:,} games", "Play fewer at once.")
         self._games = np.repeat(blank_game(rules), size)
         self._all = np.arange(size, dtype=np.int64)
         seeds = spread_seeds(read_seed(None) if seed is None else seed, self._all) or []
@@ -124,11 +128,10 @@ class Games:
         """Apply an action for the seat to move. Returns (m,) bool: True where a move was made."""
         picked = self._pick(where)
         chosen = read_actions(actions, len(picked))
-        made = np.empty(len(picked), dtype=np.bool_)
-        row = kernels.apply_actions(self._games, picked, chosen, self._auto_batch, made)
-        if row != kernels.ALL_LEGAL:
-            index = picked[row]
-            raise IllegalMoveError(f"Game {index}: {why_illegal(self._games, index, chosen[row])}")
+        made = take_actions(self._games, picked, chosen, self._auto_batch, self._threads)
+        if isinstance(made, int):
+            index = picked[made]
+            raise IllegalMoveError(f"Game {index}: {why_illegal(self._games, index, chosen[made])}")
         return made
 
     def play(self, moves: Sequence[Move], where: Where = None) -> None:
@@ -152,9 +155,7 @@ class Games:
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
         """
         picked, previews = self._pick(where), true_or_false("previews", previews)
-        if seats is None:
-            return observe(self._games, picked, np.maximum(self.to_move[picked], 0), previews)
-        chosen = np.asarray(seats)
+        chosen = np.maximum(self.to_move[picked], 0) if seats is None else np.asarray(seats)
         if (
             chosen.shape not in ((), picked.shape)
             or chosen.dtype.kind not in "iu"
@@ -164,7 +165,9 @@ class Games:
                 f"seats must be one seat from 0 to {self.rules.players - 1}, or one for each "
                 f"game, not {shown(seats)}."
             )
-        return observe(self._games, picked, np.full(len(picked), chosen, np.int64), previews)
+        chosen = np.full(len(picked), chosen, np.int64)
+        seen = see(self._games, picked, chosen, previews, self._threads)
+        return seen.observations(), seen.masks
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .agent import DRAW_BITS, SEED_MASK, Agent, BatchAgent
+from .agent import Agent, BatchAgent
 from .bots import Bot
 from .engine import kernels, seating
-from .engine.bots import BOT_NAMES
+from .engine.bots import BOT_NAMES, NO_BOT
+from .engine.seating import DRAW_BITS, VACANT
 from .engine.state import Array
 from .engine.workspace import workspace
 from .errors import IllegalMoveError, TablanetteError
@@ -17,13 +18,18 @@ from .games import Games
 from .record import FIRST, NO_DECKS, logged_move, play_move
 from .view import take_view
 
-VACANT = -1  # a seat that the caller plays
-
 
 def acts_on_batches(agent: Agent) -> bool:
     """Whether `agent` is a bot or a network whose `choose` has not been replaced."""
     choose = getattr(agent.choose, "__func__", None)
     return choose is Bot.choose or choose is BatchAgent.choose
+
+
+def engine_bot(agent: Agent) -> int:
+    """The bot that the engine may play in place of `agent`, or NO_BOT."""
+    if isinstance(agent, Bot) and acts_on_batches(agent):
+        return BOT_NAMES.index(agent.name)
+    return NO_BOT
 
 
 def separate_instance(agent: Agent) -> Agent:
@@ -61,6 +67,10 @@ class Lineup:
             if isinstance(agent, BatchAgent):
                 agent.check_rules(games.rules)
 
+    @property
+    def asks_singly(self) -> bool:
+        return bool(self._singly)
+
     def add_batch_agents(self, agents: Sequence[BatchAgent]) -> None:
         self.agents += agents
         self.seconds += [0.0] * len(agents)
@@ -70,16 +80,9 @@ class Lineup:
         if number in self._singly and seats * len(self.games) > 1:
             self._unused[number] = separate_instance(self.agents[number])
 
-    def draw(self, where: Array, keys: Array, first: int, columns: int) -> Array:
-        """(m, columns) random words for the current deal of each game."""
-        words = np.empty((len(where), columns), dtype=np.int64)
-        seating.draw_for_deals(self.games._games, where, keys, first, words)
-        return words
-
     def begin_deal(self, where: Array) -> None:
         """Give each seat its seed for the deal."""
-        seeds = self.draw(where, self.keys, 0, self.games.rules.players) & SEED_MASK
-        self.luck[where] = seeds << DRAW_BITS
+        seating.seed_deals(self.games._games, where, self.keys, self.luck)
         for number in self._singly:
             for row, seat in np.argwhere(self.seated[where] == number).tolist():
                 self._reset(int(where[row]), seat)
@@ -129,9 +132,9 @@ class Lineup:
 
     def _move(self, number: int, where: Array) -> None:
         agent, games = self.agents[number], self.games._games
-        if isinstance(agent, Bot) and number not in self._singly:
-            bot = BOT_NAMES.index(agent.name)
-            seating.make_bot_moves(games, where, bot, self.luck, workspace())
+        if (bot := engine_bot(agent)) != NO_BOT:
+            arguments = games, where, bot, self.luck
+            self.games._threads.run(seating.make_bot_moves, arguments, len(where), least=256)
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.luck, uniforms)

@@ -1,6 +1,7 @@
 """Observations and action masks as NumPy arrays, and the names of the actions."""
 
-from typing import TypeAlias
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from .engine.actions import ACTIONS
 from .engine.cardsets import KIND_NAMES
 from .engine.layout import FIELDS, OBSERVATION, PREVIEW, PREVIEWS_SHAPE
 from .engine.state import Array
-from .engine.workspace import workspace
 from .errors import TablanetteError, shown
+from .threads import ONE_THREAD, Threads
 
 Observation: TypeAlias = dict[str, Array]
 
@@ -19,19 +20,97 @@ ACTION_NAMES = (
     "done",
 )
 _KEYS = tuple(field.name for field in FIELDS)
+_PLACES = [(OBSERVATION.fields or {})[key] for key in _KEYS]
+_SLICES = itemgetter(*(slice(first, first + dtype.itemsize) for dtype, first, *_ in _PLACES))
+_WIDE_FIELDS = [(f.name, np.dtype(f.dtype)) for f in FIELDS if f.dtype is not np.uint8]
 
 
-def observe(games: Array, where: Array, seats: Array, previews: bool) -> tuple[Observation, Array]:
-    """Fresh arrays with a row for each entry of `where`: observations, and (m, ACTIONS) masks."""
-    records = np.zeros(len(where), OBSERVATION)
-    masks = np.zeros((len(where), ACTIONS), dtype=np.bool_)
-    kernels.observe(games, where, seats, records, masks)
-    observations = {key: records[key] for key in _KEYS}
-    if previews:
-        rows = np.zeros((len(where), ACTIONS), PREVIEW)
-        kernels.preview(games, where, seats, rows, workspace())
-        observations["previews"] = rows.view(np.uint8).reshape(len(where), *PREVIEWS_SHAPE)
-    return observations, masks
+class Seen(NamedTuple):
+    """What the engine's `show` fills."""
+
+    records: Array
+    masks: Array
+    previews: Array
+
+    @classmethod
+    def room(cls, rows: int, previews: bool) -> "Seen":
+        return cls(
+            np.empty(rows, OBSERVATION),
+            np.empty((rows, ACTIONS), np.bool_),
+            np.empty((rows, ACTIONS * previews), PREVIEW),
+        )
+
+    def pick(self, rows: Array) -> "Seen":
+        """Copies of some rows."""
+        return Seen(*(part[rows] for part in self))
+
+    def observations(self) -> Observation:
+        observations = {key: self.records[key] for key in _KEYS}
+        if self.previews.shape[1]:
+            shape = len(self.previews), *PREVIEWS_SHAPE
+            observations["previews"] = np.ndarray(shape, np.uint8, self.previews)
+        return observations
+
+
+class Window:
+    """A `Seen` of one row that is filled again and again, and gives out copies.
+
+    With a single game, making arrays costs more than playing does. Slices of bytes cost least.
+    """
+
+    def __init__(self, previews: bool) -> None:
+        self._previews, self.seen = previews, Seen.room(1, previews)
+        self.mask = self.seen.masks[0]
+        self._bytes = self.seen.records.view(np.uint8)
+        self._rows = self.seen.observations()["previews"][0] if previews else None
+
+    def observation(self) -> Observation:
+        observation = dict(zip(_KEYS, _SLICES(self._bytes.copy())))  # noqa: B905  (it costs time)
+        for key, dtype in _WIDE_FIELDS:
+            observation[key] = observation[key].view(dtype)
+        if self._rows is not None:
+            observation["previews"] = self._rows.copy()
+        return observation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A plain copy would part the views from their arrays."""
+        return Window, (self._previews,), tuple(self.seen)
+
+    def __setstate__(self, contents: tuple[Array, ...]) -> None:
+        for part, content in zip(self.seen, contents, strict=True):
+            part[...] = content
+
+
+NOTHING_SEEN = Seen.room(0, previews=False)
+
+
+def see(
+    games: Array, where: Array, seats: Array, previews: bool, threads: Threads = ONE_THREAD
+) -> Seen:
+    """Fresh arrays, with a row for each entry of `where`."""
+    seen = Seen.room(len(where), previews)
+    threads.run(
+        kernels.observe, (games, where, seats, *seen), len(where), least=least_games(previews)
+    )
+    return seen
+
+
+def least_games(previews: bool) -> int:
+    """With fewer games for each thread, waking one costs more than it saves."""
+    return 64 if previews else 256
+
+
+def take_actions(
+    games: Array, where: Array, actions: Array, auto_batch: bool, threads: Threads = ONE_THREAD
+) -> Array | int:
+    """(m,) bool, True where a move was made. Or an illegal action's row, and nothing has changed."""
+    if (row := kernels.first_illegal(games, where, actions)) != kernels.ALL_LEGAL:
+        return row
+    made = np.empty(len(where), dtype=np.bool_)
+    threads.run(
+        kernels.apply_actions, (games, where, actions, auto_batch, made), len(where), 64, 1024
+    )
+    return made
 
 
 def row_of(observations: Observation, row: int) -> Observation:
@@ -61,7 +140,7 @@ def read_action(action: object) -> Array:
 
 def why_illegal(games: Array, index: int, action: int) -> str:
     where = np.array([index], dtype=np.int64)
-    mask = observe(games, where, np.maximum(games["to_move"][where], 0), previews=False)[1][0]
+    mask = see(games, where, np.maximum(games["to_move"][where], 0), False).masks[0]
     name = f" ({ACTION_NAMES[action]})" if 0 <= action < ACTIONS else ""
     legal = ", ".join(f"{legal} ({ACTION_NAMES[legal]})" for legal in np.flatnonzero(mask))
     advice = f"The mask allows {legal}." if legal else "Nobody is to move."

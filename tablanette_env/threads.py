@@ -61,6 +61,9 @@ class Threads:
             time.sleep(1e-5)
 
 
+ONE_THREAD = Threads(1)
+
+
 class _Helpers:
     """The process's helper threads, started when they are first needed."""
 

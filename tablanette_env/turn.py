@@ -4,11 +4,10 @@ import copy
 
 import numpy as np
 
-from .engine import kernels
 from .engine.state import Array
 from .errors import IllegalMoveError, true_or_false
 from .moves import Move
-from .observations import ACTION_NAMES, Observation, observe, read_action, row_of, why_illegal
+from .observations import ACTION_NAMES, Observation, read_action, row_of, see, take_actions, why_illegal
 from .record import FIRST, logged_move
 from .view import View, read_turn
 
@@ -25,12 +24,12 @@ class Turn:
     @property
     def observation(self) -> Observation:
         """Exactly what the environment shows at this point."""
-        return row_of(observe(self._games, FIRST, self._seats, self._previews)[0], 0)
+        return row_of(see(self._games, FIRST, self._seats, self._previews).observations(), 0)
 
     @property
     def mask(self) -> Array:
         """(46,) bool, True for the legal actions. All False once the move is complete."""
-        mask: Array = observe(self._games, FIRST, self._seats, previews=False)[1][0]
+        mask: Array = see(self._games, FIRST, self._seats, previews=False).masks[0]
         return mask
 
     def step(self, action: int) -> Move | None:
@@ -38,8 +37,8 @@ class Turn:
         actions = read_action(action)
         if self._move is not None:
             raise IllegalMoveError(f'This turn ended with "{self._move}". Start a new Turn.')
-        made = np.empty(1, dtype=np.bool_)
-        if kernels.apply_actions(self._games, FIRST, actions, False, made) != kernels.ALL_LEGAL:
+        made = take_actions(self._games, FIRST, actions, auto_batch=False)
+        if isinstance(made, int):
             raise IllegalMoveError(why_illegal(self._games, 0, int(actions[0])))
         if made[0]:
             game = self._games[0]

@@ -8,13 +8,15 @@ import numpy as np
 from tablanette_env import Agent
 from tablanette_env.agent import BatchAgent
 from tablanette_env.engine import episodes as engine
+from tablanette_env.engine.bots import NO_BOT
+from tablanette_env.engine.seating import VACANT
 from tablanette_env.engine.state import Array
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.rewards import RewardFunction, own_rewards
-from tablanette_env.lineup import VACANT
-from tablanette_env.observations import Observation
+from tablanette_env.observations import NOTHING_SEEN, Observation, Seen
 
 from .compiled.seats import SEAT, settle_seats
+from .config import POOL, SELF
 
 
 class StandIn(BatchAgent):
@@ -24,7 +26,7 @@ class StandIn(BatchAgent):
         raise AssertionError("A stand-in is never seated.")
 
 
-STAND_INS = {"self": StandIn(0), "pool": StandIn(0)}
+STAND_INS = {SELF: StandIn(0), POOL: StandIn(0)}
 
 
 class SelfPlayEpisodes(Episodes):
@@ -36,52 +38,61 @@ class SelfPlayEpisodes(Episodes):
 
     def __init__(self, game: str, size: int, pool_size: int, **options: Any) -> None:
         super().__init__(game, size, **options)
-        self._first_snapshot = len(self._lineup.agents)
-        self._lineup.add_batch_agents([STAND_INS["pool"]] * pool_size)
-        self._snapshot = 0
+        self.rewards = np.zeros((size, self.rules.players))  # of the latest step
         self._seats = np.zeros((size, self.rules.players), SEAT)
         self._seats_reported = np.zeros((self.rules.players, *self._reported.shape), np.int32)
 
+        agents = self._opponents.agents
+        is_self, is_pool = (
+            np.array([a is STAND_INS[name] for a in agents]) for name in (SELF, POOL)
+        )
+        self._cast["seated_as"][is_self] = VACANT
+        self._pool_stand_in, self._first_snapshot = np.flatnonzero(is_pool), len(agents)
+        self._needs_lineup = NO_BOT in self._cast["bot"][~is_self]
+        if is_pool.any():
+            self._lineup.add_batch_agents([STAND_INS[POOL]] * pool_size)
+            slots = np.zeros(pool_size, engine.CAST)
+            slots["bot"] = NO_BOT
+            self._cast = np.concatenate([self._cast, slots])
+
     def set_pool(self, snapshots: Sequence[Agent], drawn: int) -> None:
         """Episodes that begin from now on meet `snapshots[drawn]` at every seat of the pool's."""
-        first = self._first_snapshot
-        self._lineup.agents[first : first + len(snapshots)] = snapshots
-        self._snapshot = drawn
+        if len(self._pool_stand_in):
+            first = self._first_snapshot
+            self._lineup.agents[first : first + len(snapshots)] = snapshots
+            self._cast["seated_as"][self._pool_stand_in] = first + drawn
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array]:
-        """As in `Episodes`, but the rewards are (size, players), and no episode may be over."""
-        records, movers = self._records, self.games.to_move
-        records["moves"] += self.games.step(actions)
-        self._seats["is_owed"][self.all, movers] = 1
-        self._lineup.advance()
+    def step(self, actions: Array, then: int = 0, into: Seen = NOTHING_SEEN) -> None:
+        """It fills `rewards` as well as `results`, and always restarts the episodes that end."""
+        games, lineup = self.games._games, self._lineup
+        self._require_legal(actions)
+        self._seats["is_owed"][self.all, games["to_move"]] = 1
+        if self._needs_lineup:
+            self._run(engine.ACT, actions)
+            lineup.advance()
+        self._run(engine.SETTLE if self._needs_lineup else engine.ACT | engine.SETTLE, actions)
 
-        rewards, is_due = np.zeros(self._seats.shape), np.zeros(self._seats.shape, np.bool_)
-        scheme = self._whole_match, self._reward
-        settle_seats(self.games._games, records, self._seats, *scheme, rewards, is_due)
-        done, abandoned = records["status"] != engine.RUNNING, records["status"] == engine.ABANDONED
+        is_due = np.empty(self._seats.shape, np.bool_)
+        settle_seats(games, self._records, self._seats, self._reward, self.rewards, is_due)
         if self._own_reward is not None:
-            self._pay_seats(self._own_reward, is_due, done, rewards)
-        return rewards, done & ~abandoned, abandoned, self.all[done]
+            self._pay_seats(self._own_reward, is_due)
+        if lineup.asks_singly:
+            self.reset(self.ended)
+        else:
+            self._run(engine.RESTART_ENDED, actions)
+            if self._needs_lineup:
+                lineup.advance()
 
-    def _pay_seats(self, pay: RewardFunction, is_due: Array, done: Array, rewards: Array) -> None:
+    def _pay_seats(self, pay: RewardFunction, is_due: Array) -> None:
+        done = self._records["status"] != engine.RUNNING
         tally, sides = self.games._games["match_tally"], self.rules.sides
         for seat, (due, reported) in enumerate(zip(is_due.T, self._seats_reported, strict=True)):
             if due.any():
                 gained = (tally - reported)[..., :sides].astype(np.int64)
                 side = np.full(len(due), seat % sides)
-                rewards[due, seat] = own_rewards(pay, gained, side, done)[due]
+                self.rewards[due, seat] = own_rewards(pay, gained, side, done)[due]
                 reported[due] = tally[due]
-
-    def _seat_everybody(self, where: Array, seat: int | None) -> None:
-        super()._seat_everybody(where, seat)
-        seated = self._lineup.seated[where]
-        for number, agent in enumerate(self._opponents.agents):
-            if agent is STAND_INS["self"]:
-                seated[seated == number] = VACANT
-            elif agent is STAND_INS["pool"]:
-                seated[seated == number] = self._first_snapshot + self._snapshot
-        self._lineup.seated[where] = seated
-        self._seats[where], self._seats_reported[:, where] = np.zeros(1, SEAT), 0
+            reported[done] = 0
 
     def _arrays(self) -> dict[str, Array]:
         own = {f"seat.{name}": self._seats[name] for name in SEAT.names or ()}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tablanette_env.engine.episodes import RESTART_ENDED
 from tablanette_env.engine.state import Array
 from tablanette_env.envs.episodes import Episodes
 
@@ -36,13 +37,14 @@ class Tables(BatchedVecEnv):
     def play(self, actions: Array) -> Outcome:
         """An abandoned match ends like any other, as nothing can be scored after it."""
         episodes, seats = self.episodes, self.movers
-        moves_before = episodes.moves_by_game
-        rewards, terminated, truncated, ended = episodes.step(actions)
-        moved = episodes.moves_by_game > moves_before
-        if len(ended):
-            outcomes = episodes.outcomes(ended)
-            self.deals += int(outcomes["deals"].sum())
-            self.margin += float(outcomes["margin"].sum())
-            episodes.reset(ended)
-        scaled = rewards.reshape(self.num_envs, -1) / self._reward_scale
-        return Outcome(seats, scaled, moved, terminated | truncated)
+        episodes.step(actions, RESTART_ENDED)
+        results = episodes.results
+        self.deals += int(results["deals"].sum())
+        self.margin += float(results["margin"].sum())
+        rewards = (
+            episodes.rewards
+            if isinstance(episodes, SelfPlayEpisodes)
+            else results["reward"][:, None]
+        )
+        ended = results["terminated"] | results["truncated"]
+        return Outcome(seats, rewards / self._reward_scale, results["moved"].copy(), ended)

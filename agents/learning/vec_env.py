@@ -11,9 +11,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from tablanette_env import TablanetteError
 from tablanette_env.engine.state import Array
 from tablanette_env.envs import spaces
-from tablanette_env.envs.episodes import Episodes, outcome_of
+from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.rendering import read_render_mode, render
-from tablanette_env.observations import Observation, read_actions, row_of
+from tablanette_env.observations import Observation, Seen, read_actions, row_of
 from tablanette_env.seeds import read_seed
 
 Info = dict[str, Any]
@@ -44,28 +44,28 @@ class BatchedVecEnv(VecEnv):
                 episodes.reset(episodes.all[index : index + 1], [seeds[index]], options[index])
         else:
             episodes.reset(episodes.all, seeds)
-        observations, self.reset_infos = self.observe()
+        observations, self.reset_infos = self._show(episodes.observe(episodes.room()))
         return observations
 
     def step_async(self, actions: Array) -> None:
         self._actions = read_actions(actions, self.num_envs)
 
     def step_wait(self) -> tuple[Observation, Array, Array, list[Info]]:
-        rewards, terminated, truncated, ended = self.episodes.step(self._actions)
-        last_infos = self._last_infos(ended, truncated) if len(ended) else []
+        episodes = self.episodes
+        seen, results = episodes.room(), episodes.results
+        episodes.step(self._actions, into=seen)
+        dones = results["terminated"] | results["truncated"]
+        ended = episodes.all[dones]
+        last_infos = self._last_infos(seen.pick(ended), ended) if len(ended) else []
         if len(ended):
-            self.episodes.reset(ended)
-        observations, infos = self.observe()
+            episodes.reset(ended)
+            episodes.observe_again(seen, ended)
+        observations, infos = self._show(seen)
         for index, last_info in zip(ended.tolist(), last_infos, strict=True):
             self.reset_infos[index], infos[index] = infos[index], last_info
         for info in infos:
             info.setdefault("TimeLimit.truncated", False)
-        return observations, rewards.astype(np.float32), terminated | truncated, infos
-
-    def observe(self) -> tuple[Observation, list[Info]]:
-        """The current observations and infos. It also brings `action_masks` up to date."""
-        observations, self._masks = self.episodes.observe(self.episodes.all)
-        return observations, _infos(self._masks, self.episodes.seats)
+        return observations, results["reward"].astype(np.float32), dones, infos
 
     def action_masks(self) -> Array:
         """(num_envs, 46) bool, True for the legal actions."""
@@ -106,14 +106,17 @@ class BatchedVecEnv(VecEnv):
     def close(self) -> None:
         """It holds nothing that needs closing."""
 
-    def _last_infos(self, ended: Array, truncated: Array) -> list[Info]:
-        observations, masks = self.episodes.observe(ended)
-        infos = _infos(masks, self.episodes.seats[ended])
-        outcomes = self.episodes.outcomes(ended)
+    def _show(self, seen: Seen) -> tuple[Observation, list[Info]]:
+        self._masks = seen.masks
+        return seen.observations(), _infos(seen.masks, self.episodes.seats)
+
+    def _last_infos(self, seen: Seen, ended: Array) -> list[Info]:
+        observations, truncated = seen.observations(), self.episodes.results["truncated"]
+        infos = _infos(seen.masks, self.episodes.seats[ended])
         returns, lengths = (values.tolist() for values in self.episodes.returns_and_lengths(ended))
         seconds = time.time() - self._started
         for row, info in enumerate(infos):
-            info |= outcome_of(outcomes, row)
+            info |= self.episodes.outcome(ended[row])
             info["terminal_observation"] = row_of(observations, row)
             info["TimeLimit.truncated"] = bool(truncated[ended[row]])
             info["episode"] = {"r": returns[row], "l": lengths[row], "t": seconds}

@@ -8,7 +8,7 @@ from tablanette_env import Games
 from tablanette_env.engine.actions import ACTIONS
 from tablanette_env.engine.state import Array
 from tablanette_env.observations import Observation
-from tablanette_env.threads import Threads
+from tablanette_env.threads import ONE_THREAD, Threads
 
 from ..policy import DirectPolicy
 from .compiled.observing import Sight
@@ -34,7 +34,7 @@ class WeightsPolicy(DirectPolicy):
             self._score = rebuild_network(config, previews, weights).run
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
-        return self._logits(sight_of(observations, masks, self._previews), Threads(1))[0]
+        return self._logits(sight_of(observations, masks, self._previews), ONE_THREAD)[0]
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
         return self._logits(look(games, where, self._previews), games._threads)

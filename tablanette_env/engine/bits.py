@@ -26,6 +26,18 @@ def write_nibbles(word: int, out: Any) -> None:
 
 
 @intrinsic
+def wipe(_context: Any, array: Any) -> Any:
+    """Zero a contiguous array of any type. It is for compiled code alone."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        target = context.make_array(array)(context, builder, args[0])
+        cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
+        return context.get_dummy_value()
+
+    return (types.none(array), generate) if array.layout == "C" else None
+
+
+@intrinsic
 def _ctpop(_context: Any, _word: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
 

@@ -14,6 +14,7 @@ from .workspace import CAPTURES_WEIGHED, Work
 
 BOT_NAMES = ("random", "greedy", "counter")
 RANDOM, GREEDY, COUNTER = range(len(BOT_NAMES))
+NO_BOT = -1
 
 _WORST = -(1 << 62)
 

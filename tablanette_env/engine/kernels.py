@@ -2,11 +2,11 @@
 
 `games` is (n,) GAME, `where` is (m,) int64 and picks games, and `work` is (1,) WORKSPACE. Other
 arrays have one row for each entry of `where`. Callers check shapes, seats and `where`; actions
-and moves are checked here.
+and moves are checked here. A kernel that takes `shares` is called through `Threads.run`.
 """
 
 from .actions import apply_action, is_legal, legal_actions
-from .bits import lowest_bit
+from .bits import lowest_bit, wipe
 from .captures import list_captures
 from .cardsets import Cards, Counts
 from .compiler import compiled, kernel
@@ -15,8 +15,10 @@ from .observation import write_observation
 from .play import LEGAL, judge_move, make_move
 from .previews import write_previews
 from .scoring import match_is_over, match_winner
+from .sharing import NO_ROW, first_row, next_row
 from .state import NOBODY, Array, Game
 from .streams import deal_key, shuffle
+from .workspace import Work
 
 ALL_LEGAL = -1
 
@@ -25,6 +27,13 @@ ALL_LEGAL = -1
 def deal_batch_if_due(game: Game) -> None:
     if game.to_move == NOBODY and game.stock_size:
         deal_batch(game)
+
+
+@compiled
+def open_shuffled_deal(game: Game, work: Work) -> None:
+    deck = work.deck[:]
+    shuffle(deal_key(game.deck_key, game.match_number, game.deal_number), deck)
+    open_deal(game, deck)
 
 
 @kernel
@@ -38,13 +47,10 @@ def open_deals(
             clear_match(game)
         else:
             game.deal_number += 1
-        deck = work[0].deck
         if len(decks):
-            for position in range(len(deck)):
-                deck[position] = decks[row, position]
+            open_deal(game, decks[row])
         else:
-            shuffle(deal_key(game.deck_key, game.match_number, game.deal_number), deck)
-        open_deal(game, deck)
+            open_shuffled_deal(game, work[0])
         if auto_batch:
             deal_batch(game)
 
@@ -56,17 +62,32 @@ def deal_batches(games: Array, where: Array) -> None:
 
 
 @kernel
-def apply_actions(games: Array, where: Array, actions: Array, auto_batch: bool, made: Array) -> int:
-    """Apply all the actions and return ALL_LEGAL, or apply none and return an illegal one's row."""
+def first_illegal(games: Array, where: Array, actions: Array) -> int:
+    """The row of an illegal action, or ALL_LEGAL."""
     for row in range(len(where)):
         if not is_legal(games[where[row]], actions[row]):
             return row
-    for row in range(len(where)):
+    return ALL_LEGAL
+
+
+@kernel
+def apply_actions(
+    games: Array,
+    where: Array,
+    actions: Array,
+    auto_batch: bool,
+    made: Array,
+    _: Array,
+    shares: Array,
+) -> None:
+    """They must have passed `first_illegal`."""
+    row = first_row(shares)
+    while row != NO_ROW:
         game = games[where[row]]
         made[row] = apply_action(game, actions[row])
         if auto_batch:
             deal_batch_if_due(game)
-    return ALL_LEGAL
+        row = next_row(shares, row)
 
 
 @kernel
@@ -84,24 +105,45 @@ def try_move(
 
 
 @kernel
-def observe(games: Array, where: Array, seats: Array, observations: Array, masks: Array) -> None:
-    """Fill zeroed (m,) OBSERVATION and (m, ACTIONS) bool arrays."""
-    for row in range(len(where)):
+def observe(
+    games: Array,
+    where: Array,
+    seats: Array,
+    observations: Array,
+    masks: Array,
+    previews: Array,
+    work: Array,
+    shares: Array,
+) -> None:
+    row = first_row(shares)
+    while row != NO_ROW:
         game = games[where[row]]
-        write_observation(game, seats[row], observations[row])
         actions = legal_actions(game) if seats[row] == game.to_move else 0
-        while actions:
-            masks[row, lowest_bit(actions)] = True
-            actions &= actions - 1
+        show(game, seats[row], actions, row, observations, masks, previews, work[0])
+        row = next_row(shares, row)
 
 
-@kernel
-def preview(games: Array, where: Array, seats: Array, previews: Array, work: Array) -> None:
-    """Fill a zeroed (m, ACTIONS) PREVIEW array."""
-    for row in range(len(where)):
-        game = games[where[row]]
-        if seats[row] == game.to_move:
-            write_previews(game, previews[row], work[0])
+@compiled
+def show(
+    game: Game,
+    seat: int,
+    actions: int,
+    row: int,
+    observations: Array,
+    masks: Array,
+    previews: Array,
+    work: Work,
+) -> None:
+    """Write a row of (m,) OBSERVATION, (m, ACTIONS) bool and (m, ACTIONS or 0) PREVIEW arrays."""
+    wipe(observations[row : row + 1])
+    write_observation(game, seat, observations[row])
+    wipe(masks[row])
+    wipe(previews[row])
+    if actions and previews.shape[1]:
+        write_previews(game, actions, previews[row], work)
+    while actions:
+        masks[row, lowest_bit(actions)] = True
+        actions &= actions - 1
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .actions import CAPTURE, DONE, TAKE, TRAIL, legal_actions, open_sums_after, untaken
+from .actions import CAPTURE, DONE, TAKE, TRAIL, open_sums_after, untaken
 from .bits import lowest_bit
 from .captures import richest_capture, richest_completion
 from .cardsets import VALUES, Counts, counts_of, one, size, write_counts
@@ -21,10 +21,9 @@ _GAIN, _BONUS, _CAPTURE_RISK, _SWEEP_RISK, _FOLLOW_UP = (
 
 
 @compiled
-def write_previews(game: Game, rows: Array, work: Work) -> None:
-    """Fill the legal actions' rows of a zeroed (ACTIONS,) PREVIEW array."""
+def write_previews(game: Game, actions: int, rows: Array, work: Work) -> None:
+    """Fill the rows of a bit set of legal actions, in a zeroed (ACTIONS,) PREVIEW array."""
     reply = next_hand(game)
-    actions = legal_actions(game)
     while actions:
         action = lowest_bit(actions)
         actions &= actions - 1

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..cards import read_deck
 from ..engine import episodes as engine
-from ..engine.actions import DONE
+from ..engine.bots import NO_BOT
 from ..engine.kernels import ALL_LEGAL
-from ..engine.state import MAX_SEATS, NOBODY, Array
+from ..engine.state import Array
 from ..errors import (
     IllegalMoveError,
     TablanetteError,
@@ -25,7 +25,7 @@ from ..errors import (
 )
 from ..games import Games, Seeds, spread_seeds
 from ..lineup import Lineup
-from ..observations import Observation, observe, why_illegal
+from ..observations import NOTHING_SEEN, Seen, least_games, see, why_illegal
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules
 from ..seeds import derive_seed, read_seed
@@ -38,9 +38,6 @@ _OPTIONS = (
     *("forfeit_return", "threads", "render_mode", *HOUSE_RULES),
 )
 _RESET_OPTIONS = ("deck", "seat")
-# Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
-# words in the stream for decks, and of the seats' seeds in the stream for opponents.
-_SEAT_WORD, _MIX_WORD = 64, MAX_SEATS
 
 
 class Episodes:
@@ -80,79 +77,96 @@ class Episodes:
 
         self.games = Games(self.rules, size, threads=threads)
         self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
-        self._lineup.keys[:] = [read_seed(None) for _ in range(size)]
+        size = len(self.games)
+        self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
         for number, seats in enumerate(self._opponents.most_seats):
             self._lineup.prepare_copies(number, seats)
         self.all = self.games._all
+        self.results = np.zeros(size, engine.RESULT)  # of the latest step
         self._records = np.zeros(size, engine.EPISODE)
         self._reported = np.zeros_like(self.games._games["match_tally"])  # to `_own_reward`
-        self._forfeits: dict[int, str] = {}
         self._unready = np.ones(size, dtype=np.bool_)  # never reset, or cut short by an error
         self._ready = False
+
+        self._cast = self._opponents.cast
+        deals_on = self._whole_match and not self._lineup.asks_singly
+        setup = self._seat, self._reward, self.forfeit_return, self._whole_match, deals_on
+        self._setup = np.array([setup], engine.SETUP)
+        # With bots alone, and a built-in reward, a step is one call of the engine.
+        self._is_compiled = NO_BOT not in self._cast["bot"] and self._own_reward is None
+        self._least = least_games(self.previews)
 
     def reset(
         self, where: Array, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> None:
         """Begin an episode in these games, and play up to the learner's first turn."""
+        if self._is_compiled and self._ready and where is self.all and seed is None and not options:
+            self._run(engine.RESTART_ALL, self.all)
+            return
         options = options or {}
         for name in options:
             if name not in _RESET_OPTIONS:
                 raise TablanetteError(unknown("reset option", name, _RESET_OPTIONS))
         seeds = spread_seeds(seed, where)
-        seat = self._read_seat(options.get("seat", self._seat))
+        seat = self._read_seat(options["seat"]) if "seat" in options else self._seat
         deck = options.get("deck")
         decks = NO_DECKS if deck is None else np.tile(read_deck(deck), (len(where), 1))
 
         self._unready[where], self._ready = True, False
+        lineup = self._lineup
         self.games._restart(where, seeds, decks)
         for index, own_seed in zip(where, seeds, strict=True) if seeds else ():
             if own_seed is not None:
-                self._lineup.keys[index] = derive_seed(own_seed, "opponents")
-        self._seat_everybody(where, seat)
-        self._lineup.begin_deal(where)
-        self._lineup.advance()
+                lineup.keys[index] = derive_seed(own_seed, "opponents")
+        seating = self._cast, lineup.seated, lineup.keys
+        engine.begin_episodes(self.games._games, self._records, where, seat, *seating)
+        self._reported[where] = 0
+        lineup.begin_deal(where)
+        lineup.advance()
         self._unready[where] = False
         self._ready = not self._unready.any()
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array]:
-        """Step the running episodes with (size,) int64 actions. Ended ones ignore theirs.
+    def step(self, actions: Array, then: int = 0, into: Seen = NOTHING_SEEN) -> None:
+        """Step the running episodes with (size,) int64 actions, and fill `results`.
 
-        Returns rewards, terminated and truncated, and the games whose episode has just ended.
+        `then` may have the engine's RESTART_WAITING or RESTART_ENDED. If `into` has rows, it is
+        filled as by `observe`.
         """
         if not self._ready:
             raise TablanetteError("Call reset() before the first step, and after an agent's error.")
-        games, records, size = self.games._games, self._records, len(self.all)
-        illegal = engine.apply_learner_actions(games, records, actions, self._strict)
-        if illegal != ALL_LEGAL:
-            game = f"Game {illegal}: " if size > 1 else ""
-            raise IllegalMoveError(game + why_illegal(games, illegal, actions[illegal]))
+        if self._strict:
+            self._require_legal(actions)
+        if self._is_compiled:
+            self._run(engine.ACT | engine.SETTLE | then, actions, into)
+            return
 
+        waiting = self.ended if then & engine.RESTART_WAITING else self.all[:0]
         self._ready = False  # until the user's agents and reward function have all returned
+        self._run(engine.ACT, actions)
         self._lineup.advance()
-        rewards = np.zeros(size)
-        terminated, truncated = np.zeros(size, dtype=np.bool_), np.zeros(size, dtype=np.bool_)
-        scheme = self._whole_match, self._reward, self.forfeit_return
-        ended = self.all[:0]
-        if engine.settle(games, records, *scheme, rewards, terminated, truncated):
-            ended = self.all[terminated | truncated]
-            for index in ended[records["status"][ended] == engine.FORFEITED].tolist():
-                self._forfeits[index] = why_illegal(games, index, actions[index])
+        self._run(engine.SETTLE, actions)
         if self._own_reward is not None:
-            rewards += self._pay_own_reward(self._own_reward, terminated | truncated)
+            self._pay_own_reward(self._own_reward)
         self._ready = True
-        return rewards, terminated, truncated, ended
+        if len(due := self.ended if then & engine.RESTART_ENDED else waiting):
+            self.reset(due)
+        if len(into.masks):
+            self.observe(into)
 
-    def observe(self, where: Array) -> tuple[Observation, Array]:
-        """The learners' observations and masks. An ended episode's mask allows only `done`."""
-        records = self._records
-        observations, masks = observe(
-            self.games._games, where, records["seat"][where], self.previews
-        )
-        ended = records["status"][where].nonzero()[0]
-        if len(ended):
-            masks[ended] = False
-            masks[ended, DONE] = True
-        return observations, masks
+    def room(self) -> Seen:
+        return Seen.room(len(self.all), self.previews)
+
+    def observe(self, into: Seen) -> Seen:
+        """What the learners see. An ended episode's mask allows only `done`."""
+        self._run(0, self.all, into)
+        return into
+
+    def observe_again(self, seen: Seen, where: Array) -> None:
+        """Bring the rows of episodes that have restarted up to date."""
+        seats, threads = self._records["seat"][where], self.games._threads
+        fresh = see(self.games._games, where, seats, self.previews, threads)
+        for part, rows in zip(seen, fresh, strict=True):
+            part[where] = rows
 
     @property
     def seats(self) -> Array:
@@ -169,22 +183,17 @@ class Episodes:
         """How many moves the learners have made, in all episodes."""
         return int(self._records["moves"].sum())
 
-    @property
-    def moves_by_game(self) -> Array:
-        return self._records["moves"].copy()
-
-    def outcomes(self, where: Array) -> dict[str, Array]:
-        """What `info` says of these ended episodes, with a row for each."""
-        games, records = self.games._games, self._records[where]
-        forfeits = np.full(len(where), None, dtype=object)
-        for row in np.flatnonzero(records["status"] == engine.FORFEITED):
-            forfeits[row] = self._forfeits[where[row]]
-        return {
-            "margin": records["margin"],
-            "scores": games["totals"][where, : self.rules.sides],
-            "deals": games["deal_number"][where] + (games["to_move"][where] == NOBODY),
-            "forfeit": forfeits,
+    def outcome(self, index: int) -> dict[str, Any]:
+        """What `info` says of an episode that the latest step ended, before it restarts."""
+        result = self.results[index]
+        outcome = {
+            "margin": float(result["margin"]),
+            "scores": result["scores"][: self.rules.sides].copy(),
+            "deals": int(result["deals"]),
         }
+        if result["forfeited"]:
+            outcome["forfeit"] = why_illegal(self.games._games, index, result["action"])
+        return outcome
 
     def returns_and_lengths(self, where: Array) -> tuple[Array, Array]:
         return self._records["paid"][where], self._records["steps"][where]
@@ -210,32 +219,31 @@ class Episodes:
             arrays |= {f"{prefix}.{name}": records[name] for name in records.dtype.names or ()}
         return arrays
 
-    def _seat_everybody(self, where: Array, seat: int | None) -> None:
-        lineup, players = self._lineup, self.rules.players
-        if seat is None:
-            keys = self.games._games["deck_key"].copy()
-            seats = lineup.draw(where, keys, _SEAT_WORD, 1)[:, 0] % players
-        else:
-            seats = np.full(len(where), seat)
-        words = lineup.draw(where, lineup.keys, _MIX_WORD, players - 1)
-        lineup.seated[where] = self._opponents.seat(seats, words)
-        fresh = np.zeros(len(where), engine.EPISODE)
-        fresh["seat"], fresh["moves"] = seats, self._records["moves"][where]
-        self._records[where] = fresh
-        self._reported[where] = 0
+    def _run(self, parts: int, actions: Array, into: Seen = NOTHING_SEEN) -> None:
+        games, lineup = self.games, self._lineup
+        state = games._games, self._records, self.results, self._setup, self._cast
+        arguments = (*state, lineup.seated, lineup.keys, lineup.luck, parts, actions, *into)
+        games._threads.run(engine.run, arguments, len(actions), 16, self._least)
 
-    def _pay_own_reward(self, function: RewardFunction, done: Array) -> Array:
-        records, tally = self._records, self.games._games["match_tally"]
+    def _require_legal(self, actions: Array) -> None:
+        games = self.games._games
+        if (index := engine.first_illegal(games, self._records, actions)) != ALL_LEGAL:
+            game = f"Game {index}: " if len(games) > 1 else ""
+            raise IllegalMoveError(game + why_illegal(games, index, actions[index]))
+
+    def _pay_own_reward(self, function: RewardFunction) -> None:
+        records, results, tally = self._records, self.results, self.games._games["match_tally"]
         gained = (tally - self._reported)[..., : self.rules.sides].astype(np.int64)
+        done = results["terminated"] | results["truncated"]
         rewards = own_rewards(function, gained, records["seat"] % self.rules.sides, done)
-        rewards[(records["stepped"] == 0) | (records["status"] == engine.FORFEITED)] = 0.0
+        rewards[(records["stepped"] == 0) | results["forfeited"]] = 0.0
         self._reported[...] = tally
         records["paid"] += rewards
-        return rewards
+        results["reward"] += rewards
 
-    def _read_seat(self, seat: object) -> int | None:
+    def _read_seat(self, seat: object) -> int:
         if seat is None or (isinstance(seat, str) and seat == "random"):
-            return None
+            return engine.ANY_SEAT
         return whole_number("seat", seat, 0, self.rules.players - 1)
 
     def _read_forfeit_return(self, value: object) -> float:
@@ -244,15 +252,3 @@ class Episodes:
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return float(value)
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")
-
-
-def outcome_of(outcomes: dict[str, Array], row: int) -> dict[str, Any]:
-    """One episode's part of `Episodes.outcomes`, as the single environment's `info` has it."""
-    outcome = {
-        "margin": float(outcomes["margin"][row]),
-        "scores": outcomes["scores"][row],
-        "deals": int(outcomes["deals"][row]),
-    }
-    if outcomes["forfeit"][row] is not None:
-        outcome["forfeit"] = outcomes["forfeit"][row]
-    return outcome

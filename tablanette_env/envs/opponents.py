@@ -1,4 +1,4 @@
-"""Reads the `opponent` and `partner` options, and draws who sits at each seat."""
+"""Reads the `opponent` and `partner` options into the chances of who sits where."""
 
 import math
 import numbers
@@ -9,9 +9,9 @@ import numpy as np
 
 from ..agent import Agent
 from ..bots import read_agent
-from ..engine.state import Array
+from ..engine.episodes import CAST
 from ..errors import TablanetteError, shown
-from ..lineup import VACANT
+from ..lineup import engine_bot
 from ..rules import Rules
 
 PARTNER_PLACE = 2
@@ -44,18 +44,11 @@ class Opponents:
             for _, agent, weight in mix:
                 weights[place, list(distinct).index(_identity(agent))] += weight
         self.most_seats = np.count_nonzero(weights, axis=0)  # of each agent, in one game
-        self._thresholds = np.cumsum(weights, axis=1)
-        self._thresholds /= self._thresholds[:, -1:]
-
-    def seat(self, learners: Array, words: Array) -> Array:
-        """(m, players) indices into `agents`, from a random word for each other place."""
-        players = len(self._thresholds) + 1
-        by_place = np.full((len(learners), players), VACANT, dtype=np.int64)
-        uniforms = (words >> 10) / (1 << 53)
-        by_place[:, 1:] = (uniforms[..., None] >= self._thresholds).sum(axis=2)
-        places = (np.arange(players) - learners[:, None]) % players
-        seated: Array = by_place[np.arange(len(learners))[:, None], places]
-        return seated
+        running = np.cumsum(weights, axis=1)
+        self.cast = np.zeros(len(self.agents), CAST)
+        self.cast["bot"] = [engine_bot(agent) for agent in self.agents]
+        self.cast["seated_as"] = range(len(self.agents))
+        self.cast["below"][:, : len(choices)] = (running / running[:, -1:]).T
 
 
 def is_pairs(option: Any) -> bool:

@@ -5,14 +5,15 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ..engine.actions import ACTIONS
 from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError
-from ..observations import Observation, read_action, row_of
+from ..observations import Observation, Window, read_action
 from ..rules import Rules
 from ..seeds import read_seed
 from ..view import View
 from . import spaces
-from .episodes import Episodes, outcome_of
+from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
 
 
@@ -26,9 +27,10 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self._episodes = Episodes(game, 1, **options)
         self.observation_space = spaces.observation_space(self._episodes.previews)
         self.action_space = spaces.action_space()
-        self._mask: Array | None = None
-        self._seat = 0
+        self._window = Window(self._episodes.previews)
+        self._seat: int | None = None
         self._ended = False
+        self._action = np.zeros(1, dtype=np.int64)
 
     @property
     def rules(self) -> Rules:
@@ -41,23 +43,27 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self._episodes.reset(self._episodes.all, seed, options)
         super().reset(seed=seed)
         self._seat, self._ended = int(self._episodes.seats[0]), False
-        return self._observe()
+        self._episodes.observe(self._window.seen)
+        return self._show()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._ended:
             raise IllegalMoveError("The episode is over. Call reset() to begin another.")
-        rewards, terminated, truncated, ended = self._episodes.step(read_action(action))
-        observation, info = self._observe()
-        if len(ended):
+        is_plain = type(action) in (int, np.int64) and 0 <= action < ACTIONS
+        self._action[0] = action if is_plain else read_action(action)[0]
+        self._episodes.step(self._action, 0, self._window.seen)
+        observation, info = self._show()
+        reward, _, _, terminated, truncated = self._episodes.results.item(0)[:5]
+        if terminated or truncated:
             self._ended = True
-            info |= outcome_of(self._episodes.outcomes(ended), 0)
-        return observation, rewards.item(), terminated.item(), truncated.item(), info
+            info |= self._episodes.outcome(0)
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:
         """(46,) bool, True for the legal actions."""
-        if self._mask is None:
+        if self._seat is None:
             raise TablanetteError("There is no action mask yet. Call reset() first.")
-        return self._mask.copy()
+        return self._window.mask.copy()
 
     def view(self) -> View:
         """All that the learner may know."""
@@ -66,7 +72,6 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def render(self) -> Any:
         return render(self.view(), self.render_mode)
 
-    def _observe(self) -> tuple[Observation, dict[str, Any]]:
-        observations, masks = self._episodes.observe(self._episodes.all)
-        self._mask = mask = masks[0]
-        return row_of(observations, 0), {"action_mask": mask.astype(np.int8), "seat": self._seat}
+    def _show(self) -> tuple[Observation, dict[str, Any]]:
+        mask = self._window.mask.astype(np.int8)
+        return self._window.observation(), {"action_mask": mask, "seat": self._seat}

@@ -6,10 +6,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..engine.episodes import RESTART_WAITING
 from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError, unknown
 from ..games import Seeds
-from ..observations import Observation, read_actions, row_of
+from ..observations import Observation, Seen, read_actions, row_of
 from ..rules import Rules
 from . import spaces
 from .episodes import Episodes
@@ -42,6 +43,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._masks: Array | None = None
+        self._everywhere = np.ones(self.num_envs, dtype=np.bool_)
 
     @property
     def rules(self) -> Rules:
@@ -56,22 +58,27 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self._episodes.reset(where, seed, options)
         if isinstance(seed, int):
             super().reset(seed=seed)
-        return self._observe()
+        return self._show(self._episodes.observe(self._episodes.room()))
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
         episodes, chosen = self._episodes, read_actions(actions, self.num_envs)
-        waiting = episodes.ended
-        if len(waiting) and self._autoreset is AutoresetMode.DISABLED:
+        if self._autoreset is AutoresetMode.DISABLED and len(waiting := episodes.ended):
             raise IllegalMoveError(
                 f'Game {waiting[0]} is over. Reset it with options={{"reset_mask": ...}}.'
             )
-        rewards, terminated, truncated, ended = episodes.step(chosen)
-        ending = self._spread(episodes.outcomes(ended), ended) if len(ended) else {}
-        if len(ended) and self._autoreset is AutoresetMode.SAME_STEP:
-            ending, waiting = self._final_entries(ending, ended), ended
-        if len(waiting):
-            episodes.reset(waiting)
-        observations, info = self._observe()
+        restart = RESTART_WAITING if self._autoreset is AutoresetMode.NEXT_STEP else 0
+        seen, results = episodes.room(), episodes.results
+        episodes.step(chosen, restart, seen)
+        rewards, terminated, truncated = (
+            results[name].copy() for name in ("reward", "terminated", "truncated")
+        )
+        ended = terminated | truncated
+        ending = self._outcomes(ended) if ended.any() else {}
+        if ending and self._autoreset is AutoresetMode.SAME_STEP:
+            ending = self._final_entries(ending, seen, ended)
+            episodes.reset(episodes.all[ended])
+            episodes.observe_again(seen, episodes.all[ended])
+        observations, info = self._show(seen)
         return observations, rewards, terminated, truncated, info | ending
 
     def action_masks(self) -> Array:
@@ -84,38 +91,38 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         views = map(self._episodes.view, range(self.num_envs))
         return tuple(render(view, self.render_mode) for view in views)
 
-    def _observe(self) -> tuple[Observation, Info]:
-        observations, self._masks = self._episodes.observe(self._episodes.all)
-        return observations, {
-            "action_mask": self._masks.astype(np.int8),
-            "_action_mask": np.ones(self.num_envs, dtype=np.bool_),
-            "seat": self._episodes.seats,
-            "_seat": np.ones(self.num_envs, dtype=np.bool_),
+    def _show(self, seen: Seen) -> tuple[Observation, Info]:
+        self._masks = seen.masks
+        entries = {"action_mask": seen.masks.view(np.int8).copy(), "seat": self._episodes.seats}
+        return seen.observations(), _had_by(self._everywhere, entries)
+
+    def _outcomes(self, ended: Array) -> Info:
+        results = self._episodes.results
+        entries = {
+            "margin": results["margin"].copy(),
+            "scores": results["scores"][:, : self.rules.sides].copy(),
+            "deals": results["deals"].copy(),
         }
-
-    def _final_entries(self, outcomes: Info, ended: Array) -> Info:
-        observations, masks = self._episodes.observe(ended)
-        rows = np.empty(len(ended), dtype=object)
-        rows[:] = [row_of(observations, row) for row in range(len(ended))]
-        last = {"action_mask": masks.astype(np.int8), "seat": self._episodes.seats[ended]}
-        entries = self._spread({"final_obs": rows}, ended)
-        entries["final_info"] = self._spread(last, ended) | outcomes
-        entries["_final_info"] = entries["_final_obs"].copy()
-        return entries
-
-    def _spread(self, rows: dict[str, Array], where: Array) -> Info:
-        """Entries for some games, in Gymnasium's form: `_key` says which games have `key`."""
-        info = {}
-        for key, values in rows.items():
-            is_object = values.dtype == object
-            having = where[[value is not None for value in values]] if is_object else where
-            if len(having):
-                shape = (self.num_envs, *values.shape[1:])
-                info[key] = np.full(shape, None if is_object else 0, dtype=values.dtype)
-                info[key][where] = values
-                info["_" + key] = np.zeros(self.num_envs, dtype=np.bool_)
-                info["_" + key][having] = True
+        info = _had_by(ended, entries)
+        if (forfeited := results["forfeited"]).any():
+            reasons = np.full(self.num_envs, None)
+            for index in np.flatnonzero(forfeited).tolist():
+                reasons[index] = self._episodes.outcome(index)["forfeit"]
+            info |= _had_by(forfeited, {"forfeit": reasons})
         return info
+
+    def _final_entries(self, outcomes: Info, seen: Seen, ended: Array) -> Info:
+        observations, rows = seen.pick(ended).observations(), np.full(self.num_envs, None)
+        for row, index in enumerate(np.flatnonzero(ended).tolist()):
+            rows[index] = row_of(observations, row)
+        masks = (seen.masks & ended[:, None]).view(np.int8)
+        last = _had_by(ended, {"action_mask": masks, "seat": self._episodes.seats * ended})
+        return _had_by(ended, {"final_obs": rows, "final_info": last | outcomes})
+
+
+def _had_by(games: Array, entries: Info) -> Info:
+    """Entries in Gymnasium's form, in which `_key` says which games have `key`."""
+    return entries | {f"_{key}": games.copy() for key in entries}
 
 
 def _read_autoreset_mode(mode: object) -> AutoresetMode:
