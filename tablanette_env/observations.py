@@ -1,7 +1,6 @@
 """Observations and action masks as NumPy arrays, and the names of the actions."""
 
-from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,9 +19,6 @@ ACTION_NAMES = (
     "done",
 )
 _KEYS = tuple(field.name for field in FIELDS)
-_PLACES = [(OBSERVATION.fields or {})[key] for key in _KEYS]
-_SLICES = itemgetter(*(slice(first, first + dtype.itemsize) for dtype, first, *_ in _PLACES))
-_WIDE_FIELDS = [(f.name, np.dtype(f.dtype)) for f in FIELDS if f.dtype is not np.uint8]
 
 
 class Seen(NamedTuple):
@@ -50,35 +46,6 @@ class Seen(NamedTuple):
             shape = len(self.previews), *PREVIEWS_SHAPE
             observations["previews"] = np.ndarray(shape, np.uint8, self.previews)
         return observations
-
-
-class Window:
-    """A `Seen` of one row that is filled again and again, and gives out copies.
-
-    With a single game, making arrays costs more than playing does. Slices of bytes cost least.
-    """
-
-    def __init__(self, previews: bool) -> None:
-        self._previews, self.seen = previews, Seen.room(1, previews)
-        self.mask = self.seen.masks[0]
-        self._bytes = self.seen.records.view(np.uint8)
-        self._rows = self.seen.observations()["previews"][0] if previews else None
-
-    def observation(self) -> Observation:
-        observation = dict(zip(_KEYS, _SLICES(self._bytes.copy())))  # noqa: B905  (it costs time)
-        for key, dtype in _WIDE_FIELDS:
-            observation[key] = observation[key].view(dtype)
-        if self._rows is not None:
-            observation["previews"] = self._rows.copy()
-        return observation
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A plain copy would part the views from their arrays."""
-        return Window, (self._previews,), tuple(self.seen)
-
-    def __setstate__(self, contents: tuple[Array, ...]) -> None:
-        for part, content in zip(self.seen, contents, strict=True):
-            part[...] = content
 
 
 NOTHING_SEEN = Seen.room(0, previews=False)

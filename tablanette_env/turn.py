@@ -7,7 +7,15 @@ import numpy as np
 from .engine.state import Array
 from .errors import IllegalMoveError, true_or_false
 from .moves import Move
-from .observations import ACTION_NAMES, Observation, read_action, row_of, see, take_actions, why_illegal
+from .observations import (
+    ACTION_NAMES,
+    Observation,
+    read_action,
+    row_of,
+    see,
+    take_actions,
+    why_illegal,
+)
 from .record import FIRST, logged_move
 from .view import View, read_turn
 

@@ -1,4 +1,7 @@
-"""Bit operations that are a few instructions in compiled code, and work in plain Python too."""
+"""Operations on bits and memory that are a few instructions each, and that Numba lacks.
+
+The first two work in plain Python too.
+"""
 
 from typing import Any
 
@@ -20,21 +23,73 @@ def lowest_bit(word: int) -> int:
     return int(word & -word).bit_length() - 1
 
 
-def write_nibbles(word: int, out: Any) -> None:
-    """Write the word's lowest 15 groups of four bits into a uint8 or float32 array."""
-    out[:_NIBBLES] = [(word >> 4 * place) & 15 for place in range(_NIBBLES)]
+@intrinsic
+def highest_bit(_context: Any, _word: Any) -> Any:
+    """The position of the highest set bit of a positive word."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.false_bit))
+
+    return types.int64(types.int64), generate
 
 
 @intrinsic
 def wipe(_context: Any, array: Any) -> Any:
-    """Zero a contiguous array of any type. It is for compiled code alone."""
+    """Zero a record, or a contiguous array of any type."""
+    is_record = isinstance(array, types.Record)
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        target = context.make_array(array)(context, builder, args[0])
-        cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
+        if is_record:
+            cgutils.memset(builder, args[0], cgutils.intp_t(array.size), 0)
+        else:
+            target = context.make_array(array)(context, builder, args[0])
+            cgutils.memset(builder, target.data, builder.mul(target.nitems, target.itemsize), 0)
         return context.get_dummy_value()
 
-    return (types.none(array), generate) if array.layout == "C" else None
+    return (types.none(array), generate) if is_record or array.layout == "C" else None
+
+
+@intrinsic(prefer_literal=True)
+def write_bits(_context: Any, _word: Any, array: Any, count: Any) -> Any:
+    """Write the word's lowest `count` bits, a constant number, into an array of bools or bytes."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 64))
+        values = builder.zext(bits, ir.VectorType(ir.IntType(8), 64))
+        values = _shuffled(builder, values, values, list(range(count.literal_value)))
+        return _store(context, builder, values, array, args[1])
+
+    is_known = isinstance(count, types.IntegerLiteral) and array.dtype in (types.bool_, types.uint8)
+    return (types.none(types.int64, array, count), generate) if is_known else None
+
+
+@intrinsic
+def prefetch(_context: Any, _record: Any, _offset: Any) -> Any:
+    """Have the line at this byte of a record brought into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        line = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [args[1]])
+        builder.call(function, [line, *map(word, (0, 3, 1))])  # to read, into every level, as data
+        return context.get_dummy_value()
+
+    return types.none(_record, types.int64), generate
+
+
+def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(order))
+
+
+def _store(context: Any, builder: Any, values: Any, kind: Any, array: Any) -> Any:
+    """Put a vector at the start of a contiguous array."""
+    assert kind.layout == "C"
+    out = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, out.nitems.type(values.type.count - 1), out.nitems)
+    builder.store(values, builder.bitcast(out.data, values.type.as_pointer()), align=1)
+    return context.get_dummy_value()
 
 
 @intrinsic
@@ -51,28 +106,21 @@ def _cttz(_context: Any, _word: Any) -> Any:
 
 
 @intrinsic
-def _unpack(_context: Any, _word: Any, array: Any) -> Any:
+def write_nibbles(_context: Any, _word: Any, array: Any) -> Any:
+    """Write the word's lowest 15 groups of four bits into an array of bytes or float32."""
+
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         eight = ir.VectorType(ir.IntType(8), 8)
         packed = builder.bitcast(args[0], eight)
         low, high = builder.and_(packed, eight([15] * 8)), builder.lshr(packed, eight([4] * 8))
         order = [place // 2 + 8 * (place % 2) for place in range(_NIBBLES)]
-        values = builder.shuffle_vector(low, high, ir.VectorType(ir.IntType(32), _NIBBLES)(order))
+        values = _shuffled(builder, low, high, order)
         if array.dtype == types.float32:
             values = builder.uitofp(values, ir.VectorType(ir.FloatType(), _NIBBLES))
-        out = context.make_array(array)(context, builder, args[1])
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, out.nitems.type(_NIBBLES - 1), out.nitems)
-        builder.store(values, builder.bitcast(out.data, values.type.as_pointer()), align=1)
-        return context.get_dummy_value()
+        return _store(context, builder, values, array, args[1])
 
-    is_known = array.dtype in (types.uint8, types.float32) and array.layout == "C"
+    is_known = array.dtype in (types.uint8, types.float32)
     return (types.none(types.int64, array), generate) if is_known else None
-
-
-@overload(write_nibbles)
-def _compiled_write_nibbles(word, out):  # type: ignore[no-untyped-def]
-    return lambda word, out: _unpack(word, out)
 
 
 @overload(count_bits)

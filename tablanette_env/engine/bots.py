@@ -1,9 +1,11 @@
 """The three yardstick bots. Their play is fixed for good: every published margin rests on it."""
 
+from typing import NamedTuple
+
 from .actions import CAPTURE, TRAIL, apply_action, legal_actions
-from .bits import count_bits, lowest_bit
+from .bits import count_bits, highest_bit, lowest_bit
 from .captures import list_captures, richest_capture
-from .cardsets import Counts, counts_of, every, first_kind, one
+from .cardsets import Counts, counts_of, one
 from .compiler import compiled
 from .play import make_move_of_kinds
 from .replies import NextHand, gain, next_hand, outlook, recall
@@ -19,6 +21,13 @@ NO_BOT = -1
 _WORST = -(1 << 62)
 
 
+class _Choice(NamedTuple):
+    rating: int
+    lot: int
+    kind: int
+    taken: Counts
+
+
 @compiled
 def make_bot_move(game: Game, bot: int, word: int, work: Work) -> None:
     """Let `bot` make the next move, with all its luck taken from one random word."""
@@ -27,8 +36,8 @@ def make_bot_move(game: Game, bot: int, word: int, work: Work) -> None:
         while not apply_action(game, _random_action(game, random_word(word, step))):
             step += 1
     else:
-        kind, taken = _best_move(game, bot, word, work)
-        make_move_of_kinds(game, kind, taken)
+        best = _greedy_move(game, word, work) if bot == GREEDY else _counter_move(game, word, work)
+        make_move_of_kinds(game, best.kind, best.taken)
 
 
 @compiled
@@ -40,30 +49,48 @@ def _random_action(game: Game, word: int) -> int:
 
 
 @compiled
-def _best_move(game: Game, bot: int, word: int, work: Work) -> tuple[int, Counts]:
-    actions = legal_actions(game)
-    table = counts_of(game.table)
-    reply = next_hand(game) if bot == COUNTER else NextHand(0, 0, False, 0)
-    best_rating, best_lot, best_kind, best_taken = _WORST, 0, 0, 0
-    hand = game.hands[game.to_move]
-    while hand:
-        kind = first_kind(hand)
-        hand &= ~every(kind)
-        captures = _candidates(game, kind, table, work) if (actions >> (CAPTURE + kind)) & 1 else 0
-        trails = (actions >> (TRAIL + kind)) & 1
-        # Late captures tend to be rich, and a good rating found early spares work. -1 is the trail.
-        for index in range(captures - 1, -1 - trails, -1):
-            taken = work.captures[index] if index >= 0 else 0
-            if bot == GREEDY:
-                rating = gain(game, kind, table, taken) if taken else -card_points(game, one(kind))
-            else:
-                rating = _counter_rating(game, reply, kind, table, taken, best_rating, work)
-            if rating >= best_rating:
-                # A lot for each move, so the order in which moves are tried cannot decide a tie
-                lot = random_word(random_word(word, kind), taken)
-                if rating > best_rating or lot > best_lot:
-                    best_rating, best_lot, best_kind, best_taken = rating, lot, kind, taken
-    return best_kind, best_taken
+def _greedy_move(game: Game, word: int, work: Work) -> _Choice:
+    """Any capture gains more than a trail."""
+    actions, table, best = legal_actions(game), counts_of(game.table), _Choice(_WORST, 0, 0, 0)
+    captors = actions >> CAPTURE
+    kinds = captors or actions >> TRAIL
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        if not captors:
+            best = _better(best, -card_points(game, one(kind)), kind, 0, word)
+            continue
+        found = _candidates(game, kind, table, work)
+        if found == 1 and captors == 1 << kind:
+            return _Choice(0, 0, kind, work.captures[0])
+        for index in range(found):
+            taken = work.captures[index]
+            best = _better(best, gain(game, kind, table, taken), kind, taken, word)
+    return best
+
+
+@compiled
+def _counter_move(game: Game, word: int, work: Work) -> _Choice:
+    actions, table, best = legal_actions(game), counts_of(game.table), _Choice(_WORST, 0, 0, 0)
+    reply = next_hand(game)
+    # Late captures tend to be rich, and a good rating found early spares work.
+    while actions:
+        action = highest_bit(actions)
+        actions ^= 1 << action
+        kind = action - (CAPTURE if action >= CAPTURE else TRAIL)
+        for index in range(_candidates(game, kind, table, work) if action >= CAPTURE else 1, 0, -1):
+            taken = work.captures[index - 1] if action >= CAPTURE else 0
+            rating = _counter_rating(game, reply, kind, table, taken, best.rating, work)
+            best = _better(best, rating, kind, taken, word)
+    return best
+
+
+@compiled
+def _better(best: _Choice, rating: int, kind: int, taken: Counts, word: int) -> _Choice:
+    """Each move has a lot, so the order in which moves are tried cannot decide a tie."""
+    lot = random_word(random_word(word, kind), taken)
+    wins = (rating > best.rating) | ((rating == best.rating) & (lot > best.lot))
+    return _Choice(rating, lot, kind, taken) if wins else best
 
 
 @compiled

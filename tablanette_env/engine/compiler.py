@@ -11,6 +11,8 @@ import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.extending import register_jitable
 
+from .linking import PartCompiler, WholeCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime (`_nrt`) a function cannot allocate, and in return it counts no
@@ -20,12 +22,12 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 
 def compiled(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays the plain function."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(pipeline_class=PartCompiler, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """Make `function` an entry point: compiled at its first call, cached, and free of the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)(function)
     try:
         dispatcher._cache = _EngineCache(function)
     except RuntimeError:  # Numba found no folder that it can write to

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .actions import DONE, apply_action, is_legal, legal_actions
-from .bits import wipe
+from .actions import ACTIONS, DONE, apply_action, is_legal, legal_actions
+from .bits import prefetch, wipe, write_bits
 from .bots import NO_BOT
 from .compiler import compiled, kernel
 from .dealing import clear_match, deal_batch, next_seat
@@ -21,8 +21,8 @@ from .scoring import (
 )
 from .seating import VACANT, as_uniform, deal_word, let_bot_move, seed_seats
 from .sharing import NO_ROW, first_row, next_row
-from .state import MAX_SEATS, MAX_SIDES, NOBODY, Array, Game
-from .workspace import Work
+from .state import GAME, MAX_SEATS, MAX_SIDES, NOBODY, Array, Game
+from .workspace import CACHE_LINE, Work
 
 # The learner's turn has come and the episode goes on, or else how it ended
 RUNNING, FINISHED, ABANDONED, FORFEITED = range(4)
@@ -38,6 +38,7 @@ RESTART_ENDED = 8  # if it has ended by now
 RESTART_ALL = 16
 
 ANY_SEAT = -1
+_BUSY_BYTES = (GAME.fields or {})["captured"][1]  # of a game: all but the log of captures
 # Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
 # words in the stream for decks, and of the seats' seeds in the stream for opponents.
 _SEAT_WORD, _MIX_WORD = 64, MAX_SEATS
@@ -124,9 +125,10 @@ def run(
     index = first_row(shares)
     while index != NO_ROW:
         game, episode, result = games[index], episodes[index], results[index]
+        _fetch_ahead(games, index + 2)
         was_waiting = episode.status != RUNNING
         if parts & ACT:
-            wipe(results[index : index + 1])
+            wipe(result)
             _act(game, episode, actions[index], result)
             if episode.status == RUNNING:
                 _play_bots(game, setup[0], cast, seated[index], keys[index], luck[index], work[0])
@@ -144,8 +146,7 @@ def run(
             legal = legal_actions(game) if episode.seat == game.to_move else 0
             show(game, episode.seat, legal, index, observations, masks, previews, work[0])
             if episode.status != RUNNING:
-                wipe(masks[index])
-                masks[index, DONE] = True
+                write_bits(1 << DONE, masks[index], ACTIONS)
         index = next_row(shares, index)
 
 
@@ -156,6 +157,14 @@ def begin_episodes(
     """In games whose match has just been dealt."""
     for index in where:
         _begin(games[index], episodes[index], seat, cast, seated[index], keys[index])
+
+
+@compiled
+def _fetch_ahead(games: Array, index: int) -> None:
+    """A batch is larger than the cache, so each game would otherwise be waited for."""
+    if index < len(games):
+        for offset in range(0, _BUSY_BYTES, CACHE_LINE):
+            prefetch(games[index], offset)
 
 
 @compiled
@@ -248,10 +257,10 @@ def status_of(game: Game, whole_match: int) -> int:
 @compiled
 def margin_of(game: Game, side: int) -> float:
     everybody = 0
-    for other in range(game.sides):
+    for other in range(MAX_SIDES):
         everybody += score(game.match_tally, other)
     own = score(game.match_tally, side)
-    return own - (everybody - own) / (game.sides - 1)
+    return own - (everybody - own) * (1.0 if game.sides == 2 else 0.5)
 
 
 @compiled

@@ -61,18 +61,23 @@ _GROUPS = np.array(
     [group for own in _SHELVES for shelf in own for group in shelf + [0] * (64 - len(shelf))],
     dtype=np.int64,
 )
+_CODES = [pair_counts(pair, code) for pair in range(PAIRS) for code in range(PAIR_CODES)]
 
 
 def _groups_allowed() -> Array:
     """(shelves * PAIRS * PAIR_CODES,) int64: the groups that these counts of a pair do not rule out."""
-    codes = [pair_counts(pair, code) for pair in range(PAIRS) for code in range(PAIR_CODES)]
-    counts, kinds = np.array(codes, dtype=np.uint64).astype(np.int64).T[..., None, None]
+    counts, kinds = np.array(_CODES, dtype=np.uint64).astype(np.int64).T[..., None, None]
     groups = _GROUPS.reshape(-1, 64)
     allowed = (groups != 0) & fits(groups & kinds, counts)
     return np.packbits(allowed, axis=2, bitorder="little").view("<i8").T.astype(np.int64).flatten()
 
 
 _ALLOWED = _groups_allowed()
+
+# (256, 2) int64: for the low and the high byte of a bit set of sums, a bit set of their kinds
+_KINDS_OF_SUMS = ((np.arange(256)[:, None, None] << [[0], [8]]) >> VALUES & 1) @ (
+    1 << np.arange(KINDS)
+)
 
 
 @compiled
@@ -88,17 +93,15 @@ def reachable_sums(cards: Counts) -> int:
     while cards:
         kind = first_kind(cards)
         cards -= one(kind)
-        as_one = sums << 1 if kind == ACE else 0
-        sums = (sums | sums << VALUES[kind] | as_one) & ((2 << HIGHEST_VALUE) - 1)
-    return sums
+        sums |= sums << VALUES[np.uint64(kind)] | sums << (kind == ACE)
+    return sums & ((2 << HIGHEST_VALUE) - 1)
 
 
 @compiled
 def capturing_kinds(game: Game, table: Counts) -> int:
     """Bit k says that a card of kind k has a capture."""
-    sums, kinds = reachable_sums(summable(game, table)), 0
-    for kind in range(KINDS):
-        kinds |= ((sums >> VALUES[kind]) & 1) << kind
+    sums = reachable_sums(summable(game, table))
+    kinds = _KINDS_OF_SUMS[sums & 255, 0] | _KINDS_OF_SUMS[(sums >> 8) & 255, 1]
     if is_sweeping_jack(game, JACK):
         kinds = kinds & ~(1 << JACK) | (table != 0) << JACK
     return kinds

@@ -5,8 +5,8 @@ arrays have one row for each entry of `where`. Callers check shapes, seats and `
 and moves are checked here. A kernel that takes `shares` is called through `Threads.run`.
 """
 
-from .actions import apply_action, is_legal, legal_actions
-from .bits import lowest_bit, wipe
+from .actions import ACTIONS, apply_action, is_legal, legal_actions
+from .bits import lowest_bit, wipe, write_bits
 from .captures import list_captures
 from .cardsets import Cards, Counts
 from .compiler import compiled, kernel
@@ -135,15 +135,12 @@ def show(
     work: Work,
 ) -> None:
     """Write a row of (m,) OBSERVATION, (m, ACTIONS) bool and (m, ACTIONS or 0) PREVIEW arrays."""
-    wipe(observations[row : row + 1])
+    wipe(observations[row])
     write_observation(game, seat, observations[row])
-    wipe(masks[row])
-    wipe(previews[row])
-    if actions and previews.shape[1]:
-        write_previews(game, actions, previews[row], work)
-    while actions:
-        masks[row, lowest_bit(actions)] = True
-        actions &= actions - 1
+    write_bits(actions, masks[row], ACTIONS)
+    if previews.shape[1]:
+        wipe(previews[row])
+        write_previews(game, actions, previews[row], False, work)
 
 
 @kernel

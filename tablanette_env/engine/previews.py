@@ -8,7 +8,7 @@ from .captures import richest_capture, richest_completion
 from .cardsets import VALUES, Counts, counts_of, one, size, write_counts
 from .compiler import compiled
 from .layout import BYTE_LIMIT, PREVIEW_COLUMNS
-from .replies import NextHand, best_gain, next_hand, outlook, recall
+from .replies import NextHand, best_gain, fetch_ahead, next_hand, outlook, recall
 from .scoring import FIFTHS, card_points, sweep_bonus
 from .state import Array, Game
 from .workspace import Work
@@ -21,20 +21,22 @@ _GAIN, _BONUS, _CAPTURE_RISK, _SWEEP_RISK, _FOLLOW_UP = (
 
 
 @compiled
-def write_previews(game: Game, actions: int, rows: Array, work: Work) -> None:
-    """Fill the rows of a bit set of legal actions, in a zeroed (ACTIONS,) PREVIEW array."""
-    reply = next_hand(game)
-    while actions:
-        action = lowest_bit(actions)
+def write_previews(game: Game, actions: int, rows: Array, is_packed: bool, work: Work) -> None:
+    """Fill zeroed PREVIEW `rows` for a bit set of legal actions: by action, or else from row 0 on."""
+    if actions == 0:
+        return
+    table, listed = counts_of(game.table), 0
+    while actions:  # all the moves first, so that their tables' replies are fetched together
+        action, move = lowest_bit(actions), work.moves[listed]
         actions &= actions - 1
-        write_preview(game, action, reply, rows[action], work)
-
-
-@compiled
-def write_preview(game: Game, action: int, reply: NextHand, row: Any, work: Work) -> None:
-    """Fill a legal action's zeroed PREVIEW record."""
-    kind, taken = _richest_move(game, action, work)
-    _write_row(game, kind, taken, reply, row, work)
+        kind, taken = _richest_move(game, action, work)
+        move.row, move.kind, move.taken = listed if is_packed else action, kind, taken
+        fetch_ahead(game, table - taken if taken else table + one(kind), work)
+        listed += 1
+    reply = next_hand(game)
+    for number in range(listed):
+        move = work.moves[number]
+        _write_row(game, move.kind, move.taken, reply, rows[move.row], work)
 
 
 @compiled

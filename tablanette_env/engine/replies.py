@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .bits import count_bits, lowest_bit
+from .bits import count_bits, lowest_bit, prefetch
 from .captures import richest_capture
 from .cardsets import (
     ALL_CARDS,
@@ -89,12 +89,23 @@ def gain(game: Game, kind: int, table: Counts, taken: Counts) -> int:
 @compiled
 def recall(game: Game, table: Counts, work: Work) -> int:
     """The row of `work.memo` that has the REPLIES to `table`."""
-    key = (table << 3) | (game.two_of_clubs << 1) | game.is_tablanette
+    key = _key(game, table)
     row = scatter(key) & (MEMO_SIZE - 1)
     if work.memo[row].key != key:
         work.memo[row].key = key
         _work_out(game, table, work.memo[row], work)
     return row
+
+
+@compiled
+def fetch_ahead(game: Game, table: Counts, work: Work) -> None:
+    """Say that `recall` will soon be asked for this table. The memo is too large for the cache."""
+    prefetch(work.memo[scatter(_key(game, table)) & (MEMO_SIZE - 1)], 0)
+
+
+@compiled
+def _key(game: Game, table: Counts) -> int:
+    return (table << 3) | (game.two_of_clubs << 1) | game.is_tablanette
 
 
 @compiled

@@ -8,6 +8,7 @@ Each thread runs the kernel with the same `shares`, and takes the next few rows 
         row = next_row(shares, row)
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ _SPINS = 50_000  # about a tenth of a millisecond
 
 def make_shares(rows: int, share: int) -> Array:
     """`share` is how many rows a thread takes at once, a power of two."""
+    return _untouched(rows, share).copy()
+
+
+@functools.lru_cache(maxsize=64)
+def _untouched(rows: int, share: int) -> Array:
     return np.array([rows, share, 0, 0], dtype=np.int64)
 
 

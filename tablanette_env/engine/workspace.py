@@ -12,7 +12,7 @@ from .state import Array
 Work: TypeAlias = Any  # one WORKSPACE record
 
 CAPTURES_WEIGHED = 1024  # the most captures of one card that a bot compares
-MEMO_SIZE = 1 << 16
+MEMO_SIZE = 1 << 17
 CACHE_LINE = 64  # bytes
 
 # What each kind of card can do with one table. It fills a cache line.
@@ -36,6 +36,7 @@ WORKSPACE = np.dtype(
         ("captures", np.int64, (CAPTURES_WEIGHED + 1,)),
         ("slots", np.int64, (4 * CAPTURES_WEIGHED,)),  # a hash set, all zero between uses
         ("replies", np.int32, (KINDS + 1,)),
+        ("moves", [("row", np.int64), ("kind", np.int64), ("taken", np.int64)], (KINDS + 1,)),
         ("deck", np.uint8, (PACK_SIZE,)),
     ],
     align=True,

@@ -8,13 +8,14 @@ import numpy as np
 from ..engine.actions import ACTIONS
 from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError
-from ..observations import Observation, Window, read_action
+from ..observations import Observation, read_action
 from ..rules import Rules
 from ..seeds import read_seed
 from ..view import View
 from . import spaces
 from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
+from .window import Window
 
 
 class SingleEnv(gymnasium.Env[Observation, Any]):

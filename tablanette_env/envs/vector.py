@@ -73,7 +73,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
             results[name].copy() for name in ("reward", "terminated", "truncated")
         )
         ended = terminated | truncated
-        ending = self._outcomes(ended) if ended.any() else {}
+        ending = self._outcomes(ended) if np.count_nonzero(ended) else {}
         if ending and self._autoreset is AutoresetMode.SAME_STEP:
             ending = self._final_entries(ending, seen, ended)
             episodes.reset(episodes.all[ended])
@@ -104,7 +104,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
             "deals": results["deals"].copy(),
         }
         info = _had_by(ended, entries)
-        if (forfeited := results["forfeited"]).any():
+        if np.count_nonzero(forfeited := results["forfeited"]):
             reasons = np.full(self.num_envs, None)
             for index in np.flatnonzero(forfeited).tolist():
                 reasons[index] = self._episodes.outcome(index)["forfeit"]

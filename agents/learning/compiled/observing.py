@@ -11,8 +11,7 @@ from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.dealing import next_seat
 from tablanette_env.engine.layout import FIELDS
 from tablanette_env.engine.observation import write_observation
-from tablanette_env.engine.previews import write_preview
-from tablanette_env.engine.replies import next_hand
+from tablanette_env.engine.previews import write_previews
 from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
 from tablanette_env.engine.state import MAX_SEATS, Array, Game
 
@@ -66,9 +65,10 @@ def describe(
         game = games[where[row]]
         write_observation(game, game.to_move, inputs[row])
         if len(previews):
-            reply = next_hand(game)
+            legal = 0
             for entry in range(starts[row], starts[row + 1]):
-                write_preview(game, actions[entry], reply, previews[entry], work[0])
+                legal |= 1 << actions[entry]
+            write_previews(game, legal, previews[starts[row] : starts[row + 1]], True, work[0])
         row = next_row(shares, row)
 
 
