@@ -12,26 +12,33 @@ from .arena.results import Evaluation, Result
 from .arena.standings import Tournament
 from .arena.tournament import tournament
 from .learning.envs import make_vec_env
+from .learning.exploit import Exploit, exploit
 from .learning.runs import Run, train
 from .loading import load
 from .policy import from_policy
 from .search.endgame import solve
+from .studies.results import Study
+from .studies.study import study
 
 __all__ = [
     "AgentError",
     "Comparison",
     "Evaluation",
+    "Exploit",
     "Record",
     "Result",
     "Run",
+    "Study",
     "Tournament",
     "compare",
     "evaluate",
+    "exploit",
     "from_policy",
     "load",
     "make_vec_env",
     "read_records",
     "solve",
+    "study",
     "tournament",
     "train",
 ]

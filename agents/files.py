@@ -1,10 +1,12 @@
 """Stores files safely: whole or not at all, by one command at a time, and with a format version."""
 
 import contextlib
+import errno
 import json
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -101,6 +103,21 @@ def read_json(path: Path, kind: str, version: int, result_type: type[Stored]) ->
     except pydantic.ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
+
+
+def slug(name: str) -> str:
+    """A name as a short part of a file's, on any system."""
+    return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[-40:].strip("-") or "x"
+
+
+@contextlib.contextmanager
+def full_disk_explained(folder: Path, advice: Callable[[], str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise TablanetteError(f"The disk that holds {folder} is full. {advice()}") from None
 
 
 @contextlib.contextmanager

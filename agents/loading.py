@@ -13,7 +13,7 @@ from tablanette_env.seeds import read_seed
 
 from .built_in import BUILT_IN
 from .identity import note_origin
-from .learning.models import load_model
+from .learning.models import load_model, read_model
 from .own_code import call_attribute, import_attribute, names_code
 from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
@@ -64,6 +64,15 @@ def load(
     if seed is not None and kind != "object" and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
     return WithEndgame(agent) if endgame else agent
+
+
+def trusted(spec: AgentLike) -> AgentLike:
+    """A model with a network of the user's, loaded. Any other agent stays as it was named."""
+    if isinstance(spec, str | os.PathLike):
+        kind, name, _ = parse_spec(os.fspath(spec))
+        if kind == "model" and read_model(Path(name))[0].network.is_own:
+            return load(spec, seed=0, trust_code=True)
+    return spec
 
 
 def check_rules(agent: Agent, rules: Rules) -> None:

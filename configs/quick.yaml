@@ -1,8 +1,9 @@
-# About two minutes on one core. For another table: game=tablanette players=3
+# Under a minute on two cores. For another table: game=tablanette players=3
 version: 1
 game: tablic
 players: 2
 total_steps: 3_000_000
+threads: auto
 
 env:
   opponent: counter

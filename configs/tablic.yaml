@@ -3,6 +3,7 @@ version: 1
 game: tablic
 players: 2
 total_steps: 16_000_000
+threads: auto
 
 env:
   opponent: counter

@@ -10,7 +10,9 @@ from tablanette_env import TablanetteError
 from ..built_in import BUILT_IN
 from ..console import plain_errors, whole
 from ..files import check_json_target, write_json
+from ..learning.exploit import exploit
 from ..learning.overrides import read_overrides
+from ..loading import trusted
 from ..plain_yaml import read_switch
 from .comparison import DEFAULT_CAP, compare
 from .evaluation import evaluate
@@ -19,12 +21,13 @@ from .text import counted
 from .tournament import DEFAULT_FOLDER, tournament
 
 DEFAULT_MATCHES = 200
-_SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json")
+_SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json", "trust_code")
 _IN_WORKERS = ("out", "jobs", "time_limit")
 # The options that each mode takes
 _MODES = {
     "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records"),
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
+    "exploit": (*_SHARED, "out", "config"),
     "replay": (),
     None: (*_SHARED, "matches"),
 }
@@ -54,8 +57,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
             write_json(json_file, result.to_dict())
 
 
-def _play(mode: str | None, names: list[str], options: dict[str, Any]) -> Any:
+def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
     result: Any
+    if mode == "exploit":
+        if not names:
+            raise TablanetteError("--exploit needs an agent, such as counter or a run's folder.")
+        result = exploit(names[0], names[1:], progress=True, **options)
+        print(f"\n{result}")
+        return result
+    if options.pop("trust_code", False):
+        names = [trusted(name) for name in names]
     if mode == "tournament":
         result = tournament(names or None, progress=True, **options)
         print(result)
@@ -97,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="%(prog)s AGENT [OPPONENT ...] [options]\n"
         "       %(prog)s --tournament [AGENT ...] [options]\n"
         "       %(prog)s --compare A B [options]\n"
+        "       %(prog)s --exploit AGENT [key.path=value ...] [options]\n"
         "       %(prog)s --replay FILE",
         description="Measure agents against each other, on decks played once from each side. "
         "Without opponents, an agent meets random, greedy and counter.",
@@ -117,17 +129,20 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", metavar="N", type=whole, help="picks the decks (default: 0)")
     add("--decks", metavar="SET", help="test (default), or validation for tuning")
     add("--json", metavar="FILE", type=Path, help="also write the results here")
+    add("--trust-code", action="store_true", help="import the network that a model's file names")
 
     modes = parser.add_mutually_exclusive_group()
     for mode, meaning in (
         ("tournament", "a round robin, by default of all the built-in players"),
         ("compare", "is A better than B? A sequential test"),
+        ("exploit", "train a best response: a lower bound on exploitability"),
         ("replay", "check that every deal in a file of records gives its score"),
     ):
         modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
 
-    add = parser.add_argument_group("tournaments and comparisons").add_argument
-    add("--out", metavar="DIR", help=f"keeps finished blocks (a tournament's: {DEFAULT_FOLDER})")
+    add = parser.add_argument_group("for those modes").add_argument
+    add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")
+    add("--config", metavar="CONFIG", help="trains the best response (default: exploit)")
     add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
     add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
     add("--keep-going", action="store_true", help="mark a failing agent's pairings invalid")

@@ -1,4 +1,4 @@
-"""95% intervals. The unit is always a deck, or a match's decks, played once from each side."""
+"""95% intervals. The unit is a deck, or a match's decks, played from each side; or a training seed."""
 
 import math
 
@@ -11,7 +11,7 @@ Interval = tuple[float, float]
 _Z = 1.959963984540054
 
 
-def t_quantile(units: int) -> float:
+def t_quantile(units: float) -> float:
     """Standard errors from the mean of this many units to an end of its interval."""
     from scipy.special import stdtrit
 
@@ -24,6 +24,18 @@ def mean_interval(values: Array) -> Interval | None:
         return None
     half = t_quantile(len(values)) * np.std(values, ddof=1) / math.sqrt(len(values))
     return float(np.mean(values) - half), float(np.mean(values) + half)
+
+
+def difference_interval(first: Array, second: Array) -> Interval | None:
+    """Welch's interval for the difference of two means. One value on either side gives none."""
+    if min(len(first), len(second)) < 2:
+        return None
+    difference, half = float(np.mean(first) - np.mean(second)), 0.0
+    parts = np.array([np.var(values, ddof=1) / len(values) for values in (first, second)])
+    if parts.any():
+        freedom = parts.sum() ** 2 / (parts**2 / [len(first) - 1, len(second) - 1]).sum()
+        half = t_quantile(freedom + 1) * math.sqrt(parts.sum())
+    return difference - half, difference + half
 
 
 def share_interval(share: float, units: int) -> Interval:

@@ -1,20 +1,15 @@
-"""Runs jobs in worker processes, and outlives any of them.
-
-Workers are plain subprocesses, not `multiprocessing` ones: those would import the user's main
-script again, and a pool of them cannot say which job a dead worker had.
-"""
+"""Runs jobs in worker processes, and outlives any of them."""
 
 import contextlib
-import os
 import pickle
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from tablanette_env import TablanetteError
 
+from ..children import start_python
 from .blocks import Setting
 from .watch import Watch
 from .worker import Job, Outcome, kill_with_children
@@ -23,20 +18,12 @@ _START = (
     "import warnings; warnings.filterwarnings('ignore', '.*other house rules'); "  # said already
     "from agents.arena.worker import main; main()"
 )
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 class _Worker:
     def __init__(self, setting: Setting, stem: Path) -> None:
         self._setting, self._stem = setting, stem
-        paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": paths},
-        )
+        self._process = start_python(_START, threads=1, stdout=subprocess.PIPE)
         self._is_killed = False
         self._greeting = pickle.dumps((setting, str(stem)))
 

@@ -4,7 +4,12 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from tablanette_env import TablanetteError
+
 from ..console import plain_errors, whole
+from ..studies.folder import StudyFolder
+from ..studies.plan import is_study
+from ..studies.study import study
 from .recipe import shipped_configs
 from .runs import train
 
@@ -14,21 +19,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
     config, overrides = options.config, options.overrides
     if config is not None and "=" in config and not Path(config).is_file():
         config, overrides = None, [config, *overrides]
+    shared = {"minutes": options.minutes, "trust_code": options.trust_code}
     with plain_errors():
-        train(
-            config,
-            overrides,
-            out=options.out,
-            seed=options.seed,
-            minutes=options.minutes,
-            resume=options.resume,
-            trust_code=options.trust_code,
-        )
+        out, folder = options.out, StudyFolder(Path(options.resume or "").expanduser())
+        if options.resume is not None and config is None and out is None and folder.is_in_use:
+            config, out = str(folder.design), folder.path
+        elif config is None or options.resume is not None or not is_study(config):
+            if options.jobs is not None:
+                raise TablanetteError("--jobs is for a study. One run takes threads=N.")
+            train(config, overrides, out=out, seed=options.seed, resume=options.resume, **shared)
+            return
+        overrides += [] if options.seed is None else [f"seed={options.seed}"]
+        result = study(config, overrides, out=out, jobs=options.jobs, **shared)
+        if all(run.error for run in result.runs):
+            raise TablanetteError("Every run of the study failed.")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Train an agent with MaskablePPO. Ctrl-C saves the run and stops.",
+        description="Train an agent with MaskablePPO, or run a study. Ctrl-C saves and stops.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -36,10 +45,16 @@ def _parser() -> argparse.ArgumentParser:
         "config",
         metavar="CONFIG",
         nargs="?",
-        help=f"a YAML file, or {', '.join(shipped_configs())}",
+        help=f"a config or a study: a YAML file, or {', '.join(shipped_configs())}",
     )
     add("overrides", metavar="key.path=value", nargs="*", default=[], help="a setting to change")
-    add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
+    add("--out", metavar="DIR", help="the folder (default: a new one under runs/, or runs/STUDY)")
+    add(
+        "--jobs",
+        metavar="N",
+        type=whole,
+        help="a study's runs at once (default: one for each core)",
+    )
     add("--seed", metavar="N", type=whole, help="in place of the config's seed")
     add("--minutes", metavar="M", type=float, help="pause after this long")
     add("--resume", metavar="DIR", help="go on with this run; total_steps=N extends it")

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import shown, unknown
 from tablanette_env.rules import read_game
+from tablanette_env.threads import MAX_THREADS, Threads
 
 from ..own_code import names_code
 from ..plain_yaml import read_scalar
@@ -32,6 +33,15 @@ def _number(value: object) -> object:
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _threads(value: object) -> object:
+    if _lower(value) == "auto":
+        return "auto"
+    number = _number(value)
+    if not isinstance(number, int | float) or number % 1 or not 1 <= number <= MAX_THREADS:
+        raise ValueError(f"Input should be auto, or a whole number from 1 to {MAX_THREADS:,}")
+    return int(number)
 
 
 def _device(value: object) -> object:
@@ -183,7 +193,7 @@ class Config(Section):
     total_deals: Whole | None = Field(None, ge=1, le=10**15)  # likewise
     init: str | None = None  # a model to start from
     seed: Whole = Field(0, ge=0)
-    threads: Whole = Field(1, ge=1, le=1024)
+    threads: Annotated[int | Literal["auto"], BeforeValidator(_threads)] = 1
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
     checkpoint_seconds: Real = Field(20.0, gt=0)
     env: EnvConfig = EnvConfig()
@@ -206,6 +216,10 @@ class Config(Section):
         if self.total_deals:
             return Length("deals", self.total_deals)
         return Length("steps", self.total_steps)
+
+    @property
+    def thread_count(self) -> int:
+        return Threads(None if self.threads == "auto" else self.threads).count
 
     @property
     def is_self_play(self) -> bool:

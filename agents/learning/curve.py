@@ -1,7 +1,6 @@
 """Draws a run's learning curve, and a self-play run's ratings."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,12 +30,12 @@ def draw_curve(folder: RunFolder, config: Config, trained_against: str) -> None:
     axes = figure.subplots()
     if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
         parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
-        label = f"training games against {_as_text(trained_against)}, actions sampled"
+        label = f"training games against {as_text(trained_against)}, actions sampled"
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
-    label = f"validation decks against {_as_text(config.validation.opponent)}, 95% interval"
+    label = f"validation decks against {as_text(config.validation.opponent)}, 95% interval"
     _draw_band(axes, validation, label)
     axes.set(title=str(config.full_rules), ylabel="margin, points per deal")
-    _save(figure, folder.curve)
+    write_atomically(folder.curve, as_png(figure))
 
 
 def draw_ratings(folder: RunFolder, standing: PoolStanding) -> None:
@@ -49,7 +48,7 @@ def draw_ratings(folder: RunFolder, standing: PoolStanding) -> None:
     _draw_band(curve, rows, "each snapshot when it was taken, 95% interval")
     curve.set(title="Rating", ylabel="points per deal above counter")
     _draw_cross_table(table, standing)
-    _save(figure, folder.ratings_picture)
+    write_atomically(folder.ratings_picture, as_png(figure))
 
 
 def _draw_band(axes: Axes, rows: Array, label: str) -> None:
@@ -84,12 +83,12 @@ def _draw_cross_table(axes: Axes, standing: PoolStanding) -> None:
     axes.set(title="The row's margin over the column; snapshots by their steps")
 
 
-def _save(figure: Figure, path: Path) -> None:
+def as_png(figure: Figure) -> bytes:
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
-    write_atomically(path, picture.getvalue())
+    return picture.getvalue()
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str, longest: int = 40) -> str:
     """Short, and with no dollar sign for Matplotlib to read as mathematics."""
-    return (name if len(name) <= 40 else "..." + name[-37:]).replace("$", r"\$")
+    return (name if len(name) <= longest else "..." + name[3 - longest :]).replace("$", r"\$")

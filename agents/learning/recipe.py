@@ -38,7 +38,10 @@ def shipped_configs() -> dict[str, Path]:
     """A wheel has them inside the package, and a checkout beside it."""
     package = Path(__file__).parents[1]
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {
+        path.stem: path
+        for path in [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("studies/*.yaml"))]
+    }
 
 
 def find_config(name: str | os.PathLike[str]) -> Path:
@@ -58,29 +61,52 @@ class Recipe:
     """Code named in a file runs only with `trust_code`. Code named by the caller is their own."""
 
     def __init__(
-        self, config: ConfigLike, overrides: Overrides | None, trust_code: bool, is_new: bool = True
+        self,
+        config: ConfigLike,
+        overrides: Overrides | None,
+        trust_code: bool,
+        *,
+        is_new: bool = True,
+        stored: Mapping[str, Any] | None = None,
+        is_own: bool | None = None,
     ) -> None:
-        given = read_overrides(overrides)
+        """`stored` has settings that lie between the config and the overrides.
+
+        They, and a `config` that is a dict, count as the caller's own unless `is_own` is False.
+        """
         if isinstance(config, Mapping):
-            self.name, source, stored, given = "run", "The config", {}, flatten(config) | given
+            self.name, source, layers = "run", "The config", [flatten(config)]
         else:
             path = find_config(config)
-            self.name, source, stored = path.stem, str(path), _read_file(path)
-            source += " with its overrides" if given else ""
+            self.name, source, layers = path.stem, str(path), [_read_file(path)]
+            source += " with its overrides" if overrides or stored else ""
+        layers += [dict(stored or {}), read_overrides(overrides)]
+        first_own = 2 if is_own is False else 0 if isinstance(config, Mapping) else 1
+        own_keys = {key for layer in layers[first_own:] for key in layer}
 
         self._objects: dict[str, Any] = {}
         self._trust_code, self.names_code = trust_code, False
-        if given.keys() & _LENGTH_KEYS:
-            stored = {key: value for key, value in stored.items() if key not in _LENGTH_KEYS}
-        settings = stored | {key: self._plain(value, 0) for key, value in sorted(given.items())}
+        self.model_paths: list[str] = []  # of opponents, and of the model to start from
+        settings = {
+            k: self._plain(v, 0) for k, v in sorted(functools.reduce(_over, layers).items())
+        }
         if is_new and isinstance(settings.get("init"), str):
             settings = _with_shape_of_model(settings)
+            self.model_paths.append(settings["init"])
         check_config(nest(settings), source)
-        for key in settings.keys() & {*_AGENT_KEYS, "env.reward", "network.kind"}:
-            trusted = trust_code or key in given
-            settings[key] = _each_name(settings[key], self._resolver(key, trusted))
+        for key in (*_AGENT_KEYS, "env.reward", "network.kind"):
+            if key in settings:
+                trusted = trust_code or key in own_keys
+                settings[key] = _each_name(settings[key], self._resolver(key, trusted))
         self.config = check_config(nest(settings), source)
         self._agents: dict[str, Agent] = {}
+
+    def require_plain_data(self) -> None:
+        if self._objects:
+            raise TablanetteError(
+                f"{next(iter(self._objects))} cannot be sent to another process. Name it as "
+                "module:attribute."
+            )
 
     def make_episodes(self) -> Episodes:
         config, env = self.config, self.config.env
@@ -105,7 +131,7 @@ class Recipe:
             previews=env.previews,
             reward=reward,
             strict=True,
-            threads=config.threads,
+            threads=config.thread_count,
             **config.full_rules.house_rules,
         )
 
@@ -181,18 +207,34 @@ class Recipe:
                     )
                 return word
             spec = parse_spec(text) if key in _AGENT_KEYS else None
-            is_code = spec.kind == "code" if spec else names_code(text)
-            self.names_code |= is_code or (
-                self._trust_code and spec is not None and spec.kind == "model"
-            )
-            if is_code and not trusted:
+            if spec is not None and spec.kind == "model":
+                self.model_paths.append(spec.name)
+                self.names_code |= self._trust_code  # its network may be the user's
+            self.names_code |= spec.kind == "code" if spec else names_code(text)
+            if spec is not None:
+                return resolve_agent(key, text, trusted)
+            if names_code(text) and not trusted:
                 raise untrusted(key, text)
-            if spec is None or spec.kind == "code":
-                return text
-            name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
-            return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
+            return text
 
         return resolve
+
+
+def resolve_agent(key: str, text: str, trusted: bool) -> str:
+    """An agent's description in one spelling, with a model's path made absolute."""
+    spec = parse_spec(text)
+    if spec.kind == "code":
+        if not trusted:
+            raise untrusted(key, text)
+        return text
+    name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
+    return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
+
+
+def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    if upper.keys() & _LENGTH_KEYS:
+        lower = {key: value for key, value in lower.items() if key not in _LENGTH_KEYS}
+    return lower | upper
 
 
 def _description(agent: Agent) -> str | None:
@@ -222,6 +264,8 @@ def _read_file(path: Path) -> dict[str, Any]:
     data = read_yaml_file(path)
     if not isinstance(data, dict):
         raise TablanetteError(f"{path} must hold keys and values, such as `total_steps: 1000000`.")
+    if "base" in flatten(data):
+        raise TablanetteError(f"{path} is a study, not one run's config. In Python: agents.study.")
     return flatten(data)
 
 

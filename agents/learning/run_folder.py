@@ -15,7 +15,7 @@ import tablanette_env
 from tablanette_env import TablanetteError
 
 from ..files import LOCK, UNFINISHED, stamp, write_atomically
-from .config import Config
+from .config import Config, Length
 from .models import MODEL_FILE
 from .tensor_file import Tensors, read_tensors, write_tensors
 
@@ -40,6 +40,9 @@ class CheckpointHeader(pydantic.BaseModel):
     latest: Validated
     best: Validated
     pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights
+
+    def has_reached(self, length: Length) -> bool:
+        return getattr(self, length.unit) >= length.amount
 
 
 class RunFolder:
@@ -96,7 +99,7 @@ class RunFolder:
             used = [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
         now: dict[str, Any] = {
             f"total_{config.length.unit}": config.length.amount,
-            "threads": config.threads,
+            "threads": config.thread_count,
         }
         now |= {"device": config.device, "versions": versions}
         if not used or any(used[-1].get(key) != value for key, value in now.items()):

@@ -1,17 +1,14 @@
 """Starts and resumes training runs. Everything is checked before anything is written."""
 
-import contextlib
 import dataclasses
-import errno
 import math
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from tablanette_env.errors import TablanetteError, positive_number
 
-from ..files import locked
+from ..files import full_disk_explained, locked
 from .config import UNITS, Config, check_config
 from .overrides import Overrides, flatten, read_overrides
 from .progress_file import read_progress
@@ -74,7 +71,7 @@ def train(
 
     with (
         deferred_signals() as signals,
-        _full_disk_explained(folder),
+        full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)),
         locked(folder.path, "training"),
     ):
         if resume is None:
@@ -84,17 +81,17 @@ def train(
             _require_same_run(recipe, checkpoint[0])
             read_progress(folder.progress)
         steps_before = checkpoint[0].steps if checkpoint else 0
-        if progress and not (checkpoint and _is_finished(checkpoint[0], recipe.config)):
+        if progress and not (checkpoint and checkpoint[0].has_reached(recipe.config.length)):
             _say(_opening(recipe, folder, steps_before))
 
         from .learner import own_globals
         from .trainer import Trainer
 
-        with own_globals(recipe.config.threads):
+        with own_globals(recipe.config.thread_count):
             trainer = Trainer(recipe, folder, episodes, validation_opponent, checkpoint)
             folder.write_config(recipe.config)
             saved = trainer.run(seconds, lambda: bool(signals), progress)
-        finished = _is_finished(saved, recipe.config)
+        finished = saved.has_reached(recipe.config.length)
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:
             _say(_closing(run, recipe, steps_before))
@@ -111,22 +108,11 @@ def _try_network(config: Config) -> None:
             first_network(config, is_new=True)
 
 
-@contextlib.contextmanager
-def _full_disk_explained(folder: RunFolder) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        advice = "Free some space, and start again."
-        if folder.config.exists():
-            intact = "The last checkpoint is intact. " * folder.checkpoint.exists()
-            advice = f"{intact}Free some space, and go on with --resume {folder.path}."
-        raise TablanetteError(f"The disk that holds {folder.path} is full. {advice}") from None
-
-
-def _is_finished(saved: CheckpointHeader, config: Config) -> bool:
-    return getattr(saved, config.length.unit) >= config.length.amount
+def _after_a_full_disk(folder: RunFolder) -> str:
+    if not folder.config.exists():
+        return "Free some space, and start again."
+    intact = "The last checkpoint is intact. " * folder.checkpoint.exists()
+    return f"{intact}Free some space, and go on with --resume {folder.path}."
 
 
 def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
@@ -139,7 +125,7 @@ def _require_same_run(recipe: Recipe, saved: CheckpointHeader) -> None:
                 f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."
             )
     unit, total = recipe.config.length
-    if recipe.config.length != stored.length and _is_finished(saved, recipe.config):
+    if recipe.config.length != stored.length and saved.has_reached(recipe.config.length):
         raise TablanetteError(
             f"This run has already made {getattr(saved, unit):,} {unit}, so it cannot end at "
             f"{total:,}. total_{unit} is its whole length, not the {unit} to add."

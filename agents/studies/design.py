@@ -1,0 +1,159 @@
+"""A study's file: what it may say, and its variants spelled out."""
+
+import itertools
+import json
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from tablanette_env.errors import TablanetteError, shown, unknown
+
+from ..learning.config import UNITS, Length, Whole
+from ..learning.overrides import flatten
+
+STUDY_VERSION = 1
+MAX_VARIANTS = 64
+MAX_SEEDS = 100
+MAX_RUNS = 1000
+MARKS = ("base", "variants", "grid")  # any of these keys makes a file a study
+
+Settings = dict[str, Any]
+
+
+class _Part(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return {} if data is None else data
+        known = {str(key).strip().lower(): value for key, value in data.items()}
+        if len(known) < len(data):
+            raise ValueError("A key is repeated in another letter case. Keep one.")
+        for key in known.keys() - cls.model_fields.keys():
+            hint = " A run's settings go under settings." * (cls is Design)
+            raise ValueError(unknown("key", key, cls.model_fields) + hint)
+        return known
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _seed_list(value: Any) -> object:
+    if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
+        value = range(max(0, min(int(value), MAX_SEEDS + 1)))
+    if not isinstance(value, list | tuple | range) or not 1 <= len(value) <= MAX_SEEDS:
+        raise ValueError(f"Give a number of seeds, or a list of them, from 1 to {MAX_SEEDS}.")
+    return list(value)
+
+
+class Budget(_Part):
+    """What every run gets the same amount of."""
+
+    steps: Whole | None = Field(None, ge=1, le=10**15)
+    moves: Whole | None = Field(None, ge=1, le=10**15)
+    deals: Whole | None = Field(None, ge=1, le=10**15)
+
+    @pydantic.model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError(f"Give one of {', '.join(UNITS)}, as in budget: {{moves: 1e6}}.")
+        return self
+
+    @property
+    def length(self) -> Length:
+        return Length(*next(iter(self.model_dump(exclude_none=True).items())))
+
+
+class Testing(_Part):
+    opponents: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+        ["counter"], min_length=1, max_length=16
+    )
+    deals: Whole = Field(2000, ge=1, le=1_000_000)
+    cross_deals: Whole = Field(1000, ge=0, le=1_000_000)  # 0 leaves the cross-play out
+    seed: Whole = Field(0, ge=0)  # picks the test decks
+
+
+class Design(_Part):
+    version: Whole = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
+    base: str | Settings  # a config's name or file, or the config itself
+    base_name: str | None = None
+    settings: Settings | None = None  # laid over the base, for every run
+    variants: dict[Any, Settings | None] | list[Settings] | None = None
+    grid: dict[str, list[Any]] | None = None
+    seeds: Annotated[list[Annotated[Whole, Field(ge=0)]], BeforeValidator(_seed_list)] = [0, 1, 2]
+    budget: Budget | None = None  # None: the base's own length
+    evaluation: Testing = Testing()
+
+    @pydantic.model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds has one twice, which would count one run twice. Keep one.")
+        cells = math.prod(map(len, self.grid.values())) if self.grid else 0
+        if self.grid and not cells:
+            raise ValueError("The grid has a key with no values. Give it some, or drop it.")
+        variants = cells + len(self.variants or ())
+        if variants > MAX_VARIANTS or variants * len(self.seeds) > MAX_RUNS:
+            raise ValueError(
+                f"{variants:,} variants with {len(self.seeds)} seeds are past the limits of "
+                f"{MAX_VARIANTS} variants and {MAX_RUNS:,} runs. Split the study."
+            )
+        return self
+
+    def listed_variants(self) -> list[tuple[str, Settings]]:
+        """Each one's name, and its settings by dotted key."""
+        if isinstance(self.variants, dict):
+            return [(str(name), flatten(each or {})) for name, each in self.variants.items()]
+        listed = [flatten(each) for each in self.variants or ()]
+        return [(str(each.pop("name", None) or spelled(each)), each) for each in listed]
+
+    def grid_variants(self) -> list[tuple[str, Settings]]:
+        grid = self.grid or {}
+        rows = itertools.product(*grid.values()) if grid else ()
+        cells = [flatten(dict(zip(grid, row, strict=True))) for row in rows]
+        return [(spelled(cell), cell) for cell in cells]
+
+
+def spelled(settings: Settings) -> str:
+    """As on a command line."""
+    values = (v if isinstance(v, str) else json.dumps(v, default=str) for v in settings.values())
+    return ", ".join(f"{key}={value}" for key, value in zip(settings, values, strict=True))
+
+
+def check_design(data: object, source: str) -> Design:
+    version = data.get("version") if isinstance(data, Mapping) else None
+    if isinstance(version, int | float) and version > STUDY_VERSION:
+        raise TablanetteError(
+            f"{source} has study version {version}, and this release reads version "
+            f"{STUDY_VERSION}. Upgrade the tablanette package."
+        )
+    try:
+        return Design.model_validate(data)
+    except pydantic.ValidationError as error:
+        raise TablanetteError(f"{source}: {_explain(error.errors()[0])}") from None
+
+
+_SHAPES = {
+    "": "A study is keys and values, such as `base: quick`",
+    "base": "base must name a config, such as quick, or hold one",
+    "settings": "settings must be keys and values",
+    "variants": "variants must be names with their settings, as in `wide: {network.width: 256}`",
+    "grid": "grid must be keys with lists of values, as in `network.width: [64, 128]`",
+}
+
+
+def _explain(problem: Any) -> str:
+    place = [str(part) for part in problem["loc"]]
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "value_error" and not message.startswith("Input"):
+        return f"{'.'.join(place)}: {message}" if place else message
+    if shape := _SHAPES.get(place[0] if place else ""):
+        return f"{shape}."
+    if problem["type"] == "model_type":
+        message = "Input should be a section of keys and values"
+    return f"{'.'.join(place)}: {message}, not {shown(problem['input'])}."

@@ -1,0 +1,59 @@
+"""A study's folder. Files are named by what went into them, so none is ever out of date."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tablanette_env import TablanetteError
+
+from ..files import LOCK, UNFINISHED, slug, write_atomically
+from .plan import Plan, Variant
+
+
+class StudyFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.design = path / "study.yaml"
+        self.results = path / "results.json"
+        self.report = path / "report.html"
+        self._runs, self._games, self._logs = (path / name for name in ("runs", "games", "logs"))
+
+    def require_free(self) -> None:
+        """It may be new, empty, or a study's already."""
+        left_by_a_killed_start = {LOCK, self.design.name + UNFINISHED}
+        held = {each.name for each in self.path.glob("*")} - left_by_a_killed_start
+        if self.path.is_file() or (held and not self.is_in_use):
+            raise TablanetteError(
+                f"{self.path} is neither empty nor a study's folder. Choose another --out."
+            )
+
+    @property
+    def is_in_use(self) -> bool:
+        """A user's own file may be called study.yaml too, and must not be written over."""
+        return self.design.is_file() and self.design.read_bytes().startswith(_HEADING)
+
+    def prepare(self, plan: Plan) -> None:
+        text = yaml.safe_dump(plan.as_design(), sort_keys=False, allow_unicode=True)
+        write_atomically(self.design, _HEADING + b"\n" + text.encode())
+        for folder in (self._runs, self._games, self._logs):
+            folder.mkdir(exist_ok=True)
+
+    def run(self, variant: Variant, seed: int) -> Path:
+        """A variant that has been renamed keeps its folder."""
+        new = self._runs / f"{slug(variant.name)}-{variant.key}"
+        return min(self._runs.glob(f"*-{variant.key}"), default=new) / f"seed-{seed}"
+
+    def games(self, made_from: Any) -> Path:
+        """The file for an evaluation of these agents on these decks."""
+        key = hashlib.sha256(json.dumps(made_from, sort_keys=True).encode()).hexdigest()
+        return self._games / f"{key[:20]}.json"
+
+    def log(self, of: Path) -> Path:
+        """For a run's folder, or a file of games."""
+        return self._logs / ("-".join(of.relative_to(self.path).parts[1:]) + ".txt")
+
+
+_HEADING = b"# Written by the study in this folder, with every setting spelled out."

@@ -1,0 +1,86 @@
+"""A study's units of work, and the process that does one. Each leaves its result in a file."""
+
+import _thread
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tablanette_env import Rules
+
+from ..arena.evaluation import evaluate
+from ..console import plain_errors
+from ..learning.run_folder import RunFolder
+from ..learning.runs import train
+from ..loading import load
+
+
+class Training(NamedTuple):
+    folder: Path
+    config: dict[str, Any]  # checked already, the code that it names included
+    trust_code: bool
+
+    def prepare(self) -> None:
+        from ..learning import trainer  # noqa: F401
+
+    def do(self) -> None:
+        if RunFolder(self.folder).config.exists():
+            train(None, self.config, resume=self.folder, trust_code=self.trust_code)
+        else:
+            train(self.config, out=self.folder, trust_code=self.trust_code)
+
+
+class Meeting(NamedTuple):
+    agent: str
+    opponent: str
+    deals: int
+    file: Path
+
+
+class Playing(NamedTuple):
+    meetings: list[Meeting]
+    rules: Rules
+    seed: int
+    trust_code: bool
+
+    def prepare(self) -> None:
+        """Nothing: torch is loaded only for a model that needs it."""
+
+    def do(self) -> None:
+        """A meeting that fails leaves its error beside the file that it should have written."""
+        for agent, opponent, deals, file in self.meetings:
+            try:
+                pair = [
+                    load(spec, seed=0, trust_code=self.trust_code) for spec in (agent, opponent)
+                ]
+                evaluate(*pair, rules=self.rules, deals=deals, seed=self.seed).save(file)
+            except Exception:
+                error_file(file).write_text(traceback.format_exc(), encoding="utf-8")
+
+
+Job = Training | Playing
+
+
+def error_file(games: Path) -> Path:
+    return games.with_suffix(".error")
+
+
+def main() -> None:
+    """Do the job that comes on the standard input. When that closes, stop as for Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with plain_errors():
+        lifeline = os.fdopen(os.dup(0), "rb", buffering=0)
+        job: Job = pickle.load(sys.stdin.buffer)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        job.prepare()  # on Windows, loading a library can hang while a thread waits on a pipe
+
+        def stop_when_closed() -> None:
+            lifeline.read()
+            _thread.interrupt_main()
+
+        threading.Thread(target=stop_when_closed, daemon=True).start()
+        job.do()

@@ -1,0 +1,146 @@
+"""Turns a study's design into checked configs. It starts nothing and writes nothing."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tablanette_env.errors import TablanetteError, shown
+
+from ..learning.config import UNITS, Config
+from ..learning.models import read_model
+from ..learning.overrides import Overrides, flatten, read_overrides
+from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
+from ..learning.tensor_file import digest
+from ..plain_yaml import read_yaml_file
+from .design import MARKS, Design, Settings, Testing, check_design
+
+_LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
+_NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
+
+
+@dataclasses.dataclass(frozen=True)
+class Variant:
+    name: str
+    config: Config  # with the budget, and no seed yet
+    key: str  # equal for variants that train alike, whatever they are called
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    name: str
+    variants: list[Variant]  # the base first
+    seeds: list[int]
+    testing: Testing
+
+    def changes(self, variant: Variant) -> Settings:
+        """The settings in which it differs from the base."""
+        base, own = (flatten(each.config.model_dump()) for each in (self.variants[0], variant))
+        return {key: value for key, value in own.items() if value != base[key]}
+
+    def as_design(self) -> dict[str, Any]:
+        """A study's file that needs no other, and gives this plan again."""
+        base, *others = self.variants
+        return Design(
+            base=base.config.model_dump(exclude={"seed"}),
+            base_name=base.name,
+            variants={variant.name: self.changes(variant) for variant in others},
+            seeds=self.seeds,
+            evaluation=self.testing,
+        ).model_dump(exclude={"settings", "grid", "budget"})
+
+
+def is_study(name: str) -> bool:
+    data = read_yaml_file(find_config(name))
+    return isinstance(data, dict) and any(str(key).strip().lower() in MARKS for key in data)
+
+
+def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) -> Plan:
+    """As for one run, code that a file names needs `trust_code`."""
+    path = None if isinstance(study, Mapping) else find_config(study)
+    source = "The study" if path is None else str(path)
+    data, given = _with_overrides(study if path is None else read_yaml_file(path), overrides)
+    design = check_design(data, source)
+    base = design.base
+    if path is not None and isinstance(base, str) and os.path.isfile(path.parent / base):  # noqa: PTH113
+        base = str(path.parent / base)
+
+    def variant(name: str, settings: Settings) -> Variant:
+        try:
+            if fixed := settings.keys() & {"seed", "game", "players", *_LENGTH_KEYS}:
+                raise TablanetteError(f"{min(fixed)} must be the same for all variants. Drop it.")
+            stored = flatten(design.settings or {}) | settings
+            typed = {key: value for key, value in given.items() if key not in settings}
+            if design.budget is not None:
+                typed = {key: value for key, value in typed.items() if key not in _LENGTH_KEYS}
+                typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
+            recipe = Recipe(base, typed, trust_code, stored=stored, is_own=path is None)
+            recipe.require_plain_data()
+        except TablanetteError as error:
+            raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
+        return Variant(name, recipe.config, _key_of(recipe))
+
+    variants = [variant(design.base_name or "base", {})]
+    variants += [variant(*each) for each in design.listed_variants()]
+    for cell in (variant(*each) for each in design.grid_variants()):
+        if cell.key != variants[0].key:
+            variants.append(cell)
+        elif design.base_name is None:
+            variants[0] = cell
+    _require_distinct(variants, source)
+    trusted = trust_code or path is None or "evaluation.opponents" in read_overrides(overrides)
+    opponents = [
+        resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
+    ]
+    testing = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
+    return Plan("study" if path is None else path.stem, variants, design.seeds, testing)
+
+
+def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settings]:
+    """The study with its own keys overridden, and the overrides that are settings for every run."""
+    if not isinstance(data, Mapping):
+        return data, {}
+    data = {key.strip().lower() if isinstance(key, str) else key: v for key, v in data.items()}
+    settings = {}
+    for key, value in read_overrides(overrides).items():
+        section, dot, name = key.partition(".")
+        if key == "seed":
+            raise TablanetteError("A study has several seeds. Give them as seeds=[0, 1, 2].")
+        if key in _LENGTH_KEYS:
+            data["budget"] = {key.removeprefix("total_"): value}
+        elif section not in Design.model_fields:
+            settings[key] = value
+        elif not dot:
+            data[key] = value
+        elif section == "settings":
+            settings[name] = value
+        else:
+            held = data.get(section) if section != "budget" else None
+            data[section] = (dict(held) if isinstance(held, Mapping) else {}) | {name: value}
+    return data, settings
+
+
+def _key_of(recipe: Recipe) -> str:
+    """Settings at their defaults are left out, so that a release with a new one finds old runs."""
+    config = recipe.config
+    settings = config.model_dump(exclude=_NO_EFFECT, exclude_defaults=True)
+    if config.length.unit != "steps":
+        settings.pop("total_steps", None)
+    models = [digest(read_model(Path(path))[1]) for path in recipe.model_paths]
+    chosen = {key: value for key, value in flatten(settings).items() if value != {}}
+    return hashlib.sha256(json.dumps([chosen, models], sort_keys=True).encode()).hexdigest()[:10]
+
+
+def _require_distinct(variants: list[Variant], source: str) -> None:
+    for number, variant in enumerate(variants):
+        for earlier in variants[:number]:
+            if earlier.name == variant.name:
+                raise TablanetteError(f"{source}: two variants are called {shown(variant.name)}.")
+            if earlier.key == variant.key:
+                raise TablanetteError(
+                    f"{source}: the variants {shown(earlier.name)} and {shown(variant.name)} train "
+                    "alike. Drop one. The base always runs, and base_name gives it a name."
+                )

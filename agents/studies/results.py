@@ -1,0 +1,112 @@
+"""What a study found: as objects, as a table, and as a JSON file. The training seed is the unit."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from tablanette_env import Rules
+
+from ..arena.intervals import Interval
+from ..arena.text import aligned, counted, shown_as, span
+from ..files import read_json, stamp
+
+FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class StudyRun:
+    variant: str
+    seed: int
+    folder: str  # within the study's
+    finished: bool
+    error: str | None
+    steps: int
+    moves: int
+    deals: int
+    seconds: float
+    weights_sha256: str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Margins:
+    """A variant's final agents against an opponent, or seed for seed against another variant's."""
+
+    variant: str
+    opponent: str
+    by_seed: list[float | None]  # in the order of the study's seeds; None for a run that is missing
+    margin: float | None  # their mean
+    margin_ci: Interval | None  # Student's t; None for one seed
+    difference: float | None = None  # from the base's margin
+    difference_ci: Interval | None = None  # Welch's; None unless both have two seeds
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Study:
+    """What `study` found. Printing it gives the tables."""
+
+    package_version: str
+    name: str
+    rules: Rules
+    budget: dict[str, int]  # one unit, and how many of it every run had
+    seeds: list[int]
+    deck_seed: int
+    deals: int
+    cross_deals: int
+    base: dict[str, Any]  # its whole config
+    variants: dict[str, dict[str, Any]]  # how each differs from the base, which comes first
+    runs: list[StudyRun]
+    results: list[Margins]
+    cross_play: list[Margins]
+    finished: bool  # False if it was paused, or a run failed
+
+    def to_dict(self) -> dict[str, Any]:
+        return stamp("study", FORMAT_VERSION) | dataclasses.asdict(self)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Study":
+        """Read a study's folder, or the JSON file in it."""
+        file = Path(path, "results.json") if Path(path).is_dir() else Path(path)
+        return read_json(file, "study", FORMAT_VERSION, cls)
+
+    def __repr__(self) -> str:
+        lines = [method(self)]
+        for opponent in opponents_of(self):
+            lines += ["", f"Against {opponent}", *aligned(summary_rows(self, opponent))]
+        for run in self.runs:
+            if run.error:
+                lines += [
+                    "",
+                    f"{run.variant}, seed {run.seed}, failed: {run.error.splitlines()[-1]}",
+                ]
+        return "\n".join(lines)
+
+
+def method(study: Study) -> str:
+    ((unit, amount),) = study.budget.items()
+    return (
+        f"{study.rules}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for each variant, "
+        f"tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from each side"
+    )
+
+
+def opponents_of(study: Study) -> list[str]:
+    return list(dict.fromkeys(margins.opponent for margins in study.results))
+
+
+def summary_rows(study: Study, opponent: str) -> list[dict[str, str]]:
+    return [
+        {
+            "variant": m.variant,
+            "mean": shown_as("+.2f", m.margin),
+            "95% interval": span(m.margin_ci),
+            "minus the base": shown_as("+.2f", m.difference),
+            "its 95% interval": "-" if m.difference is None else span(m.difference_ci),
+            **{
+                f"seed {seed}": shown_as("+.2f", margin)
+                for seed, margin in zip(study.seeds, m.by_seed, strict=True)
+            },
+        }
+        for m in study.results
+        if m.opponent == opponent
+    ]

@@ -1,0 +1,90 @@
+"""Runs a study: trains what is missing, plays what is missing, and writes the report."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tablanette_env.errors import positive_number
+
+from ..arena.preparation import read_jobs
+from ..arena.text import counted
+from ..files import full_disk_explained, locked, write_atomically, write_json
+from ..learning.overrides import Overrides
+from ..learning.recipe import ConfigLike
+from ..learning.stopping import deferred_signals
+from .folder import StudyFolder
+from .jobs import Playing, Training
+from .plan import make_plan
+from .processes import do_jobs
+from .results import Study
+from .schedule import Schedule
+
+
+def study(
+    design: ConfigLike,
+    overrides: Overrides | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    minutes: float | None = None,
+    trust_code: bool = False,
+    progress: bool = True,
+) -> Study:
+    """Train every variant with every seed, in `jobs` processes, and compare the final agents.
+
+    `design` is a YAML file, the name of a built-in study, or a dict. What `out` holds already, by
+    default runs/NAME, is not done again. `minutes` pauses the study. A run that fails ends no
+    other: its error is in the result's `runs`, and in the report.
+    """
+    seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
+    at_once, deadline = read_jobs(jobs), time.monotonic() + seconds
+    plan = make_plan(design, overrides, trust_code)
+    folder = StudyFolder(Path("runs", plan.name) if out is None else Path(out).expanduser())
+    folder.require_free()
+    schedule = Schedule(plan, folder, trust_code)
+    say: Callable[[str], None] = (
+        (lambda text: print(text, flush=True)) if progress else lambda _: None
+    )
+
+    with (
+        deferred_signals() as signals,
+        full_disk_explained(folder.path, lambda: "Free some space, and start the study again."),
+        locked(folder.path, "running a study"),
+    ):
+
+        def must_stop() -> bool:
+            return bool(signals) or time.monotonic() > deadline
+
+        folder.prepare(plan)
+        trainings, runs = schedule.trainings(), len(plan.variants) * len(plan.seeds)
+        say(
+            f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
+            f"{counted(len(plan.seeds), 'seed')}. To train: {len(trainings)} of {counted(runs, 'run')}."
+        )
+        work = [(job, folder.log(job.folder)) for job in trainings]
+        for done, (job, error) in enumerate(do_jobs(work, at_once, must_stop), 1):
+            assert isinstance(job, Training)
+            if error:
+                schedule.errors[job.folder] = error
+            outcome = f"failed: {error.splitlines()[-1]}" if error else "finished"
+            say(f"[{done}/{len(work)}] {job.folder} {outcome}")
+
+        schedule.read_runs()
+        games = [(job, folder.log(job.meetings[0].file)) for job in schedule.playings(at_once)]
+        if games and not must_stop():
+            say(f"Playing {counted(sum(len(job.meetings) for job, _ in games), 'pairing')}.")
+        for job, error in do_jobs(games, at_once, must_stop):
+            if error and isinstance(job, Playing):
+                schedule.errors |= {meeting.file: error for meeting in job.meetings}
+
+        from .page import render_page  # it loads Matplotlib
+
+        result = schedule.result()
+        write_json(folder.results, result.to_dict())
+        write_atomically(folder.report, render_page(result, folder.path).encode())
+        say(f"\n{result}\n\nReport: {folder.report}")
+        if must_stop() and not result.finished:
+            say("The study is paused. The same command goes on with it.")
+    return result
