@@ -50,7 +50,8 @@ def call_attribute(name: str, options: Mapping[str, Any], how: str = "network.op
         inspect.signature(factory).bind(**options)
     except (TypeError, ValueError) as error:
         raise TablanetteError(
-            f"Cannot call {name}: {error}. Name a class or factory, and give its arguments as {how}."
+            f"Cannot call {name}: {error}. Name a class or factory, and give its arguments as "
+            f"{how}."
         ) from None
     return factory(**options)
 

@@ -1,123 +1,103 @@
-"""Environment speed, as a ratio to OpenSpiel's go_fish in the same run.
+"""Environment speed beside OpenSpiel, Pgx and RLCard, as ratios in one run, with a chart.
 
     pip install -e ".[benchmark]"
     python benchmarks/environments.py
 
 It counts the learner's whole moves per CPU-second on one core, under random legal actions, with
-every observation and mask built. The opponent's replies cost time but are not counted. Drawing the
-random actions is left out of the time, for the peer too. The games differ, so this compares
-environments as a trainer meets them, and not two implementations of one game.
+every observation and mask built. Our opponent's replies cost time but are not counted; the peers'
+moves count for every seat. Drawing the random actions is left out of the time.
 """
 
 import argparse
-import functools
+import importlib.util
+import os
 import platform
-import random
-import statistics
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
+from driving import GAMES, ROUNDS, Batch, Single, in_rounds, ratio
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+from peers import open_spiel, pgx_batched, rl_card
 
-import tablanette_env  # noqa: F401  (registers the environments)
-
-GAMES = 1024
-ROUNDS = 5
-PEER = "OpenSpiel go_fish, single"
-
-
-def go_fish(seconds: float) -> float:
-    """Games are drawn first, and then replayed under the clock."""
-    import pyspiel
-
-    game, rng = pyspiel.load_game("go_fish"), random.Random(0)
-    moves, spent = 0, 0.0
-    while spent < seconds:
-        state, script = game.new_initial_state(), []
-        while not state.is_terminal():
-            script.append((state.is_chance_node(), rng.choice(state.legal_actions())))
-            state.apply_action(script[-1][1])
-        started = time.process_time()
-        state = game.new_initial_state()
-        for is_chance, action in script:
-            if not is_chance:
-                state.observation_tensor()
-                state.legal_actions_mask()
-            state.apply_action(action)
-        spent += time.process_time() - started
-        moves += sum(not is_chance for is_chance, _ in script)
-    return moves / spent
+CAVEAT = "The games differ: this compares environments as a trainer meets them, not one game twice."
+BATCHED, SINGLE = f"{GAMES:,} games at once", "One game"
+CARDS, PREVIEWS = "Tablic-v0, cards only", "Tablic-v0, previews"
+GO_FISH, UNO = "OpenSpiel go_fish", "RLCard uno"
+LEDUC, MAHJONG = "Pgx leduc_holdem", "Pgx sparrow_mahjong"
+# Beside the ratio of each to go_fish
+COMPARED = [(BATCHED, CARDS, LEDUC), (BATCHED, PREVIEWS, MAHJONG), (SINGLE, CARDS, UNO)]
 
 
-def batched(previews: bool, seconds: float) -> float:
-    envs = gymnasium.make_vec("Tablic-v0", GAMES, opponent="greedy", previews=previews)
-    rng, info = np.random.default_rng(0), envs.reset(seed=0)[1]
-    moves, spent, waiting = 0, 0.0, np.zeros(GAMES, dtype=bool)
-    while spent < seconds:
-        actions = _random_actions(rng, info["action_mask"])
-        started = time.process_time()
-        observations, _, ended, _, info = envs.step(actions)
-        spent += time.process_time() - started
-        moves += int((~waiting & ~observations["playing"].any(axis=1)).sum())
-        waiting = ended
-    return moves / spent
+def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
+    return {
+        BATCHED: {
+            CARDS: Batch(previews=False),
+            PREVIEWS: Batch(previews=True),
+            LEDUC: partial(pgx_batched, "leduc_holdem", GAMES),
+            MAHJONG: partial(pgx_batched, "sparrow_mahjong", GAMES),
+        },
+        SINGLE: {
+            CARDS: Single(previews=False),
+            PREVIEWS: Single(previews=True),
+            GO_FISH: partial(open_spiel, "go_fish"),
+            "OpenSpiel gin_rummy": partial(open_spiel, "gin_rummy"),
+            UNO: partial(rl_card, "uno"),
+            "RLCard gin-rummy": partial(rl_card, "gin-rummy"),
+        },
+    }
 
 
-def single(previews: bool, seconds: float) -> float:
-    """As for the peer, each episode is drawn first and then replayed."""
-    env, scout = (gymnasium.make("Tablic-v0", opponent="greedy", previews=previews) for _ in "12")
-    rng = np.random.default_rng(0)
-    env.reset(seed=0)
-    scout.reset(seed=0)
-    moves, spent = 0, 0.0
-    while spent < seconds:
-        info, ended, script = scout.reset()[1], False, []
-        while not ended:
-            script.append(int(_random_actions(rng, info["action_mask"])))
-            observation, _, ended, _, info = scout.step(script[-1])
-            moves += not observation["playing"].any()
-        started = time.process_time()
-        env.reset()
-        for action in script:
-            env.step(action)
-        spent += time.process_time() - started
-    return moves / spent
-
-
-def _random_actions(rng: np.random.Generator, masks: Any) -> Any:
-    return ((rng.random(masks.shape) + 1) * masks).argmax(axis=-1)
-
-
-CASES: dict[str, Callable[[float], float]] = {
-    PEER: go_fish,
-    "Tablic-v0, single, cards only": functools.partial(single, False),
-    "Tablic-v0, single, previews": functools.partial(single, True),
-    f"Tablic-v0, {GAMES:,} games, cards only": functools.partial(batched, False),
-    f"Tablic-v0, {GAMES:,} games, previews": functools.partial(batched, True),
-}
+def draw_chart(speeds: dict[str, dict[str, Any]], path: Path) -> None:
+    figure = Figure(figsize=(8, 5), dpi=110, layout="constrained")
+    panels = figure.subplots(len(speeds), height_ratios=[len(group) for group in speeds.values()])
+    for axes, (title, group) in zip(panels, speeds.items(), strict=True):
+        medians = {name: np.median(rounds) for name, rounds in group.items()}
+        names = sorted(medians, key=lambda name: medians[name])
+        colours = ["tab:blue" if name in (CARDS, PREVIEWS) else "0.7" for name in names]
+        bars = axes.barh(names, [medians[name] for name in names], color=colours)
+        axes.bar_label(bars, [f"{float(f'{medians[name]:.3g}'):,.0f}" for name in names], padding=4)
+        axes.set_title(title, loc="left")
+        axes.xaxis.set_major_formatter(EngFormatter())
+        axes.margins(x=0.15)
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[-1].set_xlabel("moves a second on one core")
+    figure.supxlabel(CAVEAT, size="small")
+    figure.savefig(path)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Environment speed beside OpenSpiel's go_fish.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=1.0, help="for each case and round")
-    seconds = parser.parse_args().seconds
-    try:
-        for case in CASES.values():
-            case(seconds / 10)  # compiles and warms up
-    except ModuleNotFoundError:
-        sys.exit('The peer is not installed. Run: pip install -e ".[benchmark]"')
-    rounds = [{name: case(seconds) for name, case in CASES.items()} for _ in range(ROUNDS)]
+    parser.add_argument("--chart", type=Path, default=Path("runs/speed.png"), help="where to draw")
+    options = parser.parse_args()
+    if missing := [n for n in ("pyspiel", "pgx", "rlcard") if not importlib.util.find_spec(n)]:
+        sys.exit(f'{missing[0]} is not installed. Run: pip install -e ".[benchmark]"')
+    options.chart.parent.mkdir(parents=True, exist_ok=True)
+    if hasattr(os, "sched_setaffinity"):  # JAX would spread over every core
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+    groups = make_cases()
+    cases = {f"{title}: {n}": case for title, group in groups.items() for n, case in group.items()}
+    for case in cases.values():
+        case(options.seconds / 4)  # compiles and warms up
+    found = in_rounds({name: partial(case, options.seconds) for name, case in cases.items()})
+    speeds = {title: {n: found[f"{title}: {n}"] for n in group} for title, group in groups.items()}
 
     print(f"Python {platform.python_version()} on {platform.machine()}; median of {ROUNDS} rounds")
-    print(f"{'':38}{'moves/s':>10}   ratio to go_fish (range)")
-    for name in CASES:
-        speed = statistics.median(speeds[name] for speeds in rounds)
-        ratios = sorted(speeds[name] / speeds[PEER] for speeds in rounds)
-        spread = f"({ratios[0]:.2f} to {ratios[-1]:.2f})"
-        print(f"{name:38}{speed:10,.0f}   {statistics.median(ratios):5.2f} {spread}")
+    for title, group in speeds.items():
+        print(f"\n{title:26}{'moves/s':>10}   ratio to go_fish (range)")
+        for name, rounds in group.items():
+            print(f"{name:26}{np.median(rounds):10,.0f}   {ratio(rounds, speeds[SINGLE][GO_FISH])}")
+    print()
+    for title, ours, peer in COMPARED:
+        print(f"{title}: {ours} / {peer}: {ratio(speeds[title][ours], speeds[title][peer])}")
+    draw_chart(speeds, options.chart)
+    print(f"\n{CAVEAT}\nChart: {options.chart}")
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def least_games(previews: bool) -> int:
 def take_actions(
     games: Array, where: Array, actions: Array, auto_batch: bool, threads: Threads = ONE_THREAD
 ) -> Array | int:
-    """(m,) bool, True where a move was made. Or an illegal action's row, and nothing has changed."""
+    """(m,) bool, True where a move was made. Or an illegal action's row, with nothing changed."""
     if (row := kernels.first_illegal(games, where, actions)) != kernels.ALL_LEGAL:
         return row
     made = np.empty(len(where), dtype=np.bool_)

@@ -1,4 +1,4 @@
-"""Runs a kernel on several cores. No row depends on another, so neither does any result on how many.
+"""Runs a kernel on several cores. No row depends on another, so no result depends on how many.
 
 The caller works too, and waits only for rows that a helper has begun. So a helper that gets no
 core, because torch or another process has them all, delays nothing. Idle helpers sleep.

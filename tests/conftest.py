@@ -12,6 +12,13 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("playing", "running")
 
 
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Drawing takes most of a tiny run's time."""
+    for name in ("draw_curve", "draw_ratings"):
+        monkeypatch.setattr(f"agents.learning.trainer.{name}", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def tiny_run(tmp_path_factory):
     """A finished run that tests may read but not change."""

@@ -1,5 +1,6 @@
 """Short training runs and whole commands, for the tests."""
 
+import csv
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,10 @@ TINY = {
     "network.action_width": 8,
     "validation.every": 256,
     "validation.deals": 4,
+    "critic.width": 8,
+    "pool.deals": 4,
 }
+POOLED = {"env.opponent": {"self": 1, "pool": 2, "greedy": 1}, "pool.size": 2, "pool.every": 128}
 ONE_UPDATE = 1e-9  # as `minutes`
 
 
@@ -41,6 +45,21 @@ def run(script, *arguments, **options):
     process = start(script, *arguments, **options)
     out, errors = process.communicate(timeout=300)
     return process.returncode, out, errors
+
+
+def rows_of(folder):
+    with (folder / "progress.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def outcome(folder):
+    """All that must not depend on whether a run was broken off."""
+    rows = [{k: v for k, v in row.items() if "second" not in k} for row in rows_of(folder)]
+    files = [
+        *(folder / name / "model.safetensors" for name in ("", "best")),
+        *sorted(folder.glob("pool/*")),
+    ]
+    return [path.read_bytes() for path in (*files, *folder.glob("ratings.json"))], rows
 
 
 def contents(folder):

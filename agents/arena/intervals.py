@@ -1,4 +1,4 @@
-"""95% intervals. The unit is a deck, or a match's decks, played from each side; or a training seed."""
+"""95% intervals. The unit is a deck or a match, played from each side; or a training seed."""
 
 import math
 

@@ -29,8 +29,10 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, sight: Sight, device: torch.device) -> "Batch":
-        inputs, starts, *rest = (torch.from_numpy(part).to(device) for part in sight)
-        return cls(inputs, *rest, *_lay_out(starts.diff(), len(sight.actions)))
+        inputs, starts, actions, previews, hidden = (
+            torch.from_numpy(part).to(device) for part in sight
+        )
+        return cls(inputs, actions, previews, hidden, *_lay_out(starts.diff(), len(sight.actions)))
 
     @classmethod
     def from_observations(cls, observations: Mapping[str, Tensor], masks: Tensor) -> "Batch":

@@ -75,7 +75,8 @@ class CompiledPPO(BatchedPPO):
             first, second = (1 - beta ** (count + done) for beta in betas)
             rates = settings["lr"] / first, math.sqrt(second), *betas, settings["eps"]
             adam = update.Adam(*map(float, (*rates, self.max_grad_norm)))
-            update.descend(packed.net.weights, self._gradients, *self._moments.values(), adam)
+            means, squares = self._moments.values()
+            update.descend(packed.net.weights, self._gradients, means, squares, adam)
         self._write_back(count + done)
         return figures.sum(axis=0) / max(done, 1)
 

@@ -17,7 +17,8 @@ from ..own_code import names_code
 from ..plain_yaml import read_scalar
 
 CONFIG_VERSION = 1
-MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about 1.5 kB each
+MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
+ROLLOUT_BYTES = 2000
 UNITS = ("steps", "moves", "deals")  # of a run's length
 SELF, POOL = "self", "pool"  # as opponents: the learner as it is now, and as it was
 

@@ -141,8 +141,9 @@ class Learner:
         is_sound = all(math.isfinite(figures[name]) for name in LOSSES)
         if not (is_sound and all(np.isfinite(each).all() for each in weights)):
             raise TablanetteError(
-                f"The loss or the weights turned NaN by step {self.steps:,}. The last checkpoint is "
-                "intact. Start a run with a lower ppo.learning_rate or a higher env.reward_scale."
+                f"The loss or the weights turned NaN by step {self.steps:,}. The last checkpoint "
+                "is intact. Start a run with a lower ppo.learning_rate or a higher "
+                "env.reward_scale."
             )
         figures |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
         if env.deals > deals_before:

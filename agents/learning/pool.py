@@ -1,4 +1,4 @@
-"""The pool: a bounded set of a self-play run's past selves, rated against each other and the bots."""
+"""The pool: a bounded set of a run's past selves, rated against each other and the bots."""
 
 import itertools
 import re

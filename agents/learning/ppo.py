@@ -1,4 +1,4 @@
-"""`MaskablePPO`, with the two methods replaced that a profile blames. An update equals SB3's own."""
+"""`MaskablePPO`, with the two methods replaced that a profile blames. An update equals SB3's."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ class BatchedPPO(MaskablePPO):
 
     env: Tables
     policy: NetworkPolicy
+    batch_size: int
     rollout: Rollout
 
     def _setup_model(self) -> None:

@@ -16,13 +16,14 @@ from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.envs.rewards import try_reward
 from tablanette_env.errors import shown, unknown
 from tablanette_env.lineup import acts_on_batches, separate_instance
+from tablanette_env.memory import require_memory
 
 from ..identity import identify
 from ..loading import check_rules, load, parse_spec
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
-from .config import SELF, UNITS, check_config, names_in
+from .config import ROLLOUT_BYTES, SELF, UNITS, check_config, names_in
 from .models import Model, read_model
 from .overrides import Overrides, flatten, nest, read_overrides
 from .self_play import STAND_INS, SelfPlayEpisodes
@@ -110,6 +111,8 @@ class Recipe:
 
     def make_episodes(self) -> Episodes:
         config, env = self.config, self.config.env
+        what = f"A rollout of {config.ppo.rollout:,} steps"
+        require_memory(config.ppo.rollout * ROLLOUT_BYTES, what, "Lower ppo.envs or ppo.n_steps.")
         reward: Any = self._objects.get(env.reward, env.reward)
         if names_code(env.reward) and not callable(reward := import_attribute(env.reward)):
             raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")

@@ -41,8 +41,11 @@ class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
         return values, distribution.log_prob(actions), distribution.entropy()
 
     def predict_values(self, obs: Any) -> Tensor:
-        no_actions = obs["hand"].new_zeros((len(obs["hand"]), ACTIONS), dtype=torch.bool)
-        return self.network(Batch.from_observations(obs, no_actions))[1][:, None]
+        """SB3 gives no masks here, but previews show which actions are legal."""
+        legal = obs["hand"].new_zeros((len(obs["hand"]), ACTIONS), dtype=torch.bool)
+        if "previews" in obs:
+            legal = obs["previews"][..., 0] > 0
+        return self.network(Batch.from_observations(obs, legal))[1][:, None]
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         return self._run(obs, action_masks)[0]

@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -45,7 +46,10 @@ def draw_curves(study: Study, folder: Path) -> bytes:
     for place, variant in enumerate(study.variants):
         found = (_curve(folder / run.folder, unit) for run in study.runs if run.variant == variant)
         curves = [curve for curve in found if len(curve) > 1]
-        style = {"color": _colour(place), "linestyle": _STYLES[place // 10 % len(_STYLES)]}
+        style: dict[str, Any] = {
+            "color": _colour(place),
+            "linestyle": _STYLES[place // 10 % len(_STYLES)],
+        }
         for curve in curves:
             axes.plot(*curve.T, linewidth=0.7, alpha=0.45, **style)
             later += curve[1:, 1].tolist()

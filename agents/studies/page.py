@@ -93,9 +93,10 @@ def _runs(study: Study) -> str:
     for run in study.runs:
         counts = (f"{count:,.0f}" for count in (run.steps, run.moves, run.deals, run.seconds))
         rows.append([row_name(run.variant), *map(cell, (str(run.seed), *counts, run.folder))])
+    headings = "variant", "seed", "steps", "moves", "deals", "seconds", "folder"
     config = yaml.safe_dump(study.base, sort_keys=False, allow_unicode=True)
     return (
         f"<h2>Variants</h2>{table(['variant', 'settings'], variants, 'plain')}"
         f"<details><summary>The base's config</summary><pre>{escape(config)}</pre></details>"
-        f"<h2>Runs</h2>{table(['variant', 'seed', 'steps', 'moves', 'deals', 'seconds', 'folder'], rows)}"
+        f"<h2>Runs</h2>{table(headings, rows)}"
     )

@@ -85,8 +85,8 @@ class Study:
 def method(study: Study) -> str:
     ((unit, amount),) = study.budget.items()
     return (
-        f"{study.rules}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for each variant, "
-        f"tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from each side"
+        f"{study.rules}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for each "
+        f"variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from each side"
     )
 
 

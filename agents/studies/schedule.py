@@ -9,6 +9,7 @@ from tablanette_env import TablanetteError
 
 from ..arena.entrants import enter
 from ..arena.results import Evaluation
+from ..learning.config import UNITS
 from ..learning.models import read_model
 from ..learning.run_folder import RunFolder
 from ..learning.tensor_file import digest
@@ -108,8 +109,9 @@ class Schedule:
             return StudyRun(*place, False, self.errors.get(path), 0, 0, 0, 0.0, None)
         last = saved[0]
         finished = last.has_reached(variant.config.length) and header.steps == last.steps
-        counts = last.steps, last.moves, last.deals, last.seconds
-        return StudyRun(*place, finished, self.errors.get(path), *counts, digest(weights))
+        counts = last.model_dump(include={*UNITS, "seconds"})
+        error = self.errors.get(path)
+        return StudyRun(*place, finished, error, **counts, weights_sha256=digest(weights))
 
     def _tests(self) -> "Meetings":
         plan = self._plan

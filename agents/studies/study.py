@@ -61,7 +61,8 @@ def study(
         trainings, runs = schedule.trainings(), len(plan.variants) * len(plan.seeds)
         say(
             f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
-            f"{counted(len(plan.seeds), 'seed')}. To train: {len(trainings)} of {counted(runs, 'run')}."
+            f"{counted(len(plan.seeds), 'seed')}. "
+            f"To train: {len(trainings)} of {counted(runs, 'run')}."
         )
         work = [(job, folder.log(job.folder)) for job in trainings]
         for done, (job, error) in enumerate(do_jobs(work, at_once, must_stop), 1):

@@ -38,7 +38,7 @@ RESTART_ENDED = 8  # if it has ended by now
 RESTART_ALL = 16
 
 ANY_SEAT = -1
-_BUSY_BYTES = (GAME.fields or {})["captured"][1]  # of a game: all but the log of captures
+_BUSY_BYTES = GAME.itemsize - GAME["captured"].itemsize  # of a game: all but the log of captures
 # Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
 # words in the stream for decks, and of the seats' seeds in the stream for opponents.
 _SEAT_WORD, _MIX_WORD = 64, MAX_SEATS

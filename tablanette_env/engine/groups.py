@@ -65,7 +65,7 @@ _CODES = [pair_counts(pair, code) for pair in range(PAIRS) for code in range(PAI
 
 
 def _groups_allowed() -> Array:
-    """(shelves * PAIRS * PAIR_CODES,) int64: the groups that these counts of a pair do not rule out."""
+    """(shelves * PAIRS * PAIR_CODES,) int64: the groups that a pair's counts do not rule out."""
     counts, kinds = np.array(_CODES, dtype=np.uint64).astype(np.int64).T[..., None, None]
     groups = _GROUPS.reshape(-1, 64)
     allowed = (groups != 0) & fits(groups & kinds, counts)

@@ -22,7 +22,7 @@ _GAIN, _BONUS, _CAPTURE_RISK, _SWEEP_RISK, _FOLLOW_UP = (
 
 @compiled
 def write_previews(game: Game, actions: int, rows: Array, is_packed: bool, work: Work) -> None:
-    """Fill zeroed PREVIEW `rows` for a bit set of legal actions: by action, or else from row 0 on."""
+    """Fill zeroed PREVIEW `rows` for a bit set of legal actions: by action, or from row 0 on."""
     if actions == 0:
         return
     table, listed = counts_of(game.table), 0

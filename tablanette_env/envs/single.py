@@ -54,7 +54,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self._action[0] = action if is_plain else read_action(action)[0]
         self._episodes.step(self._action, 0, self._window.seen)
         observation, info = self._show()
-        reward, _, _, terminated, truncated = self._episodes.results.item(0)[:5]
+        result: Any = self._episodes.results.item(0)  # a RESULT as a tuple, which is cheapest
+        reward, _, _, terminated, truncated = result[:5]
         if terminated or truncated:
             self._ended = True
             info |= self._episodes.outcome(0)

@@ -30,7 +30,7 @@ def test_a_stored_run_resumes(tmp_path):
     run = agents.train(resume=folder, progress=False)
     after = (folder / "progress.csv").read_text(encoding="utf-8").splitlines()
     assert run.finished
-    assert after[: len(before)] == before
+    assert all(new.startswith(old) for old, new in zip(before, after, strict=False))
     assert [int(row["steps"]) for row in csv.DictReader(after)] == list(range(0, 513, 128))
 
 

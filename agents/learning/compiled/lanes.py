@@ -1,4 +1,4 @@
-"""A vector of 64 floats as one value in compiled code, which LLVM fits to the processor's registers.
+"""64 floats as one value in compiled code, which LLVM fits to the processor's registers.
 
 Numba would keep a row of sums in memory. This keeps it in registers while a layer adds to it.
 """

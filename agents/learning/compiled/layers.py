@@ -1,7 +1,7 @@
 """Linear layers, forwards and backwards, that skip every input that is 0.
 
-Most are: the observation is sparse, and a ReLU silences about three units in four. That, and
-staying in the cache, makes these several times as fast as dense matrix products of this size.
+Most are: the observation is sparse, and a ReLU silences about half of its units. That, and staying
+in the cache, makes these faster than dense matrix products of this size.
 
 All arrays are flat float32, and a LAYER says where its parts lie. Sizes are padded to whole LANES.
 `weights` and `gradient` have one layout, and so have `units` and `errors`, the loss's derivative

@@ -143,7 +143,7 @@ def _link(net: Net, sight: Sight, games: Array, flat: Array, to_entries: bool) -
 
 @compiled
 def _lay_in(net: Net, sight: Sight, games: Array, units: Array) -> int:
-    """Write the first layers' inputs, scaled. An entry's are its action, kind played and preview."""
+    """Write the first layers' inputs, scaled. An entry's: its action, kind played and preview."""
     cards, entry, critic = net.layers[CARDS], net.layers[ENTRY], net.layers[CRITIC]
     clear(units, cards.source, len(games) * cards.inputs)
     clear(units, critic.source, len(games) * critic.inputs)

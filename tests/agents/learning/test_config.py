@@ -6,6 +6,7 @@ from running import train_tiny
 import agents
 from agents.learning.command import main
 from agents.learning.recipe import Recipe, shipped_configs
+from agents.studies.plan import is_study
 from tablanette_env import TablanetteError
 
 
@@ -14,8 +15,8 @@ def config_of(tmp_path, text, overrides=None):
     return Recipe(tmp_path / "a.yaml", overrides, trust_code=False).config
 
 
-@pytest.mark.parametrize("name", shipped_configs())
-def test_every_shipped_config_trains(name, tmp_path):
+@pytest.mark.parametrize("name", [name for name in shipped_configs() if not is_study(name)])
+def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     settings = {"total_steps": 1, "ppo.envs": 4, "ppo.n_steps": 4, "validation.deals": 2}
     assert agents.train(name, settings, out=tmp_path, progress=False).steps == 16
 

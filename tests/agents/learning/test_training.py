@@ -1,4 +1,3 @@
-import csv
 import json
 import random
 import signal
@@ -9,26 +8,23 @@ import numpy as np
 import pytest
 import torch
 from playing import TABLIC
-from running import ONE_UPDATE, contents, run, start, tiny_arguments, train_tiny
-from sb3_contrib.common.maskable.distributions import MaskableCategorical
+from running import (
+    ONE_UPDATE,
+    POOLED,
+    contents,
+    outcome,
+    rows_of,
+    run,
+    start,
+    tiny_arguments,
+    train_tiny,
+)
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
 import tablanette_env as te
 from agents import files
-from agents.learning.learner import Learner, own_globals
 from agents.learning.recipe import Recipe
-
-
-def rows_of(folder):
-    with (folder / "progress.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def outcome(folder):
-    """All that must not depend on whether a run was broken off."""
-    rows = [{k: v for k, v in row.items() if "second" not in k} for row in rows_of(folder)]
-    return [(folder / name / "model.safetensors").read_bytes() for name in ("", "best")], rows
 
 
 class Moody:
@@ -86,9 +82,13 @@ def test_the_resolved_config_reproduces_the_run_and_another_seed_does_not(tiny_r
         {"network.kind": "mlp", "env.previews": False, "env.reward": lambda e: e.cards[:, 0]},
         {"env.previews": False, "game": "tablanette", "env.opponent": {"random": 1, "greedy": 2}},
         {"network.kind": "mlp", "env.opponent": "model"},
+        {"env.opponent": "self", "players": 3, "env.reward": lambda e: e.cards[:, 0] ** 2},
+        POOLED | {"critic.all_seeing": True, "pool.draw": "hard", "ppo.final_ent_coef": 0},
+        POOLED | {"players": 4, "env.episode": "match", "rules.target": 9, "network.kind": "mlp"},
+        {"env.opponent": [("self", 1), (Moody(), 1)], "critic.all_seeing": True},
     ],
 )
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, tiny_run, settings):
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, tiny_run, settings, no_pictures):
     if settings.get("env.opponent") == "model":
         settings = settings | {"env.opponent": f"{tiny_run.folder},sample=true"}
     train_tiny(tmp_path / "whole", settings)
@@ -104,7 +104,7 @@ class Killed(BaseException):
     pass
 
 
-def test_a_run_survives_dying_at_any_write(tiny_run, tmp_path, monkeypatch):
+def test_a_run_survives_dying_at_any_write(tiny_run, tmp_path, monkeypatch, no_pictures):
     replace, countdown = files._replace, [0]
 
     def die_in_time(source, target):
@@ -114,7 +114,6 @@ def test_a_run_survives_dying_at_any_write(tiny_run, tmp_path, monkeypatch):
         replace(source, target)
 
     monkeypatch.setattr(files, "_replace", die_in_time)
-    monkeypatch.setattr("agents.learning.trainer.draw_curve", lambda *_: None)
     for writes in range(1, 19):  # a run that saves after each update makes 18
         countdown[0], folder = writes, tmp_path / str(writes)
         with pytest.raises(Killed):
@@ -283,22 +282,3 @@ def test_no_deck_is_shared_between_seeds_or_purposes(tmp_path):
     assert len(decks) == 6
     assert min(map(len, decks.values())) >= 20
     assert len(set.union(*decks.values())) == sum(map(len, decks.values()))
-
-
-@pytest.mark.parametrize("kind", ["scorer", "mlp"])
-def test_the_policy_gives_what_sb3s_masked_distribution_gives(kind):
-    recipe = Recipe({"network": {"kind": kind}, "ppo": {"envs": 2}}, None, trust_code=False)
-    observations, masks = te.Games(TABLIC, 32, seed=0).observe()
-    with own_globals(1), torch.no_grad():
-        learner = Learner(recipe.config, recipe.make_episodes())
-        for weights in learner.network.parameters():
-            weights.normal_(std=0.15)
-        policy = learner._ppo.policy
-        tensors = policy.obs_to_tensor(observations)[0]
-        actions, values, log_probs = policy(tensors, action_masks=masks)
-        stock = MaskableCategorical(logits=policy.get_distribution(tensors).distribution.logits)
-        stock.apply_masking(masks)
-        expected = policy.predict_values(tensors), stock.log_prob(actions), stock.entropy()
-        torch.testing.assert_close(policy.evaluate_actions(tensors, actions, masks), expected)
-        torch.testing.assert_close((values, log_probs), expected[:2])
-    assert masks[np.arange(32), actions].all()

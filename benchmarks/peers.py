@@ -1,0 +1,88 @@
+"""Other libraries' card games, measured as `environments.py` measures ours.
+
+Each function plays random legal actions for about `seconds`, and returns moves per CPU-second.
+"""
+
+import functools
+import random
+import time
+from typing import Any
+
+
+def open_spiel(name: str, seconds: float) -> float:
+    """Each game is drawn first, and then replayed under the clock."""
+    import pyspiel
+
+    game, rng = pyspiel.load_game(name), random.Random(0)
+    moves, spent = 0, 0.0
+    while spent < seconds:
+        state, script = game.new_initial_state(), []
+        while not state.is_terminal():
+            script.append((state.is_chance_node(), rng.choice(state.legal_actions())))
+            state.apply_action(script[-1][1])
+        started = time.process_time()
+        state = game.new_initial_state()
+        for is_chance, action in script:
+            if not is_chance:
+                state.observation_tensor()
+                state.legal_actions_mask()
+            state.apply_action(action)
+        spent += time.process_time() - started
+        moves += sum(not is_chance for is_chance, _ in script)
+    return moves / spent
+
+
+def rl_card(name: str, seconds: float) -> float:
+    """Likewise. Its `step` builds the observation and the legal actions."""
+    import rlcard
+
+    env, rng = rlcard.make(name), random.Random(0)
+    moves, spent = 0, 0.0
+    while spent < seconds:
+        env.seed(moves)
+        state, script = env.reset()[0], []
+        while not env.is_over():
+            script.append(rng.choice(list(state["legal_actions"])))
+            state = env.step(script[-1])[0]
+        env.seed(moves)
+        started = time.process_time()
+        env.reset()
+        for action in script:
+            env.step(action)
+        spent += time.process_time() - started
+        moves += len(script)
+    return moves / spent
+
+
+def pgx_batched(name: str, games: int, seconds: float) -> float:
+    """Compiled by JAX, with Pgx's own automatic reset. Every step is a move."""
+    import jax
+
+    begin, draw, step = _compiled_pgx(name, games)
+    key = jax.random.PRNGKey(0)
+    state, moves, spent = begin(jax.random.split(key, games)), 0, 0.0
+    while spent < seconds:
+        key, actions, keys = jax.block_until_ready(draw(key, state.legal_action_mask))
+        started = time.process_time()
+        state = jax.block_until_ready(step(state, actions, keys))
+        spent += time.process_time() - started
+        moves += games
+    return moves / spent
+
+
+@functools.cache
+def _compiled_pgx(name: str, games: int) -> tuple[Any, Any, Any]:
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    jax.config.update("jax_platforms", "cpu")
+    env = pgx.make(name)
+
+    def draw(key: Any, masks: Any) -> tuple[Any, Any, Any]:
+        key, for_actions, for_deals = jax.random.split(key, 3)
+        actions = jax.random.categorical(for_actions, jax.numpy.log(masks.astype("float32")))
+        return key, actions, jax.random.split(for_deals, games)
+
+    step = auto_reset(env.step, env.init)
+    return jax.jit(jax.vmap(env.init)), jax.jit(draw), jax.jit(jax.vmap(step))

@@ -1,0 +1,140 @@
+"""Training speed, as ratios to stock `MaskablePPO` in the same run, and where the time goes.
+
+    python benchmarks/trainer.py [key.path=value ...]
+
+Both train the `quick` config's network with its hyperparameters on our batched environment, with
+every core. Times are wall times.
+"""
+
+import cProfile
+import pstats
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from driving import ROUNDS, in_rounds, ratio
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from agents.learning.learner import PLAIN_SETTINGS, Learner, choose_device, first_network
+from agents.learning.overrides import read_overrides
+from agents.learning.recipe import Recipe
+from agents.learning.sb3_policy import NetworkPolicy
+from agents.learning.vec_env import BatchedVecEnv
+
+WARM_UP = 400_000  # steps, after which play is no longer that of an untrained policy
+SECONDS = 3.0
+STOCK, OURS, SELF_PLAY = "stock MaskablePPO", "ours", "ours, self-play"
+PARTS = {  # the kernels, by their names in a profile
+    "gradients": ("differentiate",),
+    "choosing actions": ("score", "sample"),
+    "observations and previews": ("describe", "list_actions"),
+    "moves and the opponent's replies": ("run", "first_illegal"),
+    "Adam": ("descend", "transpose_all"),
+}
+
+
+def recipe_with(**changes: Any) -> Recipe:
+    return Recipe("quick", read_overrides(sys.argv[1:]) | {"total_steps": 10**12} | changes, False)
+
+
+def warm_learner(recipe: Recipe) -> Learner:
+    learner = Learner(recipe.config, recipe.make_episodes())
+    learner.begin()
+    while learner.steps < WARM_UP:
+        learner.update()
+    return learner
+
+
+def stock_update(recipe: Recipe, like: Learner) -> Callable[[], int]:
+    """SB3's own loop, buffer and masked distribution, from the weights that ours has reached."""
+    config = recipe.config
+    network = first_network(config, is_new=True)
+    network.set_weights(like.network.weights())
+    stock = MaskablePPO(
+        NetworkPolicy,
+        BatchedVecEnv(recipe.make_episodes()),
+        learning_rate=config.ppo.learning_rate,
+        ent_coef=config.ppo.ent_coef,
+        policy_kwargs={"network": network},
+        device=choose_device(config.device),
+        **config.ppo.model_dump(include=PLAIN_SETTINGS),
+    )
+    stock.set_logger(Logger(None, []))
+
+    def update() -> int:
+        stock.learn(config.ppo.rollout, log_interval=10**9, reset_num_timesteps=False)
+        return config.ppo.rollout
+
+    return update
+
+
+def steps_of(learner: Learner) -> int:
+    before = learner.steps
+    learner.update()
+    return learner.steps - before
+
+
+def moves_of(learner: Learner) -> int:
+    """Those that are learned from."""
+    learner.update()
+    return learner._ppo.rollout.moves
+
+
+def per_second(update: Callable[[], int]) -> float:
+    started, done = time.perf_counter(), 0
+    while (spent := time.perf_counter() - started) < SECONDS:
+        done += update()
+    return done / spent
+
+
+def print_profile(learner: Learner) -> None:
+    with cProfile.Profile() as profile:
+        speed = per_second(partial(steps_of, learner))
+    stats: Any = pstats.Stats(profile)
+    print(f"\nWhere a step's {1e6 / speed:.1f} µs go on one core")
+    rest = 1.0
+    for part, names in PARTS.items():
+        own = (
+            s[2] for (file, _, n), s in stats.stats.items() if n in names and "threads" not in file
+        )
+        share = sum(own) / stats.total_tt
+        rest -= share
+        print(f"{part:34}{share:5.0%}{1e6 * share / speed:6.1f} µs")
+    print(f"{'the rest':34}{rest:5.0%}{1e6 * rest / speed:6.1f} µs")
+
+
+def main() -> None:
+    recipe = recipe_with()
+    torch.set_num_threads(recipe.config.thread_count)
+    torch.distributions.Distribution.set_default_validate_args(False)  # in the peer's favour
+    ours, alone = warm_learner(recipe), warm_learner(recipe_with(threads=1))
+    self_play = warm_learner(recipe_with(**{"env.opponent": "self"}))
+    updates = {
+        STOCK: stock_update(recipe, ours),
+        OURS: partial(steps_of, ours),
+        "ours, one thread": partial(steps_of, alone),
+    }
+    steps = in_rounds({name: partial(per_second, update) for name, update in updates.items()})
+    learners = {OURS: ours, SELF_PLAY: self_play}
+    moves = in_rounds(
+        {n: partial(per_second, partial(moves_of, each)) for n, each in learners.items()}
+    )
+
+    weights = sum(each.numel() for each in ours.network.parameters())
+    device, threads = choose_device(recipe.config.device), recipe.config.thread_count
+    print(f"{weights:,} weights on {device}, {threads} threads; median of {ROUNDS} rounds")
+    for unit, speeds, peer in (("steps", steps, STOCK), ("moves", moves, OURS)):
+        print(f"\n{'':20}{unit + '/s':>10}   ratio to {peer} (range)")
+        for name, rounds in speeds.items():
+            print(f"{name:20}{np.median(rounds):10,.0f}   {ratio(rounds, speeds[peer])}")
+    if recipe.config.network.kind == "scorer" and device.type == "cpu":
+        print_profile(alone)
+
+
+if __name__ == "__main__":
+    main()
