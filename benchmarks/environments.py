@@ -38,8 +38,10 @@ def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
         BATCHED: {
             CARDS: Batch(previews=False),
             PREVIEWS: Batch(previews=True),
-            LEDUC: partial(pgx_batched, "leduc_holdem", GAMES),
-            MAHJONG: partial(pgx_batched, "sparrow_mahjong", GAMES),
+            LEDUC: partial(pgx_batched, "leduc_holdem", GAMES, True),
+            f"{LEDUC}, free resets": partial(pgx_batched, "leduc_holdem", GAMES, False),
+            MAHJONG: partial(pgx_batched, "sparrow_mahjong", GAMES, True),
+            f"{MAHJONG}, free resets": partial(pgx_batched, "sparrow_mahjong", GAMES, False),
         },
         SINGLE: {
             CARDS: Single(previews=False),
@@ -53,7 +55,7 @@ def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
 
 
 def draw_chart(speeds: dict[str, dict[str, Any]], path: Path) -> None:
-    figure = Figure(figsize=(8, 5), dpi=110, layout="constrained")
+    figure = Figure(figsize=(8, 5.5), dpi=110, layout="constrained")
     panels = figure.subplots(len(speeds), height_ratios=[len(group) for group in speeds.values()])
     for axes, (title, group) in zip(panels, speeds.items(), strict=True):
         medians = {name: np.median(rounds) for name, rounds in group.items()}
@@ -90,9 +92,9 @@ def main() -> None:
 
     print(f"Python {platform.python_version()} on {platform.machine()}; median of {ROUNDS} rounds")
     for title, group in speeds.items():
-        print(f"\n{title:26}{'moves/s':>10}   ratio to go_fish (range)")
+        print(f"\n{title:34}{'moves/s':>10}   ratio to go_fish (range)")
         for name, rounds in group.items():
-            print(f"{name:26}{np.median(rounds):10,.0f}   {ratio(rounds, speeds[SINGLE][GO_FISH])}")
+            print(f"{name:34}{np.median(rounds):10,.0f}   {ratio(rounds, speeds[SINGLE][GO_FISH])}")
     print()
     for title, ours, peer in COMPARED:
         print(f"{title}: {ours} / {peer}: {ratio(speeds[title][ours], speeds[title][peer])}")

@@ -54,24 +54,30 @@ def rl_card(name: str, seconds: float) -> float:
     return moves / spent
 
 
-def pgx_batched(name: str, games: int, seconds: float) -> float:
-    """Compiled by JAX, with Pgx's own automatic reset. Every step is a move."""
+def pgx_batched(name: str, games: int, resets: bool, seconds: float) -> float:
+    """Compiled by JAX. Every step counts as a move.
+
+    Pgx's automatic reset deals anew in every game at every step. Without `resets`, ended games are
+    dealt off the clock, which flatters it.
+    """
     import jax
 
-    begin, draw, step = _compiled_pgx(name, games)
+    begin, draw, step, step_and_reset = _compiled_pgx(name, games)
     key = jax.random.PRNGKey(0)
     state, moves, spent = begin(jax.random.split(key, games)), 0, 0.0
     while spent < seconds:
         key, actions, keys = jax.block_until_ready(draw(key, state.legal_action_mask))
         started = time.process_time()
-        state = jax.block_until_ready(step(state, actions, keys))
+        state = jax.block_until_ready((step_and_reset if resets else step)(state, actions, keys))
         spent += time.process_time() - started
+        if not resets and state.terminated.mean() > 0.5:
+            state = begin(keys)
         moves += games
     return moves / spent
 
 
 @functools.cache
-def _compiled_pgx(name: str, games: int) -> tuple[Any, Any, Any]:
+def _compiled_pgx(name: str, games: int) -> list[Any]:
     import jax
     import pgx
     from pgx.experimental import auto_reset
@@ -84,5 +90,5 @@ def _compiled_pgx(name: str, games: int) -> tuple[Any, Any, Any]:
         actions = jax.random.categorical(for_actions, jax.numpy.log(masks.astype("float32")))
         return key, actions, jax.random.split(for_deals, games)
 
-    step = auto_reset(env.step, env.init)
-    return jax.jit(jax.vmap(env.init)), jax.jit(draw), jax.jit(jax.vmap(step))
+    steps = map(jax.vmap, (env.step, auto_reset(env.step, env.init)))
+    return [jax.jit(function) for function in (jax.vmap(env.init), draw, *steps)]

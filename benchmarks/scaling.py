@@ -49,9 +49,8 @@ def games() -> None:
         results: tuple = envs.reset(seed=0)
         for _ in range(30):
             results = envs.step(results[-1]["action_mask"].argmax(axis=1))
-        print(
-            f"Peak memory for {size:,} games: {tracemalloc.get_traced_memory()[1] / size:,.0f} B each"
-        )
+        peak = tracemalloc.get_traced_memory()[1]
+        print(f"Peak memory for {size:,} games: {peak / size:,.0f} bytes each")
         tracemalloc.stop()
 
 

@@ -114,7 +114,7 @@ def main() -> None:
     torch.distributions.Distribution.set_default_validate_args(False)  # in the peer's favour
     ours, alone = warm_learner(recipe), warm_learner(recipe_with(threads=1))
     self_play = warm_learner(recipe_with(**{"env.opponent": "self"}))
-    updates = {
+    updates: dict[str, Callable[[], int]] = {
         STOCK: stock_update(recipe, ours),
         OURS: partial(steps_of, ours),
         "ours, one thread": partial(steps_of, alone),

@@ -86,7 +86,8 @@ def method(study: Study) -> str:
     ((unit, amount),) = study.budget.items()
     return (
         f"{study.rules}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for each "
-        f"variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from each side"
+        f"variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from "
+        "each side"
     )
 
 

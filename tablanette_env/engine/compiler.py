@@ -35,6 +35,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def without_dispatch(function: Function) -> Function:
+    """A kernel whose callers all pass the same types, spared Numba's look at each argument."""
+    versions = cast(Any, function).overloads
+    return next(iter(versions.values())).entry_point if len(versions) == 1 else function
+
+
 class _EngineCache(FunctionCache):
     """Numba's cache watches only a kernel's own file. This watches its folder and the engine."""
 

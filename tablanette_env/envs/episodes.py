@@ -12,6 +12,7 @@ import numpy as np
 from ..cards import read_deck
 from ..engine import episodes as engine
 from ..engine.bots import NO_BOT
+from ..engine.compiler import without_dispatch
 from ..engine.kernels import ALL_LEGAL
 from ..engine.state import Array
 from ..errors import (
@@ -223,7 +224,7 @@ class Episodes:
         games, lineup = self.games, self._lineup
         state = games._games, self._records, self.results, self._setup, self._cast
         arguments = (*state, lineup.seated, lineup.keys, lineup.luck, parts, actions, *into)
-        games._threads.run(engine.run, arguments, len(actions), 16, self._least)
+        games._threads.run(without_dispatch(engine.run), arguments, len(actions), 16, self._least)
 
     def _require_legal(self, actions: Array) -> None:
         games = self.games._games

@@ -17,6 +17,8 @@ from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
 from .window import Window
 
+_WHOLE = (int, np.int64)
+
 
 class SingleEnv(gymnasium.Env[Observation, Any]):
     """One learner at one table. Make it with `gymnasium.make("tablanette_env:Tablic-v0")`."""
@@ -50,7 +52,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._ended:
             raise IllegalMoveError("The episode is over. Call reset() to begin another.")
-        is_plain = type(action) in (int, np.int64) and 0 <= action < ACTIONS
+        is_plain = type(action) in _WHOLE and 0 <= action < ACTIONS
         self._action[0] = action if is_plain else read_action(action)[0]
         self._episodes.step(self._action, 0, self._window.seen)
         observation, info = self._show()
