@@ -81,6 +81,7 @@ class Testing(_Part):
 
 class Design(_Part):
     version: Whole = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
+    name: str | None = None  # the report's title; None: the file's name
     base: str | Settings  # a config's name or file, or the config itself
     base_name: str | None = None
     settings: Settings | None = None  # laid over the base, for every run

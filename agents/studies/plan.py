@@ -45,6 +45,7 @@ class Plan:
         """A study's file that needs no other, and gives this plan again."""
         base, *others = self.variants
         return Design(
+            name=self.name,
             base=base.config.model_dump(exclude={"seed"}),
             base_name=base.name,
             variants={variant.name: self.changes(variant) for variant in others},
@@ -96,7 +97,8 @@ def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) 
         resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
     ]
     testing = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
-    return Plan("study" if path is None else path.stem, variants, design.seeds, testing)
+    name = design.name or ("study" if path is None else path.stem)
+    return Plan(name, variants, design.seeds, testing)
 
 
 def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settings]:

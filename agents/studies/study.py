@@ -10,7 +10,7 @@ from tablanette_env.errors import positive_number
 
 from ..arena.preparation import read_jobs
 from ..arena.text import counted
-from ..files import full_disk_explained, locked, write_atomically, write_json
+from ..files import full_disk_explained, locked, slug, write_atomically, write_json
 from ..learning.overrides import Overrides
 from ..learning.recipe import ConfigLike
 from ..learning.stopping import deferred_signals
@@ -41,7 +41,7 @@ def study(
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     at_once, deadline = read_jobs(jobs), time.monotonic() + seconds
     plan = make_plan(design, overrides, trust_code)
-    folder = StudyFolder(Path("runs", plan.name) if out is None else Path(out).expanduser())
+    folder = StudyFolder(Path("runs", slug(plan.name)) if out is None else Path(out).expanduser())
     folder.require_free()
     schedule = Schedule(plan, folder, trust_code)
     say: Callable[[str], None] = (
