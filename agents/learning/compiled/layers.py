@@ -36,45 +36,27 @@ LAYER = np.dtype(
 
 
 @compiled
-def _add_product(
-    matrices: Array,
-    matrix: int,
-    rows: int,
-    flat: Array,
-    source: int,
-    inputs: int,
-    result: int,
-    outputs: int,
-) -> None:
-    for column in range(0, outputs, LANES):
-        for row in range(rows):
-            sums = load(flat, result + row * outputs + column)
-            for chunk in range(0, inputs, LANES):
-                at, block = source + row * inputs + chunk, matrix + column * inputs + chunk * LANES
-                bits = nonzero_bits(load(flat, at))
-                while bits:
-                    lane = lowest_bit(bits)
-                    bits &= bits - 1
-                    factor = spread(flat[np.uint64(at + lane)])
-                    sums = multiply_add(factor, load(matrices, block + lane * LANES), sums)
-            store(flat, result + row * outputs + column, sums)
+def _add_product(sums: Any, flat: Array, row: int, length: int, matrices: Array, block: int) -> Any:
+    """`sums`, plus the row at `row` of `flat` times the (length, LANES) matrix at `block`."""
+    for chunk in range(0, length, LANES):
+        bits = nonzero_bits(load(flat, row + chunk))
+        while bits:
+            place = chunk + lowest_bit(bits)
+            bits &= bits - 1
+            factor = spread(flat[np.uint64(row + place)])
+            sums = multiply_add(factor, load(matrices, block + place * LANES), sums)
+    return sums
 
 
 @compiled
-def apply(layer: Layer, rows: int, weights: Array, units: Array) -> None:
-    outputs, result = layer.outputs, layer.result
+def apply(layer: Layer, rows: int, weights: Array, units: Array, with_relu: bool) -> None:
+    inputs, outputs, source, result = layer.inputs, layer.outputs, layer.source, layer.result
     for column in range(0, outputs, LANES):
-        bias = load(weights, layer.bias + column)
+        bias, block = layer.bias + column, layer.matrix + column * inputs
         for row in range(rows):
-            store(units, result + row * outputs + column, bias)
-    _add_product(weights, layer.matrix, rows, units, layer.source, layer.inputs, result, outputs)
-
-
-@compiled
-def gate(layer: Layer, rows: int, units: Array, target: Array) -> None:
-    """Zero `target` where the layer's result is not positive: a ReLU, or on `errors` its slope."""
-    for at in range(layer.result, layer.result + rows * layer.outputs, LANES):
-        store(target, at, gated(load(target, at), load(units, at)))
+            sums = load(weights, bias)
+            sums = _add_product(sums, units, source + row * inputs, inputs, weights, block)
+            store(units, result + row * outputs + column, gated(sums, sums) if with_relu else sums)
 
 
 @compiled
@@ -95,12 +77,18 @@ def add_gradient(layer: Layer, rows: int, units: Array, errors: Array, gradient:
 
 
 @compiled
-def pass_back(layer: Layer, rows: int, transposed: Array, errors: Array) -> None:
-    """Add the result's errors to the source's."""
-    source, inputs = layer.source, layer.inputs
-    _add_product(
-        transposed, layer.matrix, rows, errors, layer.result, layer.outputs, source, inputs
-    )
+def pass_back(
+    layer: Layer, rows: int, transposed: Array, units: Array, errors: Array, adds: bool
+) -> None:
+    """Set the errors of the source, which a ReLU has gated. If it `adds`, they have a part already."""
+    inputs, outputs, source, result = layer.inputs, layer.outputs, layer.source, layer.result
+    for column in range(0, inputs, LANES):
+        block = layer.matrix + column * outputs
+        for row in range(rows):
+            at = source + row * inputs + column
+            sums = load(errors, at) if adds else spread(0)
+            sums = _add_product(sums, errors, result + row * outputs, outputs, transposed, block)
+            store(errors, at, gated(sums, load(units, at)))
 
 
 @compiled
@@ -119,6 +107,13 @@ def transpose(layer: Layer, weights: Array, transposed: Array) -> None:
 def clear(flat: Array, first: int, length: int) -> None:
     for at in range(first, first + length, LANES):
         store(flat, at, spread(0))
+
+
+@compiled
+def add_row_with_relu(flat: Array, source: int, target: int, length: int) -> None:
+    for at in range(0, length, LANES):
+        sums = add(load(flat, source + at), load(flat, target + at))
+        store(flat, target + at, gated(sums, sums))
 
 
 @compiled

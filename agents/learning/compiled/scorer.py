@@ -11,7 +11,16 @@ from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
 from tablanette_env.engine.state import Array
 
-from .layers import add_gradient, add_row, apply, apply_head, clear, gate, head_back, pass_back
+from .layers import (
+    add_gradient,
+    add_row,
+    add_row_with_relu,
+    apply,
+    apply_head,
+    clear,
+    head_back,
+    pass_back,
+)
 from .observing import Sight
 
 TILE = 64  # games
@@ -53,20 +62,19 @@ def forward(net: Net, sight: Sight, games: Array, units: Array) -> int:
     layers, weights, rows = net.layers, net.weights, len(games)
     entries = _lay_in(net, sight, games, units)
     for number in range(CARDS, len(layers)):
-        _apply_with_relu(net, number, rows, units)
-    _apply_with_relu(net, VALUE, rows, units)
+        apply(layers[number], rows, weights, units, True)
+    apply(layers[VALUE], rows, weights, units, True)
     apply_head(layers[VALUE_HEAD], rows, weights, units)
 
-    apply(layers[CONTEXT], rows, weights, units)
-    apply(layers[ENTRY], entries, weights, units)
+    apply(layers[CONTEXT], rows, weights, units, False)
+    apply(layers[ENTRY], entries, weights, units, False)
     _link(net, sight, games, units, True)
-    gate(layers[ENTRY], entries, units, units)
-    _apply_with_relu(net, SCORE, entries, units)
+    apply(layers[SCORE], entries, weights, units, True)
     apply_head(layers[SCORE_HEAD], entries, weights, units)
 
     if sight.hidden.shape[1]:
         for number in range(CRITIC, CRITIC_HEAD):
-            _apply_with_relu(net, number, rows, units)
+            apply(layers[number], rows, weights, units, True)
         apply_head(layers[CRITIC_HEAD], rows, weights, units)
     return entries
 
@@ -85,59 +93,36 @@ def backward(
     """Add to `gradient`, from the errors in the heads' results."""
     layers, weights, rows = net.layers, net.weights, len(games)
     head_back(layers[SCORE_HEAD], entries, weights, units, errors, gradient)
-    _back(net, SCORE, entries, transposed, units, errors, gradient)
-    gate(layers[ENTRY], entries, units, errors)
-    add_gradient(layers[ENTRY], entries, units, errors, gradient)
+    pass_back(layers[SCORE], entries, transposed, units, errors, False)
     clear(errors, layers[CONTEXT].result, rows * layers[CONTEXT].outputs)
     _link(net, sight, games, errors, False)
 
     head_back(layers[VALUE_HEAD], rows, weights, units, errors, gradient)
-    _back(net, VALUE, rows, transposed, units, errors, gradient)
-    add_gradient(layers[CONTEXT], rows, units, errors, gradient)
-    pass_back(layers[CONTEXT], rows, transposed, errors)  # on top of the value's
+    pass_back(layers[VALUE], rows, transposed, units, errors, False)
+    pass_back(layers[CONTEXT], rows, transposed, units, errors, True)
     for number in range(len(layers) - 1, CARDS, -1):
-        gate(layers[number], rows, units, errors)
-        _back(net, number, rows, transposed, units, errors, gradient)
-    gate(layers[CARDS], rows, units, errors)
-    add_gradient(layers[CARDS], rows, units, errors, gradient)
+        pass_back(layers[number], rows, transposed, units, errors, False)
 
     if sight.hidden.shape[1]:
         head_back(layers[CRITIC_HEAD], rows, weights, units, errors, gradient)
-        _back(net, CRITIC_2, rows, transposed, units, errors, gradient)
-        gate(layers[CRITIC], rows, units, errors)
-        add_gradient(layers[CRITIC], rows, units, errors, gradient)
-
-
-@compiled
-def _apply_with_relu(net: Net, number: int, rows: int, units: Array) -> None:
-    apply(net.layers[number], rows, net.weights, units)
-    gate(net.layers[number], rows, units, units)
-
-
-@compiled
-def _back(
-    net: Net,
-    number: int,
-    rows: int,
-    transposed: Array,
-    units: Array,
-    errors: Array,
-    gradient: Array,
-) -> None:
-    layer = net.layers[number]
-    add_gradient(layer, rows, units, errors, gradient)
-    clear(errors, layer.source, rows * layer.inputs)
-    pass_back(layer, rows, transposed, errors)
+        pass_back(layers[CRITIC_2], rows, transposed, units, errors, False)
+    for number in range(len(layers)):
+        if layers[number].outputs > 1:
+            own_rows = entries if number in (ENTRY, SCORE) else rows
+            add_gradient(layers[number], own_rows, units, errors, gradient)
 
 
 @compiled
 def _link(net: Net, sight: Sight, games: Array, flat: Array, to_entries: bool) -> None:
-    """Add each game's context to all its entries, or else all its entries to its context."""
+    """Add each game's context to its entries, before their ReLU; or else them to the context."""
     width, entry = net.layers[ENTRY].outputs, net.layers[ENTRY].result
     for row in range(len(games)):
         context = net.layers[CONTEXT].result + row * width
         for _ in range(sight.starts[games[row] + 1] - sight.starts[games[row]]):
-            add_row(flat, context if to_entries else entry, entry if to_entries else context, width)
+            if to_entries:
+                add_row_with_relu(flat, context, entry, width)
+            else:
+                add_row(flat, entry, context, width)
             entry += width
 
 
