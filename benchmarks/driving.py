@@ -74,10 +74,10 @@ class Single:
         return moves / spent
 
 
-def in_rounds(cases: dict[str, Callable[[], float]]) -> dict[str, Any]:
-    """(ROUNDS,) figures for each case. The cases take turns, so that they share the noise."""
+def in_rounds(cases: dict[str, Callable[[], Any]]) -> dict[str, Any]:
+    """(..., ROUNDS) figures for each case. The cases take turns, so that they share the noise."""
     rounds = [[case() for case in cases.values()] for _ in range(ROUNDS)]
-    return dict(zip(cases, np.transpose(rounds), strict=True))
+    return dict(zip(cases, np.moveaxis(np.array(rounds), 0, -1), strict=True))
 
 
 def ratio(figures: Any, others: Any) -> str:

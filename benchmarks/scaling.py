@@ -1,6 +1,6 @@
 """How the batched environment holds up: more threads, more games, huge tables, and a long run.
 
-    python benchmarks/scaling.py [threads] [games] [tables] [endurance]
+    python benchmarks/scaling.py [threads] [torch_too] [games] [tables] [endurance]
 
 It needs `pip install -e ".[benchmark]"`. Every figure is a ratio within this run.
 """
@@ -17,6 +17,7 @@ import psutil
 from driving import GAMES, Batch, in_rounds, random_actions, ratio
 
 import tablanette_env as te
+from tablanette_env.engine.state import Array
 from tablanette_env.engine.workspace import workspace
 from tablanette_env.threads import usable_cores
 
@@ -36,6 +37,35 @@ def threads() -> None:
             print(f"{count} threads / 1, {previews=}: {ratio(speeds[count], speeds['1'])}")
 
 
+def torch_too() -> None:
+    """A loop that takes turns between the games and a network, as a user's trainer does."""
+    import torch
+
+    layers = [torch.nn.Linear(256, 256) for _ in range(2)]
+    network, inputs = torch.nn.Sequential(*layers), torch.ones(GAMES, 256)
+
+    def spent(env_threads: int, torch_threads: int) -> Array:
+        torch.set_num_threads(torch_threads)
+        envs = gymnasium.make_vec("Tablic-v0", GAMES, threads=env_threads)
+        rng, info, times = np.random.default_rng(), envs.reset()[1], np.zeros(2)
+        for _ in range(300):
+            actions, marks = random_actions(rng, info["action_mask"]), [time.perf_counter()]
+            with torch.no_grad():
+                network(inputs)
+            marks.append(time.perf_counter())
+            info = envs.step(actions)[4]
+            times += np.diff([*marks, time.perf_counter()])
+        return times
+
+    cores = usable_cores()
+    counts = {"both": (cores, cores), "torch": (1, cores), "games": (cores, 1), "neither": (1, 1)}
+    times = in_rounds({name: partial(spent, *count) for name, count in counts.items()})
+    print("Taking turns with torch. Speed against one thread each, if every core goes to:")
+    for name in ("both", "torch", "games"):
+        in_torch, in_games = (ratio(times["neither"][n], times[name][n]) for n in range(2))
+        print(f"{name:6} torch {in_torch}, games {in_games}")
+
+
 def games() -> None:
     for previews in (True, False):
         cases = {str(size): Batch(previews, size) for size in (GAMES, MANY)}
@@ -43,14 +73,14 @@ def games() -> None:
             case(0.2)
         few, many = in_rounds({n: partial(case, 1.0) for n, case in cases.items()}).values()
         print(f"Time per move, {MANY:,} games / {GAMES:,}, {previews=}: {ratio(few, many)}")
-    for size in (GAMES, MANY, 4 * MANY):
+    for mode, size in itertools.product(("next_step", "same_step"), (GAMES, MANY, 4 * MANY)):
         tracemalloc.start()
-        envs = gymnasium.make_vec("Tablic-v0", size, threads=1)
+        envs = gymnasium.make_vec("Tablic-v0", size, threads=1, autoreset_mode=mode)
         results: tuple = envs.reset(seed=0)
         for _ in range(30):
             results = envs.step(results[-1]["action_mask"].argmax(axis=1))
         peak = tracemalloc.get_traced_memory()[1]
-        print(f"Peak memory for {size:,} games: {peak / size:,.0f} bytes each")
+        print(f"Peak memory for {size:,} games, {mode}: {peak / size:,.0f} bytes each")
         tracemalloc.stop()
 
 
@@ -114,7 +144,7 @@ def endurance() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (threads, games, tables, endurance)}
+    parts = {part.__name__: part for part in (threads, torch_too, games, tables, endurance)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)} (default: all)")
     chosen = parser.parse_args().parts or list(parts)

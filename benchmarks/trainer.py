@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,14 @@ WARM_UP = 400_000  # steps, after which play is no longer that of an untrained p
 SECONDS = 3.0
 STOCK, OURS, SELF_PLAY = "stock MaskablePPO", "ours", "ours, self-play"
 PARTS = {  # the kernels, by their names in a profile
-    "gradients": ("differentiate",),
-    "choosing actions": ("score", "sample"),
-    "observations and previews": ("describe", "list_actions"),
-    "moves and the opponent's replies": ("run", "first_illegal"),
-    "Adam": ("descend", "transpose_all"),
+    "gradients": ("update.differentiate",),
+    "choosing actions": ("scorer.score", "update.sample"),
+    "observations and previews": ("observing.describe", "observing.list_actions"),
+    "moves and the opponent's replies": (
+        "~.<built-in method tablanette_env.engine.episodes.run>",
+        "episodes.first_illegal",
+    ),
+    "Adam": ("update.descend", "update.transpose_all"),
 }
 
 
@@ -97,12 +101,10 @@ def print_profile(learner: Learner) -> None:
         speed = per_second(partial(steps_of, learner))
     stats: Any = pstats.Stats(profile)
     print(f"\nWhere a step's {1e6 / speed:.1f} µs go on one core")
+    seconds = {f"{Path(file).stem}.{name}": s[2] for (file, _, name), s in stats.stats.items()}
     rest = 1.0
     for part, names in PARTS.items():
-        own = (
-            s[2] for (file, _, n), s in stats.stats.items() if n in names and "threads" not in file
-        )
-        share = sum(own) / stats.total_tt
+        share = sum(seconds[name] for name in names) / stats.total_tt
         rest -= share
         print(f"{part:34}{share:5.0%}{1e6 * share / speed:6.1f} µs")
     print(f"{'the rest':34}{rest:5.0%}{1e6 * rest / speed:6.1f} µs")

@@ -31,7 +31,7 @@ from .threads import Threads
 from .view import View, take_view
 
 MAX_GAMES = 1 << 20
-BYTES_PER_GAME = 4096  # its records, and its observations from two steps, with some to spare
+BYTES_PER_GAME = 4096  # its records, and its observations from two steps
 
 Where: TypeAlias = ArrayLike | None  # game numbers, a bool for each game, or None for all
 Seeds: TypeAlias = int | Sequence[int | None] | None
@@ -73,8 +73,7 @@ class Games:
         self._rules = read_rules(rules)
         self._auto_batch = true_or_false("auto_batch", auto_batch)
         self._threads = Threads(threads)
-        size = whole_number("The number of games", size, 1, MAX_GAMES)
-        require_memory(size * BYTES_PER_GAME, f"{size:,} games", "Play fewer at once.")
+        size = read_size(size, BYTES_PER_GAME)
         self._games = np.repeat(blank_game(rules), size)
         self._all = np.arange(size, dtype=np.int64)
         seeds = spread_seeds(read_seed(None) if seed is None else seed, self._all) or []
@@ -293,6 +292,12 @@ class Games:
     def _require(ready: Array, picked: Array, complaint: str) -> None:
         if not ready[picked].all():
             raise TablanetteError(f"Game {picked[~ready[picked]][0]} {complaint}. Leave it out.")
+
+
+def read_size(size: object, bytes_per_game: int) -> int:
+    games = whole_number("The number of games", size, 1, MAX_GAMES)
+    require_memory(games * bytes_per_game, f"{games:,} games", "Play fewer at once.")
+    return games
 
 
 def spread_seeds(seed: Seeds, picked: Array) -> list[int | None] | None:

@@ -1,32 +1,47 @@
 """Runs a kernel on several cores. No row depends on another, so no result depends on how many.
 
 The caller works too, and waits only for rows that a helper has begun. So a helper that gets no
-core, because torch or another process has them all, delays nothing. Idle helpers sleep.
+core, because torch or another process has them all, holds up one share at most. Idle helpers sleep.
 """
 
+import contextlib
+import contextvars
 import os
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .engine.sharing import make_shares, wait_briefly
+from .engine.state import Array
 from .engine.workspace import workspace
 from .errors import whole_number
 
 MAX_THREADS = 1024
+_NAP = 1e-5  # seconds
+_DEFAULT: contextvars.ContextVar[int | None] = contextvars.ContextVar("threads", default=None)
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextlib.contextmanager
+def default_threads(count: int) -> Iterator[None]:
+    """For the batches made inside, unless they are given a number."""
+    token = _DEFAULT.set(count)
+    try:
+        yield
+    finally:
+        _DEFAULT.reset(token)
+
+
 class Threads:
-    """None stands for every core, or for `OMP_NUM_THREADS` of them if that is set."""
+    """None stands for every core, but no more than `OMP_NUM_THREADS` if that is set."""
 
     def __init__(self, count: int | None) -> None:
-        if count is None:
+        if count is None and (count := _DEFAULT.get()) is None:
             limit = os.environ.get("OMP_NUM_THREADS", "").strip()
             count = min(usable_cores(), (limit.isdecimal() and int(limit)) or MAX_THREADS)
         self.count = whole_number("threads", count, 1, MAX_THREADS)
@@ -42,23 +57,42 @@ class Threads:
     ) -> None:
         """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""
         shares, helpers = make_shares(rows, share), min(self.count, rows // least) - 1
-        if helpers < 1:
+        # An uncompiled kernel has no overloads, and a helper would only wait for the compiler.
+        if helpers < 1 or not getattr(kernel, "overloads", True):
             kernel(*arguments, scratch(), shares)
-            return
-        errors: list[BaseException] = []
+        else:
+            _run_with_helpers(lambda: kernel(*arguments, scratch(), shares), shares, helpers)
 
-        def work() -> None:
-            try:
-                kernel(*arguments, scratch(), shares)
-            except BaseException as error:
-                errors.append(error)
 
-        _HELPERS.call(work, helpers)
-        kernel(*arguments, scratch(), shares)
+def _run_with_helpers(work: Callable[[], None], shares: Array, helpers: int) -> None:
+    """However this ends, no helper touches the arrays afterwards."""
+    errors: list[BaseException] = []
+    at_work: list[None] = []
+
+    def help_out() -> None:
+        at_work.append(None)
+        try:
+            if not errors:
+                work()
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            at_work.pop()
+
+    try:
+        _HELPERS.call(help_out, helpers)
+        work()
         while not wait_briefly(shares):
             if errors:
                 raise errors[0]
-            time.sleep(1e-5)
+            time.sleep(_NAP)
+    except BaseException as error:
+        errors.append(error)
+        if isinstance(error, KeyboardInterrupt | SystemExit):
+            work()  # as with one thread, a signal leaves no batch half stepped
+        while at_work:
+            time.sleep(_NAP)
+        raise
 
 
 ONE_THREAD = Threads(1)

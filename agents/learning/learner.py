@@ -15,6 +15,7 @@ from stable_baselines3.common.logger import Logger
 from tablanette_env import Games, TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.seeds import derive_seed
+from tablanette_env.threads import default_threads
 
 from .compiled.update import LOSSES
 from .compiled_ppo import CompiledPPO
@@ -43,7 +44,7 @@ def own_globals(threads: int) -> Iterator[None]:
     threads_before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), default_threads(threads):
             yield
     finally:
         random.setstate(python_state)

@@ -86,7 +86,8 @@ class Recipe:
         own_keys = {key for layer in layers[first_own:] for key in layer}
 
         self._objects: dict[str, Any] = {}
-        self._trust_code, self.names_code = trust_code, False
+        self._trust_code = trust_code
+        self.names_code = False
         self.model_paths: list[str] = []  # of opponents, and of the model to start from
         settings = {
             k: self._plain(v, 0) for k, v in sorted(functools.reduce(_over, layers).items())
@@ -94,11 +95,11 @@ class Recipe:
         if is_new and isinstance(settings.get("init"), str):
             settings = _with_shape_of_model(settings)
             self.model_paths.append(settings["init"])
-        check_config(nest(settings), source)
+        # Trust is judged on the values as they were read, and not as they were spelled.
+        checked = flatten(check_config(nest(settings), source).model_dump())
         for key in (*_AGENT_KEYS, "env.reward", "network.kind"):
-            if key in settings:
-                trusted = trust_code or key in own_keys
-                settings[key] = _each_name(settings[key], self._resolver(key, trusted))
+            trusted = trust_code or key in own_keys
+            settings[key] = _each_name(checked[key], self._resolver(key, trusted))
         self.config = check_config(nest(settings), source)
         self._agents: dict[str, Agent] = {}
 
@@ -138,6 +139,15 @@ class Recipe:
             **config.full_rules.house_rules,
         )
 
+    def try_network(self) -> None:
+        """The checks that need torch, where there is anything for them to find."""
+        if self.config.network.is_own or self.config.device != "cpu":
+            from .learner import choose_device, first_network, own_globals
+
+            choose_device(self.config.device)
+            with own_globals(1):
+                first_network(self.config, is_new=True)
+
     def validation_opponent(self) -> Agent:
         """Its own instance, where an agent may remember the training deal that it is in."""
         agent = self._agent(self.config.validation.opponent)
@@ -155,7 +165,8 @@ class Recipe:
 
     def _seats(self, option: Any) -> Any:
         if isinstance(option, dict):
-            return [(self._agent(name), weight) for name, weight in option.items()]
+            # In one order however it was written, as a checkpoint knows the agents by number
+            return [(self._agent(name), weight) for name, weight in sorted(option.items())]
         if isinstance(option, list):
             return [self._seats(seat) for seat in option]
         return None if option is None else self._agent(option)
@@ -212,7 +223,9 @@ class Recipe:
             spec = parse_spec(text) if key in _AGENT_KEYS else None
             if spec is not None and spec.kind == "model":
                 self.model_paths.append(spec.name)
-                self.names_code |= self._trust_code  # its network may be the user's
+                self.names_code |= (
+                    self._trust_code and read_model(Path(spec.name))[0].network.is_own
+                )
             self.names_code |= spec.kind == "code" if spec else names_code(text)
             if spec is not None:
                 return resolve_agent(key, text, trusted)

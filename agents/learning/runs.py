@@ -67,7 +67,7 @@ def train(
     validation_opponent = recipe.validation_opponent()
     episodes = recipe.make_episodes()
     if resume is None:
-        _try_network(recipe.config)
+        recipe.try_network()
 
     with (
         deferred_signals() as signals,
@@ -96,16 +96,6 @@ def train(
         if progress:
             _say(_closing(run, recipe, steps_before))
     return run
-
-
-def _try_network(config: Config) -> None:
-    """Where a setting can only be checked with torch, do that before the folder is made."""
-    if config.network.is_own or config.device != "cpu":
-        from .learner import choose_device, first_network, own_globals
-
-        choose_device(config.device)
-        with own_globals(1):
-            first_network(config, is_new=True)
 
 
 def _after_a_full_disk(folder: RunFolder) -> str:

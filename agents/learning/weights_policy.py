@@ -37,7 +37,7 @@ class WeightsPolicy(DirectPolicy):
         return self._logits(sight_of(observations, masks, self._previews), ONE_THREAD)[0]
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
-        return self._logits(look(games, where, self._previews), games._threads)
+        return self._logits(look(games, games._pick(where), self._previews), games._threads)
 
     def _logits(self, sight: Sight, threads: Threads) -> tuple[Array, Array]:
         size = len(sight.inputs)

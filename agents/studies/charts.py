@@ -44,7 +44,8 @@ def draw_curves(study: Study, folder: Path) -> bytes:
     figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
     axes, lines, later = figure.subplots(), {}, []
     for place, variant in enumerate(study.variants):
-        found = (_curve(folder / run.folder, unit) for run in study.runs if run.variant == variant)
+        runs = [run for run in study.runs if run.variant == variant and not run.error]
+        found = (_curve(folder / run.folder, unit) for run in runs)
         curves = [curve for curve in found if len(curve) > 1]
         style: dict[str, Any] = {
             "color": _colour(place),

@@ -10,7 +10,7 @@ import traceback
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tablanette_env import Rules
+from tablanette_env import Rules, TablanetteError
 
 from ..arena.evaluation import evaluate
 from ..console import plain_errors
@@ -42,10 +42,11 @@ class Meeting(NamedTuple):
 
 
 class Playing(NamedTuple):
+    """Any code that its agents name has been accepted already."""
+
     meetings: list[Meeting]
     rules: Rules
     seed: int
-    trust_code: bool
 
     def prepare(self) -> None:
         """Nothing: torch is loaded only for a model that needs it."""
@@ -54,12 +55,11 @@ class Playing(NamedTuple):
         """A meeting that fails leaves its error beside the file that it should have written."""
         for agent, opponent, deals, file in self.meetings:
             try:
-                pair = [
-                    load(spec, seed=0, trust_code=self.trust_code) for spec in (agent, opponent)
-                ]
+                pair = [load(spec, seed=0, trust_code=True) for spec in (agent, opponent)]
                 evaluate(*pair, rules=self.rules, deals=deals, seed=self.seed).save(file)
-            except Exception:
-                error_file(file).write_text(traceback.format_exc(), encoding="utf-8")
+            except Exception as error:
+                text = str(error) if isinstance(error, TablanetteError) else traceback.format_exc()
+                error_file(file).write_text(text, encoding="utf-8")
 
 
 Job = Training | Playing

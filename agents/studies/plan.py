@@ -19,7 +19,8 @@ from ..plain_yaml import read_yaml_file
 from .design import MARKS, Design, Settings, Testing, check_design
 
 _LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
-_NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
+_SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
+NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,15 +72,21 @@ def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) 
 
     def variant(name: str, settings: Settings) -> Variant:
         try:
-            if fixed := settings.keys() & {"seed", "game", "players", *_LENGTH_KEYS}:
+            if fixed := settings.keys() & {"game", "players", *_LENGTH_KEYS}:
                 raise TablanetteError(f"{min(fixed)} must be the same for all variants. Drop it.")
             stored = flatten(design.settings or {}) | settings
+            if "seed" in stored:
+                raise TablanetteError(_SEEDS)
             typed = {key: value for key, value in given.items() if key not in settings}
             if design.budget is not None:
                 typed = {key: value for key, value in typed.items() if key not in _LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
             recipe = Recipe(base, typed, trust_code, stored=stored, is_own=path is None)
             recipe.require_plain_data()
+            if not recipe.names_code:  # the user's code may fail its own runs, and no others
+                recipe.make_episodes()
+                recipe.validation_opponent()
+                recipe.try_network()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
         return Variant(name, recipe.config, _key_of(recipe))
@@ -110,7 +117,7 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
     for key, value in read_overrides(overrides).items():
         section, dot, name = key.partition(".")
         if key == "seed":
-            raise TablanetteError("A study has several seeds. Give them as seeds=[0, 1, 2].")
+            raise TablanetteError(_SEEDS)
         if key in _LENGTH_KEYS:
             data["budget"] = {key.removeprefix("total_"): value}
         elif section not in Design.model_fields:
@@ -121,14 +128,19 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
             settings[name] = value
         else:
             held = data.get(section) if section != "budget" else None
-            data[section] = (dict(held) if isinstance(held, Mapping) else {}) | {name: value}
+            if section == "base" or not isinstance(held, Mapping | None):
+                raise TablanetteError(
+                    f"Cannot set {shown(key)}. Give {section} as a whole, or a config's key as it "
+                    "is, such as ppo.envs=64."
+                )
+            data[section] = dict(held or {}) | {name: value}
     return data, settings
 
 
 def _key_of(recipe: Recipe) -> str:
     """Settings at their defaults are left out, so that a release with a new one finds old runs."""
     config = recipe.config
-    settings = config.model_dump(exclude=_NO_EFFECT, exclude_defaults=True)
+    settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
     models = [digest(read_model(Path(path))[1]) for path in recipe.model_paths]

@@ -9,14 +9,14 @@ from tablanette_env import TablanetteError
 
 from ..arena.entrants import enter
 from ..arena.results import Evaluation
-from ..learning.config import UNITS
+from ..learning.config import UNITS, Config, check_config
 from ..learning.models import read_model
 from ..learning.run_folder import RunFolder
 from ..learning.tensor_file import digest
 from ..loading import check_rules, load
 from .folder import StudyFolder
 from .jobs import Meeting, Playing, Training, error_file
-from .plan import Plan, Variant
+from .plan import NO_EFFECT, Plan, Variant
 from .results import Margins, Study, StudyRun
 from .verdict import beside_the_base, over_seeds
 
@@ -29,6 +29,7 @@ class Schedule:
         self._rules = plan.variants[0].config.full_rules
         self._opponent_keys = {name: self._opponent_key(name) for name in plan.testing.opponents}
         self.errors: dict[Path, str] = {}  # by a run's folder, or a file of games
+        self._changed: set[Path] = set()
         self._runs: dict[tuple[str, int], StudyRun] = {}
 
     def trainings(self) -> list[Training]:
@@ -40,7 +41,7 @@ class Schedule:
             )
             for seed in self._plan.seeds
             for v in self._plan.variants
-            if not self._runs[v.name, seed].finished
+            if not (self._runs[v.name, seed].finished or self._folder.run(v, seed) in self._changed)
         ]
 
     def read_runs(self) -> None:
@@ -55,7 +56,7 @@ class Schedule:
         for meeting in missing:
             error_file(meeting.file).unlink(missing_ok=True)
         parts = max(min(at_once, len(missing)), -(-len(missing) // _MEETINGS_IN_A_JOB))
-        setting = self._rules, self._plan.testing.seed, self._trust_code
+        setting = self._rules, self._plan.testing.seed
         return [Playing(missing[part::parts], *setting) for part in range(parts)]
 
     def result(self) -> Study:
@@ -108,9 +109,14 @@ class Schedule:
         if saved is None:
             return StudyRun(*place, False, self.errors.get(path), 0, 0, 0, 0.0, None)
         last = saved[0]
-        finished = last.has_reached(variant.config.length) and header.steps == last.steps
+        error, stored = self.errors.get(path), check_config(last.config, str(path))
+        own = variant.config.model_copy(update={"seed": seed})
+        if not _train_alike(stored, own) or header.network != own.network:
+            error = f"It was extended or changed outside the study. Move {path} away."
+            self._changed.add(path)
+        finished = path not in self._changed and last.has_reached(own.length)
+        finished &= header.steps == last.steps
         counts = last.model_dump(include={*UNITS, "seconds"})
-        error = self.errors.get(path)
         return StudyRun(*place, finished, error, **counts, weights_sha256=digest(weights))
 
     def _tests(self) -> "Meetings":
@@ -168,6 +174,12 @@ class Schedule:
 
 
 Meetings = dict[tuple[str, str], list[Meeting | None]]  # by variant and opponent, one for each seed
+
+
+def _train_alike(a: Config, b: Config) -> bool:
+    left_out = NO_EFFECT | {f"total_{unit}" for unit in UNITS}
+    first, second = ((c.seed, c.length, c.model_dump(exclude=left_out)) for c in (a, b))
+    return first == second
 
 
 def _margins(meetings: Meetings) -> dict[tuple[str, str], Margins]:

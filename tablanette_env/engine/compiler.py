@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without Numba's runtime (`_nrt`) a function cannot allocate, and in return it counts no
 # references on its array arguments, which is most of the cost of a small function.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ENTRY_POINTS: dict[Any, Any] = {}
 
 
 def compiled(function: Function) -> Function:
@@ -37,8 +38,9 @@ def kernel(function: Function) -> Function:
 
 def without_dispatch(function: Function) -> Function:
     """A kernel whose callers all pass the same types, spared Numba's look at each argument."""
-    versions = cast(Any, function).overloads
-    return next(iter(versions.values())).entry_point if len(versions) == 1 else function
+    if function not in _ENTRY_POINTS and len(versions := cast(Any, function).overloads) == 1:
+        _ENTRY_POINTS[function] = next(iter(versions.values())).entry_point
+    return _ENTRY_POINTS.get(function, function)
 
 
 class _EngineCache(FunctionCache):

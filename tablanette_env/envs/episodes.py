@@ -24,12 +24,13 @@ from ..errors import (
     unknown,
     whole_number,
 )
-from ..games import Games, Seeds, spread_seeds
+from ..games import Games, Seeds, read_size, spread_seeds
 from ..lineup import Lineup
 from ..observations import NOTHING_SEEN, Seen, least_games, see, why_illegal
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules
 from ..seeds import derive_seed, read_seed
+from ..threads import Threads
 from ..view import View
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
@@ -39,6 +40,8 @@ _OPTIONS = (
     *("forfeit_return", "threads", "render_mode", *HOUSE_RULES),
 )
 _RESET_OPTIONS = ("deck", "seat")
+# At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
+BYTES_PER_EPISODE = {False: 7000, True: 15_000}
 
 
 class Episodes:
@@ -76,9 +79,10 @@ class Episodes:
         self.forfeit_return = self._read_forfeit_return(forfeit_return)
         self._opponents = Opponents(self.rules, opponent, partner)
 
+        threads = Threads(threads).count
+        size = read_size(size, BYTES_PER_EPISODE[self.previews])
         self.games = Games(self.rules, size, threads=threads)
         self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
-        size = len(self.games)
         self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
         for number, seats in enumerate(self._opponents.most_seats):
             self._lineup.prepare_copies(number, seats)

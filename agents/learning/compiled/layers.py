@@ -80,7 +80,7 @@ def add_gradient(layer: Layer, rows: int, units: Array, errors: Array, gradient:
 def pass_back(
     layer: Layer, rows: int, transposed: Array, units: Array, errors: Array, adds: bool
 ) -> None:
-    """Set the errors of the source, which a ReLU has gated. If it `adds`, they have a part already."""
+    """Set the errors of the source, which a ReLU has gated; or with `adds`, add to them."""
     inputs, outputs, source, result = layer.inputs, layer.outputs, layer.source, layer.result
     for column in range(0, inputs, LANES):
         block = layer.matrix + column * outputs

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from running import ONE_UPDATE, POOLED, outcome, train_tiny
+from running import ONE_UPDATE, POOLED, TINY, outcome, train_tiny
 
 import agents
 import tablanette_env as te
@@ -80,6 +80,15 @@ def test_no_file_gets_it_imported_without_trust(tmp_path, capsys):
 
     command.main([str(run.folder), "greedy", "--deals", "2", "--trust-code"])
     assert "greedy" in capsys.readouterr().out
+
+
+def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp_path):
+    design = {"base": "quick", "seeds": 1, "evaluation": {"deals": 2}}
+    design["variants"] = {"no value": {"network.kind": "my_networks:NoValue"}}
+    typed = TINY | {"network.kind": "my_networks:Mine", "total_steps": 1}
+    study = agents.study(design, typed, progress=False)
+    assert [margins.margin is None for margins in study.results] == [False, True]
+    assert "must return logits and values" in study.runs[1].error
 
 
 @pytest.mark.parametrize(

@@ -215,6 +215,14 @@ def test_a_run_can_start_from_a_model(tiny_run, tmp_path, no_pictures):
     assert first.weights_sha256 == agents.load(tiny_run).weights_sha256
 
 
+def test_the_order_of_a_mix_does_not_matter_even_on_resuming(tmp_path, no_pictures):
+    train_tiny(tmp_path / "whole", POOLED)
+    train_tiny(tmp_path / "broken", POOLED, minutes=ONE_UPDATE)
+    backwards = {"env.opponent": dict(reversed(POOLED["env.opponent"].items()))}
+    runs = tmp_path / "whole", agents.train(None, backwards, resume=tmp_path / "broken")
+    assert agents.load(runs[0]).weights_sha256 == agents.load(runs[1]).weights_sha256
+
+
 def test_the_validation_opponent_cannot_be_a_moving_one(tmp_path):
     with pytest.raises(te.TablanetteError, match="cannot be self"):
         train_tiny(tmp_path, {"validation.opponent": " Self"})

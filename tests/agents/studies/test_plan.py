@@ -53,6 +53,12 @@ def test_overrides_reach_the_study_and_every_run(tmp_path):
     assert [variant.config.network.width for variant in plan.variants] == [32, 256, 32, 32, 32]
 
 
+@pytest.mark.parametrize("override", ["base.ppo.envs=64", "variants.b={ppo.gamma: 0}"])
+def test_an_override_never_drops_a_part_of_the_study(tmp_path, override):
+    with pytest.raises(te.TablanetteError, match="as a whole"):
+        plan_of(tmp_path, "base: selfplay\nvariants: [{ppo.gamma: 0.5}]", [override])
+
+
 def test_variants_may_be_a_list_and_the_base_a_file_beside_the_study(tmp_path):
     (tmp_path / "mine.yaml").write_text("total_steps: 77\n", encoding="utf-8")
     plan = plan_of(
@@ -88,6 +94,11 @@ def test_a_study_as_people_save_it_is_the_same_study(tmp_path):
         ("budget: {hours: 5}", 'Unknown key "hours"'),
         ("total_steps: 5", "go under settings"),
         ("evaluation: {opponents: gready}", 'Did you mean "greedy"'),
+        ("variants: {a: {env.reward: marginn}}", 'Did you mean "margin"'),
+        ("variants: {a: {env.partner: self}}", "Only four players have partners"),
+        ("variants: {a: {env.opponent: 'search,wrlds=3'}}", 'Did you mean "worlds"'),
+        ("settings: {seed: 3}", "several seeds"),
+        ('settings: {network.kind: " os:getcwd\\n"}', "--trust-code"),
         ("version: 2", "Upgrade"),
         ("variants: {a: {env.reward: 'os:getcwd'}}", "--trust-code"),
         ("settings: {network.kind: 'os:getcwd'}", "--trust-code"),

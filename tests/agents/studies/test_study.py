@@ -57,6 +57,11 @@ def test_a_study_outlives_a_failing_run_and_does_nothing_twice(tmp_path):
     next((folder / "games").glob("*.json")).write_bytes(b"{")
     assert agents.study(folder / "study.yaml", out=folder, progress=False) == again
 
+    agents.train(None, {"total_moves": 800}, resume=paths["base", 4], progress=False)
+    extended = agents.study(renamed, out=folder, progress=False)
+    assert "outside the study" in extended.runs[1].error
+    assert extended.results[-2].by_seed == [base.by_seed[0], None]
+
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
 def test_a_study_is_locked_and_its_runs_stop_with_it(tmp_path):
