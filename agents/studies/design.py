@@ -13,6 +13,7 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ..learning.config import UNITS, Length, Whole
 from ..learning.overrides import flatten
+from ..plain_yaml import read_scalar
 
 STUDY_VERSION = 1
 MAX_VARIANTS = 64
@@ -45,6 +46,7 @@ def _as_list(value: object) -> object:
 
 
 def _seed_list(value: Any) -> object:
+    value = read_scalar(value.strip()) if isinstance(value, str) else value
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
         value = range(max(0, min(int(value), MAX_SEEDS + 1)))
     if not isinstance(value, list | tuple | range) or not 1 <= len(value) <= MAX_SEEDS:

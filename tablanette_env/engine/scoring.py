@@ -47,7 +47,7 @@ def side_of(game: Game, seat: int) -> int:
 @compiled
 def _scoring_cards(game: Game, counts: Counts) -> Counts:
     """Each card as many times as it has points."""
-    twos = game.two_of_clubs * (counts & every(TWO_OF_CLUBS))
+    twos = int(game.two_of_clubs) * (counts & every(TWO_OF_CLUBS))
     return (counts & _ONE_POINT_KINDS) + 2 * (counts & every(TEN_OF_DIAMONDS)) + twos
 
 

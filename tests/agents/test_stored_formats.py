@@ -67,3 +67,28 @@ def test_a_stored_arena_opens_and_its_blocks_are_reused(tmp_path):
     records = [list(agents.read_records(f / "records.jsonl")) for f in (folder, STORED / "arena")]
     assert records[0] == records[1]
     assert agents.Comparison.load(STORED / "comparison.json").verdict == "better"
+
+
+def test_a_stored_study_opens_and_its_self_play_run_goes_on_with_its_pool(tmp_path):
+    folder = shutil.copytree(STORED / "study", tmp_path / "study")
+    before = agents.Study.load(folder)
+    assert json.loads(json.dumps(before.to_dict())) == json.loads(
+        (folder / "results.json").read_bytes()
+    )
+    files = sorted(folder.glob("*/**/*.*"))
+    again = agents.study(folder / "study.yaml", out=folder, progress=False)
+    assert (again.runs, again.results) == (before.runs, before.results)
+    assert sorted(folder.glob("*/**/*.*")) == files
+
+    run = folder / before.runs[0].folder
+    stored = json.loads((run / "ratings.json").read_bytes())["results"]
+    agents.train(None, {"total_steps": 384}, resume=run, progress=False)
+    now = json.loads((run / "ratings.json").read_bytes())["results"]
+    margins = [[r["margin"] for r in each if "384" not in r.values()] for each in (stored, now)]
+    assert margins[0] == margins[1]
+    assert len(now) > len(stored)
+
+
+def test_a_stored_best_response_opens_whole():
+    stored = json.loads((STORED / "exploit.json").read_bytes())
+    assert json.loads(json.dumps(agents.Exploit.load(STORED / "exploit.json").to_dict())) == stored

@@ -229,8 +229,8 @@ def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path):
     late = agents.load(source)
     recipe = Recipe("quick", {"env.opponent": {early: 1, late: 1}, "ppo.envs": 2}, False)
     recipe.make_episodes()
-    assert list(recipe.model_hashes.values()) == [early.weights_sha256, late.weights_sha256]
-    assert list(recipe.model_hashes)[1] == str(source.folder.resolve())
+    assert set(recipe.model_hashes.values()) == {early.weights_sha256, late.weights_sha256}
+    assert recipe.model_hashes[str(source.folder.resolve())] == late.weights_sha256
 
 
 def test_a_bad_reward_function_leaves_no_run(tmp_path):

@@ -46,7 +46,7 @@ def test_a_list_and_a_grid_are_spelled_out_beside_the_base(tmp_path):
 
 
 def test_overrides_reach_the_study_and_every_run(tmp_path):
-    overrides = ["seeds=4", "total_moves=500", "evaluation.deals=7", "network.width=32"]
+    overrides = ["seeds='4'", "total_moves=500", "evaluation.deals=7", "network.width=32"]
     plan = plan_of(tmp_path, STUDY, overrides)
     assert (plan.seeds, plan.testing.deals) == ([0, 1, 2, 3], 7)
     assert {variant.config.length for variant in plan.variants} == {("moves", 500)}
