@@ -10,6 +10,7 @@ from tablanette_env.engine.bots import BOT_NAMES
 
 from . import styles
 from .policy import from_policy
+from .search.outside import OpenSpielIsmcts
 from .search.players import Ismcts, Search
 
 
@@ -17,6 +18,7 @@ class BuiltIn(NamedTuple):
     make: Callable[..., Agent]
     version: int
     options: dict[str, Any]  # with their defaults
+    needs_extra: bool = False
 
 
 BUILT_IN = {
@@ -26,4 +28,5 @@ BUILT_IN = {
     "builder": BuiltIn(partial(from_policy, styles.builder), 1, {}),
     "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
+    "openspiel-ismcts": BuiltIn(OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, True),
 }

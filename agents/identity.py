@@ -12,6 +12,7 @@ from .built_in import BUILT_IN
 from .learning.models import Model
 from .policy import PolicyAgent
 from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
+from .search.outside import OpenSpielIsmcts
 from .search.players import Searcher
 
 _ORIGIN = "_tablanette_origin"
@@ -68,7 +69,7 @@ def _identify_core(agent: Agent) -> Identity:
         return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
     if source in BUILT_IN:
         kind = "bot" if isinstance(agent, Bot) else "built-in"
-        options = agent.options if isinstance(agent, Searcher) else {}
+        options = agent.options if isinstance(agent, Searcher | OpenSpielIsmcts) else {}
         return Identity(kind, source, options, str(BUILT_IN[source].version))
 
     version = getattr(agent, "version", None)

@@ -14,11 +14,12 @@ from tablanette_env.seeds import read_seed
 from .built_in import BUILT_IN
 from .identity import note_origin
 from .learning.models import load_model, read_model
+from .learning.sb3_models import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
 from .own_code import call_attribute, import_attribute, names_code
 from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
 
-AgentLike: TypeAlias = Agent | str | os.PathLike[str]
+AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str]
 
 
 class Spec(NamedTuple):
@@ -32,12 +33,12 @@ class Spec(NamedTuple):
 def load(
     spec: AgentLike, seed: int | None = None, *, trust_code: bool = False, **options: Any
 ) -> Agent:
-    """The agent that `spec` describes. An agent object stands for itself.
+    """The agent that `spec` describes. An agent object, or a `MaskablePPO`, stands for itself.
 
     `spec` is a built-in player's name; a run folder, its `best` folder or a model file; or
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
     "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
-    network is a user's own class imports it, and so needs `trust_code`.
+    network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
     """
     if isinstance(spec, str | os.PathLike):
         kind, name, typed = parse_spec(os.fspath(spec))
@@ -47,13 +48,17 @@ def load(
     by_default = BUILT_IN[name].options.get("endgame", False) if kind == "built-in" else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
-    if kind == "object":
+    if is_sb3_model(spec):
+        _check_options(name, options, ("sample",))
+        agent: Agent = from_sb3_model(spec, name, read_switch(options.get("sample", False)))
+    elif kind == "object":
         _check_options(name, options, ())
         agent = read_agent("agent", spec)
     elif kind == "model":
         _check_options(name, options, ("sample",))
         sample = read_switch(options.get("sample", False))
-        agent = load_model(Path(name), sample, true_or_false("trust_code", trust_code))
+        read = load_sb3_file if is_sb3_file(Path(name)) else load_model
+        agent = read(Path(name), sample, true_or_false("trust_code", trust_code))
     elif kind == "built-in":
         _check_options(name, options, BUILT_IN[name].options)
         agent = BUILT_IN[name].make(**{key: read_switch(value) for key, value in options.items()})
@@ -61,16 +66,21 @@ def load(
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
-    if seed is not None and kind != "object" and hasattr(agent, "reset"):
+    if seed is not None and agent is not spec and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
     return WithEndgame(agent) if endgame else agent
 
 
+def needs_trust(model: Path) -> bool:
+    """Whether loading this model would run code."""
+    return is_sb3_file(model) or read_model(model)[0].network.is_own
+
+
 def trusted(spec: AgentLike) -> AgentLike:
-    """A model with a network of the user's, loaded. Any other agent stays as it was named."""
+    """A model that needs trust, loaded. Any other agent stays as it was named."""
     if isinstance(spec, str | os.PathLike):
         kind, name, _ = parse_spec(os.fspath(spec))
-        if kind == "model" and read_model(Path(name))[0].network.is_own:
+        if kind == "model" and needs_trust(Path(name)):
             return load(spec, seed=0, trust_code=True)
     return spec
 

@@ -1,4 +1,4 @@
-"""Environment speed beside OpenSpiel, Pgx and RLCard, as ratios in one run, with a chart.
+"""Environment speed beside OpenSpiel, Pgx, RLCard and PettingZoo, as ratios in one run.
 
     pip install -e ".[benchmark]"
     python benchmarks/environments.py
@@ -22,18 +22,28 @@ import numpy as np
 from driving import GAMES, ROUNDS, Batch, Single, in_rounds, ratio
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
-from peers import open_spiel, pgx_batched, rl_card
+from peers import open_spiel, petting_zoo, pgx_batched, rl_card
 
 CAVEAT = "The games differ: this compares environments as a trainer meets them, not one game twice."
 BATCHED, SINGLE = f"{GAMES:,} games at once", "One game"
 CARDS, PREVIEWS = "Tablic-v0, cards only", "Tablic-v0, previews"
 GO_FISH, UNO = "OpenSpiel go_fish", "RLCard uno"
 LEDUC, MAHJONG = "Pgx leduc_holdem", "Pgx sparrow_mahjong"
+TURNS, HOLDEM = "Tablić in PettingZoo, previews", "PettingZoo texas_holdem"
 # Beside the ratio of each to go_fish
-COMPARED = [(BATCHED, CARDS, LEDUC), (BATCHED, PREVIEWS, MAHJONG), (SINGLE, CARDS, UNO)]
+COMPARED = [
+    (BATCHED, CARDS, LEDUC),
+    (BATCHED, PREVIEWS, MAHJONG),
+    (SINGLE, CARDS, UNO),
+    (SINGLE, TURNS, HOLDEM),
+]
 
 
 def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
+    import pettingzoo
+
+    from tablanette_env.pettingzoo import env
+
     return {
         BATCHED: {
             CARDS: Batch(previews=False),
@@ -50,17 +60,19 @@ def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
             "OpenSpiel gin_rummy": partial(open_spiel, "gin_rummy"),
             UNO: partial(rl_card, "uno"),
             "RLCard gin-rummy": partial(rl_card, "gin-rummy"),
+            TURNS: partial(petting_zoo, env()),
+            HOLDEM: partial(petting_zoo, pettingzoo.make("aec", "classic/texas_holdem_v4")),
         },
     }
 
 
 def draw_chart(speeds: dict[str, dict[str, Any]], path: Path) -> None:
-    figure = Figure(figsize=(8, 5.5), dpi=110, layout="constrained")
+    figure = Figure(figsize=(8, 6), dpi=110, layout="constrained")
     panels = figure.subplots(len(speeds), height_ratios=[len(group) for group in speeds.values()])
     for axes, (title, group) in zip(panels, speeds.items(), strict=True):
         medians = {name: np.median(rounds) for name, rounds in group.items()}
         names = sorted(medians, key=lambda name: medians[name])
-        colours = ["tab:blue" if name in (CARDS, PREVIEWS) else "0.7" for name in names]
+        colours = ["tab:blue" if name in (CARDS, PREVIEWS, TURNS) else "0.7" for name in names]
         bars = axes.barh(names, [medians[name] for name in names], color=colours)
         axes.bar_label(bars, [f"{float(f'{medians[name]:.3g}'):,.0f}" for name in names], padding=4)
         axes.set_title(title, loc="left")
@@ -77,7 +89,11 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="for each case and round")
     parser.add_argument("--chart", type=Path, default=Path("runs/speed.png"), help="where to draw")
     options = parser.parse_args()
-    if missing := [n for n in ("pyspiel", "pgx", "rlcard") if not importlib.util.find_spec(n)]:
+    if missing := [
+        n
+        for n in ("pyspiel", "pgx", "rlcard", "pettingzoo", "pygame")
+        if not importlib.util.find_spec(n)
+    ]:
         sys.exit(f'{missing[0]} is not installed. Run: pip install -e ".[benchmark]"')
     options.chart.parent.mkdir(parents=True, exist_ok=True)
     if hasattr(os, "sched_setaffinity"):  # JAX would spread over every core

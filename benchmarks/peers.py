@@ -8,6 +8,8 @@ import random
 import time
 from typing import Any
 
+_EPISODES = 20
+
 
 def open_spiel(name: str, seconds: float) -> float:
     """Each game is drawn first, and then replayed under the clock."""
@@ -51,6 +53,37 @@ def rl_card(name: str, seconds: float) -> float:
             env.step(action)
         spent += time.process_time() - started
         moves += len(script)
+    return moves / spent
+
+
+def petting_zoo(env: Any, seconds: float) -> float:
+    """Any AEC environment, ours too. Steps inside one of our captures are not counted."""
+    rng, moves, spent = random.Random(0), 0, 0.0
+    while spent < seconds:
+        seed, scripts = rng.getrandbits(30), []
+        env.reset(seed=seed)
+        for _ in range(_EPISODES):
+            scripts.append(script := list[int | None]())
+            for _ in env.agent_iter():
+                seen, _, terminated, truncated, _ = env.last()
+                legal = (
+                    [None] if terminated or truncated else seen["action_mask"].nonzero()[0].tolist()
+                )
+                script.append(rng.choice(legal))
+                is_inside = (
+                    isinstance(seen["observation"], dict) and seen["observation"]["playing"].any()
+                )
+                moves += script[-1] is not None and not is_inside
+                env.step(script[-1])
+            env.reset()
+        env.reset(seed=seed)  # seeding is slow in both, and a trainer does it once
+        started = time.process_time()
+        for script in scripts:
+            for _, action in zip(env.agent_iter(), script, strict=True):
+                env.last()
+                env.step(action)
+            env.reset()
+        spent += time.process_time() - started
     return moves / spent
 
 

@@ -19,6 +19,8 @@ from .seeds import read_seed
 if TYPE_CHECKING:
     from .deal import Deal
 
+Generator = np.random.Generator | np.random.RandomState | random.Random
+
 
 class View(PublicState):
     """An immutable snapshot, from `Deal.view` or `Games.view`.
@@ -53,9 +55,9 @@ class View(PublicState):
         """As `Deal.legal_moves`, or none if it is not this seat's turn."""
         return self._legal_moves() if self.to_move == self.seat else []
 
-    def sample_deal(self, rng: np.random.Generator | random.Random | int | None = None) -> "Deal":
+    def sample_deal(self, rng: Generator | int | None = None) -> "Deal":
         """A deal drawn uniformly from those that give this view. `rng` may also be a seed."""
-        if not isinstance(rng, np.random.Generator | np.random.RandomState | random.Random):
+        if not isinstance(rng, Generator):
             rng = np.random.default_rng(read_seed(rng))
         cards = list(self.unseen)
         rng.shuffle(cards)

@@ -30,7 +30,10 @@ DEFAULT_DEALS = 1000
 DEFAULT_FOLDER = "runs/arena"
 MAX_ENTRANTS = 100
 MAX_MARGINS = 200_000_000  # decks times pairings, at 8 bytes each
-_ALL_BUILT_IN = (*BUILT_IN, "counter,endgame=true")
+_ALL_BUILT_IN = (
+    *(n for n, each in BUILT_IN.items() if not each.needs_extra),
+    "counter,endgame=true",
+)
 
 Pair = tuple[int, int]
 

@@ -80,8 +80,7 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
         raise TablanetteError(f"{path} holds no {MODEL_FILE}. Name a run folder or a model file.")
     if file.suffix.lower() == ".zip":
         raise TablanetteError(
-            f"{path} is not loaded, as reading a Stable-Baselines3 .zip runs code from it. If you "
-            "trust it, load it in Python: docs/python.md shows how to make it an agent."
+            f"{path} is a Stable-Baselines3 .zip. It can play, but no run can start from it."
         )
     header, weights = read_tensors(file, "model", FORMAT_VERSION, ModelHeader)
     if header.env_version != ENV_VERSION:

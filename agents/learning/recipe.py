@@ -19,7 +19,7 @@ from tablanette_env.lineup import acts_on_batches, separate_instance
 from tablanette_env.memory import require_memory
 
 from ..identity import identify
-from ..loading import check_rules, load, parse_spec
+from ..loading import check_rules, load, needs_trust, parse_spec
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
@@ -223,9 +223,7 @@ class Recipe:
             spec = parse_spec(text) if key in _AGENT_KEYS else None
             if spec is not None and spec.kind == "model":
                 self.model_paths.append(spec.name)
-                self.names_code |= (
-                    self._trust_code and read_model(Path(spec.name))[0].network.is_own
-                )
+                self.names_code |= self._trust_code and needs_trust(Path(spec.name))
             self.names_code |= spec.kind == "code" if spec else names_code(text)
             if spec is not None:
                 return resolve_agent(key, text, trusted)

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from tablanette_env.errors import TablanetteError, positive_number
@@ -41,6 +42,7 @@ def train(
     seed: int | None = None,
     minutes: float | None = None,
     resume: str | os.PathLike[str] | None = None,
+    stop_when: Callable[[int, float], bool] | None = None,
     trust_code: bool = False,
     progress: bool = True,
 ) -> Run:
@@ -48,7 +50,8 @@ def train(
 
     `config` is a YAML file, the name of a built-in one, or a dict. `overrides` is a dict by dotted
     key, whose values may be agents or a reward function, or a list of "key.path=value". `minutes`
-    pauses the run. Ctrl-C and SIGTERM take effect once it has been saved.
+    pauses the run, and so does `stop_when(steps, margin)` if it is true after a validation. Ctrl-C
+    and SIGTERM take effect once the run has been saved.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
@@ -90,7 +93,7 @@ def train(
         with own_globals(recipe.config.thread_count):
             trainer = Trainer(recipe, folder, episodes, validation_opponent, checkpoint)
             folder.write_config(recipe.config)
-            saved = trainer.run(seconds, lambda: bool(signals), progress)
+            saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress)
         finished = saved.has_reached(recipe.config.length)
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:

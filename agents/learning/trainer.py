@@ -15,7 +15,7 @@ from ..arena.evaluation import evaluate
 from ..files import write_json
 from ..policy import from_policy
 from .curve import draw_curve, draw_ratings
-from .learner import Learner
+from .learner import Learner, own_globals
 from .logs import Logs
 from .models import ModelHeader, save_model
 from .pool import Pool
@@ -51,7 +51,13 @@ class Trainer:
         else:
             self._restore(*checkpoint)
 
-    def run(self, seconds: float, must_stop: Callable[[], bool], visible: bool) -> CheckpointHeader:
+    def run(
+        self,
+        seconds: float,
+        must_stop: Callable[[], bool],
+        stop_when: Callable[[int, float], bool] | None,
+        visible: bool,
+    ) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
         config, learner = self._config, self._learner
         self._folder.record_versions(learner.steps, config)
@@ -69,6 +75,10 @@ class Trainer:
                 row = self._advance()
                 logs.write(row)
                 bar.show(row, self._latest.margin)
+                if stop_when and "validation_margin" in row:
+                    with own_globals(config.thread_count):  # the caller may draw from them
+                        if stop_when(learner.steps, self._latest.margin):
+                            break
                 if time.monotonic() - started >= seconds:
                     break
                 if time.monotonic() - saved_at >= config.checkpoint_seconds:

@@ -14,6 +14,7 @@ from ..learning.config import UNITS, Config
 from ..learning.models import read_model
 from ..learning.overrides import Overrides, flatten, read_overrides
 from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
+from ..learning.sb3_models import is_sb3_file
 from ..learning.tensor_file import digest
 from ..plain_yaml import read_yaml_file
 from .design import MARKS, Design, Settings, Testing, check_design
@@ -143,9 +144,15 @@ def _key_of(recipe: Recipe) -> str:
     settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
-    models = [digest(read_model(Path(path))[1]) for path in recipe.model_paths]
+    models = [_hash_of_model(Path(path)) for path in recipe.model_paths]
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
     return hashlib.sha256(json.dumps([chosen, models], sort_keys=True).encode()).hexdigest()[:10]
+
+
+def _hash_of_model(path: Path) -> str:
+    if is_sb3_file(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    return digest(read_model(path)[1])
 
 
 def _require_distinct(variants: list[Variant], source: str) -> None:

@@ -159,6 +159,15 @@ def begin_episodes(
         _begin(games[index], episodes[index], seat, cast, seated[index], keys[index])
 
 
+@kernel
+def write_standing(games: Array, episodes: Array, reward: int, standing: Array) -> None:
+    """Of the first game: each seat's return so far, then the seat to move, and then the status."""
+    game, status = games[0], episodes[0].status
+    for seat in range(game.players):
+        standing[seat] = return_of(game, side_of(game, seat), status, reward)
+    standing[-2], standing[-1] = game.to_move, status
+
+
 @compiled
 def _fetch_ahead(games: Array, index: int) -> None:
     """A batch is larger than the cache, so each game would otherwise be waited for."""

@@ -91,6 +91,19 @@ def apply_actions(
 
 
 @kernel
+def turn_of(games: Array) -> tuple[int, int]:
+    """The first game's seat to move, and a bit set of its legal actions."""
+    return games[0].to_move, legal_actions(games[0])
+
+
+@kernel
+def apply_one_action(games: Array, action: int) -> tuple[int, int]:
+    """In the first game, where it must be legal. Returns what `turn_of` then would."""
+    apply_action(games[0], action)
+    return games[0].to_move, legal_actions(games[0])
+
+
+@kernel
 def try_move(
     games: Array, index: int, card: int, captured: Cards, auto_batch: bool, work: Array
 ) -> int:

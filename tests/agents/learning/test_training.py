@@ -282,3 +282,16 @@ def test_no_deck_is_shared_between_seeds_or_purposes(tmp_path):
     assert len(decks) == 6
     assert min(map(len, decks.values())) >= 20
     assert len(set.union(*decks.values())) == sum(map(len, decks.values()))
+
+
+def test_a_caller_can_stop_a_run_at_a_validation_without_changing_it(tiny_run, tmp_path):
+    asked = []
+
+    def stop_when(steps, margin):
+        asked.append((steps, margin, np.random.random()))
+        return True
+
+    paused = train_tiny(tmp_path, stop_when=stop_when)
+    assert (paused.finished, [call[:2] for call in asked]) == (False, [(256, paused.margin)])
+    agents.train(resume=paused, progress=False)
+    assert outcome(tmp_path) == outcome(tiny_run.folder)

@@ -1,0 +1,13 @@
+"""Importing this registers "tablic" and "tablanette" with OpenSpiel. A game is one deal."""
+
+from ..extras import needs_extra
+
+with needs_extra("openspiel", "open-spiel"):
+    import pyspiel
+
+from .game import GAME_CLASSES
+
+__all__: list[str] = []
+
+for _class in GAME_CLASSES:
+    pyspiel.register_game(_class.TYPE, _class)

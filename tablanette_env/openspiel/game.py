@@ -1,0 +1,86 @@
+"""The two games as OpenSpiel describes them."""
+
+from typing import Any
+
+import pyspiel
+
+from ..engine.actions import ACTIONS
+from ..engine.cardsets import KINDS, PACK_SIZE
+from ..engine.state import DEAL_LENGTH
+from ..rules import HOUSE_RULES, Rules, highest_score
+from .observer import Observer
+from .state import State
+
+_DEAL_RULES = tuple(name for name in HOUSE_RULES if name != "target")
+_MOST_STEPS = 2 * DEAL_LENGTH + PACK_SIZE  # each move may end with `done`, and each card be taken
+
+
+def _game_type(game: str, title: str) -> Any:
+    rules, kinds = Rules.preset(game), pyspiel.GameType
+    return pyspiel.GameType(
+        short_name=game,
+        long_name=title,
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.IMPERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,
+        max_num_players=4,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification={"previews": True} | parameters_of(rules),
+    )
+
+
+def parameters_of(rules: Rules) -> dict[str, Any]:
+    return {name: getattr(rules, name) for name in ("players", *_DEAL_RULES)}
+
+
+class _Game(pyspiel.Game):
+    TYPE: Any
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        options = self.TYPE.parameter_specification | (params or {})
+        previews = options.pop("previews")
+        rules = Rules.preset(self.TYPE.short_name, **options)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=ACTIONS,
+            max_chance_outcomes=KINDS,
+            num_players=rules.players,
+            min_utility=-float(highest_score(rules)),
+            max_utility=float(highest_score(rules)),
+            utility_sum=0.0,
+            max_game_length=_MOST_STEPS,
+        )
+        super().__init__(self.TYPE, info, params or {})
+        self.rules, self.previews = rules, previews
+
+    def new_initial_state(self) -> State:
+        return State(self)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+        if not isinstance(iig_obs_type, pyspiel.IIGObservationType):  # it may hold the parameters
+            iig_obs_type, params = (
+                pyspiel.IIGObservationType(perfect_recall=False),
+                iig_obs_type or params,
+            )
+        is_own = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or not (is_own and iig_obs_type.public_info):
+            raise ValueError(
+                "An observer sees the public cards and one hand, and has no parameters."
+            )
+        return Observer(self.previews, iig_obs_type.perfect_recall)
+
+
+class TablicGame(_Game):
+    TYPE = _game_type("tablic", "Tablić")
+
+
+class TablanetteGame(_Game):
+    TYPE = _game_type("tablanette", "Tablanette")
+
+
+GAME_CLASSES = (TablicGame, TablanetteGame)

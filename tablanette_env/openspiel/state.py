@@ -1,0 +1,133 @@
+"""A deal as an OpenSpiel state. Chance deals one card at a time, by its kind."""
+
+import random
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from ..deal import Deal
+from ..engine import kernels
+from ..engine.actions import ACTIONS
+from ..engine.cardsets import KIND_NAMES, PACK, kind_of
+from ..engine.compiler import without_dispatch
+from ..engine.dealing import next_batch_size
+from ..engine.episodes import margin_of
+from ..engine.state import DEAL_LENGTH, OPENING_SIZE, Array
+from ..engine.workspace import workspace
+from ..observations import ACTION_NAMES, why_illegal
+from ..record import FIRST
+from ..rules import blank_game
+from .log import DEALT_TO, OPENING, redraw, spell
+
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+
+
+class State(pyspiel.State):
+    """With a `deal`, it begins in the middle of that one, and its history begins there too."""
+
+    def __init__(self, game: Any, deal: Deal | None = None) -> None:
+        super().__init__(game)
+        self.games: Array = (blank_game(game.rules) if deal is None else deal._games).copy()
+        self.log = b""
+        self.is_open = deal is not None
+        self._has_past = deal is not None
+        self._undealt = PACK.tobytes()  # the cards that chance may deal
+        self._drawn = b""  # those that it has dealt, for the opening or the batch that is under way
+        self._receivers = b""  # who gets each card of that batch
+        self._player, self._legal = _CHANCE, 0
+        if deal is not None:
+            self._after(*kernels.turn_of(self.games))
+
+    def current_player(self) -> int:
+        return self._player
+
+    def is_terminal(self) -> bool:
+        return self._player == _TERMINAL
+
+    def returns(self) -> list[float]:
+        """Each seat's side's margin."""
+        record = self.games.view(np.recarray)[0]
+        seats = range(record.players)
+        if not self.is_terminal():
+            return [0.0 for _ in seats]
+        return [float(margin_of(record, seat % record.sides)) for seat in seats]
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        kinds = Counter(map(kind_of, self._undealt))
+        return [(kind, kinds[kind] / len(self._undealt)) for kind in sorted(kinds)]
+
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "State":
+        """A state that `player` cannot tell from this one. The unseen cards are drawn uniformly."""
+        if self._has_past:
+            raise pyspiel.SpielError("This state began in mid-deal. Use view.sample_deal instead.")
+        game = self.games[0]
+        is_last_batch = self.is_open and game["stock_size"] == 0
+        dealer, buried = int(game["dealer"]) if is_last_batch else None, int(game["buried"])
+        state = State(self.get_game())
+        for action in redraw(
+            self.log, player, dealer, buried.bit_count(), random.Random(sampler())
+        ):
+            state.apply_action(action)
+        return state
+
+    def _legal_actions(self, player: int) -> list[int]:
+        legal = self._legal if player == self._player else 0
+        return [action for action in range(legal.bit_length()) if legal >> action & 1]
+
+    def _apply_action(self, action: int) -> None:
+        if self._player == _CHANCE:
+            self._deal(action)
+        elif 0 <= action < ACTIONS and self._legal >> action & 1:
+            self.log += bytes((self._player, action))
+            self._after(*without_dispatch(kernels.apply_one_action)(self.games, action))
+        else:
+            raise pyspiel.SpielError(why_illegal(self.games, 0, action))
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        return f"deal {KIND_NAMES[action]}" if player == _CHANCE else ACTION_NAMES[action]
+
+    def __str__(self) -> str:
+        return spell(self.log, viewer=None)
+
+    def _after(self, seat: int, legal: int) -> None:
+        self._player, self._legal = seat, legal
+        if legal:
+            return
+        record = self.games.view(np.recarray)[0]
+        self._player = _CHANCE if record.stock_size else _TERMINAL
+        # Buried jacks lie at the stock's end, and reach the dealer by no chance.
+        stock = record.stock[DEAL_LENGTH - record.stock_size :].tobytes()
+        self._undealt = stock[: max(0, len(stock) - int(record.buried).bit_count())]
+        seats = [(record.dealer + place) % record.players for place in range(1, record.players + 1)]
+        receivers = [DEALT_TO + seat for seat in seats for _ in range(next_batch_size(record))]
+        self._receivers = bytes(receivers[: len(self._undealt)])
+
+    def _deal(self, kind: int) -> None:
+        place = next((n for n, card in enumerate(self._undealt) if kind_of(card) == kind), None)
+        if place is None:
+            raise pyspiel.SpielError(f"Chance cannot deal {kind}. See chance_outcomes().")
+        self.log += bytes((self._receivers[len(self._drawn)] if self.is_open else OPENING, kind))
+        self._drawn += self._undealt[place : place + 1]
+        self._undealt = self._undealt[:place] + self._undealt[place + 1 :]
+        if self.is_open and len(self._drawn) == len(self._receivers):
+            self._hand_out()
+        elif not self.is_open and len(self._drawn) >= OPENING_SIZE:
+            self._try_to_open()
+
+    def _try_to_open(self) -> None:
+        """The engine says whether these cards make the opening table, as it may bury some."""
+        games, deck = self.games.copy(), np.frombuffer(self._drawn + self._undealt, np.uint8).copy()
+        kernels.open_deals(games, FIRST, deck[None], True, False, workspace())
+        if int(games["opening"][0] | games["buried"][0]).bit_count() == len(self._drawn):
+            self.games, self.is_open, self._drawn = games, True, b""
+            self._after(*kernels.turn_of(games))
+
+    def _hand_out(self) -> None:
+        first, cards = DEAL_LENGTH - self.games["stock_size"][0], self._drawn + self._undealt
+        self.games["stock"][0, first : first + len(cards)] = np.frombuffer(cards, np.uint8)
+        kernels.deal_batches(self.games, FIRST)
+        self._drawn = b""
+        self._after(*kernels.turn_of(self.games))

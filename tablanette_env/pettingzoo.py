@@ -1,0 +1,150 @@
+"""Both games as a PettingZoo AEC environment: `env(game="tablic", players=2)`."""
+
+import math
+import numbers
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from .engine import episodes as engine
+from .engine.actions import ACTIONS
+from .envs import ENV_VERSION, spaces
+from .envs.rendering import METADATA, read_render_mode, render
+from .envs.table import Table
+from .envs.window import Window
+from .errors import TablanetteError, one_of, shown, unknown
+from .extras import needs_extra
+from .rules import HOUSE_RULES, Rules
+from .view import View
+
+with needs_extra("pettingzoo", "pettingzoo"):
+    from pettingzoo import AECEnv
+    from pettingzoo.utils.env_logger import EnvLogger
+
+__all__ = ["env"]
+
+_OPTIONS = ("game", "players", "episode", "previews", "reward", "illegal_reward", "render_mode")
+_WHOLE = (int, np.int64)
+
+
+def env(game: str = "tablic", players: int = 2, **options: Any) -> "TurnsEnv":
+    """The options are in docs/other-libraries.md."""
+    return TurnsEnv(game, players, **options)
+
+
+class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
+    """It does itself what PettingZoo's card games leave to three wrappers, which are slow."""
+
+    def __init__(
+        self,
+        game: str,
+        players: int,
+        *,
+        episode: str = "deal",
+        previews: bool = True,
+        reward: str = "margin",
+        illegal_reward: Any = -1.0,
+        render_mode: str | None = None,
+        **house_rules: Any,
+    ) -> None:
+        if others := house_rules.keys() - set(HOUSE_RULES):
+            raise TablanetteError(unknown("option", min(others), (*_OPTIONS, *HOUSE_RULES)))
+        if not (isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)):
+            raise TablanetteError(f"illegal_reward must be finite, not {shown(illegal_reward)}.")
+        self._illegal_reward = float(illegal_reward)
+        self.render_mode = read_render_mode(render_mode)
+        options = {"episode": episode, "reward": one_of("reward", reward, engine.REWARD_NAMES)}
+        self._table = Table(game, players=players, previews=previews, **options, **house_rules)
+        self._window = Window(self._table.previews)
+        name = f"{self.rules.game}_v{ENV_VERSION}"
+        self.metadata = METADATA | {"name": name, "is_parallelizable": False}
+
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.action_spaces = {agent: spaces.action_space() for agent in self.possible_agents}
+        self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
+        self._standing: list[float] = []  # as `Table.standing` gives it, once reset
+
+    @property
+    def rules(self) -> Rules:
+        return self._table.rules
+
+    def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Of the options, only "deck" is read."""
+        deck = (options or {}).get("deck")
+        self._table.reset(self._table.all, seed, None if deck is None else {"deck": deck})
+        self._standing = self._table.standing()
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[int(self._standing[-2])]
+        self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in "12")
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in "12")
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        if not self._standing:
+            EnvLogger.error_observe_before_reset()
+        self._table.show(self._seats[agent], self._window.seen)
+        mask = self._window.mask.astype(np.int8)
+        if self._standing[-1] != engine.RUNNING:
+            mask[:] = 0
+        return {"observation": self._window.observation(), "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        if not (before := self._standing):
+            EnvLogger.error_step_before_reset()
+        if before[-1] != engine.RUNNING:
+            if self.agents:
+                self._was_dead_step(action)
+            else:
+                EnvLogger.warn_step_after_terminated_truncated()
+            return
+        mover = self.agent_selection
+        is_plain = type(action) in _WHOLE and 0 <= action < ACTIONS
+        if not (is_plain or self.action_spaces[mover].contains(action)):
+            raise AssertionError("action is not in action space")
+
+        self._cumulative_rewards[mover] = 0.0
+        if (now := self._table.play(action)) is None:
+            EnvLogger.warn_on_illegal_move()
+            now = [*before[:-1], engine.FORFEITED]
+            now[self._seats[mover]] += self._illegal_reward
+        for seat, agent in enumerate(self.agents):
+            self.rewards[agent] = reward = now[seat] - before[seat]
+            self._cumulative_rewards[agent] += reward
+        self._standing = now
+        if now[-1] == engine.RUNNING:
+            self.agent_selection = self.agents[int(now[-2])]
+        else:
+            self._end(int(now[-1]))
+
+    def view(self, agent: str) -> View:
+        """All that this agent may know, as any of this project's agents takes it."""
+        if not self._standing:
+            EnvLogger.error_observe_before_reset()
+        return self._table.games.view(0, self._seats[agent])
+
+    def render(self) -> Any:
+        """From the side of the agent whose turn it is."""
+        if not self._standing:
+            EnvLogger.error_render_before_reset()
+        return render(self.view(self.agent_selection), self.render_mode)
+
+    def close(self) -> None:
+        """It holds nothing that needs closing."""
+
+    def _end(self, status: int) -> None:
+        self.terminations = dict.fromkeys(self.agents, status != engine.ABANDONED)
+        self.truncations = dict.fromkeys(self.agents, status != engine.FINISHED)
+        self.agent_selection = self.agents[0]
+
+    def _space(self) -> gymnasium.Space[Any]:
+        observation = spaces.observation_space(self._table.previews)
+        mask = gymnasium.spaces.Box(0, 1, (ACTIONS,), np.int8)
+        return gymnasium.spaces.Dict({"observation": observation, "action_mask": mask})

@@ -1,0 +1,110 @@
+import random
+from collections import Counter
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python.observation import make_observation
+
+import agents
+import tablanette_env as te
+import tablanette_env.openspiel
+
+TABLES = [(game, players) for game in ("tablic", "tablanette") for players in (2, 3, 4)]
+JACK = te.KINDS.index("J")
+
+
+def random_states(game, seed, first=()):
+    rng, state = random.Random(seed), game.new_initial_state()
+    for action in first:
+        state.apply_action(action)
+    while not state.is_terminal():
+        yield state
+        if state.is_chance_node():
+            state.apply_action(rng.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+        else:
+            state.apply_action(rng.choice(state.legal_actions()))
+    yield state
+
+
+@pytest.mark.parametrize(("name", "players"), TABLES)
+def test_openspiels_own_test_passes(name, players):
+    game = pyspiel.load_game(name, {"players": players, "must_capture": players == 3})
+    pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize(("name", "players"), TABLES)
+def test_it_is_the_deal_of_the_same_deck(name, players):
+    game = pyspiel.load_game(name, {"players": players})
+    *_, last = random_states(game, seed=players, first=[JACK, 0, JACK])
+    left, history = list(te.PACK), last.full_history()
+    dealt = (step.action for step in history if step.player == pyspiel.PlayerId.CHANCE)
+    deck = [left.pop([card.kind for card in left].index(kind)) for kind in dealt]
+    games = te.Games(game.rules, 1)
+    games.reset(decks=[deck])
+
+    state, observer = game.new_initial_state(), make_observation(game)
+    for step in history:
+        if step.player >= 0:
+            expected, masks = games.observe()
+            observer.set_from(state, step.player)
+            assert state.legal_actions() == np.flatnonzero(masks[0]).tolist()
+            assert all(np.array_equal(observer.dict[k], v[0]) for k, v in expected.items())
+            games.step([step.action])
+        state.apply_action(step.action)
+    scores, sides = games.scores[0], game.rules.sides
+    margins = scores - (scores.sum() - scores) / (sides - 1)
+    assert state.returns() == [margins[seat % sides] for seat in range(players)]
+
+
+@pytest.mark.parametrize(("name", "players"), TABLES)
+def test_a_resampled_state_looks_the_same_and_hides_other_cards(name, players):
+    game, rng = pyspiel.load_game(name, {"players": players}), random.Random(0)
+    changed = Counter()
+    for number, state in enumerate(random_states(game, seed=0, first=[JACK, JACK])):
+        player = number % players
+        other = state.resample_from_infostate(player, rng.random)
+        assert other.current_player() == state.current_player()
+        for seen in ("information_state", "observation"):
+            for form in ("string", "tensor"):
+                assert getattr(other, f"{seen}_{form}")(player) == getattr(state, f"{seen}_{form}")(
+                    player
+                )
+        changed[other.history() != state.history()] += 1
+    assert changed[True] > 5 * changed[False]
+
+
+def test_chance_and_resampling_go_by_the_cards_that_are_left():
+    game, rng = pyspiel.load_game("tablic"), random.Random(0)
+    assert dict(game.new_initial_state().chance_outcomes())[1] == 3 / 52  # the plain twos
+    state = game.new_initial_state()
+    for kind in [0] * 4 + [2, 2, 2, 3, 3, 4] + [5, 5, 5, 5, 6, 6]:
+        state.apply_action(kind)
+    hands = [state.resample_from_infostate(0, rng.random).history()[10:] for _ in range(700)]
+    drawn = Counter(kind for hand in hands for kind in hand)
+    assert drawn[0] == 0
+    assert [drawn[kind] for kind in (2, 3, 5, 7)] == pytest.approx([100, 200, 400, 400], abs=50)
+
+
+def test_an_illegal_action_raises_and_changes_nothing():
+    game = pyspiel.load_game("tablic")
+    for number, state in enumerate(random_states(game, seed=0)):
+        if number in (0, 10, 20) or state.is_terminal():
+            before = state.history(), str(state)
+            for action in (45, 46, -2, 10**6):
+                with pytest.raises(pyspiel.SpielError):
+                    state.apply_action(action)
+            assert (state.history(), str(state)) == before
+    with pytest.raises(te.TablanetteError, match="players"):
+        pyspiel.load_game("tablic", {"players": 5})
+
+
+def test_openspiels_ismcts_is_an_agent_that_finds_a_plain_win():
+    rules = te.Rules.preset("tablanette")
+    view = te.Deal.from_position(rules, hands=["KS 5H", "2C 9D"], table="4H 10D KC KD").view(0)
+    agent = agents.load("openspiel-ismcts,simulations=60", seed=0)
+    assert agent.choose(view) == te.Move("KS", "4H 10D KC KD")
+    quick = "openspiel-ismcts,simulations=2"
+    first, again = (agents.evaluate(quick, "greedy", players=4, deals=1) for _ in "12")
+    assert first.results == again.results
+    assert first.agents[quick]["options"] == {"simulations": 2, "exploration": 1}
