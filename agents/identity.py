@@ -10,6 +10,7 @@ from tablanette_env.bots import Bot
 
 from .built_in import BUILT_IN
 from .learning.models import Model
+from .learning.sb3_models import StockPolicy
 from .policy import PolicyAgent
 from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from .search.outside import OpenSpielIsmcts
@@ -67,6 +68,9 @@ def _identify_core(agent: Agent) -> Identity:
     if type(agent) is Model:
         path = str(Path(agent.name).resolve())
         return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
+    if isinstance(agent, PolicyAgent) and isinstance(agent.policy, StockPolicy):
+        name, weights = agent.policy.__name__, agent.policy.weights_sha256
+        return Identity("own", name, {"sample": agent.sample}, "1", weights)
     if source in BUILT_IN:
         kind = "bot" if isinstance(agent, Bot) else "built-in"
         options = agent.options if isinstance(agent, Searcher | OpenSpielIsmcts) else {}

@@ -10,7 +10,7 @@ import numpy as np
 from .engine import episodes as engine
 from .engine.actions import ACTIONS
 from .envs import ENV_VERSION, spaces
-from .envs.rendering import METADATA, read_render_mode, render
+from .envs.rendering import METADATA, render
 from .envs.table import Table
 from .envs.window import Window
 from .errors import TablanetteError, one_of, shown, unknown
@@ -25,6 +25,8 @@ with needs_extra("pettingzoo", "pettingzoo"):
 __all__ = ["env"]
 
 _OPTIONS = ("game", "players", "episode", "previews", "reward", "illegal_reward", "render_mode")
+_RENDER_MODES = ["human", *METADATA["render_modes"]]
+_SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 _WHOLE = (int, np.int64)
 
 
@@ -53,18 +55,28 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         if not (isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)):
             raise TablanetteError(f"illegal_reward must be finite, not {shown(illegal_reward)}.")
         self._illegal_reward = float(illegal_reward)
-        self.render_mode = read_render_mode(render_mode)
+        self.render_mode = render_mode and one_of("render_mode", render_mode, _RENDER_MODES)
         options = {"episode": episode, "reward": one_of("reward", reward, engine.REWARD_NAMES)}
         self._table = Table(game, players=players, previews=previews, **options, **house_rules)
         self._window = Window(self._table.previews)
         name = f"{self.rules.game}_v{ENV_VERSION}"
-        self.metadata = METADATA | {"name": name, "is_parallelizable": False}
+        self.metadata = METADATA | {
+            "name": name,
+            "render_modes": _RENDER_MODES,
+            "is_parallelizable": False,
+        }
 
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces = {agent: spaces.action_space() for agent in self.possible_agents}
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
         self._standing: list[float] = []  # as `Table.standing` gives it, once reset
+
+    def __getattr__(self, name: str) -> Any:
+        """Python asks here only for an attribute that is missing."""
+        if name in _SET_BY_RESET:
+            raise AttributeError(f"{name} cannot be accessed before reset")
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
     @property
     def rules(self) -> Rules:
@@ -123,6 +135,8 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
             self.agent_selection = self.agents[int(now[-2])]
         else:
             self._end(int(now[-1]))
+        if self.render_mode == "human":
+            self.render()
 
     def view(self, agent: str) -> View:
         """All that this agent may know, as any of this project's agents takes it."""
@@ -134,7 +148,10 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         """From the side of the agent whose turn it is."""
         if not self._standing:
             EnvLogger.error_render_before_reset()
-        return render(self.view(self.agent_selection), self.render_mode)
+        view = self.view(self.agent_selection)
+        if self.render_mode == "human":
+            return print(render(view, "ansi"))
+        return render(view, self.render_mode)
 
     def close(self) -> None:
         """It holds nothing that needs closing."""

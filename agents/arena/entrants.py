@@ -45,7 +45,7 @@ def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
             f"{name} cannot be sent to a worker process ({error}). Name it as module:Class."
         ) from error
     key, is_own = identity.key, identity.kind == "own"
-    if key is not None and is_own:
+    if key is not None and is_own and identity.weights_sha256 is None:
         key += _making_of(source)
     return Entrant(name, source, key, describe(agent), is_own, acts_on_batches(agent))
 

@@ -26,6 +26,7 @@ from ..search.endgame import without_endgame
 from .config import ROLLOUT_BYTES, SELF, UNITS, check_config, names_in
 from .models import Model, read_model
 from .overrides import Overrides, flatten, nest, read_overrides
+from .sb3_models import is_sb3_model
 from .self_play import STAND_INS, SelfPlayEpisodes
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -192,6 +193,8 @@ class Recipe:
             return [self._plain(item, depth + 1) for item in value]
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if is_sb3_model(value):
+            value = load(value)
         if isinstance(value, Agent) and (description := _description(value)):
             return description
         if isinstance(value, Agent) or callable(value):

@@ -2,7 +2,6 @@
 
 import copy
 import sys
-import zipfile
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,8 +20,8 @@ class Sb3Model(Protocol):
     num_timesteps: int
 
 
-class _StockPolicy:
-    """A frozen copy, on the CPU. Its `version` lets the arena know it again."""
+class StockPolicy:
+    """A frozen copy, on the CPU."""
 
     def __init__(self, policy: Any, name: str) -> None:
         # The distribution holds tensors of the last update, which cannot be copied.
@@ -31,7 +30,7 @@ class _StockPolicy:
         self._policy = copy.deepcopy(policy, left_out).cpu()
         self._policy.set_training_mode(False)
         self.__name__ = name
-        self.version = digest({k: v.numpy() for k, v in self._policy.state_dict().items()})
+        self.weights_sha256 = digest({k: v.numpy() for k, v in self._policy.state_dict().items()})
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
         import torch
@@ -64,7 +63,7 @@ def from_sb3_model(model: Any, name: str, sample: bool) -> PolicyAgent:
             f"{name} was not trained on this environment's own observations and actions. If "
             "wrappers changed them, do the same in a function for agents.from_policy."
         )
-    return PolicyAgent(_StockPolicy(model.policy, name), previews, sample, seed=None)
+    return PolicyAgent(StockPolicy(model.policy, name), previews, sample, seed=None)
 
 
 def load_sb3_file(path: Path, sample: bool, trust_code: bool) -> PolicyAgent:
@@ -80,13 +79,9 @@ def load_sb3_file(path: Path, sample: bool, trust_code: bool) -> PolicyAgent:
     try:
         with own_globals(1):  # loading seeds the global generators
             model = MaskablePPO.load(path, device="cpu")
-    except (
-        ValueError,
-        KeyError,
-        AssertionError,
-        RuntimeError,
-        TypeError,
-        zipfile.BadZipFile,
-    ) as error:
-        raise TablanetteError(f"{path} is damaged, or is no saved MaskablePPO: {error}") from None
+    except Exception as error:  # unpickling can raise anything
+        raise TablanetteError(
+            f"{path} is damaged, needs a module that cannot be imported, or is no saved "
+            f"MaskablePPO ({type(error).__name__}: {str(error)[:200]})."
+        ) from None
     return from_sb3_model(model, str(path), sample)

@@ -58,6 +58,10 @@ class _Game(pyspiel.Game):
         super().__init__(self.TYPE, info, params or {})
         self.rules, self.previews = rules, previews
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own pickling would lose the attributes."""
+        return type(self), (self.get_parameters(),)
+
     def new_initial_state(self) -> State:
         return State(self)
 

@@ -26,12 +26,12 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class State(pyspiel.State):
-    """With a `deal`, it begins in the middle of that one, and its history begins there too."""
+    """With a `deal`, it begins in the middle of that, with the hands as its first events."""
 
     def __init__(self, game: Any, deal: Deal | None = None) -> None:
         super().__init__(game)
         self.games: Array = (blank_game(game.rules) if deal is None else deal._games).copy()
-        self.log = b""
+        self.log = b"" if deal is None else _hands_as_log(deal)
         self.is_open = deal is not None
         self._has_past = deal is not None
         self._undealt = PACK.tobytes()  # the cards that chance may deal
@@ -56,6 +56,8 @@ class State(pyspiel.State):
         return [float(margin_of(record, seat % record.sides)) for seat in seats]
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        if self._player != _CHANCE:
+            raise pyspiel.SpielError("This is no chance node.")
         kinds = Counter(map(kind_of, self._undealt))
         return [(kind, kinds[kind] / len(self._undealt)) for kind in sorted(kinds)]
 
@@ -64,6 +66,8 @@ class State(pyspiel.State):
         if self._has_past:
             raise pyspiel.SpielError("This state began in mid-deal. Use view.sample_deal instead.")
         game = self.games[0]
+        if not 0 <= player < game["players"]:
+            raise pyspiel.SpielError(f"There is no player {player}.")
         is_last_batch = self.is_open and game["stock_size"] == 0
         dealer, buried = int(game["dealer"]) if is_last_batch else None, int(game["buried"])
         state = State(self.get_game())
@@ -131,3 +135,8 @@ class State(pyspiel.State):
         kernels.deal_batches(self.games, FIRST)
         self._drawn = b""
         self._after(*kernels.turn_of(self.games))
+
+
+def _hands_as_log(deal: Deal) -> bytes:
+    hands = [sorted(card.kind for card in deal.hand(seat)) for seat in range(deal.rules.players)]
+    return b"".join(bytes((DEALT_TO + seat, k)) for seat, kinds in enumerate(hands) for k in kinds)

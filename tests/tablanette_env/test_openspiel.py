@@ -1,3 +1,4 @@
+import pickle
 import random
 from collections import Counter
 
@@ -30,7 +31,7 @@ def random_states(game, seed, first=()):
 @pytest.mark.parametrize(("name", "players"), TABLES)
 def test_openspiels_own_test_passes(name, players):
     game = pyspiel.load_game(name, {"players": players, "must_capture": players == 3})
-    pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+    pyspiel.random_sim_test(pickle.loads(pickle.dumps(game)), 2, serialize=True, verbose=False)
 
 
 @pytest.mark.parametrize(("name", "players"), TABLES)
@@ -95,6 +96,9 @@ def test_an_illegal_action_raises_and_changes_nothing():
                 with pytest.raises(pyspiel.SpielError):
                     state.apply_action(action)
             assert (state.history(), str(state)) == before
+    for misuse in (state.chance_outcomes, lambda: state.resample_from_infostate(2, random.random)):
+        with pytest.raises(pyspiel.SpielError):
+            misuse()
     with pytest.raises(te.TablanetteError, match="players"):
         pyspiel.load_game("tablic", {"players": 5})
 
@@ -104,6 +108,12 @@ def test_openspiels_ismcts_is_an_agent_that_finds_a_plain_win():
     view = te.Deal.from_position(rules, hands=["KS 5H", "2C 9D"], table="4H 10D KC KD").view(0)
     agent = agents.load("openspiel-ismcts,simulations=60", seed=0)
     assert agent.choose(view) == te.Move("KS", "4H 10D KC KD")
+    deal, agent = (
+        te.Deal(te.Rules.preset(), seed=0),
+        agents.load("openspiel-ismcts,simulations=25", 0),
+    )
+    for _ in range(13):  # into the second batch, with a tree that reaches the other seat's turns
+        deal.play(agent.choose(deal.view(deal.to_move)))
     quick = "openspiel-ismcts,simulations=2"
     first, again = (agents.evaluate(quick, "greedy", players=4, deals=1) for _ in "12")
     assert first.results == again.results

@@ -52,6 +52,8 @@ def test_mistakes_end_as_in_pettingzoos_own_card_games():
     for too_early in (lambda: table.step(0), lambda: table.observe("player_0")):
         with pytest.raises(AssertionError, match="reset"):
             too_early()
+    with pytest.raises(AttributeError, match="before reset"):
+        table.last()
     table.reset(seed=0)
     for outside in (46, -1, None, 1.5, 2**70):
         with pytest.raises(AssertionError, match="not in action space"):
@@ -72,13 +74,17 @@ def test_mistakes_end_as_in_pettingzoos_own_card_games():
         env(opponent="greedy")
 
 
-def test_a_deck_a_view_and_a_picture():
+def test_a_deck_a_view_and_a_picture(capsys):
     table = env(render_mode="ansi")
     table.reset(options={"deck": te.PACK})
     deal = te.Deal(table.rules, deck=te.PACK)
     assert table.view("player_0").hand == deal.hand(0)
     assert agents.load("greedy").choose(table.view("player_0")) in deal.legal_moves()
     assert "you are seat 0" in table.render()
+    watched = env(render_mode="human")
+    watched.reset(options={"deck": te.PACK})
+    watched.step(watched.last()[0]["action_mask"].argmax())
+    assert "you are seat 1" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
+import zipfile
+
 import gymnasium
 import numpy as np
 import pytest
 from playing import TABLIC
+from running import train_tiny
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
@@ -46,15 +49,23 @@ def test_a_zip_enters_a_tournament_only_with_trust(tmp_path, monkeypatch, capsys
     )
 
 
+def test_a_run_can_train_against_a_stock_model(tmp_path, no_pictures):
+    model = MaskablePPO("MultiInputPolicy", agents.make_vec_env("Tablic-v0", 1, previews=False))
+    assert train_tiny(tmp_path, {"env.opponent": model, "total_steps": 1}).finished
+
+
 def test_what_is_no_maskable_ppo_of_this_environment_is_refused(tmp_path):
     flat = gymnasium.wrappers.FlattenObservation(gymnasium.make("Tablic-v0", previews=False))
     PPO("MlpPolicy", flat, device="cpu").save(tmp_path / "plain.zip")
     (tmp_path / "cut.zip").write_bytes((tmp_path / "plain.zip").read_bytes()[:500])
+    with zipfile.ZipFile(tmp_path / "empty.zip", "w") as archive:
+        archive.writestr("policy.pth", b"")
     for spec, message in (
         (PPO("MlpPolicy", flat, device="cpu"), "is no MaskablePPO"),
         (MaskablePPO("MlpPolicy", flat), "If wrappers changed them"),
         (tmp_path / "plain.zip", "no saved MaskablePPO"),
         (tmp_path / "cut.zip", "damaged"),
+        (tmp_path / "empty.zip", "damaged"),
     ):
         with pytest.raises(te.TablanetteError, match=message):
             agents.load(spec, trust_code=True)
