@@ -26,6 +26,7 @@ from agents.learning.overrides import read_overrides
 from agents.learning.recipe import Recipe
 from agents.learning.sb3_policy import NetworkPolicy
 from agents.learning.vec_env import BatchedVecEnv
+from tablanette_env.engine.state import Array
 
 WARM_UP = 400_000  # steps, after which play is no longer that of an untrained policy
 SECONDS = 3.0
@@ -83,10 +84,16 @@ def steps_of(learner: Learner) -> int:
     return learner.steps - before
 
 
-def moves_of(learner: Learner) -> int:
-    """Those that are learned from."""
-    learner.update()
-    return learner._ppo.rollout.moves
+def moves_per_second(learners: list[Learner]) -> Array:
+    """Those that are learned from. The learners differ little, so they take turns at each update."""
+    moves, spent = np.zeros((2, len(learners)))
+    while spent.min() < SECONDS:
+        for number, learner in enumerate(learners):
+            started = time.perf_counter()
+            learner.update()
+            spent[number] += time.perf_counter() - started
+            moves[number] += learner._ppo.rollout.moves
+    return moves / spent
 
 
 def per_second(update: Callable[[], int]) -> float:
@@ -122,10 +129,8 @@ def main() -> None:
         "ours, one thread": partial(steps_of, alone),
     }
     steps = in_rounds({name: partial(per_second, update) for name, update in updates.items()})
-    learners = {OURS: ours, SELF_PLAY: self_play}
-    moves = in_rounds(
-        {n: partial(per_second, partial(moves_of, each)) for n, each in learners.items()}
-    )
+    both = np.transpose([moves_per_second([ours, self_play]) for _ in range(ROUNDS)])
+    moves = dict(zip((OURS, SELF_PLAY), both, strict=True))
 
     weights = sum(each.numel() for each in ours.network.parameters())
     device, threads = choose_device(recipe.config.device), recipe.config.thread_count

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .engine.sharing import make_shares, wait_briefly
+from .engine.sharing import make_counters, wait_briefly
 from .engine.state import Array
 from .engine.workspace import workspace
 from .errors import whole_number
@@ -56,40 +56,42 @@ class Threads:
         scratch: Callable[[], Any] = workspace,
     ) -> None:
         """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""
-        shares, helpers = make_shares(rows, share), min(self.count, rows // least) - 1
         # An uncompiled kernel has no overloads, and a helper would only wait for the compiler.
-        if helpers < 1 or not getattr(kernel, "overloads", True):
-            kernel(*arguments, scratch(), shares)
+        if (threads := min(self.count, rows // least)) < 2 or not getattr(
+            kernel, "overloads", True
+        ):
+            kernel(*arguments, scratch(), (make_counters(rows, share, 1), 0))
         else:
-            _run_with_helpers(lambda: kernel(*arguments, scratch(), shares), shares, helpers)
+            counters = make_counters(rows, share, threads)
+            _run_with_helpers(lambda own: kernel(*arguments, scratch(), (counters, own)), counters)
 
 
-def _run_with_helpers(work: Callable[[], None], shares: Array, helpers: int) -> None:
+def _run_with_helpers(work: Callable[[int], None], counters: Array) -> None:
     """However this ends, no helper touches the arrays afterwards."""
     errors: list[BaseException] = []
     at_work: list[None] = []
 
-    def help_out() -> None:
+    def help_out(number: int) -> None:
         at_work.append(None)
         try:
             if not errors:
-                work()
+                work(number)
         except BaseException as error:
             errors.append(error)
         finally:
             at_work.pop()
 
     try:
-        _HELPERS.call(help_out, helpers)
-        work()
-        while not wait_briefly(shares):
+        _HELPERS.call(help_out, len(counters) - 1)
+        work(0)
+        while not wait_briefly(counters):
             if errors:
                 raise errors[0]
             time.sleep(_NAP)
     except BaseException as error:
         errors.append(error)
         if isinstance(error, KeyboardInterrupt | SystemExit):
-            work()  # as with one thread, a signal leaves no batch half stepped
+            work(0)  # as with one thread, a signal leaves no batch half stepped
         while at_work:
             time.sleep(_NAP)
         raise
@@ -105,21 +107,28 @@ class _Helpers:
         self.forget()
 
     def forget(self) -> None:
-        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._started = 0
+        self._queues: list[queue.SimpleQueue[Callable[[int], None]]] = []
+        self._starting = threading.Lock()
 
-    def call(self, work: Callable[[], None], helpers: int) -> None:
-        while self._started < helpers:
-            self._started += 1
-            threading.Thread(target=self._serve, name="tablanette", daemon=True).start()
-        for _ in range(
-            helpers - self._jobs.qsize() // 2
-        ):  # calls pile up while helpers get no core
-            self._jobs.put(work)
+    def call(self, work: Callable[[int], None], helpers: int) -> None:
+        """Each is given its number, from 1."""
+        if len(self._queues) < helpers:
+            self._start(helpers)
+        for jobs in self._queues[:helpers]:
+            if jobs.qsize() < 2:  # or calls would pile up while it gets no core
+                jobs.put(work)
 
-    def _serve(self) -> None:
-        while True:
-            self._jobs.get()()
+    def _start(self, helpers: int) -> None:
+        with self._starting:
+            while (number := len(self._queues) + 1) <= helpers:
+                self._queues.append(queue.SimpleQueue())
+                own = self._queues[-1], number
+                threading.Thread(target=_serve, args=own, name="tablanette", daemon=True).start()
+
+
+def _serve(jobs: "queue.SimpleQueue[Callable[[int], None]]", number: int) -> None:
+    while True:
+        jobs.get()(number)
 
 
 _HELPERS = _Helpers()

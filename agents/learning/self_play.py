@@ -66,14 +66,14 @@ class SelfPlayEpisodes(Episodes):
         """It fills `rewards` as well as `results`, and always restarts the episodes that end."""
         games, lineup = self.games._games, self._lineup
         self._require_legal(actions)
-        self._seats["is_owed"][self.all, games["to_move"]] = 1
+        movers = self.games.to_move
         if self._needs_lineup:
             self._run(engine.ACT, actions)
             lineup.advance()
         self._run(engine.SETTLE if self._needs_lineup else engine.ACT | engine.SETTLE, actions)
 
         is_due = np.empty(self._seats.shape, np.bool_)
-        settle_seats(games, self._records, self._seats, self._reward, self.rewards, is_due)
+        settle_seats(games, self._records, self._seats, movers, self._reward, self.rewards, is_due)
         if self._own_reward is not None:
             self._pay_seats(self._own_reward, is_due)
         if lineup.asks_singly:

@@ -20,7 +20,7 @@ from .scoring import (
     sole_leader,
 )
 from .seating import VACANT, as_uniform, deal_word, let_bot_move, seed_seats
-from .sharing import NO_ROW, first_row, next_row
+from .sharing import NO_ROW, Shares, first_row, next_row
 from .state import GAME, MAX_SEATS, MAX_SIDES, NOBODY, Array, Game
 from .workspace import CACHE_LINE, Work
 
@@ -116,7 +116,7 @@ def run(
     masks: Array,
     previews: Array,
     work: Array,
-    shares: Array,
+    shares: Shares,
 ) -> None:
     """Do these `parts` of a step in every game, with one game in the cache from first to last.
 

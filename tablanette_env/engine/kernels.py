@@ -15,7 +15,7 @@ from .observation import write_observation
 from .play import LEGAL, judge_move, make_move
 from .previews import write_previews
 from .scoring import match_is_over, match_winner
-from .sharing import NO_ROW, first_row, next_row
+from .sharing import NO_ROW, Shares, first_row, next_row
 from .state import NOBODY, Array, Game
 from .streams import deal_key, shuffle
 from .workspace import Work
@@ -78,7 +78,7 @@ def apply_actions(
     auto_batch: bool,
     made: Array,
     _: Array,
-    shares: Array,
+    shares: Shares,
 ) -> None:
     """They must have passed `first_illegal`."""
     row = first_row(shares)
@@ -126,7 +126,7 @@ def observe(
     masks: Array,
     previews: Array,
     work: Array,
-    shares: Array,
+    shares: Shares,
 ) -> None:
     row = first_row(shares)
     while row != NO_ROW:

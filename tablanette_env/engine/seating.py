@@ -7,7 +7,7 @@ in its own random stream.
 from .bots import make_bot_move
 from .compiler import compiled, kernel
 from .kernels import deal_batch_if_due
-from .sharing import NO_ROW, first_row, next_row
+from .sharing import NO_ROW, Shares, first_row, next_row
 from .state import NOBODY, Array, Game
 from .streams import deal_key, random_word
 from .workspace import Work
@@ -40,7 +40,7 @@ def find_turns(games: Array, seated: Array, agent: int, where: Array) -> int:
 
 @kernel
 def make_bot_moves(
-    games: Array, where: Array, bot: int, luck: Array, work: Array, shares: Array
+    games: Array, where: Array, bot: int, luck: Array, work: Array, shares: Shares
 ) -> None:
     row = first_row(shares)
     while row != NO_ROW:

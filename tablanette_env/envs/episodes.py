@@ -30,7 +30,7 @@ from ..observations import NOTHING_SEEN, Seen, least_games, see, why_illegal
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules
 from ..seeds import derive_seed, read_seed
-from ..threads import Threads
+from ..threads import ONE_THREAD, Threads
 from ..view import View
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
@@ -228,7 +228,9 @@ class Episodes:
         games, lineup = self.games, self._lineup
         state = games._games, self._records, self.results, self._setup, self._cast
         arguments = (*state, lineup.seated, lineup.keys, lineup.luck, parts, actions, *into)
-        games._threads.run(without_dispatch(engine.run), arguments, len(actions), 16, self._least)
+        # Restarts alone touch few games, and are not worth waking a thread for.
+        threads = ONE_THREAD if parts == engine.RESTART_ENDED else games._threads
+        threads.run(without_dispatch(engine.run), arguments, len(actions), 16, self._least)
 
     def _require_legal(self, actions: Array) -> None:
         games = self.games._games

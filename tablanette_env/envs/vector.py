@@ -42,7 +42,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self.single_action_space = spaces.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._masks: Array | None = None
+        self._has_shown = False
         self._everywhere = np.ones(self.num_envs, dtype=np.bool_)
 
     @property
@@ -83,17 +83,17 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
 
     def action_masks(self) -> Array:
         """(num_envs, 46) bool, True for the legal actions."""
-        if self._masks is None:
+        if not self._has_shown:
             raise TablanetteError("There are no action masks yet. Call reset() first.")
-        return self._masks.copy()
+        return self._episodes.observe(Seen.room(self.num_envs, previews=False)).masks
 
     def render(self) -> Any:
         views = map(self._episodes.view, range(self.num_envs))
         return tuple(render(view, self.render_mode) for view in views)
 
     def _show(self, seen: Seen) -> tuple[Observation, Info]:
-        self._masks = seen.masks
-        entries = {"action_mask": seen.masks.view(np.int8).copy(), "seat": self._episodes.seats}
+        self._has_shown = True
+        entries = {"action_mask": seen.masks.view(np.int8), "seat": self._episodes.seats}
         return seen.observations(), _had_by(self._everywhere, entries)
 
     def _outcomes(self, ended: Array) -> Info:

@@ -12,7 +12,7 @@ from tablanette_env.engine.dealing import next_seat
 from tablanette_env.engine.layout import FIELDS
 from tablanette_env.engine.observation import write_observation
 from tablanette_env.engine.previews import write_previews
-from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
+from tablanette_env.engine.sharing import NO_ROW, Shares, first_row, next_row
 from tablanette_env.engine.state import MAX_SEATS, Array, Game
 
 MOST_LEGAL = KINDS + 1  # every kind may be taken, or the capture is done
@@ -57,7 +57,7 @@ def describe(
     inputs: Array,
     previews: Array,
     work: Array,
-    shares: Array,
+    shares: Shares,
 ) -> None:
     """Fill zeroed (m,) INPUTS, and a PREVIEW for each listed action unless `previews` is empty."""
     row = first_row(shares)

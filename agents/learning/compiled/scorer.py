@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tablanette_env.engine.actions import ACTIONS
 from tablanette_env.engine.cardsets import KINDS
 from tablanette_env.engine.compiler import compiled, kernel
-from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
+from tablanette_env.engine.sharing import NO_ROW, Shares, first_row, next_row
 from tablanette_env.engine.state import Array
 
 from .layers import (
@@ -41,7 +41,7 @@ class Net(NamedTuple):
 
 @kernel
 def score(
-    net: Net, sight: Sight, games: Array, logits: Array, values: Array, units: Array, shares: Array
+    net: Net, sight: Sight, games: Array, logits: Array, values: Array, units: Array, shares: Shares
 ) -> None:
     """Fill (entries,) `logits` and (games,) `values`. `games` counts up from 0; a row is a tile."""
     tile = first_row(shares)

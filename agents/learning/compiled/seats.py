@@ -20,16 +20,19 @@ def settle_seats(
     games: Array,
     episodes: Array,
     seats: Array,
+    movers: Array,
     reward: int,
     rewards: Array,
     is_due: Array,
 ) -> None:
     """Pay the seats whose turn has come again or whose episode is over, as the environment would.
 
-    `seats` is (n, players) SEAT, and the two results have that shape too.
+    `movers` have just taken a step. `seats` is (n, players) SEAT, and the two results have
+    that shape too.
     """
     for index in range(len(games)):
         game, status = games[index], episodes[index].status
+        seats[index, movers[index]].is_owed = 1
         for number in range(game.players):
             seat = seats[index, number]
             is_due[index, number] = seat.is_owed and (number == game.to_move or status != RUNNING)

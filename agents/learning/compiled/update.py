@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env.engine.compiler import compiled, kernel
-from tablanette_env.engine.sharing import NO_ROW, first_row, next_row
+from tablanette_env.engine.sharing import NO_ROW, Shares, first_row, next_row
 from tablanette_env.engine.state import Array
 
 from .lanes import LANES, add, load, multiply_add, spread, store, total
@@ -80,7 +80,7 @@ def differentiate(
     gradients: Array,
     figures: Array,
     scratch: Array,
-    shares: Array,
+    shares: Shares,
 ) -> None:
     """Each row of `gradients` gets the gradient from one part of the minibatch `steps`.
 
