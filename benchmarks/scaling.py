@@ -22,7 +22,7 @@ from tablanette_env.engine.workspace import workspace
 from tablanette_env.threads import usable_cores
 
 MANY = 16_384
-TRAILING_DEALS = 200  # for each game and number of players
+TRAILING_DEALS = 100  # for each game and number of players
 ENDURANCE = 100_000_000  # steps
 
 
@@ -89,7 +89,7 @@ def tables() -> None:
     print("Everybody trails. One game's step and observation, with previews:")
     for game, players in itertools.product(("tablic", "tablanette"), (2, 3, 4)):
         rules = te.Rules.preset(game, players)
-        ordinary = _ordinary_step(rules)
+        ordinary = min(_ordinary_step(rules) for _ in range(2))  # the first may compile
         steps = np.min([_trailing_steps(rules) for _ in range(3)], axis=0)
         print(
             f"{rules!s:24} ordinary play {ordinary * 1e6:.2f} µs; the slowest of {len(steps):,} "

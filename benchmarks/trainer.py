@@ -75,6 +75,7 @@ def stock_update(recipe: Recipe, like: Learner) -> Callable[[], int]:
         stock.learn(config.ppo.rollout, log_interval=10**9, reset_num_timesteps=False)
         return config.ppo.rollout
 
+    update()  # compiles and warms up
     return update
 
 
@@ -85,7 +86,7 @@ def steps_of(learner: Learner) -> int:
 
 
 def moves_per_second(learners: list[Learner]) -> Array:
-    """Those that are learned from. The learners differ little, so they take turns at each update."""
+    """Those that are learned from. The learners differ little, so they alternate updates."""
     moves, spent = np.zeros((2, len(learners)))
     while spent.min() < SECONDS:
         for number, learner in enumerate(learners):
