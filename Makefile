@@ -17,7 +17,7 @@ run: $(READY)
 setup: $(READY)
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/python -m ruff check .
