@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import json
 import os
 import re
@@ -103,6 +104,11 @@ def read_json(path: Path, kind: str, version: int, result_type: type[Stored]) ->
     except pydantic.ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
+
+
+def hash_of(made_from: Any) -> str:
+    """For naming stored work by the plain data that went into it, alike in every release."""
+    return hashlib.sha256(json.dumps(made_from, sort_keys=True).encode()).hexdigest()
 
 
 def slug(name: str) -> str:

@@ -1,9 +1,10 @@
 """The parts of an HTML report: one page, with no script and nothing to fetch. Text stays text."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib import resources
+from typing import Any
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
@@ -57,3 +58,17 @@ def heat(value: float | None, scale: float, below: str = "") -> str:
     strength = 0.65 * min(1.0, abs(value) / (scale or 1)) ** 0.5
     small = f"<small>{escape(below)}</small>" if below else ""
     return f'<td style="background: rgb({colour} / {strength:.2f})">{value:+.2f}{small}</td>'
+
+
+def cross_table(names: Sequence[str], pairings: Mapping[tuple[str, str], Any], gap: str) -> str:
+    """A pairing has `margin` and `margin_ci`. `gap` stands for a margin that is None."""
+    scale = max(abs(pairing.margin or 0) for pairing in pairings.values())
+
+    def entry(pairing: Any) -> str:
+        if pairing is None or pairing.margin is None:
+            return cell("" if pairing is None else gap)
+        half = f"± {pairing.margin_ci[1] - pairing.margin:.2f}" if pairing.margin_ci else ""
+        return heat(pairing.margin, scale, half)
+
+    rows = [[row_name(a), *(entry(pairings.get((a, b))) for b in names)] for a in names]
+    return table(["", *names], rows)

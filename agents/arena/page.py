@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from ..markup import cell, document, heat, row_name, table
+from ..markup import cell, cross_table, document, heat, row_name, table
 from .blocks import SOLVED_DECKS
 from .pairings import Pairing
 from .standings import Standing, Tournament, ladder_rows, method, notes
@@ -48,18 +48,9 @@ def _ladder(result: Tournament) -> str:
 def _cross_table(result: Tournament) -> str:
     names = [standing.name for standing in result.ladder]
     pairings = {(pairing.agent, pairing.opponent): pairing for pairing in result.results}
-    scale = max(abs(pairing.margin or 0) for pairing in result.results)
-
-    def entry(pairing: Pairing | None) -> str:
-        if pairing is None or pairing.margin is None:
-            return cell("" if pairing is None else "invalid")
-        half = f"± {pairing.margin_ci[1] - pairing.margin:.2f}" if pairing.margin_ci else ""
-        return heat(pairing.margin, scale, half)
-
-    rows = [[row_name(a), *(entry(pairings.get((a, b))) for b in names)] for a in names]
     alone = " The row plays alone against two of the column." if result.rules.sides == 3 else ""
     return (
-        f"<h2>Cross-table</h2>{table(['', *names], rows)}"
+        f"<h2>Cross-table</h2>{cross_table(names, pairings, 'invalid')}"
         f'<p class="note">The row\'s margin over the column, in points per deal, with its 95% '
         f"interval.{alone}</p>"
     )

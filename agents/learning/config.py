@@ -20,6 +20,7 @@ CONFIG_VERSION = 1
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
 ROLLOUT_BYTES = 2000
 UNITS = ("steps", "moves", "deals")  # of a run's length
+LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
 SELF, POOL = "self", "pool"  # as opponents: the learner as it is now, and as it was
 
 # Divides rewards, to bring a deal's return near 1. A tablanette is worth tens of points.

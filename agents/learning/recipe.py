@@ -23,7 +23,7 @@ from ..loading import check_rules, load, needs_trust, parse_spec
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
-from .config import ROLLOUT_BYTES, SELF, UNITS, check_config, names_in
+from .config import LENGTH_KEYS, ROLLOUT_BYTES, SELF, check_config, names_in
 from .models import Model, read_model
 from .overrides import Overrides, flatten, nest, read_overrides
 from .sb3_models import is_sb3_model
@@ -32,7 +32,6 @@ from .self_play import STAND_INS, SelfPlayEpisodes
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 _AGENT_KEYS = ("env.opponent", "env.partner", "validation.opponent")
-_LENGTH_KEYS = {f"total_{unit}" for unit in UNITS}  # an override of one replaces them all
 _OBJECT = "Python object"  # begins the name under which a config records an object
 
 
@@ -249,8 +248,8 @@ def resolve_agent(key: str, text: str, trusted: bool) -> str:
 
 
 def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
-    if upper.keys() & _LENGTH_KEYS:
-        lower = {key: value for key, value in lower.items() if key not in _LENGTH_KEYS}
+    if upper.keys() & LENGTH_KEYS:  # one length replaces all the others
+        lower = {key: value for key, value in lower.items() if key not in LENGTH_KEYS}
     return lower | upper
 
 

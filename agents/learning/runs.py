@@ -10,14 +10,14 @@ from pathlib import Path
 from tablanette_env.errors import TablanetteError, positive_number
 
 from ..files import full_disk_explained, locked
-from .config import UNITS, Config, check_config
+from .config import LENGTH_KEYS, Config, check_config
 from .overrides import Overrides, flatten, read_overrides
 from .progress_file import read_progress
 from .recipe import ConfigLike, Recipe
 from .run_folder import CheckpointHeader, RunFolder
 from .stopping import deferred_signals
 
-_FREE_ON_RESUME = (*(f"total_{unit}" for unit in UNITS), "checkpoint_seconds", "threads", "device")
+_FREE_ON_RESUME = (*LENGTH_KEYS, "checkpoint_seconds", "threads", "device")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A study's folder. Files are named by what went into them, so none is ever out of date."""
 
-import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +7,7 @@ import yaml
 
 from tablanette_env import TablanetteError
 
-from ..files import LOCK, UNFINISHED, slug, write_atomically
+from ..files import LOCK, UNFINISHED, hash_of, slug, write_atomically
 from .plan import Plan, Variant
 
 
@@ -48,8 +46,7 @@ class StudyFolder:
 
     def games(self, made_from: Any) -> Path:
         """The file for an evaluation of these agents on these decks."""
-        key = hashlib.sha256(json.dumps(made_from, sort_keys=True).encode()).hexdigest()
-        return self._games / f"{key[:20]}.json"
+        return self._games / f"{hash_of(made_from)[:20]}.json"
 
     def log(self, of: Path) -> Path:
         """For a run's folder, or a file of games."""

@@ -6,10 +6,10 @@ from pathlib import Path
 import yaml
 
 from ..arena.text import counted
-from ..markup import cell, document, heat, note, picture, row_name, table
+from ..markup import cell, cross_table, document, note, picture, row_name, table
 from .charts import draw_curves, draw_margins
 from .design import spelled
-from .results import Margins, Study, method, opponents_of, summary_rows
+from .results import Study, method, opponents_of, summary_rows
 
 
 def render_page(study: Study, folder: Path) -> str:
@@ -59,18 +59,8 @@ def _cross_play(study: Study) -> str:
     if not study.cross_play:
         return ""
     pairings = {(margins.variant, margins.opponent): margins for margins in study.cross_play}
-    scale = max(abs(margins.margin or 0) for margins in study.cross_play)
-
-    def entry(margins: Margins | None) -> str:
-        if margins is None or margins.margin is None:
-            return cell("" if margins is None else "-")
-        half = f"± {margins.margin_ci[1] - margins.margin:.2f}" if margins.margin_ci else ""
-        return heat(margins.margin, scale, half)
-
-    names = list(study.variants)
-    rows = [[row_name(a), *(entry(pairings.get((a, b))) for b in names)] for a in names]
     alone = " The row plays alone against two of the column." if study.rules.sides == 3 else ""
-    return f"<h2>Cross-play</h2>{table(['', *names], rows)}" + note(
+    return f"<h2>Cross-play</h2>{cross_table(list(study.variants), pairings, '-')}" + note(
         "The row's margin over the column, in points per deal. Final agents of the same seed play "
         f"{counted(study.cross_deals, 'test deck')}; this is the mean over the seeds, with its 95% "
         f"interval.{alone}"

@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 
 from tablanette_env.errors import TablanetteError, shown
 
-from ..learning.config import UNITS, Config
+from ..files import hash_of
+from ..learning.config import LENGTH_KEYS, Config
 from ..learning.models import read_model
 from ..learning.overrides import Overrides, flatten, read_overrides
 from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
@@ -19,7 +19,6 @@ from ..learning.tensor_file import digest
 from ..plain_yaml import read_yaml_file
 from .design import MARKS, Design, Settings, Testing, check_design
 
-_LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
 NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
 
@@ -73,14 +72,14 @@ def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) 
 
     def variant(name: str, settings: Settings) -> Variant:
         try:
-            if fixed := settings.keys() & {"game", "players", *_LENGTH_KEYS}:
+            if fixed := settings.keys() & {"game", "players", *LENGTH_KEYS}:
                 raise TablanetteError(f"{min(fixed)} must be the same for all variants. Drop it.")
             stored = flatten(design.settings or {}) | settings
             if "seed" in stored:
                 raise TablanetteError(_SEEDS)
             typed = {key: value for key, value in given.items() if key not in settings}
             if design.budget is not None:
-                typed = {key: value for key, value in typed.items() if key not in _LENGTH_KEYS}
+                typed = {key: value for key, value in typed.items() if key not in LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
             recipe = Recipe(base, typed, trust_code, stored=stored, is_own=path is None)
             recipe.require_plain_data()
@@ -119,7 +118,7 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
         section, dot, name = key.partition(".")
         if key == "seed":
             raise TablanetteError(_SEEDS)
-        if key in _LENGTH_KEYS:
+        if key in LENGTH_KEYS:
             data["budget"] = {key.removeprefix("total_"): value}
         elif section not in Design.model_fields:
             settings[key] = value
@@ -146,7 +145,7 @@ def _key_of(recipe: Recipe) -> str:
         settings.pop("total_steps", None)
     models = [_hash_of_model(Path(path)) for path in recipe.model_paths]
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
-    return hashlib.sha256(json.dumps([chosen, models], sort_keys=True).encode()).hexdigest()[:10]
+    return hash_of([chosen, models])[:10]
 
 
 def _hash_of_model(path: Path) -> str:

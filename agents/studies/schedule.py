@@ -9,7 +9,7 @@ from tablanette_env import TablanetteError
 
 from ..arena.entrants import enter
 from ..arena.results import Evaluation
-from ..learning.config import UNITS, Config, check_config
+from ..learning.config import LENGTH_KEYS, UNITS, Config, check_config
 from ..learning.models import read_model
 from ..learning.run_folder import RunFolder
 from ..learning.tensor_file import digest
@@ -177,7 +177,7 @@ Meetings = dict[tuple[str, str], list[Meeting | None]]  # by variant and opponen
 
 
 def _train_alike(a: Config, b: Config) -> bool:
-    left_out = NO_EFFECT | {f"total_{unit}" for unit in UNITS}
+    left_out = NO_EFFECT | set(LENGTH_KEYS)
     first, second = ((c.seed, c.length, c.model_dump(exclude=left_out)) for c in (a, b))
     return first == second
 
