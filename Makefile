@@ -1,14 +1,18 @@
 PYTHON ?= python3
 # For a CPU-only torch, set this to the index that pytorch.org gives for your platform.
 TORCH_INDEX ?=
+# For another Python, give it an environment of its own: make test PYTHON=python3.14 VENV=.venv-3.14
+VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
+LOWEST_VENV ?= .venv-lowest
 RUN ?= runs/quick-$(STARTED)
 
 STARTED := $(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-READY := .venv/ready
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
+READY := $(VENV)/ready
 
-.PHONY: run setup test lint
+.PHONY: run setup test test-lowest lint check-package
 
 run: $(READY)
 	$(BIN)/python train.py quick --out "$(RUN)"
@@ -19,14 +23,20 @@ setup: $(READY)
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
+test-lowest:
+	$(MAKE) test VENV=$(LOWEST_VENV) CONSTRAINTS=constraints-lowest.txt
+
+check-package: $(READY)
+	$(BIN)/python .ci/check_package.py $(if $(TORCH_INDEX),--torch-index $(TORCH_INDEX))
+
 lint: $(READY)
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 
-$(READY): pyproject.toml constraints.txt
+$(READY): pyproject.toml $(CONSTRAINTS)
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12')"
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(PIP) torch $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX))
 	$(PIP) --editable ".[dev]"
 	@$(BIN)/python -c "open('$(READY)', 'w')"

@@ -1,6 +1,6 @@
 """Measure an agent against others: python evaluate.py counter greedy"""
 
-from agents.arena.command import main
+from tablanette_env.launch import evaluate
 
 if __name__ == "__main__":
-    main()
+    evaluate()

@@ -1,6 +1,6 @@
 """Train an agent: python train.py quick"""
 
-from agents.learning.command import main
+from tablanette_env.launch import train
 
 if __name__ == "__main__":
-    main()
+    train()

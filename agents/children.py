@@ -5,19 +5,45 @@ script again, and a pool of them cannot say which job a dead worker had.
 """
 
 import os
+import site
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def start_python(code: str, threads: int, **streams: Any) -> "subprocess.Popen[bytes]":
+class Origin(NamedTuple):
+    """Where a command was given, for children that another machine starts on its behalf."""
+
+    folder: Path
+    paths: list[str]  # where it finds modules, other than those installed with its Python
+
+    @classmethod
+    def here(cls) -> "Origin":
+        installed = [*site.getsitepackages(), site.getusersitepackages()]
+        installed += [sysconfig.get_path("stdlib"), str(Path(sys.base_prefix, "DLLs"))]
+        own = [path for path in _own_path() if not any(map(Path(path).is_relative_to, installed))]
+        return cls(Path.cwd(), own)
+
+    def search_path(self) -> list[str]:
+        return self.paths + _own_path()
+
+
+def _own_path() -> list[str]:
+    return [str(Path(path).absolute()) for path in sys.path]
+
+
+def start_python(
+    code: str, threads: int, origin: Origin | None = None, **streams: Any
+) -> "subprocess.Popen[bytes]":
     """Its standard input is a pipe, and Ctrl-C is left for this process to act on."""
-    paths = os.pathsep.join(str(Path(path).absolute()) for path in sys.path)
+    paths = os.pathsep.join(origin.search_path() if origin else _own_path())
     return subprocess.Popen(
         [sys.executable, "-P", "-c", code],
+        cwd=origin.folder if origin else None,
         stdin=subprocess.PIPE,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),

@@ -130,13 +130,17 @@ def full_disk_explained(folder: Path, advice: Callable[[], str]) -> Iterator[Non
 def locked(folder: Path, activity: str) -> Iterator[None]:
     """Keep other commands out of a folder. The lock goes when its process dies, however it dies."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / LOCK)
+    with held(folder / LOCK, f"Another command is {activity} in {folder}."):
+        yield
+
+
+@contextlib.contextmanager
+def held(file: Path, if_taken: str, seconds: float = 0) -> Iterator[None]:
+    lock = filelock.FileLock(file)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=seconds)
     except filelock.Timeout:
-        raise TablanetteError(
-            f"Another command is {activity} in {folder}. Stop it, or wait for it to end."
-        ) from None
+        raise TablanetteError(f"{if_taken} Stop it, or wait for it to end.") from None
     try:
         yield
     finally:

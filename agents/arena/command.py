@@ -25,7 +25,7 @@ _SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json", "trust_c
 _IN_WORKERS = ("out", "jobs", "time_limit")
 # The options that each mode takes
 _MODES = {
-    "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records"),
+    "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
     "exploit": (*_SHARED, "out", "config"),
     "replay": (),
@@ -144,6 +144,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")
     add("--config", metavar="CONFIG", help="trains the best response (default: exploit)")
     add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
+    add("--cluster", metavar="ADDRESS", help="play a tournament on this Dask scheduler's workers")
     add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
     add("--keep-going", action="store_true", help="mark a failing agent's pairings invalid")
     add("--records", action="store_true", help="write every deal to records.jsonl")

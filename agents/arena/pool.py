@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tablanette_env import TablanetteError
 
-from ..children import start_python
+from ..children import Origin, start_python
 from .blocks import Setting
 from .watch import Watch
 from .worker import Job, Outcome, kill_with_children
@@ -21,9 +21,9 @@ _START = (
 
 
 class _Worker:
-    def __init__(self, setting: Setting, stem: Path) -> None:
+    def __init__(self, setting: Setting, stem: Path, origin: Origin | None) -> None:
         self._setting, self._stem = setting, stem
-        self._process = start_python(_START, threads=1, stdout=subprocess.PIPE)
+        self._process = start_python(_START, 1, origin, stdout=subprocess.PIPE)
         self._is_killed = False
         self._greeting = pickle.dumps((setting, str(stem)))
 
@@ -57,10 +57,10 @@ class _Worker:
 
 
 class Pool:
-    """A context manager. Workers start when there is work for them, and end with the `with`."""
+    """Workers start when there is work for them, and end with `close`."""
 
-    def __init__(self, setting: Setting, size: int) -> None:
-        self._setting, self._size = setting, size
+    def __init__(self, setting: Setting, size: int, origin: Origin | None = None) -> None:
+        self._setting, self._size, self._origin = setting, size, origin
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._running: dict[Future[Outcome], tuple[Job, _Worker]] = {}
@@ -79,10 +79,10 @@ class Pool:
         worker = self._idle.pop() if self._idle else self._start()
         self._running[self._threads.submit(worker.run, job)] = job, worker
 
-    def next_outcome(self) -> tuple[Job, Outcome]:
-        """Wait for any running job to end."""
-        while not (done := wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done):
-            pass  # the timeout lets Ctrl-C through on Windows
+    def poll(self) -> tuple[Job, Outcome] | None:
+        """A job that has ended, or None after a wait short enough for Ctrl-C on Windows."""
+        if not (done := wait(self._running, timeout=0.25, return_when=FIRST_COMPLETED).done):
+            return None
         future = done.pop()
         (job, worker), outcome = self._running.pop(future), future.result()
         if outcome.worker_died:
@@ -92,15 +92,11 @@ class Pool:
         return job, outcome
 
     def _start(self) -> _Worker:
-        self._workers.append(
-            _Worker(self._setting, Path(self._folder.name, str(len(self._workers))))
-        )
+        stem = Path(self._folder.name, str(len(self._workers)))
+        self._workers.append(_Worker(self._setting, stem, self._origin))
         return self._workers[-1]
 
-    def __enter__(self) -> "Pool":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for worker in self._workers:
             worker.kill()
         self._threads.shutdown()

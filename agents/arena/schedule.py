@@ -1,6 +1,7 @@
 """Gets blocks played: from the store if it has them, and otherwise by the workers."""
 
 import collections
+import contextlib
 import itertools
 from collections.abc import Generator, Iterable, Iterator
 
@@ -8,8 +9,10 @@ from tqdm import tqdm
 
 from tablanette_env import Rules
 
+from ..cluster.dispatch import Dispatch
 from ..learning.tensor_file import Tensors
 from .blocks import Block, Setting
+from .cluster_pool import ClusterPool
 from .entrants import Entrant
 from .faults import AgentError, Fault, explain
 from .pool import Pool
@@ -40,8 +43,9 @@ def blocks_of(
 
 class Schedule:
     def __init__(
-        self, setting: Setting, entrants: list[Entrant], store: Store | None, jobs: int
+        self, setting: Setting, entrants: list[Entrant], store: Store | None, jobs: int | Dispatch
     ) -> None:
+        """`jobs` is a number of processes here, or a cluster."""
         self._setting, self._entrants, self._store, self._jobs = setting, entrants, store, jobs
         self.faults: dict[tuple[int, int], list[Fault]] = collections.defaultdict(list)
         self.played = self.reused = 0  # blocks
@@ -52,7 +56,9 @@ class Schedule:
         self, blocks: Iterable[Block], bar: tqdm
     ) -> Generator[tuple[Block, Tensors], None, None]:
         """Finished blocks, in any order. One in which somebody forfeited is left out."""
-        with Pool(self._setting, self._jobs) as pool:
+        setting, jobs = self._setting, self._jobs
+        pool = Pool(setting, jobs) if isinstance(jobs, int) else ClusterPool(setting, jobs)
+        with contextlib.closing(pool):
             for block in blocks:
                 while pool.is_full:
                     yield from self._collect(pool, bar)
@@ -68,8 +74,10 @@ class Schedule:
             while pool.is_busy:
                 yield from self._collect(pool, bar)
 
-    def _collect(self, pool: Pool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
-        job, outcome = pool.next_outcome()
+    def _collect(self, pool: Pool | ClusterPool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
+        if (ended := pool.poll()) is None:
+            return
+        job, outcome = ended
         if job.singly:  # a fault that only whole batches bring on is still a fault
             in_batches = self._first_outcomes.pop(job.block)
             outcome = outcome if outcome.faults else in_batches

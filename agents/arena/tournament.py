@@ -1,5 +1,6 @@
 """A round robin, on all cores, that can be stopped and taken up again."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Mapping, Sequence
@@ -11,6 +12,9 @@ from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import true_or_false, whole_number
 
 from ..built_in import BUILT_IN
+from ..cluster.connection import connect
+from ..cluster.dispatch import Dispatch
+from ..cluster.needs import needs_of
 from ..files import atomic_file, locked
 from ..loading import AgentLike
 from .blocks import Block
@@ -50,6 +54,7 @@ def tournament(
     seed: int = 0,
     decks: str = "test",
     jobs: int | None = None,
+    cluster: str | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
     keep_going: bool = False,
     records: bool = False,
@@ -61,6 +66,8 @@ def tournament(
     decks) from each side, in `jobs` processes. Finished blocks and the reports go into `out`, and
     blocks that are already there are not played again. If a user's agent fails, this raises
     `AgentError`, or with `keep_going` marks the pairing invalid. The rest is as in `evaluate`.
+
+    `cluster` is the address of a Dask scheduler, whose workers then play, at most `jobs` at once.
     """
     specs = _ALL_BUILT_IN if entrants is None else entrants
     if (
@@ -73,19 +80,24 @@ def tournament(
     matches = (
         max(1, deals // 20) if matches is None else whole_number("matches", matches, 0, MAX_DECKS)
     )
-    jobs, records = read_jobs(jobs), true_or_false("records", records)
+    at_once, records = read_jobs(jobs), true_or_false("records", records)
     folder = Path(out).expanduser()
     require_arena_folder(folder)
-    setting, field = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
+    with contextlib.ExitStack() as stack:
+        connection = stack.enter_context(connect(cluster))  # before anything is compiled
+        setting, field = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
+        pairs = pairs_to_play(field, setting.rules)
+        blocks = [b for pair in pairs for b in blocks_of(field, *pair, deals)]
+        blocks += [b for pair in pairs for b in blocks_of(field, *pair, matches, whole_match=True)]
+        ordered = itertools.permutations(range(len(field)), 2)
+        ledgers = {pair: Ledger(setting.rules, deals, matches) for pair in ordered}
 
-    pairs = pairs_to_play(field, setting.rules)
-    blocks = [b for pair in pairs for b in blocks_of(field, *pair, deals)]
-    blocks += [b for pair in pairs for b in blocks_of(field, *pair, matches, whole_match=True)]
-    ordered = itertools.permutations(range(len(field)), 2)
-    ledgers = {pair: Ledger(setting.rules, deals, matches) for pair in ordered}
-    with locked(folder, "holding a tournament"):
-        store = Store(folder, setting, field)
-        schedule = Schedule(setting, field, store, jobs)
+        stack.enter_context(locked(folder, "holding a tournament"))
+        store, dispatch = Store(folder, setting, field), None
+        if connection is not None:
+            needs = needs_of((entrant.name, entrant.source) for entrant in field)
+            dispatch = stack.enter_context(Dispatch(connection, needs, folder, jobs))
+        schedule = Schedule(setting, field, store, dispatch or at_once)
         with progress_bar(len(pairs) * (deals + matches), progress) as bar:
             for block, arrays in schedule.run(blocks, bar):
                 ledgers[block.agent, block.opponent].add(block, arrays)

@@ -27,10 +27,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif config is None or options.resume is not None or not is_study(config):
             if options.jobs is not None:
                 raise TablanetteError("--jobs is for a study. One run takes threads=N.")
+            if options.cluster is not None:
+                raise TablanetteError("--cluster is for a study. One run uses one machine.")
             train(config, overrides, out=out, seed=options.seed, resume=options.resume, **shared)
             return
         overrides += [] if options.seed is None else [f"seed={options.seed}"]
-        result = study(config, overrides, out=out, jobs=options.jobs, **shared)
+        result = study(
+            config, overrides, out=out, jobs=options.jobs, cluster=options.cluster, **shared
+        )
         if all(run.error for run in result.runs):
             raise TablanetteError("Every run of the study failed.")
 
@@ -55,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         type=whole,
         help="a study's runs at once (default: one for each core)",
     )
+    add("--cluster", metavar="ADDRESS", help="run a study on this Dask scheduler's workers")
     add("--seed", metavar="N", type=whole, help="in place of the config's seed")
     add("--minutes", metavar="M", type=float, help="pause after this long")
     add("--resume", metavar="DIR", help="go on with this run; total_steps=N extends it")

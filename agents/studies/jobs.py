@@ -14,9 +14,12 @@ from tablanette_env import Rules, TablanetteError
 
 from ..arena.evaluation import evaluate
 from ..console import plain_errors
+from ..files import held
 from ..learning.run_folder import RunFolder
 from ..learning.runs import train
 from ..loading import load
+
+_WAIT_SECONDS = 120
 
 
 class Training(NamedTuple):
@@ -74,7 +77,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with plain_errors():
         lifeline = os.fdopen(os.dup(0), "rb", buffering=0)
-        job: Job = pickle.load(sys.stdin.buffer)
+        job, lock = pickle.load(sys.stdin.buffer)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         job.prepare()  # on Windows, loading a library can hang while a thread waits on a pipe
 
@@ -83,4 +86,6 @@ def main() -> None:
             _thread.interrupt_main()
 
         threading.Thread(target=stop_when_closed, daemon=True).start()
-        job.do()
+        # The process of a command or a Dask worker that has died may still be saving this job.
+        with held(lock, f"Another process is still at this job, and holds {lock}.", _WAIT_SECONDS):
+            job.do()

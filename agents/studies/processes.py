@@ -4,12 +4,12 @@ import contextlib
 import pickle
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
 from tablanette_env.threads import usable_cores
 
-from ..children import start_python
+from ..children import Origin, start_python
 from .jobs import Job, Training
 
 _START = "from agents.studies.jobs import main; main()"
@@ -17,20 +17,26 @@ _SHOWN_LINES = 25
 
 
 def do_jobs(
-    jobs: Sequence[tuple[Job, Path]], at_once: int, must_stop: Callable[[], bool]
-) -> Iterator[tuple[Job, str | None]]:
+    jobs: Sequence[tuple[Job, Path]],
+    at_once: int,
+    must_stop: Callable[[], bool],
+    cores: int | None = None,
+    origin: Origin | None = None,
+    patience: float | None = None,
+) -> Generator[tuple[Job, str | None], None, None]:
     """Each job comes with a file for its output. Yields each as it ends, with its error if any.
 
-    Once `must_stop`, no more begin, and those that run save their work and are not yielded.
+    Once `must_stop`, no more begin, and those that run save their work and are not yielded. They
+    have `patience` seconds for that.
     """
     waiting = list(reversed(jobs))
     running: dict[subprocess.Popen[bytes], tuple[Job, Path]] = {}
-    threads = max(1, usable_cores() // max(1, min(at_once, len(jobs))))
+    threads = max(1, (cores or usable_cores()) // max(1, min(at_once, len(jobs))))
     try:
         while (waiting or running) and not must_stop():
             if waiting and len(running) < at_once:
                 job, log = waiting.pop()
-                running[_start(job, log, threads)] = job, log
+                running[_start(job, log, threads, origin)] = job, log
             elif (ended := next((p for p in running if p.poll() is not None), None)) is None:
                 time.sleep(0.05)
             else:
@@ -42,20 +48,22 @@ def do_jobs(
             _release(process)
         try:
             for process in running:
-                process.wait()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(patience)
         finally:  # a second Ctrl-C
             for process in running:
                 process.kill()
+                process.wait()
 
 
-def _start(job: Job, log: Path, threads: int) -> "subprocess.Popen[bytes]":
+def _start(job: Job, log: Path, threads: int, origin: Origin | None) -> "subprocess.Popen[bytes]":
     if isinstance(job, Training):
         job = job._replace(config=job.config | {"threads": threads})
     with log.open("wb") as output:
-        process = start_python(_START, threads, stdout=output, stderr=output)
+        process = start_python(_START, threads, origin, stdout=output, stderr=output)
     assert process.stdin
     with contextlib.suppress(OSError):  # it has died already, and its log will say why
-        process.stdin.write(pickle.dumps(job))
+        process.stdin.write(pickle.dumps((job, log.with_suffix(".lock"))))
         process.stdin.flush()
     return process
 

@@ -1,21 +1,25 @@
 """Runs a study: trains what is missing, plays what is missing, and writes the report."""
 
+import contextlib
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tablanette_env.errors import positive_number
 
 from ..arena.preparation import read_jobs
 from ..arena.text import counted
+from ..cluster.connection import connect
+from ..cluster.dispatch import Dispatch
 from ..files import full_disk_explained, locked, slug, write_atomically, write_json
 from ..learning.overrides import Overrides
 from ..learning.recipe import ConfigLike
 from ..learning.stopping import deferred_signals
+from .cluster_jobs import do_jobs_on, needs_of_study
 from .folder import StudyFolder
-from .jobs import Playing, Training
+from .jobs import Job, Playing, Training
 from .plan import make_plan
 from .processes import do_jobs
 from .results import Study
@@ -28,6 +32,7 @@ def study(
     *,
     out: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     minutes: float | None = None,
     trust_code: bool = False,
     progress: bool = True,
@@ -37,27 +42,40 @@ def study(
     `design` is a YAML file, the name of a built-in study, or a dict. What `out` holds already, by
     default runs/NAME, is not done again. `minutes` pauses the study. A run that fails ends no
     other: its error is in the result's `runs`, and in the report.
+
+    `cluster` is the address of a Dask scheduler, whose workers then do it, at most `jobs` at once.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     at_once, deadline = read_jobs(jobs), time.monotonic() + seconds
-    plan = make_plan(design, overrides, trust_code)
-    folder = StudyFolder(Path("runs", slug(plan.name)) if out is None else Path(out).expanduser())
-    folder.require_free()
-    schedule = Schedule(plan, folder, trust_code)
     say: Callable[[str], None] = (
         (lambda text: print(text, flush=True)) if progress else lambda _: None
     )
 
-    with (
-        deferred_signals() as signals,
-        full_disk_explained(folder.path, lambda: "Free some space, and start the study again."),
-        locked(folder.path, "running a study"),
-    ):
+    with contextlib.ExitStack() as stack:
+        connection = stack.enter_context(connect(cluster))  # before anything is compiled
+        plan = make_plan(design, overrides, trust_code)
+        path = Path("runs", slug(plan.name)) if out is None else Path(out).expanduser()
+        folder = StudyFolder(path)
+        folder.require_free()
+        schedule = Schedule(plan, folder, trust_code)
+
+        signals = stack.enter_context(deferred_signals())
+        advice = "Free some space, and start the study again."
+        stack.enter_context(full_disk_explained(path, lambda: advice))
+        stack.enter_context(locked(path, "running a study"))
+        folder.prepare(plan)
+        dispatch = None
+        if connection is not None:
+            dispatch = stack.enter_context(Dispatch(connection, needs_of_study(plan), path, jobs))
 
         def must_stop() -> bool:
             return bool(signals) or time.monotonic() > deadline
 
-        folder.prepare(plan)
+        def do(work: Sequence[tuple[Job, Path]]) -> Iterator[tuple[Job, str | None]]:
+            if dispatch is None:
+                return do_jobs(work, at_once, must_stop)
+            return do_jobs_on(dispatch, work, must_stop)
+
         trainings, runs = schedule.trainings(), len(plan.variants) * len(plan.seeds)
         say(
             f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
@@ -65,7 +83,7 @@ def study(
             f"To train: {len(trainings)} of {counted(runs, 'run')}."
         )
         work = [(job, folder.log(job.folder)) for job in trainings]
-        for done, (job, error) in enumerate(do_jobs(work, at_once, must_stop), 1):
+        for done, (job, error) in enumerate(do(work), 1):
             assert isinstance(job, Training)
             if error:
                 schedule.errors[job.folder] = error
@@ -73,10 +91,11 @@ def study(
             say(f"[{done}/{len(work)}] {job.folder} {outcome}")
 
         schedule.read_runs()
-        games = [(job, folder.log(job.meetings[0].file)) for job in schedule.playings(at_once)]
+        playings = schedule.playings(at_once if dispatch is None else dispatch.size)
+        games = [(job, folder.log(job.meetings[0].file)) for job in playings]
         if games and not must_stop():
             say(f"Playing {counted(sum(len(job.meetings) for job, _ in games), 'pairing')}.")
-        for job, error in do_jobs(games, at_once, must_stop):
+        for job, error in do(games):
             if error and isinstance(job, Playing):
                 schedule.errors |= {meeting.file: error for meeting in job.meetings}
 

@@ -85,7 +85,7 @@ def test_a_study_is_locked_and_its_runs_stop_with_it(tmp_path):
             assert (process.returncode, "is paused" in printed) == (130, True)
             steps = agents.Study.load(out).runs[0].steps
             assert steps >= 256
-    (log,) = (out / "logs").iterdir()
+    (log,) = (out / "logs").glob("*.txt")
     while b"Saved at step" not in log.read_bytes():  # by the run that the kill left alone
         assert time.monotonic() < deadline
         time.sleep(0.05)

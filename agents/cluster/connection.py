@@ -1,0 +1,108 @@
+"""Reaches a Dask scheduler, or says why not."""
+
+import asyncio
+import contextlib
+import logging
+import pickle
+import re
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tablanette_env.errors import TablanetteError, shown
+from tablanette_env.extras import needs_extra
+
+START_SECONDS = 8.0  # for the scheduler to answer, and to have a worker
+_ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):(?P<port>\d{1,5})")
+
+
+class Connection:
+    def __init__(self, address: str, client: Any) -> None:
+        self.address, self._client = address, client
+
+    def threads(self) -> dict[str, int]:
+        """By worker. A scheduler that does not answer has none."""
+        try:
+            return self._client.nthreads(callback_timeout=START_SECONDS)
+        except (OSError, RuntimeError, AttributeError):  # the last two once Dask has given up
+            return {}
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """A Dask future."""
+        return self._client.submit(pickle.loads, _sealed(function, arguments), pure=False)
+
+    def ask(
+        self, workers: list[str], seconds: float, function: Callable[..., Any], *arguments: Any
+    ) -> dict[str, Any]:
+        """Each worker's answer or exception, however busy it is. One that has gone is left out."""
+        call = asyncio.to_thread, pickle.loads, _sealed(function, arguments)
+        try:
+            answers = self._client.run(
+                *call, workers=workers, on_error="return", callback_timeout=seconds
+            )
+        except TimeoutError:
+            return dict.fromkeys(workers, TimeoutError(f"no answer in {seconds:g} s"))
+        except (OSError, RuntimeError, AttributeError):
+            return {}
+        return {name: each for name, each in answers.items() if not isinstance(each, OSError)}
+
+
+def _sealed(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+    """Unpickling it makes the call. The scheduler sees only bytes, and so imports none of ours."""
+
+    class Call:
+        def __reduce__(self) -> tuple[Any, ...]:
+            return function, arguments
+
+    return pickle.dumps(Call())
+
+
+@contextlib.contextmanager
+def connect(address: str | None) -> Iterator[Connection | None]:
+    """To a cluster that has workers, or with no address to none."""
+    if address is None:
+        yield None
+        return
+    parts = _ADDRESS.fullmatch(address.strip()) if isinstance(address, str) else None
+    if parts is None or not 0 < int(parts["port"]) < 2**16:
+        raise TablanetteError(
+            f"cluster must be a Dask scheduler's address, such as tcp://HOST:8786, not "
+            f"{shown(address)}."
+        )
+    with needs_extra("cluster", "distributed"):
+        from distributed import Client
+
+    address, deadline = parts[0], time.monotonic() + START_SECONDS
+    with _without_dasks_log():
+        try:
+            client = Client(address, timeout=START_SECONDS, set_as_default=False)
+        except Exception as error:  # of any type, if something else listens there
+            raise TablanetteError(
+                f"No Dask scheduler answers at {address} ({error.__cause__ or error}). Start one "
+                'with "dask scheduler", and give the address that it prints after "Scheduler at".'
+            ) from None
+        try:
+            connection = Connection(address, client)
+            while not connection.threads():
+                if time.monotonic() > deadline:
+                    raise TablanetteError(
+                        f'The cluster at {address} has no workers. Start some with "dask worker '
+                        f'{address}", or wait until the batch system has.'
+                    )
+                time.sleep(0.1)
+            yield connection
+        finally:
+            with contextlib.suppress(OSError):
+                client.close(timeout=2)
+
+
+@contextlib.contextmanager
+def _without_dasks_log() -> Iterator[None]:
+    """It would add tracebacks to failures that are explained here."""
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -1,0 +1,134 @@
+"""What a command needs to find on every worker, and what a worker lacks of it."""
+
+import hashlib
+import importlib.machinery
+import importlib.metadata
+import json
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ..children import Origin, start_python
+from ..learning.models import MODEL_FILE
+from ..loading import parse_spec
+from ..own_code import import_attribute
+
+# Those that a result can depend on
+_LIBRARIES = (
+    *("cloudpickle", "gymnasium", "llvmlite", "numba", "numpy", "pydantic", "safetensors"),
+    *("sb3-contrib", "scipy", "stable-baselines3", "torch"),
+)
+_PROBE = "from agents.cluster.needs import probe; probe()"
+_FAILED = "failed: "
+
+
+class Needs(NamedTuple):
+    origin: Origin
+    libraries: list[str]
+    models: list[Path]
+    code: dict[str, bytes | None]  # "module:attribute", or an agent's name and its pickle
+
+
+class Findings(NamedTuple):
+    """Of one machine. None stands for what is not there."""
+
+    versions: dict[str, str | None]
+    own_source: str
+    models: dict[Path, str | None]
+    code: dict[str, str]
+
+
+def needs_of(sources: Iterable[tuple[str, str | bytes]]) -> Needs:
+    """Each source has a name, and is a description for `load` or a pickled agent."""
+    libraries = [*_LIBRARIES, *["open-spiel"] * ("pyspiel" in sys.modules)]
+    needs = Needs(Origin.here(), libraries, [], {})
+    for name, source in sources:
+        if isinstance(source, bytes):
+            needs.code[name] = source
+        elif (spec := parse_spec(source)).kind == "code":
+            needs.code[spec.name] = None
+        elif spec.kind == "model":
+            path = Path(spec.name).absolute()
+            needs.models.append(path / MODEL_FILE if path.is_dir() else path)
+    return needs
+
+
+def find(needs: Needs) -> Findings:
+    """What a job's process would find on this machine."""
+    path = needs.origin.search_path()
+    versions = {}
+    for name in needs.libraries:
+        installed = importlib.metadata.distributions(name=name, path=path)
+        versions[name] = next((each.version.partition("+")[0] for each in installed), None)
+    models = {file: _hash_of_file(file) for file in needs.models}
+    return Findings(versions, _hash_of_source(path), models, _try_code(needs))
+
+
+def differences(here: Findings, there: Findings) -> list[str]:
+    """Each completes a sentence that begins with a worker."""
+    problems = [
+        f"has {name} {theirs}, not {ours}" if theirs else f"lacks {name} {ours}"
+        for name, ours in here.versions.items()
+        if ours and (theirs := there.versions[name]) != ours
+    ]
+    if there.own_source != here.own_source:
+        problems.append("has another version of Tablanette's code")
+    for file, digest in there.models.items():
+        if digest != here.models[file]:
+            problems.append(f"has another {file}" if digest else f"cannot read {file}")
+    for name, found in there.code.items():
+        # Code that fails here too is left to fail in its own jobs, as it does without a cluster.
+        if found != here.code[name] and not here.code[name].startswith(_FAILED):
+            problems.append(
+                f"cannot load {name} ({found.removeprefix(_FAILED)})"
+                if found.startswith(_FAILED)
+                else f"has another version of {name}"
+            )
+    return problems
+
+
+def _hash_of_file(file: Path) -> str | None:
+    try:
+        with file.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _hash_of_source(path: list[str]) -> str:
+    """A version number does not tell apart two checkouts."""
+    hashes = []
+    for package in ("tablanette_env", "agents"):
+        spec = importlib.machinery.PathFinder.find_spec(package, path)
+        folder = Path(str((spec and spec.origin) or sys.modules[package].__file__)).parent
+        files = (file for file in folder.rglob("*") if file.suffix in (".py", ".safetensors"))
+        hashes += sorted(str(_hash_of_file(file)) for file in files)
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+def _try_code(needs: Needs) -> dict[str, str]:
+    """In a child, since a Dask worker lives on and must not hold on to the user's modules."""
+    if not needs.code:
+        return {}
+    child = start_python(_PROBE, 1, needs.origin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    output = child.communicate(pickle.dumps(needs.code))[0]
+    try:
+        return json.loads(output.splitlines()[-1])
+    except (IndexError, ValueError):
+        return dict.fromkeys(needs.code, f"{_FAILED}Python ended with status {child.returncode}")
+
+
+def probe() -> None:
+    """Load the code that comes on the standard input, and print the hash of each one's module."""
+    found = {}
+    for name, pickled in pickle.load(sys.stdin.buffer).items():
+        try:
+            loaded = import_attribute(name) if pickled is None else type(pickle.loads(pickled))
+            file = getattr(sys.modules.get(getattr(loaded, "__module__", "")), "__file__", None)
+            found[name] = str(file and _hash_of_file(Path(file)))
+        except Exception as error:
+            found[name] = f"{_FAILED}{type(error).__name__}: {error}"
+    print(f"\n{json.dumps(found)}")

@@ -1,0 +1,51 @@
+"""Does a study's jobs on a cluster, where each thread does one as this machine would."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ..cluster.dispatch import SAVING_SECONDS, Dispatch
+from ..cluster.needs import Needs, needs_of
+from ..cluster.visits import StoppedError, Visit
+from ..learning.config import names_in
+from ..learning.self_play import STAND_INS
+from ..own_code import names_code
+from .jobs import Job
+from .plan import Plan
+from .processes import do_jobs
+
+
+def needs_of_study(plan: Plan) -> Needs:
+    names = list(plan.testing.opponents)
+    for config in (variant.config for variant in plan.variants):
+        env = config.env
+        names += names_in([env.opponent, env.partner, config.validation.opponent, config.init])
+        names += filter(names_code, (env.reward, config.network.kind))
+    return needs_of((name, name) for name in dict.fromkeys(names) if name not in STAND_INS)
+
+
+def do_jobs_on(
+    dispatch: Dispatch, jobs: Sequence[tuple[Job, Path]], must_stop: Callable[[], bool]
+) -> Iterator[tuple[Job, str | None]]:
+    """As `do_jobs`."""
+    waiting = list(reversed(jobs))
+    while waiting or dispatch.is_busy:
+        if must_stop():
+            dispatch.stop()
+            return
+        if waiting and not dispatch.is_full:
+            job, log = waiting.pop()
+            dispatch.submit(job, _do_there, job, log.absolute())
+        elif (ended := dispatch.poll()) is not None:
+            yield ended
+
+
+def _do_there(visit: Visit, must_stop: Callable[[], bool], job: Job, log: Path) -> str | None:
+    ended = do_jobs([(job, log)], 1, must_stop, 1, visit.origin, SAVING_SECONDS)
+    with contextlib.closing(ended):
+        _, error = next(ended, (None, None))
+    if error:
+        visit.allow_for_shutdown()
+    if must_stop():
+        raise StoppedError
+    return error
