@@ -12,7 +12,7 @@ from typing import Any
 from tablanette_env.errors import TablanetteError, shown
 from tablanette_env.extras import needs_extra
 
-START_SECONDS = 8.0  # for the scheduler to answer, and to have a worker
+START_SECONDS = 6.0  # for the scheduler to answer, and to have a worker
 _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):(?P<port>\d{1,5})")
 
 
@@ -70,16 +70,22 @@ def connect(address: str | None) -> Iterator[Connection | None]:
             f"{shown(address)}."
         )
     with needs_extra("cluster", "distributed"):
-        from distributed import Client
+        import distributed
+
+    class Client(distributed.Client):
+        def start(self, **options: Any) -> None:
+            """Dask's own timeout leaves out the greeting, which a web server never answers."""
+            super().start(callback_timeout=START_SECONDS + 1, **options)
 
     address, deadline = parts[0], time.monotonic() + START_SECONDS
     with _without_dasks_log():
         try:
             client = Client(address, timeout=START_SECONDS, set_as_default=False)
         except Exception as error:  # of any type, if something else listens there
+            reason = str(error.__cause__ or error).rpartition(": ")[2].rstrip(".") or "no reply"
             raise TablanetteError(
-                f"No Dask scheduler answers at {address} ({error.__cause__ or error}). Start one "
-                'with "dask scheduler", and give the address that it prints after "Scheduler at".'
+                f'No Dask scheduler answers at {address} ({reason}). Start one with "dask '
+                'scheduler", and give the address that it prints after "Scheduler at".'
             ) from None
         try:
             connection = Connection(address, client)

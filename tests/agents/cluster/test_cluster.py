@@ -151,7 +151,7 @@ def test_work_outlives_its_workers(cluster, monkeypatch):
     cluster.add_worker()
     cluster.add_worker()
     field = ["greedy", "counter", "gate:Bot"]
-    options = {"deals": 30, "matches": 1, "time_limit": 900, "records": True}
+    options = {"players": 4, "deals": 3, "matches": 1, "time_limit": 900, "records": True}
     here = agents.tournament(field, out="local", jobs=1, **options)
     cluster.await_workers(2)
     sockets = [each for process in cluster.family() for each in process.net_connections()]
@@ -187,7 +187,7 @@ def test_work_outlives_its_workers(cluster, monkeypatch):
         agents.tournament(["greedy", "gate:Hanging"], cluster=cluster.address, **hanging)
     assert caught.value.view is not None
 
-    options |= {"out": "last", "deals": 1}
+    options["out"] = "last"
     with at_the_gate(lambda _: _thread.interrupt_main()), pytest.raises(KeyboardInterrupt):
         agents.tournament(field, **options)
     assert not cluster.jobs()
@@ -203,10 +203,13 @@ def test_work_outlives_its_workers(cluster, monkeypatch):
     assert not Path("never").exists()
 
 
-def test_an_unreachable_cluster_is_a_plain_mistake(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("listens", [False, True])
+def test_an_unreachable_cluster_is_a_plain_mistake(tmp_path, monkeypatch, capsys, listens):
     monkeypatch.setattr("agents.cluster.connection.START_SECONDS", 0.3)
     with socket.socket() as taken, pytest.raises(SystemExit, match="2"):
         taken.bind(("127.0.0.1", 0))
+        if listens:  # and says nothing, like a scheduler's dashboard
+            taken.listen()
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         main(["--tournament", "--cluster", address, "--out", str(tmp_path)])
     assert capsys.readouterr().err.startswith(f"Error: No Dask scheduler answers at {address}")
