@@ -23,8 +23,10 @@ setup: $(READY)
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
+# With a compile cache of its own, or two versions of Numba would keep replacing each other's
 test-lowest:
-	$(MAKE) test VENV=$(LOWEST_VENV) CONSTRAINTS=constraints-lowest.txt
+	$(MAKE) test VENV=$(LOWEST_VENV) CONSTRAINTS=constraints-lowest.txt \
+		NUMBA_CACHE_DIR="$(abspath $(LOWEST_VENV))/numba"
 
 check-package: $(READY)
 	$(BIN)/python .ci/check_package.py $(if $(TORCH_INDEX),--torch-index $(TORCH_INDEX))

@@ -105,10 +105,12 @@ def connect(address: str | None) -> Iterator[Connection | None]:
 @contextlib.contextmanager
 def _without_dasks_log() -> Iterator[None]:
     """It would add tracebacks to failures that are explained here."""
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+    logs = map(logging.getLogger, ("distributed", "distributed.client"))
+    levels = {log: log.level for log in logs}
+    for log in levels:
+        log.setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)

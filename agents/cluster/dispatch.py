@@ -22,18 +22,22 @@ ABSENCE_SECONDS = 60.0  # without any worker, after which the command gives up
 SAVING_SECONDS = 60.0  # for a job that has been stopped
 _CHECK_SECONDS = 120.0
 _SHOWN_PROBLEMS = 12
+_MARKER = ".cluster-"  # begins the name of a file that the workers must see
 _KEPT = "Finished work is kept, and the same command goes on with it."
 
 
 class Dispatch:
-    """A context manager, which checks the workers first and leaves no job running on them."""
+    """A context manager, which checks the workers first and leaves no job running on them.
+
+    The caller holds the lock of `folder`.
+    """
 
     def __init__(
         self, connection: Connection, needs: Needs, folder: Path, at_most: int | None
     ) -> None:
         self._connection, self._needs, self._at_most = connection, needs, at_most or math.inf
         self._token = uuid.uuid4().hex
-        self._marker = folder.absolute() / f".cluster-{self._token}"
+        self._marker = folder.absolute() / f"{_MARKER}{self._token}"
         self._expected = find(needs)
         self._running: dict[Any, tuple[Any, ...]] = {}  # by Dask's future: tag, work, arguments
         self._news = threading.Event()
@@ -151,6 +155,8 @@ class Dispatch:
 
     def __enter__(self) -> "Dispatch":
         try:
+            for left_by_a_kill in self._marker.parent.glob(f"{_MARKER}*"):
+                left_by_a_kill.unlink()
             self._marker.touch()
             self._admit(list(self._threads))
         except BaseException:
