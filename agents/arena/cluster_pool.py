@@ -8,6 +8,7 @@ from ..cluster.dispatch import Dispatch
 from ..cluster.visits import StoppedError, Visit
 from .blocks import Setting
 from .pool import Pool
+from .watch import OVERRAN
 from .worker import Job, Outcome
 
 
@@ -43,8 +44,9 @@ def _play_there(visit: Visit, must_stop: Callable[[], bool], setting: Setting, j
         except TablanetteError:
             visit.allow_for_shutdown()
             raise
-        if ended[1].worker_died:
+        outcome = ended[1]
+        if outcome.worker_died and not outcome.faults[0].problem.startswith(OVERRAN):
             visit.allow_for_shutdown()
             if must_stop():
                 raise StoppedError
-    return ended[1]
+    return outcome

@@ -25,6 +25,7 @@ from ..policy import PolicyAgent
 from .faults import NO_SEED, Fault, Forfeit
 
 NO_ENTRANT = -1
+OVERRAN = "overran the time limit"
 _NOTE = np.dtype(
     [("entrant", np.int64), ("seed", np.int64), ("has_view", np.int64), ("game", GAME)]
 )
@@ -93,7 +94,7 @@ class Watch(event.Listener):
         trace = self._trace_path.read_text(encoding="utf-8", errors="replace")
         problem = f"ended its worker process, with status {status}"
         if trace.startswith("Timeout"):
-            problem = f"overran the time limit of {self._time_limit:g} s a move"
+            problem = f"{OVERRAN} of {self._time_limit:g} s a move"
         games = note["game"].copy()
         view = take_view(rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
         return Fault(int(note["entrant"][0]), problem, trace, view, int(note["seed"][0]))
