@@ -9,6 +9,7 @@ from tablanette_env.bots import Bot
 from tablanette_env.engine.bots import BOT_NAMES
 
 from . import styles
+from .champion.players import Champion, ChampionNet
 from .policy import from_policy
 from .search.outside import OpenSpielIsmcts
 from .search.players import Ismcts, Search
@@ -28,5 +29,12 @@ BUILT_IN = {
     "builder": BuiltIn(partial(from_policy, styles.builder), 1, {}),
     "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
+    "champion": BuiltIn(
+        Champion,
+        1,
+        {"work": None, "ms": None, "belief": True, "match": True, "endgame": True},
+        True,
+    ),
+    "champion-net": BuiltIn(ChampionNet, 1, {"sample": False, "belief": True}, True),
     "openspiel-ismcts": BuiltIn(OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, True),
 }

@@ -9,12 +9,13 @@ from tablanette_env import Agent
 from tablanette_env.bots import Bot
 
 from .built_in import BUILT_IN
+from .champion.players import Champion, ChampionNet
 from .learning.models import Model
 from .learning.sb3_models import StockPolicy
 from .policy import PolicyAgent
 from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from .search.outside import OpenSpielIsmcts
-from .search.players import Searcher
+from .search.players import Search, Searcher
 
 _ORIGIN = "_tablanette_origin"
 
@@ -40,6 +41,8 @@ class Identity:
     def description(self) -> str:
         """For all but the user's own agents, what `load` takes to make it again."""
         defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else {}
+        if self.kind == "model" and "search" in self.options:
+            defaults = BUILT_IN["champion" if self.options["search"] else "champion-net"].options
         shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
         return self.source + "".join(f",{k}={json.dumps(v)}" for k, v in shown.items())
 
@@ -54,7 +57,7 @@ def identify(agent: Agent) -> Identity:
     core = without_endgame(agent)
     identity = _identify_core(core)
     if not isinstance(agent, WithEndgame):
-        has_default = identity.source == "search" and identity.kind == "built-in"
+        has_default = isinstance(core, Search | Champion) and identity.kind != "own"
         options = identity.options | ({"endgame": False} if has_default else {})
         return dataclasses.replace(identity, options=options)
     version = identity.version and f"{identity.version}, solver {SOLVER_VERSION}"
@@ -68,6 +71,14 @@ def _identify_core(agent: Agent) -> Identity:
     if type(agent) is Model:
         path = str(Path(agent.name).resolve())
         return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
+    if isinstance(agent, ChampionNet) and type(agent) in (Champion, ChampionNet):
+        kind, source, options = "built-in", agent.name, agent.options
+        if agent.brain is not None:
+            kind, source = "model", str(Path(agent.brain.name).resolve())
+            options = {"search": isinstance(agent, Champion)} | options
+        return Identity(
+            kind, source, options, str(BUILT_IN[agent.name].version), agent.weights_sha256
+        )
     if isinstance(agent, PolicyAgent) and isinstance(agent.policy, StockPolicy):
         name, weights = agent.policy.__name__, agent.policy.weights_sha256
         return Identity("own", name, {"sample": agent.sample}, "1", weights)

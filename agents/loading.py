@@ -12,9 +12,13 @@ from tablanette_env.errors import TablanetteError, shown, true_or_false, unknown
 from tablanette_env.seeds import read_seed
 
 from .built_in import BUILT_IN
+from .champion.brain import KIND as CHAMPION
+from .champion.brain import read_brain
+from .champion.players import ChampionNet
 from .identity import note_origin
-from .learning.models import load_model, read_model
+from .learning.models import load_model, model_file, read_model
 from .learning.sb3_models import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
+from .learning.tensor_file import is_of_kind
 from .own_code import call_attribute, import_attribute, names_code
 from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
@@ -45,7 +49,11 @@ def load(
     else:
         kind, name, typed = "object", type(spec).__name__, {}
     options = typed | options
-    by_default = BUILT_IN[name].options.get("endgame", False) if kind == "built-in" else False
+    player = name if kind == "built-in" else None
+    if kind == "model" and is_champion_file(Path(name)):
+        searches = true_or_false("search", read_switch(options.pop("search", False)))
+        player = "champion" if searches else "champion-net"
+    by_default = BUILT_IN[player].options.get("endgame", False) if player else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
     if is_sb3_model(spec):
@@ -54,15 +62,16 @@ def load(
     elif kind == "object":
         _check_options(name, options, ())
         agent = read_agent("agent", spec)
+    elif player:
+        _check_options(player, options, BUILT_IN[player].options)
+        brain = [read_brain(model_file(Path(name)), name)] if kind == "model" else []
+        agent = BUILT_IN[player].make(*brain, **{k: read_switch(v) for k, v in options.items()})
+        note_origin(agent, player, options)
     elif kind == "model":
         _check_options(name, options, ("sample",))
         sample = read_switch(options.get("sample", False))
         read = load_sb3_file if is_sb3_file(Path(name)) else load_model
         agent = read(Path(name), sample, true_or_false("trust_code", trust_code))
-    elif kind == "built-in":
-        _check_options(name, options, BUILT_IN[name].options)
-        agent = BUILT_IN[name].make(**{key: read_switch(value) for key, value in options.items()})
-        note_origin(agent, name, options)
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
@@ -73,7 +82,13 @@ def load(
 
 def needs_trust(model: Path) -> bool:
     """Whether loading this model would run code."""
+    if is_champion_file(model):
+        return False
     return is_sb3_file(model) or read_model(model)[0].network.is_own
+
+
+def is_champion_file(model: Path) -> bool:
+    return is_of_kind(model_file(model), CHAMPION)
 
 
 def trusted(spec: AgentLike) -> AgentLike:
@@ -87,7 +102,7 @@ def trusted(spec: AgentLike) -> AgentLike:
 
 def check_rules(agent: Agent, rules: Rules) -> None:
     """Refuse a model that was made for another table."""
-    if isinstance(core := without_endgame(agent), BatchAgent):
+    if isinstance(core := without_endgame(agent), BatchAgent | ChampionNet):
         core.check_rules(rules)
 
 

@@ -21,7 +21,14 @@ MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_
 ROLLOUT_BYTES = 2000
 UNITS = ("steps", "moves", "deals")  # of a run's length
 LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
+DEALS_AT_ONCE = 16  # that one thread plays in a champion's training
 SELF, POOL = "self", "pool"  # as opponents: the learner as it is now, and as it was
+
+# The keys that only one method reads
+_OWN_KEYS = {
+    "ppo": ("device", "env", "network", "critic", "ppo", "pool"),
+    "champion": ("widths", "practice"),
+}
 
 # Divides rewards, to bring a deal's return near 1. A tablanette is worth tens of points.
 _REWARD_SCALES = {"tablic": 5.0, "tablanette": 20.0}
@@ -62,6 +69,7 @@ def _network_kind(value: object) -> object:
 
 Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, BeforeValidator(_number)]
+Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
 AnyCase = BeforeValidator(_lower)
 Seat = str | dict[str, Real]  # an agent as `agents.load` takes it, or a mix with weights
 
@@ -174,6 +182,33 @@ class PPOConfig(Section):
         return self
 
 
+class Widths(Section):
+    """Of the champion's hidden layers."""
+
+    state: Width = 128
+    move: Width = 128
+    deep: Width = 64
+    belief: Width = 128
+    value: Width = 128
+
+
+class PracticeConfig(Section):
+    """Temperatures and `reach` are in points in Tablić, and in fours of points in Tablanette."""
+
+    deals: Whole = Field(32, ge=DEALS_AT_ONCE, le=65_536, multiple_of=DEALS_AT_ONCE)  # an update
+    learning_rate: Real = Field(3e-3, gt=0, le=1)
+    weight_decay: Real = Field(0.01, ge=0, le=1)
+    temperature: Real = Field(0.15, ge=0, le=100)
+    final_temperature: Real = Field(0.08, ge=0, le=100)
+    reach: Real = Field(0.4, gt=0, le=100)
+    least_chance: Real = Field(0.02, ge=0, le=1)
+    belief: bool = True
+    critic_after: Whole | None = Field(None, ge=1, le=24)  # moves; None: no all-seeing critic
+    trace: Real = Field(0.8, ge=0, le=1)  # the lambda of that critic
+    pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
+    opponent: str = SELF  # or a frozen network of a champion
+
+
 class ValidationConfig(Section):
     every: Whole = Field(250_000, ge=1)  # steps
     deals: Whole = Field(1000, ge=2, le=1_000_000)
@@ -187,6 +222,7 @@ class Length(NamedTuple):
 
 class Config(Section):
     version: Whole = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
+    method: Annotated[Literal["ppo", "champion"], AnyCase] = "ppo"
     game: Annotated[str, BeforeValidator(read_game)] = "tablic"
     players: Whole = Field(2, ge=2, le=4)
     rules: HouseRules = HouseRules()
@@ -203,6 +239,8 @@ class Config(Section):
     critic: CriticConfig = CriticConfig()
     ppo: PPOConfig = PPOConfig()
     pool: PoolConfig = PoolConfig()
+    widths: Widths = Widths()
+    practice: PracticeConfig = PracticeConfig()
     validation: ValidationConfig = ValidationConfig()
 
     @pydantic.model_validator(mode="after")
@@ -210,6 +248,28 @@ class Config(Section):
         if self.total_moves and self.total_deals:
             raise ValueError("total_moves and total_deals are both set. Keep one.")
         return self
+
+    @pydantic.model_validator(mode="after")
+    def _one_method(self) -> Self:
+        for key in self._keys_of_other_methods:
+            if getattr(self, key) != type(self).model_fields[key].default:
+                own = " and ".join(_OWN_KEYS[self.method][-2:])
+                raise ValueError(
+                    f"method {self.method} does not read {key}. Drop it, or see {own}."
+                )
+        return self
+
+    @pydantic.model_serializer(mode="wrap")
+    def _without_other_methods(self, dump: pydantic.SerializerFunctionWrapHandler) -> Any:
+        return {k: v for k, v in dump(self).items() if k not in self._keys_of_other_methods}
+
+    @property
+    def _keys_of_other_methods(self) -> list[str]:
+        return [key for method, keys in _OWN_KEYS.items() if method != self.method for key in keys]
+
+    @property
+    def opponents(self) -> list[str]:
+        return names_in(self.env.opponent if self.method == "ppo" else self.practice.opponent)
 
     @property
     def length(self) -> Length:
@@ -225,7 +285,7 @@ class Config(Section):
 
     @property
     def is_self_play(self) -> bool:
-        return not {SELF, POOL}.isdisjoint(names_in([self.env.opponent, self.env.partner]))
+        return not {SELF, POOL}.isdisjoint([*self.opponents, *names_in(self.env.partner)])
 
     @property
     def full_rules(self) -> Rules:

@@ -30,6 +30,26 @@ class ModelHeader(pydantic.BaseModel):
     trained_against: str
 
 
+class TableCheck:
+    """Refuses another game or number of players, and warns once of other house rules."""
+
+    _has_warned = False
+
+    def __call__(self, name: str, own: Rules, rules: Rules) -> None:
+        if (rules.game, rules.players) != (own.game, own.players):
+            raise TablanetteError(
+                f"{name} was trained for {own}, and cannot play {rules}. Play its own game, "
+                f"or train another model with game={rules.game} players={rules.players}."
+            )
+        if rules != own and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"{name} was trained under other house rules ({own}), and may play these "
+                f"({rules}) less well.",
+                stacklevel=3,
+            )
+
+
 class Model(PolicyAgent):
     def __init__(
         self,
@@ -43,7 +63,7 @@ class Model(PolicyAgent):
         self.name = name
         self.header = header
         self.weights_sha256 = weights_sha256
-        self._has_warned = False
+        self._check = TableCheck()
 
     @property
     def rules(self) -> Rules:
@@ -51,19 +71,7 @@ class Model(PolicyAgent):
         return self.header.rules
 
     def check_rules(self, rules: Rules) -> None:
-        own = self.rules
-        if (rules.game, rules.players) != (own.game, own.players):
-            raise TablanetteError(
-                f"{self.name} was trained for {own}, and cannot play {rules}. Play its own game, "
-                f"or train another model with game={rules.game} players={rules.players}."
-            )
-        if rules != own and not self._has_warned:
-            self._has_warned = True
-            warnings.warn(
-                f"{self.name} was trained under other house rules ({own}), and may play these "
-                f"({rules}) less well.",
-                stacklevel=2,
-            )
+        self._check(self.name, self.rules, rules)
 
     def __repr__(self) -> str:
         return f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>"
@@ -73,9 +81,13 @@ def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
     write_tensors(path, "model", FORMAT_VERSION, header, weights)
 
 
+def model_file(path: Path) -> Path:
+    return path / MODEL_FILE if path.is_dir() else path
+
+
 def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
     """The contents of a model file, or of the one that a folder holds. It runs no code."""
-    file = path / MODEL_FILE if path.is_dir() else path
+    file = model_file(path)
     if not file.is_file():
         raise TablanetteError(f"{path} holds no {MODEL_FILE}. Name a run folder or a model file.")
     if file.suffix.lower() == ".zip":

@@ -14,7 +14,7 @@ COLUMNS = (
     *("steps", "moves", "deals", "seconds", "steps_per_second", "train_margin"),
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
-    *("ent_coef", "rating", "rating_low", "rating_high"),
+    *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
 )
 
 

@@ -18,12 +18,14 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.lineup import acts_on_batches, separate_instance
 from tablanette_env.memory import require_memory
 
+from ..built_in import BUILT_IN
+from ..champion.players import ChampionNet, require_champion_net
 from ..identity import identify
 from ..loading import check_rules, load, needs_trust, parse_spec
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
-from .config import LENGTH_KEYS, ROLLOUT_BYTES, SELF, check_config, names_in
+from .config import LENGTH_KEYS, ROLLOUT_BYTES, SELF, check_config
 from .models import Model, read_model
 from .overrides import Overrides, flatten, nest, read_overrides
 from .sb3_models import is_sb3_model
@@ -31,7 +33,7 @@ from .self_play import STAND_INS, SelfPlayEpisodes
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
-_AGENT_KEYS = ("env.opponent", "env.partner", "validation.opponent")
+_AGENT_KEYS = ("env.opponent", "env.partner", "practice.opponent", "validation.opponent")
 _OBJECT = "Python object"  # begins the name under which a config records an object
 
 
@@ -93,13 +95,15 @@ class Recipe:
             k: self._plain(v, 0) for k, v in sorted(functools.reduce(_over, layers).items())
         }
         if is_new and isinstance(settings.get("init"), str):
-            settings = _with_shape_of_model(settings)
-            self.model_paths.append(settings["init"])
+            is_champion = str(settings.get("method")).strip().lower() == "champion"
+            settings = (_with_shape_of_champion if is_champion else _with_shape_of_model)(settings)
+            self.model_paths += [settings["init"]] * (settings["init"] not in BUILT_IN)
         # Trust is judged on the values as they were read, and not as they were spelled.
         checked = flatten(check_config(nest(settings), source).model_dump())
         for key in (*_AGENT_KEYS, "env.reward", "network.kind"):
             trusted = trust_code or key in own_keys
-            settings[key] = _each_name(checked[key], self._resolver(key, trusted))
+            if key in checked:
+                settings[key] = _each_name(checked[key], self._resolver(key, trusted))
         self.config = check_config(nest(settings), source)
         self._agents: dict[str, Agent] = {}
 
@@ -139,14 +143,20 @@ class Recipe:
             **config.full_rules.house_rules,
         )
 
-    def try_network(self) -> None:
-        """The checks that need torch, where there is anything for them to find."""
-        if self.config.network.is_own or self.config.device != "cpu":
+    def check(self, is_new: bool) -> None:
+        """The checks that need torch or a model, where there is anything for them to find."""
+        if self.config.method == "champion" and self.config.practice.opponent != SELF:
+            self.champion_opponent()
+        if is_new and (self.config.network.is_own or self.config.device != "cpu"):
             from .learner import choose_device, first_network, own_globals
 
             choose_device(self.config.device)
             with own_globals(1):
                 first_network(self.config, is_new=True)
+
+    def champion_opponent(self) -> ChampionNet:
+        name = self.config.practice.opponent
+        return require_champion_net(self._agent(name), f"practice.opponent is {name}")
 
     def validation_opponent(self) -> Agent:
         """Its own instance, where an agent may remember the training deal that it is in."""
@@ -155,13 +165,14 @@ class Recipe:
 
     @property
     def trained_against(self) -> str:
-        return ", ".join(dict.fromkeys(names_in(self.config.env.opponent)))
+        return ", ".join(dict.fromkeys(self.config.opponents))
 
     @property
     def model_hashes(self) -> dict[str, str]:
         """Of the models that have been loaded as opponents."""
         cores = {name: without_endgame(agent) for name, agent in self._agents.items()}
-        return {name: c.weights_sha256 for name, c in cores.items() if isinstance(c, Model)}
+        models = {name: c for name, c in cores.items() if isinstance(c, Model | ChampionNet)}
+        return {name: model.weights_sha256 for name, model in models.items()}
 
     def _seats(self, option: Any) -> Any:
         if isinstance(option, dict):
@@ -274,6 +285,14 @@ def _with_shape_of_model(settings: dict[str, Any]) -> dict[str, Any]:
             f"init names {path}, whose network is not the config's. Add: {' '.join(fixes)}"
         )
     return settings
+
+
+def _with_shape_of_champion(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings, with the widths of the champion that `init` names."""
+    init = resolve_agent("init", settings["init"], trusted=False)
+    rules = check_config(nest(settings), "The config with init").full_rules
+    brain = require_champion_net(load(init), f"init is {init}").brain_for(rules)
+    return settings | flatten({"widths": brain.header.widths.model_dump(), "init": init})
 
 
 def _read_file(path: Path) -> dict[str, Any]:

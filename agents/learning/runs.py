@@ -68,9 +68,8 @@ def train(
             "Give a config such as quick to start a run, or --resume DIR with no config or --out."
         )
     validation_opponent = recipe.validation_opponent()
-    episodes = recipe.make_episodes()
-    if resume is None:
-        recipe.try_network()
+    episodes = recipe.make_episodes() if recipe.config.method == "ppo" else None
+    recipe.check(is_new=resume is None)
 
     with (
         deferred_signals() as signals,
@@ -87,11 +86,18 @@ def train(
         if progress and not (checkpoint and checkpoint[0].has_reached(recipe.config.length)):
             _say(_opening(recipe, folder, steps_before))
 
+        from ..champion.course import ChampionCourse
         from .learner import own_globals
+        from .ppo_course import PpoCourse
         from .trainer import Trainer
 
         with own_globals(recipe.config.thread_count):
-            trainer = Trainer(recipe, folder, episodes, validation_opponent, checkpoint)
+            course = (
+                ChampionCourse(recipe, checkpoint is None)
+                if episodes is None
+                else PpoCourse(recipe, folder, episodes, checkpoint is None)
+            )
+            trainer = Trainer(recipe, folder, course, validation_opponent, checkpoint)
             folder.write_config(recipe.config)
             saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress)
         finished = saved.has_reached(recipe.config.length)

@@ -63,6 +63,15 @@ def read_tensors(
     return header, tensors
 
 
+def is_of_kind(path: Path, kind: str) -> bool:
+    """By its stamp alone. A file that cannot be read is of no kind."""
+    try:
+        with safetensors.safe_open(path, framework="np") as file:
+            return bool(json.loads(file.metadata()[_KEY])["format"] == stamp(kind, 0)["format"])
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError, RecursionError):
+        return False
+
+
 def damaged(path: Path, kind: str) -> TablanetteError:
     return TablanetteError(
         f"{path} is truncated or damaged, or is not a {kind} file. Copy it again from its source."

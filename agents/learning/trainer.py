@@ -4,27 +4,17 @@ import contextlib
 import time
 from collections.abc import Callable
 
-import numpy as np
-
-import tablanette_env
 from tablanette_env import Agent
-from tablanette_env.envs import ENV_VERSION
-from tablanette_env.envs.episodes import Episodes
 
 from ..arena.evaluation import evaluate
-from ..files import write_json
-from ..policy import from_policy
-from .curve import draw_curve, draw_ratings
-from .learner import Learner, own_globals
+from .course import Course
+from .curve import draw_curve
+from .learner import own_globals
 from .logs import Logs
-from .models import ModelHeader, save_model
-from .pool import Pool
 from .progress import Progress
 from .recipe import Recipe
 from .run_folder import CheckpointHeader, RunFolder, Validated
-from .self_play import SelfPlayEpisodes
 from .tensor_file import Tensors, under_prefix, with_prefix
-from .weights_policy import WeightsPolicy
 
 
 class Trainer:
@@ -34,22 +24,22 @@ class Trainer:
         self,
         recipe: Recipe,
         folder: RunFolder,
-        episodes: Episodes,
+        course: Course,
         validation_opponent: Agent,
         checkpoint: tuple[CheckpointHeader, Tensors] | None,
     ) -> None:
         self._recipe, self._config, self._folder = recipe, recipe.config, folder
-        self._validation_opponent = validation_opponent
-        self._is_new, self._episodes = checkpoint is None, episodes
-        self._learner = Learner(self._config, episodes, self._is_new)
-        self._pool = Pool(self._config, folder.pool) if self._config.is_self_play else None
+        self._course, self._validation_opponent = course, validation_opponent
+        self._is_new = checkpoint is None
         self._seconds = 0.0
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
         self._best_weights: Tensors = {}
-        if checkpoint is None:
-            self._begin()
-        else:
-            self._restore(*checkpoint)
+        self._first_figures = course.begin() if checkpoint is None else {}
+        if checkpoint is not None:
+            header, tensors = checkpoint
+            course.restore(header, tensors)
+            self._seconds, self._latest, self._best = header.seconds, header.latest, header.best
+            self._best_weights = under_prefix("best", tensors)
 
     def run(
         self,
@@ -59,89 +49,66 @@ class Trainer:
         visible: bool,
     ) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
-        config, learner = self._config, self._learner
-        self._folder.record_versions(learner.steps, config)
+        config, course = self._config, self._course
+        self._folder.record_versions(self._steps, config)
         with contextlib.ExitStack() as stack:
-            logs = Logs(self._folder, None if self._is_new else learner.steps)
+            stack.callback(course.close)
+            logs = Logs(self._folder, None if self._is_new else self._steps)
             stack.callback(logs.close)
             if self._is_new:
-                logs.write(learner.counts | {"seconds": 0.0} | self._validate() | self._rating())
+                logs.write(
+                    course.counts | {"seconds": 0.0} | self._validate() | self._first_figures
+                )
             saved = self._save(logs)
-            bar = Progress(learner.counts, config.length, config.validation.opponent, visible)
+            bar = Progress(course.counts, config.length, config.validation.opponent, visible)
             stack.callback(bar.close)
 
             started = saved_at = time.monotonic()
-            while learner.done < 1 and not must_stop():
+            while not self._is_finished and not must_stop():
                 row = self._advance()
                 logs.write(row)
                 bar.show(row, self._latest.margin)
                 if stop_when and "validation_margin" in row:
                     with own_globals(config.thread_count):  # the caller may draw from them
-                        if stop_when(learner.steps, self._latest.margin):
+                        if stop_when(self._steps, self._latest.margin):
                             break
                 if time.monotonic() - started >= seconds:
                     break
                 if time.monotonic() - saved_at >= config.checkpoint_seconds:
                     saved, saved_at = self._save(logs), time.monotonic()
-            return saved if saved.steps == learner.steps else self._save(logs)
+            return saved if saved.steps == self._steps else self._save(logs)
 
-    def _begin(self) -> None:
-        if self._pool is not None:
-            self._pool.add(0, self._learner.network.weights())
-        self._seat_the_pool()
-        self._learner.begin()
+    @property
+    def _steps(self) -> int:
+        return self._course.counts["steps"]
 
-    def _restore(self, header: CheckpointHeader, tensors: Tensors) -> None:
-        if self._pool is not None:
-            self._pool.restore(header.pool, under_prefix("pool", tensors))
-        self._learner.restore(tensors)
-        self._seconds, self._latest, self._best = header.seconds, header.latest, header.best
-        self._best_weights = under_prefix("best", tensors)
+    @property
+    def _is_finished(self) -> bool:
+        unit, amount = self._config.length
+        return self._course.counts[unit] >= amount
 
     def _advance(self) -> dict[str, float]:
-        """One update, and a validation and a snapshot if they are due. Returns the log entry."""
-        config, learner = self._config, self._learner
-        started = time.perf_counter()
-        self._seat_the_pool()
-        row = learner.update()
-        row["steps_per_second"] = config.ppo.rollout / (time.perf_counter() - started)
-        if self._is_due(config.validation.every, self._latest.steps):
+        """One update, and a validation if it is due. Returns the log entry."""
+        started, before, every = time.perf_counter(), self._steps, self._config.validation.every
+        row = self._course.update()
+        row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
+        if self._steps // every > self._latest.steps // every or self._is_finished:
             row |= self._validate()
-        if self._pool is not None and self._is_due(config.pool.every, self._pool.newest.steps):
-            self._pool.add(learner.steps, learner.network.weights())
-            row |= self._rating()
+        row |= self._course.take_stock()
         self._seconds += time.perf_counter() - started
-        return learner.counts | {"seconds": self._seconds} | row
-
-    def _is_due(self, every: int, last: int) -> bool:
-        return self._learner.steps // every > last // every or self._learner.done >= 1
-
-    def _seat_the_pool(self) -> None:
-        """One draw serves all the episodes that begin in a rollout, so that they share batches."""
-        if self._pool is not None and isinstance(self._episodes, SelfPlayEpisodes):
-            agents = [snapshot.sampling for snapshot in self._pool.snapshots]
-            self._episodes.set_pool(agents, np.random.choice(len(agents), p=self._pool.chances()))
-
-    def _rating(self) -> dict[str, float]:
-        """Of the newest snapshot."""
-        if self._pool is None:
-            return {}
-        newest = self._pool.standing().ratings[-1]
-        low, high = newest.rating_ci or (newest.rating, newest.rating)
-        return {"rating": newest.rating, "rating_low": low, "rating_high": high}
+        return self._course.counts | {"seconds": self._seconds} | row
 
     def _validate(self) -> dict[str, float]:
-        config, weights = self._config, self._learner.network.weights()
-        policy = WeightsPolicy(config.network, config.env.previews, weights)
+        config, weights = self._config, self._course.weights()
         result = evaluate(
-            from_policy(policy, previews=config.env.previews, seed=0),
+            self._course.agent(weights),
             self._validation_opponent,
             rules=config.full_rules,
             deals=config.validation.deals,
             seed=config.seed,
             decks="validation",
         ).results[0]
-        self._latest = Validated(steps=self._learner.steps, margin=result.margin)
+        self._latest = Validated(steps=self._steps, margin=result.margin)
         if result.margin > self._best.margin:
             self._best, self._best_weights = self._latest, weights
         low, high = result.margin_ci or (result.margin, result.margin)
@@ -149,42 +116,21 @@ class Trainer:
 
     def _save(self, logs: Logs) -> CheckpointHeader:
         """Whatever a kill leaves of the files after the checkpoint, resuming writes them again."""
-        folder, learner, pool = self._folder, self._learner, self._pool
+        folder, course = self._folder, self._course
+        logs.flush()
         header = CheckpointHeader(
             config=self._config.model_dump(),
             opponent_hashes=self._recipe.model_hashes,
-            **learner.counts,
+            **course.counts,
             seconds=self._seconds,
             latest=self._latest,
             best=self._best,
-            pool=[] if pool is None else pool.listing(),
+            pool=course.write_pool(),
         )
-        logs.flush()
-        tensors = learner.state() | with_prefix("best", self._best_weights)
-        if pool is not None:
-            pool.write_files(self._model_header)
-            tensors |= with_prefix("pool", pool.state())
-        folder.write_checkpoint(header, tensors)
+        folder.write_checkpoint(header, course.state() | with_prefix("best", self._best_weights))
         folder.best_model.parent.mkdir(exist_ok=True)
-        save_model(folder.best_model, self._model_header(self._best.steps), self._best_weights)
-        save_model(
-            folder.latest_model, self._model_header(learner.steps), learner.network.weights()
-        )
+        course.save_model(folder.best_model, self._best.steps, self._best_weights)
+        course.save_model(folder.latest_model, self._steps, course.weights())
         draw_curve(folder, self._config, self._recipe.trained_against)
-        if pool is not None:
-            pool.remove_other_files()
-            standing = pool.standing()
-            write_json(folder.ratings, standing.to_dict())
-            draw_ratings(folder, standing)
+        course.tidy_pool()
         return header
-
-    def _model_header(self, steps: int) -> ModelHeader:
-        return ModelHeader(
-            package_version=tablanette_env.__version__,
-            env_version=ENV_VERSION,
-            rules=self._config.full_rules,
-            previews=self._config.env.previews,
-            network=self._config.network,
-            steps=steps,
-            trained_against=self._recipe.trained_against,
-        )

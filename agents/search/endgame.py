@@ -1,5 +1,6 @@
 """Exact play in the last batch of a two-player deal, where nothing is hidden."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from tablanette_env import Agent, Move, TablanetteError, View
@@ -37,8 +38,17 @@ def is_endgame(view: View) -> bool:
     return view.rules.players == 2 and view.stock_size == 0
 
 
-def solve_record(games: Array) -> tuple[int, int, int]:
-    return solver.solve(games, affordable(MOVES_LISTED, games), workspace(), *solver.scratch())
+def solve_record(
+    games: Array, limit: int | None = None, payoffs: Array | None = None
+) -> tuple[int, int, int]:
+    limit = affordable(limit or MOVES_LISTED, games)
+    payoffs = solver.BY_MARGIN if payoffs is None else payoffs
+    return solver.solve(games, limit, payoffs, workspace(), *solver.scratch())
+
+
+def solver_move(view: View, limit: int | None = None, payoffs: Array | None = None) -> Move | None:
+    value, kind, taken = solve_record(view._games, limit, payoffs)
+    return None if value == solver.UNSOLVED else move_of(view, kind, taken)
 
 
 def affordable(budget: int, games: Array) -> int:
@@ -53,6 +63,13 @@ def move_of(view: View, kind: int, taken: int) -> Move:
     return Move(card, real_cards(int(game["table"]), taken))
 
 
+class OwnSolver(ABC):
+    """An agent that sets the solver its own aim and limit."""
+
+    @abstractmethod
+    def solve(self, view: View) -> Move | None: ...
+
+
 class WithEndgame:
     """Plays as `inner` does, but exactly wherever the solver can."""
 
@@ -64,8 +81,8 @@ class WithEndgame:
             self.inner.reset(seed)
 
     def choose(self, view: View) -> Move:
-        solution = solve(view) if is_endgame(read_turn(view)) else None
-        return self.inner.choose(view) if solution is None else solution.move
+        solved = self.inner.solve if isinstance(self.inner, OwnSolver) else solver_move
+        return (is_endgame(read_turn(view)) and solved(view)) or self.inner.choose(view)
 
     def __repr__(self) -> str:
         return f"<{self.inner!r} with the endgame solver>"

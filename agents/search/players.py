@@ -21,6 +21,7 @@ from .compiled.moves import MOVE, room_for
 from .compiled.playouts import Weights
 from .compiled.worlds import CLUE, MAX_CLUES, draw_worlds, read_clues
 from .endgame import affordable, move_of
+from .standing import Standing
 
 # The first four were tuned by playing the quick policy alone against `counter`, off the test decks
 WEIGHTS = {
@@ -87,7 +88,6 @@ class Search(Searcher):
 
     name = "search"
     _CAPTURES, _CANDIDATES = 32, 12  # listed for each card; tried in all
-    _STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
 
     def __init__(
         self,
@@ -108,31 +108,16 @@ class Search(Searcher):
         clues = np.empty(MAX_CLUES, CLUE)
         clues = clues[: read_clues(games, weights, clues, work) if self.options["inference"] else 0]
 
-        # Sums over the worlds so far: of each move's value, and of each product of two
-        sums, products, drawn = np.zeros(len(moves)), np.zeros((len(moves), len(moves))), 0
-        spare = np.empty(1, GAME)
+        standing, spare = Standing(np.zeros(len(moves))), np.empty(1, GAME)
         for worlds in self._rounds(games, clues, rng, deadline) if len(moves) > 1 else ():
             values = np.empty((len(worlds), len(moves)))
             sampling.try_moves(worlds, moves, weights, values, spare, work)
-            sums += values.sum(axis=0)
-            products += np.einsum("wa,wb->ab", values, values)
-            drawn += len(worlds)
-            if (
-                drawn >= 2 * _ROUND
-                and not (alive := self._in_the_running(sums, products, drawn)).all()
-            ):
-                moves, sums, products = moves[alive], sums[alive], products[alive][:, alive]
+            standing.add(values)
+            if standing.worlds >= 2 * _ROUND:
+                moves = moves[standing.drop_the_beaten()]
                 if len(moves) == 1:
                     break
-        best = moves[sums.argmax()]
-        return best["kind"], best["taken"]
-
-    def _in_the_running(self, sums: Array, products: Array, drawn: int) -> Array:
-        """Worlds are shared, so each move is compared with the leader world by world."""
-        leader = sums.argmax()
-        gaps = sums[leader] - sums
-        squares = products[leader, leader] - 2 * products[leader] + products.diagonal()
-        return gaps <= self._STANDARD_ERRORS * np.sqrt(np.maximum(squares - gaps**2 / drawn, 0))
+        return moves[standing.leader]["kind"], moves[standing.leader]["taken"]
 
 
 class Ismcts(Searcher):

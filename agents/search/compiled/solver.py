@@ -1,7 +1,7 @@
 """Alpha-beta over the last batch of a two-player deal, with a transposition table.
 
 It is negamax, on an explicit stack because Numba cannot cache recursion reliably. A value is the
-deal's final margin for the seat to move.
+deal's final margin for the seat to move, or its payoff where a table of those is given.
 """
 
 import threading
@@ -35,7 +35,8 @@ _ENTRY = np.dtype(
         *((name, np.int32) for name in ("low", "high", "kind", "unused")),
     ]
 )
-_MEMORY = np.dtype([("search", np.int64), ("spent", np.int64)])
+_MEMORY = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.int64)])
+BY_MARGIN = np.zeros((0, 0), np.int16)  # as `payoffs`
 
 
 class _PerThread(threading.local):
@@ -61,6 +62,7 @@ def scratch() -> tuple[Array, ...]:
 def solve(
     games: Array,
     limit: int,
+    payoffs: Array,
     work: Array,
     stack: Array,
     frames: Array,
@@ -68,17 +70,20 @@ def solve(
     entries: Array,
     memory: Array,
 ) -> tuple[int, int, int]:
-    """(value, kind, taken) of the best move, or UNSOLVED once `limit` moves have been listed."""
+    """(value, kind, taken) of the best move, or UNSOLVED once `limit` moves have been listed.
+
+    `payoffs` has seat 0's for each pair of final scores, and seat 1 gets its negative.
+    """
     effort = memory[0]
     effort.search += 1
-    effort.spent = 0
+    effort.spent, effort.by_margin = 0, len(payoffs) == 0
     stack[0] = games[0]
     # MTD(f): each search asks only whether the value reaches `beta`, which cuts far more.
     low, high, kind, taken = -_INFINITY, _INFINITY, 0, 0
-    value = _margin(games[0], games[0].to_move)
+    value = _payoff(games[0], games[0].to_move, payoffs)
     while low < high:
         beta = value + 1 if value == low else value
-        value = _search(beta, limit, stack, frames, moves, entries, effort, work[0])
+        value = _search(beta, limit, payoffs, stack, frames, moves, entries, effort, work[0])
         if value == UNSOLVED:
             return UNSOLVED, 0, 0
         if value < beta:
@@ -93,6 +98,7 @@ def solve(
 def _search(
     beta: int,
     limit: int,
+    payoffs: Array,
     stack: Array,
     frames: Array,
     moves: Array,
@@ -105,7 +111,7 @@ def _search(
     while True:
         game = stack[depth]
         if game.to_move == NOBODY:
-            value = _margin(game, (stack[0].to_move + depth) & 1)
+            value = _payoff(game, (stack[0].to_move + depth) & 1, payoffs)
         else:
             value = _open(game, beta, frames[depth], moves[depth], entries, effort, work)
         if value == UNSOLVED or effort.spent > limit:
@@ -130,12 +136,30 @@ def _margin(game: Game, seat: int) -> int:
 
 
 @compiled
+def _payoff(game: Game, seat: int, payoffs: Array) -> int:
+    if len(payoffs) == 0:
+        return _margin(game, seat)
+    most = len(payoffs) - 1
+    return (1 - 2 * seat) * payoffs[
+        min(most, score(game.tally, 0)), min(most, score(game.tally, 1))
+    ]
+
+
+@compiled
+def _banked(game: Game, effort: Any) -> int:
+    """The part of the value that entries leave out. Payoffs do not add up, so they have none."""
+    return _margin(game, game.to_move) if effort.by_margin else 0
+
+
+@compiled
 def _entry(game: Game, entries: Array, effort: Any) -> Any:
     """The position's entry, made blank if its place held another."""
     hand, other_hand = counts_of(game.hands[game.to_move]), counts_of(game.hands[1 - game.to_move])
     table = counts_of(game.table)
     rest = game.tally[CARDS, 0] | game.tally[CARDS, 1] << 8 | (game.last_capturer + 1) << 16
     rest |= game.last_sweep << 24
+    if not effort.by_margin:
+        rest |= (score(game.tally, 0) + 0) << 36 | (score(game.tally, 1) + 0) << 48
     place = random_word(random_word(random_word(hand, other_hand), table), rest)
     entry = entries[place & (_ENTRIES - 1)]
     is_same = entry.hand == hand and entry.other_hand == other_hand and entry.table == table
@@ -156,7 +180,7 @@ def _open(
     work: Work,
 ) -> int:
     """The position's value if the table settles it. Otherwise list its moves, and return _OPEN."""
-    entry, so_far = _entry(game, entries, effort), _margin(game, game.to_move)
+    entry, so_far = _entry(game, entries, effort), _banked(game, effort)
     if so_far + entry.low >= beta:
         return so_far + entry.low
     if so_far + entry.high < beta:
@@ -210,7 +234,7 @@ def _learn(game: Game, value: int, frame: Any, moves: Array, entries: Array, eff
         frame.best, frame.best_move = value, frame.tried - 1
     if frame.best < frame.beta and frame.tried < frame.listed:
         return _OPEN
-    entry, to_come = _entry(game, entries, effort), frame.best - _margin(game, game.to_move)
+    entry, to_come = _entry(game, entries, effort), frame.best - _banked(game, effort)
     if frame.best >= frame.beta:
         entry.low = to_come
         entry.kind, entry.taken = moves[frame.best_move].kind, moves[frame.best_move].taken

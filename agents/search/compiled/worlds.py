@@ -42,7 +42,7 @@ def read_clues(games: Array, weights: Weights, clues: Array, work: Array) -> int
     table, found = game.table, 0
     # Nobody's own view is known, so each is taken to have feared every card that is not yet out.
     unseen = counts_of(unseen_cards(game, game.to_move) | game.hands[game.to_move])
-    for back in range(1, _moves_in_batch(game) + 1):
+    for back in range(1, moves_in_batch(game) + 1):
         card = game.played[game.moves_made - back] + 0
         table = (table | game.captured[game.moves_made - back]) & ~only(card)
         seat = (game.to_move - back) % game.players
@@ -62,7 +62,7 @@ def read_clues(games: Array, weights: Weights, clues: Array, work: Array) -> int
 
 
 @compiled
-def _moves_in_batch(game: Game) -> int:
+def moves_in_batch(game: Game) -> int:
     whole_batch = game.players * game.batch_size
     moves = (DEAL_LENGTH - game.stock_size - 1) % whole_batch + 1
     for seat in range(game.players):
@@ -103,17 +103,17 @@ def draw_worlds(games: Array, clues: Array, key: int, worlds: Array, cards: Arra
         word = random_word(key, number)
         if len(clues) and in_hands:
             if number == 0:
-                _shuffle(order, 0, word)
+                shuffle_from(order, 0, word)
             _swap_by_clues(game, clues, order, in_hands, _SWAPS * (1 if number else 8), word)
-            _shuffle(order, in_hands, word + 1)
+            shuffle_from(order, in_hands, word + 1)
         else:
-            _shuffle(order, 0, word)
+            shuffle_from(order, 0, word)
         worlds[number] = game
         lay_out_unseen(worlds[number], game.to_move, order)
 
 
 @compiled
-def _shuffle(order: Array, first: int, key: int) -> None:
+def shuffle_from(order: Array, first: int, key: int) -> None:
     for place in range(first, len(order) - 1):
         other = place + below(random_word(key, place), len(order) - place)
         order[place], order[other] = order[other], order[place]

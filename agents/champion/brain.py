@@ -1,0 +1,90 @@
+"""A champion's model file, and the ones that ship with the package."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from tablanette_env import Rules, TablanetteError
+
+from ..files import hash_of
+from ..learning.config import Widths
+from ..learning.tensor_file import (
+    MisfitError,
+    Tensors,
+    damaged,
+    digest,
+    read_tensors,
+    write_tensors,
+)
+from .weights import Packed
+
+KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
+SHIPPED = Path(__file__).parent / "shipped"
+
+
+class DealScores(pydantic.BaseModel):
+    """How a deal's scores fell in training. Match play reckons with them."""
+
+    mean: float = pydantic.Field(gt=0, allow_inf_nan=False)  # of a side's points
+    spread: float = pydantic.Field(gt=0, allow_inf_nan=False)  # of one side's lead over another
+
+
+class BrainHeader(pydantic.BaseModel):
+    package_version: str
+    rules: Rules
+    widths: Widths
+    believes: bool
+    has_critic: bool  # its value network has learned positions within a batch too
+    temperature: float = pydantic.Field(ge=0, allow_inf_nan=False)  # at which it last trained
+    scores: DealScores
+    steps: int
+    trained_against: str
+
+
+class Brain:
+    """The three networks for one table. It never changes, so copies of a player share it."""
+
+    def __init__(self, name: str, header: BrainHeader, weights: Tensors) -> None:
+        self.name, self.header, self.weights = name, header, weights
+        self.packed = Packed(header.widths, weights)
+        self.sha256 = digest(weights)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Brain":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Brain, (self.name, self.header, self.weights)
+
+    def save(self, path: Path) -> None:
+        write_tensors(path, KIND, FORMAT_VERSION, self.header, self.weights)
+
+
+def read_brain(file: Path, name: str) -> Brain:
+    try:
+        return Brain(name, *read_tensors(file, KIND, FORMAT_VERSION, BrainHeader))
+    except MisfitError:
+        raise damaged(file, KIND) from None
+
+
+def shipped_tables() -> list[tuple[str, int]]:
+    names = (path.stem.partition("-") for path in sorted(SHIPPED.glob("*.safetensors")))
+    return [(game, int(players)) for game, _, players in names]
+
+
+@functools.cache
+def shipped_brain(game: str, players: int) -> Brain:
+    if (game, players) not in shipped_tables():
+        tables = ", ".join(str(Rules.preset(*table)) for table in shipped_tables())
+        raise TablanetteError(
+            f"No champion ships for {Rules.preset(game, players)}; there is one for {tables}. "
+            f"Train one by `python train.py champion game={game} players={players} --out DIR`, "
+            "and name it as DIR,search=true."
+        )
+    return read_brain(SHIPPED / f"{game}-{players}.safetensors", "The champion")
+
+
+def shipped_sha256() -> str:
+    """Of all the shipped weights together."""
+    return hash_of([shipped_brain(*table).sha256 for table in shipped_tables()])

@@ -1,0 +1,69 @@
+"""The records that the champion's kernels work on."""
+
+import threading
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tablanette_env.engine.cardsets import KINDS
+from tablanette_env.engine.compiler import compiled
+from tablanette_env.engine.state import GAME, LARGEST_HAND, MAX_SEATS, MAX_SIDES, Array, Game
+
+from ...search.compiled.moves import MOVE, room_for
+
+Position: TypeAlias = Any  # one POSITION record
+Mind: TypeAlias = Any  # one MIND record
+
+CAPTURES_RATED = 12  # of each card, and its richest
+MOST_MOVES = room_for(CAPTURES_RATED)
+BELIEF_SIZE = 2 * KINDS
+NETS = 2  # that can sit at one table: the learner, and a frozen opponent
+
+# A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
+POSITION = np.dtype(
+    [
+        ("game", GAME),
+        ("beliefs", np.float32, (NETS, MAX_SEATS, BELIEF_SIZE)),
+        ("points", np.float64, (MAX_SIDES,)),  # the latest forecast of the deal's scores
+    ],
+    align=True,
+)
+
+MIND = np.dtype(
+    [
+        # Who plays
+        ("nets", np.int64),  # how many are at the table
+        ("net_of", np.int64, (MAX_SEATS,)),
+        ("temperature", np.float64, (MAX_SEATS,)),  # in units
+        ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
+        # Scratch
+        ("moves", MOVE, (MOST_MOVES,)),
+        ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
+        ("spares", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
+        ("terms", np.float64, (KINDS, 5)),
+        ("products", np.float64, (KINDS + 1, LARGEST_HAND + 1)),
+        ("rest", np.float64, (LARGEST_HAND + 1,)),
+    ],
+    align=True,
+)
+
+
+@compiled
+def unit(game: Game) -> float:
+    """The points that the networks count as 1. A tablanette is worth tens."""
+    return 4.0 if game.is_tablanette else 1.0
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.mind = np.zeros(1, MIND)
+
+
+_PER_THREAD = _PerThread()
+
+
+def one_net_mind(believes: bool) -> Array:
+    """This thread's (1,) MIND, with one net in every seat, each playing its best move."""
+    mind = _PER_THREAD.mind
+    mind["nets"], mind["net_of"], mind["temperature"], mind["believes"] = 1, 0, 0.0, believes
+    return mind

@@ -1,0 +1,80 @@
+"""The chance of winning a match, from a forecast of the deal's scores.
+
+Leads are taken to move by normal steps, whose size was measured in training.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from tablanette_env import View
+from tablanette_env.engine.state import DEAL_LENGTH, Array
+
+from .brain import DealScores
+
+NEAR = 2.0  # deals of mean score from the target, within which the match is what counts
+_MARGIN_SHARE = 0.02  # of the deal's margin, which settles moves that the match does not
+_SHARPEST = 0.05  # points of doubt about a deal that has ended, so that a tie counts half
+
+
+def is_near_the_end(view: View, scores: DealScores) -> bool:
+    return max(view.totals) + NEAR * scores.mean + scores.spread >= view.rules.target
+
+
+def margins(points: Array, side: int) -> Array:
+    """`points` has the sides last."""
+    sides = points.shape[-1]
+    values: Array = (sides * points[..., side] - points.sum(axis=-1)) / (sides - 1)
+    return values
+
+
+def winning_chance(
+    totals: Array, side: int, target: float, doubt: float, scores: DealScores
+) -> Array:
+    """`totals` are forecast for the deal's end, sides last, and a lead may be off by `doubt`."""
+    doubt = max(doubt, _SHARPEST)
+    leads = totals[..., side, None] - np.delete(totals, side, axis=-1)
+    short = math.ceil(target) - 0.5 - totals.max(axis=-1)
+    goes_on = _normal_cdf(short / (0.6 * doubt))
+    deals_left = np.maximum(1, 0.5 + short / scores.mean)
+    later_doubt = np.sqrt(doubt**2 + scores.spread**2 * deals_left)[..., None]
+    now, later = (_normal_cdf(leads / each).prod(axis=-1) for each in (doubt, later_doubt))
+    chance: Array = now + goes_on * (later - now)
+    return chance
+
+
+def match_values(view: View, points: Array, scores: DealScores) -> Array:
+    """Of forecasts at the end of this batch, on a scale like that of points."""
+    doubt = scores.spread * math.sqrt(view.stock_size / DEAL_LENGTH)
+    return _values(np.array(view.totals), points, view.side, view.rules.target, doubt, scores)
+
+
+def _values(
+    totals: Array, points: Array, side: int, target: float, doubt: float, scores: DealScores
+) -> Array:
+    chance = winning_chance(totals + points, side, target, doubt, scores)
+    values: Array = 2.5 * scores.spread * (chance - 0.5) + _MARGIN_SHARE * margins(points, side)
+    return values
+
+
+def final_payoffs(view: View, scores: DealScores) -> Array:
+    """For the solver: side 0's payoff, by both sides' scores in the deal."""
+    most = 512 if view.rules.game == "tablanette" else 64
+    return _payoffs(view.totals, view.rules.target, most, scores.mean, scores.spread)
+
+
+@functools.lru_cache(maxsize=8)
+def _payoffs(
+    totals: tuple[int, ...], target: float, most: int, mean: float, spread: float
+) -> Array:
+    points = np.stack(np.indices((most, most)), axis=-1)
+    values = _values(np.array(totals), points, 0, target, 0, DealScores(mean=mean, spread=spread))
+    payoffs: Array = np.rint(values / _MARGIN_SHARE).clip(-30_000, 30_000).astype(np.int16)
+    return payoffs
+
+
+def _normal_cdf(x: Array) -> Array:
+    """Within 0.02."""
+    chance: Array = 0.5 + 0.5 * np.tanh(0.85 * x)
+    return chance

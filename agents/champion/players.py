@@ -1,0 +1,170 @@
+"""`champion-net`, which plays by the policy, and `champion`, which searches with it."""
+
+import dataclasses
+import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from tablanette_env import Move, Rules, TablanetteError, View
+from tablanette_env.agent import SeededAgent
+from tablanette_env.engine.state import Array
+from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.view import read_turn
+
+from ..learning.models import TableCheck
+from ..search.endgame import OwnSolver, affordable, move_of, solver_move
+from ..search.standing import Standing
+from .brain import Brain, shipped_brain, shipped_sha256
+from .compiled.state import unit
+from .match_odds import final_payoffs, is_near_the_end, margins, match_values
+from .thought import Thought
+
+DEFAULT_WORK, MAX_WORK = 6000, 100_000_000  # moves played in worlds, for one real move
+HORIZON, TRACE = 4, 0.8  # moves in a line, and the weight that each passes on to the next
+_CANDIDATES = 6
+_HOPELESS = 1.2  # units behind the policy's first choice
+_PRIOR_WORLDS = 40  # that the policy's own ratings count as
+_MOST_WORLDS = 4096  # under a budget in work
+_ROUND = 32  # worlds between looks at the clock and at the moves' standing
+_SOLVER_WORK = 500_000  # moves listed
+_SOLVER_WORK_PER_MS = 3000
+
+
+class ChampionNet(SeededAgent):
+    """With no `brain`, it takes the shipped one for whichever table it finds itself at."""
+
+    name = "champion-net"
+
+    def __init__(
+        self, brain: Brain | None = None, sample: bool = False, belief: bool = True
+    ) -> None:
+        self.brain = brain
+        self.options: dict[str, Any] = {
+            "sample": true_or_false("sample", sample),
+            "belief": true_or_false("belief", belief),
+        }
+        self._check = TableCheck()
+        super().__init__()
+
+    @property
+    def weights_sha256(self) -> str:
+        return self.brain.sha256 if self.brain else shipped_sha256()
+
+    def check_rules(self, rules: Rules) -> None:
+        self.brain_for(rules)
+
+    def brain_for(self, rules: Rules) -> Brain:
+        brain = self.brain or shipped_brain(rules.game, rules.players)
+        own = brain.header.rules
+        if rules != own:  # the networks are not told the target
+            self._check(brain.name, own, dataclasses.replace(rules, target=own.target))
+        return brain
+
+    def choose(self, view: View) -> Move:
+        pick = self._think(view).pick
+        return move_of(view, pick["kind"], pick["taken"])
+
+    def _think(self, view: View) -> Thought:
+        brain, options = self.brain_for(read_turn(view).rules), self.options
+        return Thought(brain, view, options["belief"], options.get("sample", False), self._key())
+
+    def _key(self) -> int:
+        self._luck[0, 0] += 1
+        return int(self._luck[0, 0])
+
+    def __repr__(self) -> str:
+        options = "".join(f",{key}={value}" for key, value in self.options.items())
+        return f"<{self.name}{options}{f' from {self.brain.name}' if self.brain else ''}>"
+
+
+class Champion(ChampionNet, OwnSolver):
+    """Tries the policy's best moves in the same worlds, and drops those that fall behind."""
+
+    name = "champion"
+
+    def __init__(
+        self,
+        brain: Brain | None = None,
+        work: int | None = None,
+        ms: float | None = None,
+        belief: bool = True,
+        match: bool = True,
+    ) -> None:
+        super().__init__(brain, belief=belief)
+        if work is not None and ms is not None:
+            raise TablanetteError("Give champion a budget in work or in ms, not both.")
+        del self.options["sample"]
+        self.options["match"] = true_or_false("match", match)
+        if ms is None:
+            self.options["work"] = whole_number(
+                "work", DEFAULT_WORK if work is None else work, 1, MAX_WORK
+            )
+        else:
+            self.options["ms"] = positive_number("ms", ms)
+
+    def choose(self, view: View) -> Move:
+        deadline = perf_counter() + self.options.get("ms", math.inf) / 1000
+        thought = self._think(view)
+        moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
+        behind = (moves["rating"][0] - moves["rating"]) / unit(view._games.view(np.recarray)[0])
+        if not self._plays_for_match(view):
+            moves = moves[behind < _HOPELESS]
+        best = self._search(view, thought, moves, deadline) if len(moves) > 1 else moves[0]
+        return move_of(view, best["kind"], best["taken"])
+
+    def solve(self, view: View) -> Move | None:
+        scores = self.brain_for(view.rules).header.scores
+        limit = min(_SOLVER_WORK, _SOLVER_WORK_PER_MS * self.options.get("ms", math.inf))
+        payoffs = final_payoffs(view, scores) if self._plays_for_match(view) else None
+        return solver_move(view, int(max(limit, self.options.get("work", 0))), payoffs)
+
+    def _plays_for_match(self, view: View) -> bool:
+        scores = self.brain_for(view.rules).header.scores
+        return self.options["match"] and is_near_the_end(view, scores)
+
+    def _search(self, view: View, thought: Thought, moves: Array, deadline: float) -> Any:
+        header, for_match = self.brain_for(view.rules).header, self._plays_for_match(view)
+        left_in_batch = sum(view.hand_sizes)
+        # A match's odds are no straight line in the points, so they need whole lines
+        is_whole = for_match or not header.has_critic or left_in_batch <= HORIZON
+        horizon, trace = (left_in_batch, 1.0) if is_whole else (HORIZON, TRACE)
+        is_timed = math.isfinite(deadline)
+        work = math.inf if is_timed else affordable(self.options["work"], view._games)
+        size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
+
+        standing = None
+        while work > 0 and len(moves) > 1 and perf_counter() < deadline:
+            worlds = thought.worlds(
+                math.ceil(min(size, work / (len(moves) * horizon))), self._key()
+            )
+            points = thought.try_moves(worlds, moves, horizon, trace, self._key())
+            work -= len(worlds) * len(moves) * horizon
+            values = plain = margins(points, view.side)
+            if for_match:
+                values = match_values(view, points, header.scores)
+            if standing is None:
+                prior = moves["rating"] * (_slope(plain, values) if for_match else 1)
+                standing = Standing(_PRIOR_WORLDS * prior)
+            standing.add(values)
+            if standing.worlds >= 2 * _ROUND:
+                moves = moves[standing.drop_the_beaten()]
+            if standing.worlds >= _MOST_WORLDS and not is_timed:
+                break
+        return moves[standing.leader if standing else 0]
+
+
+def require_champion_net(agent: object, said: str) -> ChampionNet:
+    if type(agent) is not ChampionNet:
+        raise TablanetteError(
+            f"{said}, but method champion needs champion-net there, or a champion's run, with no "
+            "search and no solver. Method ppo trains against any agent."
+        )
+    return agent
+
+
+def _slope(margin: Array, value: Array) -> float:
+    """What a point of margin is worth here, by least squares."""
+    off = margin - margin.mean()
+    return max(0.0, float((off * value).sum() / max((off * off).sum(), 1e-9)))

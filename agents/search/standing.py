@@ -1,0 +1,42 @@
+"""How a search's moves stand after the worlds so far."""
+
+import numpy as np
+
+from tablanette_env.engine.state import Array
+
+_STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
+
+
+class Standing:
+    """Worlds are shared, so each move is compared with the leader world by world."""
+
+    def __init__(self, head_start: Array) -> None:
+        """`head_start` is added to each move's sum of values."""
+        self.worlds = 0
+        self._head_start = head_start
+        self._sums = np.zeros(len(head_start))
+        self._products = np.zeros((len(head_start), len(head_start)))
+
+    @property
+    def leader(self) -> int:
+        return int((self._sums + self._head_start).argmax())
+
+    def add(self, values: Array) -> None:
+        """(worlds, moves)"""
+        self._sums += values.sum(axis=0)
+        self._products += np.einsum("wa,wb->ab", values, values)
+        self.worlds += len(values)
+
+    def drop_the_beaten(self) -> Array:
+        """Returns which of the moves stay."""
+        leader, products = self.leader, self._products
+        gaps = self._sums[leader] - self._sums
+        squares = products[leader, leader] - 2 * products[leader] + products.diagonal()
+        noise = np.sqrt(np.maximum(squares - gaps**2 / self.worlds, 0))
+        alive: Array = (
+            gaps + self._head_start[leader] - self._head_start <= _STANDARD_ERRORS * noise
+        )
+        alive[leader] = True
+        self._sums, self._head_start = self._sums[alive], self._head_start[alive]
+        self._products = products[alive][:, alive]
+        return alive

@@ -1,0 +1,12 @@
+# The recipe of the shipped champion for two-player Tablić. For another table: game=tablanette players=3
+version: 1
+method: champion
+game: tablic
+players: 2
+total_steps: 80_000_000
+threads: auto
+checkpoint_seconds: 120
+
+validation:
+  every: 5_000_000
+  deals: 500
