@@ -9,8 +9,9 @@ from tablanette_env import Agent
 from tablanette_env.bots import Bot
 
 from .built_in import BUILT_IN
+from .champion.brain import BrainHeader
 from .champion.players import Champion, ChampionNet
-from .learning.models import Model
+from .learning.models import Model, ModelHeader
 from .learning.sb3_models import StockPolicy
 from .policy import PolicyAgent
 from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
@@ -51,6 +52,14 @@ def note_origin(agent: Agent, source: str, options: dict[str, Any]) -> None:
     """Remember how `load` made an agent, if it has room for that."""
     if hasattr(agent, "__dict__"):
         vars(agent)[_ORIGIN] = source, options
+
+
+def training_of(agent: Agent) -> ModelHeader | BrainHeader | None:
+    """The header of an agent that was trained for one table."""
+    core = without_endgame(agent)
+    if isinstance(core, ChampionNet):
+        return core.brain and core.brain.header
+    return core.header if isinstance(core, Model) else None
 
 
 def identify(agent: Agent) -> Identity:

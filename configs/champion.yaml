@@ -3,10 +3,10 @@ version: 1
 method: champion
 game: tablic
 players: 2
-total_steps: 80_000_000
+total_steps: 72_000_000
 threads: auto
 checkpoint_seconds: 120
 
 validation:
-  every: 5_000_000
+  every: 4_000_000
   deals: 500

@@ -22,7 +22,6 @@ from .match_odds import final_payoffs, is_near_the_end, margins, match_values
 from .thought import Thought
 
 DEFAULT_WORK, MAX_WORK = 6000, 100_000_000  # moves played in worlds, for one real move
-HORIZON, TRACE = 4, 0.8  # moves in a line, and the weight that each passes on to the next
 _CANDIDATES = 6
 _HOPELESS = 1.2  # units behind the policy's first choice
 _PRIOR_WORLDS = 40  # that the policy's own ratings count as
@@ -66,9 +65,11 @@ class ChampionNet(SeededAgent):
         pick = self._think(view).pick
         return move_of(view, pick["kind"], pick["taken"])
 
-    def _think(self, view: View) -> Thought:
+    def _think(self, view: View, whole_lines: bool = False) -> Thought:
         brain, options = self.brain_for(read_turn(view).rules), self.options
-        return Thought(brain, view, options["belief"], options.get("sample", False), self._key())
+        return Thought(
+            brain, view, options["belief"], options.get("sample", False), self._key(), whole_lines
+        )
 
     def _key(self) -> int:
         self._luck[0, 0] += 1
@@ -106,7 +107,8 @@ class Champion(ChampionNet, OwnSolver):
 
     def choose(self, view: View) -> Move:
         deadline = perf_counter() + self.options.get("ms", math.inf) / 1000
-        thought = self._think(view)
+        # A match's odds are no straight line in the points, so forecasts cannot be blended
+        thought = self._think(view, whole_lines=self._plays_for_match(read_turn(view)))
         moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
         behind = (moves["rating"][0] - moves["rating"]) / unit(view._games.view(np.recarray)[0])
         if not self._plays_for_match(view):
@@ -126,11 +128,7 @@ class Champion(ChampionNet, OwnSolver):
 
     def _search(self, view: View, thought: Thought, moves: Array, deadline: float) -> Any:
         header, for_match = self.brain_for(view.rules).header, self._plays_for_match(view)
-        left_in_batch = sum(view.hand_sizes)
-        # A match's odds are no straight line in the points, so they need whole lines
-        is_whole = for_match or not header.has_critic or left_in_batch <= HORIZON
-        horizon, trace = (left_in_batch, 1.0) if is_whole else (HORIZON, TRACE)
-        is_timed = math.isfinite(deadline)
+        horizon, is_timed = thought.horizon, math.isfinite(deadline)
         work = math.inf if is_timed else affordable(self.options["work"], view._games)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
 
@@ -139,7 +137,7 @@ class Champion(ChampionNet, OwnSolver):
             worlds = thought.worlds(
                 math.ceil(min(size, work / (len(moves) * horizon))), self._key()
             )
-            points = thought.try_moves(worlds, moves, horizon, trace, self._key())
+            points = thought.try_moves(worlds, moves, self._key())
             work -= len(worlds) * len(moves) * horizon
             values = plain = margins(points, view.side)
             if for_match:

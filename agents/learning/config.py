@@ -186,10 +186,10 @@ class Widths(Section):
     """Of the champion's hidden layers."""
 
     state: Width = 128
-    move: Width = 128
+    move: Width = 192
     deep: Width = 64
     belief: Width = 128
-    value: Width = 128
+    value: Width = 192
 
 
 class PracticeConfig(Section):
@@ -197,13 +197,13 @@ class PracticeConfig(Section):
 
     deals: Whole = Field(32, ge=DEALS_AT_ONCE, le=65_536, multiple_of=DEALS_AT_ONCE)  # an update
     learning_rate: Real = Field(3e-3, gt=0, le=1)
-    weight_decay: Real = Field(0.01, ge=0, le=1)
+    weight_decay: Real = Field(0.02, ge=0, le=1)
     temperature: Real = Field(0.15, ge=0, le=100)
     final_temperature: Real = Field(0.08, ge=0, le=100)
-    reach: Real = Field(0.4, gt=0, le=100)
+    reach: Real = Field(0.5, gt=0, le=100)
     least_chance: Real = Field(0.02, ge=0, le=1)
     belief: bool = True
-    critic_after: Whole | None = Field(None, ge=1, le=24)  # moves; None: no all-seeing critic
+    critic_after: Whole | None = Field(3, ge=1, le=24)  # moves; None: no all-seeing critic
     trace: Real = Field(0.8, ge=0, le=1)  # the lambda of that critic
     pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
     opponent: str = SELF  # or a frozen network of a champion

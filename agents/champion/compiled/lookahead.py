@@ -3,17 +3,17 @@
 import math
 
 from tablanette_env.engine.bits import count_bits, lowest_bit
-from tablanette_env.engine.cardsets import KINDS, Counts, count, kind_of, one
+from tablanette_env.engine.cardsets import KINDS, Counts, count, counts_of, kind_of, one
 from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.dealing import lay_out_unseen, unseen_cards
-from tablanette_env.engine.state import MAX_SEATS, Array, Game
+from tablanette_env.engine.state import MAX_SEATS, NOBODY, Array, Game
 from tablanette_env.engine.streams import below, random_word
 from tablanette_env.engine.workspace import Work
 
 from ...search.compiled.worlds import shuffle_from
 from .belief import read_history
 from .network import Net
-from .odds import hidden_size, weigh_seats
+from .odds import hidden_size, weigh_hands
 from .policy import advance, pick_move, play_one, rate_moves
 from .state import BELIEF_SIZE, Mind, Position
 from .value import forecast
@@ -27,7 +27,7 @@ def _read(net: Net, game: Game, position: Position, mind: Mind, work: Work) -> N
     for seat in range(MAX_SEATS):
         for place in range(BELIEF_SIZE):
             position.beliefs[0, seat, place] = 0
-    if mind.believes[0]:
+    if mind.believes[0] and game.to_move != NOBODY:
         read_history(net, game, position.beliefs[0], work)
 
 
@@ -44,11 +44,17 @@ def look(
 
 @kernel
 def believe(
-    net: Net, games: Array, viewer: int, positions: Array, minds: Array, work: Array
+    net: Net, games: Array, viewer: int, copies: Array, positions: Array, minds: Array, work: Array
 ) -> None:
-    """Fill `positions[0]`, and the mind's `holds` and `spares`, for any seat's view."""
-    _read(net, games[0], positions[0], minds[0], work[0])
-    weigh_seats(games[0], viewer, positions[0].beliefs[0], minds[0])
+    """Fill (seats, KINDS) `copies` with how many unseen cards each seat is expected to hold."""
+    game, mind = games[0], minds[0]
+    _read(net, game, positions[0], mind, work[0])
+    pool = counts_of(unseen_cards(game, viewer))
+    for seat in range(game.players):
+        if seat != viewer:
+            weigh_hands(positions[0].beliefs[0, seat], pool, hidden_size(game, seat), 0, mind)
+            for kind in range(KINDS):
+                copies[seat, kind] = mind.holds[0, kind] + mind.spares[0, kind]
 
 
 @kernel

@@ -1,0 +1,184 @@
+"""Advice on a position from a real table, of which the player may remember only a part."""
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from agents.appraisal import WORLDS, appraise
+from agents.arena.text import counted
+from agents.champion.brain import Brain
+from agents.champion.match_odds import margins
+from agents.files import stamp
+from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
+from tablanette_env.cards import PACK
+from tablanette_env.rules import batch_sizes
+
+from .hints import Option, option
+from .typed import Named, read_names, words_of
+from .words import pretty
+
+FORMAT_VERSION = 1
+_GUESSES = 32  # at which of the unseen cards have been captured and forgotten
+
+
+@dataclasses.dataclass(frozen=True)
+class Advice:
+    rules: Rules
+    hand: list[Card]
+    table: list[Card]
+    seen: list[Card]
+    assumptions: list[str]
+    judge: str
+    moves: list[Option]  # the best first; a value is the margin of the points still to be won
+    agent_move: Move | None
+
+    def to_dict(self) -> dict[str, Any]:
+        move = self.agent_move and {
+            "card": self.agent_move.card,
+            "captured": self.agent_move.captured,
+        }
+        return stamp("advice", FORMAT_VERSION) | dataclasses.asdict(self) | {"agent_move": move}
+
+
+class Position:
+    """What the player has said, and the plainest reading of all the rest."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        hand: str,
+        table: str,
+        seen: str,
+        opponent_cards: int | None,
+        stock: int | None,
+    ) -> None:
+        self.rules, self.assumptions = rules, list[str]()
+        self.hand, self.table, self.seen = self._read(
+            {"--hand": hand, "--table": table, "--seen": seen}
+        )
+        self.unseen = [card for card in PACK if card not in {*self.hand, *self.table, *self.seen}]
+        self._sizes, self._dealer = self._seating(opponent_cards)
+        self._stock = self._stock_size(stock)
+        self.forgotten = len(self.unseen) - sum(self._sizes) - self._stock
+        if self.forgotten:
+            self.assumptions.append(
+                f"{counted(self.forgotten, 'more card')} than --seen names must have been "
+                "captured: any of the unseen ones."
+            )
+        if self.forgotten or self.seen:
+            self.assumptions.append("The sides have captured equally many cards, and nobody last.")
+        self.assumptions.append("The other players' earlier moves tell nothing of their hands.")
+
+    def view(self, guess: int) -> View:
+        """With one guess at the forgotten cards. The player has seat 0."""
+        cards = [self.unseen[n] for n in np.random.default_rng(guess).permutation(len(self.unseen))]
+        hands = [self.hand, *([cards.pop() for _ in range(size)] for size in self._sizes)]
+        stock, captured = cards[: self._stock], self.seen + cards[self._stock :]
+        piles = [
+            captured[(side + guess) % self.rules.sides :: self.rules.sides]
+            for side in range(self.rules.sides)
+        ]
+        deal = Deal.from_position(
+            self.rules, hands, self.table, stock=stock, piles=piles, dealer=self._dealer
+        )
+        return deal.view(0)
+
+    def _read(self, texts: dict[str, str]) -> list[list[Card]]:
+        named = {flag: read_names(words_of(text)) for flag, text in texts.items()}
+        everything = [name for names in named.values() for name in names]
+        for rank, copies in collections.Counter(name.rank for name in everything).items():
+            if copies > 4:
+                raise TablanetteError(f"That makes {copies} cards of rank {rank}. The pack has 4.")
+        for name in everything:
+            if name.card and everything.count(name) > 1:
+                places = " and ".join(
+                    flag for flag in named for each in named[flag] if each == name
+                )
+                raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.")
+        free = [card for card in PACK if Named(card.rank, card) not in everything]
+        free.sort(key=lambda card: card.kind)  # the 2♣ and the 10♦ come last
+        given = []
+
+        def suited(name: Named) -> Card:
+            if name.card is None:
+                given.append(
+                    next(card for card in free if card.rank == name.rank and card not in given)
+                )
+            return name.card or given[-1]
+
+        cards = [[suited(name) for name in names] for names in named.values()]
+        if given:
+            self.assumptions.append(f"The cards named without a suit are {pretty(given)}.")
+        return cards
+
+    def _seating(self, opponent_cards: int | None) -> tuple[list[int], int]:
+        """The other seats' cards, and the dealer."""
+        held, others, most = len(self.hand), self.rules.players - 1, batch_sizes(self.rules)[0]
+        if not 1 <= held <= most:
+            raise TablanetteError(f"--hand has {counted(held, 'card')}. It must have 1 to {most}.")
+        if opponent_cards is None:
+            self.assumptions.append(
+                f"The next player holds {counted(held, 'card')}, as you do. If you are the dealer, "
+                f"give --opponent-cards {held - 1}."
+            )
+        elif opponent_cards not in (held, held - 1):
+            raise TablanetteError(
+                f"While you hold {counted(held, 'card')}, the next player holds {held}, or "
+                f"{held - 1} if you are the dealer; not {opponent_cards}. Check --opponent-cards."
+            )
+        if opponent_cards == held - 1:
+            return [held - 1] * others, 0
+        if others > 1:
+            self.assumptions.append("You play first in each round.")
+        return [held] * others, others
+
+    def _stock_size(self, stock: int | None) -> int:
+        sizes, room = batch_sizes(self.rules), len(self.unseen) - sum(self._sizes)
+        stocks = {self.rules.players * sum(sizes[n + 1 :]): size for n, size in enumerate(sizes)}
+        possible = [
+            each for each, size in stocks.items() if each <= room and len(self.hand) <= size
+        ]
+        # A capture takes two cards at least
+        possible = [each for each in possible if len(self.seen) + room - each != 1]
+        if not possible:
+            raise TablanetteError(
+                f"Only {counted(len(self.unseen), 'card')} would be unseen, which fits no moment of "
+                "a deal. Check --seen: it is the captured cards alone."
+            )
+        if stock is None:
+            self.assumptions.append(f"The stock has {possible[0]} cards, the most that it can.")
+        elif stock not in possible:
+            raise TablanetteError(
+                f"With these cards, --stock is {' or '.join(map(str, possible))}, not {stock}."
+            )
+        return possible[0] if stock is None else stock
+
+
+def advise(position: Position, brain: Brain | None, agent: Agent | None) -> Advice:
+    views = [
+        position.view(guess)
+        for guess in range(_GUESSES if position.forgotten else position.rules.sides)
+    ]
+    values: dict[Move, float] = collections.defaultdict(float)
+    for key, view in enumerate(views):
+        judge, each = appraise(view, brain, worlds=4 * WORLDS // len(views), key=key)
+        for move, value in each.items():
+            values[move] += (value - float(margins(np.array(view.scores), 0))) / len(views)
+    ranked = sorted(values.items(), key=lambda pair: -pair[1])
+    return Advice(
+        position.rules,
+        position.hand,
+        position.table,
+        position.seen,
+        position.assumptions,
+        judge,
+        [option(views[0], move, value, position.unseen) for move, value in ranked],
+        agent and _usual_choice(agent, views),
+    )
+
+
+def _usual_choice(agent: Agent, views: Sequence[View]) -> Move:
+    return collections.Counter(agent.choose(view) for view in views).most_common(1)[0][0]

@@ -1,0 +1,60 @@
+"""The agents on offer at a table: the built-in ones, and those named on the command line."""
+
+from collections.abc import Sequence
+
+import agents
+from agents.built_in import BUILT_IN
+from agents.champion.brain import Brain, shipped_brain
+from agents.champion.players import ChampionNet
+from agents.identity import training_of
+from agents.loading import check_rules
+from agents.search.endgame import without_endgame
+from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env.errors import unknown
+from tablanette_env.lineup import separate_instance
+
+_STRONGEST_FIRST = ("champion", "champion-net", "search", "ismcts", "counter", "greedy")
+
+
+class Cast:
+    """Everything is loaded here, so a name that comes later can only pick among these."""
+
+    def __init__(self, named: Sequence[str], trust_code: bool = False) -> None:
+        self._agents = {name: agents.load(name, trust_code=trust_code) for name in named}
+        self.named_agents = list(self._agents.values())
+        others = (name for name, each in BUILT_IN.items() if not each.needs_extra)
+        for name in (*_STRONGEST_FIRST, *others):
+            if name not in self._agents:
+                self._agents[name] = agents.load(name)
+
+    def able(self, rules: Rules) -> list[str]:
+        """The names of those who can play at this table, the default first."""
+        return [name for name, agent in self._agents.items() if _can_play(agent, rules)]
+
+    def check(self, name: str, rules: Rules) -> None:
+        if name not in self._agents:
+            raise TablanetteError(unknown("agent", name, self._agents))
+        check_rules(self._agents[name], rules)
+
+    def instance(self, name: str, rules: Rules) -> Agent:
+        self.check(name, rules)
+        return separate_instance(self._agents[name])
+
+    def brain(self, rules: Rules) -> Brain | None:
+        """Of the first champion who can play at this table."""
+        for agent in map(without_endgame, self._agents.values()):
+            if isinstance(agent, ChampionNet) and _can_play(agent, rules):
+                return agent.brain or shipped_brain(rules.game, rules.players)
+        return None
+
+
+def _can_play(agent: Agent, rules: Rules) -> bool:
+    """House rules make no difference to that, and would only draw a warning."""
+    own = training_of(agent)
+    if own is not None:
+        return (own.rules.game, own.rules.players) == (rules.game, rules.players)
+    try:
+        check_rules(agent, Rules.preset(rules.game, rules.players))
+    except TablanetteError:
+        return False
+    return True

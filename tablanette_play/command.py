@@ -1,0 +1,116 @@
+"""The `play.py` command."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents.arena.command import read_house_rules
+from agents.arena.entrants import choose_rules
+from agents.console import plain_errors, whole
+from agents.files import check_json_target, write_json
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.seeds import read_seed
+
+from .advice import Position, advise
+from .cast import Cast
+from .sitting import Contest
+from .terminal import play_in_terminal, print_advice
+
+DEFAULT_PORT = 8765
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with plain_errors():
+        if arguments and arguments[0] == "advise":
+            _advise(_advice_parser().parse_args(arguments[1:]))
+        else:
+            _play(_parser().parse_intermixed_args(arguments))
+
+
+def _play(options: argparse.Namespace) -> None:
+    cast = Cast(options.agents, options.trust_code)
+    rules = _rules(options, cast)
+    seed = None if options.seed is None else read_seed(options.seed)
+    records = None if options.no_records else Path(options.records).expanduser()
+    if options.terminal:
+        if len(options.agents) not in (0, 1, rules.players - 1):
+            raise TablanetteError(
+                f"Name one agent, or one for each of the {rules.players - 1} other seats."
+            )
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")
+        names = (options.agents or cast.able(rules)[:1]) * (rules.players - 1)
+        play_in_terminal(Contest(rules, names[: rules.players - 1], cast, seed, records))
+    else:
+        from .web.server import serve
+
+        serve(cast, rules, seed, records, options.port, opens=not options.no_browser)
+
+
+def _advise(options: argparse.Namespace) -> None:
+    if options.json:
+        check_json_target(Path(options.json))
+    cast = Cast([options.agent] if options.agent else [], options.trust_code)
+    rules = _rules(options, cast)
+    position = Position(
+        rules, options.hand, options.table, options.seen, options.opponent_cards, options.stock
+    )
+    agent = cast.instance(options.agent, rules) if options.agent else None
+    if hasattr(agent, "reset"):
+        agent.reset(0)
+    advice = advise(position, cast.brain(rules), agent)
+    print_advice(advice, options.agent)
+    if options.json:
+        write_json(options.json, advice.to_dict())
+
+
+def _rules(options: argparse.Namespace, cast: Cast) -> Rules:
+    return choose_rules(
+        cast.named_agents, options.game, options.players, read_house_rules(options.rule)
+    )
+
+
+def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    add = parser.add_argument
+    add("--game", metavar="G", help="tablic or tablanette (default: a named model's, or tablic)")
+    add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: a named model's, or 2)")
+    add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule")
+    add("--trust-code", action="store_true", help="let a named model run the code that it names")
+    return parser
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description="Play against an agent, in the browser or the terminal.",
+        epilog="For a position from a real table, see: %(prog)s advise --help",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("agents", metavar="AGENT", nargs="*", help="to offer first, beside the built-in players")
+    add("--terminal", action="store_true", help="play here, and not in the browser")
+    add("--seed", metavar="N", type=whole, help="of the first match; the next has N + 1")
+    add("--records", metavar="DIR", default="runs/play", help="for finished deals (runs/play)")
+    add("--no-records", action="store_true", help="save no deal")
+    add("--port", metavar="N", type=whole, default=DEFAULT_PORT, help="0 takes any free one")
+    add("--no-browser", action="store_true", help="print the address, and open nothing")
+    return _with_table_options(parser)
+
+
+def _advice_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=f"{Path(sys.argv[0]).name} advise",
+        description='Rank the moves in a position. Cards are named as in "4H 10D K".',
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--hand", metavar="CARDS", required=True, help="your cards")
+    add("--table", metavar="CARDS", default="", help="the table's (default: none)")
+    add("--seen", metavar="CARDS", default="", help="the captured cards that you remember")
+    add("--opponent-cards", metavar="N", type=whole, help="in the next player's hand")
+    add("--stock", metavar="N", type=whole, help="cards still to be dealt")
+    add("--agent", metavar="A", help="also say what it would play; a champion's run is the judge")
+    add("--json", metavar="FILE", help="also write the advice here")
+    return _with_table_options(parser)

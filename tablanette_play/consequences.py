@@ -1,0 +1,114 @@
+"""What a move does, and what it leaves for the next player: exact facts, and their wording."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.arena.text import counted
+from agents.search.compiled.threats import list_threats
+from tablanette_env import KINDS, Card, Deal, Move, View
+from tablanette_env.cards import PACK, in_order, to_set
+from tablanette_env.engine.cardsets import counts_of
+from tablanette_env.engine.scoring import card_points
+from tablanette_env.engine.workspace import workspace
+from tablanette_env.rules import real_cards
+
+from .words import a_sweep, one_of, percent, pretty, sweep_name
+
+
+@dataclasses.dataclass(frozen=True)
+class Consequences:
+    sweep_risk: float  # that the next player can score a sweep, all unseen cards being as likely
+    reasons: list[str]
+
+
+class _Table:
+    """What each kind of card could take from these cards."""
+
+    def __init__(self, view: View, cards: Sequence[Card]) -> None:
+        self._set = to_set(cards)
+        self._taken, self.bonuses = np.zeros((2, len(KINDS)), np.int64)
+        table = counts_of(self._set)
+        self.next_hand = list_threats(view._games, table, self._taken, self.bonuses, workspace())
+
+    def richest(self, card: Card) -> tuple[Card, ...]:
+        return real_cards(self._set, self._taken[card.kind])
+
+
+def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences:
+    """`unseen` may have more cards than the view's, where captured ones have been forgotten."""
+    deal = view.sample_deal(0)
+    deal.play(move)
+    left = in_order(
+        set(view.table) - set(move.captured) if move.captured else {*view.table, move.card}
+    )
+    reasons = _what_it_does(view, move, deal)
+    if deal.is_over:
+        return Consequences(0.0, reasons)
+    if not left:
+        return Consequences(0.0, [*reasons, "the next player must lay a card on an empty table"])
+
+    table = _Table(view, left)
+    risk, said = _sweep_risk(view, deal, table, unseen)
+    reasons.append(said)
+    if points := _points(view, left):
+        reasons.append(f"leaves {counted(points, 'point')} on the table")
+    kept = [card for card in view.hand if card != move.card and table.richest(card)]
+    if kept:
+        card = max(kept, key=lambda each: _worth(view, each, table))
+        reasons.append(
+            f"keeps the {pretty([card])}, which could take {pretty(table.richest(card))}"
+        )
+    return Consequences(risk, reasons)
+
+
+def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
+    if not move.captured:
+        passed = _Table(view, view.table).richest(move.card)
+        return [f"passes up {pretty(passed)}"] if passed else []
+    pile = [move.card, *move.captured]
+    reasons = [f"wins {len(pile)} cards and {counted(_points(view, pile), 'point')}"]
+    if (bonus := after.sweep_points[view.side] - view.sweep_points[view.side]) > 0:
+        reasons.append(f"scores {a_sweep(view.rules, bonus)}")
+    return reasons
+
+
+def _sweep_risk(
+    view: View, after: Deal, table: _Table, unseen: Sequence[Card]
+) -> tuple[float, str]:
+    sweep = sweep_name(view.rules)
+    sweepers = [card for card in PACK if table.bonuses[card.kind]]
+    if not sweepers:
+        return 0.0, f"no card can score a {sweep} here"
+    if _is_too_late_to_sweep(after):
+        return 0.0, f"the deal's last card cannot score a {sweep}"
+    threats = [card for card in sweepers if card in unseen]
+    ranks = one_of(list(dict.fromkeys(card.rank for card in threats or sweepers)))
+    if not threats:
+        return 0.0, f"only {ranks} could score a {sweep}, and the next player can have none"
+    hands = math.comb(len(unseen), table.next_hand)
+    risk = (hands - math.comb(len(unseen) - len(threats), table.next_hand)) / hands
+    most = max(int(table.bonuses[card.kind]) for card in threats)
+    return risk, (
+        f"{ranks} would score {a_sweep(view.rules, most)} ({len(threats)} unseen: {percent(risk)})"
+    )
+
+
+def _is_too_late_to_sweep(deal: Deal) -> bool:
+    """Whether one card is left, and the rules give it nothing for a sweep. The engine is asked."""
+    if deal.stock_size or sum(deal.hand_sizes) > 1:
+        return False
+    last = Deal.from_position(deal.rules, [()] * (deal.rules.players - 1) + [["KS"]], ["KH"])
+    last.play(Move("KS", ["KH"]))
+    return not any(last.sweeps)
+
+
+def _points(view: View, cards: Sequence[Card]) -> int:
+    return int(card_points(view._games.view(np.recarray)[0], counts_of(to_set(cards))))
+
+
+def _worth(view: View, card: Card, table: _Table) -> tuple[int, int]:
+    pile = [card, *table.richest(card)]
+    return _points(view, pile) + int(table.bonuses[card.kind]), len(pile)

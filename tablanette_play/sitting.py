@@ -1,0 +1,210 @@
+"""A match as it is played at the table, or a record as it is stepped through."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from agents import Record
+from agents.arena.records import line_of
+from agents.champion.brain import Brain
+from tablanette_env import Agent, Deal, IllegalMoveError, Match, Move, Rules, TablanetteError, View
+from tablanette_env.seeds import derive_seed, read_seed
+
+from .cast import Cast
+from .hints import Hint, Verdict, hint, review
+from .words import pretty_move
+
+YOU, YOUR_NAME = 0, "You"
+
+
+class Played(NamedTuple):
+    seat: int
+    move: Move
+    sweep: int  # the points for it
+
+
+class Sitting:
+    """A deal in play. Whatever is refused changes nothing."""
+
+    you: int | None = None  # the person's seat, unless they only watch
+    notice: str | None = None  # of trouble that does not stop play
+
+    def __init__(self, first: Deal, names: Sequence[str], brain: Brain | None) -> None:
+        self.rules, self.names, self.brain = first.rules, tuple(names), brain
+        self.finished: list[tuple[Deal, tuple[Move, ...]]] = []  # each deal's start and moves
+        self._begin(first)
+
+    def _begin(self, start: Deal) -> None:
+        self._start, self.deal = start.copy(), start.copy()
+        self.log: list[Played] = []
+        self.voided_sweep = False
+
+    @property
+    def deal_number(self) -> int:
+        """From 1."""
+        return len(self.finished) + (not self.deal.is_over)
+
+    @property
+    def is_over(self) -> bool:
+        return self.deal.is_over
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.log)
+
+    def advance(self) -> None:
+        """Let the seat to move make its move."""
+        raise NotImplementedError
+
+    def undo(self) -> None:
+        if not self.can_undo:
+            raise TablanetteError("There is no move to take back.")
+        own = [n for n, played in enumerate(self.log) if self.you in (None, played.seat)]
+        kept = self.log[: own[-1]]
+        if self.deal.is_over:
+            self.finished.pop()
+        self._begin(self._start)
+        for played in kept:
+            self._make(played.move)
+
+    def view_of_mover(self) -> View:
+        seat = self.deal.to_move
+        if seat is None:
+            raise TablanetteError("The deal is over.")
+        if self.you not in (None, seat):
+            raise TablanetteError(f"It is not your turn: {self.names[seat]} is to move.")
+        return self.deal.view(seat)
+
+    def hint(self) -> Hint:
+        return hint(self.view_of_mover(), self.brain)
+
+    def review(self, deal_number: int, seat: int) -> list[Verdict]:
+        if not 1 <= deal_number <= len(self.finished):
+            raise TablanetteError(f"Deal {deal_number} has no review, as it is not over.")
+        if not 0 <= seat < self.rules.players:
+            raise TablanetteError(
+                f"There is no seat {seat}: they are 0 to {self.rules.players - 1}."
+            )
+        return list(review(*self.finished[deal_number - 1], seat, self.brain))
+
+    def _make(self, move: Move) -> None:
+        deal, seat = self.deal, self.deal.to_move or 0
+        before = deal.sweep_points
+        deal.play(move)
+        gains = [now - was for now, was in zip(deal.sweep_points, before, strict=True)]
+        self.log.append(Played(seat, move, max(0, gains[seat % self.rules.sides])))
+        if deal.is_over:
+            self.voided_sweep = min(gains) < 0
+            self.finished.append((self._start, deal.moves))
+
+
+class Replay(Sitting):
+    def __init__(self, record: Record, cast: Cast) -> None:
+        super().__init__(record.replay(0), record.seats, cast.brain(record.rules))
+        self._moves = record.moves
+
+    def advance(self) -> None:
+        if self.deal.is_over:
+            raise TablanetteError("The record ends here.")
+        self._make(self._moves[len(self.log)])
+
+
+class Contest(Sitting):
+    """A whole match. With one name fewer than there are seats, the person has the first."""
+
+    def __init__(
+        self, rules: Rules, names: Sequence[str], cast: Cast, seed: int | None, records: Path | None
+    ) -> None:
+        self.check_names(rules, names, cast)
+        self.you = YOU if len(names) < rules.players else None
+        seats = range(rules.players - len(names), rules.players)
+        self._agents: dict[int, Agent] = {
+            seat: cast.instance(name, rules) for seat, name in zip(seats, names, strict=True)
+        }
+        self.seed = read_seed(seed)
+        self.match = Match(rules, self.seed)  # it is told of a deal's moves when that is over
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        self.records = records and records / f"{name}.jsonl"
+        self._reset_agents(0)
+        super().__init__(
+            self.match.deal, [YOUR_NAME] * (self.you is not None) + [*names], cast.brain(rules)
+        )
+
+    @staticmethod
+    def check_names(rules: Rules, names: Sequence[str], cast: Cast) -> None:
+        if len(names) not in (rules.players - 1, rules.players):
+            raise TablanetteError(
+                f"Name {rules.players - 1} agents to play with, or {rules.players} to watch."
+            )
+        for name in names:
+            cast.check(name, rules)
+
+    @property
+    def is_over(self) -> bool:
+        return self.match.is_over
+
+    @property
+    def can_undo(self) -> bool:
+        """A finished deal has been scored and saved, and its cards are on show."""
+        return not self.deal.is_over and any(self.you in (None, each.seat) for each in self.log)
+
+    def play(self, move: Move) -> None:
+        if self.you is None:
+            raise TablanetteError("You are only watching this match.")
+        self.view_of_mover()
+        try:
+            self._make(move)
+        except IllegalMoveError as error:
+            raise IllegalMoveError(objection(move, error)) from None
+
+    def advance(self) -> None:
+        seat = self.deal.to_move
+        if seat is None or seat == self.you:
+            raise TablanetteError("The deal is over." if seat is None else "It is your turn.")
+        try:
+            self._make(self._agents[seat].choose(self.deal.view(seat)))
+        except Exception as error:
+            raise AgentFailedError(self.names[seat]) from error
+
+    def next_deal(self) -> None:
+        if self.is_over or not self.deal.is_over:
+            raise TablanetteError(
+                "The match is over." if self.is_over else "This deal is not over."
+            )
+        self._reset_agents(len(self.finished))
+        self._begin(self.match.deal)
+
+    def _reset_agents(self, deal: int) -> None:
+        for seat, agent in self._agents.items():
+            if hasattr(agent, "reset"):
+                agent.reset(derive_seed(self.seed, f"agent {seat} in deal {deal}"))
+
+    def _make(self, move: Move) -> None:
+        super()._make(move)
+        if self.deal.is_over:
+            for each in self.deal.moves:
+                self.match.play(each)
+            self._save()
+
+    def _save(self) -> None:
+        if self.records is None:
+            return
+        try:
+            self.records.parent.mkdir(parents=True, exist_ok=True)
+            with self.records.open("a", encoding="utf-8", newline="") as file:
+                file.write(line_of(self.deal, self.names))
+        except OSError as error:
+            self.notice = f"The deal's record was not saved: {error}. Start with --records DIR."
+
+
+class AgentFailedError(TablanetteError):
+    """What went wrong may name the agent's cards, so it is only the cause."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} failed to make a legal move. The terminal has the details.")
+
+
+def objection(move: Move, error: IllegalMoveError) -> str:
+    return f"{pretty_move(move)}: {str(error).partition(' is illegal: ')[2]}"

@@ -1,0 +1,99 @@
+"""Reads cards and moves as people type them: suits only where they matter."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tablanette_env import Card, CardError, Move, TablanetteError, View
+from tablanette_env.cards import PACK
+from tablanette_env.errors import shown
+
+from .words import pretty
+
+MAX_TYPED = 2000  # characters
+_RANKS = {card.rank: card.rank for card in PACK} | {
+    **{"T": "10", "1": "A", "ACE": "A", "JACK": "J", "QUEEN": "Q", "KING": "K"},
+    **{"TWO": "2", "THREE": "3", "FOUR": "4", "FIVE": "5", "SIX": "6", "SEVEN": "7"},
+    **{"EIGHT": "8", "NINE": "9", "TEN": "10"},
+}
+_SUITS = {*"CDHS♣♦♥♠♧♢♡♤"}
+_TAKES, _TRAILS = {"TAKES", "TAKE", "CAPTURES", "X"}, {"TRAILS", "TRAIL", "LAY", "DROP"}
+_FILLERS = {"AND", "THE", "PLAY"}
+
+
+class Named(NamedTuple):
+    """A rank, and the card too if its suit was given."""
+
+    rank: str
+    card: Card | None
+
+    def __str__(self) -> str:
+        return pretty([self.card]) if self.card else self.rank
+
+
+def words_of(text: str) -> list[str]:
+    if len(text) > MAX_TYPED:
+        raise TablanetteError(f"That is over the limit of {MAX_TYPED:,} characters.")
+    plain = re.sub("[\ufe0e\ufe0f\ufeff\u200b]", "", unicodedata.normalize("NFKC", text)).upper()
+    return [word for word in re.split(r"[\s,;:+]+", plain) if word and word not in _FILLERS]
+
+
+def read_names(words: Sequence[str]) -> list[Named]:
+    names: list[Named] = []
+    for word in words:
+        if word in _RANKS:
+            names.append(Named(_RANKS[word], None))
+        elif word in _SUITS and names and names[-1].card is None:  # "10 ♦"
+            names[-1] = Named(names[-1].rank, Card(names[-1].rank + word))
+        else:
+            try:
+                names.append(Named(Card(word).rank, Card(word)))
+            except CardError:
+                raise CardError(
+                    f"{shown(word)} is not a card. Give a rank (A, 2 to 10, J, Q or K), and a suit "
+                    '(C, D, H or S) if you like, as in "K" or "10D".'
+                ) from None
+    return names
+
+
+def read_move(text: str, view: View) -> Move:
+    """The move that `text` means. Whether it is legal is for the deal to say."""
+    words = words_of(text)
+    trails, takes = not _TRAILS.isdisjoint(words), not _TAKES.isdisjoint(words)
+    takes_all = words[-1:] == ["ALL"]
+    names = read_names([w for w in words[: -1 if takes_all else None] if w not in _TAKES | _TRAILS])
+    if (
+        not names
+        or (trails and (len(names) > 1 or takes or takes_all))
+        or (takes_all and names[1:])
+    ):
+        raise TablanetteError('Type a move such as "K takes A 3", "J takes all" or "5 trails".')
+    (card,) = _find(names[:1], view.hand, "in your hand")
+    captured = view.table if takes_all else _find(names[1:], view.table, "on the table")
+    if not captured and (takes or takes_all):
+        raise TablanetteError(f"Name the table cards that the {names[0]} takes, or let it trail.")
+    if not (captured or trails) and (capture := next(view.rules.captures(card, view.table), None)):
+        raise TablanetteError(
+            f'The {names[0]} can capture. Type "{names[0]} takes {pretty(capture)}", say, or '
+            f'"{names[0]} trails".'
+        )
+    return Move(card, captured)
+
+
+def _find(names: Sequence[Named], cards: Sequence[Card], place: str) -> list[Card]:
+    found = [name.card for name in names if name.card]
+    for card in found:
+        if card not in cards or found.count(card) > 1:
+            twice = "only once" if card in cards else "not"
+            raise TablanetteError(f"The {pretty([card])} is {twice} {place}.")
+    for rank in dict.fromkeys(name.rank for name in names if not name.card):
+        wanted = names.count(Named(rank, None))
+        free = [card for card in cards if card.rank == rank and card not in found]
+        if len(free) < wanted:
+            other = "other " if wanted > 1 or any(card.rank == rank for card in found) else ""
+            raise TablanetteError(f"There is no {other if free or other else ''}{rank} {place}.")
+        if len(free) > wanted and len({card.kind for card in free}) > 1:
+            raise TablanetteError(f"Which {rank}? Its suit matters here: {pretty(free)}.")
+        found += free[:wanted]
+    return found

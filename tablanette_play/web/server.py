@@ -1,0 +1,68 @@
+"""Serves the table on 127.0.0.1, and opens it."""
+
+import contextlib
+import errno
+import socket
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+
+from tablanette_env import Deal, Rules, TablanetteError
+from tablanette_env.errors import whole_number
+
+from ..cast import Cast
+from ..hints import hint
+from ..sitting import Contest
+from .app import make_app
+from .guard import HOST, Guard
+from .scene import scene
+
+
+def serve(
+    cast: Cast, rules: Rules, seed: int | None, records: Path | None, port: int, opens: bool
+) -> None:
+    with listen(whole_number("--port", port, 0, 65_535)) as listener:
+        port = listener.getsockname()[1]
+        _warm_up(cast)
+        address = f"http://{HOST}:{port}/"
+        print(f"The table is at {address}  Ctrl-C stops it.", flush=True)
+        if records is not None:
+            print(f"Finished deals are saved in {records}.", flush=True)
+        if opens:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            make_server(make_app(cast, rules, seed, records, port), port).run([listener])
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        problem = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
+        raise TablanetteError(
+            f"Port {port} {problem}. Name another with --port, or let --port 0 find one."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
+    return listener
+
+
+def make_server(app: Guard, port: int) -> uvicorn.Server:
+    options: dict[str, Any] = {"ws": "none", "lifespan": "off", "proxy_headers": False}
+    config = uvicorn.Config(
+        app, HOST, port, log_level="warning", timeout_graceful_shutdown=2, **options
+    )
+    return uvicorn.Server(config)
+
+
+def _warm_up(cast: Cast) -> None:
+    """So that the compiler, if it has to run, does so here and not behind a silent page."""
+    rules = Rules.preset()
+    contest = Contest(rules, ["champion", "search"], cast, 0, None)
+    contest.advance()
+    contest.advance()
+    scene(contest)
+    hint(contest.view_of_mover(), contest.brain)
+    hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
