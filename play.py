@@ -1,6 +1,6 @@
-"""Play against an agent, or ask for advice. See `python play.py --help`."""
+"""Play against an agent: python play.py"""
 
-from tablanette_play.command import main
+from tablanette_env.launch import play
 
 if __name__ == "__main__":
-    main()
+    play()

@@ -11,8 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = {"tablanette_env", "agents"}
-SHIPPED_PLAYER = "search"
+PACKAGES = {"tablanette_env", "agents", "tablanette_play"}
 
 LIST_FILES = "import importlib.metadata as m; print(*m.files('tablanette'), sep='\\n')"
 IMPORT = "import sys, tablanette_env; sys.exit('torch' in sys.modules and 'It loaded torch.')"
@@ -68,6 +67,10 @@ def check_contents(environment: Environment) -> None:
         require(f"{package}/py.typed" in files, f"{package} has no py.typed.")
     for config in (path.relative_to(ROOT).as_posix() for path in ROOT.glob("configs/**/*.yaml")):
         require(f"agents/{config}" in files, f"It lacks {config}.")
+    for pattern in ("agents/champion/shipped/*", "tablanette_play/web/page/*"):
+        for file in (path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)):
+            require(file in files, f"It lacks {file}.")
+    environment.run("tablanette-play", "--help")
     environment.run("python", "-c", IMPORT)
 
 
@@ -109,7 +112,7 @@ def main() -> None:
         training = beside.submit(check_training, environment)  # both mostly compile
         check_contents(environment)
         check_extras(environment)
-        check_player(environment, SHIPPED_PLAYER)
+        check_player(environment, "champion")
         training.result()
     print(f"The package works from {'a git URL' if options.git else 'its wheel'}.")
 

@@ -19,7 +19,7 @@ class BuiltIn(NamedTuple):
     make: Callable[..., Agent]
     version: int
     options: dict[str, Any]  # with their defaults
-    needs_extra: bool = False
+    is_everywhere: bool = True  # it plays at every table, with no extra installed
 
 
 BUILT_IN = {
@@ -33,8 +33,10 @@ BUILT_IN = {
         Champion,
         1,
         {"work": None, "ms": None, "belief": True, "match": True, "endgame": True},
-        True,
+        is_everywhere=False,
     ),
-    "champion-net": BuiltIn(ChampionNet, 1, {"sample": False, "belief": True}, True),
-    "openspiel-ismcts": BuiltIn(OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, True),
+    "champion-net": BuiltIn(ChampionNet, 1, {"sample": False, "belief": True}, is_everywhere=False),
+    "openspiel-ismcts": BuiltIn(
+        OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_everywhere=False
+    ),
 }

@@ -58,7 +58,7 @@ def training_of(agent: Agent) -> ModelHeader | BrainHeader | None:
     """The header of an agent that was trained for one table."""
     core = without_endgame(agent)
     if isinstance(core, ChampionNet):
-        return core.brain and core.brain.header
+        return None if core.brain is None else core.brain.header
     return core.header if isinstance(core, Model) else None
 
 

@@ -9,10 +9,15 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 
+import psutil
+
 import agents
 import tablanette_env as te
+from agents.arena.entrants import warm_up
+from agents.champion.brain import shipped_tables
 
 PLAYERS = ("counter", "random", "greedy", "most-cards", "no-sweep", "builder", "search", "ismcts")
+CHAMPIONS = ("champion-net", "champion")
 
 
 def ordinary(game: str, deals: int) -> Iterator[te.View]:
@@ -47,13 +52,18 @@ def milliseconds(call: Callable[[te.View], object], views: list[te.View]) -> lis
 
 def main() -> None:
     usual, hard = list(ordinary("tablic", 20)), list(huge(300))
-    print(f"{'':12}{'mean ms':>9}{'times counter':>15}{'worst ms on a huge table':>27}")
+    shipped = [view for view in hard if (view.rules.game, view.rules.players) in shipped_tables()]
+    print(f"{'':13}{'mean ms':>9}{'times counter':>15}{'worst ms':>10}{'on a huge table':>17}")
     means = {}
-    for name in PLAYERS:
-        choose = agents.load(name, seed=0).choose
-        means[name] = statistics.mean(milliseconds(choose, usual))
-        ratio, worst = means[name] / means["counter"], max(milliseconds(choose, hard))
-        print(f"{name:12}{means[name]:9.3f}{ratio:15.1f}{worst:27.1f}")
+    for name in (*PLAYERS, *CHAMPIONS):
+        agent = agents.load(name, seed=0)
+        warm_up(agent, usual[0].rules)
+        times = milliseconds(agent.choose, usual)
+        worst = max(milliseconds(agent.choose, shipped if name in CHAMPIONS else hard))
+        means[name] = statistics.mean(times)
+        ratio = means[name] / means["counter"]
+        print(f"{name:13}{means[name]:9.3f}{ratio:15.1f}{max(times):10.1f}{worst:17.1f}")
+    print(f"Memory with all of them loaded: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     for game in ("tablic", "tablanette"):
         times = milliseconds(agents.solve, list(ordinary(game, 1000))[36::48])
         mean = statistics.mean(times)

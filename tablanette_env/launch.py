@@ -23,6 +23,10 @@ def evaluate() -> None:
     launch("agents.arena.command")
 
 
+def play() -> None:
+    launch("tablanette_play.command")
+
+
 def launch(command: str) -> None:
     """Call the `main` of a module that needs `agents`."""
     spec = importlib.util.find_spec("agents")

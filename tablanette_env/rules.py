@@ -61,7 +61,7 @@ class Rules:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def preset(cls, game: str = "tablic", players: int = 2, **house_rules: Any) -> "Rules":
+    def preset(cls, /, game: str = "tablic", players: int = 2, **house_rules: Any) -> "Rules":
         """The rules of "tablic" or "tablanette", with any house rules as keywords."""
         for name in house_rules:
             if name not in HOUSE_RULES:

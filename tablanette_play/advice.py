@@ -145,8 +145,8 @@ class Position:
         possible = [each for each in possible if len(self.seen) + room - each != 1]
         if not possible:
             raise TablanetteError(
-                f"Only {counted(len(self.unseen), 'card')} would be unseen, which fits no moment of "
-                "a deal. Check --seen: it is the captured cards alone."
+                f"Only {counted(len(self.unseen), 'card')} would be unseen, which fits no moment "
+                "of a deal. Check --seen: it is the captured cards alone."
             )
         if stock is None:
             self.assumptions.append(f"The stock has {possible[0]} cards, the most that it can.")
@@ -176,7 +176,7 @@ def advise(position: Position, brain: Brain | None, agent: Agent | None) -> Advi
         position.assumptions,
         judge,
         [option(views[0], move, value, position.unseen) for move, value in ranked],
-        agent and _usual_choice(agent, views),
+        None if agent is None else _usual_choice(agent, views),
     )
 
 

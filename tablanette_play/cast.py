@@ -22,7 +22,7 @@ class Cast:
     def __init__(self, named: Sequence[str], trust_code: bool = False) -> None:
         self._agents = {name: agents.load(name, trust_code=trust_code) for name in named}
         self.named_agents = list(self._agents.values())
-        others = (name for name, each in BUILT_IN.items() if not each.needs_extra)
+        others = (name for name, each in BUILT_IN.items() if each.is_everywhere)
         for name in (*_STRONGEST_FIRST, *others):
             if name not in self._agents:
                 self._agents[name] = agents.load(name)

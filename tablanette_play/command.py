@@ -59,7 +59,7 @@ def _advise(options: argparse.Namespace) -> None:
         rules, options.hand, options.table, options.seen, options.opponent_cards, options.stock
     )
     agent = cast.instance(options.agent, rules) if options.agent else None
-    if hasattr(agent, "reset"):
+    if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
     advice = advise(position, cast.brain(rules), agent)
     print_advice(advice, options.agent)

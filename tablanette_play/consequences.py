@@ -69,7 +69,8 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
         passed = _Table(view, view.table).richest(move.card)
         return [f"passes up {pretty(passed)}"] if passed else []
     pile = [move.card, *move.captured]
-    reasons = [f"wins {len(pile)} cards and {counted(_points(view, pile), 'point')}"]
+    points = _points(view, pile)
+    reasons = [f"wins {len(pile)} cards" + f" and {counted(points, 'point')}" * (points > 0)]
     if (bonus := after.sweep_points[view.side] - view.sweep_points[view.side]) > 0:
         reasons.append(f"scores {a_sweep(view.rules, bonus)}")
     return reasons

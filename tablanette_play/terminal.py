@@ -98,7 +98,8 @@ def _print_sheet(contest: Contest) -> None:
     sheet = score_sheet(contest)
     width = max(len(label) for label, _ in sheet.rows)
     print()
-    for label, cells in [("", sheet.sides), *sheet.rows]:
+    rows: list[tuple[str, Sequence[object]]] = [("", sheet.sides), *sheet.rows]
+    for label, cells in rows:
         columns = zip(cells, sheet.sides, strict=True)
         print(f"  {label:<{width}}" + "".join(f"{c:>{max(len(s), 4) + 3}}" for c, s in columns))
     for note in [*sheet.notes, *filter(None, [contest.notice])]:

@@ -15,8 +15,8 @@ pytest.register_assert_rewrite("playing", "running")
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes most of a tiny run's time."""
-    for name in ("draw_curve", "draw_ratings"):
-        monkeypatch.setattr(f"agents.learning.trainer.{name}", lambda *_: None)
+    for name in ("trainer.draw_curve", "ppo_course.draw_ratings"):
+        monkeypatch.setattr(f"agents.learning.{name}", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -60,4 +60,6 @@ def test_the_observation_tables_follow_the_layout():
 def test_every_config_key_and_log_column_is_described():
     names = [*flatten(Config().model_dump()), *COLUMNS]
     missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
+    own = flatten(Config(method="champion").model_dump()).keys() - set(names)
+    missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
     assert all(name.startswith("rules.") for name in missing), missing

@@ -50,11 +50,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             json_file.parent.exists() or json_file.parent != Path(options.get("out", "."))
         ):
             check_json_target(json_file)
-        house_rules = read_overrides(options.pop("rule", []))
-        options["rules"] = {key: read_switch(value) for key, value in house_rules.items()}
+        options["rules"] = read_house_rules(options.pop("rule", []))
         result = _play(mode, names, options)
         if json_file:
             write_json(json_file, result.to_dict())
+
+
+def read_house_rules(typed: list[str]) -> dict[str, Any]:
+    return {key: read_switch(value) for key, value in read_overrides(typed).items()}
 
 
 def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:

@@ -13,8 +13,8 @@ from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
-from ..identity import identify
-from ..learning.models import Model
+from ..champion.players import Champion, ChampionNet
+from ..identity import identify, training_of
 from ..loading import AgentLike, check_rules, load, parse_spec
 from ..search.endgame import WithEndgame, solve, without_endgame
 
@@ -67,8 +67,7 @@ def choose_rules(
         if game is not None or players is not None:
             raise TablanetteError("A Rules object already names the game and players. Drop those.")
         return read_rules(rules)
-    cores = map(without_endgame, entrants)
-    base = next((e.rules for e in cores if isinstance(e, Model)), Rules.preset("tablic"))
+    base = next((each.rules for each in map(training_of, entrants) if each), Rules.preset("tablic"))
     game = base.game if game is None else read_game(game)
     house_rules = (base.house_rules if game == base.game else {}) | dict(rules or {})
     for name in ("game", "players"):
@@ -88,6 +87,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         solve(Deal.from_position(Rules.preset(), ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
+    if isinstance(core := without_endgame(entrant), Champion):  # that move may need no search
+        core.warm_up(view)
 
 
 def name_entrants(specs: Sequence[AgentLike], entrants: Sequence[Agent]) -> list[str]:
@@ -107,7 +108,7 @@ def name_entrants(specs: Sequence[AgentLike], entrants: Sequence[Agent]) -> list
 
 def _name_of(agent: Agent) -> str:
     identity, core = identify(agent), without_endgame(agent)
-    if identity.kind in ("bot", "built-in"):
+    if identity.kind in ("bot", "built-in") or isinstance(core, ChampionNet):
         return identity.description
     name = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
     return name if isinstance(name, str) else type(core).__name__
@@ -115,13 +116,13 @@ def _name_of(agent: Agent) -> str:
 
 def describe(agent: Agent) -> dict[str, Any]:
     """What a reader of results needs to get the same agent again."""
-    identity, core = identify(agent), without_endgame(agent)
+    identity = identify(agent)
     described: dict[str, Any] = {
         "kind": identity.kind,
         "version": identity.version,
         "options": identity.options,
         "weights_sha256": identity.weights_sha256,
     }
-    if isinstance(core, Model):
-        described |= {"steps": core.header.steps, "trained_against": core.header.trained_against}
+    if header := training_of(agent):
+        described |= {"steps": header.steps, "trained_against": header.trained_against}
     return described

@@ -1,11 +1,12 @@
 """Game records: a deal on each line of a JSON Lines file, which replays to the same score."""
 
+import codecs
 import dataclasses
 import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
 import pydantic
 
@@ -44,7 +45,7 @@ class _Line(pydantic.BaseModel, extra="forbid"):
     format: str
     version: int
     rules: Rules
-    seats: list[str]
+    seats: list[Annotated[str, pydantic.Field(max_length=MAX_LINE)]]  # which checks the encoding
     deck: str
     moves: list[str]  # each the played card, and then the captured ones
     scores: list[pydantic.StrictInt]
@@ -56,17 +57,17 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
             try:
-                if len(line) > MAX_LINE:
-                    raise TablanetteError(f"It is over the limit of {MAX_LINE:,} bytes.")
-                if text := line.removeprefix(b"\xef\xbb\xbf").strip():
-                    yield _read_line(text)
+                if len(line) > MAX_LINE or line.removeprefix(codecs.BOM_UTF8).strip():
+                    yield read_record(line)
             except TablanetteError as error:
                 raise TablanetteError(f"{path}, line {number}: {error}") from None
 
 
-def _read_line(text: bytes) -> Record:
+def read_record(text: bytes) -> Record:
+    if len(text) > MAX_LINE:
+        raise TablanetteError(f"It is over the limit of {MAX_LINE:,} bytes.")
     try:
-        data = json.loads(text.decode())
+        data = json.loads(text.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         raise TablanetteError("It is not one whole JSON object in UTF-8.") from None
     check_stamp(data, "record", RECORD_VERSION, "It")
@@ -94,7 +95,6 @@ def _read_line(text: bytes) -> Record:
 
 def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> Iterator[str]:
     """The lines for a block of deals."""
-    heading = stamp("record", RECORD_VERSION) | {"rules": dataclasses.asdict(rules)}
     for row, points in enumerate(arrays["points"].tolist()):
         side = row % rules.sides
         played = [CARD[number] for number in arrays["played"][row].tolist()]
@@ -105,13 +105,35 @@ def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> It
         deck = deck_for(
             rules, from_set(arrays["opening"][row]), from_set(arrays["buried"][row]), played
         )
-        line: dict[str, Any] = {
-            "seats": [agent if s % rules.sides == side else opponent for s in range(rules.players)],
-            "deck": " ".join(deck),
-            "moves": [" ".join(move) for move in moves],
-            "scores": [points[(each - side) % rules.sides] for each in range(rules.sides)],
-        }
-        yield json.dumps(heading | line, ensure_ascii=False) + "\n"
+        seats = [agent if s % rules.sides == side else opponent for s in range(rules.players)]
+        scores = [points[(each - side) % rules.sides] for each in range(rules.sides)]
+        yield _line(rules, seats, deck, moves, scores)
+
+
+def line_of(deal: Deal, names: Sequence[str]) -> str:
+    """Of a finished deal. Its seats and sides are numbered afresh, from the one that led it."""
+    rules, moves = deal.rules, deal.moves
+    seats = [(deal.dealer + 1 + later) % rules.players for later in range(rules.players)]
+    return _line(
+        rules,
+        [names[seat] for seat in seats],
+        deck_for(rules, deal.opening_table, deal.buried_jacks, [move.card for move in moves]),
+        [[move.card, *move.captured] for move in moves],
+        [deal.scores[seat % rules.sides] for seat in seats[: rules.sides]],
+    )
+
+
+def _line(
+    rules: Rules, seats: list[str], deck: list[Card], moves: list[list[Card]], scores: list[int]
+) -> str:
+    line = stamp("record", RECORD_VERSION) | {
+        "rules": dataclasses.asdict(rules),
+        "seats": seats,
+        "deck": " ".join(deck),
+        "moves": [" ".join(move) for move in moves],
+        "scores": scores,
+    }
+    return json.dumps(line, ensure_ascii=False) + "\n"
 
 
 def deck_for(

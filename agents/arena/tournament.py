@@ -35,7 +35,7 @@ DEFAULT_FOLDER = "runs/arena"
 MAX_ENTRANTS = 100
 MAX_MARGINS = 200_000_000  # decks times pairings, at 8 bytes each
 _ALL_BUILT_IN = (
-    *(n for n, each in BUILT_IN.items() if not each.needs_extra),
+    *(n for n, each in BUILT_IN.items() if each.is_everywhere),
     "counter,endgame=true",
 )
 

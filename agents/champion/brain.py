@@ -76,9 +76,9 @@ def shipped_tables() -> list[tuple[str, int]]:
 @functools.cache
 def shipped_brain(game: str, players: int) -> Brain:
     if (game, players) not in shipped_tables():
-        tables = ", ".join(str(Rules.preset(*table)) for table in shipped_tables())
+        tables = "; ".join(str(Rules.preset(*table)) for table in shipped_tables())
         raise TablanetteError(
-            f"No champion ships for {Rules.preset(game, players)}; there is one for {tables}. "
+            f"No champion ships for {Rules.preset(game, players)}. They ship for: {tables}. "
             f"Train one by `python train.py champion game={game} players={players} --out DIR`, "
             "and name it as DIR,search=true."
         )

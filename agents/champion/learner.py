@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from tablanette_env import TablanetteError
 from tablanette_env.engine.state import Array
@@ -40,9 +41,10 @@ class _Share(NamedTuple):
 
 
 class Learner:
-    """A step is one of the learner's moves. No game outlasts an update."""
+    """Use it inside `own_globals`. A step is one of its moves, and no game outlasts an update."""
 
     def __init__(self, config: Config, weights: Tensors, opponent: Frozen | None) -> None:
+        torch.set_num_threads(1)  # or the optimiser's rounding would depend on their number
         self._config, self._opponent = config, opponent
         self.weights = {name: values.copy() for name, values in weights.items()}
         self._packed = Packed(config.widths, weights)

@@ -44,9 +44,9 @@ def winning_chance(
     return chance
 
 
-def match_values(view: View, points: Array, scores: DealScores) -> Array:
-    """Of forecasts at the end of this batch, on a scale like that of points."""
-    doubt = scores.spread * math.sqrt(view.stock_size / DEAL_LENGTH)
+def match_values(view: View, points: Array, unplayed: float, scores: DealScores) -> Array:
+    """Of forecasts made `unplayed` moves before the batch's end, on a scale like that of points."""
+    doubt = scores.spread * math.sqrt((view.stock_size + unplayed) / DEAL_LENGTH)
     return _values(np.array(view.totals), points, view.side, view.rules.target, doubt, scores)
 
 
@@ -68,7 +68,7 @@ def final_payoffs(view: View, scores: DealScores) -> Array:
 def _payoffs(
     totals: tuple[int, ...], target: float, most: int, mean: float, spread: float
 ) -> Array:
-    points = np.stack(np.indices((most, most)), axis=-1)
+    points = np.indices((most, most)).transpose(1, 2, 0)
     values = _values(np.array(totals), points, 0, target, 0, DealScores(mean=mean, spread=spread))
     payoffs: Array = np.rint(values / _MARGIN_SHARE).clip(-30_000, 30_000).astype(np.int16)
     return payoffs

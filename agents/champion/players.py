@@ -17,14 +17,14 @@ from ..learning.models import TableCheck
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
 from ..search.standing import Standing
 from .brain import Brain, shipped_brain, shipped_sha256
-from .compiled.state import unit
+from .compiled.state import UNITS
 from .match_odds import final_payoffs, is_near_the_end, margins, match_values
 from .thought import Thought
 
 DEFAULT_WORK, MAX_WORK = 6000, 100_000_000  # moves played in worlds, for one real move
 _CANDIDATES = 6
-_HOPELESS = 1.2  # units behind the policy's first choice
-_PRIOR_WORLDS = 40  # that the policy's own ratings count as
+_HOPELESS = 1.5  # units behind the policy's first choice
+_PRIOR_WORLDS = 16  # that the policy's own ratings count as
 _MOST_WORLDS = 4096  # under a budget in work
 _ROUND = 32  # worlds between looks at the clock and at the moves' standing
 _SOLVER_WORK = 500_000  # moves listed
@@ -65,11 +65,9 @@ class ChampionNet(SeededAgent):
         pick = self._think(view).pick
         return move_of(view, pick["kind"], pick["taken"])
 
-    def _think(self, view: View, whole_lines: bool = False) -> Thought:
+    def _think(self, view: View) -> Thought:
         brain, options = self.brain_for(read_turn(view).rules), self.options
-        return Thought(
-            brain, view, options["belief"], options.get("sample", False), self._key(), whole_lines
-        )
+        return Thought(brain, view, options["belief"], options.get("sample", False), self._key())
 
     def _key(self) -> int:
         self._luck[0, 0] += 1
@@ -107,14 +105,16 @@ class Champion(ChampionNet, OwnSolver):
 
     def choose(self, view: View) -> Move:
         deadline = perf_counter() + self.options.get("ms", math.inf) / 1000
-        # A match's odds are no straight line in the points, so forecasts cannot be blended
-        thought = self._think(view, whole_lines=self._plays_for_match(read_turn(view)))
+        thought = self._think(view)
         moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
-        behind = (moves["rating"][0] - moves["rating"]) / unit(view._games.view(np.recarray)[0])
-        if not self._plays_for_match(view):
-            moves = moves[behind < _HOPELESS]
+        moves = moves[moves["rating"] > moves["rating"][0] - _HOPELESS]
         best = self._search(view, thought, moves, deadline) if len(moves) > 1 else moves[0]
         return move_of(view, best["kind"], best["taken"])
+
+    def warm_up(self, view: View) -> None:
+        """Have the search's kernels compiled, or read from the cache."""
+        thought = self._think(view)
+        thought.try_moves(thought.worlds(1, 0), thought.moves, 0)
 
     def solve(self, view: View) -> Move | None:
         scores = self.brain_for(view.rules).header.scores
@@ -128,7 +128,7 @@ class Champion(ChampionNet, OwnSolver):
 
     def _search(self, view: View, thought: Thought, moves: Array, deadline: float) -> Any:
         header, for_match = self.brain_for(view.rules).header, self._plays_for_match(view)
-        horizon, is_timed = thought.horizon, math.isfinite(deadline)
+        horizon, is_timed = thought.line.moves, math.isfinite(deadline)
         work = math.inf if is_timed else affordable(self.options["work"], view._games)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
 
@@ -141,9 +141,10 @@ class Champion(ChampionNet, OwnSolver):
             work -= len(worlds) * len(moves) * horizon
             values = plain = margins(points, view.side)
             if for_match:
-                values = match_values(view, points, header.scores)
+                values = match_values(view, points, thought.line.unplayed, header.scores)
             if standing is None:
-                prior = moves["rating"] * (_slope(plain, values) if for_match else 1)
+                prior = moves["rating"] * UNITS[view.rules.game == "tablanette"]
+                prior *= _slope(plain, values) if for_match else 1
                 standing = Standing(_PRIOR_WORLDS * prior)
             standing.add(values)
             if standing.worlds >= 2 * _ROUND:

@@ -1,6 +1,8 @@
 """One view, as a brain sees it: its moves' ratings, worlds from its belief, and lines in them."""
 
 import collections
+import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,44 +13,54 @@ from tablanette_env.engine.workspace import workspace
 
 from .brain import Brain
 from .compiled import lookahead
-from .compiled.state import POSITION, one_net_mind, unit
+from .compiled.state import POSITION, one_net_mind
 
-_TRUST = 0.9  # in the belief's log-weights, since the other seats need not play as it does
-HORIZON, TRACE = 4, 0.8  # moves in a line, and the share of its weight that each passes on
+# In the belief's log-weights. It learned from its own play, and other players differ from that.
+TRUST = 0.75
+HORIZON, TRACE = 6, 0.9  # moves in a line, and the share of its weight that each passes on
+
+
+class Line(NamedTuple):
+    moves: int
+    trace: float
+    unplayed: float  # moves of the batch that are left to the critic, on average
 
 
 class Thought:
     """Of the seat to move. It uses this thread's scratch, so finish one before the next."""
 
-    def __init__(
-        self,
-        brain: Brain,
-        view: View,
-        believes: bool,
-        sample: bool,
-        key: int,
-        whole_lines: bool = False,
-    ) -> None:
-        """Lines are judged by the all-seeing critic, or with `whole_lines` at the batch's end."""
-        left = sum(view.hand_sizes)
-        is_whole = whole_lines or not brain.header.has_critic or left <= HORIZON
-        self.horizon, self._trace = (left, 1.0) if is_whole else (HORIZON, TRACE)
+    def __init__(self, brain: Brain, view: View, believes: bool, sample: bool, key: int) -> None:
+        self._brain = brain
         self._net, self._view = brain.packed.net, view
         self._mind = one_net_mind(believes and brain.header.believes)
-        self._mind["temperature"] = brain.header.temperature
-        self._mind["temperature"][0, view.seat] *= sample
+        temperatures = self._mind["temperature"][0]
+        temperatures[:] = brain.header.temperature
+        temperatures[view.seat] *= sample
         self._position = np.empty(1, POSITION)
         listed, pick = lookahead.look(
             self._net, view._games, key, self._position, self._mind, workspace()
         )
-        self.moves = self._mind["moves"][0, :listed].copy()  # MOVE records, rated in points
-        self.moves["rating"] *= unit(view._games.view(np.recarray)[0])
+        self.moves = self._mind["moves"][0, :listed].copy()  # MOVE records, rated in units
         self.pick = self.moves[pick]
+
+    @functools.cached_property
+    def line(self) -> Line:
+        """The all-seeing critic judges a line, unless the batch's end is as near."""
+        left = sum(self._view.hand_sizes)
+        if left <= HORIZON or not self._brain.header.has_critic:
+            return Line(left, 1.0, 0.0)
+        return Line(HORIZON, TRACE, left - (1 - TRACE**HORIZON) / (1 - TRACE))
+
+    @property
+    def beliefs(self) -> Array:
+        """(seats, BELIEF_SIZE) log-weights."""
+        beliefs: Array = self._position["beliefs"][0, 0]
+        return beliefs
 
     def worlds(self, number: int, key: int) -> Array:
         worlds = np.empty(number, POSITION)
         scratch = np.empty(PACK_SIZE, np.uint8), np.empty(PACK_SIZE + MAX_SEATS, np.int64)
-        lookahead.draw_worlds(self._position, _TRUST, key, worlds, *scratch)
+        lookahead.draw_worlds(self._position, TRUST, key, worlds, *scratch)
         return worlds
 
     def try_moves(self, worlds: Array, moves: Array, key: int) -> Array:
@@ -56,7 +68,7 @@ class Thought:
         points = np.zeros((len(worlds), len(moves), self._view.rules.sides))
         scratch = np.empty(1, POSITION), self._mind, workspace()
         lookahead.try_moves(
-            self._net, worlds, moves, self.horizon, self._trace, key, points, *scratch
+            self._net, worlds, moves, self.line.moves, self.line.trace, key, points, *scratch
         )
         return points
 
@@ -66,7 +78,9 @@ def holdings(brain: Brain, view: View) -> dict[int, dict[Card, float]]:
     mind, players = one_net_mind(brain.header.believes), view.rules.players
     position = np.empty(1, POSITION)
     copies, unseen = np.zeros((players, len(KINDS))), view.unseen
-    lookahead.believe(brain.packed.net, view._games, view.seat, copies, position, mind, workspace())
+    lookahead.believe(
+        brain.packed.net, view._games, view.seat, TRUST, copies, position, mind, workspace()
+    )
     alike = collections.Counter(card.kind for card in unseen)
     return {
         seat: {card: float(copies[seat, card.kind]) / alike[card.kind] for card in unseen}

@@ -95,7 +95,7 @@ class Recipe:
             k: self._plain(v, 0) for k, v in sorted(functools.reduce(_over, layers).items())
         }
         if is_new and isinstance(settings.get("init"), str):
-            is_champion = str(settings.get("method")).strip().lower() == "champion"
+            is_champion = method_of({}, settings) == "champion"
             settings = (_with_shape_of_champion if is_champion else _with_shape_of_model)(settings)
             self.model_paths += [settings["init"]] * (settings["init"] not in BUILT_IN)
         # Trust is judged on the values as they were read, and not as they were spelled.
@@ -232,6 +232,8 @@ class Recipe:
                         f"{key} must stay the same throughout a run, so it cannot be {word}. "
                         "Snapshots are rated against each other anyway."
                     )
+                if key == "practice.opponent" and word != SELF:
+                    raise TablanetteError(f"{key} cannot be {word}. Set practice.pool_share.")
                 return word
             spec = parse_spec(text) if key in _AGENT_KEYS else None
             if spec is not None and spec.kind == "model":
@@ -258,6 +260,11 @@ def resolve_agent(key: str, text: str, trusted: bool) -> str:
     return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
 
 
+def method_of(config: ConfigLike, settings: Mapping[str, Any]) -> str:
+    stored = flatten(config) if isinstance(config, Mapping) else _read_file(find_config(config))
+    return str((stored | dict(settings)).get("method", "ppo")).strip().lower()
+
+
 def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     if upper.keys() & LENGTH_KEYS:  # one length replaces all the others
         lower = {key: value for key, value in lower.items() if key not in LENGTH_KEYS}
@@ -277,12 +284,18 @@ def _with_shape_of_model(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the network of the model that `init` names wherever they leave it open."""
     path = Path(settings["init"]).expanduser()
     header = read_model(path)[0]
-    shape = flatten({"network": header.network.model_dump(), "env.previews": header.previews})
-    settings = shape | settings | {"init": str(path.resolve())}
+    shape = {"network": header.network.model_dump(), "env.previews": header.previews}
+    return _with_shape(settings | {"init": str(path.resolve())}, shape)
+
+
+def _with_shape(settings: dict[str, Any], shape: dict[str, Any]) -> dict[str, Any]:
+    shape = flatten(shape)
+    settings = shape | settings
     chosen = flatten(check_config(nest(settings), "The config with init").model_dump())
     if fixes := [f"{k}={json.dumps(v)}" for k, v in shape.items() if chosen[k] != v]:
         raise TablanetteError(
-            f"init names {path}, whose network is not the config's. Add: {' '.join(fixes)}"
+            f"init names {settings['init']}, whose network is not the config's. "
+            f"Add: {' '.join(fixes)}"
         )
     return settings
 
@@ -292,7 +305,7 @@ def _with_shape_of_champion(settings: dict[str, Any]) -> dict[str, Any]:
     init = resolve_agent("init", settings["init"], trusted=False)
     rules = check_config(nest(settings), "The config with init").full_rules
     brain = require_champion_net(load(init), f"init is {init}").brain_for(rules)
-    return settings | flatten({"widths": brain.header.widths.model_dump(), "init": init})
+    return _with_shape(settings | {"init": init}, {"widths": brain.header.widths.model_dump()})
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def needs_of_study(plan: Plan) -> Needs:
     names = list(plan.testing.opponents)
     for config in (variant.config for variant in plan.variants):
         env = config.env
-        names += names_in([env.opponent, env.partner, config.validation.opponent, config.init])
+        names += names_in([config.opponents, env.partner, config.validation.opponent, config.init])
         names += filter(names_code, (env.reward, config.network.kind))
     return needs_of((name, name) for name in dict.fromkeys(names) if name not in STAND_INS)
 

@@ -9,13 +9,15 @@ from typing import Any
 
 from tablanette_env.errors import TablanetteError, shown
 
+from ..champion.brain import read_brain
 from ..files import hash_of
 from ..learning.config import LENGTH_KEYS, Config
-from ..learning.models import read_model
+from ..learning.models import model_file, read_model
 from ..learning.overrides import Overrides, flatten, read_overrides
 from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
 from ..learning.sb3_models import is_sb3_file
 from ..learning.tensor_file import digest
+from ..loading import is_champion_file
 from ..plain_yaml import read_yaml_file
 from .design import MARKS, Design, Settings, Testing, check_design
 
@@ -40,7 +42,7 @@ class Plan:
     def changes(self, variant: Variant) -> Settings:
         """The settings in which it differs from the base."""
         base, own = (flatten(each.config.model_dump()) for each in (self.variants[0], variant))
-        return {key: value for key, value in own.items() if value != base[key]}
+        return {key: value for key, value in own.items() if value != base.get(key)}
 
     def as_design(self) -> dict[str, Any]:
         """A study's file that needs no other, and gives this plan again."""
@@ -84,9 +86,10 @@ def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) 
             recipe = Recipe(base, typed, trust_code, stored=stored, is_own=path is None)
             recipe.require_plain_data()
             if not recipe.names_code:  # the user's code may fail its own runs, and no others
-                recipe.make_episodes()
+                if recipe.config.method == "ppo":
+                    recipe.make_episodes()
                 recipe.validation_opponent()
-                recipe.try_network()
+                recipe.check(is_new=True)
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
         return Variant(name, recipe.config, _key_of(recipe))
@@ -151,6 +154,8 @@ def _key_of(recipe: Recipe) -> str:
 def _hash_of_model(path: Path) -> str:
     if is_sb3_file(path):
         return hashlib.sha256(path.read_bytes()).hexdigest()
+    if is_champion_file(path):
+        return read_brain(model_file(path), str(path)).sha256
     return digest(read_model(path)[1])
 
 

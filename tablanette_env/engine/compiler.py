@@ -19,10 +19,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # references on its array arguments, which is most of the cost of a small function.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[Any, Any] = {}
+_COMPILED: set[int] = set()  # the ids of the functions that kernels may call
 
 
 def compiled(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays the plain function."""
+    _COMPILED.add(id(function))
     return cast(Function, register_jitable(pipeline_class=PartCompiler, **_OPTIONS)(function))
 
 
@@ -44,16 +46,15 @@ def without_dispatch(function: Function) -> Function:
 
 
 class _EngineCache(FunctionCache):
-    """Numba's cache watches only a kernel's own file. This watches its folder and the engine."""
+    """Numba's cache watches only a kernel's own file. This watches every folder that it uses."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        own_folder = Path(function.__code__.co_filename).parent
         checked = "-boundscheck" if getattr(numba.config, "BOUNDSCHECK", False) else ""
         self._cache_file = IndexDataCacheFile(
             cache_path=self.cache_path,
             filename_base=self._impl.filename_base + checked,
-            source_stamp=(_fingerprint(Path(__file__).parent), _fingerprint(own_folder)),
+            source_stamp=tuple(map(_fingerprint, sorted(_folders_used(function)))),
         )
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -66,6 +67,16 @@ class _EngineCache(FunctionCache):
 class _NoCache(NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> None:
         _announce_compile("at every start, unless NUMBA_CACHE_DIR names a writable folder")
+
+
+def _folders_used(function: Callable[..., Any]) -> set[Path]:
+    """The engine, and the folders of the modules whose compiled functions it can reach."""
+    modules, waiting = set(), [function]
+    while waiting:
+        if (file := (each := waiting.pop()).__code__.co_filename) not in modules:
+            modules.add(file)
+            waiting += (value for value in each.__globals__.values() if id(value) in _COMPILED)
+    return {Path(file).parent for file in (__file__, *modules)}
 
 
 @functools.cache

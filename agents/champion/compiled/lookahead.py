@@ -44,7 +44,14 @@ def look(
 
 @kernel
 def believe(
-    net: Net, games: Array, viewer: int, copies: Array, positions: Array, minds: Array, work: Array
+    net: Net,
+    games: Array,
+    viewer: int,
+    trust: float,
+    copies: Array,
+    positions: Array,
+    minds: Array,
+    work: Array,
 ) -> None:
     """Fill (seats, KINDS) `copies` with how many unseen cards each seat is expected to hold."""
     game, mind = games[0], minds[0]
@@ -52,7 +59,10 @@ def believe(
     pool = counts_of(unseen_cards(game, viewer))
     for seat in range(game.players):
         if seat != viewer:
-            weigh_hands(positions[0].beliefs[0, seat], pool, hidden_size(game, seat), 0, mind)
+            belief = positions[0].beliefs[0, seat]
+            for place in range(BELIEF_SIZE):
+                belief[place] *= trust
+            weigh_hands(belief, pool, hidden_size(game, seat), 0, mind)
             for kind in range(KINDS):
                 copies[seat, kind] = mind.holds[0, kind] + mind.spares[0, kind]
 

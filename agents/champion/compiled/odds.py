@@ -10,7 +10,7 @@ import numpy as np
 
 from tablanette_env.engine.bits import count_bits
 from tablanette_env.engine.cardsets import JACK, KINDS, Counts, count, counts_of, size
-from tablanette_env.engine.compiler import compiled
+from tablanette_env.engine.compiler import compiled, kernel
 from tablanette_env.engine.dealing import next_batch_size, unseen_cards
 from tablanette_env.engine.state import Array, Game
 
@@ -60,6 +60,11 @@ def surprise(belief: Array, pool: Counts, hand: Counts, mind: Mind) -> float:
         if count(hand, kind):
             loss -= math.log(mind.terms[kind, count(hand, kind)])
     return loss
+
+
+@kernel
+def measure_surprise(belief: Array, pool: Counts, hand: Counts, minds: Array) -> float:
+    return surprise(belief, pool, hand, minds[0])
 
 
 @compiled

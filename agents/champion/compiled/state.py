@@ -17,6 +17,7 @@ Mind: TypeAlias = Any  # one MIND record
 CAPTURES_RATED = 12  # of each card, and its richest
 MOST_MOVES = room_for(CAPTURES_RATED)
 BELIEF_SIZE = 2 * KINDS
+UNITS = (1.0, 4.0)  # the points that the networks count as 1, in Tablić and in Tablanette
 NETS = 2  # that can sit at one table: the learner, and a frozen opponent
 
 # A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
@@ -50,8 +51,7 @@ MIND = np.dtype(
 
 @compiled
 def unit(game: Game) -> float:
-    """The points that the networks count as 1. A tablanette is worth tens."""
-    return 4.0 if game.is_tablanette else 1.0
+    return UNITS[1] if game.is_tablanette else UNITS[0]
 
 
 class _PerThread(threading.local):

@@ -48,7 +48,7 @@ const shape = (d, x, y, scale, turned = false, style = null) =>
 
 function middle(rank, pip) {
   if (rank === "A") return shape(pip, 0, 0, 2.3);
-  if (rank in LAYOUTS) return LAYOUTS[rank].map(([x, y]) => shape(pip, 15 * x, 33 * y, 0.85, y > 0));
+  if (rank in LAYOUTS) return LAYOUTS[rank].map(([x, y]) => shape(pip, 14 * x, 40 * y, 0.95, y > 0));
   return [
     svg("rect", { class: "frame", x: -25, y: -42, width: 50, height: 84, rx: 4 }),
     shape(HATS[rank], 0, -16, 1.05, false, "hat"),
@@ -59,8 +59,8 @@ function middle(rank, pip) {
 export function face(card) {
   const [rank, suit] = split(card);
   const corner = (transform) => svg("g", { transform },
-    svg("text", { x: -36, y: -47, class: rank === "10" ? "narrow" : null }, rank),
-    shape(PIPS[suit], -37, -34, 0.7));
+    svg("text", { x: -37, y: -47, class: rank === "10" ? "narrow" : null }, rank),
+    shape(PIPS[suit], -38, -37, 0.55));
   return svg("svg", { viewBox: "-50 -70 100 140", class: colour(card), "aria-hidden": "true" },
     corner(null), corner("rotate(180)"), middle(rank, PIPS[suit]));
 }

@@ -54,7 +54,7 @@ function status() {
   if (!isYourTurn()) return `${state.seats[state.to_move].name} to play.`;
   if (pick.card === null) return "Your turn. Pick a card.";
   if (pick.remark) return pick.remark;
-  if (pick.captured.length) return pick.can_join.length ? "Capture, or take more." : "Capture.";
+  if (pick.captured.length) return pick.can_join.length ? "That is a capture. You could take more." : "That is a capture.";
   return pick.can_join.length ? "Pick the cards to take, or trail." : "This card can take nothing.";
 }
 

@@ -58,9 +58,10 @@ export function drawHint(hint, onPick) {
   $("#hint ol").replaceChildren(...hint.moves.slice(0, MOST_HINTS).map((option) =>
     html("li", {}, html(onPick ? "button" : "div", { onclick: () => onPick?.(option) },
       moveChips(option),
+      html("small", { class: option.sweep_risk ? "risk" : "" }, `sweep risk ${percent(option.sweep_risk)}`),
       html("b", {}, signed(option.value)),
-      html("small", { class: "reasons" }, option.reasons.join("; ")),
-      html("small", { class: option.sweep_risk ? "risk" : "" }, `sweep risk ${percent(option.sweep_risk)}`)))));
+      html("small", { class: "reasons" }, option.reasons.join("; "))))));
+  $("#hint ol").scrollTop = 0;
   $("#hint .note").textContent = hint.judge === "solver"
     ? "The deal's final margin, with perfect play."
     : `The deal's expected margin, as ${hint.judge} judges it.`;

@@ -18,7 +18,10 @@ def config_of(tmp_path, text, overrides=None):
 @pytest.mark.parametrize("name", [name for name in shipped_configs() if not is_study(name)])
 def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     settings = {"total_steps": 1, "ppo.envs": 4, "ppo.n_steps": 4, "validation.deals": 2}
-    assert agents.train(name, settings, out=tmp_path, progress=False).steps == 16
+    steps = 16
+    if name.startswith("champion"):
+        settings, steps = {"total_steps": 1, "practice.deals": 16, "validation.deals": 2}, 16 * 48
+    assert agents.train(name, settings, out=tmp_path, progress=False).steps == steps
 
 
 def test_overrides_change_one_key_each(tmp_path):

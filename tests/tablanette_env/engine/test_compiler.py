@@ -5,6 +5,9 @@ import sys
 
 from running import ROOT
 
+from agents.champion.compiled.practice import practise
+from tablanette_env.engine.compiler import _folders_used
+
 PROGRAM = """
 import sys, tablanette_env as te
 rules = te.Rules.preset("tablic")
@@ -36,6 +39,13 @@ def test_editing_a_file_that_a_kernel_calls_into_recompiles(tmp_path):
     source = dealing.read_text(encoding="utf-8")
     dealing.write_text(source.replace("next_seat(game, game.dealer)", "game.dealer"), "utf-8")
     assert python(PROGRAM, tmp_path) == ("1 False", True)
+
+
+def test_a_kernel_watches_every_folder_that_it_calls_into():
+    folders = _folders_used(practise.py_func)
+    assert {folder.parent.name for folder in folders} == {
+        *("tablanette_env", "champion", "learning", "search")
+    }
 
 
 def test_it_runs_where_no_cache_can_be_written(tmp_path):

@@ -1,0 +1,65 @@
+"""Two parts of the champion that a margin does not show: its belief, and its match play."""
+
+import argparse
+
+import numpy as np
+
+import agents
+import tablanette_env as te
+from agents.arena.intervals import mean_interval
+from agents.arena.mirror import first_seed
+from agents.champion.log_loss import log_losses
+from agents.champion.players import DEFAULT_WORK
+from agents.console import whole
+from tablanette_env.engine.state import Array
+
+CLOSE_TOTALS = {"tablic": 87, "tablanette": 210}  # about one deal from the target
+
+
+def summary(values: Array, form: str) -> str:
+    _, high = mean_interval(values) or (0, np.inf)
+    return f"{values.mean():{form}} ± {high - values.mean():{form.lstrip('+')}}"
+
+
+def show_belief(game: str, decks: int, work: int) -> None:
+    for opponent in (f"champion,work={work}", "counter"):
+        losses = log_losses(te.Rules.preset(game), agents.load(opponent), decks)
+        believed, uniform = losses.mean(axis=0)
+        print(
+            f"{game}, against {opponent}: log-loss {believed:.2f}, uniform {uniform:.2f}; "
+            f"better by {summary(losses[:, 1] - losses[:, 0], '.2f')} nats"
+        )
+
+
+def close_match(game: str, deck: int, players: list[te.Agent]) -> float:
+    """1 if seat 0 wins. Luck goes by the turn, so players that choose alike tie exactly."""
+    match = te.Match(te.Rules.preset(game), first_seed(0, "test", whole_match=True) + deck)
+    match.deal._games["totals"][0, :2] = CLOSE_TOTALS[game]
+    while not match.is_over:
+        deal = match.deal
+        seat = deal.to_move or 0
+        players[seat].reset(1000 * len(match.deals) + len(deal.moves))  # type: ignore[attr-defined]
+        match.play(players[seat].choose(deal.view(seat)))
+    return float(match.winner == 0)
+
+
+def show_match_play(game: str, decks: int, work: int) -> None:
+    pair = [agents.load("champion", work=work, match=match) for match in (True, False)]
+    won = [close_match(game, n, pair) + 1 - close_match(game, n, pair[::-1]) for n in range(decks)]
+    share = summary(np.array(won) / 2, ".1%")
+    print(f"{game}, from {CLOSE_TOTALS[game]} all: match play wins {share}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=("belief", "match"))
+    parser.add_argument("--game", choices=tuple(CLOSE_TOTALS), default="tablic")
+    parser.add_argument("--deals", type=whole, default=100, help="test decks")
+    parser.add_argument("--work", type=whole, default=DEFAULT_WORK, help="the champion's budget")
+    options = parser.parse_args()
+    show = show_belief if options.part == "belief" else show_match_play
+    show(options.game, options.deals, options.work)
+
+
+if __name__ == "__main__":
+    main()

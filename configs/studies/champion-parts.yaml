@@ -1,0 +1,19 @@
+# What is each part of the champion's training worth? These runs are short and narrow.
+version: 1
+name: champion-parts
+base: champion
+base_name: champion
+settings:
+  widths.move: 128
+  widths.value: 128
+  practice.deals: 16
+  validation.deals: 20
+variants:
+  with a pool: {practice.pool_share: 0.3}
+  no critic: {practice.critic_after: null}
+  no belief: {practice.belief: false}
+seeds: 3
+budget: {moves: 1_000_000}
+evaluation:
+  deals: 1500
+  cross_deals: 1000

@@ -1,0 +1,212 @@
+import copy
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+
+import agents
+import tablanette_env as te
+from agents.appraisal import appraise
+from agents.champion import players
+from agents.champion.brain import SHIPPED, DealScores, shipped_brain, shipped_tables
+from agents.champion.match_odds import match_values, winning_chance
+from agents.champion.thought import Thought
+from agents.identity import identify
+from agents.learning.recipe import Recipe
+from agents.search.endgame import solve_record
+
+SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
+SMALL = "champion,work=200"
+
+
+def test_four_champions_ship_each_with_its_config_and_card():
+    assert shipped_tables() == [("tablanette", 2), ("tablanette", 3), ("tablic", 2), ("tablic", 4)]
+    for game, count in shipped_tables():
+        stem, brain = SHIPPED / f"{game}-{count}", shipped_brain(game, count)
+        config = Recipe(stem.with_suffix(".yaml"), None, False).config
+        assert (config.full_rules, config.widths) == (brain.header.rules, brain.header.widths)
+        assert config.widths == Recipe("champion", None, False).config.widths
+        assert 0 <= brain.header.steps - config.total_steps < 48 * config.practice.deals
+        assert stem.with_suffix(".safetensors").stat().st_size < 5_000_000
+        assert brain.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_the_network_alone_beats_counter(rules):
+    result = agents.evaluate("champion-net", "counter", rules=rules, deals=60, decks="validation")
+    assert result.results[0].margin_ci[0] > 0
+
+
+@pytest.mark.filterwarnings("ignore:The champion was trained under other house rules")
+def test_it_plays_legally_under_every_kind_of_rules():
+    for rules in ALL_RULES[::5]:
+        if (rules.game, rules.players) in shipped_tables():
+            assert agents.evaluate(SMALL, "random", rules=rules, deals=1).results[0].deals == 1
+
+
+@pytest.mark.parametrize("spec", [SMALL, "champion-net,sample=true"])
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
+    first, second = agents.load(spec, seed=1), pickle.loads(pickle.dumps(agents.load(spec, seed=1)))
+    for deal, _ in itertools.islice(side_by_side(rules, 0), 48):
+        view = deal.view(deal.to_move)
+        assert first.choose(view) == second.choose(view.sample_deal(0).view(view.seat))
+
+
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_no_seat_in_a_line_sees_another_hand(rules):
+    """A view has been stripped of the hidden cards, but a world in the search has them all."""
+    brain = shipped_brain(rules.game, rules.players)
+    for deal, _ in itertools.islice(side_by_side(rules, 1), 48):
+        view, unstripped = deal.view(deal.to_move), deal.view(deal.to_move)
+        unstripped._games = deal._games
+        ratings = [Thought(brain, each, True, False, 0).moves for each in (view, unstripped)]
+        assert ratings[0].tolist() == ratings[1].tolist()
+
+
+def test_it_stays_sensible_after_a_move_that_its_belief_all_but_ruled_out():
+    deal = te.Deal(TABLIC, deck=deck_with("KH QH 10D 3C  KS QS 10S 4S 5S 6S  KD 7H 8H 9H 6H 5H"))
+    deal.play(te.Move("4S"))
+    deal.play(te.Move("9H"))
+    deal.play(te.Move("KS"))
+    move = agents.load("champion", seed=0).choose(deal.view(1))
+    assert move.card == "KD"
+    assert {"KH", "KS"} <= set(move.captured)
+
+
+def lines_played(monkeypatch, agent, view):
+    played, real = [], Thought.try_moves
+
+    def counting(self, worlds, moves, key):
+        played.append(len(worlds) * len(moves) * self.line.moves)
+        return real(self, worlds, moves, key)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Thought, "try_moves", counting)
+        agent.choose(view)
+    return played
+
+
+def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
+    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    monkeypatch.setattr("agents.search.standing._STANDARD_ERRORS", 1e9)
+    agent = agents.load("champion,work=2000", seed=0)
+    assert 2000 <= sum(lines_played(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
+    assert 0 < sum(lines_played(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
+
+
+def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
+    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    ticks = itertools.count()
+    monkeypatch.setattr(players, "perf_counter", lambda: next(ticks) * 0.0011)
+    agent = agents.load("champion,ms=5", seed=0)
+    assert len(lines_played(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) == 4
+
+
+def last_batch(rules, seed, cards):
+    deal, bot = te.Deal(rules, seed=seed), agents.load("greedy", seed=seed)
+    while deal.stock_size or sum(deal.hand_sizes) > cards:
+        deal.play(bot.choose(deal.view(deal.to_move)))
+    return deal
+
+
+def minimax(deal, payoffs):
+    if deal.is_over:
+        return int(payoffs[deal.scores])
+    values = []
+    for move in deal.legal_moves():
+        (child := deal.copy()).play(move)
+        values.append(minimax(child, payoffs))
+    return max(values) if deal.to_move == 0 else min(values)
+
+
+def test_the_solver_equals_minimax_on_any_payoffs():
+    payoffs = np.random.default_rng(0).integers(-500, 500, (64, 64)).astype(np.int16)
+    for seed in range(25):
+        deal = last_batch(TABLIC, seed, 5 + seed % 2)
+        sign = 1 - 2 * deal.to_move
+        assert sign * solve_record(deal._games, None, payoffs)[0] == minimax(deal, payoffs)
+
+
+def finish(deal, leader):
+    deal, dealer = deal.copy(), agents.load("champion")
+    while not deal.is_over:
+        deal.play((dealer if deal.to_move else leader).choose(deal.view(deal.to_move)))
+    return deal
+
+
+def test_at_the_end_of_a_match_it_gives_up_margin_to_stay_in_it():
+    for_deal, for_match = agents.load("champion,match=false"), agents.load("champion")
+    deal = last_batch(TABLES[3], 35, 10)
+    deal._games["totals"][0, :2] = 168, 215
+    plain, shrewd = finish(deal, for_deal), finish(deal, for_match)
+    assert plain.scores[0] - plain.scores[1] > shrewd.scores[0] - shrewd.scores[1]
+    assert plain.totals[0] < plain.totals[1] >= 251
+    assert max(shrewd.totals) < 251
+
+
+def test_the_search_too_prefers_a_gamble_when_far_behind_and_safety_when_ahead():
+    scores, view = DealScores(mean=14, spread=9), last_batch(TABLIC, 0, 12).view(0)
+    safe, gamble = np.array([[12.0, 12.0]] * 2), np.array([[20.0, 4.0], [3.0, 21.0]])
+    for totals, gambles in (((85, 97), True), ((97, 85), False)):
+        view._games["totals"][0, :2] = totals
+        values = [match_values(view, points, 0, scores).mean() for points in (safe, gamble)]
+        assert (values[1] > values[0]) == gambles
+
+
+@pytest.mark.parametrize(
+    ("totals", "low", "high"),
+    [
+        ((101, 100), 0.99, 1),
+        ((100, 101), 0, 0.01),
+        ((105, 105), 0.5, 0.5),
+        ((100, 91), 0.8, 0.9),
+        ((30, 21), 0.6, 0.7),
+    ],
+)
+def test_the_chance_of_the_match_after_a_deal(totals, low, high):
+    chance = winning_chance(np.array(totals), 0, 101, 0, DealScores(mean=14, spread=9))
+    assert low <= chance <= high
+
+
+def test_an_appraisal_of_the_last_batch_is_exact():
+    deal = last_batch(TABLIC, 3, 6)
+    judge, values = appraise(deal.view(0), shipped_brain("tablic", 2))
+    payoffs = np.subtract.outer(np.arange(64), np.arange(64))
+    assert (judge, set(values)) == ("solver", set(deal.legal_moves()))
+    for move, value in values.items():
+        (child := deal.copy()).play(move)
+        assert value == minimax(child, payoffs)
+
+
+@pytest.mark.parametrize("rules", [TABLES[1], TABLES[5]], ids=label)
+def test_for_another_table_it_says_how_to_train_one(rules):
+    with pytest.raises(te.TablanetteError, match=f"train.py champion game={rules.game} players="):
+        agents.evaluate("champion", "greedy", rules=rules, deals=1)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("champion,work=10,ms=10", "not both"),
+        ("champion,work=0", "work"),
+        ("champion,sample=true", "option of champion"),
+        ("champion-net,work=10", "option of champion-net"),
+    ],
+)
+def test_bad_options_are_refused(spec, message):
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.load(spec)
+
+
+def test_its_description_loads_it_again_and_copies_share_their_weights():
+    file = SHIPPED / "tablic-2.safetensors"
+    specs = ["champion", "champion,endgame=false,ms=5", "champion-net,endgame=true", str(file)]
+    specs += [f"{file},search=true", f"{file},search=true,match=false,endgame=false"]
+    identities = [identify(agents.load(spec)) for spec in specs]
+    assert len({each.key for each in identities}) == len(specs)
+    assert identities == [identify(agents.load(each.description)) for each in identities]
+    agent = agents.load(file)
+    assert copy.deepcopy(agent).brain is agent.brain

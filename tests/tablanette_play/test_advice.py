@@ -1,0 +1,118 @@
+import itertools
+import json
+from fractions import Fraction
+
+import pytest
+from playing import ALL_RULES, side_by_side
+from running import SAMPLES
+
+import tablanette_env as te
+from tablanette_play.command import main
+from tablanette_play.consequences import consequences
+
+
+@pytest.fixture
+def advice(tmp_path):
+    def advise(*arguments):
+        main(["advise", *arguments, "--json", str(tmp_path / "advice.json")])
+        return json.loads((tmp_path / "advice.json").read_bytes())
+
+    return advise
+
+
+def risks(found):
+    return {move["card"]: move["sweep_risk"] for move in found["moves"]}
+
+
+def test_on_a_lone_eight_only_the_four_is_safe(advice, capsys):
+    found = advice("--game", "tablanette", "--hand", "4H 5S 6D", "--table", "8C")
+    four_of_48_among_three = 1 - Fraction(44 * 43 * 42, 48 * 47 * 46)
+    assert risks(found) == {"4H": 0} | dict.fromkeys(("5S", "6D"), float(four_of_48_among_three))
+    assert found["moves"][0]["card"] == "4H"
+    assert [m["value"] for m in found["moves"]] == sorted(
+        (m["value"] for m in found["moves"]), reverse=True
+    )
+    printed = capsys.readouterr().out
+    assert "no card can score a tablanette here" in printed
+    assert "a Q would score a tablanette of 26 (4 unseen: 23%)" in printed
+    assert "The next player holds 3 cards" in printed
+    assert "9 more cards than --seen names" in printed
+
+
+def test_a_ten_that_is_nearly_accounted_for_is_safer_than_a_three(advice):
+    found = risks(advice("--game", "tablanette", "--hand", "3C 10H 10S", "--seen", "10C"))
+    assert found["10H"] == pytest.approx(3 / 48)
+    assert found["10H"] < found["3C"]
+
+
+def test_cards_may_be_typed_as_people_do(advice):
+    plain = advice("--hand", "KC 10D", "--table", "AC 3C 10C", "--opponent-cards", "1")
+    typed = advice(
+        "--hand", "\ufeffking, 10 ♦\ufe0f", "--table", " a;3 T ", "--opponent-cards", "1"
+    )
+    assert typed["moves"] == plain["moves"]
+    assert "The cards named without a suit are K♣ A♣ 3♣ 10♣." in typed["assumptions"]
+
+
+def test_a_table_with_no_champion_is_judged_by_search_and_an_agent_gives_its_choice(advice):
+    found = advice("--players", "3", "--hand", "KS 5H", "--table", "KH 2D", "--agent", "greedy")
+    assert (found["judge"], found["agent_move"]) == ("search", {"card": "KS", "captured": ["KH"]})
+
+
+def test_the_file_keeps_every_field_of_format_1(advice):
+    stored = json.loads((SAMPLES / "format-1" / "advice.json").read_bytes())
+    found = advice("--game", "tablanette", "--hand", "4H 5S 6D", "--table", "8C")
+    assert stored.keys() <= found.keys()
+    assert stored["moves"][0].keys() <= found["moves"][0].keys()
+    assert (found["version"], risks(found)) == (stored["version"], risks(stored))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--hand", "K K K", "--table", "K KS"], "5 cards of rank K"),
+        (["--hand", "KS", "--seen", "ks 4H"], "K♠ is named twice, in --hand and --seen"),
+        (["--hand", ""], "must have 1 to 6"),
+        (["--hand", "2 3 4 5 6 7 8"], "must have 1 to 6"),
+        (["--hand", "KS 11H"], "is not a card"),
+        (["--hand", "KS", "--opponent-cards", "4"], "the next player holds 1, or 0"),
+        (["--hand", "KS", "--stock", "5"], "--stock is 36 or 24 or 12 or 0"),
+        (["--hand", "AC AD", "--seen", " ".join(te.PACK[3:])], "fits no moment"),
+        (["--hand", "KS " * 1000], "over the limit"),
+    ],
+)
+def test_an_impossible_position_is_refused(arguments, message, advice, capsys, tmp_path):
+    with pytest.raises(SystemExit, match="2"):
+        advice(*arguments)
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def can_sweep(view, move, card):
+    """By playing it out in the engine, with `card` in the next hand."""
+    deal = view.sample_deal(0)
+    deal.play(move)
+    rules, is_last = view.rules, sum(deal.hand_sizes) + deal.stock_size == 1
+    spare = (each for each in te.PACK if each != card and each not in deal.table)
+    hands = [[card], *([next(spare)] for _ in range(rules.players - 1))]
+    if is_last:
+        hands = [[]] * (rules.players - 1) + [[card]]
+    trial = te.Deal.from_position(rules, hands, deal.table)
+    try:
+        trial.play(te.Move(card, deal.table))
+    except te.IllegalMoveError:
+        return False
+    return any(trial.sweep_points)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES[::13], ids=str)
+def test_the_risk_is_the_share_of_all_hands_that_can_sweep(rules):
+    for deal, _ in itertools.islice(side_by_side(rules, 2), 36, 47):
+        view = deal.view(deal.to_move)
+        following = (view.seat + 1) % rules.players
+        held = len(set(deal.hand(following)) - set(view.buried_jacks))
+        hands = list(itertools.combinations(view.unseen, held))
+        for move in view.legal_moves()[:4]:
+            sweepers = {card for card in view.unseen if can_sweep(view, move, card)}
+            share = sum(not sweepers.isdisjoint(hand) for hand in hands) / len(hands)
+            assert consequences(view, move, view.unseen).sweep_risk == pytest.approx(share)
