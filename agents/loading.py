@@ -13,12 +13,12 @@ from tablanette_env.seeds import read_seed
 
 from .built_in import BUILT_IN
 from .champion.brain import KIND as CHAMPION
-from .champion.brain import read_brain
+from .champion.brain import BrainHeader, read_brain
 from .champion.players import ChampionNet
 from .identity import note_origin
-from .learning.models import load_model, model_file, read_model
+from .learning.models import ModelHeader, load_model, model_file, read_model
 from .learning.sb3_models import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
-from .learning.tensor_file import is_of_kind
+from .learning.tensor_file import Tensors, is_of_kind
 from .own_code import call_attribute, import_attribute, names_code
 from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
@@ -53,6 +53,8 @@ def load(
     if kind == "model" and is_champion_file(Path(name)):
         searches = true_or_false("search", read_switch(options.pop("search", False)))
         player = "champion" if searches else "champion-net"
+        if not searches and (given := options.keys() & {"work", "ms", "match"}):
+            raise TablanetteError(f"{min(given)} is an option of the search. Add search=true.")
     by_default = BUILT_IN[player].options.get("endgame", False) if player else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
@@ -68,10 +70,10 @@ def load(
         agent = BUILT_IN[player].make(*brain, **{k: read_switch(v) for k, v in options.items()})
         note_origin(agent, player, options)
     elif kind == "model":
-        _check_options(name, options, ("sample",))
         sample = read_switch(options.get("sample", False))
         read = load_sb3_file if is_sb3_file(Path(name)) else load_model
         agent = read(Path(name), sample, true_or_false("trust_code", trust_code))
+        _check_options(name, options, ("sample",))  # only now, as it may be a damaged champion
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
@@ -85,6 +87,14 @@ def needs_trust(model: Path) -> bool:
     if is_champion_file(model):
         return False
     return is_sb3_file(model) or read_model(model)[0].network.is_own
+
+
+def read_any_model(path: Path) -> tuple[ModelHeader | BrainHeader, Tensors]:
+    """Of either method of training."""
+    if is_champion_file(path):
+        brain = read_brain(model_file(path), str(path))
+        return brain.header, brain.weights
+    return read_model(path)
 
 
 def is_champion_file(model: Path) -> bool:

@@ -14,6 +14,7 @@ from agents.champion.match_odds import margins
 from agents.files import stamp
 from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
 from tablanette_env.cards import PACK
+from tablanette_env.engine.state import DEAL_LENGTH
 from tablanette_env.rules import batch_sizes
 
 from .hints import Option, option
@@ -66,7 +67,7 @@ class Position:
         if self.forgotten:
             self.assumptions.append(
                 f"{counted(self.forgotten, 'more card')} than --seen names must have been "
-                "captured: any of the unseen ones."
+                "captured. Values are means over guesses at which."
             )
         if self.forgotten or self.seen:
             self.assumptions.append("The sides have captured equally many cards, and nobody last.")
@@ -141,8 +142,7 @@ class Position:
         possible = [
             each for each, size in stocks.items() if each <= room and len(self.hand) <= size
         ]
-        # A capture takes two cards at least
-        possible = [each for each in possible if len(self.seen) + room - each != 1]
+        possible = [each for each in possible if self._can_be(each, len(self.seen) + room - each)]
         if not possible:
             raise TablanetteError(
                 f"Only {counted(len(self.unseen), 'card')} would be unseen, which fits no moment "
@@ -155,6 +155,11 @@ class Position:
                 f"With these cards, --stock is {' or '.join(map(str, possible))}, not {stock}."
             )
         return possible[0] if stock is None else stock
+
+    def _can_be(self, stock: int, captured: int) -> bool:
+        """A capture takes a move, and two cards at least."""
+        moves = DEAL_LENGTH - stock - len(self.hand) - sum(self._sizes)
+        return captured == 0 or (captured > 1 and moves > 0)
 
 
 def advise(position: Position, brain: Brain | None, agent: Agent | None) -> Advice:

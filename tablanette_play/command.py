@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from agents.arena.command import read_house_rules
 from agents.arena.entrants import choose_rules
@@ -55,9 +56,8 @@ def _advise(options: argparse.Namespace) -> None:
         check_json_target(Path(options.json))
     cast = Cast([options.agent] if options.agent else [], options.trust_code)
     rules = _rules(options, cast)
-    position = Position(
-        rules, options.hand, options.table, options.seen, options.opponent_cards, options.stock
-    )
+    hand, table, seen = map(" ".join, (options.hand, options.table, options.seen))
+    position = Position(rules, hand, table, seen, options.opponent_cards, options.stock)
     agent = cast.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
@@ -106,9 +106,10 @@ def _advice_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--hand", metavar="CARDS", required=True, help="your cards")
-    add("--table", metavar="CARDS", default="", help="the table's (default: none)")
-    add("--seen", metavar="CARDS", default="", help="the captured cards that you remember")
+    cards: dict[str, Any] = {"metavar": "CARDS", "nargs": "*", "action": "extend", "default": []}
+    add("--hand", **cards, required=True, help="your cards")
+    add("--table", **cards, help="the table's (default: none)")
+    add("--seen", **cards, help="the captured cards that you remember")
     add("--opponent-cards", metavar="N", type=whole, help="in the next player's hand")
     add("--stock", metavar="N", type=whole, help="cards still to be dealt")
     add("--agent", metavar="A", help="also say what it would play; a champion's run is the judge")

@@ -41,9 +41,7 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
     """`unseen` may have more cards than the view's, where captured ones have been forgotten."""
     deal = view.sample_deal(0)
     deal.play(move)
-    left = in_order(
-        set(view.table) - set(move.captured) if move.captured else {*view.table, move.card}
-    )
+    left = table_after(view.table, move)
     reasons = _what_it_does(view, move, deal)
     if deal.is_over:
         return Consequences(0.0, reasons)
@@ -71,7 +69,8 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
     pile = [move.card, *move.captured]
     points = _points(view, pile)
     reasons = [f"wins {len(pile)} cards" + f" and {counted(points, 'point')}" * (points > 0)]
-    if (bonus := after.sweep_points[view.side] - view.sweep_points[view.side]) > 0:
+    bonus = after.sweep_points[view.side] - view.sweep_points[view.side]
+    if bonus > 0 and not is_too_late_to_sweep(view):
         reasons.append(f"scores {a_sweep(view.rules, bonus)}")
     return reasons
 
@@ -83,27 +82,36 @@ def _sweep_risk(
     sweepers = [card for card in PACK if table.bonuses[card.kind]]
     if not sweepers:
         return 0.0, f"no card can score a {sweep} here"
-    if _is_too_late_to_sweep(after):
-        return 0.0, f"the deal's last card cannot score a {sweep}"
+    if is_too_late_to_sweep(after):
+        return 0.0, f"it is too late in the deal for a {sweep}"
     threats = [card for card in sweepers if card in unseen]
     ranks = one_of(list(dict.fromkeys(card.rank for card in threats or sweepers)))
     if not threats:
         return 0.0, f"only {ranks} could score a {sweep}, and the next player can have none"
     hands = math.comb(len(unseen), table.next_hand)
     risk = (hands - math.comb(len(unseen) - len(threats), table.next_hand)) / hands
-    most = max(int(table.bonuses[card.kind]) for card in threats)
-    return risk, (
-        f"{ranks} would score {a_sweep(view.rules, most)} ({len(threats)} unseen: {percent(risk)})"
-    )
+    bonuses = a_sweep(view.rules, *(int(table.bonuses[card.kind]) for card in threats))
+    return risk, f"{ranks} would score {bonuses} ({len(threats)} unseen: {percent(risk)})"
 
 
-def _is_too_late_to_sweep(deal: Deal) -> bool:
-    """Whether one card is left, and the rules give it nothing for a sweep. The engine is asked."""
-    if deal.stock_size or sum(deal.hand_sizes) > 1:
+def is_too_late_to_sweep(state: Deal | View) -> bool:
+    """Whether a sweep by the next card is sure to be void, as no capture can follow it.
+
+    That is so at most for the deal's last two cards. Whether it is, the engine is asked.
+    """
+    left = state.stock_size + sum(state.hand_sizes)
+    if not 0 < left <= 2:
         return False
-    last = Deal.from_position(deal.rules, [()] * (deal.rules.players - 1) + [["KS"]], ["KH"])
-    last.play(Move("KS", ["KH"]))
-    return not any(last.sweeps)
+    moves = [Move("KS", ["KH"]), Move("2S")][:left]
+    hands = [list[Card]()] * (state.rules.players - left) + [[move.card] for move in moves]
+    ending = Deal.from_position(state.rules, hands, ["KH"])
+    for move in moves:
+        ending.play(move)
+    return not any(ending.sweeps)
+
+
+def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:
+    return in_order(set(table) - set(move.captured) if move.captured else {*table, move.card})
 
 
 def _points(view: View, cards: Sequence[Card]) -> int:

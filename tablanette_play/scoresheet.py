@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .sitting import Contest, Sitting
-from .words import sweep_name
+from .words import pretty, sweep_name
 
 
 class Sheet(NamedTuple):
@@ -37,6 +37,13 @@ def score_sheet(sitting: Sitting) -> Sheet:
         ("This deal", deal.scores),
     ]
     notes = [f"The deal's last capture scores no {sweep}."] * sitting.voided_sweep
+    if left := sitting.leftovers:
+        heirs = (
+            name
+            for name, pile in zip(side_names(sitting), deal.piles, strict=True)
+            if left[0] in pile
+        )
+        notes.append(f"Left on the table, for {next(heirs, 'nobody')}: {pretty(left)}")
     if isinstance(sitting, Contest):
         rows.append((f"Match, to {sitting.rules.target:g}", deal.totals))
         if sitting.is_over:

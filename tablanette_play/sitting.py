@@ -9,10 +9,21 @@ from typing import NamedTuple
 from agents import Record
 from agents.arena.records import line_of
 from agents.champion.brain import Brain
-from tablanette_env import Agent, Deal, IllegalMoveError, Match, Move, Rules, TablanetteError, View
+from tablanette_env import (
+    Agent,
+    Card,
+    Deal,
+    IllegalMoveError,
+    Match,
+    Move,
+    Rules,
+    TablanetteError,
+    View,
+)
 from tablanette_env.seeds import derive_seed, read_seed
 
 from .cast import Cast
+from .consequences import is_too_late_to_sweep, table_after
 from .hints import Hint, Verdict, hint, review
 from .words import pretty_move
 
@@ -39,6 +50,7 @@ class Sitting:
     def _begin(self, start: Deal) -> None:
         self._start, self.deal = start.copy(), start.copy()
         self.log: list[Played] = []
+        self.leftovers: tuple[Card, ...] = ()
         self.voided_sweep = False
 
     @property
@@ -91,12 +103,13 @@ class Sitting:
 
     def _make(self, move: Move) -> None:
         deal, seat = self.deal, self.deal.to_move or 0
-        before = deal.sweep_points
+        before, table, is_void = deal.sweep_points, deal.table, is_too_late_to_sweep(deal)
         deal.play(move)
         gains = [now - was for now, was in zip(deal.sweep_points, before, strict=True)]
-        self.log.append(Played(seat, move, max(0, gains[seat % self.rules.sides])))
+        self.log.append(Played(seat, move, 0 if is_void else max(0, gains[seat % len(gains)])))
         if deal.is_over:
-            self.voided_sweep = min(gains) < 0
+            self.leftovers = table_after(table, move)
+            self.voided_sweep = min(gains) < 0 or (is_void and not self.leftovers)
             self.finished.append((self._start, deal.moves))
 
 

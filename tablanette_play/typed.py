@@ -17,9 +17,11 @@ _RANKS = {card.rank: card.rank for card in PACK} | {
     **{"TWO": "2", "THREE": "3", "FOUR": "4", "FIVE": "5", "SIX": "6", "SEVEN": "7"},
     **{"EIGHT": "8", "NINE": "9", "TEN": "10"},
 }
-_SUITS = {*"CDHS♣♦♥♠♧♢♡♤"}
+_SUITS = {suit: suit for suit in "CDHS♣♦♥♠♧♢♡♤"} | {
+    name + ending: name[0] for name in ("CLUB", "DIAMOND", "HEART", "SPADE") for ending in ("", "S")
+}
 _TAKES, _TRAILS = {"TAKES", "TAKE", "CAPTURES", "X"}, {"TRAILS", "TRAIL", "LAY", "DROP"}
-_FILLERS = {"AND", "THE", "PLAY"}
+_FILLERS = {"AND", "THE", "PLAY", "OF", "NONE", "EMPTY", "-"}
 
 
 class Named(NamedTuple):
@@ -36,7 +38,9 @@ def words_of(text: str) -> list[str]:
     if len(text) > MAX_TYPED:
         raise TablanetteError(f"That is over the limit of {MAX_TYPED:,} characters.")
     plain = re.sub("[\ufe0e\ufe0f\ufeff\u200b]", "", unicodedata.normalize("NFKC", text)).upper()
-    return [word for word in re.split(r"[\s,;:+]+", plain) if word and word not in _FILLERS]
+    return [
+        word for word in re.split(r"[\s,;:.!+&()\[\]\"\']+", plain) if word and word not in _FILLERS
+    ]
 
 
 def read_names(words: Sequence[str]) -> list[Named]:
@@ -45,7 +49,7 @@ def read_names(words: Sequence[str]) -> list[Named]:
         if word in _RANKS:
             names.append(Named(_RANKS[word], None))
         elif word in _SUITS and names and names[-1].card is None:  # "10 ♦"
-            names[-1] = Named(names[-1].rank, Card(names[-1].rank + word))
+            names[-1] = Named(names[-1].rank, Card(names[-1].rank + _SUITS[word]))
         else:
             try:
                 names.append(Named(Card(word).rank, Card(word)))
@@ -60,6 +64,8 @@ def read_names(words: Sequence[str]) -> list[Named]:
 def read_move(text: str, view: View) -> Move:
     """The move that `text` means. Whether it is legal is for the deal to say."""
     words = words_of(text)
+    if "WITH" in words:  # "take A 3 with K"
+        words = words[words.index("WITH") + 1 :] + words[: words.index("WITH")]
     trails, takes = not _TRAILS.isdisjoint(words), not _TAKES.isdisjoint(words)
     takes_all = words[-1:] == ["ALL"]
     names = read_names([w for w in words[: -1 if takes_all else None] if w not in _TAKES | _TRAILS])
@@ -94,6 +100,9 @@ def _find(names: Sequence[Named], cards: Sequence[Card], place: str) -> list[Car
             other = "other " if wanted > 1 or any(card.rank == rank for card in found) else ""
             raise TablanetteError(f"There is no {other if free or other else ''}{rank} {place}.")
         if len(free) > wanted and len({card.kind for card in free}) > 1:
-            raise TablanetteError(f"Which {rank}? Its suit matters here: {pretty(free)}.")
+            raise TablanetteError(
+                f"There is more than one {rank} {place}: {pretty(free)}. The suit matters here, so "
+                "type the move again with it."
+            )
         found += free[:wanted]
     return found

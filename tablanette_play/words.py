@@ -19,8 +19,9 @@ def sweep_name(rules: Rules) -> str:
     return "tablanette" if rules.game == "tablanette" else "tabla"
 
 
-def a_sweep(rules: Rules, points: int) -> str:
-    return f"a tablanette of {points}" if rules.game == "tablanette" else "a tabla"
+def a_sweep(rules: Rules, *points: int) -> str:
+    worth = " or ".join(map(str, sorted(set(points))))
+    return f"a tablanette of {worth}" if rules.game == "tablanette" else "a tabla"
 
 
 def one_of(names: list[str]) -> str:

@@ -3,18 +3,20 @@
 Leads are taken to move by normal steps, whose size was measured in training.
 """
 
-import functools
 import math
 
 import numpy as np
 
 from tablanette_env import View
+from tablanette_env.engine.cardsets import VALUES
+from tablanette_env.engine.scoring import POINTS_FOR_CARDS
 from tablanette_env.engine.state import DEAL_LENGTH, Array
 
 from .brain import DealScores
 
 NEAR = 2.0  # deals of mean score from the target, within which the match is what counts
 _MARGIN_SHARE = 0.02  # of the deal's margin, which settles moves that the match does not
+_MOST_EXTRA_POINTS = POINTS_FOR_CARDS + 2  # beyond 1 a card: the 10♦ and the 2♣ may have 2
 _SHARPEST = 0.05  # points of doubt about a deal that has ended, so that a tie counts half
 
 
@@ -59,18 +61,18 @@ def _values(
 
 
 def final_payoffs(view: View, scores: DealScores) -> Array:
-    """For the solver: side 0's payoff, by both sides' scores in the deal."""
-    most = 512 if view.rules.game == "tablanette" else 64
-    return _payoffs(view.totals, view.rules.target, most, scores.mean, scores.spread)
-
-
-@functools.lru_cache(maxsize=8)
-def _payoffs(
-    totals: tuple[int, ...], target: float, most: int, mean: float, spread: float
-) -> Array:
-    points = np.indices((most, most)).transpose(1, 2, 0)
-    values = _values(np.array(totals), points, 0, target, 0, DealScores(mean=mean, spread=spread))
-    payoffs: Array = np.rint(values / _MARGIN_SHARE).clip(-30_000, 30_000).astype(np.int16)
+    """For the solver: side 0's payoff, by both sides' scores. Only those in reach are filled."""
+    cards = [*view.table, *view.hand, *view.unseen, *view.buried_jacks]
+    is_tablic = view.rules.game == "tablic"
+    sweeps = len(cards) // 2 if is_tablic else sum(VALUES[card.kind] for card in cards)
+    lowest = np.maximum(0, np.array(view.scores) - view._games["last_sweep"][0])
+    ends = np.array(view.scores) + sweeps + len(cards) + _MOST_EXTRA_POINTS + 1
+    points = np.indices(tuple(ends - lowest)).transpose(1, 2, 0) + lowest
+    values = _values(np.array(view.totals), points, 0, view.rules.target, 0, scores)
+    payoffs = np.zeros((ends.max(), ends.max()), np.int16)
+    payoffs[lowest[0] : ends[0], lowest[1] : ends[1]] = np.rint(values / _MARGIN_SHARE).clip(
+        -30_000, 30_000
+    )
     return payoffs
 
 

@@ -57,8 +57,10 @@ class ChampionNet(SeededAgent):
     def brain_for(self, rules: Rules) -> Brain:
         brain = self.brain or shipped_brain(rules.game, rules.players)
         own = brain.header.rules
-        if rules != own:  # the networks are not told the target
-            self._check(brain.name, own, dataclasses.replace(rules, target=own.target))
+        if (
+            rules != own != dataclasses.replace(rules, target=own.target)
+        ):  # which no network is told
+            self._check(brain.name, own, rules)
         return brain
 
     def choose(self, view: View) -> Move:
@@ -104,7 +106,12 @@ class Champion(ChampionNet, OwnSolver):
             self.options["ms"] = positive_number("ms", ms)
 
     def choose(self, view: View) -> Move:
-        deadline = perf_counter() + self.options.get("ms", math.inf) / 1000
+        return self._choose(view, self._deadline())
+
+    def _deadline(self) -> float:
+        return perf_counter() + self.options.get("ms", math.inf) / 1000
+
+    def _choose(self, view: View, deadline: float) -> Move:
         thought = self._think(view)
         moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
         moves = moves[moves["rating"] > moves["rating"][0] - _HOPELESS]
@@ -116,11 +123,12 @@ class Champion(ChampionNet, OwnSolver):
         thought = self._think(view)
         thought.try_moves(thought.worlds(1, 0), thought.moves, 0)
 
-    def solve(self, view: View) -> Move | None:
-        scores = self.brain_for(view.rules).header.scores
+    def choose_in_endgame(self, view: View) -> Move:
+        deadline, scores = self._deadline(), self.brain_for(view.rules).header.scores
         limit = min(_SOLVER_WORK, _SOLVER_WORK_PER_MS * self.options.get("ms", math.inf))
         payoffs = final_payoffs(view, scores) if self._plays_for_match(view) else None
-        return solver_move(view, int(max(limit, self.options.get("work", 0))), payoffs)
+        solved = solver_move(view, int(max(1, limit, self.options.get("work", 0))), payoffs)
+        return solved or self._choose(view, deadline)
 
     def _plays_for_match(self, view: View) -> bool:
         scores = self.brain_for(view.rules).header.scores

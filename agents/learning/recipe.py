@@ -18,10 +18,9 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.lineup import acts_on_batches, separate_instance
 from tablanette_env.memory import require_memory
 
-from ..built_in import BUILT_IN
 from ..champion.players import ChampionNet, require_champion_net
 from ..identity import identify
-from ..loading import check_rules, load, needs_trust, parse_spec
+from ..loading import Spec, check_rules, is_champion_file, load, needs_trust, parse_spec
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
@@ -89,7 +88,7 @@ class Recipe:
 
         self._objects: dict[str, Any] = {}
         self._trust_code = trust_code
-        self.names_code = False
+        self.names_code = self.names_champion = False
         self.model_paths: list[str] = []  # of opponents, and of the model to start from
         settings = {
             k: self._plain(v, 0) for k, v in sorted(functools.reduce(_over, layers).items())
@@ -97,7 +96,10 @@ class Recipe:
         if is_new and isinstance(settings.get("init"), str):
             is_champion = method_of({}, settings) == "champion"
             settings = (_with_shape_of_champion if is_champion else _with_shape_of_model)(settings)
-            self.model_paths += [settings["init"]] * (settings["init"] not in BUILT_IN)
+            if is_champion:
+                self._note(parse_spec(settings["init"]))
+            else:
+                self.model_paths.append(settings["init"])
         # Trust is judged on the values as they were read, and not as they were spelled.
         checked = flatten(check_config(nest(settings), source).model_dump())
         for key in (*_AGENT_KEYS, "env.reward", "network.kind"):
@@ -215,6 +217,13 @@ class Recipe:
             return name
         return value.item() if isinstance(value, np.generic) else value
 
+    def _note(self, spec: Spec) -> None:
+        """Remember the weights that the run depends on."""
+        self.names_champion |= spec.kind == "built-in" and spec.name.startswith("champion")
+        if spec.kind == "model":
+            self.model_paths.append(spec.name)
+            self.names_code |= self._trust_code and needs_trust(Path(spec.name))
+
     def _resolver(self, key: str, trusted: bool) -> Callable[[str], str]:
         """A function that checks a name under `key`, and makes a model's path absolute."""
 
@@ -236,9 +245,8 @@ class Recipe:
                     raise TablanetteError(f"{key} cannot be {word}. Set practice.pool_share.")
                 return word
             spec = parse_spec(text) if key in _AGENT_KEYS else None
-            if spec is not None and spec.kind == "model":
-                self.model_paths.append(spec.name)
-                self.names_code |= self._trust_code and needs_trust(Path(spec.name))
+            if spec is not None:
+                self._note(spec)
             self.names_code |= spec.kind == "code" if spec else names_code(text)
             if spec is not None:
                 return resolve_agent(key, text, trusted)
@@ -283,6 +291,8 @@ def _description(agent: Agent) -> str | None:
 def _with_shape_of_model(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the network of the model that `init` names wherever they leave it open."""
     path = Path(settings["init"]).expanduser()
+    if is_champion_file(path) or (not path.exists() and path.name.lower().startswith("champion")):
+        raise TablanetteError(f"init names {path}, a champion. Start from the config champion.")
     header = read_model(path)[0]
     shape = {"network": header.network.model_dump(), "env.previews": header.previews}
     return _with_shape(settings | {"init": str(path.resolve())}, shape)

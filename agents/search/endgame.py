@@ -67,7 +67,7 @@ class OwnSolver(ABC):
     """An agent that sets the solver its own aim and limit."""
 
     @abstractmethod
-    def solve(self, view: View) -> Move | None: ...
+    def choose_in_endgame(self, view: View) -> Move: ...
 
 
 class WithEndgame:
@@ -81,8 +81,11 @@ class WithEndgame:
             self.inner.reset(seed)
 
     def choose(self, view: View) -> Move:
-        solved = self.inner.solve if isinstance(self.inner, OwnSolver) else solver_move
-        return (is_endgame(read_turn(view)) and solved(view)) or self.inner.choose(view)
+        if not is_endgame(read_turn(view)):
+            return self.inner.choose(view)
+        if isinstance(self.inner, OwnSolver):
+            return self.inner.choose_in_endgame(view)
+        return solver_move(view) or self.inner.choose(view)
 
     def __repr__(self) -> str:
         return f"<{self.inner!r} with the endgame solver>"

@@ -9,15 +9,14 @@ from typing import Any
 
 from tablanette_env.errors import TablanetteError, shown
 
-from ..champion.brain import read_brain
+from ..champion.brain import shipped_brain
 from ..files import hash_of
 from ..learning.config import LENGTH_KEYS, Config
-from ..learning.models import model_file, read_model
 from ..learning.overrides import Overrides, flatten, read_overrides
 from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
 from ..learning.sb3_models import is_sb3_file
 from ..learning.tensor_file import digest
-from ..loading import is_champion_file
+from ..loading import read_any_model
 from ..plain_yaml import read_yaml_file
 from .design import MARKS, Design, Settings, Testing, check_design
 
@@ -147,6 +146,8 @@ def _key_of(recipe: Recipe) -> str:
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
     models = [_hash_of_model(Path(path)) for path in recipe.model_paths]
+    if recipe.names_champion:
+        models.append(shipped_brain(config.game, config.players).sha256)
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
     return hash_of([chosen, models])[:10]
 
@@ -154,9 +155,7 @@ def _key_of(recipe: Recipe) -> str:
 def _hash_of_model(path: Path) -> str:
     if is_sb3_file(path):
         return hashlib.sha256(path.read_bytes()).hexdigest()
-    if is_champion_file(path):
-        return read_brain(model_file(path), str(path)).sha256
-    return digest(read_model(path)[1])
+    return digest(read_any_model(path)[1])
 
 
 def _require_distinct(variants: list[Variant], source: str) -> None:

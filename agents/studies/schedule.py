@@ -10,10 +10,10 @@ from tablanette_env import TablanetteError
 from ..arena.entrants import enter
 from ..arena.results import Evaluation
 from ..learning.config import LENGTH_KEYS, UNITS, Config, check_config
-from ..learning.models import read_model
+from ..learning.models import ModelHeader
 from ..learning.run_folder import RunFolder
 from ..learning.tensor_file import digest
-from ..loading import check_rules, load
+from ..loading import check_rules, load, read_any_model
 from .folder import StudyFolder
 from .jobs import Meeting, Playing, Training, error_file
 from .plan import NO_EFFECT, Plan, Variant
@@ -103,7 +103,7 @@ class Schedule:
         place = variant.name, seed, path.relative_to(self._folder.path).as_posix()
         try:
             saved = RunFolder(path).read_checkpoint()
-            header, weights = read_model(path)
+            header, weights = read_any_model(path)
         except TablanetteError:  # resuming it will mend it, or else say what is wrong
             saved = None
         if saved is None:
@@ -111,7 +111,8 @@ class Schedule:
         last = saved[0]
         error, stored = self.errors.get(path), check_config(last.config, str(path))
         own = variant.config.model_copy(update={"seed": seed})
-        if not _train_alike(stored, own) or header.network != own.network:
+        shape = header.network if isinstance(header, ModelHeader) else header.widths
+        if not _train_alike(stored, own) or shape not in (own.network, own.widths):
             error = f"It was extended or changed outside the study. Move {path} away."
             self._changed.add(path)
         finished = path not in self._changed and last.has_reached(own.length)

@@ -92,17 +92,36 @@ def can_sweep(view, move, card):
     """By playing it out in the engine, with `card` in the next hand."""
     deal = view.sample_deal(0)
     deal.play(move)
-    rules, is_last = view.rules, sum(deal.hand_sizes) + deal.stock_size == 1
-    spare = (each for each in te.PACK if each != card and each not in deal.table)
-    hands = [[card], *([next(spare)] for _ in range(rules.players - 1))]
-    if is_last:
-        hands = [[]] * (rules.players - 1) + [[card]]
-    trial = te.Deal.from_position(rules, hands, deal.table)
+    left, seats = sum(deal.hand_sizes), view.rules.players
+    spare = ([each] for each in te.PACK if each != card and each not in deal.table)
+    hands = [[]] * max(0, seats - left) + [[card], *itertools.islice(spare, min(left, seats) - 1)]
+    if left > 2:  # a capture can still follow, so the trial must not end here
+        hands = [[*hand, *next(spare)] for hand in [[card], *itertools.islice(spare, seats - 1)]]
+    trial = te.Deal.from_position(view.rules, hands, deal.table)
     try:
         trial.play(te.Move(card, deal.table))
     except te.IllegalMoveError:
         return False
+    if left == 2:
+        trial.play(trial.legal_moves()[0])
     return any(trial.sweep_points)
+
+
+@pytest.mark.parametrize(("rule", "risk"), [("last_capture", 0), ("last_card", 1), ("counts", 1)])
+def test_a_sweep_by_the_second_last_card_counts_as_the_rules_say(rule, risk, advice):
+    rest = [card for card in te.PACK if card not in ("5S", "9H", "3C", "8D")]
+    position = ["--hand", "5S", "9H", "--table", "3C", "--opponent-cards", "1"]
+    found = advice(
+        *position, "--seen", *rest[:9], "--seen", *rest[9:], "--rule", f"last_tabla={rule}"
+    )
+    assert risks(found)["5S"] == risk
+
+
+def test_what_is_said_of_several_sweepers_and_of_a_fresh_batch(advice):
+    found = advice("--game", "tablanette", "--hand", "3 9 9 9 9 8", "--table", "A")
+    assert "The stock has 24 cards, the most that it can." in found["assumptions"]
+    (three,) = (move for move in found["moves"] if move["card"] == "3C")
+    assert "a 4 or K would score a tablanette of 8 or 28" in three["reasons"][0]
 
 
 @pytest.mark.parametrize("rules", ALL_RULES[::13], ids=str)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,6 +12,7 @@ from serving import served
 
 import agents
 from tablanette_play.cast import Cast
+from tablanette_play.sitting import Contest
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 BROWSER = os.environ.get("TABLANETTE_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
@@ -100,7 +102,7 @@ def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, screen, visit, 
             assert turn_of(page) == "yours"
             assert (cards(page, "#own"), cards(page, "#table")) == before
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        if turn % 3:
+        if turn % 3 == 1:
             play_hinted_move(page, press)
         else:
             press(page.locator("#own button").first)
@@ -116,7 +118,7 @@ def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, screen, visit, 
     expect(page.locator("#review circle")).to_have_count(24)
     losses = page.locator("#review tbody td:last-child").all_inner_texts()
     assert any(losses[::3])
-    assert not any(losses[1::3] + losses[2::3])
+    assert not any(losses[1::3])
     page.keyboard.press("Escape")
     press(page.get_by_role("button", name="Next deal"))
     expect(page.locator("#score")).to_contain_text("Deal 2")
@@ -154,6 +156,28 @@ def test_picking_by_keyboard_a_wrong_selection_and_undo(visit):
     keys("u")
     expect(page.locator("#table .card")).to_have_count(4)
     assert (turn_of(page), cards(page, "#table")) == ("yours", table)
+
+
+def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatch):
+    asked, released, advance = threading.Event(), threading.Event(), Contest.advance
+
+    def slowly(contest):
+        asked.set()
+        assert released.wait(60)
+        advance(contest)
+
+    monkeypatch.setattr(Contest, "advance", slowly)
+    page = visit()
+    deal(page, players="3", seat1="greedy", seat2="greedy")
+    page.locator("#own button").first.click()
+    with page.expect_request("**/advance"):
+        page.locator("#play").click()
+    assert asked.wait(60)
+    with page.expect_request("**/advance"):
+        page.reload()
+    released.set()
+    expect(page.locator("#log li")).to_have_count(3)
+    assert (turn_of(page), page.locator("#problem").inner_text()) == ("yours", "")
 
 
 def test_watching_agents_announces_their_sweeps(visit):

@@ -25,6 +25,7 @@ VIEW = te.Deal.from_position(
         ("10 ♦ takes 8 and 2c", "10D", "8S 2C"),
         ("J takes 2 2 8", "JS", "2C 2H 8S"),
         ("5 takes 3 2h", "5C", "3D 2H"),
+        ("take (A & 3) with the king of spades.", "KS", "AH 3D"),
         ("trail 5", "5C", ""),
         ("th trails", "10H", ""),
         ("J takes all", "JS", "AH 3D 3S 2C 2H 8S"),
@@ -37,8 +38,8 @@ def test_a_move_is_read_as_people_type_it(text, card, captured):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("10 trails", "Which 10. Its suit matters here: 10♦ 10♥"),
-        ("5 takes 3 2", "Which 2"),
+        ("10 trails", "more than one 10 in your hand: 10♦ 10♥. The suit matters"),
+        ("5 takes 3 2", "more than one 2 on the table"),
         ("K", 'The K can capture. Type "K takes'),
         ("Q trails", "no Q in your hand"),
         ("K takes A A", "no other A on the table"),
@@ -72,7 +73,13 @@ def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch
     monkeypatch.setattr("builtins.input", type_in)
     terminal.play_in_terminal(contest)
     printed = capsys.readouterr().out
-    for expected in ("is not a card", "no move to take back", "Sweep risk", "Its seed was 3."):
+    for expected in (
+        "is not a card",
+        "no move to take back",
+        "Sweep risk",
+        "Its seed was 3.",
+        "Left on",
+    ):
         assert expected in printed
     assert ("Points lost in all" in printed) == (players == 3)
     records = list(agents.read_records(contest.records))

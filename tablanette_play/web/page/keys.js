@@ -18,10 +18,15 @@ function moveFocus(key) {
   return Boolean(targets[key]);
 }
 
+let isByKeys = false;
+export const usesKeys = () => isByKeys;
+
 export function listenToKeys(onEscape) {
+  document.addEventListener("pointerdown", () => { isByKeys = false; });
   document.addEventListener("keydown", (event) => {
+    isByKeys = true;
     const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select");
-    if (isTaken || $("dialog[open]")) return;
+    if (isTaken || $("dialog[open]") || !$(".seated")) return;
     if (event.key === "Escape") onEscape();
     else if (moveFocus(event.key)) event.preventDefault();
     else if (/^[a-z]$/i.test(event.key)) $(`[aria-keyshortcuts="${event.key.toUpperCase()}"]:not([hidden])`)?.click();

@@ -4,7 +4,7 @@ import { ask } from "./api.js";
 import { spokenMove } from "./cards.js";
 import { $ } from "./dom.js";
 import { announce, drawFelt } from "./felt.js";
-import { listenToKeys } from "./keys.js";
+import { listenToKeys, usesKeys } from "./keys.js";
 import { drawHint, drawPanels, openSheet } from "./panels.js";
 import { openReview } from "./review.js";
 import { openSetup, prepareSetup } from "./setup.js";
@@ -72,7 +72,6 @@ async function act(work) {
   if (isBusy) return;
   const { id } = state;
   const isCurrent = () => state.id === id;
-  const hadFocus = $("#felt").contains(document.activeElement) && document.activeElement.matches(":focus-visible");
   const pressed = document.activeElement;
   isBusy = true;
   $("#problem").textContent = "";
@@ -80,7 +79,7 @@ async function act(work) {
   try {
     await work(isCurrent);
     while (isCurrent() && state.to_move !== null && (state.you === null ? runsOn : !isYourTurn())) {
-      await land(await post("advance"), isCurrent);
+      await advance(isCurrent);
     }
   } catch (error) {
     if (isCurrent()) await recover(error);
@@ -90,7 +89,19 @@ async function act(work) {
   runsOn = false;
   draw();
   if (state.sheet) openSheet(state);
-  else if (hadFocus) ($("#own button.card") ?? pressed).focus();
+  else if (usesKeys()) ($("#own button.card") ?? pressed).focus();
+}
+
+// The move may have been asked for already, before a reload or in another tab.
+async function advance(isCurrent) {
+  const { id } = state;
+  try {
+    await land(await post("advance"), isCurrent);
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    const latest = await ask(`matches/${id}`);
+    if (isCurrent()) show(latest);
+  }
 }
 
 async function recover(error) {
@@ -167,12 +178,17 @@ function sitDown(first) {
   act(() => {});
 }
 
+const change = (verb) => async (isCurrent) => {
+  const next = await post(verb);
+  if (isCurrent()) show(next);
+};
+
 const actions = {
   new: () => openSetup(),
   play: () => act(async (isCurrent) =>
     land(await post("move", { card: pick.card, captured: pick.captured }), isCurrent)),
   step: () => act(async (isCurrent) => land(await post("advance"), isCurrent)),
-  undo: () => act(async () => show(await post("undo"))),
+  undo: () => act(change("undo")),
   run: () => {
     runsOn = !runsOn;
     drawControls();
@@ -185,7 +201,7 @@ const actions = {
     $("#sheet").close();
     runsOn = !state.is_over;
     if (state.is_over) openSetup();
-    else act(async () => show(await post("next")));
+    else act(change("next"));
   },
 };
 for (const [id, action] of Object.entries(actions)) $(`#${id}`).onclick = action;

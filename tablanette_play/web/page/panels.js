@@ -3,7 +3,6 @@
 import { RANKS, SUITS, colour, moveChips, spoken } from "./cards.js";
 import { $, fillTable, html, percent, signed } from "./dom.js";
 
-const MOST_HINTS = 8;
 let believedSeat = null;
 
 export function drawPanels(state) {
@@ -55,7 +54,7 @@ function drawUnseen(state) {
 export function drawHint(hint, onPick) {
   $("#hint").hidden = hint === null;
   if (hint === null) return;
-  $("#hint ol").replaceChildren(...hint.moves.slice(0, MOST_HINTS).map((option) =>
+  $("#hint ol").replaceChildren(...hint.moves.map((option) =>
     html("li", {}, html(onPick ? "button" : "div", { onclick: () => onPick?.(option) },
       moveChips(option),
       html("small", { class: option.sweep_risk ? "risk" : "" }, `sweep risk ${percent(option.sweep_risk)}`),

@@ -84,6 +84,7 @@ export async function prepareSetup(onStart) {
       $(".problem", dialog).textContent = error.message;
     }
   };
+  form.addEventListener("invalid", ({ target }) => { target.closest("details").open = true; }, true);
   fields.game.onchange = () => { setRules(table()); drawSeats(); };
   fields.players.onchange = drawSeats;
   $("#open-record").onclick = () => start(openRecord);

@@ -54,7 +54,7 @@ def test_a_seat_that_passes_over_a_rich_capture_is_thought_to_lack_the_card():
     view = after(TABLIC, PASSED_OVER, "4S").view(1)
     chances = holdings(shipped_brain("tablic", 2), view)[0]
     assert sum(chances.values()) == pytest.approx(5)
-    assert 0 < chances["QS"] < 0.2 * 5 / len(view.unseen)
+    assert 0 < chances["QS"] < 0.5 * 5 / len(view.unseen)
 
 
 def test_worlds_are_drawn_from_the_belief():

@@ -11,7 +11,7 @@ import tablanette_env as te
 from agents.appraisal import appraise
 from agents.champion import players
 from agents.champion.brain import SHIPPED, DealScores, shipped_brain, shipped_tables
-from agents.champion.match_odds import match_values, winning_chance
+from agents.champion.match_odds import final_payoffs, match_values, winning_chance
 from agents.champion.thought import Thought
 from agents.identity import identify
 from agents.learning.recipe import Recipe
@@ -199,6 +199,29 @@ def test_for_another_table_it_says_how_to_train_one(rules):
 def test_bad_options_are_refused(spec, message):
     with pytest.raises(te.TablanetteError, match=message):
         agents.load(spec)
+
+
+def test_a_model_that_cannot_play_is_refused_for_the_real_reason(tmp_path):
+    file, cut = SHIPPED / "tablic-2.safetensors", tmp_path / "cut.safetensors"
+    cut.write_bytes(file.read_bytes()[:5000])
+    for spec, message in (
+        (f"{cut},search=true", "truncated or damaged"),
+        (f"{file},work=10", "Add search=true"),
+        (file, r"cannot play Tablanette, 2 players\. "),
+    ):
+        with pytest.raises(te.TablanetteError, match=message):
+            agents.evaluate(spec, "greedy", game="tablanette", deals=1)
+
+
+def test_the_payoffs_cover_every_score_that_an_ending_reaches():
+    scores = DealScores(mean=40, spread=30)
+    for rules, seed in itertools.product(ALL_RULES[:24:5] + ALL_RULES[72:96:5], range(4)):
+        deal = last_batch(rules, seed, 12)
+        deal._games["totals"][0, 0] = 1000  # so that no filled payoff is 0
+        payoffs, bot = final_payoffs(deal.view(0), scores), agents.load("greedy", seed=seed)
+        while not deal.is_over:
+            deal.play(bot.choose(deal.view(deal.to_move)))
+        assert payoffs[deal.scores] > 0
 
 
 def test_its_description_loads_it_again_and_copies_share_their_weights():

@@ -16,6 +16,8 @@ from agents.champion.compiled.state import BELIEF_SIZE, MIND
 from agents.champion.thought import Thought
 from agents.champion.weights import Packed, first_weights
 from agents.learning.config import Widths
+from agents.learning.recipe import Recipe
+from agents.studies.plan import _key_of
 from tablanette_env.engine.cardsets import count
 from tablanette_env.engine.workspace import aligned_zeros, workspace
 from tablanette_env.rules import blank_game
@@ -152,11 +154,34 @@ def test_exploit_takes_the_champions_method(tmp_path):
     assert agents.load(tmp_path).brain.header.trained_against == "champion-net"
 
 
+def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_from(
+    tmp_path, monkeypatch
+):
+    design = {
+        "base": "champion",
+        "settings": {
+            "init": "champion-net,belief=false",
+            "practice.deals": 16,
+            "validation.deals": 2,
+        },
+        "seeds": 1,
+        "budget": {"deals": 16},
+        "evaluation": {"deals": 2},
+    }
+    study = agents.study(design, out=tmp_path, progress=False)
+    assert (study.runs[0].finished, len(study.results[0].by_seed)) == (True, 1)
+    recipe = Recipe("champion", design["settings"], False)
+    before = _key_of(recipe)
+    monkeypatch.setattr(shipped_brain("tablic", 2), "sha256", "other")
+    assert _key_of(recipe) != before
+
+
 @pytest.mark.parametrize(
     ("config", "settings", "message"),
     [
         ("champion", {"ppo.envs": 8}, "method champion does not read ppo"),
         ("quick", {"practice.reach": 1}, "method ppo does not read practice"),
+        ("quick", {"init": "champion-net"}, "Start from the config champion"),
         ("champion", {"widths.move": 100}, "multiple of 64"),
         ("champion", {"practice.opponent": "counter"}, "needs champion-net there"),
         ("champion", {"practice.opponent": "pool"}, "pool_share"),
