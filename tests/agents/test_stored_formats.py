@@ -14,7 +14,7 @@ import tablanette_env as te
 STORED = SAMPLES / "format-1"
 
 
-@pytest.mark.parametrize("name", ["run", "run/best", "mlp.safetensors"])
+@pytest.mark.parametrize("name", ["run", "run/best", "mlp.safetensors", "champion.safetensors"])
 def test_a_stored_model_plays_as_it_did(name):
     stored = agents.Evaluation.load(STORED / f"{name.split('.')[0].replace('/', '-')}.json")
     before = stored.results[0]
@@ -32,6 +32,12 @@ def test_a_stored_run_resumes(tmp_path):
     assert run.finished
     assert all(new.startswith(old) for old, new in zip(before, after, strict=False))
     assert [int(row["steps"]) for row in csv.DictReader(after)] == list(range(0, 513, 128))
+
+
+def test_a_stored_run_of_a_champion_resumes(tmp_path, no_pictures):
+    folder = shutil.copytree(STORED / "champion-run", tmp_path / "run")
+    run = agents.train(resume=folder, progress=False)
+    assert (run.finished, run.steps) == (True, 16 * 48)
 
 
 def test_stored_results_open_whole():
