@@ -21,10 +21,10 @@ from .compiled.state import UNITS
 from .match_odds import final_payoffs, is_near_the_end, margins, match_values
 from .thought import Thought
 
-DEFAULT_WORK, MAX_WORK = 6000, 100_000_000  # moves played in worlds, for one real move
+DEFAULT_WORK, MAX_WORK = 9000, 100_000_000  # moves played in worlds, for one real move
 _CANDIDATES = 6
 _HOPELESS = 1.5  # units behind the policy's first choice
-_PRIOR_WORLDS = 16  # that the policy's own ratings count as
+_PRIOR_WORLDS = 64  # that the policy's own ratings count as
 _MOST_WORLDS = 4096  # under a budget in work
 _ROUND = 32  # worlds between looks at the clock and at the moves' standing
 _SOLVER_WORK = 500_000  # moves listed

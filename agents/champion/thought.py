@@ -11,6 +11,7 @@ from tablanette_env.engine.cardsets import PACK_SIZE
 from tablanette_env.engine.state import MAX_SEATS, Array
 from tablanette_env.engine.workspace import workspace
 
+from ..search.players import WEIGHTS
 from .brain import Brain
 from .compiled import lookahead
 from .compiled.state import POSITION, one_net_mind
@@ -67,9 +68,8 @@ class Thought:
         """(worlds, moves, sides): the forecast of the deal's scores after each move."""
         points = np.zeros((len(worlds), len(moves), self._view.rules.sides))
         scratch = np.empty(1, POSITION), self._mind, workspace()
-        lookahead.try_moves(
-            self._net, worlds, moves, self.line.moves, self.line.trace, key, points, *scratch
-        )
+        style = self.line.moves, self.line.trace, WEIGHTS[self._view.rules.game]
+        lookahead.try_moves(self._net, worlds, moves, *style, key, points, *scratch)
         return points
 
 

@@ -13,7 +13,7 @@ variants:
   no critic: {practice.critic_after: null}
   no belief: {practice.belief: false}
 seeds: 3
-budget: {moves: 1_000_000}
+budget: {moves: 600_000}
 evaluation:
-  deals: 1500
-  cross_deals: 1000
+  deals: 1000
+  cross_deals: 500

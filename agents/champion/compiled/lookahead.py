@@ -10,6 +10,7 @@ from tablanette_env.engine.state import MAX_SEATS, NOBODY, Array, Game
 from tablanette_env.engine.streams import below, random_word
 from tablanette_env.engine.workspace import Work
 
+from ...search.compiled.playouts import Weights, quick_move
 from ...search.compiled.worlds import shuffle_from
 from .belief import read_history
 from .network import Net
@@ -19,6 +20,9 @@ from .state import BELIEF_SIZE, Mind, Position
 from .value import forecast
 
 _SWAPS = 12  # proposed for each hidden card in a hand, between one world and the next
+# Of every eight worlds, those in which the opponents play by the quick policy of `search`. Against
+# the network alone, the search finds bluffs that fool that one opponent and cost it elsewhere.
+_PLAIN = 0b01101101
 
 
 @compiled
@@ -132,6 +136,7 @@ def try_moves(
     moves: Array,
     horizon: int,
     trace: float,
+    weights: Weights,
     key: int,
     points: Array,
     spare: Array,
@@ -144,6 +149,7 @@ def try_moves(
     """
     mind, line = minds[0], spare[0]
     for number in range(len(worlds)):
+        side, is_plain = worlds[number].game.to_move % points.shape[2], (_PLAIN >> number % 8) & 1
         for index in range(len(moves)):
             spare[0], weight = worlds[number], 1.0
             advance((net, net), line, moves[index].kind, moves[index].taken, mind, work[0])
@@ -151,8 +157,11 @@ def try_moves(
                 share = weight if made == horizon else weight * (1 - trace)
                 if share:
                     forecast(net, line, work[0])
-                    for side in range(line.game.sides):
-                        points[number, index, side] += share * line.points[side]
-                if made < horizon:
+                    for each in range(line.game.sides):
+                        points[number, index, each] += share * line.points[each]
+                if made < horizon and is_plain and line.game.to_move % line.game.sides != side:
+                    kind, taken = quick_move(line.game, weights, work[0])
+                    advance((net, net), line, kind, taken, mind, work[0])
+                elif made < horizon:
                     play_one((net, net), line, random_word(key, number), mind, work[0])
                 weight *= trace
