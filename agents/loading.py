@@ -70,10 +70,12 @@ def load(
         agent = BUILT_IN[player].make(*brain, **{k: read_switch(v) for k, v in options.items()})
         note_origin(agent, player, options)
     elif kind == "model":
+        if "search" in options and not is_sb3_file(Path(name)):
+            read_model(Path(name))  # which says so if it is a damaged champion
+        _check_options(name, options, ("sample",))
         sample = read_switch(options.get("sample", False))
         read = load_sb3_file if is_sb3_file(Path(name)) else load_model
         agent = read(Path(name), sample, true_or_false("trust_code", trust_code))
-        _check_options(name, options, ("sample",))  # only now, as it may be a damaged champion
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)

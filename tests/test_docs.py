@@ -1,6 +1,7 @@
 """The docs' examples run, and their tables and links match the code."""
 
 import re
+import sys
 
 import pytest
 from running import ROOT
@@ -40,6 +41,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = {"__name__": "example"}
     for example in examples(page):
         exec(compile(example, page.name, "exec"), names)
+    for module in tmp_path.glob("*.py"):  # other tests write modules of the same names
+        sys.modules.pop(module.stem, None)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

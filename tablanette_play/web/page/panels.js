@@ -46,7 +46,7 @@ function drawUnseen(state) {
     html("div", { class: "pack", role: "list" },
       Object.keys(SUITS).map((suit) => RANKS.map((rank) => cell(rank + suit)))),
     html("p", { class: "note" }, viewer,
-      belief ? ["The champion's odds, in %, that a card is held by ", whose, "."] : null,
+      belief ? ["The champion's belief: the chance in % that a card is with ", whose, "."] : null,
       state.beliefs === null && "No champion is trained for this table, so there are no odds."));
 }
 

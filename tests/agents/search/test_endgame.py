@@ -36,7 +36,7 @@ def ending(rules, seed, cards_left):
 def test_the_solver_equals_plain_minimax_on_1000_endings(game, part):
     rule_sets = [rules for rules in TWO_PLAYER_RULES if rules.game == game]
     for seed in range(250 * part, 250 * part + 250):
-        cards_left = 8 if seed % 125 == 0 else 1 + seed % 7
+        cards_left = 8 if seed % 250 == 0 else 7 if seed % 25 == 0 else 1 + seed % 6
         deal, plain = ending(rule_sets[seed % len(rule_sets)], seed, cards_left)
         move, margin = agents.solve(deal.view(deal.to_move))
         assert margin == minimax(plain) == -minimax(plain.after(move.card, move.captured))

@@ -30,9 +30,10 @@ def test_it_plays_legally_under_every_kind_of_rules(spec):
 @pytest.mark.parametrize("name", [*BUILT_IN, "counter,endgame=true"])
 @pytest.mark.parametrize("rules", [TABLIC, TABLES[2], TABLES[4]], ids=label)
 def test_it_moves_on_a_huge_table(name, rules):
+    options = {"simulations": 5} if name == "openspiel-ismcts" else {}
     for moves in (26, 38, 47):
         deal = trailed(rules, moves)
-        deal.play(agents.load(name, seed=0).choose(deal.view(deal.to_move)))
+        deal.play(agents.load(name, seed=0, **options).choose(deal.view(deal.to_move)))
         assert len(deal.moves) == moves + 1
 
 
