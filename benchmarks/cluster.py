@@ -44,7 +44,7 @@ def on_a_cluster(workers: int, decks: int, times: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deals", type=whole, default=200, help="25 make a block")
+    parser.add_argument("--deals", type=whole, default=600, help="25 make a block")
     parser.add_argument("--rounds", type=whole, default=1, help="more, for a steadier median")
     options = parser.parse_args()
 
