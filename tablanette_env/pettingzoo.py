@@ -118,8 +118,8 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
                 EnvLogger.warn_step_after_terminated_truncated()
             return
         mover = self.agent_selection
-        is_plain = type(action) in _WHOLE and 0 <= action < ACTIONS
-        if not (is_plain or self.action_spaces[mover].contains(action)):
+        space = self.action_spaces[mover]  # whose own check overflows in Gymnasium 1.2
+        if not (0 <= action < ACTIONS if type(action) in _WHOLE else space.contains(action)):
             raise AssertionError("action is not in action space")
 
         self._cumulative_rewards[mover] = 0.0

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class Played(NamedTuple):
     sweep: int  # the points for it
 
 
-class Sitting:
+class Sitting(ABC):
     """A deal in play. Whatever is refused changes nothing."""
 
     you: int | None = None  # the person's seat, unless they only watch
@@ -66,9 +67,9 @@ class Sitting:
     def can_undo(self) -> bool:
         return bool(self.log)
 
+    @abstractmethod
     def advance(self) -> None:
         """Let the seat to move make its move."""
-        raise NotImplementedError
 
     def undo(self) -> None:
         if not self.can_undo:
