@@ -50,7 +50,7 @@ def appraise(
     judge, values = "solver", _solved(view, moves) if is_endgame(view) else None
     if values is None and brain is not None:
         thought = Thought(brain, view, believes=True, sample=False, key=key)
-        points = thought.try_moves(thought.worlds(worlds, key), records, key + 1)
+        points = thought.try_moves(thought.guesses.draw(worlds, key), records, key + 1)
         judge, values = "champion", margins(points, view.side).mean(axis=0).tolist()
     elif values is None:
         judge, values = "search", _played_out(view, records, worlds, key).mean(axis=0).tolist()

@@ -24,10 +24,10 @@ def summary(values: Array, form: str) -> str:
 def show_belief(game: str, decks: int, work: int) -> None:
     for opponent in (f"champion,work={work}", "counter"):
         losses = log_losses(te.Rules.preset(game), agents.load(opponent), decks)
-        believed, uniform = losses.mean(axis=0)
+        network, worlds = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
-            f"{game}, against {opponent}: log-loss {believed:.2f}, uniform {uniform:.2f}; "
-            f"better by {summary(losses[:, 1] - losses[:, 0], '.2f')} nats"
+            f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "
+            f"The belief network does better by {network}, and the worlds by {worlds}"
         )
 
 

@@ -2,29 +2,33 @@
 
 import numpy as np
 
-from tablanette_env import Agent, Deal, Rules
+from tablanette_env import Agent, Deal, Rules, View
 from tablanette_env.cards import to_set
 from tablanette_env.engine.cardsets import counts_of
 from tablanette_env.engine.state import Array
 from tablanette_env.seeds import derive_seed
 
 from ..arena.mirror import first_seed
+from .brain import Brain
 from .compiled.odds import measure_surprise
 from .compiled.state import MIND
+from .guesses import TRUST
 from .players import ChampionNet
-from .thought import TRUST, Thought
+from .thought import Thought
+
+_WORLDS = 256
 
 
 def log_losses(
     rules: Rules, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
 ) -> Array:
-    """(decks, 2): the mean log-loss in nats of the shipped belief, and of a uniform draw.
+    """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the worlds.
 
     `champion-net` plays each deck from both seats. Its turns count while the opponent has both
-    hidden cards and a move behind it in the batch; at other times the two are the same.
+    hidden cards and a move behind it in the batch; at other times all three are the same.
     """
-    net, losses = ChampionNet(), np.zeros((decks, 2))
-    brain, minds = net.brain_for(rules), np.zeros(1, MIND)
+    net, losses = ChampionNet(), np.zeros((decks, 3))
+    brain = net.brain_for(rules)
     for deck in range(decks):
         turns = []
         for seat in range(2):
@@ -34,10 +38,20 @@ def log_losses(
             while deal.stock_size:
                 view, hand = deal.view(seat), deal.hand(1 - seat)
                 if deal.to_move == seat and 0 < len(hand) < deal._games["batch_size"][0]:
-                    belief = TRUST * Thought(brain, view, True, False, 0).beliefs[1 - seat]
-                    cards = counts_of(to_set(view.unseen)), counts_of(to_set(hand))
-                    turns.append([measure_surprise(b, *cards, minds) for b in (belief, 0 * belief)])
+                    turns.append(_surprises(brain, view, to_set(hand), 48 * deck + len(turns)))
                 mover = net if deal.to_move == seat else opponent
                 deal.play(mover.choose(deal.view(deal.to_move or 0)))
         losses[deck] = np.mean(turns, axis=0)
     return losses
+
+
+def _surprises(brain: Brain, view: View, hand: int, key: int) -> tuple[float, float, float]:
+    """The worlds' mean weight is estimated with the true hand among them, which can only cost."""
+    thought, other = Thought(brain, view, True, False, 0), 1 - view.seat
+    belief, minds = TRUST * thought.beliefs[other], np.zeros(1, MIND)
+    cards = counts_of(to_set(view.unseen)), counts_of(hand)
+    uniform, network = (measure_surprise(each, *cards, minds) for each in (0 * belief, belief))
+    worlds = thought.guesses.propose(_WORLDS, key)
+    worlds["hands"][0, other] = hand
+    thought.guesses.weigh(worlds, key)
+    return uniform, network, network + np.log(np.exp(worlds["weight"] - worlds["weight"][0]).mean())

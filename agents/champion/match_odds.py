@@ -47,8 +47,8 @@ def winning_chance(
 
 
 def match_values(view: View, points: Array, unplayed: float, scores: DealScores) -> Array:
-    """Of forecasts made `unplayed` moves before the batch's end, on a scale like that of points."""
-    doubt = scores.spread * math.sqrt((view.stock_size + unplayed) / DEAL_LENGTH)
+    """Of forecasts made `unplayed` moves before the deal's end, on a scale like that of points."""
+    doubt = scores.spread * math.sqrt(unplayed / DEAL_LENGTH)
     return _values(np.array(view.totals), points, view.side, view.rules.target, doubt, scores)
 
 

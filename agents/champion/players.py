@@ -21,7 +21,7 @@ from .compiled.state import UNITS
 from .match_odds import final_payoffs, is_near_the_end, margins, match_values
 from .thought import Thought
 
-DEFAULT_WORK, MAX_WORK = 9000, 100_000_000  # moves played in worlds, for one real move
+DEFAULT_WORK, MAX_WORK = 14_000, 100_000_000  # moves played or read in worlds, for one real move
 _CANDIDATES = 6
 _HOPELESS = 1.5  # units behind the policy's first choice
 _PRIOR_WORLDS = 64  # that the policy's own ratings count as
@@ -121,7 +121,7 @@ class Champion(ChampionNet, OwnSolver):
     def warm_up(self, view: View) -> None:
         """Have the search's kernels compiled, or read from the cache."""
         thought = self._think(view)
-        thought.try_moves(thought.worlds(1, 0), thought.moves, 0)
+        thought.try_moves(thought.guesses.draw(1, 0), thought.moves, 0)
 
     def choose_in_endgame(self, view: View) -> Move:
         deadline, scores = self._deadline(), self.brain_for(view.rules).header.scores
@@ -140,11 +140,10 @@ class Champion(ChampionNet, OwnSolver):
         work = math.inf if is_timed else affordable(self.options["work"], view._games)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
 
-        standing = None
-        while work > 0 and len(moves) > 1 and perf_counter() < deadline:
-            worlds = thought.worlds(
-                math.ceil(min(size, work / (len(moves) * horizon))), self._key()
-            )
+        standing, guesses = None, thought.guesses
+        while work > guesses.moves_read and len(moves) > 1 and perf_counter() < deadline:
+            affordable_worlds = (work - guesses.moves_read) / (len(moves) * horizon)
+            worlds = guesses.draw(math.ceil(min(size, affordable_worlds)), self._key())
             points = thought.try_moves(worlds, moves, self._key())
             work -= len(worlds) * len(moves) * horizon
             values = plain = margins(points, view.side)

@@ -7,24 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import KINDS, Card, View
-from tablanette_env.engine.cardsets import PACK_SIZE
-from tablanette_env.engine.state import MAX_SEATS, Array
+from tablanette_env.engine.state import Array
 from tablanette_env.engine.workspace import workspace
 
-from ..search.players import WEIGHTS
 from .brain import Brain
 from .compiled import lookahead
 from .compiled.state import POSITION, one_net_mind
+from .guesses import TRUST, Guesses
 
-# In the belief's log-weights. It learned from its own play, and other players differ from that.
-TRUST = 0.75
-HORIZON, TRACE = 6, 0.9  # moves in a line, and the share of its weight that each passes on
+HORIZON, TRACE = 8, 0.9  # moves in a line, and the share of its weight that each passes on
 
 
 class Line(NamedTuple):
     moves: int
     trace: float
-    unplayed: float  # moves of the batch that are left to the critic, on average
+    unplayed: float  # moves of the deal that are left to the value network, on average
 
 
 class Thought:
@@ -34,9 +31,7 @@ class Thought:
         self._brain = brain
         self._net, self._view = brain.packed.net, view
         self._mind = one_net_mind(believes and brain.header.believes)
-        temperatures = self._mind["temperature"][0]
-        temperatures[:] = brain.header.temperature
-        temperatures[view.seat] *= sample
+        self._mind["temperature"] = brain.header.temperature * sample
         self._position = np.empty(1, POSITION)
         listed, pick = lookahead.look(
             self._net, view._games, key, self._position, self._mind, workspace()
@@ -46,10 +41,14 @@ class Thought:
 
     @functools.cached_property
     def line(self) -> Line:
-        """The all-seeing critic judges a line, unless the batch's end is as near."""
-        left = sum(self._view.hand_sizes)
+        """The all-seeing critic judges a line, unless the deal's end is as near.
+
+        A brain with no critic can judge only the batch's end.
+        """
+        in_hands, stock = sum(self._view.hand_sizes), self._view.stock_size
+        left = in_hands + stock
         if left <= HORIZON or not self._brain.header.has_critic:
-            return Line(left, 1.0, 0.0)
+            return Line(in_hands, 1.0, stock)
         return Line(HORIZON, TRACE, left - (1 - TRACE**HORIZON) / (1 - TRACE))
 
     @property
@@ -58,18 +57,16 @@ class Thought:
         beliefs: Array = self._position["beliefs"][0, 0]
         return beliefs
 
-    def worlds(self, number: int, key: int) -> Array:
-        worlds = np.empty(number, POSITION)
-        scratch = np.empty(PACK_SIZE, np.uint8), np.empty(PACK_SIZE + MAX_SEATS, np.int64)
-        lookahead.draw_worlds(self._position, TRUST, key, worlds, *scratch)
-        return worlds
+    @functools.cached_property
+    def guesses(self) -> Guesses:
+        return Guesses(self._net, self._position, self._mind)
 
     def try_moves(self, worlds: Array, moves: Array, key: int) -> Array:
         """(worlds, moves, sides): the forecast of the deal's scores after each move."""
         points = np.zeros((len(worlds), len(moves), self._view.rules.sides))
-        scratch = np.empty(1, POSITION), self._mind, workspace()
-        style = self.line.moves, self.line.trace, WEIGHTS[self._view.rules.game]
-        lookahead.try_moves(self._net, worlds, moves, *style, key, points, *scratch)
+        scratch = np.empty(2, POSITION), self._mind, workspace()
+        line = self.line.moves, self.line.trace
+        lookahead.try_moves(self._net, self._position, worlds, moves, *line, key, points, *scratch)
         return points
 
 

@@ -50,7 +50,14 @@ def revise(
     belief: Array,
     work: Work,
 ) -> None:
-    """For move `number`. `table` and `seen` are as it left them, and so are the `held` cards."""
+    """For move `number`. `table` and `seen` are as it left them, and so are the `held` cards.
+
+    What was believed of a hand that is now empty says nothing of the seat's next batch.
+    """
+    if not is_worth_revising(game, held):
+        for place in range(BELIEF_SIZE):
+            belief[place] = 0
+        return
     row = net.units[blank_inputs(net, CLUE, 0) :]
     for place in range(BELIEF_SIZE):
         row[PREVIOUS + place] = _BELIEF_SCALE * belief[place]
@@ -111,5 +118,4 @@ def read_history(net: Net, game: Game, beliefs: Array, work: Work) -> None:
             table = (table | game.captured[later]) & ~only(game.played[later] + 0)
             seen &= ~(game.captured[later] | only(game.played[later] + 0))
         held = count_bits(game.hands[seat]) + (back - 1) // game.players
-        if is_worth_revising(game, held):
-            revise(net, game, game.moves_made - back, seat, table, seen, held, beliefs[seat], work)
+        revise(net, game, game.moves_made - back, seat, table, seen, held, beliefs[seat], work)

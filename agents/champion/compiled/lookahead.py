@@ -1,28 +1,21 @@
-"""The kernels of play: reading a view, drawing worlds from the belief, and trying moves in them."""
-
-import math
+"""The kernels of play: reading a view, and trying moves in guessed worlds."""
 
 from tablanette_env.engine.bits import count_bits, lowest_bit
-from tablanette_env.engine.cardsets import KINDS, Counts, count, counts_of, kind_of, one
+from tablanette_env.engine.cardsets import KINDS, counts_of
 from tablanette_env.engine.compiler import compiled, kernel
-from tablanette_env.engine.dealing import lay_out_unseen, unseen_cards
-from tablanette_env.engine.state import MAX_SEATS, NOBODY, Array, Game
-from tablanette_env.engine.streams import below, random_word
+from tablanette_env.engine.dealing import deal_batch, unseen_cards
+from tablanette_env.engine.state import DEAL_LENGTH, MAX_SEATS, NOBODY, Array, Game
+from tablanette_env.engine.streams import random_word
 from tablanette_env.engine.workspace import Work
 
-from ...search.compiled.playouts import Weights, quick_move
 from ...search.compiled.worlds import shuffle_from
 from .belief import read_history
 from .network import Net
 from .odds import hidden_size, weigh_hands
-from .policy import advance, pick_move, play_one, rate_moves
+from .policy import advance, pick_move, rate_moves
 from .state import BELIEF_SIZE, Mind, Position
+from .styles import rate_for_styles, restyle
 from .value import forecast
-
-_SWAPS = 12  # proposed for each hidden card in a hand, between one world and the next
-# Of every eight worlds, those in which the opponents play by the quick policy of `search`. Against
-# the network alone, the search finds bluffs that fool that one opponent and cost it elsewhere.
-_PLAIN = 0b01101101
 
 
 @compiled
@@ -72,71 +65,13 @@ def believe(
 
 
 @kernel
-def draw_worlds(
-    positions: Array, trust: float, key: int, worlds: Array, cards: Array, hands: Array
-) -> None:
-    """Fill POSITION `worlds` by Metropolis swaps, with the belief's log-weights times `trust`.
-
-    `cards` is (52,) uint8 scratch, and `hands` (52 + MAX_SEATS,) int64.
-    """
-    game, beliefs = positions[0].game, positions[0].beliefs[0]
-    unseen = unseen_cards(game, game.to_move)
-    order = cards[: count_bits(unseen)]
-    for place in range(len(order)):
-        order[place] = lowest_bit(unseen)
-        unseen &= unseen - 1
-    shuffle_from(order, 0, key)
-    held, owners, in_hands = hands[:MAX_SEATS], hands[MAX_SEATS:], 0
-    for seat in range(game.players):
-        held[seat] = 0
-        for _ in range(hidden_size(game, seat) if seat != game.to_move else 0):
-            owners[in_hands] = seat
-            held[seat] += one(kind_of(order[in_hands] + 0))
-            in_hands += 1
-
-    for number in range(len(worlds)):
-        word = random_word(key, len(order) + number)
-        for swap in range(_SWAPS * in_hands * (1 if number else 4)):
-            _try_swap(beliefs, trust, order, owners[:in_hands], held, random_word(word, swap))
-        worlds[number] = positions[0]
-        lay_out_unseen(worlds[number].game, game.to_move, order)
-
-
-@compiled
-def _try_swap(
-    beliefs: Array, trust: float, order: Array, owners: Array, held: Array, word: int
-) -> None:
-    place, other = below(word, len(owners)), below(random_word(word, 0), len(order))
-    seat, second = owners[place], owners[other] if other < len(owners) else -1
-    given, got = kind_of(order[place] + 0), kind_of(order[other] + 0)
-    if seat == second:
-        return
-    change = _exchange(beliefs[seat], held[seat], given, got)
-    if second >= 0:
-        change += _exchange(beliefs[second], held[second], got, given)
-    if change >= 0 or below(random_word(word, 1), 1 << 15) < math.exp(trust * change) * (1 << 15):
-        order[place], order[other] = order[other], order[place]
-        held[seat] += one(got) - one(given)
-        if second >= 0:
-            held[second] += one(given) - one(got)
-
-
-@compiled
-def _exchange(belief: Array, hand: Counts, given: int, got: int) -> float:
-    """The change in a hand's log-weight."""
-    hand -= one(given)
-    gained = belief[got + (KINDS if count(hand, got) else 0)]
-    return gained - belief[given + (KINDS if count(hand, given) else 0)]
-
-
-@kernel
 def try_moves(
     net: Net,
+    positions: Array,
     worlds: Array,
     moves: Array,
     horizon: int,
     trace: float,
-    weights: Weights,
     key: int,
     points: Array,
     spare: Array,
@@ -145,23 +80,55 @@ def try_moves(
 ) -> None:
     """Add to (worlds, moves, sides) `points` the forecasts along lines of `horizon` moves.
 
-    Each forecast but the last keeps 1 - `trace` of the weight that reaches it.
+    Each forecast but the last keeps 1 - `trace` of the weight that reaches it. A line goes on into
+    the next batch if it has moves left. `spare` is (2,) POSITION scratch.
     """
-    mind, line = minds[0], spare[0]
+    mind, line, own = minds[0], spare[0], positions[0].game.to_move
+    for seat in range(MAX_SEATS):
+        mind.temperature[seat] = seat != own
     for number in range(len(worlds)):
-        side, is_plain = worlds[number].game.to_move % points.shape[2], (_PLAIN >> number % 8) & 1
+        world, word = worlds[number], random_word(key, number)
+        spare[1] = positions[0]
+        _lay_out(spare[1].game, world.hands, word + 1)
         for index in range(len(moves)):
-            spare[0], weight = worlds[number], 1.0
+            spare[0], weight = spare[1], 1.0
             advance((net, net), line, moves[index].kind, moves[index].taken, mind, work[0])
             for made in range(1, horizon + 1):
+                if made < horizon and line.game.to_move == NOBODY:
+                    deal_batch(line.game)
                 share = weight if made == horizon else weight * (1 - trace)
                 if share:
                     forecast(net, line, work[0])
-                    for each in range(line.game.sides):
-                        points[number, index, each] += share * line.points[each]
-                if made < horizon and is_plain and line.game.to_move % line.game.sides != side:
-                    kind, taken = quick_move(line.game, weights, work[0])
-                    advance((net, net), line, kind, taken, mind, work[0])
-                elif made < horizon:
-                    play_one((net, net), line, random_word(key, number), mind, work[0])
+                    for side in range(line.game.sides):
+                        points[number, index, side] += share * line.points[side]
+                if made < horizon:
+                    _play_on(net, line, own, world.styles, word, mind, work[0])
                 weight *= trace
+
+
+@compiled
+def _lay_out(game: Game, hands: Array, key: int) -> None:
+    """Give the seats these hands, and shuffle the other unseen cards into the stock."""
+    rest = unseen_cards(game, game.to_move)
+    for seat in range(game.players):
+        game.hands[seat] = hands[seat]
+        rest &= ~hands[seat]
+    stock = game.stock[DEAL_LENGTH - game.stock_size :][: count_bits(rest)]
+    for place in range(len(stock)):
+        stock[place] = lowest_bit(rest)
+        rest &= rest - 1
+    shuffle_from(stock, 0, key)
+
+
+@compiled
+def _play_on(
+    net: Net, line: Position, own: int, styles: Array, key: int, mind: Mind, work: Work
+) -> None:
+    """The searching seat makes the policy's best move, and each other seat one in its style."""
+    if line.game.to_move == own:
+        listed = rate_moves(net, line.game, line.beliefs[0], mind, work)
+    else:
+        listed = rate_for_styles(net, line, mind, work)
+        restyle(styles[line.game.to_move], listed, mind)
+    move = mind.moves[pick_move(line.game, listed, key, mind)]
+    advance((net, net), line, move.kind, move.taken, mind, work)

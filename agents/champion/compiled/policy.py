@@ -12,11 +12,11 @@ from tablanette_env.engine.streams import random_word
 from tablanette_env.engine.workspace import Work
 
 from ...search.compiled.moves import list_moves
-from .belief import is_worth_revising, revise
+from .belief import revise
 from .features import put_move, put_state
 from .network import MOVE, RATING, STATE, Net, blank_inputs, output, run_policy
 from .odds import weigh_seats
-from .state import BELIEF_SIZE, CAPTURES_RATED, Mind, Position
+from .state import CAPTURES_RATED, Mind, Position
 
 # The best rating after adding Gumbel noise is a draw from the softmax. These are its quantiles.
 _QUANTILES = 1024
@@ -74,11 +74,8 @@ def advance(
     held, number = count_bits(game.hands[seat]), game.moves_made - 1
     for net in range(mind.nets):
         belief = position.beliefs[net, seat]
-        if mind.believes[net] and is_worth_revising(game, held):
+        if mind.believes[net]:
             revise(nets[net], game, number, seat, game.table, game.seen, held, belief, work)
-        else:
-            for place in range(BELIEF_SIZE):
-                belief[place] = 0
 
 
 @compiled

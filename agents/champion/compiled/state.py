@@ -39,6 +39,8 @@ MIND = np.dtype(
         ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
         # Scratch
         ("moves", MOVE, (MOST_MOVES,)),
+        ("gains", np.float64, (MOST_MOVES,)),  # of those moves, in units
+        ("reply_gains", np.float64, (MOST_MOVES,)),
         ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
         ("spares", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
         ("terms", np.float64, (KINDS, 5)),

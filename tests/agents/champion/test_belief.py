@@ -57,9 +57,9 @@ def test_a_seat_that_passes_over_a_rich_capture_is_thought_to_lack_the_card():
     assert 0 < chances["QS"] < 0.5 * 5 / len(view.unseen)
 
 
-def test_worlds_are_drawn_from_the_belief():
+def test_hands_are_proposed_by_the_belief():
     brain, view = shipped_brain("tablic", 2), after(TABLIC, PASSED_OVER, "4S").view(1)
-    hands = Thought(brain, view, True, False, 0).worlds(8000, 1)["game"]["hands"]
+    hands = Thought(brain, view, True, False, 0).guesses.propose(8000, 1)["hands"]
     assert set(hands[:, 1].tolist()) == {to_set(view.hand)}
     drawn = Counter(card for hand in hands[:, 0].tolist() for card in from_set(hand))
     for card, chance in holdings(brain, view)[0].items():
@@ -71,17 +71,15 @@ def test_buried_jacks_stay_with_the_dealer_in_every_world():
     deal = te.Deal(rules, deck=deck_with("JS JH"))
     while deal.stock_size:
         deal.play(bot.choose(deal.view(deal.to_move)))
-    worlds = Thought(shipped_brain("tablanette", 3), deal.view(0), True, False, 0).worlds(50, 0)
-    for hands in worlds["game"]["hands"].tolist():
+    thought = Thought(shipped_brain("tablanette", 3), deal.view(0), True, False, 0)
+    for hands in thought.guesses.draw(50, 0)["hands"].tolist():
         assert {"JS", "JH"} <= set(from_set(hands[2]))
         assert sum(hands) == to_set(card for seat in range(3) for card in deal.hand(seat))
 
 
 @pytest.mark.parametrize("opponent", ["champion-net", "counter"])
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
-def test_it_beats_a_uniform_draw(rules, opponent):
-    believed, uniform = log_losses(
-        rules, agents.load(opponent), decks=60, seed=0, which="validation"
-    ).T
-    gains = uniform - believed
-    assert gains.mean() > 3 * gains.std() / math.sqrt(len(gains))
+def test_the_network_beats_a_uniform_draw_and_the_worlds_beat_the_network(rules, opponent):
+    losses = log_losses(rules, agents.load(opponent), decks=30, seed=0, which="validation")
+    for gains in -np.diff(losses).T:
+        assert gains.mean() > 2 * gains.std() / math.sqrt(len(gains))

@@ -55,6 +55,12 @@ def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
         assert first.choose(view) == second.choose(view.sample_deal(0).view(view.seat))
 
 
+def findings(brain, view):
+    thought = Thought(brain, view, True, False, 0)
+    points = thought.try_moves(thought.guesses.draw(2, 0), thought.moves, 0)
+    return thought.moves.tolist(), points.tolist()
+
+
 @pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
 def test_no_seat_in_a_line_sees_another_hand(rules):
     """A view has been stripped of the hidden cards, but a world in the search has them all."""
@@ -62,8 +68,7 @@ def test_no_seat_in_a_line_sees_another_hand(rules):
     for deal, _ in itertools.islice(side_by_side(rules, 1), 48):
         view, unstripped = deal.view(deal.to_move), deal.view(deal.to_move)
         unstripped._games = deal._games
-        ratings = [Thought(brain, each, True, False, 0).moves for each in (view, unstripped)]
-        assert ratings[0].tolist() == ratings[1].tolist()
+        assert findings(brain, view) == findings(brain, unstripped)
 
 
 def test_it_stays_sensible_after_a_move_that_its_belief_all_but_ruled_out():

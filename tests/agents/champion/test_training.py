@@ -20,7 +20,7 @@ from agents.learning.recipe import Recipe
 from agents.studies.plan import _key_of
 from tablanette_env.engine.cardsets import count
 from tablanette_env.engine.workspace import aligned_zeros, workspace
-from tablanette_env.rules import blank_game
+from tablanette_env.rules import batch_sizes, blank_game
 
 NARROW = {f"widths.{name}": 64 for name in Widths.model_fields}
 TINY = NARROW | {"total_steps": 2000, "threads": 1, "practice.deals": 32, "validation.deals": 2}
@@ -108,7 +108,7 @@ def test_the_losses_and_their_gradient_are_those_that_torch_finds():
 def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(table):
     brain = shipped_brain(*table)
     lessons, _ = lessons_of(brain.packed, brain.header.rules)
-    positions = lessons.trail[1 : 1 + 3 * brain.header.rules.players]
+    positions = lessons.trail[1 : 1 + 48 // len(batch_sizes(brain.header.rules))]
     assert positions["beliefs"].any()
     for position in positions:
         deal = te.Deal._around(brain.header.rules, np.array([position["game"]]))
