@@ -31,11 +31,11 @@ BUILT_IN = {
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
     "champion": BuiltIn(
         Champion,
-        1,
+        2,
         {"work": None, "ms": None, "belief": True, "match": True, "endgame": True},
         is_everywhere=False,
     ),
-    "champion-net": BuiltIn(ChampionNet, 1, {"sample": False, "belief": True}, is_everywhere=False),
+    "champion-net": BuiltIn(ChampionNet, 2, {"sample": False, "belief": True}, is_everywhere=False),
     "openspiel-ismcts": BuiltIn(
         OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_everywhere=False
     ),

@@ -3,7 +3,7 @@ version: 1
 method: champion
 game: tablic
 players: 2
-total_steps: 72_000_000
+total_steps: 75_000_000
 threads: auto
 checkpoint_seconds: 120
 

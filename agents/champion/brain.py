@@ -16,9 +16,11 @@ from ..learning.tensor_file import (
     damaged,
     digest,
     read_tensors,
+    under_prefix,
     write_tensors,
 )
-from .weights import Packed
+from .compiled.network import Net
+from .weights import MIMIC, Packed, own_layers
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
@@ -44,12 +46,23 @@ class BrainHeader(pydantic.BaseModel):
 
 
 class Brain:
-    """The three networks for one table. It never changes, so copies of a player share it."""
+    """The networks for one table. It never changes, so copies of a player share it.
+
+    Until a run has trained a mimic, the policy stands in for it.
+    """
 
     def __init__(self, name: str, header: BrainHeader, weights: Tensors) -> None:
         self.name, self.header, self.weights = name, header, weights
-        self.packed = Packed(header.widths, weights)
+        own = own_layers(weights)
+        self.packed = Packed(header.widths, own)
+        self._mimic = Packed(header.widths, own | under_prefix(MIMIC, weights)).flat
         self.sha256 = digest(weights)
+
+    @property
+    def nets(self) -> tuple[Net, Net]:
+        """Its own and the mimic's, with this thread's scratch in common."""
+        net = self.packed.net
+        return net, Net(net.layers, self._mimic, net.units)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Brain":
         return self

@@ -16,7 +16,7 @@ from ..loading import load
 from .brain import Brain, BrainHeader
 from .learner import Frozen, Learner
 from .players import ChampionNet, require_champion_net
-from .weights import first_weights
+from .weights import first_weights, own_layers
 
 _DEALS_IN_A_ROW = 1024  # of the logs, whose figures are then means over several updates
 
@@ -30,7 +30,7 @@ class ChampionCourse(Course):
             weights = (
                 require_champion_net(load(config.init), "init").brain_for(config.full_rules).weights
             )
-        self._learner = Learner(config, weights, _frozen(recipe))
+        self._learner = Learner(config, own_layers(weights), _frozen(recipe))
 
     @property
     def counts(self) -> dict[str, int]:

@@ -20,8 +20,8 @@ _PROPOSALS = 3  # for each world that is drawn
 class Guesses:
     """With a mind that does not believe, hands are uniform and styles go by their prior."""
 
-    def __init__(self, net: Net, position: Array, mind: Array) -> None:
-        self._net, self._position, self._mind = net, position, mind
+    def __init__(self, nets: tuple[Net, Net], position: Array, mind: Array) -> None:
+        self._nets, self._position, self._mind = nets, position, mind
         self.moves_read = 0  # each costs about as much as a move in a line
         self.styles = np.tile(PRIOR, (MAX_SEATS, 1))  # their chances when this batch began
         if not mind["believes"][0, 0]:
@@ -30,7 +30,7 @@ class Guesses:
         games = self._position["game"].copy()
         self._trail = np.empty(games["moves_made"][0] + 2, POSITION)
         self._readings = np.zeros((games["players"][0], READINGS_KEPT), READING)
-        replay(net, games, self._trail, self.styles, mind, workspace())
+        replay(nets, games, self._trail, self.styles, mind, workspace())
 
     def draw(self, number: int, key: int) -> Array:
         """WORLD records that count alike. They are picked at even steps through the proposals."""
@@ -50,4 +50,4 @@ class Guesses:
     def weigh(self, worlds: Array, key: int) -> None:
         history = self._position, self._trail, self.styles
         scratch = self._readings, self._mind, workspace()
-        self.moves_read += weigh_worlds(self._net, *history, TRUST, key, worlds, *scratch)
+        self.moves_read += weigh_worlds(self._nets, *history, TRUST, key, worlds, *scratch)

@@ -30,7 +30,7 @@ def log_losses(
     net, losses = ChampionNet(), np.zeros((decks, 3))
     brain = net.brain_for(rules)
     for deck in range(decks):
-        turns = []
+        turns: list[tuple[float, float, float]] = []
         for seat in range(2):
             deal = Deal(rules, first_seed(seed, which, whole_match=False) + deck)
             if hasattr(opponent, "reset"):

@@ -21,10 +21,11 @@ from .compiled.state import UNITS
 from .match_odds import final_payoffs, is_near_the_end, margins, match_values
 from .thought import Thought
 
-DEFAULT_WORK, MAX_WORK = 14_000, 100_000_000  # moves played or read in worlds, for one real move
+DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves played or read in worlds, for one real move
 _CANDIDATES = 6
 _HOPELESS = 1.5  # units behind the policy's first choice
-_PRIOR_WORLDS = 64  # that the policy's own ratings count as
+_PRIOR_WORLDS = 48  # that the policy's own ratings count as
+_STANDARD_ERRORS = 2.2  # behind the leader, at which a move is dropped
 _MOST_WORLDS = 4096  # under a budget in work
 _ROUND = 32  # worlds between looks at the clock and at the moves' standing
 _SOLVER_WORK = 500_000  # moves listed
@@ -152,7 +153,7 @@ class Champion(ChampionNet, OwnSolver):
             if standing is None:
                 prior = moves["rating"] * UNITS[view.rules.game == "tablanette"]
                 prior *= _slope(plain, values) if for_match else 1
-                standing = Standing(_PRIOR_WORLDS * prior)
+                standing = Standing(_PRIOR_WORLDS * prior, _STANDARD_ERRORS)
             standing.add(values)
             if standing.worlds >= 2 * _ROUND:
                 moves = moves[standing.drop_the_beaten()]

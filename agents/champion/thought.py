@@ -29,12 +29,12 @@ class Thought:
 
     def __init__(self, brain: Brain, view: View, believes: bool, sample: bool, key: int) -> None:
         self._brain = brain
-        self._net, self._view = brain.packed.net, view
+        self._view = view
         self._mind = one_net_mind(believes and brain.header.believes)
         self._mind["temperature"] = brain.header.temperature * sample
         self._position = np.empty(1, POSITION)
         listed, pick = lookahead.look(
-            self._net, view._games, key, self._position, self._mind, workspace()
+            brain.packed.net, view._games, key, self._position, self._mind, workspace()
         )
         self.moves = self._mind["moves"][0, :listed].copy()  # MOVE records, rated in units
         self.pick = self.moves[pick]
@@ -59,14 +59,16 @@ class Thought:
 
     @functools.cached_property
     def guesses(self) -> Guesses:
-        return Guesses(self._net, self._position, self._mind)
+        return Guesses(self._brain.nets, self._position, self._mind)
 
     def try_moves(self, worlds: Array, moves: Array, key: int) -> Array:
         """(worlds, moves, sides): the forecast of the deal's scores after each move."""
         points = np.zeros((len(worlds), len(moves), self._view.rules.sides))
         scratch = np.empty(2, POSITION), self._mind, workspace()
         line = self.line.moves, self.line.trace
-        lookahead.try_moves(self._net, self._position, worlds, moves, *line, key, points, *scratch)
+        lookahead.try_moves(
+            self._brain.nets, self._position, worlds, moves, *line, key, points, *scratch
+        )
         return points
 
 

@@ -16,6 +16,7 @@ from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 from .compiled.state import BELIEF_SIZE
 
+MIMIC = "mimic"  # the prefix of its layers' names
 _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
 
 
@@ -29,6 +30,11 @@ def shapes(widths: Widths) -> dict[str, tuple[int, int]]:
     )
     sizes = [pair for chain in chains for pair in itertools.pairwise(chain)]
     return dict(zip(LAYER_NAMES, sizes, strict=True))
+
+
+def own_layers(weights: Tensors) -> Tensors:
+    """All but the mimic's."""
+    return {name: values for name, values in weights.items() if not name.startswith(f"{MIMIC}/")}
 
 
 def first_weights(widths: Widths, seed: int) -> Tensors:

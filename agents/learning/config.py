@@ -207,6 +207,7 @@ class PracticeConfig(Section):
     trace: Real = Field(0.8, ge=0, le=1)  # the lambda of that critic
     pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
     opponent: str = SELF  # or a frozen network of a champion
+    mimic_share: Real = Field(0.04, ge=0, lt=1)  # of the run, at its end, in which the mimic learns
 
 
 class ValidationConfig(Section):

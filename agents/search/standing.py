@@ -4,14 +4,18 @@ import numpy as np
 
 from tablanette_env.engine.state import Array
 
-_STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
+_STANDARD_ERRORS = 3.0
 
 
 class Standing:
     """Worlds are shared, so each move is compared with the leader world by world."""
 
-    def __init__(self, head_start: Array) -> None:
-        """`head_start` is added to each move's sum of values."""
+    def __init__(self, head_start: Array, standard_errors: float | None = None) -> None:
+        """`head_start` is added to each move's sum of values.
+
+        A move is beaten once it is more than `standard_errors` behind the leader.
+        """
+        self._standard_errors = standard_errors or _STANDARD_ERRORS
         self.worlds = 0
         self._head_start = head_start
         self._sums = np.zeros(len(head_start))
@@ -34,7 +38,7 @@ class Standing:
         squares = products[leader, leader] - 2 * products[leader] + products.diagonal()
         noise = np.sqrt(np.maximum(squares - gaps**2 / self.worlds, 0))
         alive: Array = (
-            gaps + self._head_start[leader] - self._head_start <= _STANDARD_ERRORS * noise
+            gaps + self._head_start[leader] - self._head_start <= self._standard_errors * noise
         )
         alive[leader] = True
         self._sums, self._head_start = self._sums[alive], self._head_start[alive]

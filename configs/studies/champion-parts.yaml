@@ -7,6 +7,7 @@ settings:
   widths.move: 128
   widths.value: 128
   practice.deals: 16
+  practice.mimic_share: 0
   validation.deals: 20
 variants:
   with a pool: {practice.pool_share: 0.3}

@@ -14,7 +14,16 @@ import tablanette_env as te
 STORED = SAMPLES / "format-1"
 
 
-@pytest.mark.parametrize("name", ["run", "run/best", "mlp.safetensors", "champion.safetensors"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "run",
+        "run/best",
+        "mlp.safetensors",
+        "champion.safetensors",
+        "champion-with-mimic.safetensors",
+    ],
+)
 def test_a_stored_model_plays_as_it_did(name):
     stored = agents.Evaluation.load(STORED / f"{name.split('.')[0].replace('/', '-')}.json")
     before = stored.results[0]
@@ -37,7 +46,8 @@ def test_a_stored_run_resumes(tmp_path):
 def test_a_stored_run_of_a_champion_resumes(tmp_path, no_pictures):
     folder = shutil.copytree(STORED / "champion-run", tmp_path / "run")
     run = agents.train(resume=folder, progress=False)
-    assert (run.finished, run.steps) == (True, 16 * 48)
+    assert (run.finished, run.steps) == (True, 3 * 16 * 48)
+    assert "mimic/rating" in agents.load(run).brain.weights
 
 
 def test_stored_results_open_whole():

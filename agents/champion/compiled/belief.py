@@ -23,7 +23,7 @@ from tablanette_env.engine.workspace import Work
 from ...search.compiled.worlds import moves_in_batch
 from .inputs import put_counts
 from .network import CLUE, CLUE_OUT, Net, blank_inputs, output, run_chain
-from .state import BELIEF_SIZE
+from .state import BELIEF_SIZE, is_open
 
 SUREST = 6.0  # the limit of a log-weight, so that no hand is ever ruled out
 PREVIOUS, _BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
@@ -35,7 +35,7 @@ _TRAILED, _CAPTURED, _MISSED, _COULD, _AFTER, _OPENED, _SWEEPS, _TABLE, _UNSEEN,
 @compiled
 def is_worth_revising(game: Game, held: int) -> bool:
     """Not for an empty hand, nor where the other player knows every card."""
-    return held > 0 and (game.players > 2 or game.stock_size > 0)
+    return held > 0 and not is_open(game)
 
 
 @compiled

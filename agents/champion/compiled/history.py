@@ -15,7 +15,7 @@ from ...search.compiled.worlds import moves_in_batch
 from .network import Net
 from .policy import advance
 from .state import BELIEF_SIZE, Mind, Position
-from .styles import PRIOR, STYLES, chance_of, rate_for_styles
+from .styles import EVERY_STYLE, PRIOR, STYLES, chance_of, rate_for_style
 
 # The power to which a move's chance is raised. No style is exact, so each move counts for less.
 CREDIT = 0.75
@@ -24,7 +24,9 @@ _LARGEST_TABLE = 12  # on which a move is read. A larger one would take too long
 
 
 @kernel
-def replay(net: Net, games: Array, trail: Array, styles: Array, minds: Array, work: Array) -> None:
+def replay(
+    nets: tuple[Net, Net], games: Array, trail: Array, styles: Array, minds: Array, work: Array
+) -> None:
     """Fill `trail` with the position before each move, and then the present one.
 
     It needs one more POSITION as scratch. (seats, STYLES) `styles` gets each style's chance at the
@@ -32,14 +34,14 @@ def replay(net: Net, games: Array, trail: Array, styles: Array, minds: Array, wo
     """
     game, mind = games[0], minds[0]
     _rewind(game, trail)
-    _play_forwards(net, game, trail, mind, work[0])
+    _play_forwards(nets, game, trail, mind, work[0])
     for seat in range(game.players):
         for style in range(STYLES):
             styles[seat, style] = PRIOR[style]
     for number in range(game.moves_made - moves_in_batch(game)):
         seat = trail[number].game.to_move
         if seat != game.to_move:
-            _read_move(net, game, trail[number], styles[seat], mind, work[0])
+            _read_move(nets, game, trail[number], styles[seat], mind, work[0])
         if trail[number + 1].game.stock_size != trail[number].game.stock_size:
             for each in range(game.players):
                 _carry_over(styles[each])
@@ -66,7 +68,7 @@ def _rewind(game: Game, trail: Array) -> None:
 
 
 @compiled
-def _play_forwards(net: Net, game: Game, trail: Array, mind: Mind, work: Work) -> None:
+def _play_forwards(nets: tuple[Net, Net], game: Game, trail: Array, mind: Mind, work: Work) -> None:
     """Fill in what cannot be found backwards."""
     first, spare = trail[0], trail[len(trail) - 1]
     first.game.last_capturer, first.game.last_sweep = NOBODY, 0
@@ -77,7 +79,7 @@ def _play_forwards(net: Net, game: Game, trail: Array, mind: Mind, work: Work) -
     for number in range(game.moves_made):
         trail[len(trail) - 1] = trail[number]
         kind, taken = kind_of(game.played[number] + 0), counts_of(game.captured[number])
-        advance((net, net), spare, kind, taken, mind, work)
+        advance(nets, spare, kind, taken, mind, work)
         later = trail[number + 1]
         later.game.last_capturer = spare.game.last_capturer
         later.game.last_sweep, later.game.jacks_due = spare.game.last_sweep, spare.game.jacks_due
@@ -97,11 +99,11 @@ def _carry_over(chances: Array) -> None:
 
 @compiled
 def _read_move(
-    net: Net, game: Game, past: Position, weights: Array, mind: Mind, work: Work
+    nets: tuple[Net, Net], game: Game, past: Position, weights: Array, mind: Mind, work: Work
 ) -> None:
     """Scale each style's weight by its chance of the move that `game` logs for this position."""
     if count_bits(past.game.table) <= _LARGEST_TABLE:
-        number, listed = past.game.moves_made, rate_for_styles(net, past, mind, work)
+        number, listed = past.game.moves_made, rate_for_style(nets, past, EVERY_STYLE, mind, work)
         kind, taken = kind_of(game.played[number] + 0), counts_of(game.captured[number])
         for style in range(STYLES):
             weights[style] *= chance_of(style, kind, taken, listed, mind) ** CREDIT
@@ -109,7 +111,7 @@ def _read_move(
 
 @compiled
 def read_batch(
-    net: Net,
+    nets: tuple[Net, Net],
     game: Game,
     trail: Array,
     seat: int,
@@ -124,6 +126,6 @@ def read_batch(
         if trail[number].game.to_move == seat:
             hand |= only(game.played[number] + 0)
             trail[number].game.hands[seat] = hand
-            _read_move(net, game, trail[number], weights, mind, work)
+            _read_move(nets, game, trail[number], weights, mind, work)
             read += 1
     return read

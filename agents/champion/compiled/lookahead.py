@@ -14,7 +14,7 @@ from .network import Net
 from .odds import hidden_size, weigh_hands
 from .policy import advance, pick_move, rate_moves
 from .state import BELIEF_SIZE, Mind, Position
-from .styles import rate_for_styles, restyle
+from .styles import rate_for_style, restyle
 from .value import forecast
 
 
@@ -66,7 +66,7 @@ def believe(
 
 @kernel
 def try_moves(
-    net: Net,
+    nets: tuple[Net, Net],
     positions: Array,
     worlds: Array,
     moves: Array,
@@ -92,17 +92,17 @@ def try_moves(
         _lay_out(spare[1].game, world.hands, word + 1)
         for index in range(len(moves)):
             spare[0], weight = spare[1], 1.0
-            advance((net, net), line, moves[index].kind, moves[index].taken, mind, work[0])
+            advance(nets, line, moves[index].kind, moves[index].taken, mind, work[0])
             for made in range(1, horizon + 1):
                 if made < horizon and line.game.to_move == NOBODY:
                     deal_batch(line.game)
                 share = weight if made == horizon else weight * (1 - trace)
                 if share:
-                    forecast(net, line, work[0])
+                    forecast(nets[0], line, work[0])
                     for side in range(line.game.sides):
                         points[number, index, side] += share * line.points[side]
                 if made < horizon:
-                    _play_on(net, line, own, world.styles, word, mind, work[0])
+                    _play_on(nets, line, own, world.styles, word, mind, work[0])
                 weight *= trace
 
 
@@ -122,13 +122,13 @@ def _lay_out(game: Game, hands: Array, key: int) -> None:
 
 @compiled
 def _play_on(
-    net: Net, line: Position, own: int, styles: Array, key: int, mind: Mind, work: Work
+    nets: tuple[Net, Net], line: Position, own: int, styles: Array, key: int, mind: Mind, work: Work
 ) -> None:
     """The searching seat makes the policy's best move, and each other seat one in its style."""
     if line.game.to_move == own:
-        listed = rate_moves(net, line.game, line.beliefs[0], mind, work)
+        listed = rate_moves(nets[0], line.game, line.beliefs[0], mind, work)
     else:
-        listed = rate_for_styles(net, line, mind, work)
+        listed = rate_for_style(nets, line, styles[line.game.to_move], mind, work)
         restyle(styles[line.game.to_move], listed, mind)
     move = mind.moves[pick_move(line.game, listed, key, mind)]
-    advance((net, net), line, move.kind, move.taken, mind, work)
+    advance(nets, line, move.kind, move.taken, mind, work)

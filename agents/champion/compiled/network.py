@@ -1,9 +1,10 @@
-"""The three networks, forwards. Their inputs are written straight into `units`.
+"""The networks, forwards. Their inputs are written straight into `units`.
 
 policy  state -> STATE -> CONTEXT --+
         each move -> MOVE ----------+-> JOINT -> DEEP -> RATING
 belief  a seat's move -> CLUE -> CLUE_DEEP -> CLUE_OUT, which is added to the belief so far
 value   position -> VALUE -> VALUE_DEEP -> VALUE_OUT, the points still to come for each side
+mimic   a second `Net`, whose policy has other weights
 """
 
 from typing import NamedTuple
@@ -20,6 +21,7 @@ LAYER_NAMES = (
 )
 STATE, CONTEXT, MOVE, JOINT, DEEP, RATING = range(6)
 CLUE, CLUE_DEEP, CLUE_OUT, VALUE, VALUE_DEEP, VALUE_OUT = range(6, 12)
+POLICY_LAYERS = LAYER_NAMES[: RATING + 1]
 STATE_INPUTS, MOVE_INPUTS, CLUE_INPUTS, VALUE_INPUTS = 192, 128, 192, 192
 ROWS = MOST_MOVES  # that every layer has room for
 

@@ -31,8 +31,16 @@ def rate_moves(net: Net, game: Game, beliefs: Array, mind: Mind, work: Work) -> 
     """
     listed, _ = list_moves(game, CAPTURES_RATED, mind.moves, work)
     mind.moves[0].rating = 0.0
-    if listed == 1:
-        return 1
+    if listed > 1:
+        put_inputs(net, game, beliefs, listed, mind, work)
+        run_policy(net, 1, listed)
+        for number in range(listed):
+            mind.moves[number].rating = output(net, RATING, number, 0)
+    return listed
+
+
+@compiled
+def put_inputs(net: Net, game: Game, beliefs: Array, listed: int, mind: Mind, work: Work) -> None:
     table = counts_of(game.table)
     for number in range(listed):
         move = mind.moves[number]
@@ -44,10 +52,6 @@ def rate_moves(net: Net, game: Game, beliefs: Array, mind: Mind, work: Work) -> 
         put_move(
             game, move.kind, move.taken, net.units[blank_inputs(net, MOVE, number) :], mind, work
         )
-    run_policy(net, 1, listed)
-    for number in range(listed):
-        mind.moves[number].rating = output(net, RATING, number, 0)
-    return listed
 
 
 @compiled

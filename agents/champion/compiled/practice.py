@@ -99,23 +99,33 @@ def practise(
 ) -> None:
     """`rules` is a blank (1,) GAME."""
     mind, tally, start = minds[0], lessons.tally[0], lessons.trail[0]
-    tally.pairs = tally.hands = tally.outcomes = tally.moves = 0
-    tally.margin = tally.points = tally.squared_lead = 0.0
+    clear_tally(tally)
     for deal in range(deals):
         word = random_word(key, deal)
         start.game = rules[0]
-        side = _take_seats(start.game, word, drill, mind)
+        side = take_seats(start.game, word, drill, mind)
         shuffle(random_word(word, 0), work[0].deck)
         open_deal(start.game, work[0].deck)
         while start.game.stock_size:
             _play_batch(nets, random_word(word, 1), drill, lessons, mind, work[0])
-        tally.margin += margin_of(start.game, start.points, side)
-        tally.points += (start.points[0] + start.points[1]) / 2
-        tally.squared_lead += (start.points[0] - start.points[1]) ** 2
+        note_scores(start, side, tally)
 
 
 @compiled
-def _take_seats(game: Game, word: int, drill: Drill, mind: Mind) -> int:
+def clear_tally(tally: Any) -> None:
+    tally.pairs = tally.hands = tally.outcomes = tally.moves = 0
+    tally.margin = tally.points = tally.squared_lead = 0.0
+
+
+@compiled
+def note_scores(end: Position, side: int, tally: Any) -> None:
+    tally.margin += margin_of(end.game, end.points, side)
+    tally.points += (end.points[0] + end.points[1]) / 2
+    tally.squared_lead += (end.points[0] - end.points[1]) ** 2
+
+
+@compiled
+def take_seats(game: Game, word: int, drill: Drill, mind: Mind) -> int:
     """Returns a side that the learner has."""
     side = below(random_word(word, 2), game.sides)
     mind.nets = 2 if _chance(word, 3) < drill.frozen_share else 1
@@ -147,7 +157,7 @@ def _play_batch(
         chosen = pick_move(game, listed, key, mind)
         if net == 0:
             tally.moves += 1
-            _note_rivals(
+            note_rivals(
                 nets[0], turn, listed, chosen, key + 1 + game.moves_made, drill, lessons, mind
             )
         if drill.horizon:
@@ -175,7 +185,7 @@ def _copy(source: Array, start: int, target: Array) -> None:
 
 
 @compiled
-def _note_rivals(
+def note_rivals(
     net: Net,
     turn: int,
     listed: int,

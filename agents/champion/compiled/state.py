@@ -18,6 +18,7 @@ CAPTURES_RATED = 12  # of each card, and its richest
 MOST_MOVES = room_for(CAPTURES_RATED)
 BELIEF_SIZE = 2 * KINDS
 UNITS = (1.0, 4.0)  # the points that the networks count as 1, in Tablić and in Tablanette
+TERMS = 4  # of a style
 NETS = 2  # that can sit at one table: the learner, and a frozen opponent
 
 # A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
@@ -39,8 +40,7 @@ MIND = np.dtype(
         ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
         # Scratch
         ("moves", MOVE, (MOST_MOVES,)),
-        ("gains", np.float64, (MOST_MOVES,)),  # of those moves, in units
-        ("reply_gains", np.float64, (MOST_MOVES,)),
+        ("appeals", np.float64, (MOST_MOVES, TERMS)),  # of those moves, by a style's terms
         ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
         ("spares", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
         ("terms", np.float64, (KINDS, 5)),
@@ -54,6 +54,12 @@ MIND = np.dtype(
 @compiled
 def unit(game: Game) -> float:
     return UNITS[1] if game.is_tablanette else UNITS[0]
+
+
+@compiled
+def is_open(game: Game) -> bool:
+    """Whether each seat knows every card, as two do in the last batch."""
+    return game.players == 2 and game.stock_size == 0
 
 
 class _PerThread(threading.local):

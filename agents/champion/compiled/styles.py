@@ -1,7 +1,7 @@
 """The ways in which another seat may play. The search works out which of them it is facing.
 
-A style draws its move from a softmax over three terms, all in units: the policy's rating, the
-yardstick bots' gain, and the gain that the next seat can expect in reply.
+A style draws its move from a softmax over four terms, all in units: the policy's rating, the
+mimic's, the yardstick bots' gain, and the gain that the next seat can expect in reply.
 """
 
 import math
@@ -12,57 +12,78 @@ from tablanette_env.engine.cardsets import Counts, counts_of, one
 from tablanette_env.engine.compiler import compiled
 from tablanette_env.engine.replies import gain, next_hand, outlook, recall
 from tablanette_env.engine.scoring import FIFTHS
-from tablanette_env.engine.state import Game
 from tablanette_env.engine.workspace import Work
 
-from .network import Net
-from .policy import rate_moves
-from .state import Mind, Position, unit
+from ...search.compiled.moves import list_moves
+from .network import RATING, Net, output, run_policy
+from .policy import put_inputs
+from .state import CAPTURES_RATED, TERMS, Mind, Position, is_open, unit
 
-_TABLE = {  # its chance before any move is seen, and the weights of the three terms
-    "the network itself": (0.05, 20.0, 0.0, 0.0),
-    "close to it": (0.15, 6.0, 0.3, -0.3),
-    "strong, with other ideas": (0.40, 3.4, 0.6, -0.6),
-    "loose": (0.10, 1.8, 0.4, -0.4),
-    "cautious": (0.10, 2.6, 1.8, -1.8),
-    "mostly counting": (0.06, 0.7, 4.0, -3.2),
-    "only counting": (0.05, 0.0, 30.0, -24.0),
-    "greedy": (0.06, 0.0, 12.0, 0.0),
-    "random": (0.03, 0.0, 0.0, 0.0),
+_POLICY, _MIMIC, _GAIN, _REPLY = range(TERMS)
+_TABLE = {  # its chance before any move is seen, and the weights of the terms
+    "the network itself": (0.05, 20.0, 0.0, 0.0, 0.0),
+    "close to it": (0.12, 5.0, 0.0, 0.0, 0.0),
+    "searching": (0.35, 0.0, 4.6, 0.0, 0.0),
+    "searching loosely": (0.12, 0.0, 2.7, 0.0, 0.0),
+    "loose": (0.08, 2.0, 0.0, 0.5, -0.5),
+    "cautious": (0.08, 0.0, 3.0, 1.5, -1.5),
+    "mostly counting": (0.06, 0.7, 0.0, 4.0, -3.2),
+    "only counting": (0.05, 0.0, 0.0, 30.0, -24.0),
+    "greedy": (0.06, 0.0, 0.0, 12.0, 0.0),
+    "random": (0.03, 0.0, 0.0, 0.0, 0.0),
 }
 STYLE_NAMES = tuple(_TABLE)
 STYLES = len(_TABLE)
+EVERY_STYLE = -1
 PRIOR = np.array([row[0] for row in _TABLE.values()])
 _WEIGHTS = np.array([row[1:] for row in _TABLE.values()])
 _SLIP = 0.02  # the share of moves taken to be arbitrary, so that none rules out a hand or a style
 
 
 @compiled
-def rate_for_styles(net: Net, position: Position, mind: Mind, work: Work) -> int:
-    """As `rate_moves`, and fill `mind.gains` and `mind.reply_gains` too."""
-    game = position.game
-    listed = rate_moves(net, game, position.beliefs[0], mind, work)
+def rate_for_style(
+    nets: tuple[Net, Net], position: Position, style: int, mind: Mind, work: Work
+) -> int:
+    """List the moves, with the `mind.appeals` that this style needs. Returns their number.
+
+    `nets` are the champion's own and its mimic, which share their `units`.
+    """
+    game, has_inputs = position.game, False
+    listed, _ = list_moves(game, CAPTURES_RATED, mind.moves, work)
     table, reply, scale = counts_of(game.table), next_hand(game), 1 / (FIFTHS * unit(game))
     for number in range(listed):
-        kind, taken = mind.moves[number].kind, mind.moves[number].taken
+        kind, taken, appeals = (
+            mind.moves[number].kind,
+            mind.moves[number].taken,
+            mind.appeals[number],
+        )
         after = recall(game, table - taken if taken else table + one(kind), work)
-        mind.gains[number] = scale * gain(game, kind, table, taken)
-        mind.reply_gains[number] = scale * outlook(game, reply, after, work).gain / reply.hands
+        appeals[_POLICY] = appeals[_MIMIC] = 0.0
+        appeals[_GAIN] = scale * gain(game, kind, table, taken)
+        appeals[_REPLY] = scale * outlook(game, reply, after, work).gain / reply.hands
+    for term in range(_GAIN):
+        if listed > 1 and (style == EVERY_STYLE or _WEIGHTS[style, term]):
+            net = nets[_POLICY if is_open(game) else term]  # where `search` turns to the solver
+            if not has_inputs:
+                put_inputs(net, game, position.beliefs[0], listed, mind, work)
+                has_inputs = True
+            run_policy(net, 1, listed)
+            for number in range(listed):
+                mind.appeals[number, term] = output(net, RATING, number, 0)
     return listed
 
 
 @compiled
 def _logit(style: int, number: int, mind: Mind) -> float:
-    return (
-        _WEIGHTS[style, 0] * mind.moves[number].rating
-        + _WEIGHTS[style, 1] * mind.gains[number]
-        + _WEIGHTS[style, 2] * mind.reply_gains[number]
-    )
+    logit = 0.0
+    for term in range(TERMS):
+        logit += _WEIGHTS[style, term] * mind.appeals[number, term]
+    return logit
 
 
 @compiled
 def restyle(style: int, listed: int, mind: Mind) -> None:
-    """Turn the ratings into the style's logits, for `pick_move` at a temperature of 1."""
+    """Make the moves' ratings the style's logits, for `pick_move` at a temperature of 1."""
     for number in range(listed):
         mind.moves[number].rating = _logit(style, number, mind)
 

@@ -108,7 +108,7 @@ def _hand_weight(belief: Array, hand: Counts) -> float:
 
 @kernel
 def weigh_worlds(
-    net: Net,
+    nets: tuple[Net, Net],
     positions: Array,
     trail: Array,
     styles: Array,
@@ -136,7 +136,7 @@ def weigh_worlds(
                     reading.hand, weights = counts_of(cards), reading.weights
                     for style in range(STYLES):
                         weights[style] = styles[seat, style]
-                    read += read_batch(net, game, trail, seat, cards, weights, minds[0], work[0])
+                    read += read_batch(nets, game, trail, seat, cards, weights, minds[0], work[0])
                 word = random_word(key, number * MAX_SEATS + seat)
                 world.styles[seat], whole = _draw_style(reading.weights, word)
                 proposed = _hand_weight(

@@ -8,7 +8,7 @@ rules:
   two_of_clubs: null
   leftovers: null
   target: null
-total_steps: 16000000
+total_steps: 16666666
 total_moves: null
 total_deals: null
 init: null
@@ -34,6 +34,7 @@ practice:
   trace: 0.8
   pool_share: 0.0
   opponent: self
+  mimic_share: 0.04
 validation:
   every: 2000000
   deals: 300

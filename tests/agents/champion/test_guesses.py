@@ -8,11 +8,12 @@ from playing import TABLANETTE, TABLIC, deck_with, effect, label, shuffled, trai
 
 import agents
 import tablanette_env as te
-from agents.champion.brain import shipped_brain, shipped_tables
+from agents.champion.brain import Brain, shipped_brain, shipped_tables
 from agents.champion.compiled import styles
 from agents.champion.compiled.history import CREDIT
 from agents.champion.guesses import TRUST
 from agents.champion.thought import Thought
+from agents.learning.tensor_file import under_prefix
 from agents.search.endgame import move_of
 from tablanette_env.cards import from_set, to_set
 from tablanette_env.engine.state import CARDS
@@ -72,6 +73,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
         ("counter", "only counting"),
         ("greedy", "greedy"),
         ("random", "random"),
+        ("search,endgame=false", "searching"),
         ("champion-net", "the network itself"),
     ],
 )
@@ -79,7 +81,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
 def test_it_recognises_how_the_other_seat_plays(rules, name, style):
     views = [play(te.Deal(rules, seed=seed), name, 36)[-1] for seed in range(12)]
     chances = np.mean([think(view).guesses.styles[1] for view in views], axis=0)
-    assert styles.STYLE_NAMES[chances.argmax()] == style
+    assert styles.STYLE_NAMES[chances.argmax()].startswith(style)
 
 
 def reply_gain(view, table):
@@ -93,11 +95,14 @@ def reply_gain(view, table):
 def chances_of(made, view):
     """By each style, from the view of the seat that made the move."""
     terms = {}
-    for kind, taken, rating in think(view).moves.tolist():
+    brain = shipped_brain("tablic", 2)
+    mimic = Brain("", brain.header, brain.weights | under_prefix("mimic", brain.weights))
+    others = Thought(mimic, view, True, False, 0).moves["rating"]
+    for (kind, taken, rating), other in zip(think(view).moves.tolist(), others, strict=True):
         move = move_of(view, kind, taken)
         left = set(view.table) - set(move.captured) if taken else {*view.table, move.card}
         own = float(referee.gain(TABLIC, move.card, move.captured, view.table))
-        terms[effect(move)] = np.exp(styles._WEIGHTS @ (rating, own, reply_gain(view, left)))
+        terms[effect(move)] = np.exp(styles._WEIGHTS @ (rating, other, own, reply_gain(view, left)))
     return 0.98 * terms[effect(made)] / sum(terms.values()) + 0.02 / len(terms)
 
 

@@ -29,6 +29,7 @@ def test_four_champions_ship_each_with_its_config_and_card():
         assert (config.full_rules, config.widths) == (brain.header.rules, brain.header.widths)
         assert config.widths == Recipe("champion", None, False).config.widths
         assert 0 <= brain.header.steps - config.total_steps < 48 * config.practice.deals
+        assert "mimic/rating" in brain.weights
         assert stem.with_suffix(".safetensors").stat().st_size < 5_000_000
         assert brain.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
 
@@ -96,7 +97,7 @@ def lines_played(monkeypatch, agent, view):
 
 def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
     monkeypatch.setattr(players, "_HOPELESS", 1e9)
-    monkeypatch.setattr("agents.search.standing._STANDARD_ERRORS", 1e9)
+    monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
     agent = agents.load("champion,work=2000", seed=0)
     assert 2000 <= sum(lines_played(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
     assert 0 < sum(lines_played(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200

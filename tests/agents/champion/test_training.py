@@ -11,12 +11,16 @@ import tablanette_env as te
 from agents.champion import course
 from agents.champion.brain import shipped_brain
 from agents.champion.compiled.gradients import Tape, learn, transpose_all
+from agents.champion.compiled.mimicry import ask_search, new_teacher
+from agents.champion.compiled.network import POLICY_LAYERS
 from agents.champion.compiled.practice import Drill, blank_lessons, practise
 from agents.champion.compiled.state import BELIEF_SIZE, MIND
 from agents.champion.thought import Thought
-from agents.champion.weights import Packed, first_weights
+from agents.champion.weights import Packed, first_weights, own_layers
 from agents.learning.config import Widths
 from agents.learning.recipe import Recipe
+from agents.learning.tensor_file import digest, under_prefix
+from agents.search.players import WEIGHTS
 from agents.studies.plan import _key_of
 from tablanette_env.engine.cardsets import count
 from tablanette_env.engine.workspace import aligned_zeros, workspace
@@ -48,6 +52,16 @@ def chain(weights, values, *names):
     for number, name in enumerate(names):
         values = (values.relu() if number else values) @ weights[name][:-1] + weights[name][-1]
     return values
+
+
+def tensor(values):
+    return torch.tensor(values.astype(np.float64))
+
+
+def rate(weights, pairs):
+    joined = chain(weights, tensor(pairs["state"]), "state", "context")[:, None]
+    joined = joined + chain(weights, tensor(pairs["moves"]), "move")
+    return chain(weights, joined.relu(), "joint", "deep", "rating")[..., 0]
 
 
 def belief_loss(belief, pool, hand):
@@ -83,12 +97,7 @@ def test_the_losses_and_their_gradient_are_those_that_torch_finds():
         getattr(lessons, name)[: lessons.tally[name][0]] for name in ("pairs", "hands", "outcomes")
     )
 
-    def tensor(values):
-        return torch.tensor(values.astype(np.float64))
-
-    joined = chain(weights, tensor(pairs["state"]), "state", "context")[:, None]
-    joined = joined + chain(weights, tensor(pairs["moves"]), "move")
-    ratings = chain(weights, joined.relu(), "joint", "deep", "rating")[..., 0]
+    ratings = rate(weights, pairs)
     clues = tensor(hands["inputs"])
     beliefs = 2 * clues[:, :BELIEF_SIZE] + chain(weights, clues, "clue", "clue_deep", "clue_out")
     values = chain(weights, tensor(outcomes["inputs"]), "value", "value_deep", "value_out")
@@ -117,7 +126,7 @@ def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(
 
 
 def test_stops_and_threads_change_nothing(tmp_path):
-    settings = {"total_steps": 3500, "practice.pool_share": 0.5}
+    settings = {"total_steps": 6000, "practice.pool_share": 0.5, "practice.mimic_share": 0.5}
     whole = train(tmp_path / "whole", settings)
     run = train(tmp_path / "broken", settings | {"threads": 2}, minutes=ONE_UPDATE)
     assert not run.finished
@@ -125,6 +134,32 @@ def test_stops_and_threads_change_nothing(tmp_path):
         run = agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
     assert outcome(run.folder) == outcome(whole.folder)
     assert agents.evaluate(f"{run.folder}/best,search=true,work=50", "greedy", deals=1).results
+
+
+def test_the_mimic_learns_last_and_changes_nothing_else(tmp_path):
+    alone, both = (
+        agents.load(train(tmp_path / str(steps), {"total_steps": steps} | more)).brain.weights
+        for steps, more in (
+            (3072, {"practice.mimic_share": 0}),
+            (6144, {"practice.mimic_share": 0.5}),
+        )
+    )
+    assert digest(own_layers(both)) == digest(alone)
+    assert both.keys() - alone.keys() == {f"mimic/{name}" for name in POLICY_LAYERS}
+    assert all(0 < abs(both[f"mimic/{n}"] - alone[n]).max() < 0.01 for n in POLICY_LAYERS)
+
+
+def test_the_mimics_lessons_are_gaps_that_the_shipped_mimic_predicts_better_than_the_policy():
+    brain, lessons, minds = shipped_brain("tablic", 2), blank_lessons(30), np.zeros(1, MIND)
+    minds["believes"] = 1
+    drill, nets = Drill(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (brain.packed.net,) * 2
+    task = nets, blank_game(TABLIC).copy(), 0, 30, drill, lessons, minds, workspace()
+    ask_search(*task, new_teacher(WEIGHTS["tablic"]))
+    pairs, errors = lessons.pairs[: lessons.tally["pairs"][0]], []
+    for weights in (under_prefix("mimic", brain.weights), brain.weights):
+        ratings = rate({name: tensor(values) for name, values in weights.items()}, pairs).numpy()
+        errors.append(np.square(ratings[:, 0] - ratings[:, 1] - pairs["gap"]).mean())
+    assert errors[0] < errors[1] < pairs["gap"].var()
 
 
 def test_it_learns(tmp_path):
@@ -141,8 +176,9 @@ def test_a_best_response_starts_from_the_champion_and_learns_from_its_own_seat(t
     brain, shipped = agents.load(run).brain, shipped_brain("tablanette", 2)
     assert (run.steps, brain.header.rules) == (32 * 24, TABLANETTE)
     assert brain.header.trained_against == "champion-net,sample=true"
-    for name, values in shipped.weights.items():
-        np.testing.assert_allclose(brain.weights[name], values, atol=1e-6)
+    assert brain.weights.keys() == own_layers(shipped.weights).keys()
+    for name, values in brain.weights.items():
+        np.testing.assert_allclose(values, shipped.weights[name], atol=1e-6)
 
 
 def test_exploit_takes_the_champions_method(tmp_path):
@@ -182,6 +218,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         ("champion", {"ppo.envs": 8}, "method champion does not read ppo"),
         ("quick", {"practice.reach": 1}, "method ppo does not read practice"),
         ("quick", {"init": "champion-net"}, "Start from the config champion"),
+        ("champion", {"practice.mimic_share": 1}, "mimic_share"),
         ("champion", {"widths.move": 100}, "multiple of 64"),
         ("champion", {"practice.opponent": "counter"}, "needs champion-net there"),
         ("champion", {"practice.opponent": "pool"}, "pool_share"),
