@@ -44,6 +44,7 @@ class ChampionCourse(Course):
         end = (learner.deals // _DEALS_IN_A_ROW + 1) * _DEALS_IN_A_ROW
         while learner.deals < end and learner.done < 1:
             rows.append(learner.update())
+        rows = [row for row in rows if row.keys() == rows[-1].keys()]  # all of one phase
         return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
 
     def weights(self) -> Tensors:

@@ -30,7 +30,13 @@ class Guesses:
         games = self._position["game"].copy()
         self._trail = np.empty(games["moves_made"][0] + 2, POSITION)
         self._readings = np.zeros((games["players"][0], READINGS_KEPT), READING)
+        self._readings["hand"] = -1
         replay(nets, games, self._trail, self.styles, mind, workspace())
+        past = self._trail["game"][:-2]
+        to_read = (past["stock_size"] == games["stock_size"]) & (
+            past["to_move"] != games["to_move"]
+        )
+        self.most_reads = _PROPOSALS * int(to_read.sum())  # for each world that is drawn
 
     def draw(self, number: int, key: int) -> Array:
         """WORLD records that count alike. They are picked at even steps through the proposals."""

@@ -92,6 +92,7 @@ class Learner:
         """Play a round of deals and learn from it. Returns figures for the logs."""
         practice, turn = self._config.practice, 1 - self._config.practice.mimic_share
         if self.done < turn:
+            self._mimic = None  # a run that was made longer goes back to self-play
             student, top_rate, done = self._own, practice.learning_rate, self.done / turn
             if practice.pool_share and len(self._pool) <= done * POOL_SIZE:
                 self._pool.append(Packed(self._config.widths, student.weights))
@@ -117,8 +118,10 @@ class Learner:
         self.deals += practice.deals
         self._score_sums *= math.exp(-practice.deals / _SCORES_KEPT)
         self._score_sums += practice.deals, tally["points"].sum(), tally["squared_lead"].sum()
-        lessons = [max(1, tally[name].sum()) for name in ("pairs", "hands", "outcomes")]
-        figures = dict(zip(LOSSES, (losses / lessons).tolist(), strict=True))
+        lessons = [int(tally[name].sum()) for name in ("pairs", "hands", "outcomes")]
+        figures = {
+            name: loss / n for name, loss, n in zip(LOSSES, losses, lessons, strict=True) if n
+        }
         return figures | {
             "learning_rate": rate,
             "train_margin": tally["margin"].mean() / DEALS_AT_ONCE,

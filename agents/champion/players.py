@@ -143,8 +143,9 @@ class Champion(ChampionNet, OwnSolver):
 
         standing, guesses = None, thought.guesses
         while work > guesses.moves_read and len(moves) > 1 and perf_counter() < deadline:
-            affordable_worlds = (work - guesses.moves_read) / (len(moves) * horizon)
-            worlds = guesses.draw(math.ceil(min(size, affordable_worlds)), self._key())
+            dearest = len(moves) * horizon + guesses.most_reads
+            number = math.ceil(min(size, (work - guesses.moves_read) / dearest))
+            worlds = guesses.draw(number, self._key())
             points = thought.try_moves(worlds, moves, self._key())
             work -= len(worlds) * len(moves) * horizon
             values = plain = margins(points, view.side)

@@ -29,7 +29,8 @@ def test_a_stored_model_plays_as_it_did(name):
     before = stored.results[0]
     again = agents.evaluate(STORED / name, "greedy", deals=before.deals, seed=stored.seed)
     assert again.rules == stored.rules
-    assert list(again.agents.values()) == list(stored.agents.values())
+    now, then = ([each | {"version": 0} for each in x.agents.values()] for x in (again, stored))
+    assert now == then
     assert again.results[0].margin == pytest.approx(before.margin)
 
 

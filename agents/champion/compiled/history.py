@@ -64,6 +64,7 @@ def _rewind(game: Game, trail: Array) -> None:
         past.table = (past.table | captured) & ~card
         if captured:
             past.seen &= ~(captured | card)
+            past.last_capturer = NOBODY
             past.tally[CARDS, side_of(past, past.to_move)] -= count_bits(captured) + 1
 
 
@@ -71,8 +72,7 @@ def _rewind(game: Game, trail: Array) -> None:
 def _play_forwards(nets: tuple[Net, Net], game: Game, trail: Array, mind: Mind, work: Work) -> None:
     """Fill in what cannot be found backwards."""
     first, spare = trail[0], trail[len(trail) - 1]
-    first.game.last_capturer, first.game.last_sweep = NOBODY, 0
-    first.game.jacks_due = count_bits(game.buried)
+    first.game.last_sweep, first.game.jacks_due = 0, count_bits(game.buried)
     for seat in range(MAX_SEATS):
         for place in range(BELIEF_SIZE):
             first.beliefs[0, seat, place] = 0

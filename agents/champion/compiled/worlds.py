@@ -121,8 +121,8 @@ def weigh_worlds(
 ) -> int:
     """Fill in all but the hands. Returns the number of moves that it had to read.
 
-    `trail` and `styles` are as `replay` left them. `readings` is (seats, READINGS_KEPT), and starts
-    as zeros. The moves' chances take the place of the belief's weights, as far as CREDIT goes.
+    `trail` and `styles` are as `replay` left them. `readings` is (seats, READINGS_KEPT), with hands
+    of -1 at first. The moves' chances take the place of the belief's, as far as CREDIT goes.
     """
     game, read = positions[0].game, 0
     for number in range(len(worlds)):
@@ -130,7 +130,7 @@ def weigh_worlds(
         world.weight, world.order = 0.0, counts_of(world.hands[(game.to_move + 1) % game.players])
         for seat in range(game.players):
             cards = world.hands[seat]
-            if seat != game.to_move and cards:
+            if seat != game.to_move:
                 reading = readings[seat, below(random_word(counts_of(cards), 0), READINGS_KEPT)]
                 if reading.hand != counts_of(cards):
                     reading.hand, weights = counts_of(cards), reading.weights

@@ -64,7 +64,8 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
     play(deal, "greedy", 19)
     hands = [deal.hand(0), deal.hand(1)]
     stock = [card for card in deal.view(0).unseen if card not in hands[1]]
-    check_replay(play(te.Deal.from_position(TABLIC, hands, deal.table, stock=stock), "greedy", 9))
+    position = te.Deal.from_position(TABLIC, hands, deal.table, stock=stock)
+    check_replay(play(position, "greedy", 9))
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,12 @@ def test_worlds_follow_bayes_rule_over_hands_and_styles():
     kinds = [from_set(hand)[0].kind for hand in worlds["hands"][:, 0].tolist()]
     np.add.at(drawn, (kinds, worlds["styles"][:, 0]), 1 / len(worlds))
     assert abs(drawn - expected / expected.sum()).sum() < 0.06
+
+
+def test_a_seat_with_no_cards_left_keeps_its_style_for_the_next_batch():
+    guesses = think(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1]).guesses
+    drawn = np.bincount(guesses.draw(200, 0)["styles"][:, 0])
+    assert styles.STYLE_NAMES[drawn.argmax()] == "only counting"
 
 
 def test_with_no_belief_it_reads_nothing():

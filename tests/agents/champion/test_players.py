@@ -82,11 +82,12 @@ def test_it_stays_sensible_after_a_move_that_its_belief_all_but_ruled_out():
     assert {"KH", "KS"} <= set(move.captured)
 
 
-def lines_played(monkeypatch, agent, view):
-    played, real = [], Thought.try_moves
+def work_by_round(monkeypatch, agent, view):
+    played, read, real = [], [0], Thought.try_moves
 
     def counting(self, worlds, moves, key):
-        played.append(len(worlds) * len(moves) * self.line.moves)
+        read.append(self.guesses.moves_read)
+        played.append(len(worlds) * len(moves) * self.line.moves + read[-1] - read[-2])
         return real(self, worlds, moves, key)
 
     with monkeypatch.context() as patch:
@@ -99,8 +100,9 @@ def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
     monkeypatch.setattr(players, "_HOPELESS", 1e9)
     monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
     agent = agents.load("champion,work=2000", seed=0)
-    assert 2000 <= sum(lines_played(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
-    assert 0 < sum(lines_played(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
+    assert 2000 <= sum(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
+    assert 2000 <= sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 5).view(1))) < 2100
+    assert 0 < sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
 
 
 def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
@@ -108,7 +110,7 @@ def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch)
     ticks = itertools.count()
     monkeypatch.setattr(players, "perf_counter", lambda: next(ticks) * 0.0011)
     agent = agents.load("champion,ms=5", seed=0)
-    assert len(lines_played(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) == 4
+    assert len(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) == 4
 
 
 def last_batch(rules, seed, cards):

@@ -149,6 +149,12 @@ def test_the_mimic_learns_last_and_changes_nothing_else(tmp_path):
     assert all(0 < abs(both[f"mimic/{n}"] - alone[n]).max() < 0.01 for n in POLICY_LAYERS)
 
 
+def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
+    run = train(tmp_path, {"total_steps": 3072, "practice.mimic_share": 0.5})
+    rows = rows_of(agents.train(None, {"total_steps": 9216}, resume=run, progress=False).folder)
+    assert [bool(row["value_loss"]) for row in rows[1:]] == [True, False, True, False, False, False]
+
+
 def test_the_mimics_lessons_are_gaps_that_the_shipped_mimic_predicts_better_than_the_policy():
     brain, lessons, minds = shipped_brain("tablic", 2), blank_lessons(30), np.zeros(1, MIND)
     minds["believes"] = 1
