@@ -8,11 +8,11 @@ rules:
   two_of_clubs: null
   leftovers: null
   target: null
-total_steps: 72000000
+total_steps: 62500000
 total_moves: null
 total_deals: null
-init: null
-seed: 0
+init: runs/champion
+seed: 1
 threads: 1
 checkpoint_seconds: 120.0
 widths:
@@ -22,19 +22,20 @@ widths:
   belief: 128
   value: 192
 practice:
-  deals: 32
-  learning_rate: 0.003
+  deals: 128
+  learning_rate: 0.002
   weight_decay: 0.02
   temperature: 0.15
-  final_temperature: 0.08
+  final_temperature: 0.12
   reach: 0.5
   least_chance: 0.02
   belief: true
-  critic_after: 3
-  trace: 0.8
+  critic_after: 5
+  trace: 0.85
   pool_share: 0.0
   opponent: self
+  mimic_share: 0.04
 validation:
-  every: 4000000
+  every: 10000000
   deals: 500
   opponent: counter
