@@ -1,4 +1,4 @@
-# The recipe of the shipped champion for two-player Tablić. For another table: game=tablanette players=3
+# The recipe of the shipped champions. For another table: game=tablanette players=3
 version: 1
 method: champion
 game: tablic

@@ -1,3 +1,4 @@
+# The second of two runs. The first is: python train.py champion --out runs/champion
 version: 1
 method: champion
 game: tablic

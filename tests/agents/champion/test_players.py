@@ -25,7 +25,7 @@ def test_four_champions_ship_each_with_its_config_and_card():
     assert shipped_tables() == [("tablanette", 2), ("tablanette", 3), ("tablic", 2), ("tablic", 4)]
     for game, count in shipped_tables():
         stem, brain = SHIPPED / f"{game}-{count}", shipped_brain(game, count)
-        config = Recipe(stem.with_suffix(".yaml"), None, False).config
+        config = Recipe(stem.with_suffix(".yaml"), {"init": None}, False).config
         assert (config.full_rules, config.widths) == (brain.header.rules, brain.header.widths)
         assert config.widths == Recipe("champion", None, False).config.widths
         assert 0 <= brain.header.steps - config.total_steps < 48 * config.practice.deals
