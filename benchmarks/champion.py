@@ -8,8 +8,10 @@ import agents
 import tablanette_env as te
 from agents.arena.intervals import mean_interval
 from agents.arena.mirror import first_seed
+from agents.champion.brain import Brain, shipped_brain
 from agents.champion.log_loss import log_losses
 from agents.champion.players import DEFAULT_WORK
+from agents.champion.weights import own_layers
 from agents.console import whole
 from tablanette_env.engine.state import Array
 
@@ -22,13 +24,17 @@ def summary(values: Array, form: str) -> str:
 
 
 def show_belief(game: str, decks: int, work: int) -> None:
-    for opponent in (f"champion,work={work}", "counter"):
-        losses = log_losses(te.Rules.preset(game), agents.load(opponent), decks)
+    brain, by_opponent = shipped_brain(game, 2), {}
+    for opponent in (f"champion,work={work}", "counter", "search"):
+        losses = by_opponent[opponent] = log_losses(brain, agents.load(opponent), decks)
         network, worlds = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
             f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "
             f"The belief network does better by {network}, and the worlds by {worlds}"
         )
+    no_mimic = Brain(brain.name, brain.header, own_layers(brain.weights))
+    saved = (log_losses(no_mimic, agents.load("search"), decks) - by_opponent["search"])[:, 2]
+    print(f"Against search, the mimic saves the worlds {summary(saved, '.2f')} nats")
 
 
 def close_match(game: str, deck: int, players: list[te.Agent]) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tablanette_env import Agent, Deal, Rules, View
+from tablanette_env import Agent, Deal, View
 from tablanette_env.cards import to_set
 from tablanette_env.engine.cardsets import counts_of
 from tablanette_env.engine.state import Array
@@ -20,19 +20,18 @@ _WORLDS = 256
 
 
 def log_losses(
-    rules: Rules, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
+    brain: Brain, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
 ) -> Array:
     """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the worlds.
 
-    `champion-net` plays each deck from both seats. Its turns count while the opponent has both
+    Its network plays each deck from both seats. Its turns count while the opponent has both
     hidden cards and a move behind it in the batch; at other times all three are the same.
     """
-    net, losses = ChampionNet(), np.zeros((decks, 3))
-    brain = net.brain_for(rules)
+    net, losses = ChampionNet(brain), np.zeros((decks, 3))
     for deck in range(decks):
         turns: list[tuple[float, float, float]] = []
         for seat in range(2):
-            deal = Deal(rules, first_seed(seed, which, whole_match=False) + deck)
+            deal = Deal(brain.header.rules, first_seed(seed, which, whole_match=False) + deck)
             if hasattr(opponent, "reset"):
                 opponent.reset(derive_seed(seed, f"opponent {deck} {seat}"))
             while deal.stock_size:
