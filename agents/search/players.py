@@ -32,6 +32,7 @@ WEIGHTS = {
 }
 MAX_WORK = 1_000_000  # worlds or iterations for one move
 _ROUND = 32  # worlds between looks at the clock and at the moves' standing
+_STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
 _NO_CLUES = np.zeros(0, CLUE)
 
 
@@ -108,7 +109,7 @@ class Search(Searcher):
         clues = np.empty(MAX_CLUES, CLUE)
         clues = clues[: read_clues(games, weights, clues, work) if self.options["inference"] else 0]
 
-        standing, spare = Standing(np.zeros(len(moves))), np.empty(1, GAME)
+        standing, spare = Standing(np.zeros(len(moves)), _STANDARD_ERRORS), np.empty(1, GAME)
         for worlds in self._rounds(games, clues, rng, deadline) if len(moves) > 1 else ():
             values = np.empty((len(worlds), len(moves)))
             sampling.try_moves(worlds, moves, weights, values, spare, work)

@@ -4,18 +4,16 @@ import numpy as np
 
 from tablanette_env.engine.state import Array
 
-_STANDARD_ERRORS = 3.0
-
 
 class Standing:
     """Worlds are shared, so each move is compared with the leader world by world."""
 
-    def __init__(self, head_start: Array, standard_errors: float | None = None) -> None:
+    def __init__(self, head_start: Array, standard_errors: float) -> None:
         """`head_start` is added to each move's sum of values.
 
         A move is beaten once it is more than `standard_errors` behind the leader.
         """
-        self._standard_errors = standard_errors or _STANDARD_ERRORS
+        self._standard_errors = standard_errors
         self.worlds = 0
         self._head_start = head_start
         self._sums = np.zeros(len(head_start))

@@ -6,10 +6,10 @@ import numpy as np
 
 from tablanette_env.engine.cardsets import PACK_SIZE
 from tablanette_env.engine.compiler import compiled, kernel
-from tablanette_env.engine.dealing import deal_batch, open_deal
+from tablanette_env.engine.dealing import deal_batch
 from tablanette_env.engine.scoring import deal_is_over
 from tablanette_env.engine.state import GAME, NOBODY, Array
-from tablanette_env.engine.streams import random_word, shuffle
+from tablanette_env.engine.streams import random_word
 
 from ...search.compiled import sampling
 from ...search.compiled.moves import MOVE
@@ -17,7 +17,7 @@ from ...search.compiled.playouts import Weights
 from ...search.compiled.worlds import CLUE, MAX_CLUES, draw_worlds, read_clues
 from .network import Net
 from .policy import advance, pick_move, rate_moves
-from .practice import MOST_RIVALS, Drill, Lessons, clear_tally, note_rivals, note_scores, take_seats
+from .practice import MOST_RIVALS, Drill, Lessons, clear_tally, note_rivals, note_scores, start_deal
 from .state import is_open, unit
 from .value import forecast
 
@@ -67,9 +67,7 @@ def ask_search(
         word = random_word(key, deal)
         position.game = rules[0]
         game = position.game
-        side = take_seats(game, word, drill, mind)
-        shuffle(random_word(word, 0), work[0].deck)
-        open_deal(game, work[0].deck)
+        side = start_deal(game, word, drill, mind, work[0])
         while not deal_is_over(game):
             if game.to_move == NOBODY:
                 deal_batch(game)

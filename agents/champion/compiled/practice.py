@@ -103,9 +103,7 @@ def practise(
     for deal in range(deals):
         word = random_word(key, deal)
         start.game = rules[0]
-        side = take_seats(start.game, word, drill, mind)
-        shuffle(random_word(word, 0), work[0].deck)
-        open_deal(start.game, work[0].deck)
+        side = start_deal(start.game, word, drill, mind, work[0])
         while start.game.stock_size:
             _play_batch(nets, random_word(word, 1), drill, lessons, mind, work[0])
         note_scores(start, side, tally)
@@ -125,8 +123,10 @@ def note_scores(end: Position, side: int, tally: Any) -> None:
 
 
 @compiled
-def take_seats(game: Game, word: int, drill: Drill, mind: Mind) -> int:
-    """Returns a side that the learner has."""
+def start_deal(game: Game, word: int, drill: Drill, mind: Mind, work: Work) -> int:
+    """Lay the opening table and seat the nets. Returns a side that the learner has."""
+    shuffle(random_word(word, 0), work.deck)
+    open_deal(game, work.deck)
     side = below(random_word(word, 2), game.sides)
     mind.nets = 2 if _chance(word, 3) < drill.frozen_share else 1
     for seat in range(game.players):

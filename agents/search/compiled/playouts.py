@@ -67,7 +67,7 @@ def rate_move(
 
 
 @compiled
-def quick_move(game: Game, weights: Weights, work: Work) -> tuple[int, Counts]:
+def make_quick_move(game: Game, weights: Weights, work: Work) -> None:
     """The best rated of each card's trail and richest capture."""
     actions = legal_actions(game)
     table, hand = counts_of(game.table), counts_of(game.hands[game.to_move])
@@ -83,15 +83,14 @@ def quick_move(game: Game, weights: Weights, work: Work) -> tuple[int, Counts]:
                 rating = rate_move(game, hand - one(kind), table, kind, taken, reply, weights, work)
                 if rating > best_rating:
                     best_rating, best_kind, best_taken = rating, kind, taken
-    return best_kind, best_taken
+    make_move_of_kinds(game, best_kind, best_taken)
 
 
 @compiled
 def play_out(game: Game, weights: Weights, work: Work) -> None:
     """Play to the end of the batch, and deal the next. Playing on into it only adds noise."""
     while game.to_move != NOBODY:
-        kind, taken = quick_move(game, weights, work)
-        make_move_of_kinds(game, kind, taken)
+        make_quick_move(game, weights, work)
     if game.stock_size:
         deal_batch(game)
 

@@ -81,6 +81,6 @@ def test_buried_jacks_stay_with_the_dealer_in_every_world():
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
 def test_the_network_beats_a_uniform_draw_and_the_worlds_beat_the_network(rules, opponent):
     brain = shipped_brain(rules.game, 2)
-    losses = log_losses(brain, agents.load(opponent), decks=40, seed=0, which="validation")
+    losses = log_losses(brain, agents.load(opponent), decks=60, seed=0, which="validation")
     for gains in -np.diff(losses).T:
-        assert gains.mean() > 2 * gains.std() / math.sqrt(len(gains))
+        assert gains.mean() > 3 * gains.std() / math.sqrt(len(gains))

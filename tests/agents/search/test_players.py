@@ -12,7 +12,7 @@ from playing import ALL_RULES, TABLANETTE, TABLES, TABLIC, deck_with, label, sid
 import agents
 import tablanette_env as te
 from agents.built_in import BUILT_IN
-from agents.search import players, standing
+from agents.search import players
 from agents.search.compiled import worlds as world_kernels
 from tablanette_env.engine.state import GAME
 from tablanette_env.engine.workspace import workspace
@@ -50,7 +50,7 @@ def test_a_time_budget_stops_at_the_first_look_past_its_deadline(monkeypatch):
     for spec in ("search,ms=5", "ismcts,ms=5"):
         ticks = itertools.count()
         monkeypatch.setattr(players, "_ROUND", 1)
-        monkeypatch.setattr(standing, "_STANDARD_ERRORS", 1e9)
+        monkeypatch.setattr("agents.search.players._STANDARD_ERRORS", 1e9)
         monkeypatch.setattr(players, "perf_counter", lambda ticks=ticks: next(ticks) * 0.0011)
         agents.load(spec, seed=0).choose(te.Deal(TABLIC, seed=3).view(0))
         assert next(ticks) == 6
