@@ -1,5 +1,6 @@
 """Every example runs, at a small size."""
 
+import importlib.util
 import re
 import runpy
 import sys
@@ -17,11 +18,16 @@ RUNS = {
     "own_network": ([1], r"^counter +[-+]\d"),
     "optuna_search": ([16_384, 4], r"(?s)learning_rate.*^counter +[-+]\d"),
     "self_play_ppo": ([6], r"^random +\+1\d"),  # it has learned to win by 10 points or more
+    "with_tianshou": ([2], r"learning: \+\d+\.\d after 64 deals"),
+    "with_torchrl": ([4], r"learning: \+1\d\.\d over"),
 }
+LIBRARIES = {"with_tianshou": "tianshou", "with_torchrl": "torchrl"}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys, no_pictures):
+    if name in LIBRARIES and not importlib.util.find_spec(LIBRARIES[name]):
+        pytest.skip(f"{LIBRARIES[name]} comes with the libraries extra")
     arguments, line = RUNS[name]
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(EXAMPLES)
