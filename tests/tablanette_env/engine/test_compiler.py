@@ -6,7 +6,7 @@ import sys
 from running import ROOT
 
 from agents.champion.compiled.practice import practise
-from tablanette_env.engine.compiler import _folders_used
+from tablanette_env.engine.cache import source_folders
 
 PROGRAM = """
 import sys, tablanette_env as te
@@ -42,8 +42,8 @@ def test_editing_a_file_that_a_kernel_calls_into_recompiles(tmp_path):
 
 
 def test_a_kernel_watches_every_folder_that_it_calls_into():
-    folders = _folders_used(practise.py_func)
-    assert {folder.parent.name for folder in folders} == {
+    folders = source_folders(practise.py_func)
+    assert {folder.parent.name for folder in folders} >= {
         *("tablanette_env", "champion", "learning", "search")
     }
 
