@@ -11,9 +11,10 @@ from traceback import print_exception, walk_tb
 from typing import Any
 
 from tablanette_env.errors import TablanetteError
+from tablanette_env.printing import printable
 
+from .numbers import read_count
 from .own_code import OWN_MODULES
-from .plain_yaml import read_scalar
 
 MISTAKE = 2
 
@@ -29,21 +30,37 @@ def plain_errors() -> Iterator[None]:
             warnings.showwarning = _show_warning
             yield
     except (TablanetteError, OSError) as error:
-        modules = {frame.f_globals.get("__name__") for frame, _ in walk_tb(error.__traceback__)}
-        if modules & OWN_MODULES:  # it came from the user's code, so show them where
+        if _is_from_own_code(error):
             print_exception(error)
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(MISTAKE)
+    except SystemExit as error:
+        if not _is_from_own_code(error):
+            raise
+        print_exception(error)
+        print("Error: Your own code called sys.exit, so the work is unfinished.", file=sys.stderr)
         sys.exit(MISTAKE)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 
 
+def _is_from_own_code(error: BaseException) -> bool:
+    return any(f.f_globals.get("__name__") in OWN_MODULES for f, _ in walk_tb(error.__traceback__))
+
+
+def say(message: str) -> None:
+    print(printable(message), flush=True)
+
+
 def whole(text: str) -> int:
-    """An argparse type that reads `2_000` and `1e4` too."""
-    value = read_scalar(text.strip())
-    if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
-        return int(value)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    """An argparse type that reads `2_000`, `500k` and `1e4` too."""
+    try:
+        value = read_count(text)
+    except TablanetteError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if type(value) is not int:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return value
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,6 +1,7 @@
 """Stores files safely: whole or not at all, by one command at a time, and with a format version."""
 
 import contextlib
+import dataclasses
 import errno
 import hashlib
 import json
@@ -21,6 +22,28 @@ Stored = TypeVar("Stored")
 UNFINISHED = ".unfinished"
 LOCK = ".lock"
 MAX_JSON_BYTES = 50_000_000
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as the user gave it. No shell has expanded a ~ in a config, or in Python."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises for an unknown user)
+
+
+def require_readable(path: Path) -> None:
+    """Other libraries call a file that they may not read missing, or damaged."""
+    try:
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: Path | str, error: OSError) -> TablanetteError:
+    return TablanetteError(
+        f"{path} cannot be read ({error.strerror}). Check its permissions, and its folder's."
+    )
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -38,6 +61,10 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         _replace(temporary, path)
+    except OSError as error:
+        if error.errno in _NO_ROOM:  # a failed write names no file
+            error.filename = str(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -54,6 +81,14 @@ def _replace(source: Path, target: Path) -> None:
 
 def stamp(kind: str, version: int) -> dict[str, Any]:
     return {"format": f"tablanette-{kind}", "version": version}
+
+
+def as_plain_data(result: Any) -> dict[str, Any]:
+    """A dataclass for JSON. Abandoned matches are given only where there are any."""
+    return dataclasses.asdict(
+        result,
+        dict_factory=lambda pairs: {k: v for k, v in pairs if (k, v) != ("matches_abandoned", 0)},
+    )
 
 
 def check_stamp(header: object, kind: str, version: int, path: Path | str) -> None:
@@ -82,12 +117,12 @@ def check_json_target(path: Path) -> None:
 
 def write_json(path: str | os.PathLike[str], data: dict[str, Any]) -> None:
     """Write results where the user asked: through a link, or into a pipe, if that is there."""
-    check_json_target(Path(path))
+    check_json_target(path := user_path(path))
     content = (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode()
-    if Path(path).exists() and not Path(path).is_file():
-        Path(path).write_bytes(content)
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
     else:
-        write_atomically(Path(path).resolve(), content)
+        write_atomically(path.resolve(), content)
 
 
 def read_json(path: Path, kind: str, version: int, result_type: type[Stored]) -> Stored:
@@ -121,9 +156,12 @@ def full_disk_explained(folder: Path, advice: Callable[[], str]) -> Iterator[Non
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in _NO_ROOM:
             raise
-        raise TablanetteError(f"The disk that holds {folder} is full. {advice()}") from None
+        raise TablanetteError(
+            f"There is no room to write {error.filename or f'in {folder}'} ({error.strerror}): the "
+            f"disk is full, or a limit has been reached. {advice()}"
+        ) from None
 
 
 @contextlib.contextmanager

@@ -1,29 +1,35 @@
 """Makes an agent from its description: a built-in name, a model's path, or the user's own code."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tablanette_env import Rules
-from tablanette_env.agent import Agent, BatchAgent
+from tablanette_env.agent import Agent, BatchAgent, is_agent
 from tablanette_env.bots import read_agent
-from tablanette_env.errors import TablanetteError, shown, true_or_false, unknown
+from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false, unknown
 from tablanette_env.seeds import read_seed
 
 from .built_in import BUILT_IN
 from .champion.brain import KIND as CHAMPION
 from .champion.brain import BrainHeader, read_brain
 from .champion.players import ChampionNet
+from .files import unreadable, user_path
 from .identity import note_origin
 from .learning.models import ModelHeader, load_model, model_file, read_model
 from .learning.sb3_models import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
 from .learning.tensor_file import Tensors, is_of_kind
+from .numbers import COUNT_SPELLINGS, read_count, read_scalar, read_switch, without_numpy
 from .own_code import call_attribute, import_attribute, names_code
-from .plain_yaml import read_scalar, read_switch
 from .search.endgame import WithEndgame, without_endgame
 
 AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str]
+
+
+_SB3_OPTIONS = ("sample", "vecnormalize")
+_COUNTS = ("worlds", "iterations", "work", "simulations")
 
 
 class Spec(NamedTuple):
@@ -43,12 +49,14 @@ def load(
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
     "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
     network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
+    One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics.
     """
     if isinstance(spec, str | os.PathLike):
         kind, name, typed = parse_spec(os.fspath(spec))
     else:
         kind, name, typed = "object", type(spec).__name__, {}
-    options = typed | options
+    options = typed | {key: without_numpy(value) for key, value in options.items()}
+    trust_code = true_or_false("trust_code", trust_code)
     player = name if kind == "built-in" else None
     if kind == "model" and is_champion_file(Path(name)):
         searches = true_or_false("search", read_switch(options.pop("search", False)))
@@ -59,23 +67,24 @@ def load(
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
     if is_sb3_model(spec):
-        _check_options(name, options, ("sample",))
-        agent: Agent = from_sb3_model(spec, name, read_switch(options.get("sample", False)))
+        _check_options(name, options, _SB3_OPTIONS)
+        agent: Agent = from_sb3_model(spec, name, trust_code, **_read_options(options))
     elif kind == "object":
         _check_options(name, options, ())
         agent = read_agent("agent", spec)
     elif player:
         _check_options(player, options, BUILT_IN[player].options)
         brain = [read_brain(model_file(Path(name)), name)] if kind == "model" else []
-        agent = BUILT_IN[player].make(*brain, **{k: read_switch(v) for k, v in options.items()})
+        agent = BUILT_IN[player].make(*brain, **_read_options(options))
         note_origin(agent, player, options)
+    elif kind == "model" and is_sb3_file(Path(name)):
+        _check_options(name, options, _SB3_OPTIONS)
+        agent = load_sb3_file(Path(name), trust_code, **_read_options(options))
     elif kind == "model":
-        if "search" in options and not is_sb3_file(Path(name)):
+        if "search" in options:
             read_model(Path(name))  # which says so if it is a damaged champion
         _check_options(name, options, ("sample",))
-        sample = read_switch(options.get("sample", False))
-        read = load_sb3_file if is_sb3_file(Path(name)) else load_model
-        agent = read(Path(name), sample, true_or_false("trust_code", trust_code))
+        agent = load_model(Path(name), trust_code=trust_code, **_read_options(options))
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
@@ -121,6 +130,10 @@ def check_rules(agent: Agent, rules: Rules) -> None:
 def parse_spec(text: str) -> Spec:
     """Take a description apart. It imports nothing and loads nothing."""
     name, options = text.strip(), dict[str, Any]()
+    if not _exists(name) and re.search(r"=[0-9]+,[0-9]{3}(,|$)", name):
+        raise TablanetteError(
+            f"In {shown(text)} a comma parts two options. Write a count as {COUNT_SPELLINGS}."
+        )
     while not _exists(name) and "=" in name.rpartition(",")[2] and "," in name:
         name, _, option = (part.strip() for part in name.rpartition(","))
         key, _, value = (part.strip() for part in option.partition("="))
@@ -136,6 +149,11 @@ def parse_spec(text: str) -> Spec:
         return Spec("code", name, options)
     if "," in name:
         raise TablanetteError(f"Cannot read {shown(text)}. Write options as name,key=value.")
+    if (code := Path(name.rpartition(":")[0])).suffix == ".py":
+        raise TablanetteError(
+            f"Name your own class as {code.stem}:{name.rpartition(':')[2]}, from the folder that "
+            f"holds {code.name}."
+        )
     if "/" in name or "\\" in name or Path(name).suffix:
         raise TablanetteError(
             f"There is no run folder or model file at {shown(name)}. Check the path; your own "
@@ -151,17 +169,26 @@ def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
         made = call_attribute(name, options, f"{name},key=value")
     else:
         _check_options(name, options, ())
-    if not isinstance(made, Agent):
+    if not is_agent(made):
         raise TablanetteError(f"{name} gave {shown(made)}, which has no choose(view) method.")
     return made
 
 
 def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -> None:
-    for key in options:
-        if key not in known:
-            raise TablanetteError(unknown(f"option of {name}", key, sorted({*known, "endgame"})))
+    require_known(f"option of {name}", options, sorted({*known, "endgame"}))
+
+
+def _read_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {k: read_count(v) if k in _COUNTS else read_switch(v) for k, v in options.items()}
 
 
 def _exists(name: str) -> bool:
-    # Unlike Path.exists, this is simply False for a name that cannot be a path.
-    return os.path.exists(os.path.expanduser(name))  # noqa: PTH110, PTH111
+    try:
+        user_path(name).stat()
+    except PermissionError as error:
+        if len(Path(name).parts) > 1:  # a bare name may be a player's, in a closed folder
+            raise unreadable(name, error) from None
+        return False
+    except (OSError, ValueError):  # also for a name that cannot be a path
+        return False
+    return bool(name)

@@ -13,30 +13,11 @@ import yaml
 
 from tablanette_env.errors import TablanetteError, shown
 
+from .numbers import COUNT_SPELLINGS, read_scalar
+
 MAX_BYTES = 100_000
 MAX_VALUES = 10_000  # with aliases expanded
 MAX_DEPTH = 20
-
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_DIGITS = r"[0-9]+(_[0-9]+)*"
-_INTEGER = re.compile(rf"[-+]?{_DIGITS}")
-_FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})([eE][-+]?[0-9]+)?")
-_LONGEST_NUMBER = 100
-
-
-def read_scalar(text: str) -> Any:
-    """None, a bool, an int or a float if `text` spells one, and otherwise `text`."""
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if len(text) <= _LONGEST_NUMBER and _FLOAT.fullmatch(text):
-        return int(text) if _INTEGER.fullmatch(text) else float(text)
-    return text
-
-
-def read_switch(value: Any) -> Any:
-    """A bool for yes, no, on or off, and otherwise `value`."""
-    words = {"yes": True, "on": True, "no": False, "off": False}
-    return words.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def read_yaml_file(path: Path) -> Any:
@@ -74,6 +55,15 @@ def read_yaml(text: str, source: str) -> Any:
 
 def _untab(match: re.Match[str]) -> str:
     return match.group().replace("\t", " ")
+
+
+def _is_split_number(before: Any, event: Any, in_list: bool) -> bool:
+    """As in [500,000] or {moves: 1,500,000}, where [64,128] is two numbers."""
+    if not all(isinstance(each, yaml.ScalarEvent) and not each.style for each in (before, event)):
+        return False
+    pattern = r"[0-9]+,0[0-9]{2}" if in_list else r"[0-9]+,[0-9]{3}"
+    is_next = event.start_mark.index == before.end_mark.index + 1
+    return is_next and re.fullmatch(pattern, f"{before.value},{event.value}") is not None
 
 
 class _Built(NamedTuple):
@@ -116,13 +106,18 @@ class _Builder:
         return built
 
     def _collection(self, start: Any, depth: int) -> _Built:
-        items, size, height = [], 1, 1
+        items: list[tuple[Any, Any]] = []
+        size, height, in_list = 1, 1, isinstance(start, yaml.SequenceStartEvent)
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             built = self._build(event, depth)
+            if items and _is_split_number(items[-1][0], event, in_list):
+                raise self._error(
+                    event, f"a comma here parts two values. Write a count as {COUNT_SPELLINGS}"
+                )
             items.append((event, built.value))
             size, height = size + built.size, max(height, built.height + 1)
             self._check_limits(event, size, depth)
-        if isinstance(start, yaml.SequenceStartEvent):
+        if in_list:
             return _Built([value for _, value in items], size, height)
         return _Built(self._mapping(items), size, height)
 

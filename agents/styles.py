@@ -17,7 +17,7 @@ class MostCards:
     """Takes as many cards as it can, and otherwise trails its highest, as low cards join sums."""
 
     def choose(self, view: View) -> Move:
-        # Unlike `view.legal_moves()`, `captures` is lazy, and so works on a table of any size.
+        # A huge table has millions of captures, so each card is given a limit.
         captures = [
             Move(card, captured)
             for card in view.hand

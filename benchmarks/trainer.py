@@ -21,7 +21,8 @@ from driving import ROUNDS, in_rounds, ratio
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from agents.learning.learner import PLAIN_SETTINGS, Learner, choose_device, first_network
+from agents.learning.devices import choose_device
+from agents.learning.learner import PLAIN_SETTINGS, Learner, first_network
 from agents.learning.overrides import read_overrides
 from agents.learning.recipe import Recipe
 from agents.learning.sb3_policy import NetworkPolicy

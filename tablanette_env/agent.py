@@ -1,7 +1,7 @@
 """What an agent is, and the base class of those that act on whole batches of observations."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -23,6 +23,11 @@ class Agent(Protocol):
     """Anything with `choose`. It may also have `reset(seed)`, which is called before each deal."""
 
     def choose(self, view: View) -> Move: ...
+
+
+def is_agent(candidate: object) -> TypeGuard[Agent]:
+    """NumPy's numbers and arrays have a `choose` too."""
+    return isinstance(candidate, Agent) and not isinstance(candidate, np.generic | np.ndarray)
 
 
 class SeededAgent:

@@ -2,7 +2,7 @@
 
 import inspect
 
-from .agent import Agent, SeededAgent
+from .agent import Agent, SeededAgent, is_agent
 from .engine import seating
 from .engine.bots import BOT_NAMES
 from .errors import TablanetteError, one_of, shown, unknown
@@ -39,9 +39,11 @@ def read_agent(role: str, agent: object) -> Agent:
         return Bot(agent, seed=0)
     if isinstance(agent, type):
         raise TablanetteError(f"The {role} is a class. Pass an instance: {agent.__name__}().")
-    if not isinstance(agent, Agent):
+    if not is_agent(agent):
         raise TablanetteError(
-            f"The {role} must be a bot's name or an object with choose(view), not {shown(agent)}."
+            f"The {role} must be a bot's name or an object with choose(view), not {shown(agent)}. "
+            "Make one of a model or its path with agents.load(model), or of a function with "
+            "agents.from_policy(fn)."
         )
     try:
         if hasattr(agent, "reset"):

@@ -13,7 +13,7 @@ from .position import build_position
 from .public_state import PublicState
 from .record import FIRST, NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
-from .seeds import derive_seed, read_seed
+from .seeds import Generator, derive_seed, read_seed
 from .view import View, take_view
 
 
@@ -58,12 +58,20 @@ class Deal(PublicState):
         """All that `seat` may know now."""
         return take_view(self.rules, self._games, 0, seat)
 
-    def legal_moves(self) -> list[Move]:
+    def legal_moves(self) -> Sequence[Move]:
         """One move for each distinct effect, with the lowest suits.
 
-        Raises `TooManyMovesError` above 10,000 captures.
+        It is a list, up to 10,000 captures. Past that it is lazy, with the trails first, and what
+        needs all of it, such as `len`, raises `TooManyMovesError`.
         """
         return self._legal_moves()
+
+    def random_move(self, rng: Generator | int | None = None) -> Move:
+        """A legal move, on a table of any size. `rng` may also be a seed.
+
+        It is uniform over `legal_moves()` where that is a list.
+        """
+        return self._random_move(rng)
 
     def play(self, move: Move) -> None:
         """Make any legal move for the seat to move, with exactly the cards named."""

@@ -3,7 +3,7 @@
 import difflib
 import numbers
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,11 @@ class IllegalMoveError(TablanetteError):
 
 
 class TooManyMovesError(TablanetteError):
-    """A table with more captures than `legal_moves` will list."""
+    """The whole list of legal moves was needed, on a table with too many to list."""
+
+
+class UnknownOptionError(TablanetteError, TypeError):
+    """A keyword that nothing reads. Libraries try again without it if they find Python's words."""
 
 
 def shown(value: object) -> str:
@@ -37,6 +41,14 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(str(name)[:80].lower(), by_lower, n=1):
         return f'Unknown {what} {shown(name)}. Did you mean "{by_lower[nearest[0]]}"?'
     return f"Unknown {what} {shown(name)}. Choose from: {', '.join(by_lower.values())}."
+
+
+def require_known(what: str, names: Iterable[str], choices: Collection[str]) -> None:
+    """Refuse any keyword that is not among the choices."""
+    for name in names:
+        if name not in choices:
+            usual = f"(got an unexpected keyword argument {str(name)[:80]!r})"
+            raise UnknownOptionError(f"{unknown(what, name, choices)} {usual}")
 
 
 def one_of(what: str, name: object, choices: Iterable[str]) -> str:
@@ -59,6 +71,7 @@ def whole_number(what: str, value: object, low: int, high: int | None = None) ->
 
 def positive_number(what: str, value: Any) -> float:
     """A finite number above 0, as an int if it is whole."""
+    value = value.item() if isinstance(value, np.generic) else value
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if is_number and 0 < value <= sys.float_info.max:
         return int(value) if value == int(value) else float(value)

@@ -223,7 +223,7 @@ class Games:
     def tally(self, whole_match: bool = False) -> Tally:
         """Where the points come from, in the current deal or in the match so far."""
         tally = self._games["match_tally" if whole_match else "tally"][..., : self.rules.sides]
-        return Tally(*tally.astype(np.int64).swapaxes(0, 1))
+        return Tally(*tally.swapaxes(0, 1).astype(np.int64, order="C"))
 
     def copy(self) -> "Games":
         return copy.deepcopy(self)

@@ -1,8 +1,8 @@
 """Seats agents at a batch of games and plays their moves, each in the fastest way it allows."""
 
-import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from .engine.bots import BOT_NAMES, NO_BOT
 from .engine.seating import DRAW_BITS, VACANT
 from .engine.state import Array
 from .engine.workspace import workspace
-from .errors import IllegalMoveError, TablanetteError
+from .errors import IllegalMoveError
 from .games import Games
+from .instances import loan_of, separate_instance
+from .moves import Move
 from .record import FIRST, NO_DECKS, logged_move, play_move
-from .view import take_view
+from .view import View, take_view
 
 
 def acts_on_batches(agent: Agent) -> bool:
@@ -32,14 +34,29 @@ def engine_bot(agent: Agent) -> int:
     return NO_BOT
 
 
-def separate_instance(agent: Agent) -> Agent:
-    try:
-        return copy.deepcopy(agent)
-    except Exception as error:
-        raise TablanetteError(
-            f"{type(agent).__name__} sits at several seats or games, each of which needs its own "
-            f"copy, but it cannot be copied ({error}). Give it a __deepcopy__ method."
-        ) from error
+class Question(NamedTuple):
+    """What an agent had been asked when it raised. `question_of` finds it on the exception."""
+
+    agent: Agent  # as it was given to the lineup
+    views: Iterable[View]  # one; several if it acts on batches; none if its `reset` raised
+    seed: int | None  # of its `reset`
+
+
+def question_of(error: BaseException) -> Question | None:
+    return getattr(error, "_tablanette_question", lambda: None)()
+
+
+class _Attachment:
+    """Holds a question on an exception, and lets go of it if that is pickled."""
+
+    def __init__(self, question: Question | None = None) -> None:
+        self._question = question
+
+    def __call__(self) -> Question | None:
+        return self._question
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Attachment, ()
 
 
 class Lineup:
@@ -63,6 +80,8 @@ class Lineup:
         # now, before it has seen a hand, so that no memory is shared between seats or games.
         self._instances = {(number, 0, 0): agents[number] for number in self._singly}
         self._unused: dict[int, Agent] = {}
+        self._loans = {number: loan_of(agents[number]) for number in self._singly}
+        self._is_released = False
         for agent in agents:
             if isinstance(agent, BatchAgent):
                 agent.check_rules(games.rules)
@@ -70,6 +89,16 @@ class Lineup:
     @property
     def asks_singly(self) -> bool:
         return bool(self._singly)
+
+    @property
+    def is_playing(self) -> bool:
+        """In the first game, where the agents that were passed in sit."""
+        is_over = self.games.match_over if self.whole_match else self.games.deal_over
+        return not (self._is_released or is_over[0])
+
+    def release_agents(self) -> None:
+        """Let others have the agents that were passed in, though a game is unfinished."""
+        self._is_released = True
 
     def add_batch_agents(self, agents: Sequence[BatchAgent]) -> None:
         self.agents += agents
@@ -84,6 +113,9 @@ class Lineup:
         """Give each seat its seed for the deal."""
         seating.seed_deals(self.games._games, where, self.keys, self.luck)
         for number in self._singly:
+            if 0 in where and self._instances[number, 0, 0] is self.agents[number]:
+                self._instances[number, 0, 0] = self._loans[number].take(self)
+                self._is_released = False
             for row, seat in np.argwhere(self.seated[where] == number).tolist():
                 self._reset(int(where[row]), seat)
 
@@ -138,16 +170,29 @@ class Lineup:
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.luck, uniforms)
-            self.games.step(agent.act_in(self.games, where, uniforms), where)
+            try:
+                actions = agent.act_in(self.games, where, uniforms)
+            except (Exception, SystemExit) as error:
+                views = map(self.games.view, where.tolist(), games["to_move"][where].tolist())
+                vars(error)["_tablanette_question"] = _Attachment(Question(agent, views, None))
+                raise
+            self.games.step(actions, where)
         else:
             for index in where.tolist():
                 self._ask(index, int(games["to_move"][index]))
 
     def _ask(self, index: int, seat: int) -> None:
         agent, view = self._instance(index, seat), self.games.view(index, seat)
-        self.asked = index
-        move = agent.choose(view)
-        self.asked = None
+        try:
+            self.asked = index
+            move = agent.choose(view)
+            self.asked = None
+            self._play(index, agent, move, view)
+        except (Exception, SystemExit) as error:
+            self._attach_question(error, index, seat, [view])
+            raise
+
+    def _play(self, index: int, agent: Agent, move: Move, view: View) -> None:
         try:
             play_move(self.games._games, index, move)
         except IllegalMoveError as error:
@@ -156,7 +201,21 @@ class Lineup:
 
     def _reset(self, index: int, seat: int) -> None:
         if reset := getattr(self._instance(index, seat), "reset", None):
-            reset(int(self.luck[index, seat]) >> DRAW_BITS)
+            try:
+                reset(int(self.luck[index, seat]) >> DRAW_BITS)
+            except (Exception, SystemExit) as error:
+                self._attach_question(error, index, seat, [])
+                raise
+
+    def _attach_question(
+        self, error: BaseException, index: int, seat: int, views: list[View]
+    ) -> None:
+        """The exception stays the agent's own, for a caller that catches it."""
+        agent, seed = self.agents[self.seated[index, seat]], int(self.luck[index, seat])
+        question = Question(agent, views, seed >> DRAW_BITS if hasattr(agent, "reset") else None)
+        vars(error)["_tablanette_question"] = _Attachment(question)
+        for view in views:
+            error.add_note(f"{type(agent).__name__} was choosing in {view!r}.")
 
     def _instance(self, index: int, seat: int) -> Agent:
         seated = self.seated[index].tolist()

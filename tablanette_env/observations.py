@@ -18,33 +18,33 @@ ACTION_NAMES = (
     *(f"{verb} {kind}" for verb in ("trail", "capture with", "take") for kind in KIND_NAMES),
     "done",
 )
-_KEYS = tuple(field.name for field in FIELDS)
+_PLACES = [(f.name, f.length, np.dtype(f.dtype), OBSERVATION.fields[f.name][1]) for f in FIELDS]  # type: ignore[index]
 
 
 class Seen(NamedTuple):
     """What the engine's `show` fills."""
 
-    records: Array
-    masks: Array
-    previews: Array
+    fields: Array  # (rows, bytes) uint8, laid out field by field, so that each is contiguous
+    masks: Array  # (rows, ACTIONS) bool
+    previews: Array  # (rows, ACTIONS or 0) PREVIEW
 
     @classmethod
     def room(cls, rows: int, previews: bool) -> "Seen":
         return cls(
-            np.empty(rows, OBSERVATION),
+            np.empty((rows, OBSERVATION.itemsize), np.uint8),
             np.empty((rows, ACTIONS), np.bool_),
             np.empty((rows, ACTIONS * previews), PREVIEW),
         )
 
-    def pick(self, rows: Array) -> "Seen":
-        """Copies of some rows."""
-        return Seen(*(part[rows] for part in self))
-
     def observations(self) -> Observation:
-        observations = {key: self.records[key] for key in _KEYS}
+        """C-contiguous views, by key."""
+        fields, rows = self.fields, len(self.fields)
+        observations = {
+            key: np.ndarray((rows, length), dtype, fields, rows * offset)
+            for key, length, dtype, offset in _PLACES
+        }
         if self.previews.shape[1]:
-            shape = len(self.previews), *PREVIEWS_SHAPE
-            observations["previews"] = np.ndarray(shape, np.uint8, self.previews)
+            observations["previews"] = np.ndarray((rows, *PREVIEWS_SHAPE), np.uint8, self.previews)
         return observations
 
 
@@ -80,8 +80,18 @@ def take_actions(
     return made
 
 
+def as_floats(observations: Observation) -> Observation:
+    return {key: values.astype(np.float32) for key, values in observations.items()}
+
+
 def row_of(observations: Observation, row: int) -> Observation:
     return {key: values[row] for key, values in observations.items()}
+
+
+def rows_of(observations: Observation, rows: Array) -> list[Observation]:
+    """Copies of some games' observations."""
+    picked = (values[rows] for values in observations.values())
+    return [dict(zip(observations, row, strict=True)) for row in zip(*picked, strict=True)]
 
 
 def read_actions(actions: object, number: int) -> Array:

@@ -13,7 +13,7 @@ from .envs import ENV_VERSION, spaces
 from .envs.rendering import METADATA, render
 from .envs.table import Table
 from .envs.window import Window
-from .errors import TablanetteError, one_of, shown, unknown
+from .errors import TablanetteError, one_of, require_known, shown
 from .extras import needs_extra
 from .rules import HOUSE_RULES, Rules
 from .view import View
@@ -50,8 +50,7 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         render_mode: str | None = None,
         **house_rules: Any,
     ) -> None:
-        if others := house_rules.keys() - set(HOUSE_RULES):
-            raise TablanetteError(unknown("option", min(others), (*_OPTIONS, *HOUSE_RULES)))
+        require_known("option", house_rules, (*_OPTIONS, *HOUSE_RULES))
         if not (isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)):
             raise TablanetteError(f"illegal_reward must be finite, not {shown(illegal_reward)}.")
         self._illegal_reward = float(illegal_reward)

@@ -1,17 +1,18 @@
 """What everybody at the table knows of a deal: the part that `Deal` and `View` have in common."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any, Self
 
 from .cards import Card, from_set
 from .engine.scoring import score
 from .engine.state import CARD_POINTS, NOBODY, SWEEP_POINTS, SWEEPS, Array
-from .errors import TooManyMovesError
+from .errors import IllegalMoveError
+from .legal_moves import legal_moves, random_move
 from .moves import Move
-from .record import logged_move
-from .rules import Rules, first_captures, real_cards
-
-MAX_LISTED_CAPTURES = 10_000
+from .record import logged_move, why_no_turn
+from .rules import Rules
+from .seeds import Generator, read_rng
 
 
 class PublicState:
@@ -111,29 +112,13 @@ class PublicState:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return copy.copy(self)
 
-    def _legal_moves(self) -> list[Move]:
+    def _legal_moves(self) -> Sequence[Move]:
+        return [] if self.to_move is None else legal_moves(self.rules, self._games)
+
+    def _random_move(self, rng: Generator | int | None) -> Move:
         if self.to_move is None:
-            return []
-        table = int(self._field("table"))
-        hand = from_set(self._field("hands")[self.to_move])
-        lowest_of_kind = {card.kind: card for card in reversed(hand)}
-        room = MAX_LISTED_CAPTURES
-        captures = {}
-        for card in (card for card in hand if lowest_of_kind[card.kind] == card):
-            captures[card] = first_captures(self.rules, card.kind, table, room + 1)
-            room -= len(captures[card])
-            if room < 0:
-                raise TooManyMovesError(
-                    f"This table of {len(self.table)} cards allows more than "
-                    f"{MAX_LISTED_CAPTURES:,} captures, too many to list. Take them one at a time "
-                    "from rules.captures(card, table), or build a move with Turn."
-                )
-        moves = []
-        for card, found in captures.items():
-            if not (self.rules.must_capture and len(found)):
-                moves.append(Move(card))
-            moves += (Move(card, real_cards(table, capture)) for capture in found)
-        return moves
+            raise IllegalMoveError(f"There is no legal move: {why_no_turn(self._games[0])}.")
+        return random_move(self.rules, self._games, int(read_rng(rng).random() * 2**53))
 
     def _progress(self) -> str:
         turn = "over" if self.is_over else f"seat {self.to_move} to move"

@@ -16,11 +16,12 @@ from .errors import (
     TablanetteError,
     one_of,
     positive_number,
+    require_known,
     shown,
     true_or_false,
-    unknown,
     whole_number,
 )
+from .printing import printable
 
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "tablic": {"last_tabla": "last_capture", "target": 101},
@@ -63,9 +64,7 @@ class Rules:
     @classmethod
     def preset(cls, /, game: str = "tablic", players: int = 2, **house_rules: Any) -> "Rules":
         """The rules of "tablic" or "tablanette", with any house rules as keywords."""
-        for name in house_rules:
-            if name not in HOUSE_RULES:
-                raise TablanetteError(unknown("house rule", name, HOUSE_RULES))
+        require_known("house rule", house_rules, HOUSE_RULES)
         defaults = _COMMON_DEFAULTS | _DEFAULTS[read_game(game)]
         return cls(game, players, **(defaults | house_rules))
 
@@ -96,9 +95,14 @@ class Rules:
         return f"Rules.preset({self.game!r}, players={self.players}{options})"
 
     def __str__(self) -> str:
-        title = "Tablić" if self.game == "tablic" else "Tablanette"
-        options = "".join(f", {name}={value}" for name, value in self.house_rules.items())
-        return f"{title}, {self.players} players{options}"
+        return printable(title_of(self))
+
+
+def title_of(rules: Rules) -> str:
+    """For pages and pictures, where `str(rules)` is for the terminal."""
+    game = "Tablić" if rules.game == "tablic" else "Tablanette"
+    options = "".join(f", {name}={value}" for name, value in rules.house_rules.items())
+    return f"{game}, {rules.players} players{options}"
 
 
 def read_game(name: object) -> str:

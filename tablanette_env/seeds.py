@@ -5,9 +5,19 @@ A seed's decks are the same in every release, so none of this may change.
 """
 
 import hashlib
+import random
 import secrets
 
+import numpy as np
+
 from .errors import whole_number
+
+Generator = np.random.Generator | np.random.RandomState | random.Random
+
+
+def read_rng(rng: Generator | int | None) -> Generator:
+    """A generator as it is, or a new one from a seed."""
+    return rng if isinstance(rng, Generator) else np.random.default_rng(read_seed(rng))
 
 
 def read_seed(seed: object) -> int:

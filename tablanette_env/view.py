@@ -1,6 +1,6 @@
 """A view: all that one seat may know, and no more."""
 
-import random
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +14,10 @@ from .errors import CardError, IllegalMoveError, TablanetteError, shown, whole_n
 from .moves import Move
 from .public_state import PublicState
 from .rules import Rules
-from .seeds import read_seed
+from .seeds import Generator, read_rng
 
 if TYPE_CHECKING:
     from .deal import Deal
-
-Generator = np.random.Generator | np.random.RandomState | random.Random
 
 
 class View(PublicState):
@@ -51,16 +49,18 @@ class View(PublicState):
         """The cards in other hands and the stock, apart from buried jacks."""
         return from_set(unseen_cards(self._games.view(np.recarray)[0], self.seat))
 
-    def legal_moves(self) -> list[Move]:
+    def legal_moves(self) -> Sequence[Move]:
         """As `Deal.legal_moves`, or none if it is not this seat's turn."""
         return self._legal_moves() if self.to_move == self.seat else []
 
+    def random_move(self, rng: Generator | int | None = None) -> Move:
+        """As `Deal.random_move`. It must be this seat's turn."""
+        return read_turn(self)._random_move(rng)
+
     def sample_deal(self, rng: Generator | int | None = None) -> "Deal":
         """A deal drawn uniformly from those that give this view. `rng` may also be a seed."""
-        if not isinstance(rng, Generator):
-            rng = np.random.default_rng(read_seed(rng))
         cards = list(self.unseen)
-        rng.shuffle(cards)
+        read_rng(rng).shuffle(cards)
         return self._deal_with(tuple(cards))
 
     def guess_deal(self, unseen: CardNames) -> "Deal":

@@ -2,11 +2,13 @@
 
 import collections
 import dataclasses
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from agents import AgentError
 from agents.appraisal import WORLDS, appraise
 from agents.arena.text import counted
 from agents.champion.brain import Brain
@@ -186,4 +188,12 @@ def advise(position: Position, brain: Brain | None, agent: Agent | None) -> Advi
 
 
 def _usual_choice(agent: Agent, views: Sequence[View]) -> Move:
-    return collections.Counter(agent.choose(view) for view in views).most_common(1)[0][0]
+    moves = collections.Counter[Move]()
+    for view in views:
+        try:
+            moves[agent.choose(view)] += 1
+        except (Exception, SystemExit) as error:
+            details = "".join(traceback.format_exception(error))
+            problem = f"The agent raised {type(error).__name__} in {view!r}."
+            raise AgentError(f"{problem}\n\n{details}", view) from None
+    return moves.most_common(1)[0][0]

@@ -11,7 +11,7 @@ from agents.loading import check_rules
 from agents.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError
 from tablanette_env.errors import unknown
-from tablanette_env.lineup import separate_instance
+from tablanette_env.instances import separate_instance
 
 _STRONGEST_FIRST = ("champion", "champion-net", "search", "ismcts", "counter", "greedy")
 

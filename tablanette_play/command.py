@@ -10,7 +10,7 @@ from typing import Any
 from agents.arena.command import read_house_rules
 from agents.arena.entrants import choose_rules
 from agents.console import plain_errors, whole
-from agents.files import check_json_target, write_json
+from agents.files import check_json_target, user_path, write_json
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.seeds import read_seed
 
@@ -35,7 +35,7 @@ def _play(options: argparse.Namespace) -> None:
     cast = Cast(options.agents, options.trust_code)
     rules = _rules(options, cast)
     seed = None if options.seed is None else read_seed(options.seed)
-    records = None if options.no_records else Path(options.records).expanduser()
+    records = None if options.no_records else user_path(options.records)
     if options.terminal:
         if len(options.agents) not in (0, 1, rules.players - 1):
             raise TablanetteError(
@@ -53,7 +53,7 @@ def _play(options: argparse.Namespace) -> None:
 
 def _advise(options: argparse.Namespace) -> None:
     if options.json:
-        check_json_target(Path(options.json))
+        check_json_target(user_path(options.json))
     cast = Cast([options.agent] if options.agent else [], options.trust_code)
     rules = _rules(options, cast)
     hand, table, seen = map(" ".join, (options.hand, options.table, options.seen))

@@ -179,7 +179,8 @@ class Contest(Sitting):
             raise TablanetteError("The deal is over." if seat is None else "It is your turn.")
         try:
             self._make(self._agents[seat].choose(self.deal.view(seat)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
+            error.add_note(f"It was choosing in {self.deal.view(seat)!r}.")
             raise AgentFailedError(self.names[seat]) from error
 
     def next_deal(self) -> None:
@@ -193,7 +194,10 @@ class Contest(Sitting):
     def _reset_agents(self, deal: int) -> None:
         for seat, agent in self._agents.items():
             if hasattr(agent, "reset"):
-                agent.reset(derive_seed(self.seed, f"agent {seat} in deal {deal}"))
+                try:
+                    agent.reset(derive_seed(self.seed, f"agent {seat} in deal {deal}"))
+                except (Exception, SystemExit) as error:
+                    raise AgentFailedError(f"The agent at seat {seat}") from error
 
     def _make(self, move: Move) -> None:
         super()._make(move)

@@ -9,11 +9,11 @@ from tablanette_env import TablanetteError
 
 from ..built_in import BUILT_IN
 from ..console import plain_errors, whole
-from ..files import check_json_target, write_json
+from ..files import check_json_target, user_path, write_json
 from ..learning.exploit import exploit
 from ..learning.overrides import read_overrides
 from ..loading import trusted
-from ..plain_yaml import read_switch
+from ..numbers import read_count, read_switch
 from .comparison import DEFAULT_CAP, compare
 from .evaluation import evaluate
 from .records import read_records
@@ -47,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             return
         json_file = options.pop("json", None)
         if json_file and (
-            json_file.parent.exists() or json_file.parent != Path(options.get("out", "."))
+            json_file.parent.exists() or json_file.parent != user_path(options.get("out", "."))
         ):
             check_json_target(json_file)
         options["rules"] = read_house_rules(options.pop("rule", []))
@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def read_house_rules(typed: list[str]) -> dict[str, Any]:
-    return {key: read_switch(value) for key, value in read_overrides(typed).items()}
+    return {key: read_switch(read_count(value)) for key, value in read_overrides(typed).items()}
 
 
 def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
@@ -131,7 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--matches", metavar="N", type=whole, nargs="?", const=DEFAULT_MATCHES, help=matches)
     add("--seed", metavar="N", type=whole, help="picks the decks (default: 0)")
     add("--decks", metavar="SET", help="test (default), or validation for tuning")
-    add("--json", metavar="FILE", type=Path, help="also write the results here")
+    add("--json", metavar="FILE", type=user_path, help="also write the results here")
     add("--trust-code", action="store_true", help="import the network that a model's file names")
 
     modes = parser.add_mutually_exclusive_group()

@@ -4,22 +4,29 @@ import contextlib
 import dataclasses
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import positive_number, whole_number
+from tablanette_env.printing import printable
 from tablanette_env.rules import highest_score
 
-from ..files import locked, read_json, stamp, write_json
+from ..files import (
+    full_disk_explained,
+    locked,
+    read_json,
+    stamp,
+    user_path,
+    write_json,
+)
 from ..loading import AgentLike
 from .evaluation import MAX_DECKS
 from .pairings import deck_margins
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
 from .schedule import Schedule, blocks_of, pairs_to_play
 from .sequential import BETTER, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
-from .store import Store, require_arena_folder
+from .store import AFTER_A_FULL_DISK, Store, require_arena_folder
 from .text import counted
 
 FORMAT_VERSION = 1
@@ -54,7 +61,7 @@ class Comparison:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
-        return read_json(Path(path), "comparison", FORMAT_VERSION, cls)
+        return read_json(user_path(path), "comparison", FORMAT_VERSION, cls)
 
     def __repr__(self) -> str:
         a, b, by = self.agent, self.opponent, f"by {self.min_margin:g} points a deal"
@@ -63,7 +70,7 @@ class Comparison:
             NOT_BETTER: f"No: {a} is not better than {b} {by} or more.",
             UNDECIDED: "Undecided. Raise the cap on decks, or the smallest margin of interest.",
         }[self.verdict]
-        return (
+        return printable(
             f"{answer}\n"
             f"{self.rules}; {counted(self.deals, f'{self.decks} deck')} of seed {self.seed}, of "
             f"at most {self.max_deals:,}, each played from each side.\n"
@@ -102,7 +109,7 @@ def compare(
         positive_number("min_margin", min_margin), _rate("alpha", alpha), _rate("beta", beta)
     )
     cap, jobs = whole_number("The cap on decks", max_deals, 1, MAX_DECKS), read_jobs(jobs)
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else user_path(out)
     if folder is not None:
         require_arena_folder(folder)
     setting, field = set_up([agent, opponent], game, players, rules, seed, decks, False, time_limit)
@@ -112,6 +119,7 @@ def compare(
     with contextlib.ExitStack() as stack:
         store = None
         if folder is not None:
+            stack.enter_context(full_disk_explained(folder, lambda: AFTER_A_FULL_DISK))
             stack.enter_context(locked(folder, "holding a tournament"))
             store = Store(folder, setting, field)
         bar = stack.enter_context(progress_bar(cap, progress))

@@ -11,12 +11,14 @@ import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.engine.bots import BOT_NAMES
 from tablanette_env.errors import whole_number
-from tablanette_env.lineup import acts_on_batches, separate_instance
+from tablanette_env.instances import separate_instance
+from tablanette_env.lineup import acts_on_batches
 
 from ..loading import AgentLike, load
 from .entrants import choose_rules, describe, name_entrants, warm_up
-from .intervals import mean_interval, share_interval
-from .mirror import can_be_copied, first_seed, play_mirrored, read_decks
+from .faults import reporting_faults
+from .intervals import match_record, mean_interval
+from .mirror import Played, can_be_copied, first_seed, play_mirrored, read_decks
 from .results import Evaluation, Result, Timing
 
 DEFAULT_DEALS = 2000
@@ -41,7 +43,8 @@ def evaluate(
     `deals` decks are each played once from each side, and so are `matches` whole matches. The
     rules are those of the first model named, or else two-player Tablić; `game`, `players` and
     `rules` (a `Rules`, or a dict of house rules) change that. Use `decks="validation"` to choose
-    or tune anything, and the test decks only to report.
+    or tune anything, and the test decks only to report. An agent that raises or makes an illegal
+    move ends it with an `AgentError`, which has the position.
     """
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     matches = whole_number("matches", matches, 0, MAX_DECKS)
@@ -71,32 +74,34 @@ def evaluate(
     ]
     bar = tqdm(pairings, unit="opponent", leave=False, disable=None if progress else True)
     for entrant, (name, opponent) in zip(own, bar, strict=True):
-        played = play_mirrored(chosen, entrant, opponent, deals, first_seed(seed, decks, False))
-        margins = (played.points - played.other_points).mean(axis=1, dtype=np.float64)
-        result = Result(
-            agent=names[0],
-            opponent=name,
-            deals=deals,
-            margin=float(margins.mean()),
-            margin_ci=mean_interval(margins),
-            deals_won=_mean(played.won),
-            points=_mean(played.points),
-            opponent_points=_mean(played.other_points),
-            sweeps=_mean(played.sweeps),
-            opponent_sweeps=_mean(played.other_sweeps),
-        )
-        if matches:
-            match_seed = first_seed(seed, decks, True)
-            won = _mean(play_mirrored(chosen, entrant, opponent, matches, match_seed, True).won)
-            interval = share_interval(won, matches)
-            result = dataclasses.replace(
-                result, matches=matches, matches_won=won, matches_won_ci=interval
-            )
+        with reporting_faults(lambda agent: names[0] if agent is entrant else name):  # noqa: B023
+            played = play_mirrored(chosen, entrant, opponent, deals, first_seed(seed, decks, False))
+            result = _result(names[0], name, played)
+            if matches:
+                match_seed = first_seed(seed, decks, True)
+                whole = play_mirrored(chosen, entrant, opponent, matches, match_seed, True)
+                counts = int(whole.won.sum()), int(whole.abandoned.sum())
+                result = dataclasses.replace(result, **match_record(matches, chosen.sides, *counts))
         results.append(result)
         timings.append(Timing(names[0], name, *played.seconds_per_move))
-
     described = dict(zip(names, map(describe, entrants), strict=True))
     return Evaluation(tablanette_env.__version__, chosen, seed, decks, described, results, timings)
+
+
+def _result(agent: str, opponent: str, played: Played) -> Result:
+    margins = (played.points - played.other_points).mean(axis=1, dtype=np.float64)
+    return Result(
+        agent=agent,
+        opponent=opponent,
+        deals=len(margins),
+        margin=float(margins.mean()),
+        margin_ci=mean_interval(margins),
+        deals_won=_mean(played.won),
+        points=_mean(played.points),
+        opponent_points=_mean(played.other_points),
+        sweeps=_mean(played.sweeps),
+        opponent_sweeps=_mean(played.other_sweeps),
+    )
 
 
 def _mean(values: Any) -> float:

@@ -1,13 +1,19 @@
 """An entrant's failure, and how to bring it back."""
 
+import contextlib
+import traceback
+from collections.abc import Callable, Iterator
+from types import TracebackType
 from typing import NamedTuple
 
-from tablanette_env import TablanetteError, View
+from tablanette_env import Agent, IllegalMoveError, TablanetteError, View
 from tablanette_env.bots import Bot
+from tablanette_env.lineup import Lineup, Question, acts_on_batches, question_of
 
 from .records import deck_for
 
 NO_SEED = -1
+_WATCH = f"{__package__}.watch"
 
 
 class Fault(NamedTuple):
@@ -39,6 +45,56 @@ class AgentError(TablanetteError):
         self.view, self.seed = view, seed
 
 
+class _IllegalAgentMoveError(AgentError, IllegalMoveError):
+    pass
+
+
+@contextlib.contextmanager
+def reporting_faults(name_of: Callable[[Agent], str]) -> Iterator[None]:
+    """Turn whatever an agent raises in this process, `SystemExit` too, into an `AgentError`."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if (question := question_of(error)) is None:
+            raise
+        is_illegal = own_frames(error) is None
+        problem = "made an illegal move" if is_illegal else f"raised {type(error).__name__}"
+        seed = NO_SEED if question.seed is None else question.seed
+        fault = Fault(0, problem, own_traceback(error), _failing_view(question), seed)
+        kind = _IllegalAgentMoveError if isinstance(error, IllegalMoveError) else AgentError
+        failure = kind(
+            f"{name_of(question.agent)} {problem}.\n\n{explain(fault)}", fault.view, seed
+        )
+        failure.__context__ = error
+        raise failure from None
+
+
+def _failing_view(question: Question) -> View | None:
+    """An agent that failed on a batch is asked again, one game at a time."""
+    for view in question.views:
+        if not acts_on_batches(question.agent):
+            return view
+        try:
+            question.agent.choose(view)
+        except (Exception, SystemExit):
+            return view
+    return None
+
+
+def own_frames(error: BaseException) -> TracebackType | None:
+    """The traceback from where the lineup called the agent."""
+    frames, own = error.__traceback__, error.__traceback__
+    while frames:
+        if frames.tb_frame.f_globals.get("__name__") in (Lineup.__module__, _WATCH):
+            own = frames.tb_next
+        frames = frames.tb_next
+    return own
+
+
+def own_traceback(error: BaseException) -> str:
+    return "".join(traceback.format_exception(type(error), error, own_frames(error)))
+
+
 def explain(fault: Fault) -> str:
     """The traceback, and code that shows the agent the same views again."""
     if fault.view is None:
@@ -58,7 +114,7 @@ def _reproduction(view: View, seed: int) -> list[str]:
 
     lines = ["import tablanette_env as te", f'deal = te.Deal(te.{view.rules!r}, deck="{deck}")']
     if any(view.totals) or seat != view.seat:
-        lines.append(f"# In the tournament, this was seat {view.seat} of a match at {view.totals}")
+        lines.append(f"# In play, this was seat {view.seat} of a match at {view.totals}")
     if seed != NO_SEED:
         lines.append(f"agent.reset({seed})")
     if view.moves:

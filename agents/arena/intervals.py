@@ -1,6 +1,7 @@
 """95% intervals. The unit is a deck or a match, played from each side; or a training seed."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def difference_interval(first: Array, second: Array) -> Interval | None:
     return difference - half, difference + half
 
 
-def share_interval(share: float, units: int) -> Interval:
+def share_interval(share: float, units: float) -> Interval:
     """Wilson's interval, which stays wide when every unit was won.
 
     A unit may be won in part. It then varies less than a coin does, so this errs on the wide side.
@@ -47,3 +48,14 @@ def share_interval(share: float, units: int) -> Interval:
     centre = (share + prior / 2) / (1 + prior)
     half = math.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
+
+
+def match_record(matches: int, sides: int, won: int, abandoned: int) -> dict[str, Any]:
+    """A result's fields for matches, each played from each side. Shares are of the decided ones."""
+    decided = matches * sides - abandoned
+    return {
+        "matches": matches,
+        "matches_won": won / decided if decided else None,
+        "matches_won_ci": share_interval(won / decided, decided / sides) if decided else None,
+        "matches_abandoned": abandoned,
+    }

@@ -9,7 +9,8 @@ import numpy as np
 from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.engine.state import DEAL_LENGTH, Array
 from tablanette_env.errors import one_of
-from tablanette_env.lineup import Lineup, acts_on_batches, separate_instance
+from tablanette_env.instances import separate_instance
+from tablanette_env.lineup import Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
 
 AT_ONCE = 1024  # games in play together, which bounds memory however many decks there are
@@ -101,6 +102,7 @@ class Played(NamedTuple):
     sweeps: Array
     other_sweeps: Array
     won: Array
+    abandoned: Array  # a match that nobody won
     seconds_per_move: tuple[float, float]  # the agent's and the opponent's
 
 
@@ -109,14 +111,14 @@ def play_mirrored(
 ) -> Played:
     """Play decks 0 to `decks` - 1 in this process."""
     mirror = Mirror(rules, agent, opponent, seed, whole_match)
-    columns = np.empty((5, decks * rules.sides), dtype=np.float32)
+    columns = np.empty((6, decks * rules.sides), dtype=np.float32)
     for numbers in mirror.rounds(0, decks):
         lineup = mirror.begin(numbers)
         lineup.advance()
         columns[:, numbers] = _outcomes(lineup, numbers % rules.sides)
     own_time, other_time = (mirror.seconds / mirror.moves).tolist()
-    points, others, sweeps, other_sweeps, won = columns.reshape(5, decks, rules.sides)
-    return Played(points, others, sweeps, other_sweeps, won, (own_time, other_time))
+    points, others, sweeps, other_sweeps, won, abandoned = columns.reshape(6, decks, rules.sides)
+    return Played(points, others, sweeps, other_sweeps, won, abandoned, (own_time, other_time))
 
 
 def _outcomes(lineup: Lineup, sides: Array) -> list[Array]:
@@ -126,4 +128,5 @@ def _outcomes(lineup: Lineup, sides: Array) -> list[Array]:
     points, other_points = tally.points[is_own], tally.points[~is_own].reshape(len(games), -1)
     sweeps, other_sweeps = tally.sweeps[is_own], tally.sweeps[~is_own].reshape(len(games), -1)
     won = games.winner == sides if lineup.whole_match else points > other_points.max(axis=1)
-    return [points, other_points.mean(axis=1), sweeps, other_sweeps.mean(axis=1), won]
+    abandoned = games.winner < 0 if lineup.whole_match else np.zeros_like(won)
+    return [points, other_points.mean(axis=1), sweeps, other_sweeps.mean(axis=1), won, abandoned]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
+from tablanette_env.rules import title_of
+
 from ..markup import cell, cross_table, document, heat, row_name, table
 from .blocks import SOLVED_DECKS
 from .pairings import Pairing
@@ -14,7 +16,7 @@ def render_page(result: Tournament) -> str:
     heading = f"<h1>Tournament</h1>\n<p>{escape(method(result))}.</p>\n"
     sections = (_ladder, _cross_table, _breakdowns, _failures, _entrants)
     body = heading + "".join(section(result) for section in sections)
-    return document(f"Tournament: {result.rules}", body, result.package_version)
+    return document(f"Tournament: {title_of(result.rules)}", body, result.package_version)
 
 
 def _ladder(result: Tournament) -> str:

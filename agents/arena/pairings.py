@@ -11,7 +11,7 @@ from tablanette_env.rules import batch_sizes
 
 from ..learning.tensor_file import Tensors
 from .blocks import Block
-from .intervals import Interval, mean_interval, share_interval
+from .intervals import Interval, match_record, mean_interval
 
 _SOURCES = ("card_points", "sweep_points", "cards_bonus")
 
@@ -46,6 +46,7 @@ class Pairing:
     solved_deals: int = 0
     last_batch_loss: float | None = None  # against the solver, in those deals
     seconds_per_move: float | None = None
+    matches_abandoned: int = 0  # they are not in `matches_won`
 
 
 def deck_margins(arrays: Tensors) -> Array:
@@ -77,6 +78,7 @@ class Ledger:
         sums = {"seconds": arrays["seconds"][0], "moves": arrays["moves"][0]}
         if block.whole_match:
             sums["matches_won"] = arrays["won"][:, 0].sum()
+            sums["abandoned"] = (~arrays["won"].any(axis=1)).sum()
         else:
             self.margins[block.first : block.first + block.decks] = deck_margins(arrays)
             points, lost = arrays["points"], arrays["lost"][:, 0]
@@ -96,7 +98,6 @@ class Ledger:
         rules, sums, decks = self._rules, self._sums, len(self.margins)
         games, solved = decks * rules.sides, int(sums["solved"])
         batches = len(batch_sizes(rules))
-        won = float(sums["matches_won"]) / (self._matches * rules.sides) if self._matches else None
         names = (*_SOURCES, "deals_won", "sweeps", "sweeps_given")
         per_deal: dict = {name: float(sums[name]) / games for name in names}
         return Pairing(
@@ -106,9 +107,9 @@ class Ledger:
             deals=decks,
             margin=float(self.margins.mean()),
             margin_ci=mean_interval(self.margins),
-            matches=self._matches,
-            matches_won=won,
-            matches_won_ci=None if won is None else share_interval(won, self._matches),
+            **match_record(
+                self._matches, rules.sides, int(sums["matches_won"]), int(sums["abandoned"])
+            ),
             by_seat=(sums["by_seat"] / decks).tolist(),
             by_batch=(sums["by_batch"][:batches] / games).tolist(),
             solved_deals=solved,

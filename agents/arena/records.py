@@ -5,7 +5,6 @@ import dataclasses
 import json
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated
 
 import pydantic
@@ -15,7 +14,7 @@ from tablanette_env.cards import CARD, Card, from_set, read_cards
 from tablanette_env.engine.state import DEAL_LENGTH
 from tablanette_env.rules import batch_sizes
 
-from ..files import check_stamp, stamp
+from ..files import check_stamp, stamp, user_path
 from ..learning.tensor_file import Tensors
 
 RECORD_VERSION = 1
@@ -53,7 +52,7 @@ class _Line(pydantic.BaseModel, extra="forbid"):
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The records in a file, lazily. Each is replayed, and a damaged one is refused by its line."""
-    path = Path(path, RECORDS_FILE) if Path(path).is_dir() else Path(path)
+    path = path / RECORDS_FILE if (path := user_path(path)).is_dir() else path
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
             try:

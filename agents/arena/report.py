@@ -1,17 +1,44 @@
 """Writes a tournament's files: the JSON, two CSV tables and the HTML page."""
 
+import contextlib
 import csv
 import dataclasses
 import io
+import itertools
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tablanette_env import TablanetteError
+
 from ..files import write_atomically, write_json
 from .page import render_page
+from .records import RECORDS_FILE
 from .standings import Tournament
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def set_aside_other_records(result: Tournament, folder: Path) -> None:
+    """Records of other deals than this report's would pass for its own."""
+    records = folder / RECORDS_FILE
+    if not records.exists():
+        return
+    with contextlib.suppress(TablanetteError, OSError):
+        if _pairings_of(Tournament.load(folder)) <= _pairings_of(result):
+            return
+    names = (folder / "earlier" / f"records-{number}.jsonl" for number in itertools.count(1))
+    target = next(name for name in names if not name.exists())
+    target.parent.mkdir(exist_ok=True)
+    records.rename(target)
+    warnings.warn(f"The records of an earlier tournament have moved to {target}.", stacklevel=1)
+
+
+def _pairings_of(result: Tournament) -> set[object]:
+    """The margin tells of an agent that has changed under the same name."""
+    setting = result.rules, result.seed, result.decks, result.deals
+    return {(*setting, p.agent, p.opponent, p.margin) for p in result.results if p.valid}
 
 
 def write_report(result: Tournament, folder: Path) -> None:

@@ -2,16 +2,21 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from typing import Any
 
 from tablanette_env import Rules
+from tablanette_env.engine.state import MAX_DEALS
+from tablanette_env.printing import printable
 
-from ..files import read_json, stamp, write_json
+from ..files import as_plain_data, read_json, stamp, user_path, write_json
 from .intervals import Interval
 from .text import aligned, counted, duration, span
 
 FORMAT_VERSION = 1
+ABANDONED_NOTE = (
+    f"A match that nobody has won after {MAX_DEALS:,} deals is abandoned, and is not in the share "
+    "won. Lower the target."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,8 +34,9 @@ class Result:
     sweeps: float
     opponent_sweeps: float
     matches: int = 0
-    matches_won: float | None = None
+    matches_won: float | None = None  # of those that were decided; None if none was
     matches_won_ci: Interval | None = None
+    matches_abandoned: int = 0  # of the `matches` times sides that were played
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Evaluation:
     timing: list[Timing]
 
     def to_dict(self) -> dict[str, Any]:
-        return stamp("evaluation", FORMAT_VERSION) | dataclasses.asdict(self)
+        return stamp("evaluation", FORMAT_VERSION) | as_plain_data(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON file."""
@@ -65,7 +71,7 @@ class Evaluation:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Evaluation":
         """Read a JSON file that `save` or `evaluate.py --json` wrote."""
-        return read_json(Path(path), "evaluation", FORMAT_VERSION, cls)
+        return read_json(user_path(path), "evaluation", FORMAT_VERSION, cls)
 
     def __repr__(self) -> str:
         first = self.results[0]
@@ -79,7 +85,11 @@ class Evaluation:
             heading[-1] += f"; {counted(first.matches, 'match')} to {self.rules.target} likewise"
         rows = [_cells(*pair) for pair in zip(self.results, self.timing, strict=True)]
         legend = "Margin, points and sweeps are per deal. Pairs are agent : opponent."
-        return "\n".join([*heading, "", *aligned(rows), "", legend])
+        if any(result.matches_abandoned for result in self.results):
+            legend += f"\n{ABANDONED_NOTE}"
+            for row, result in zip(rows, self.results, strict=True):
+                row["abandoned"] = f"{result.matches_abandoned:,}"
+        return printable("\n".join([*heading, "", *aligned(rows), "", legend]))
 
 
 def _cells(result: Result, timing: Timing) -> dict[str, str]:
@@ -93,6 +103,8 @@ def _cells(result: Result, timing: Timing) -> dict[str, str]:
         "sweeps": f"{result.sweeps:.2f} : {result.opponent_sweeps:.2f}",
         "time per move": " : ".join(map(duration, times)),
     }
+    if result.matches:
+        cells["matches won"] = "-"
     if result.matches_won_ci:
         low, high = result.matches_won_ci
         cells["matches won"] = f"{result.matches_won:.1%} ({low:.1%} to {high:.1%})"

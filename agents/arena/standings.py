@@ -2,16 +2,18 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tablanette_env import Rules
+from tablanette_env.printing import printable
+from tablanette_env.rules import title_of
 
-from ..files import read_json, stamp
+from ..files import as_plain_data, read_json, stamp, user_path
 from .intervals import Interval
 from .pairings import Pairing
+from .results import ABANDONED_NOTE
 from .text import aligned, counted, duration, shown_as, span
 
 FORMAT_VERSION = 1
@@ -37,17 +39,19 @@ class Standing:
     sweeps_given: float | None
     last_batch_loss: float | None
     seconds_per_move: float | None
+    matches_abandoned: int = 0  # in all its pairings
 
 
 def make_standing(
     name: str, rating: tuple[float, Interval | None] | None, forfeits: int, own: list[Pairing]
 ) -> Standing:
     means = {}
-    for field in dataclasses.fields(Standing)[4:]:
+    for field in dataclasses.fields(Standing)[4:-1]:
         values = [value for p in own if (value := getattr(p, field.name)) is not None]
         means[field.name] = np.mean(values, axis=0).tolist() if values else None
     value, interval = rating or (None, None)
-    return Standing(name, value, interval, forfeits, **means)
+    abandoned = sum(pairing.matches_abandoned for pairing in own)
+    return Standing(name, value, interval, forfeits, **means, matches_abandoned=abandoned)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,23 +83,26 @@ class Tournament:
     blocks_reused: int
 
     def to_dict(self) -> dict[str, Any]:
-        return stamp("tournament", FORMAT_VERSION) | dataclasses.asdict(self)
+        return stamp("tournament", FORMAT_VERSION) | as_plain_data(self)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Tournament":
         """Read a tournament's folder, or the JSON file in it."""
-        file = Path(path, "results.json") if Path(path).is_dir() else Path(path)
+        file = path / "results.json" if (path := user_path(path)).is_dir() else path
         return read_json(file, "tournament", FORMAT_VERSION, cls)
 
     def __repr__(self) -> str:
-        return "\n".join([method(self), "", *aligned(ladder_rows(self)), "", *notes(self)])
+        lines = [method(self), "", *aligned(ladder_rows(self)), "", *notes(self)]
+        return printable("\n".join(lines))
 
 
 def method(result: Tournament) -> str:
     played = counted(result.deals, f"{result.decks} deck")
     if result.matches:
         played += f" and {counted(result.matches, 'match')}"
-    return f"{result.rules}: {played} of seed {result.seed} for each pairing, from each side"
+    return (
+        f"{title_of(result.rules)}: {played} of seed {result.seed} for each pairing, from each side"
+    )
 
 
 def ladder_rows(result: Tournament) -> list[dict[str, str]]:
@@ -109,6 +116,8 @@ def ladder_rows(result: Tournament) -> list[dict[str, str]]:
             "matches won": shown_as(".1%", standing.matches_won),
             "time per move": duration(standing.seconds_per_move),
         }
+        if any(each.matches_abandoned for each in result.ladder):
+            row["abandoned"] = f"{standing.matches_abandoned:,}"
         rows.append(row | ({"forfeits": f"{standing.forfeits:,}"} if result.failures else {}))
     return rows
 
@@ -118,6 +127,8 @@ def notes(result: Tournament) -> list[str]:
     for name, agent in result.agents.items():
         if agent.get("trained_against"):
             lines.append(f"{name} was trained against {agent['trained_against']}.")
+    if any(standing.matches_abandoned for standing in result.ladder):
+        lines.append(ABANDONED_NOTE)
     for a, b, c in result.cycles:
         lines.append(f"{a} beats {b} beats {c} beats {a}, which no ratings can express.")
     for failure in result.failures:

@@ -15,6 +15,7 @@ from .blocks import Block, Setting
 from .entrants import Entrant
 
 BLOCK_VERSION = 1
+AFTER_A_FULL_DISK = "Finished blocks are kept. Free some space, and run the same command again."
 
 
 class BlockHeader(pydantic.BaseModel):

@@ -15,7 +15,7 @@ from ..built_in import BUILT_IN
 from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatch
 from ..cluster.needs import needs_of
-from ..files import atomic_file, locked
+from ..files import atomic_file, full_disk_explained, locked, user_path
 from ..loading import AgentLike
 from .blocks import Block
 from .entrants import Entrant
@@ -25,10 +25,10 @@ from .pairings import Ledger, Pairing, from_the_other_side
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
 from .ratings import find_cycles, fit_ratings
 from .records import RECORDS_FILE, record_lines
-from .report import write_report
+from .report import set_aside_other_records, write_report
 from .schedule import Schedule, blocks_of, pairs_to_play
 from .standings import Failure, Tournament, make_standing
-from .store import Store, require_arena_folder
+from .store import AFTER_A_FULL_DISK, Store, require_arena_folder
 
 DEFAULT_DEALS = 1000
 DEFAULT_FOLDER = "runs/arena"
@@ -81,7 +81,7 @@ def tournament(
         max(1, deals // 20) if matches is None else whole_number("matches", matches, 0, MAX_DECKS)
     )
     at_once, records = read_jobs(jobs), true_or_false("records", records)
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     require_arena_folder(folder)
     with contextlib.ExitStack() as stack:
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
@@ -92,6 +92,7 @@ def tournament(
         ordered = itertools.permutations(range(len(field)), 2)
         ledgers = {pair: Ledger(setting.rules, deals, matches) for pair in ordered}
 
+        stack.enter_context(full_disk_explained(folder, lambda: AFTER_A_FULL_DISK))
         stack.enter_context(locked(folder, "holding a tournament"))
         store, dispatch = Store(folder, setting, field), None
         if connection is not None:
@@ -116,6 +117,7 @@ def tournament(
             blocks_reused=schedule.reused,
             **_judge(field, ledgers, schedule),
         )
+        set_aside_other_records(result, folder)
         write_report(result, folder)
         if records:
             _write_records(folder / RECORDS_FILE, setting.rules, field, store, blocks, schedule)

@@ -7,7 +7,6 @@ the traceback of a crash beside it, and ends a call that overruns, even one that
 import contextlib
 import faulthandler
 import mmap
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from tablanette_env.record import play_move
 from tablanette_env.view import take_view
 
 from ..policy import PolicyAgent
-from .faults import NO_SEED, Fault, Forfeit
+from .faults import NO_SEED, Fault, Forfeit, own_traceback
 
 NO_ENTRANT = -1
 OVERRAN = "overran the time limit"
@@ -76,9 +75,8 @@ class Watch(event.Listener):
         try:
             yield
         except BaseException as error:
-            lines = traceback.format_exception(type(error), error, _own_frames(error))
             problem = f"raised {type(error).__name__}"
-            raise Forfeit(Fault(entrant, problem, "".join(lines), view, seed)) from None
+            raise Forfeit(Fault(entrant, problem, own_traceback(error), view, seed)) from None
         finally:
             self._allowed = 0
             faulthandler.cancel_dump_traceback_later()
@@ -98,13 +96,6 @@ class Watch(event.Listener):
         games = note["game"].copy()
         view = take_view(rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
         return Fault(int(note["entrant"][0]), problem, trace, view, int(note["seed"][0]))
-
-
-def _own_frames(error: BaseException) -> Any:
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename in (__file__, contextlib.__file__):
-        frames = frames.tb_next
-    return frames
 
 
 class _Watched:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..children import Origin, start_python
 from ..learning.models import MODEL_FILE
@@ -22,6 +22,7 @@ _LIBRARIES = (
     *("sb3-contrib", "scipy", "stable-baselines3", "torch"),
 )
 _PROBE = "from agents.cluster.needs import probe; probe()"
+_TRY_DEVICE = "import torch; torch.zeros(1, device={!r})"
 _FAILED = "failed: "
 
 
@@ -30,6 +31,7 @@ class Needs(NamedTuple):
     libraries: list[str]
     models: list[Path]
     code: dict[str, bytes | None]  # "module:attribute", or an agent's name and its pickle
+    devices: frozenset[str] = frozenset()  # GPUs, which the submitting machine need not have
 
 
 class Findings(NamedTuple):
@@ -87,6 +89,16 @@ def differences(here: Findings, there: Findings) -> list[str]:
                 if found.startswith(_FAILED)
                 else f"has another version of {name}"
             )
+    return problems
+
+
+def missing_devices(needs: Needs) -> list[str]:
+    """As `differences`. Torch is asked in a child, so that no Dask worker holds on to a GPU."""
+    quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    problems = []
+    for device in sorted(needs.devices):
+        with start_python(_TRY_DEVICE.format(device), 1, needs.origin, **quiet) as child:
+            problems += [f"has no device {device}. Set device=auto"] * bool(child.wait())
     return problems
 
 

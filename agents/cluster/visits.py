@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..children import Origin
-from .needs import Findings, Needs, differences, find
+from .needs import Findings, Needs, differences, find, missing_devices
 
 Kept = TypeVar("Kept")
 
@@ -74,7 +74,7 @@ def arrive(token: str, needs: Needs, expected: Findings, marker: Path) -> list[s
     if not os.path.isdir(needs.origin.folder):  # noqa: PTH112
         return [f"does not see the current folder, {needs.origin.folder}"]
     try:
-        problems = _try_folder(marker) + differences(expected, find(needs))
+        problems = _try_folder(marker) + differences(expected, find(needs)) + missing_devices(needs)
     except OSError as error:  # raised, it would pass for a lost connection
         return [f"cannot be checked ({error})"]
     if not problems:

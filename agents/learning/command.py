@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 from tablanette_env import TablanetteError
 
 from ..console import plain_errors, whole
+from ..files import user_path
 from ..studies.folder import StudyFolder
 from ..studies.plan import is_study
 from ..studies.study import study
@@ -17,11 +17,11 @@ from .runs import train
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_intermixed_args(arguments)
     config, overrides = options.config, options.overrides
-    if config is not None and "=" in config and not Path(config).is_file():
+    if config is not None and "=" in config and not user_path(config).is_file():
         config, overrides = None, [config, *overrides]
     shared = {"minutes": options.minutes, "trust_code": options.trust_code}
     with plain_errors():
-        out, folder = options.out, StudyFolder(Path(options.resume or "").expanduser())
+        out, folder = options.out, StudyFolder(user_path(options.resume or ""))
         if options.resume is not None and config is None and out is None and folder.is_in_use:
             config, out = str(folder.design), folder.path
         elif config is None or options.resume is not None or not is_study(config):

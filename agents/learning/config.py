@@ -13,8 +13,8 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.rules import read_game
 from tablanette_env.threads import MAX_THREADS, Threads
 
+from ..numbers import read_count, read_scalar, without_numpy
 from ..own_code import names_code
-from ..plain_yaml import read_scalar
 
 CONFIG_VERSION = 1
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
@@ -35,9 +35,13 @@ _REWARD_SCALES = {"tablic": 5.0, "tablanette": 20.0}
 
 
 def _number(value: object) -> object:
-    if isinstance(value, bool):
+    if isinstance(value := without_numpy(value), bool):
         raise ValueError("Input should be a number")
     return read_scalar(value.strip()) if isinstance(value, str) else value
+
+
+def _count(value: object) -> object:
+    return _number(read_count(value))
 
 
 def _lower(value: object) -> object:
@@ -47,7 +51,7 @@ def _lower(value: object) -> object:
 def _threads(value: object) -> object:
     if _lower(value) == "auto":
         return "auto"
-    number = _number(value)
+    number = _count(value)
     if not isinstance(number, int | float) or number % 1 or not 1 <= number <= MAX_THREADS:
         raise ValueError(f"Input should be auto, or a whole number from 1 to {MAX_THREADS:,}")
     return int(number)
@@ -67,7 +71,7 @@ def _network_kind(value: object) -> object:
     return _lower(value)
 
 
-Whole = Annotated[int, BeforeValidator(_number)]
+Whole = Annotated[int, BeforeValidator(_count)]
 Real = Annotated[float, BeforeValidator(_number)]
 Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
 AnyCase = BeforeValidator(_lower)
@@ -95,7 +99,7 @@ class HouseRules(Section):
     must_capture: bool | None = None
     two_of_clubs: Whole | None = None
     leftovers: str | None = None
-    target: Real | None = None
+    target: Annotated[float, BeforeValidator(_count)] | None = None
 
 
 class EnvConfig(Section):

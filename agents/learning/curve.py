@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from tablanette_env.engine.state import Array
+from tablanette_env.rules import title_of
 
 from ..files import write_atomically
 from .config import SELF, Config
@@ -34,13 +35,15 @@ def draw_curve(folder: RunFolder, config: Config, trained_against: str) -> None:
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
     label = f"validation decks against {as_text(config.validation.opponent)}, 95% interval"
     _draw_band(axes, validation, label)
-    axes.set(title=str(config.full_rules), ylabel="margin, points per deal")
+    axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
     write_atomically(folder.curve, as_png(figure))
 
 
 def draw_ratings(folder: RunFolder, standing: PoolStanding) -> None:
     figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
-    figure.suptitle(f"{standing.rules}: {standing.deals:,} validation decks for each pairing")
+    figure.suptitle(
+        f"{title_of(standing.rules)}: {standing.deals:,} validation decks for each pairing"
+    )
     curve, table = figure.subplots(1, 2)
     rows = read_columns(
         read_progress(folder.progress), "steps", "rating", "rating_low", "rating_high"

@@ -31,7 +31,7 @@ def make_vec_env(
 
     from .vec_env import BatchedVecEnv
 
-    env = BatchedVecEnv(episodes, render_mode)
+    env = BatchedVecEnv(episodes, render_mode, **options)
     if seed is not None:
         env.seed(seed)
     return env

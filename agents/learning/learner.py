@@ -1,12 +1,9 @@
 """PPO on our environment, an update at a time, with a state that can be saved whole."""
 
-import contextlib
 import functools
 import math
-import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,11 +12,11 @@ from stable_baselines3.common.logger import Logger
 from tablanette_env import Games, TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.seeds import derive_seed
-from tablanette_env.threads import default_threads
 
 from .compiled.update import LOSSES
 from .compiled_ppo import CompiledPPO
 from .config import Config
+from .devices import choose_device, generator_states, restore_generators, seed_globals
 from .models import misfit, read_model
 from .networks import HiddenCardsCritic, Network, build_network
 from .packed import PackedScorer
@@ -37,35 +34,9 @@ PLAIN_SETTINGS = {
 }
 
 
-@contextlib.contextmanager
-def own_globals(threads: int) -> Iterator[None]:
-    """SB3 seeds and uses the global generators. Give them back, and torch's threads, as found."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    threads_before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        with torch.random.fork_rng(devices=[]), default_threads(threads):
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-        torch.set_num_threads(threads_before)
-
-
-def choose_device(name: str) -> torch.device:
-    found = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
-    device = torch.device(name if name != "auto" else "cuda" if found else "cpu")
-    if device.type == "cuda" and (device.index or 0) >= found:
-        raise TablanetteError(
-            f"device is {name}, but torch {torch.__version__} finds {found} CUDA GPUs. Set "
-            "device=auto, or install a build of torch with CUDA."
-        )
-    return device
-
-
 def first_network(config: Config, is_new: bool) -> Network:
     """The network that a run begins with. It has been tried on a few games."""
-    torch.manual_seed(derive_seed(config.seed, "weights"))
+    torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
     network = build_network(config.network, config.env.previews, config.game)
     if is_new and config.init is not None:
         header, weights = read_model(Path(config.init))
@@ -98,12 +69,12 @@ class Learner:
         self._modules = {"network": self.network} | ({"critic": critic} if critic else {})
         self._learning_rate = config.ppo.learning_rate
         device = choose_device(config.device)
+        seed_globals(derive_seed(config.seed, "learner") % (1 << 32), device)
         self._ppo = _algorithm(config, device)(
             NetworkPolicy,
             self._env,
             learning_rate=lambda _: self._learning_rate,
             policy_kwargs={"network": self.network, "hidden_critic": critic},
-            seed=derive_seed(config.seed, "learner") % (1 << 32),
             device=device,
             **config.ppo.model_dump(include=PLAIN_SETTINGS),
         )
@@ -153,13 +124,8 @@ class Learner:
 
     def state(self) -> Tensors:
         """Between updates, everything that the rest of the run depends on."""
-        generator: Any = np.random.get_state()
-        state = {
-            "steps": np.array(self.steps),
-            "deals": np.array(self._env.deals),
-            "torch_generator": torch.get_rng_state().numpy(),
-            "numpy_generator": np.append(generator[1], generator[2]).astype(np.uint32),
-        }
+        state = {"steps": np.array(self.steps), "deals": np.array(self._env.deals)}
+        state |= generator_states(self._ppo.device)
         state |= with_prefix("episodes", self._episodes.snapshot())
         for name, module in self._modules.items():
             state |= with_prefix(name, module.weights())
@@ -183,9 +149,7 @@ class Learner:
                 self._ppo.policy.optimizer.state[weights] = tensors
         self._episodes.restore(under_prefix("episodes", state))
         self._ppo.num_timesteps, self._env.deals = int(state["steps"]), int(state["deals"])
-        torch.set_rng_state(torch.from_numpy(state["torch_generator"]))
-        generator = state["numpy_generator"]
-        np.random.set_state(("MT19937", generator[:-1], int(generator[-1]), 0, 0.0))
+        restore_generators(state, self._ppo.device)
 
     def _parameters(self) -> Iterator[tuple[str, torch.Tensor]]:
         """Each with the prefix under which a checkpoint has its Adam moments."""

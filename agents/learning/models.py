@@ -7,11 +7,21 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
+from tablanette_env.printing import printable
 
+from ..files import require_readable
 from ..own_code import untrusted
 from ..policy import Policy, PolicyAgent
 from .config import NetworkConfig
-from .tensor_file import MisfitError, Tensors, damaged, digest, read_tensors, write_tensors
+from .tensor_file import (
+    MisfitError,
+    Tensors,
+    damaged,
+    digest,
+    is_of_kind,
+    read_tensors,
+    write_tensors,
+)
 from .weights_policy import WeightsPolicy
 
 FORMAT_VERSION = 1
@@ -74,7 +84,7 @@ class Model(PolicyAgent):
         self._check(self.name, self.rules, rules)
 
     def __repr__(self) -> str:
-        return f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>"
+        return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")
 
 
 def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
@@ -88,12 +98,18 @@ def model_file(path: Path) -> Path:
 def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
     """The contents of a model file, or of the one that a folder holds. It runs no code."""
     file = model_file(path)
-    if not file.is_file():
-        raise TablanetteError(f"{path} holds no {MODEL_FILE}. Name a run folder or a model file.")
+    try:
+        require_readable(file)
+    except FileNotFoundError:
+        raise TablanetteError(
+            f"{path} holds no {MODEL_FILE}. Name a run folder or a model file."
+        ) from None
     if file.suffix.lower() == ".zip":
         raise TablanetteError(
             f"{path} is a Stable-Baselines3 .zip. It can play, but no run can start from it."
         )
+    if file.suffix.lower() != ".safetensors" and not is_of_kind(file, "model"):
+        raise _no_model(file)
     header, weights = read_tensors(file, "model", FORMAT_VERSION, ModelHeader)
     if header.env_version != ENV_VERSION:
         raise TablanetteError(
@@ -101,6 +117,18 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
     return header, weights
+
+
+def _no_model(file: Path) -> TablanetteError:
+    if file.suffix.lower() == ".py":
+        return TablanetteError(
+            f"{file} is Python code, not a model. Name the class or function in it, as "
+            f"{file.stem}:MyBot, from the folder that holds it."
+        )
+    return TablanetteError(
+        f"{file} is not a model file, or is truncated or damaged. Name a run folder, a "
+        ".safetensors file that a run saved, a Stable-Baselines3 .zip, or your own module:Class."
+    )
 
 
 def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Model:

@@ -95,9 +95,9 @@ class Pool:
         for steps, sha256 in listing:
             if (weights := self._read(steps, sha256)) is None:
                 raise TablanetteError(
-                    f"The snapshot {self._path(steps)} is missing, damaged or another run's, so "
-                    "this run cannot go on. Its checkpoint and models are intact. Put the file "
-                    f"back, or start a new run with init={self._folder.parent}."
+                    f"The snapshot {self._path(steps)} is missing, damaged, unreadable or another "
+                    "run's, so this run cannot go on. Its checkpoint and models are intact. Put "
+                    f"the file back, or start a new run with init={self._folder.parent}."
                 )
             self.snapshots.append(self._snapshot(steps, weights))
         for pair in itertools.permutations(self._entrants(), 2):

@@ -8,19 +8,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from tablanette_env import Agent, TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.envs.rewards import try_reward
 from tablanette_env.errors import shown, unknown
-from tablanette_env.lineup import acts_on_batches, separate_instance
+from tablanette_env.instances import separate_instance
+from tablanette_env.lineup import acts_on_batches
 from tablanette_env.memory import require_memory
 
 from ..champion.players import ChampionNet, require_champion_net
+from ..files import user_path
 from ..identity import identify
 from ..loading import Spec, check_rules, is_champion_file, load, needs_trust, parse_spec
+from ..numbers import TypedFloat, without_numpy
 from ..own_code import import_attribute, names_code, untrusted
 from ..plain_yaml import MAX_DEPTH, read_yaml_file
 from ..search.endgame import without_endgame
@@ -47,7 +48,7 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(name: str | os.PathLike[str]) -> Path:
-    path, shipped = Path(name), shipped_configs()
+    path, shipped = user_path(name), shipped_configs()
     if path.is_file():
         return path
     if (stem := os.fspath(name).strip().lower().removesuffix(".yaml")) in shipped:
@@ -81,6 +82,10 @@ class Recipe:
         else:
             path = find_config(config)
             self.name, source, layers = path.stem, str(path), [_read_file(path)]
+            if not is_new:  # this file was written by the run, with points for decimals
+                layers = [
+                    {k: float(v) if isinstance(v, float) else v for k, v in layers[0].items()}
+                ]
             source += " with its overrides" if overrides or stored else ""
         layers += [dict(stored or {}), read_overrides(overrides)]
         first_own = 2 if is_own is False else 0 if isinstance(config, Mapping) else 1
@@ -145,16 +150,21 @@ class Recipe:
             **config.full_rules.house_rules,
         )
 
-    def check(self, is_new: bool) -> None:
+    def check(self, is_new: bool, trains_here: bool = True) -> None:
         """The checks that need torch or a model, where there is anything for them to find."""
         if self.config.method == "champion" and self.config.practice.opponent != SELF:
             self.champion_opponent()
         if is_new and (self.config.network.is_own or self.config.device != "cpu"):
-            from .learner import choose_device, first_network, own_globals
+            from .devices import choose_device, own_globals
+            from .learner import first_network
 
-            choose_device(self.config.device)
+            if trains_here:
+                choose_device(self.config.device)
             with own_globals(1):
                 first_network(self.config, is_new=True)
+
+    def name_of(self, agent: Agent) -> str:
+        return next((n for n, known in self._agents.items() if known is agent), "An opponent")
 
     def champion_opponent(self) -> ChampionNet:
         name = self.config.practice.opponent
@@ -197,10 +207,11 @@ class Recipe:
         """`value` as plain data. An agent or a function is kept aside, under a name."""
         if depth > MAX_DEPTH:
             raise TablanetteError(f"A setting is nested past the limit of {MAX_DEPTH} levels.")
+        value = without_numpy(value)
         if isinstance(value, Mapping):
             return {self._plain(k, depth + 1): self._plain(v, depth + 1) for k, v in value.items()}
         if is_pairs(value) and value:
-            return {self._plain(agent, depth + 1): weight for agent, weight in value}
+            return {self._plain(a, depth + 1): without_numpy(weight) for a, weight in value}
         if isinstance(value, list | tuple):
             return [self._plain(item, depth + 1) for item in value]
         if isinstance(value, os.PathLike):
@@ -215,7 +226,7 @@ class Recipe:
             name = next((n for n, known in self._objects.items() if known is value), name)
             self._objects[name] = value
             return name
-        return value.item() if isinstance(value, np.generic) else value
+        return value
 
     def _note(self, spec: Spec) -> None:
         """Remember the weights that the run depends on."""
@@ -265,7 +276,13 @@ def resolve_agent(key: str, text: str, trusted: bool) -> str:
             raise untrusted(key, text)
         return text
     name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
-    return name + "".join(f",{o}={str(value).lower()}" for o, value in spec.options.items())
+    return name + "".join(f",{o}={_spelled(o, value)}" for o, value in spec.options.items())
+
+
+def _spelled(option: str, value: Any) -> str:
+    if option == "vecnormalize":
+        return str(user_path(str(value)).resolve())
+    return value.text if isinstance(value, TypedFloat) else str(value).lower()
 
 
 def method_of(config: ConfigLike, settings: Mapping[str, Any]) -> str:
@@ -290,7 +307,7 @@ def _description(agent: Agent) -> str | None:
 
 def _with_shape_of_model(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the network of the model that `init` names wherever they leave it open."""
-    path = Path(settings["init"]).expanduser()
+    path = user_path(settings["init"])
     if is_champion_file(path) or (not path.exists() and path.name.lower().startswith("champion")):
         raise TablanetteError(f"init names {path}, a champion. Start from the config champion.")
     header = read_model(path)[0]

@@ -89,8 +89,8 @@ class RunFolder:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
         write_atomically(self.config, text.encode())
 
-    def record_versions(self, steps: int, config: Config) -> None:
-        """Note the libraries, length and threads from this step on, if any has changed."""
+    def record_versions(self, steps: int, config: Config, device: str) -> None:
+        """Note the libraries, length, threads and device from this step on, if any has changed."""
         versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
         versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
         versions["platform"] = platform.platform()
@@ -101,7 +101,7 @@ class RunFolder:
             f"total_{config.length.unit}": config.length.amount,
             "threads": config.thread_count,
         }
-        now |= {"device": config.device, "versions": versions}
+        now |= {"device": device, "versions": versions}
         if not used or any(used[-1].get(key) != value for key, value in now.items()):
             used.append({"from_step": steps} | now)
             text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"

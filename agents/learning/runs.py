@@ -9,7 +9,9 @@ from pathlib import Path
 
 from tablanette_env.errors import TablanetteError, positive_number
 
-from ..files import full_disk_explained, locked
+from ..arena.faults import reporting_faults
+from ..console import say
+from ..files import full_disk_explained, locked, user_path
 from .config import LENGTH_KEYS, Config, check_config
 from .overrides import Overrides, flatten, read_overrides
 from .progress_file import read_progress
@@ -56,12 +58,12 @@ def train(
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
     if resume is not None and config is None and out is None:
-        folder = RunFolder(Path(resume).expanduser())
+        folder = RunFolder(user_path(resume))
         folder.require_run()
         recipe = Recipe(folder.config, settings, trust_code, is_new=not folder.checkpoint.exists())
     elif resume is None and config is not None:
         recipe = Recipe(config, settings, trust_code)
-        folder = RunFolder.unused(recipe.name) if out is None else RunFolder(Path(out).expanduser())
+        folder = RunFolder.unused(recipe.name) if out is None else RunFolder(user_path(out))
         folder.require_empty()
     else:
         raise TablanetteError(
@@ -75,6 +77,7 @@ def train(
         deferred_signals() as signals,
         full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)),
         locked(folder.path, "training"),
+        reporting_faults(recipe.name_of),
     ):
         if resume is None:
             folder.require_empty()
@@ -84,14 +87,14 @@ def train(
             read_progress(folder.progress)
         steps_before = checkpoint[0].steps if checkpoint else 0
         if progress and not (checkpoint and checkpoint[0].has_reached(recipe.config.length)):
-            _say(_opening(recipe, folder, steps_before))
+            say(_opening(recipe, folder, steps_before))
 
         from ..champion.course import ChampionCourse
-        from .learner import own_globals
+        from .devices import choose_device, own_globals
         from .ppo_course import PpoCourse
         from .trainer import Trainer
 
-        with own_globals(recipe.config.thread_count):
+        with own_globals(recipe.config.thread_count, choose_device(recipe.config.device)):
             course = (
                 ChampionCourse(recipe, checkpoint is None)
                 if episodes is None
@@ -103,7 +106,7 @@ def train(
         finished = saved.has_reached(recipe.config.length)
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:
-            _say(_closing(run, recipe, steps_before))
+            say(_closing(run, recipe, steps_before))
     return run
 
 
@@ -166,7 +169,3 @@ def _closing(run: Run, recipe: Recipe, steps_before: int) -> str:
         f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "
         f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f})."
     )
-
-
-def _say(message: str) -> None:
-    print(message, flush=True)

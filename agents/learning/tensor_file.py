@@ -16,7 +16,7 @@ import safetensors.numpy
 from tablanette_env import TablanetteError
 from tablanette_env.engine.state import Array
 
-from ..files import check_stamp, stamp, write_atomically
+from ..files import check_stamp, require_readable, stamp, write_atomically
 
 Header = TypeVar("Header", bound=pydantic.BaseModel)
 Tensors = dict[str, Array]
@@ -48,6 +48,7 @@ def write_tensors(
 def read_tensors(
     path: Path, kind: str, version: int, header_type: type[Header]
 ) -> tuple[Header, Tensors]:
+    require_readable(path)
     try:
         with safetensors.safe_open(path, framework="np") as file:
             stored: Any = json.loads((file.metadata() or {}).get(_KEY, "null"))

@@ -9,7 +9,7 @@ from tablanette_env import Agent
 from ..arena.evaluation import evaluate
 from .course import Course
 from .curve import draw_curve
-from .learner import own_globals
+from .devices import choose_device, own_globals
 from .logs import Logs
 from .progress import Progress
 from .recipe import Recipe
@@ -50,7 +50,8 @@ class Trainer:
     ) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
         config, course = self._config, self._course
-        self._folder.record_versions(self._steps, config)
+        device = choose_device(config.device)
+        self._folder.record_versions(self._steps, config, str(device))
         with contextlib.ExitStack() as stack:
             stack.callback(course.close)
             logs = Logs(self._folder, None if self._is_new else self._steps)
@@ -69,7 +70,7 @@ class Trainer:
                 logs.write(row)
                 bar.show(row, self._latest.margin)
                 if stop_when and "validation_margin" in row:
-                    with own_globals(config.thread_count):  # the caller may draw from them
+                    with own_globals(config.thread_count, device):  # the caller may draw from them
                         if stop_when(self._steps, self._latest.margin):
                             break
                 if time.monotonic() - started >= seconds:

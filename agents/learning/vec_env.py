@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import OrderEnforcing, TimeLimit
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from tablanette_env import TablanetteError
 from tablanette_env.engine.state import Array
-from tablanette_env.envs import spaces
+from tablanette_env.envs.attributes import GameAttributes
+from tablanette_env.envs.callers import refuse_normalized_integers
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.rendering import read_render_mode, render
-from tablanette_env.observations import Observation, Seen, read_actions, row_of
+from tablanette_env.envs.rendering import read_render_mode
+from tablanette_env.observations import Observation, read_actions, rows_of
 from tablanette_env.seeds import read_seed
 
 Info = dict[str, Any]
@@ -22,20 +25,23 @@ Info = dict[str, Any]
 class BatchedVecEnv(VecEnv):
     """It gives what a `DummyVecEnv` of single environments under `Monitor` gives."""
 
-    def __init__(self, episodes: Episodes, render_mode: str | None = None) -> None:
+    def __init__(self, episodes: Episodes, render_mode: str | None = None, **options: Any) -> None:
+        """`options` are those that made the episodes, for each game's `spec`."""
         self.episodes = episodes
         self.rules = episodes.rules
         self.render_mode = read_render_mode(render_mode)
         self._actions = np.zeros(0, dtype=np.int64)
         self._masks: Array | None = None
         self._started = time.time()
-        observation_space = spaces.observation_space(episodes.previews)
-        super().__init__(len(episodes.all), observation_space, spaces.action_space())
+        self._games = GameAttributes(episodes, options, self.render_mode, self.action_masks)
+        super().__init__(len(episodes.all), self._games.observation_space, self._games.action_space)
+        self.metadata = self._games.metadata
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         return super().seed(read_seed(seed))
 
     def reset(self) -> Observation:
+        refuse_normalized_integers()
         episodes, seeds, options = self.episodes, self._seeds, self._options
         self._reset_seeds()
         self._reset_options()
@@ -44,8 +50,10 @@ class BatchedVecEnv(VecEnv):
                 episodes.reset(episodes.all[index : index + 1], [seeds[index]], options[index])
         else:
             episodes.reset(episodes.all, seeds)
-        observations, self.reset_infos = self._show(episodes.observe(episodes.room()))
-        return observations
+        self._games.note_seeds(episodes.all, seeds)
+        seen = episodes.observe(episodes.room())
+        self._masks, self.reset_infos = seen.masks, _infos(seen.masks, episodes.seats)
+        return episodes.observations(seen)
 
     def step_async(self, actions: Array) -> None:
         self._actions = read_actions(actions, self.num_envs)
@@ -55,12 +63,12 @@ class BatchedVecEnv(VecEnv):
         seen, results = episodes.room(), episodes.results
         episodes.step(self._actions, into=seen)
         dones = results["terminated"] | results["truncated"]
-        ended = episodes.all[dones]
-        last_infos = self._last_infos(seen.pick(ended), ended) if len(ended) else []
+        observations, ended = episodes.observations(seen), episodes.all[dones]
+        last_infos = self._last_infos(observations, seen.masks, ended) if len(ended) else []
         if len(ended):
             episodes.reset(ended)
-            episodes.observe_again(seen, ended)
-        observations, infos = self._show(seen)
+            episodes.observe_again(observations, seen.masks, ended)
+        self._masks, infos = seen.masks, _infos(seen.masks, episodes.seats)
         for index, last_info in zip(ended.tolist(), last_infos, strict=True):
             self.reset_infos[index], infos[index] = infos[index], last_info
         for info in infos:
@@ -76,15 +84,9 @@ class BatchedVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return list(masks if indices is None else masks[list(self._get_indices(indices))])
-        if method_name not in ("view", "render"):
-            raise AttributeError(
-                f"Its games have action_masks, view and render, not {method_name}."
-            )
-        views = [self.episodes.view(index) for index in self._get_indices(indices)]
-        return views if method_name == "view" else [render(v, self.render_mode) for v in views]
+        if method_name == "action_masks" and indices is None:  # asked at every step
+            return list(self.action_masks())
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_images(self) -> list[Any]:
         return self.env_method("render")
@@ -95,30 +97,29 @@ class BatchedVecEnv(VecEnv):
         return super().render(mode)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        return self._games.get(attr_name, list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"Cannot set {attr_name}: options are fixed by make_vec_env.")
+        for index in self._get_indices(indices):
+            self._games.set(attr_name, index, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It does the work of these wrappers itself."""
+        wrappers = [Monitor, OrderEnforcing] + [TimeLimit] * self.episodes.has_step_limit
+        is_wrapped = any(issubclass(wrapper, wrapper_class) for wrapper in wrappers)
+        return [is_wrapped for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        """It holds nothing that needs closing."""
+        self.episodes.close()
 
-    def _show(self, seen: Seen) -> tuple[Observation, list[Info]]:
-        self._masks = seen.masks
-        return seen.observations(), _infos(seen.masks, self.episodes.seats)
-
-    def _last_infos(self, seen: Seen, ended: Array) -> list[Info]:
-        observations, truncated = seen.observations(), self.episodes.results["truncated"]
-        infos = _infos(seen.masks, self.episodes.seats[ended])
-        returns, lengths = (values.tolist() for values in self.episodes.returns_and_lengths(ended))
-        seconds = time.time() - self._started
+    def _last_infos(self, observations: Observation, masks: Array, ended: Array) -> list[Info]:
+        episodes, seconds = self.episodes, round(time.time() - self._started, 6)
+        infos, last = _infos(masks[ended], episodes.seats[ended]), rows_of(observations, ended)
+        returns, lengths = (values.tolist() for values in episodes.returns_and_lengths(ended))
         for row, info in enumerate(infos):
-            info |= self.episodes.outcome(ended[row])
-            info["terminal_observation"] = row_of(observations, row)
-            info["TimeLimit.truncated"] = bool(truncated[ended[row]])
+            info |= episodes.outcome(ended[row])
+            info["terminal_observation"] = last[row]
+            info["TimeLimit.truncated"] = not episodes.results["terminated"][ended[row]]
             info["episode"] = {"r": returns[row], "l": lengths[row], "t": seconds}
         return infos
 

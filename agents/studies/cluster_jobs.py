@@ -21,7 +21,9 @@ def needs_of_study(plan: Plan) -> Needs:
         env = config.env
         names += names_in([config.opponents, env.partner, config.validation.opponent, config.init])
         names += filter(names_code, (env.reward, config.network.kind))
-    return needs_of((name, name) for name in dict.fromkeys(names) if name not in STAND_INS)
+    needs = needs_of((name, name) for name in dict.fromkeys(names) if name not in STAND_INS)
+    devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}
+    return needs._replace(devices=devices)
 
 
 def do_jobs_on(

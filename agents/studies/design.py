@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -13,7 +14,7 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ..learning.config import UNITS, Length, Whole
 from ..learning.overrides import flatten
-from ..plain_yaml import read_scalar
+from ..numbers import read_count, without_numpy
 
 STUDY_VERSION = 1
 MAX_VARIANTS = 64
@@ -32,7 +33,7 @@ class _Part(pydantic.BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return {} if data is None else data
-        known = {str(key).strip().lower(): value for key, value in data.items()}
+        known = {str(key).strip().lower(): without_numpy(value) for key, value in data.items()}
         if len(known) < len(data):
             raise ValueError("A key is repeated in another letter case. Keep one.")
         for key in known.keys() - cls.model_fields.keys():
@@ -41,12 +42,16 @@ class _Part(pydantic.BaseModel):
         return known
 
 
+def _path_as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
 def _seed_list(value: Any) -> object:
-    value = read_scalar(value.strip()) if isinstance(value, str) else value
+    value = read_count(value)
     if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
         value = range(max(0, min(int(value), MAX_SEEDS + 1)))
     if not isinstance(value, list | tuple | range) or not 1 <= len(value) <= MAX_SEEDS:
@@ -84,11 +89,13 @@ class Testing(_Part):
 class Design(_Part):
     version: Whole = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
     name: str | None = None  # the report's title; None: the file's name
-    base: str | Settings  # a config's name or file, or the config itself
+    base: Annotated[
+        str | Settings, BeforeValidator(_path_as_text)
+    ]  # a config's name or file, or the config itself
     base_name: str | None = None
     settings: Settings | None = None  # laid over the base, for every run
     variants: dict[Any, Settings | None] | list[Settings] | None = None
-    grid: dict[str, list[Any]] | None = None
+    grid: dict[str, Annotated[list[Any], BeforeValidator(without_numpy)]] | None = None
     seeds: Annotated[list[Annotated[Whole, Field(ge=0)]], BeforeValidator(_seed_list)] = [0, 1, 2]
     budget: Budget | None = None  # None: the base's own length
     evaluation: Testing = Testing()
@@ -122,9 +129,13 @@ class Design(_Part):
         return [(spelled(cell), cell) for cell in cells]
 
 
+def _plain(value: Any) -> Any:
+    return str(value) if (plain := without_numpy(value)) is value else plain
+
+
 def spelled(settings: Settings) -> str:
     """As on a command line."""
-    values = (v if isinstance(v, str) else json.dumps(v, default=str) for v in settings.values())
+    values = (v if isinstance(v, str) else json.dumps(v, default=_plain) for v in settings.values())
     return ", ".join(f"{key}={value}" for key, value in zip(settings, values, strict=True))
 
 

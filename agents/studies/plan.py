@@ -61,7 +61,9 @@ def is_study(name: str) -> bool:
     return isinstance(data, dict) and any(str(key).strip().lower() in MARKS for key in data)
 
 
-def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) -> Plan:
+def make_plan(
+    study: ConfigLike, overrides: Overrides | None, trust_code: bool, trains_here: bool = True
+) -> Plan:
     """As for one run, code that a file names needs `trust_code`."""
     path = None if isinstance(study, Mapping) else find_config(study)
     source = "The study" if path is None else str(path)
@@ -88,7 +90,7 @@ def make_plan(study: ConfigLike, overrides: Overrides | None, trust_code: bool) 
                 if recipe.config.method == "ppo":
                     recipe.make_episodes()
                 recipe.validation_opponent()
-                recipe.check(is_new=True)
+                recipe.check(is_new=True, trains_here=trains_here)
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
         return Variant(name, recipe.config, _key_of(recipe))

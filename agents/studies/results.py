@@ -2,14 +2,15 @@
 
 import dataclasses
 import os
-from pathlib import Path
 from typing import Any
 
 from tablanette_env import Rules
+from tablanette_env.printing import printable
+from tablanette_env.rules import title_of
 
 from ..arena.intervals import Interval
 from ..arena.text import aligned, counted, shown_as, span
-from ..files import read_json, stamp
+from ..files import read_json, stamp, user_path
 
 FORMAT_VERSION = 1
 
@@ -66,7 +67,7 @@ class Study:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Study":
         """Read a study's folder, or the JSON file in it."""
-        file = Path(path, "results.json") if Path(path).is_dir() else Path(path)
+        file = path / "results.json" if (path := user_path(path)).is_dir() else path
         return read_json(file, "study", FORMAT_VERSION, cls)
 
     def __repr__(self) -> str:
@@ -79,14 +80,14 @@ class Study:
                     "",
                     f"{run.variant}, seed {run.seed}, failed: {run.error.splitlines()[-1]}",
                 ]
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
 
 def method(study: Study) -> str:
     ((unit, amount),) = study.budget.items()
     return (
-        f"{study.rules}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for each "
-        f"variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from "
+        f"{title_of(study.rules)}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for "
+        f"each variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from "
         "each side"
     )
 

@@ -9,11 +9,19 @@ from pathlib import Path
 
 from tablanette_env.errors import positive_number
 
+from .. import console
 from ..arena.preparation import read_jobs
 from ..arena.text import counted
 from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatch
-from ..files import full_disk_explained, locked, slug, write_atomically, write_json
+from ..files import (
+    full_disk_explained,
+    locked,
+    slug,
+    user_path,
+    write_atomically,
+    write_json,
+)
 from ..learning.overrides import Overrides
 from ..learning.recipe import ConfigLike
 from ..learning.stopping import deferred_signals
@@ -47,14 +55,12 @@ def study(
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     at_once, deadline = read_jobs(jobs), time.monotonic() + seconds
-    say: Callable[[str], None] = (
-        (lambda text: print(text, flush=True)) if progress else lambda _: None
-    )
+    say: Callable[[str], None] = console.say if progress else lambda _: None
 
     with contextlib.ExitStack() as stack:
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
-        plan = make_plan(design, overrides, trust_code)
-        path = Path("runs", slug(plan.name)) if out is None else Path(out).expanduser()
+        plan = make_plan(design, overrides, trust_code, trains_here=connection is None)
+        path = Path("runs", slug(plan.name)) if out is None else user_path(out)
         folder = StudyFolder(path)
         folder.require_free()
         schedule = Schedule(plan, folder, trust_code)

@@ -6,16 +6,13 @@ that no group is unfinished.
 """
 
 from .bits import lowest_bit
-from .cardsets import ACE, KINDS, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
+from .cardsets import ACE, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
 from .compiler import compiled
 from .groups import FIRST_SHELF, capturing_kinds, first_group, groups_held, reachable_sums, summable
+from .layout import ACTIONS, CAPTURE, DONE, TAKE, TRAIL
 from .play import make_move_of_kinds
 from .scoring import is_sweeping_jack
 from .state import NO_KIND, NOBODY, Game
-
-# Each of the first three is followed by one action per kind.
-TRAIL, CAPTURE, TAKE, DONE = 0, KINDS, 2 * KINDS, 3 * KINDS
-ACTIONS = DONE + 1
 
 
 @compiled

@@ -64,6 +64,27 @@ def write_bits(_context: Any, _word: Any, array: Any, count: Any) -> Any:
 
 
 @intrinsic
+def write_fields(_context: Any, record: Any, array: Any, _row: Any) -> Any:
+    """Copy a record into (rows, its size) bytes that hold one whole field after another."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        out = context.make_array(array)(context, builder, args[1])
+        rows, number = builder.extract_value(out.shape, 0), cgutils.intp_t
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, args[2], rows)
+        for field, offset in record.dtype.fields.values():
+            start = builder.mul(rows, number(offset))
+            place = builder.add(start, builder.mul(args[2], number(field.itemsize)))
+            source = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [number(offset)])
+            target = builder.gep(out.data, [place])
+            cgutils.raw_memcpy(builder, target, source, number(field.itemsize), 1)
+        return context.get_dummy_value()
+
+    is_known = array.dtype == types.uint8 and array.layout == "C"
+    return (types.none(record, array, types.int64), generate) if is_known else None
+
+
+@intrinsic
 def prefetch(_context: Any, _record: Any, _offset: Any) -> Any:
     """Have the line at this byte of a record brought into the cache, without waiting for it."""
 

@@ -25,7 +25,7 @@ from .state import GAME, MAX_SEATS, MAX_SIDES, NOBODY, Array, Game
 from .workspace import CACHE_LINE, Work
 
 # The learner's turn has come and the episode goes on, or else how it ended
-RUNNING, FINISHED, ABANDONED, FORFEITED = range(4)
+RUNNING, FINISHED, ABANDONED, FORFEITED, OUT_OF_STEPS = range(5)
 
 REWARD_NAMES = ("margin", "final_margin", "win")
 MARGIN, FINAL_MARGIN, WIN, OWN_REWARD = range(len(REWARD_NAMES) + 1)
@@ -55,7 +55,7 @@ EPISODE = np.dtype(
     ]
 )
 
-# What the latest step gave. The fields from `margin` on are 0 unless it ended the episode.
+# What the latest step gave. The fields from `margin` on are 0 unless it `has_outcome`.
 RESULT = np.dtype(
     [
         ("reward", np.float64),
@@ -64,6 +64,7 @@ RESULT = np.dtype(
         ("terminated", np.bool_),
         ("truncated", np.bool_),
         ("forfeited", np.bool_),
+        ("has_outcome", np.bool_),  # it ended the episode, and not by the limit of steps alone
         ("margin", np.float64),
         ("scores", np.int64, (MAX_SIDES,)),
         ("deals", np.int64),
@@ -78,6 +79,7 @@ SETUP = np.dtype(
         ("forfeit_return", np.float64),
         ("whole_match", np.int64),
         ("deals_on", np.int64),  # 1 if the engine begins a match's next deal itself
+        ("max_steps", np.int64),  # after which an episode is truncated; 0 for no limit
     ]
 )
 
@@ -145,7 +147,7 @@ def run(
         if len(masks):
             legal = legal_actions(game) if episode.seat == game.to_move else 0
             show(game, episode.seat, legal, index, observations, masks, previews, work[0])
-            if episode.status != RUNNING:
+            if episode.status not in (RUNNING, OUT_OF_STEPS):
                 write_bits(1 << DONE, masks[index], ACTIONS)
         index = next_row(shares, index)
 
@@ -249,9 +251,13 @@ def _settle(game: Game, episode: Any, setup: Any, result: Any) -> None:
             episode.status == FORFEITED,
         )
         result.terminated, result.margin = not result.truncated, episode.margin
-        result.deals = game.deal_number + (game.to_move == NOBODY)
+        result.deals, result.has_outcome = game.deal_number + (game.to_move == NOBODY), True
         for other in range(game.sides):
             result.scores[other] = game.totals[other]
+    if episode.steps == setup.max_steps:  # as Gymnasium's TimeLimit does
+        result.truncated = True
+        if episode.status == RUNNING:
+            episode.status = OUT_OF_STEPS
 
 
 @compiled

@@ -6,7 +6,7 @@ and moves are checked here. A kernel that takes `shares` is called through `Thre
 """
 
 from .actions import ACTIONS, apply_action, is_legal, legal_actions
-from .bits import lowest_bit, wipe, write_bits
+from .bits import lowest_bit, wipe, write_bits, write_fields
 from .captures import list_captures
 from .cardsets import Cards, Counts
 from .compiler import compiled, kernel
@@ -147,9 +147,10 @@ def show(
     previews: Array,
     work: Work,
 ) -> None:
-    """Write a row of (m,) OBSERVATION, (m, ACTIONS) bool and (m, ACTIONS or 0) PREVIEW arrays."""
-    wipe(observations[row])
-    write_observation(game, seat, observations[row])
+    """Write one game's row of the three arrays of a `Seen`."""
+    wipe(work.observation)
+    write_observation(game, seat, work.observation)
+    write_fields(work.observation, observations, row)
     write_bits(actions, masks[row], ACTIONS)
     if previews.shape[1]:
         wipe(previews[row])

@@ -1,4 +1,4 @@
-"""The layout of an observation, declared once. The spaces and the docs' tables follow from it.
+"""The layout of actions and observations, declared once. Spaces and the docs follow from it.
 
 It belongs to version 0 of the environments: a change here is a new version beside the old.
 """
@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .actions import ACTIONS
 from .cardsets import HIGHEST_VALUE, KINDS, PACK_SIZE
 from .state import DEAL_LENGTH, MAX_SEATS, MAX_SIDES
+
+# The actions. Each of the first three is followed by one action per kind.
+TRAIL, CAPTURE, TAKE, DONE = 0, KINDS, 2 * KINDS, 3 * KINDS
+ACTIONS = DONE + 1
 
 BYTE_LIMIT = 255
 TOTALS_LIMIT = 4.0

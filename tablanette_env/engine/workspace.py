@@ -7,6 +7,7 @@ import numpy as np
 
 from .cardsets import KINDS, PACK_SIZE
 from .groups import MOST_GROUPS
+from .layout import OBSERVATION
 from .state import Array
 
 Work: TypeAlias = Any  # one WORKSPACE record
@@ -37,6 +38,7 @@ WORKSPACE = np.dtype(
         ("slots", np.int64, (4 * CAPTURES_WEIGHED,)),  # a hash set, all zero between uses
         ("replies", np.int32, (KINDS + 1,)),
         ("moves", [("row", np.int64), ("kind", np.int64), ("taken", np.int64)], (KINDS + 1,)),
+        ("observation", OBSERVATION),
         ("deck", np.uint8, (PACK_SIZE,)),
     ],
     align=True,

@@ -3,8 +3,10 @@
 The single environment, the vector environment and the SB3 one all wrap this, so they cannot differ.
 """
 
+import contextlib
 import math
 import numbers
+import warnings
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from ..errors import (
     IllegalMoveError,
     TablanetteError,
     one_of,
+    require_known,
     shown,
     true_or_false,
     unknown,
@@ -26,22 +29,29 @@ from ..errors import (
 )
 from ..games import Games, Seeds, read_size, spread_seeds
 from ..lineup import Lineup
-from ..observations import NOTHING_SEEN, Seen, least_games, see, why_illegal
+from ..observations import NOTHING_SEEN, Observation, Seen, as_floats, least_games, see, why_illegal
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules
 from ..seeds import derive_seed, read_seed
 from ..threads import ONE_THREAD, Threads
 from ..view import View
+from .callers import is_being_checked
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
 
-_OPTIONS = (
+OPTIONS = (
     *("players", "opponent", "partner", "seat", "episode", "previews", "reward", "strict"),
-    *("forfeit_return", "threads", "render_mode", *HOUSE_RULES),
+    *("forfeit_return", "threads", "dtype", "max_episode_steps", *HOUSE_RULES),
 )
 _RESET_OPTIONS = ("deck", "seat")
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
+_FORFEIT_WARNING = (
+    "An action that the mask does not allow has forfeited an episode, with a return of {:g}. "
+    'Choose among info["action_mask"]. In Stable-Baselines3, use MaskablePPO, '
+    "MaskableEvalCallback and evaluate_policy from sb3_contrib: the plain ones drop the mask. "
+    "strict=True raises instead, and setting forfeit_return turns this warning off."
+)
 
 
 class Episodes:
@@ -62,11 +72,13 @@ class Episodes:
         strict: bool = False,
         forfeit_return: float | None = None,
         threads: int | None = None,
+        dtype: Any = None,
+        max_episode_steps: int | None = None,
         **house_rules: Any,
     ) -> None:
-        for name in house_rules:
-            if name not in HOUSE_RULES:
-                raise TablanetteError(unknown("option", name, _OPTIONS))
+        require_known("option", house_rules, (*OPTIONS, "render_mode"))
+        self.as_floats = _is_float32(dtype)
+        self._warns_of_forfeit = forfeit_return is None
         self.rules = Rules.preset(game, players, **house_rules)
         self.previews = true_or_false("previews", previews)
         self._strict = true_or_false("strict", strict)
@@ -80,7 +92,7 @@ class Episodes:
         self._opponents = Opponents(self.rules, opponent, partner)
 
         threads = Threads(threads).count
-        size = read_size(size, BYTES_PER_EPISODE[self.previews])
+        size = read_size(size, BYTES_PER_EPISODE[self.previews] * (4 if self.as_floats else 1))
         self.games = Games(self.rules, size, threads=threads)
         self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
         self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
@@ -96,7 +108,7 @@ class Episodes:
         self._cast = self._opponents.cast
         deals_on = self._whole_match and not self._lineup.asks_singly
         setup = self._seat, self._reward, self.forfeit_return, self._whole_match, deals_on
-        self._setup = np.array([setup], engine.SETUP)
+        self._setup = np.array([(*setup, _read_step_limit(max_episode_steps))], engine.SETUP)
         # With bots alone, and a built-in reward, a step is one call of the engine.
         self._is_compiled = NO_BOT not in self._cast["bot"] and self._own_reward is None
         self._least = least_games(self.previews)
@@ -166,17 +178,26 @@ class Episodes:
         self._run(0, self.all, into)
         return into
 
-    def observe_again(self, seen: Seen, where: Array) -> None:
+    def observations(self, seen: Seen) -> Observation:
+        """In the type that the `dtype` option asks for."""
+        return as_floats(seen.observations()) if self.as_floats else seen.observations()
+
+    def observe_again(self, observations: Observation, masks: Array, where: Array) -> None:
         """Bring the rows of episodes that have restarted up to date."""
         seats, threads = self._records["seat"][where], self.games._threads
         fresh = see(self.games._games, where, seats, self.previews, threads)
-        for part, rows in zip(seen, fresh, strict=True):
-            part[where] = rows
+        masks[where] = fresh.masks
+        for key, rows in fresh.observations().items():
+            observations[key][where] = rows
 
     @property
     def seats(self) -> Array:
         """(size,) int64: where each learner sits."""
         return self._records["seat"].copy()
+
+    @property
+    def has_step_limit(self) -> bool:
+        return bool(self._setup["max_steps"][0])
 
     @property
     def ended(self) -> Array:
@@ -198,7 +219,13 @@ class Episodes:
         }
         if result["forfeited"]:
             outcome["forfeit"] = why_illegal(self.games._games, index, result["action"])
-        return outcome
+            if self._warns_of_forfeit and not is_being_checked():
+                self._warns_of_forfeit = False
+                warnings.warn(_FORFEIT_WARNING.format(self.forfeit_return), stacklevel=1)
+        return outcome if result["has_outcome"] else {}
+
+    def close(self) -> None:
+        self._lineup.release_agents()
 
     def returns_and_lengths(self, where: Array) -> tuple[Array, Array]:
         return self._records["paid"][where], self._records["steps"][where]
@@ -241,7 +268,7 @@ class Episodes:
     def _pay_own_reward(self, function: RewardFunction) -> None:
         records, results, tally = self._records, self.results, self.games._games["match_tally"]
         gained = (tally - self._reported)[..., : self.rules.sides].astype(np.int64)
-        done = results["terminated"] | results["truncated"]
+        done = results["has_outcome"].copy()
         rewards = own_rewards(function, gained, records["seat"] % self.rules.sides, done)
         rewards[(records["stepped"] == 0) | results["forfeited"]] = 0.0
         self._reported[...] = tally
@@ -259,3 +286,17 @@ class Episodes:
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return float(value)
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")
+
+
+def _is_float32(dtype: Any) -> bool:
+    with contextlib.suppress(TypeError, ValueError):
+        if dtype is None or np.dtype(dtype) == np.float32:
+            return dtype is not None
+    raise TablanetteError(f'dtype must be "float32", or None for integers, not {shown(dtype)}.')
+
+
+def _read_step_limit(steps: Any) -> int:
+    """None and -1 are Gymnasium's ways to say that there is none."""
+    if steps is None or (isinstance(steps, numbers.Integral) and steps == -1):
+        return 0
+    return whole_number("max_episode_steps", steps, 1, 1 << 62)

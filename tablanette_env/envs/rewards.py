@@ -44,9 +44,8 @@ def lowest_return(rules: Rules, reward: int, whole_match: bool) -> float:
 def own_rewards(function: RewardFunction, gained: Array, sides: Array, done: Array) -> Array:
     """(games,) float64. `gained` is (games, EVENTS, sides), and `sides` are the learners'."""
     order = (sides[:, None, None] + np.arange(gained.shape[2])) % gained.shape[2]
-    card_points, cards, sweeps, sweep_points, bonus = np.take_along_axis(gained, order, 2).swapaxes(
-        0, 1
-    )
+    by_event = np.take_along_axis(gained, order, 2).swapaxes(0, 1)
+    card_points, cards, sweeps, sweep_points, bonus = np.ascontiguousarray(by_event)
     points = card_points + sweep_points + bonus
     result = function(Events(card_points, cards, sweeps, sweep_points, bonus, points, done))
     rewards = np.asarray(result)

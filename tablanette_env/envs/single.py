@@ -8,11 +8,12 @@ import numpy as np
 from ..engine.actions import ACTIONS
 from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError
-from ..observations import Observation, read_action
+from ..observations import Observation, as_floats, read_action
 from ..rules import Rules
 from ..seeds import read_seed
 from ..view import View
 from . import spaces
+from .callers import refuse_normalized_integers
 from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
 from .window import Window
@@ -28,7 +29,9 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = read_render_mode(render_mode)
         self._episodes = Episodes(game, 1, **options)
-        self.observation_space = spaces.observation_space(self._episodes.previews)
+        self.observation_space = spaces.observation_space(
+            self._episodes.previews, self._episodes.as_floats
+        )
         self.action_space = spaces.action_space()
         self._window = Window(self._episodes.previews)
         self._seat: int | None = None
@@ -42,6 +45,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        refuse_normalized_integers()
         seed = seed if seed is None else read_seed(seed)
         self._episodes.reset(self._episodes.all, seed, options)
         super().reset(seed=seed)
@@ -76,6 +80,12 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def render(self) -> Any:
         return render(self.view(), self.render_mode)
 
+    def close(self) -> None:
+        self._episodes.close()
+
     def _show(self) -> tuple[Observation, dict[str, Any]]:
         mask = self._window.mask.astype(np.int8)
-        return self._window.observation(), {"action_mask": mask, "seat": self._seat}
+        observation = self._window.observation()
+        if self._episodes.as_floats:
+            observation = as_floats(observation)
+        return observation, {"action_mask": mask, "seat": self._seat}

@@ -3,17 +3,22 @@
 from typing import Any
 
 from gymnasium import spaces
-from numpy import uint8
+from numpy import float32, uint8
 
 from ..engine.actions import ACTIONS
 from ..engine.layout import BYTE_LIMIT, FIELDS, PREVIEWS_SHAPE
 
 
-def observation_space(previews: bool) -> spaces.Space[Any]:
-    boxes: dict[str, Any] = {f.name: spaces.Box(0, f.high, (f.length,), f.dtype) for f in FIELDS}
+def observation_space(previews: bool, as_floats: bool = False) -> spaces.Space[Any]:
+    parts: dict[str, Any] = {f.name: (f.high, (f.length,), f.dtype) for f in FIELDS}
     if previews:
-        boxes["previews"] = spaces.Box(0, BYTE_LIMIT, PREVIEWS_SHAPE, uint8)
-    return spaces.Dict(boxes)
+        parts["previews"] = BYTE_LIMIT, PREVIEWS_SHAPE, uint8
+    return spaces.Dict(
+        {
+            key: spaces.Box(0, high, shape, float32 if as_floats else dtype)
+            for key, (high, shape, dtype) in parts.items()
+        }
+    )
 
 
 def action_space() -> spaces.Discrete:

@@ -1,5 +1,6 @@
 """The natively batched Gymnasium vector environment."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from gymnasium.vector.utils import batch_space
 from ..engine.episodes import RESTART_WAITING
 from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError, unknown
-from ..games import Seeds
-from ..observations import Observation, Seen, read_actions, row_of
+from ..games import Seeds, spread_seeds
+from ..observations import Observation, Seen, read_actions, rows_of
 from ..rules import Rules
-from . import spaces
+from .attributes import GameAttributes
 from .episodes import Episodes
-from .rendering import METADATA, read_render_mode, render
+from .rendering import METADATA, read_render_mode
 
 Info = dict[str, Any]
 
@@ -25,6 +26,8 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
     It gives what a `SyncVectorEnv` of single environments gives.
     """
 
+    copy, observation_mode = True, "same"
+
     def __init__(
         self,
         game: str,
@@ -33,13 +36,14 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self._autoreset = _read_autoreset_mode(autoreset_mode)
-        self.metadata = METADATA | {"autoreset_mode": self._autoreset}
+        self.autoreset_mode = _read_autoreset_mode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = read_render_mode(render_mode)
         self._episodes = Episodes(game, num_envs, **options)
         self.num_envs = len(self._episodes.all)
-        self.single_observation_space = spaces.observation_space(self._episodes.previews)
-        self.single_action_space = spaces.action_space()
+        self._games = GameAttributes(self._episodes, options, self.render_mode, self.action_masks)
+        self.single_observation_space = self._games.observation_space
+        self.single_action_space = self._games.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._has_shown = False
@@ -53,33 +57,35 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         """Game i gets the seed `seed + i`. `options["reset_mask"]` resets only some games."""
         options = dict(options or {})
         where = self._episodes.games._pick(options.pop("reset_mask", None))
-        if isinstance(seed, list | tuple) and len(seed) == self.num_envs:
+        if isinstance(seed, list | tuple | np.ndarray) and np.shape(seed) == (self.num_envs,):
             seed = [seed[index] for index in where]
         self._episodes.reset(where, seed, options)
-        if isinstance(seed, int):
-            super().reset(seed=seed)
-        return self._show(self._episodes.observe(self._episodes.room()))
+        self._games.note_seeds(where, spread_seeds(seed, where))
+        if isinstance(seed, numbers.Integral):
+            super().reset(seed=int(seed))
+        seen = self._episodes.observe(self._episodes.room())
+        return self._episodes.observations(seen), self._info(seen.masks)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
         episodes, chosen = self._episodes, read_actions(actions, self.num_envs)
-        if self._autoreset is AutoresetMode.DISABLED and len(waiting := episodes.ended):
+        if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting := episodes.ended):
             raise IllegalMoveError(
                 f'Game {waiting[0]} is over. Reset it with options={{"reset_mask": ...}}.'
             )
-        restart = RESTART_WAITING if self._autoreset is AutoresetMode.NEXT_STEP else 0
+        restart = RESTART_WAITING if self.autoreset_mode is AutoresetMode.NEXT_STEP else 0
         seen, results = episodes.room(), episodes.results
         episodes.step(chosen, restart, seen)
         rewards, terminated, truncated = (
             results[name].copy() for name in ("reward", "terminated", "truncated")
         )
-        ended = terminated | truncated
-        ending = self._outcomes(ended) if np.count_nonzero(ended) else {}
-        if ending and self._autoreset is AutoresetMode.SAME_STEP:
-            ending = self._final_entries(ending, seen, ended)
-            episodes.reset(episodes.all[ended])
-            episodes.observe_again(seen, episodes.all[ended])
-        observations, info = self._show(seen)
-        return observations, rewards, terminated, truncated, info | ending
+        observations, ended, ending = episodes.observations(seen), terminated | truncated, {}
+        if np.count_nonzero(ended):
+            ending = self._outcomes(results["has_outcome"])
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                ending = self._final_entries(ending, observations, seen.masks, ended)
+                episodes.reset(episodes.all[ended])
+                episodes.observe_again(observations, seen.masks, episodes.all[ended])
+        return observations, rewards, terminated, truncated, self._info(seen.masks) | ending
 
     def action_masks(self) -> Array:
         """(num_envs, 46) bool, True for the legal actions."""
@@ -88,15 +94,35 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         return self._episodes.observe(Seen.room(self.num_envs, previews=False)).masks
 
     def render(self) -> Any:
-        views = map(self._episodes.view, range(self.num_envs))
-        return tuple(render(view, self.render_mode) for view in views)
+        return self.call("render")
 
-    def _show(self, seen: Seen) -> tuple[Observation, Info]:
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Each game's attribute, or what its method returns."""
+        found = self._games.get(name, self._episodes.all.tolist())
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or a tuple has a value for each game."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise TablanetteError(f"Give one value, or one for each of the {self.num_envs} games.")
+        for index, value in enumerate(values):
+            self._games.set(name, index, value)
+
+    def close_extras(self, **_: Any) -> None:
+        self._episodes.close()
+
+    def _info(self, masks: Array) -> Info:
         self._has_shown = True
-        entries = {"action_mask": seen.masks.view(np.int8), "seat": self._episodes.seats}
-        return seen.observations(), _had_by(self._everywhere, entries)
+        entries = {"action_mask": masks.view(np.int8), "seat": self._episodes.seats}
+        return _had_by(self._everywhere, entries)
 
     def _outcomes(self, ended: Array) -> Info:
+        if not ended.any():
+            return {}
         results = self._episodes.results
         entries = {
             "margin": results["margin"].copy(),
@@ -111,11 +137,12 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
             info |= _had_by(forfeited, {"forfeit": reasons})
         return info
 
-    def _final_entries(self, outcomes: Info, seen: Seen, ended: Array) -> Info:
-        observations, rows = seen.pick(ended).observations(), np.full(self.num_envs, None)
-        for row, index in enumerate(np.flatnonzero(ended).tolist()):
-            rows[index] = row_of(observations, row)
-        masks = (seen.masks & ended[:, None]).view(np.int8)
+    def _final_entries(
+        self, outcomes: Info, observations: Observation, masks: Array, ended: Array
+    ) -> Info:
+        rows = np.full(self.num_envs, None)
+        rows[ended] = rows_of(observations, ended)
+        masks = (masks & ended[:, None]).view(np.int8)
         last = _had_by(ended, {"action_mask": masks, "seat": self._episodes.seats * ended})
         return _had_by(ended, {"final_obs": rows, "final_info": last | outcomes})
 

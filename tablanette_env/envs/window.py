@@ -23,7 +23,7 @@ class Window:
     def __init__(self, previews: bool) -> None:
         self._previews, self.seen = previews, Seen.room(1, previews)
         self.mask = self.seen.masks[0]
-        self._bytes = self.seen.records.view(np.uint8)
+        self._bytes = self.seen.fields[0]  # for one game, these are an OBSERVATION
         self._rows = self.seen.observations()["previews"][0] if previews else None
         self._page: Iterator[tuple[Array, ...]] = iter(())
 

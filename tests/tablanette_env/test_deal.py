@@ -195,10 +195,12 @@ def test_a_position_plays_on_with_its_piles_and_stock():
     assert (deal.hand(1), deal.hand(0)) == (stock[:6], stock[6:])
 
 
-def test_legal_moves_refuses_a_huge_table():
+def test_legal_moves_refuses_to_count_those_of_a_huge_table():
     deal = te.Deal.from_position(TABLIC, ["KS", "KH"], te.PACK[:-2])
-    with pytest.raises(te.TooManyMovesError, match=r"more than 10,000 .* rules\.captures"):
-        deal.legal_moves()
+    with pytest.raises(
+        te.TooManyMovesError, match=r"more than 10,000 .* index them from the front"
+    ):
+        len(deal.legal_moves())
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_overrides_change_one_key_each(tmp_path):
         ("ppo: 5", "section of keys"),
         ("total_steps: 1.5", "total_steps should be a valid integer"),
         ("total_steps: true", "total_steps should be a number"),
-        ("total_steps: 1,000", "total_steps should be a valid integer"),
+        ("total_steps: 1,000", 'total_steps: "1,000" is ambiguous'),
         ("seed: 1\nSeed: 2", '"seed" is repeated'),
         ("ppo: {gamma: 1}\nppo.gamma: 1", '"ppo.gamma" is repeated'),
         ("game: tablik", 'Did you mean "tablic"'),

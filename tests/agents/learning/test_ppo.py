@@ -13,7 +13,8 @@ from stable_baselines3.common.logger import Logger
 import tablanette_env as te
 from agents.learning import learner as learner_module
 from agents.learning.compiled.update import LOSSES
-from agents.learning.learner import PLAIN_SETTINGS, Learner, choose_device, own_globals
+from agents.learning.devices import choose_device, own_globals
+from agents.learning.learner import PLAIN_SETTINGS, Learner
 from agents.learning.recipe import Recipe
 from agents.learning.rollout import Decision, Outcome, Rollout
 from agents.learning.sb3_policy import NetworkPolicy

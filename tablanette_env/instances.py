@@ -1,0 +1,72 @@
+"""Gives every seat of every game its own instance of an agent, so that none shares a memory.
+
+The object that the user passed plays one seat, where they can look at it afterwards. A
+`SyncVectorEnv` passes it to each of its environments, so they take turns through a `Loan`.
+"""
+
+import copy
+import warnings
+import weakref
+from typing import Any, Protocol
+
+from .agent import Agent
+from .errors import TablanetteError
+
+
+def separate_instance(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise TablanetteError(
+            f"{type(agent).__name__} sits at several seats or games, each of which needs its own "
+            f"copy, but it cannot be copied ({error}). Give it a __deepcopy__ method."
+        ) from error
+
+
+class Borrower(Protocol):
+    @property
+    def is_playing(self) -> bool: ...
+
+
+class Loan:
+    """Who has an agent object. It lives for as long as anybody who was given that object."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self._borrower: weakref.ref[Borrower] | None = None
+        self._unused: Agent | None = None
+
+    def keep_a_copy(self) -> None:
+        """A second game has been given the object, as a rule before either has begun."""
+        try:
+            self._unused = separate_instance(self.agent)
+        except TablanetteError:
+            self._unused = None
+
+    def take(self, borrower: Borrower) -> Agent:
+        """The object itself, or a copy if it is in the middle of somebody else's game."""
+        holder = None if self._borrower is None else self._borrower()
+        if holder is not None and holder is not borrower and holder.is_playing:
+            if self._unused is not None:
+                return separate_instance(self._unused)
+            warnings.warn(
+                f"{type(self.agent).__name__} cannot be copied, so one instance plays several "
+                "games at once. If it remembers anything, give it a __deepcopy__ method.",
+                stacklevel=1,
+            )
+        self._borrower = weakref.ref(borrower)
+        return self.agent
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return loan_of, (self.agent,)
+
+
+_LOANS: "weakref.WeakValueDictionary[int, Loan]" = weakref.WeakValueDictionary()
+
+
+def loan_of(agent: Agent) -> Loan:
+    if (loan := _LOANS.get(id(agent))) is None:
+        loan = _LOANS[id(agent)] = Loan(agent)
+    else:
+        loan.keep_a_copy()
+    return loan
