@@ -11,17 +11,21 @@ from .arena.records import Record, read_records
 from .arena.results import Evaluation, Result
 from .arena.standings import Tournament
 from .arena.tournament import tournament
-from .learning.envs import make_vec_env
-from .learning.exploit import Exploit, exploit
-from .learning.runs import Run, train
-from .loading import load
-from .policy import from_policy
-from .search.endgame import solve
+from .players.loading import load
+from .players.policy import from_policy
+from .players.search.endgame import solve
 from .studies.results import Study
 from .studies.study import study
+from .training.algorithms import register_algorithm
+from .training.envs import make_vec_env
+from .training.exploit import Exploit, exploit
+from .training.network_algorithm import Algorithm, AlgorithmConfig
+from .training.runs import Run, train
 
 __all__ = [
     "AgentError",
+    "Algorithm",
+    "AlgorithmConfig",
     "Comparison",
     "Evaluation",
     "Exploit",
@@ -37,6 +41,7 @@ __all__ = [
     "load",
     "make_vec_env",
     "read_records",
+    "register_algorithm",
     "solve",
     "study",
     "tournament",

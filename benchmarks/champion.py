@@ -6,14 +6,14 @@ import numpy as np
 
 import agents
 import tablanette_env as te
-from agents.arena.intervals import mean_interval
 from agents.arena.mirror import first_seed
-from agents.champion.brain import Brain, shipped_brain
-from agents.champion.log_loss import log_losses
-from agents.champion.players import DEFAULT_WORK
-from agents.champion.weights import own_layers
-from agents.console import whole
-from tablanette_env.engine.state import Array
+from agents.io.console import whole
+from agents.players.champion.log_loss import log_losses
+from agents.players.champion.model import ChampionModel, shipped_model
+from agents.players.champion.players import DEFAULT_WORK
+from agents.players.champion.weights import own_layers
+from agents.stats.intervals import mean_interval
+from tablanette_env.jit.arrays import Array
 
 CLOSE_TOTALS = {"tablic": 87, "tablanette": 210}  # about one deal from the target
 
@@ -24,15 +24,15 @@ def summary(values: Array, form: str) -> str:
 
 
 def show_belief(game: str, decks: int, work: int) -> None:
-    brain, by_opponent = shipped_brain(game, 2), {}
+    model, by_opponent = shipped_model(game, 2), {}
     for opponent in (f"champion,work={work}", "counter", "search"):
-        losses = by_opponent[opponent] = log_losses(brain, agents.load(opponent), decks)
+        losses = by_opponent[opponent] = log_losses(model, agents.load(opponent), decks)
         network, worlds = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
             f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "
             f"The belief network does better by {network}, and the worlds by {worlds}"
         )
-    no_mimic = Brain(brain.name, brain.header, own_layers(brain.weights))
+    no_mimic = ChampionModel(model.name, model.header, own_layers(model.weights))
     saved = (log_losses(no_mimic, agents.load("search"), decks) - by_opponent["search"])[:, 2]
     print(f"Against search, the mimic saves the worlds {summary(saved, '.2f')} nats")
 

@@ -13,7 +13,7 @@ import time
 from distributed import LocalCluster
 
 import agents
-from agents.console import whole
+from agents.io.console import whole
 
 FIELD = ["search", "search,inference=false"]
 HOST = "127.0.0.1"

@@ -17,9 +17,9 @@ import psutil
 from driving import GAMES, Batch, in_rounds, random_actions, ratio
 
 import tablanette_env as te
-from tablanette_env.engine.state import Array
-from tablanette_env.engine.workspace import workspace
-from tablanette_env.threads import usable_cores
+from tablanette_env.engine.tablic.workspace import workspace
+from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.threads import usable_cores
 
 MANY = 16_384
 TRAILING_DEALS = 100  # for each game and number of players

@@ -6,6 +6,7 @@ Both train the `quick` config's network with its hyperparameters on our batched 
 every core. Times are wall times.
 """
 
+import copy
 import cProfile
 import pstats
 import sys
@@ -21,52 +22,54 @@ from driving import ROUNDS, in_rounds, ratio
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from agents.learning.devices import choose_device
-from agents.learning.learner import PLAIN_SETTINGS, Learner, first_network
-from agents.learning.overrides import read_overrides
-from agents.learning.recipe import Recipe
-from agents.learning.sb3_policy import NetworkPolicy
-from agents.learning.vec_env import BatchedVecEnv
-from tablanette_env.engine.state import Array
+from agents.nn.devices import choose_device
+from agents.training.algorithms.ppo import PLAIN_SETTINGS, PPO, make_episodes
+from agents.training.maskable_ppo.policy import NetworkPolicy
+from agents.training.overrides import read_overrides
+from agents.training.resolve import resolve_config
+from agents.training.resolved_config import ResolvedConfig
+from agents.training.run_folder import RunFolder
+from agents.training.vec_env import BatchedVecEnv
+from tablanette_env.jit.arrays import Array
 
 WARM_UP = 400_000  # steps, after which play is no longer that of an untrained policy
 SECONDS = 3.0
 STOCK, OURS, SELF_PLAY = "stock MaskablePPO", "ours", "ours, self-play"
 PARTS = {  # the kernels, by their names in a profile
-    "gradients": ("update.differentiate",),
-    "choosing actions": ("scorer.score", "update.sample"),
-    "observations and previews": ("observing.describe", "observing.list_actions"),
+    "gradients": ("ppo_update.differentiate",),
+    "choosing actions": ("scorer.score", "ppo_update.sample"),
+    "observations and previews": ("sparse.observe_sparse", "sparse.list_actions"),
     "moves and the opponent's replies": (
-        "~.<built-in method tablanette_env.engine.episodes.run>",
-        "episodes.first_illegal",
+        "~.<built-in method tablanette_env.engine.tablic.stepping.run>",
+        "stepping.first_illegal",
     ),
-    "Adam": ("update.descend", "update.transpose_all"),
+    "Adam": ("ppo_update.descend", "ppo_update.transpose_all"),
 }
 
 
-def recipe_with(**changes: Any) -> Recipe:
-    return Recipe("quick", read_overrides(sys.argv[1:]) | {"total_steps": 10**12} | changes, False)
+def config_with(**changes: Any) -> ResolvedConfig:
+    return resolve_config(
+        "quick", read_overrides(sys.argv[1:]) | {"total_steps": 10**12} | changes, False
+    )
 
 
-def warm_learner(recipe: Recipe) -> Learner:
-    learner = Learner(recipe.config, recipe.make_episodes())
+def warm_learner(resolved: ResolvedConfig) -> PPO:
+    learner = PPO(resolved, RunFolder(Path("unused")))
     learner.begin()
     while learner.steps < WARM_UP:
         learner.update()
     return learner
 
 
-def stock_update(recipe: Recipe, like: Learner) -> Callable[[], int]:
+def stock_update(resolved: ResolvedConfig, like: PPO) -> Callable[[], int]:
     """SB3's own loop, buffer and masked distribution, from the weights that ours has reached."""
-    config = recipe.config
-    network = first_network(config, is_new=True)
-    network.set_weights(like.network.weights())
+    config = resolved.config
     stock = MaskablePPO(
         NetworkPolicy,
-        BatchedVecEnv(recipe.make_episodes()),
+        BatchedVecEnv(make_episodes(resolved)),
         learning_rate=config.ppo.learning_rate,
         ent_coef=config.ppo.ent_coef,
-        policy_kwargs={"network": network},
+        policy_kwargs={"network": copy.deepcopy(like.network)},
         device=choose_device(config.device),
         **config.ppo.model_dump(include=PLAIN_SETTINGS),
     )
@@ -80,13 +83,13 @@ def stock_update(recipe: Recipe, like: Learner) -> Callable[[], int]:
     return update
 
 
-def steps_of(learner: Learner) -> int:
+def steps_of(learner: PPO) -> int:
     before = learner.steps
     learner.update()
     return learner.steps - before
 
 
-def moves_per_second(learners: list[Learner]) -> Array:
+def moves_per_second(learners: list[PPO]) -> Array:
     """Those that are learned from. The learners differ little, so they alternate updates."""
     moves, spent = np.zeros((2, len(learners)))
     while spent.min() < SECONDS:
@@ -105,7 +108,7 @@ def per_second(update: Callable[[], int]) -> float:
     return done / spent
 
 
-def print_profile(learner: Learner) -> None:
+def print_profile(learner: PPO) -> None:
     with cProfile.Profile() as profile:
         speed = per_second(partial(steps_of, learner))
     stats: Any = pstats.Stats(profile)
@@ -120,13 +123,13 @@ def print_profile(learner: Learner) -> None:
 
 
 def main() -> None:
-    recipe = recipe_with()
-    torch.set_num_threads(recipe.config.thread_count)
+    resolved = config_with()
+    torch.set_num_threads(resolved.config.thread_count)
     torch.distributions.Distribution.set_default_validate_args(False)  # in the peer's favour
-    ours, alone = warm_learner(recipe), warm_learner(recipe_with(threads=1))
-    self_play = warm_learner(recipe_with(**{"env.opponent": "self"}))
+    ours, alone = warm_learner(resolved), warm_learner(config_with(threads=1))
+    self_play = warm_learner(config_with(**{"env.opponent": "self"}))
     updates: dict[str, Callable[[], int]] = {
-        STOCK: stock_update(recipe, ours),
+        STOCK: stock_update(resolved, ours),
         OURS: partial(steps_of, ours),
         "ours, one thread": partial(steps_of, alone),
     }
@@ -135,13 +138,13 @@ def main() -> None:
     moves = dict(zip((OURS, SELF_PLAY), both, strict=True))
 
     weights = sum(each.numel() for each in ours.network.parameters())
-    device, threads = choose_device(recipe.config.device), recipe.config.thread_count
+    device, threads = choose_device(resolved.config.device), resolved.config.thread_count
     print(f"{weights:,} weights on {device}, {threads} threads; median of {ROUNDS} rounds")
     for unit, speeds, peer in (("steps", steps, STOCK), ("moves", moves, OURS)):
         print(f"\n{'':20}{unit + '/s':>10}   ratio to {peer} (range)")
         for name, rounds in speeds.items():
             print(f"{name:20}{np.median(rounds):10,.0f}   {ratio(rounds, speeds[peer])}")
-    if recipe.config.network.kind == "scorer" and device.type == "cpu":
+    if resolved.config.network.kind == "scorer" and device.type == "cpu":
         print_profile(alone)
 
 

@@ -8,17 +8,17 @@ import gymnasium
 
 from .agent import Agent
 from .cards import PACK, Card
-from .deal import Deal
-from .engine.cardsets import KIND_NAMES as KINDS
+from .deal import Deal, View
+from .descriptions import GAMES as _GAMES
+from .engine.tablic.cardsets import KIND_NAMES as KINDS
+from .engine.tablic.layout import ACTION_NAMES as ACTIONS
 from .envs.rewards import Events
 from .errors import CardError, IllegalMoveError, TablanetteError, TooManyMovesError
 from .games import Games
 from .match import Match
 from .moves import Move
-from .observations import ACTION_NAMES as ACTIONS
 from .rules import Rules
 from .turn import Turn
-from .view import View
 
 __version__ = "0.1.0"
 
@@ -42,7 +42,7 @@ __all__ = [
     "View",
 ]
 
-for _game in ("tablic", "tablanette"):
+for _game in _GAMES:
     gymnasium.register(
         f"{_game.title()}-v0",
         entry_point="tablanette_env.envs.single:SingleEnv",

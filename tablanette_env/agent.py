@@ -5,17 +5,18 @@ from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 
+from .deal import View
 from .engine import seating
 from .engine.seating import DRAW_BITS, SEED_MASK
-from .engine.state import MAX_SEATS, Array
+from .engine.seats import MAX_SEATS
 from .games import Games
+from .jit.arrays import Array
 from .moves import Move
 from .observations import Observation
 from .record import FIRST
 from .rules import Rules
 from .seeds import read_seed
 from .turn import Turn
-from .view import View
 
 
 @runtime_checkable
@@ -31,14 +32,14 @@ def is_agent(candidate: object) -> TypeGuard[Agent]:
 
 
 class SeededAgent:
-    """An agent whose luck is the same stream whether it is asked singly or plays in a batch."""
+    """An agent whose random stream is the same whether it is asked singly or plays in a batch."""
 
     def __init__(self, seed: int | None = None) -> None:
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:
         start = hash(read_seed(seed)) & SEED_MASK
-        self._luck = np.full((1, MAX_SEATS), start << DRAW_BITS, dtype=np.int64)
+        self._rng = np.full((1, MAX_SEATS), start << DRAW_BITS, dtype=np.int64)
 
 
 class BatchAgent(SeededAgent, ABC):
@@ -63,7 +64,7 @@ class BatchAgent(SeededAgent, ABC):
         uniforms = np.empty(1)
         move = None
         while move is None:
-            seating.draw_uniforms(view._games, FIRST, self._luck, uniforms)
+            seating.draw_uniforms(view._games, FIRST, self._rng, uniforms)
             batch = {key: values[None] for key, values in turn.observation.items()}
             move = turn.step(self.act(batch, turn.mask[None], uniforms)[0])
         return move

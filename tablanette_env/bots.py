@@ -3,13 +3,13 @@
 import inspect
 
 from .agent import Agent, SeededAgent, is_agent
-from .engine import seating
-from .engine.bots import BOT_NAMES
+from .deal import View, read_turn
+from .engine.tablic.bots import BOT_NAMES, make_bot_moves
+from .engine.tablic.workspace import workspace
 from .errors import TablanetteError, one_of, shown, unknown
+from .jit.threads import ONE_THREAD
 from .moves import Move
 from .record import FIRST, logged_move
-from .threads import ONE_THREAD
-from .view import View, read_turn
 
 
 class Bot(SeededAgent):
@@ -22,7 +22,7 @@ class Bot(SeededAgent):
     def choose(self, view: View) -> Move:
         games = read_turn(view)._games.copy()
         ONE_THREAD.run(
-            seating.make_bot_moves, (games, FIRST, BOT_NAMES.index(self.name), self._luck), 1
+            make_bot_moves, (games, FIRST, BOT_NAMES.index(self.name), self._rng), 1, workspace
         )
         return logged_move(games[0], games["moves_made"][0] - 1)
 

@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .engine import cardsets
-from .engine.cardsets import PACK_SIZE, RANKS, SUITS, Cards
-from .engine.state import Array
+from .engine.cards import RANKS, SUITS, Cards
+from .engine.tablic import cardsets
+from .engine.tablic.cardsets import PACK_SIZE
 from .errors import CardError, shown
+from .jit.arrays import Array
 
 # Several cards: a sequence of names, or one string such as "AH 3D, 10♦"
 CardNames: TypeAlias = Iterable[str] | str

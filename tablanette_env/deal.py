@@ -1,20 +1,22 @@
-"""One deal, played a move at a time."""
+"""One deal, played a move at a time, and a view of it: all that one seat may know, and no more."""
 
 import copy
 from collections.abc import Sequence
 
-from .cards import Card, CardNames, from_set, read_deck, spelled
-from .engine import kernels
-from .engine.state import Array
-from .engine.workspace import workspace
-from .errors import TablanetteError, whole_number
+import numpy as np
+
+from .cards import Card, CardNames, card_numbers, from_set, read_cards, read_deck, spelled, to_set
+from .engine.tablic import kernels
+from .engine.tablic.dealing import unseen_cards
+from .engine.tablic.workspace import workspace
+from .errors import CardError, IllegalMoveError, TablanetteError, shown, whole_number
+from .jit.arrays import Array
 from .moves import Move
 from .position import build_position
 from .public_state import PublicState
 from .record import FIRST, NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
-from .seeds import Generator, derive_seed, read_seed
-from .view import View, take_view
+from .seeds import Generator, derive_seed, read_rng, read_seed
 
 
 class Deal(PublicState):
@@ -54,7 +56,7 @@ class Deal(PublicState):
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
         return from_set(self._field("hands")[seat])
 
-    def view(self, seat: int) -> View:
+    def view(self, seat: int) -> "View":
         """All that `seat` may know now."""
         return take_view(self.rules, self._games, 0, seat)
 
@@ -95,3 +97,98 @@ def first_deal(rules: Rules, seed: int | None, deck: CardNames | None) -> Array:
     decks = NO_DECKS if deck is None else read_deck(deck)[None]
     kernels.open_deals(games, FIRST, decks, True, True, workspace())
     return games
+
+
+class View(PublicState):
+    """An immutable snapshot, from `Deal.view` or `Games.view`.
+
+    It does not hold the hidden cards, even privately: views of two deals that differ only in
+    those are equal to the byte.
+    """
+
+    _viewer: int
+
+    def __init__(self) -> None:
+        raise TablanetteError("A view comes from a deal: use deal.view(seat).")
+
+    @property
+    def seat(self) -> int:
+        return self._viewer
+
+    @property
+    def side(self) -> int:
+        return self.seat % self.rules.sides
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        return from_set(self._field("hands")[self.seat])
+
+    @property
+    def unseen(self) -> tuple[Card, ...]:
+        """The cards in other hands and the stock, apart from buried jacks."""
+        return from_set(unseen_cards(self._games.view(np.recarray)[0], self.seat))
+
+    def legal_moves(self) -> Sequence[Move]:
+        """As `Deal.legal_moves`, or none if it is not this seat's turn."""
+        return self._legal_moves() if self.to_move == self.seat else []
+
+    def random_move(self, rng: Generator | int | None = None) -> Move:
+        """As `Deal.random_move`. It must be this seat's turn."""
+        return read_turn(self)._random_move(rng)
+
+    def sample_deal(self, rng: Generator | int | None = None) -> Deal:
+        """A deal drawn uniformly from those that give this view. `rng` may also be a seed."""
+        cards = list(self.unseen)
+        read_rng(rng).shuffle(cards)
+        return self._deal_with(tuple(cards))
+
+    def guess_deal(self, unseen: CardNames) -> Deal:
+        """The deal in which the unseen cards lie in this order.
+
+        They fill the other hands, by seat number, and then the stock from its top. Buried jacks
+        are left out: their place is known.
+        """
+        cards = read_cards(unseen, "the guess")
+        if wrong := from_set(to_set(cards) ^ to_set(self.unseen)):
+            raise CardError(
+                f"A guess must hold exactly the cards of view.unseen. They differ in "
+                f"{shown(spelled(wrong))}."
+            )
+        return self._deal_with(cards)
+
+    def _deal_with(self, unseen: tuple[Card, ...]) -> Deal:
+        games = self._games.copy()
+        kernels.lay_out_guess(games, self.seat, card_numbers(unseen))
+        return Deal._around(self.rules, games)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[int, bytes]:
+        return self.seat, self._games.tobytes()
+
+    def __repr__(self) -> str:
+        return (
+            f"<View of seat {self.seat} in {self.rules}: hand {spelled(self.hand)}, "
+            f"table {spelled(self.table)}, {self._progress()}>"
+        )
+
+
+def take_view(rules: Rules, games: Array, index: int, seat: object) -> View:
+    view = View._around(rules, games[index : index + 1].copy())
+    view._viewer = whole_number("seat", seat, 0, rules.players - 1)
+    kernels.conceal(view._games, view.seat, workspace())
+    return view
+
+
+def read_turn(view: object) -> View:
+    """A view whose seat is to move."""
+    if not isinstance(view, View):
+        raise TablanetteError(f"Expected a view, as from deal.view(seat), not {shown(view)}.")
+    if view.to_move != view.seat:
+        turn = "nobody" if view.to_move is None else f"seat {view.to_move}"
+        raise IllegalMoveError(f"This is the view of seat {view.seat}, but {turn} is to move.")
+    return view

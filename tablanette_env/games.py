@@ -8,27 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .cards import CARD, CardNames, card_numbers, from_set, read_cards, read_deck, spelled
-from .deal import Deal
-from .engine import kernels
-from .engine.dealing import next_batch_size
-from .engine.state import DEAL_LENGTH, NO_KIND, NOBODY, Array
-from .engine.workspace import workspace
-from .errors import (
-    CardError,
-    IllegalMoveError,
-    TablanetteError,
-    shown,
-    true_or_false,
-    whole_number,
-)
+from .deal import Deal, View, take_view
+from .engine.dealing import deal_batches, next_batch_size
+from .engine.matches import judge_matches
+from .engine.seats import NOBODY
+from .engine.tablic import kernels
+from .engine.tablic.state import DEAL_LENGTH, NO_KIND
+from .engine.tablic.workspace import workspace
+from .errors import CardError, IllegalMoveError, TablanetteError, shown, true_or_false, whole_number
+from .jit.arrays import Array
+from .jit.threads import Threads
 from .memory import require_memory
 from .moves import Move
-from .observations import Observation, read_actions, see, take_actions, why_illegal
+from .observations import Observation, observe_games, read_actions, take_actions, why_illegal
 from .record import NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
 from .seeds import derive_seed, read_seed
-from .threads import Threads
-from .view import View, take_view
 
 MAX_GAMES = 1 << 20
 BYTES_PER_GAME = 4096  # its records, and its observations from two steps
@@ -119,7 +114,7 @@ class Games:
             batches = _one_each(cards, len(picked), "batch")
             stocks = [self._stack(index, b) for index, b in zip(picked, batches, strict=True)]
             self._games["stock"][picked] = np.reshape(stocks, (-1, DEAL_LENGTH))
-        kernels.deal_batches(self._games, picked)
+        deal_batches(self._games, picked)
 
     # Playing
 
@@ -165,8 +160,8 @@ class Games:
                 f"game, not {shown(seats)}."
             )
         chosen = np.full(len(picked), chosen, np.int64)
-        seen = see(self._games, picked, chosen, previews, self._threads)
-        return seen.observations(), seen.masks
+        buffer = observe_games(self._games, picked, chosen, previews, self._threads)
+        return buffer.observations(), buffer.masks
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""
@@ -177,7 +172,7 @@ class Games:
         index = self._index(index)
         games = self._games[index : index + 1].copy()
         games["playing"], games["taking"], games["open_sums"] = NO_KIND, 0, 0
-        kernels.deal_batches(games, self._all[:1])
+        deal_batches(games, self._all[:1])
         return Deal._around(self.rules, games)
 
     @property
@@ -264,7 +259,7 @@ class Games:
 
     def _verdicts(self) -> tuple[Array, Array]:
         over, winners = np.empty(len(self), dtype=np.bool_), np.empty(len(self), dtype=np.int64)
-        kernels.judge_matches(self._games, over, winners)
+        judge_matches(self._games, over, winners)
         return over, winners
 
     def _index(self, index: object) -> int:

@@ -1,7 +1,7 @@
 """Gives every seat of every game its own instance of an agent, so that none shares a memory.
 
 The object that the user passed plays one seat, where they can look at it afterwards. A
-`SyncVectorEnv` passes it to each of its environments, so they take turns through a `Loan`.
+`SyncVectorEnv` passes it to each of its environments, so they take turns through a `SharedAgent`.
 """
 
 import copy
@@ -23,17 +23,17 @@ def separate_instance(agent: Agent) -> Agent:
         ) from error
 
 
-class Borrower(Protocol):
+class Holder(Protocol):
     @property
     def is_playing(self) -> bool: ...
 
 
-class Loan:
+class SharedAgent:
     """Who has an agent object. It lives for as long as anybody who was given that object."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self._borrower: weakref.ref[Borrower] | None = None
+        self._holder: weakref.ref[Holder] | None = None
         self._unused: Agent | None = None
 
     def keep_a_copy(self) -> None:
@@ -43,10 +43,10 @@ class Loan:
         except TablanetteError:
             self._unused = None
 
-    def take(self, borrower: Borrower) -> Agent:
+    def take(self, lineup: Holder) -> Agent:
         """The object itself, or a copy if it is in the middle of somebody else's game."""
-        holder = None if self._borrower is None else self._borrower()
-        if holder is not None and holder is not borrower and holder.is_playing:
+        holder = None if self._holder is None else self._holder()
+        if holder is not None and holder is not lineup and holder.is_playing:
             if self._unused is not None:
                 return separate_instance(self._unused)
             warnings.warn(
@@ -54,19 +54,19 @@ class Loan:
                 "games at once. If it remembers anything, give it a __deepcopy__ method.",
                 stacklevel=1,
             )
-        self._borrower = weakref.ref(borrower)
+        self._holder = weakref.ref(lineup)
         return self.agent
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return loan_of, (self.agent,)
+        return share, (self.agent,)
 
 
-_LOANS: "weakref.WeakValueDictionary[int, Loan]" = weakref.WeakValueDictionary()
+_SHARED: "weakref.WeakValueDictionary[int, SharedAgent]" = weakref.WeakValueDictionary()
 
 
-def loan_of(agent: Agent) -> Loan:
-    if (loan := _LOANS.get(id(agent))) is None:
-        loan = _LOANS[id(agent)] = Loan(agent)
+def share(agent: Agent) -> SharedAgent:
+    if (shared := _SHARED.get(id(agent))) is None:
+        shared = _SHARED[id(agent)] = SharedAgent(agent)
     else:
-        loan.keep_a_copy()
-    return loan
+        shared.keep_a_copy()
+    return shared

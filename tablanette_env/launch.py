@@ -16,11 +16,11 @@ _REINSTALL = "pip install --force-reinstall --no-deps . in a clone of Tablanette
 
 
 def train() -> None:
-    launch("agents.learning.command")
+    launch("agents.cli.train")
 
 
 def evaluate() -> None:
-    launch("agents.arena.command")
+    launch("agents.cli.evaluate")
 
 
 def play() -> None:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .cards import NUMBER, Card, from_set, to_set
-from .engine import kernels
-from .engine.cardsets import counts_of
-from .engine.play import LEGAL
-from .engine.state import Array
-from .engine.workspace import workspace
+from .engine.tablic import kernels
+from .engine.tablic.cardsets import counts_of
+from .engine.tablic.play import LEGAL
+from .engine.tablic.workspace import workspace
 from .errors import TooManyMovesError
+from .jit.arrays import Array
 from .moves import Move
 from .record import logged_move
 from .rules import Rules, first_captures, real_cards

@@ -8,17 +8,18 @@ import numpy as np
 
 from .agent import Agent, BatchAgent
 from .bots import Bot
-from .engine import kernels, seating
-from .engine.bots import BOT_NAMES, NO_BOT
-from .engine.seating import DRAW_BITS, VACANT
-from .engine.state import Array
-from .engine.workspace import workspace
+from .deal import View, take_view
+from .engine import seating
+from .engine.seating import DRAW_BITS, NO_BOT, VACANT
+from .engine.tablic import kernels
+from .engine.tablic.bots import BOT_NAMES, make_bot_moves
+from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError
 from .games import Games
-from .instances import loan_of, separate_instance
+from .instances import separate_instance, share
+from .jit.arrays import Array
 from .moves import Move
 from .record import FIRST, NO_DECKS, logged_move, play_move
-from .view import View, take_view
 
 
 def acts_on_batches(agent: Agent) -> bool:
@@ -34,26 +35,26 @@ def engine_bot(agent: Agent) -> int:
     return NO_BOT
 
 
-class Question(NamedTuple):
-    """What an agent had been asked when it raised. `question_of` finds it on the exception."""
+class AgentCall(NamedTuple):
+    """The call in which an agent raised. `failed_call` finds it on the exception."""
 
     agent: Agent  # as it was given to the lineup
     views: Iterable[View]  # one; several if it acts on batches; none if its `reset` raised
     seed: int | None  # of its `reset`
 
 
-def question_of(error: BaseException) -> Question | None:
-    return getattr(error, "_tablanette_question", lambda: None)()
+def failed_call(error: BaseException) -> AgentCall | None:
+    return getattr(error, "_tablanette_call", lambda: None)()
 
 
 class _Attachment:
-    """Holds a question on an exception, and lets go of it if that is pickled."""
+    """Holds a call on an exception, and lets go of it if that is pickled."""
 
-    def __init__(self, question: Question | None = None) -> None:
-        self._question = question
+    def __init__(self, call: AgentCall | None = None) -> None:
+        self._call = call
 
-    def __call__(self) -> Question | None:
-        return self._question
+    def __call__(self) -> AgentCall | None:
+        return self._call
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Attachment, ()
@@ -69,7 +70,7 @@ class Lineup:
         shape = (len(games), games.rules.players)
         self.seated = np.full(shape, VACANT, dtype=np.int64)  # an index into `agents`
         self.keys = np.zeros(len(games), dtype=np.int64)  # of each game's stream for its agents
-        self.luck = np.zeros(shape, dtype=np.int64)
+        self.rng = np.zeros(shape, dtype=np.int64)
         self.seconds = [0.0] * len(agents)  # spent by each agent on its moves
 
         self.asked: int | None = None  # the game whose agent is being asked singly
@@ -80,7 +81,7 @@ class Lineup:
         # now, before it has seen a hand, so that no memory is shared between seats or games.
         self._instances = {(number, 0, 0): agents[number] for number in self._singly}
         self._unused: dict[int, Agent] = {}
-        self._loans = {number: loan_of(agents[number]) for number in self._singly}
+        self._shared = {number: share(agents[number]) for number in self._singly}
         self._is_released = False
         for agent in agents:
             if isinstance(agent, BatchAgent):
@@ -111,10 +112,10 @@ class Lineup:
 
     def begin_deal(self, where: Array) -> None:
         """Give each seat its seed for the deal."""
-        seating.seed_deals(self.games._games, where, self.keys, self.luck)
+        seating.seed_deals(self.games._games, where, self.keys, self.rng)
         for number in self._singly:
             if 0 in where and self._instances[number, 0, 0] is self.agents[number]:
-                self._instances[number, 0, 0] = self._loans[number].take(self)
+                self._instances[number, 0, 0] = self._shared[number].take(self)
                 self._is_released = False
             for row, seat in np.argwhere(self.seated[where] == number).tolist():
                 self._reset(int(where[row]), seat)
@@ -165,16 +166,16 @@ class Lineup:
     def _move(self, number: int, where: Array) -> None:
         agent, games = self.agents[number], self.games._games
         if (bot := engine_bot(agent)) != NO_BOT:
-            arguments = games, where, bot, self.luck
-            self.games._threads.run(seating.make_bot_moves, arguments, len(where), least=256)
+            arguments = games, where, bot, self.rng
+            self.games._threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
-            seating.draw_uniforms(games, where, self.luck, uniforms)
+            seating.draw_uniforms(games, where, self.rng, uniforms)
             try:
                 actions = agent.act_in(self.games, where, uniforms)
             except (Exception, SystemExit) as error:
                 views = map(self.games.view, where.tolist(), games["to_move"][where].tolist())
-                vars(error)["_tablanette_question"] = _Attachment(Question(agent, views, None))
+                vars(error)["_tablanette_call"] = _Attachment(AgentCall(agent, views, None))
                 raise
             self.games.step(actions, where)
         else:
@@ -189,7 +190,7 @@ class Lineup:
             self.asked = None
             self._play(index, agent, move, view)
         except (Exception, SystemExit) as error:
-            self._attach_question(error, index, seat, [view])
+            self._attach_call(error, index, seat, [view])
             raise
 
     def _play(self, index: int, agent: Agent, move: Move, view: View) -> None:
@@ -202,18 +203,16 @@ class Lineup:
     def _reset(self, index: int, seat: int) -> None:
         if reset := getattr(self._instance(index, seat), "reset", None):
             try:
-                reset(int(self.luck[index, seat]) >> DRAW_BITS)
+                reset(int(self.rng[index, seat]) >> DRAW_BITS)
             except (Exception, SystemExit) as error:
-                self._attach_question(error, index, seat, [])
+                self._attach_call(error, index, seat, [])
                 raise
 
-    def _attach_question(
-        self, error: BaseException, index: int, seat: int, views: list[View]
-    ) -> None:
+    def _attach_call(self, error: BaseException, index: int, seat: int, views: list[View]) -> None:
         """The exception stays the agent's own, for a caller that catches it."""
-        agent, seed = self.agents[self.seated[index, seat]], int(self.luck[index, seat])
-        question = Question(agent, views, seed >> DRAW_BITS if hasattr(agent, "reset") else None)
-        vars(error)["_tablanette_question"] = _Attachment(question)
+        agent, seed = self.agents[self.seated[index, seat]], int(self.rng[index, seat])
+        call = AgentCall(agent, views, seed >> DRAW_BITS if hasattr(agent, "reset") else None)
+        vars(error)["_tablanette_call"] = _Attachment(call)
         for view in views:
             error.add_note(f"{type(agent).__name__} was choosing in {view!r}.")
 

@@ -5,13 +5,16 @@ import copy
 import numpy as np
 
 from .deal import Deal
-from .engine import kernels
-from .engine.state import NOBODY
-from .engine.workspace import workspace
+from .engine.matches import MAX_DEALS, judge_matches
+from .engine.seats import NOBODY
+from .engine.tablic import kernels
+from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError
 from .moves import Move
 from .record import FIRST, NO_DECKS
 from .rules import Rules
+
+__all__ = ["MAX_DEALS", "Match"]
 
 
 class Match:
@@ -69,7 +72,7 @@ class Match:
 
     def _verdict(self) -> tuple[bool, int | None]:
         over, winner = np.empty(1, dtype=np.bool_), np.empty(1, dtype=np.int64)
-        kernels.judge_matches(self._deals[-1]._games, over, winner)
+        judge_matches(self._deals[-1]._games, over, winner)
         return bool(over[0]), None if winner[0] == NOBODY else int(winner[0])
 
     def __repr__(self) -> str:

@@ -4,32 +4,28 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .engine import kernels
-from .engine.actions import ACTIONS
-from .engine.cardsets import KIND_NAMES
-from .engine.layout import FIELDS, OBSERVATION, PREVIEW, PREVIEWS_SHAPE
-from .engine.state import Array
+from .engine.episodes import ALL_LEGAL
+from .engine.tablic import kernels
+from .engine.tablic.layout import ACTION_NAMES, ACTIONS, FIELDS, OBSERVATION, PREVIEW
+from .engine.tablic.workspace import workspace
 from .errors import TablanetteError, shown
-from .threads import ONE_THREAD, Threads
+from .jit.arrays import Array
+from .jit.threads import ONE_THREAD, Threads
 
 Observation: TypeAlias = dict[str, Array]
 
-ACTION_NAMES = (
-    *(f"{verb} {kind}" for verb in ("trail", "capture with", "take") for kind in KIND_NAMES),
-    "done",
-)
 _PLACES = [(f.name, f.length, np.dtype(f.dtype), OBSERVATION.fields[f.name][1]) for f in FIELDS]  # type: ignore[index]
 
 
-class Seen(NamedTuple):
-    """What the engine's `show` fills."""
+class ObservationBuffer(NamedTuple):
+    """What the engine writes a batch of observations into."""
 
     fields: Array  # (rows, bytes) uint8, laid out field by field, so that each is contiguous
     masks: Array  # (rows, ACTIONS) bool
     previews: Array  # (rows, ACTIONS or 0) PREVIEW
 
     @classmethod
-    def room(cls, rows: int, previews: bool) -> "Seen":
+    def empty(cls, rows: int, previews: bool) -> "ObservationBuffer":
         return cls(
             np.empty((rows, OBSERVATION.itemsize), np.uint8),
             np.empty((rows, ACTIONS), np.bool_),
@@ -44,22 +40,28 @@ class Seen(NamedTuple):
             for key, length, dtype, offset in _PLACES
         }
         if self.previews.shape[1]:
-            observations["previews"] = np.ndarray((rows, *PREVIEWS_SHAPE), np.uint8, self.previews)
+            observations["previews"] = np.ndarray(
+                (rows, ACTIONS, PREVIEW.itemsize), np.uint8, self.previews
+            )
         return observations
 
 
-NOTHING_SEEN = Seen.room(0, previews=False)
+NO_BUFFER = ObservationBuffer.empty(0, previews=False)
 
 
-def see(
+def observe_games(
     games: Array, where: Array, seats: Array, previews: bool, threads: Threads = ONE_THREAD
-) -> Seen:
+) -> ObservationBuffer:
     """Fresh arrays, with a row for each entry of `where`."""
-    seen = Seen.room(len(where), previews)
+    buffer = ObservationBuffer.empty(len(where), previews)
     threads.run(
-        kernels.observe, (games, where, seats, *seen), len(where), least=least_games(previews)
+        kernels.observe,
+        (games, where, seats, *buffer),
+        len(where),
+        workspace,
+        least=least_games(previews),
     )
-    return seen
+    return buffer
 
 
 def least_games(previews: bool) -> int:
@@ -71,11 +73,16 @@ def take_actions(
     games: Array, where: Array, actions: Array, auto_batch: bool, threads: Threads = ONE_THREAD
 ) -> Array | int:
     """(m,) bool, True where a move was made. Or an illegal action's row, with nothing changed."""
-    if (row := kernels.first_illegal(games, where, actions)) != kernels.ALL_LEGAL:
+    if (row := kernels.first_illegal(games, where, actions)) != ALL_LEGAL:
         return row
     made = np.empty(len(where), dtype=np.bool_)
     threads.run(
-        kernels.apply_actions, (games, where, actions, auto_batch, made), len(where), 64, 1024
+        kernels.apply_actions,
+        (games, where, actions, auto_batch, made),
+        len(where),
+        workspace,
+        64,
+        1024,
     )
     return made
 
@@ -117,7 +124,7 @@ def read_action(action: object) -> Array:
 
 def why_illegal(games: Array, index: int, action: int) -> str:
     where = np.array([index], dtype=np.int64)
-    mask = see(games, where, np.maximum(games["to_move"][where], 0), False).masks[0]
+    mask = observe_games(games, where, np.maximum(games["to_move"][where], 0), False).masks[0]
     name = f" ({ACTION_NAMES[action]})" if 0 <= action < ACTIONS else ""
     legal = ", ".join(f"{legal} ({ACTION_NAMES[legal]})" for legal in np.flatnonzero(mask))
     advice = f"The mask allows {legal}." if legal else "Nobody is to move."

@@ -7,16 +7,15 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from .deal import View
 from .engine import episodes as engine
-from .engine.actions import ACTIONS
-from .envs import ENV_VERSION, spaces
+from .envs import ENV_VERSION
+from .envs.all_seats import AllSeatsEpisode
 from .envs.rendering import METADATA, render
-from .envs.table import Table
-from .envs.window import Window
+from .envs.single_buffer import SingleBuffer
 from .errors import TablanetteError, one_of, require_known, shown
 from .extras import needs_extra
 from .rules import HOUSE_RULES, Rules
-from .view import View
 
 with needs_extra("pettingzoo", "pettingzoo"):
     from pettingzoo import AECEnv
@@ -56,8 +55,11 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         self._illegal_reward = float(illegal_reward)
         self.render_mode = render_mode and one_of("render_mode", render_mode, _RENDER_MODES)
         options = {"episode": episode, "reward": one_of("reward", reward, engine.REWARD_NAMES)}
-        self._table = Table(game, players=players, previews=previews, **options, **house_rules)
-        self._window = Window(self._table.previews)
+        self._table = AllSeatsEpisode(
+            game, players=players, previews=previews, **options, **house_rules
+        )
+        self._action_count = len(self._table.game.actions)
+        self._single = SingleBuffer(self._table.previews)
         name = f"{self.rules.game}_v{ENV_VERSION}"
         self.metadata = METADATA | {
             "name": name,
@@ -67,9 +69,9 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
 
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.action_spaces = {agent: spaces.action_space() for agent in self.possible_agents}
+        self.action_spaces = {agent: self._table.spaces()[1] for agent in self.possible_agents}
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
-        self._standing: list[float] = []  # as `Table.standing` gives it, once reset
+        self._summary: list[float] = []  # as `AllSeatsEpisode.summary` gives it, once reset
 
     def __getattr__(self, name: str) -> Any:
         """Python asks here only for an attribute that is missing."""
@@ -91,24 +93,24 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         """Of the options, only "deck" is read."""
         deck = (options or {}).get("deck")
         self._table.reset(self._table.all, seed, None if deck is None else {"deck": deck})
-        self._standing = self._table.standing()
+        self._summary = self._table.summary()
         self.agents = self.possible_agents.copy()
-        self.agent_selection = self.agents[int(self._standing[-2])]
+        self.agent_selection = self.agents[int(self._summary[-2])]
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in "12")
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in "12")
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
 
     def observe(self, agent: str) -> dict[str, Any]:
-        if not self._standing:
+        if not self._summary:
             EnvLogger.error_observe_before_reset()
-        self._table.show(self._seats[agent], self._window.seen)
-        mask = self._window.mask.astype(np.int8)
-        if self._standing[-1] != engine.RUNNING:
+        self._table.show(self._seats[agent], self._single.buffer)
+        mask = self._single.mask.astype(np.int8)
+        if self._summary[-1] != engine.RUNNING:
             mask[:] = 0
-        return {"observation": self._window.observation(), "action_mask": mask}
+        return {"observation": self._single.observation(), "action_mask": mask}
 
     def step(self, action: Any) -> None:
-        if not (before := self._standing):
+        if not (before := self._summary):
             EnvLogger.error_step_before_reset()
         if before[-1] != engine.RUNNING:
             if self.agents:
@@ -118,7 +120,9 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
             return
         mover = self.agent_selection
         space = self.action_spaces[mover]  # whose own check overflows in Gymnasium 1.2
-        if not (0 <= action < ACTIONS if type(action) in _WHOLE else space.contains(action)):
+        if not (
+            0 <= action < self._action_count if type(action) in _WHOLE else space.contains(action)
+        ):
             raise AssertionError("action is not in action space")
 
         self._cumulative_rewards[mover] = 0.0
@@ -129,7 +133,7 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         for seat, agent in enumerate(self.agents):
             self.rewards[agent] = reward = now[seat] - before[seat]
             self._cumulative_rewards[agent] += reward
-        self._standing = now
+        self._summary = now
         if now[-1] == engine.RUNNING:
             self.agent_selection = self.agents[int(now[-2])]
         else:
@@ -139,13 +143,13 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
 
     def view(self, agent: str) -> View:
         """All that this agent may know, as any of this project's agents takes it."""
-        if not self._standing:
+        if not self._summary:
             EnvLogger.error_observe_before_reset()
         return self._table.games.view(0, self._seats[agent])
 
     def render(self) -> Any:
         """From the side of the agent whose turn it is."""
-        if not self._standing:
+        if not self._summary:
             EnvLogger.error_render_before_reset()
         view = self.view(self.agent_selection)
         if self.render_mode == "human":
@@ -161,6 +165,6 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         self.agent_selection = self.agents[0]
 
     def _space(self) -> gymnasium.Space[Any]:
-        observation = spaces.observation_space(self._table.previews)
-        mask = gymnasium.spaces.Box(0, 1, (ACTIONS,), np.int8)
+        observation = self._table.spaces()[0]
+        mask = gymnasium.spaces.Box(0, 1, (len(self._table.game.actions),), np.int8)
         return gymnasium.spaces.Dict({"observation": observation, "action_mask": mask})

@@ -6,11 +6,13 @@ from itertools import chain
 import numpy as np
 
 from .cards import Card, CardNames, card_numbers, read_cards, to_set
-from .engine.cardsets import ALL_CARDS
-from .engine.dealing import clear_capture
-from .engine.scoring import add_to_pile
-from .engine.state import DEAL_LENGTH, NOBODY, Array
+from .engine.seats import NOBODY
+from .engine.tablic.cardsets import ALL_CARDS
+from .engine.tablic.dealing import clear_capture
+from .engine.tablic.scoring import add_to_pile
+from .engine.tablic.state import DEAL_LENGTH
 from .errors import TablanetteError, whole_number
+from .jit.arrays import Array
 from .rules import Rules, batch_sizes, blank_game
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from .cards import Card, from_set
-from .engine.scoring import score
-from .engine.state import CARD_POINTS, NOBODY, SWEEP_POINTS, SWEEPS, Array
+from .engine.matches import CARD_POINTS, SWEEP_POINTS, SWEEPS, score
+from .engine.seats import NOBODY
 from .errors import IllegalMoveError
+from .jit.arrays import Array
 from .legal_moves import legal_moves, random_move
 from .moves import Move
 from .record import logged_move, why_no_turn

@@ -3,10 +3,11 @@
 import numpy as np
 
 from .cards import CARD, NUMBER, from_set, spelled, to_set
-from .engine import cardsets, kernels, play
-from .engine.state import Array, Game
-from .engine.workspace import workspace
+from .engine.seats import Game
+from .engine.tablic import cardsets, kernels, play
+from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError, shown
+from .jit.arrays import Array
 from .moves import Move
 
 FIRST = np.zeros(1, dtype=np.int64)  # the `where` that picks the first game

@@ -2,15 +2,17 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from .cards import Card, CardNames, from_set, read_cards, to_set
-from .engine import cardsets, kernels
-from .engine.state import GAME, LAST_TABLA_RULES, Array
-from .engine.workspace import workspace
+from .descriptions import GAMES, describe
+from .engine.tablic import cardsets, kernels
+from .engine.tablic.scoring import card_points
+from .engine.tablic.state import GAME, LAST_TABLA_RULES
+from .engine.tablic.workspace import workspace
 from .errors import (
     CardError,
     TablanetteError,
@@ -21,18 +23,10 @@ from .errors import (
     true_or_false,
     whole_number,
 )
+from .jit.arrays import Array
+from .moves import Move
 from .printing import printable
 
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "tablic": {"last_tabla": "last_capture", "target": 101},
-    "tablanette": {"last_tabla": "counts", "target": 251},
-}
-_COMMON_DEFAULTS: dict[str, Any] = {
-    "must_capture": False,
-    "two_of_clubs": 1,
-    "leftovers": "last_capturer",
-}
-GAMES = tuple(_DEFAULTS)
 HOUSE_RULES = ("last_tabla", "must_capture", "two_of_clubs", "leftovers", "target")
 
 
@@ -65,8 +59,8 @@ class Rules:
     def preset(cls, /, game: str = "tablic", players: int = 2, **house_rules: Any) -> "Rules":
         """The rules of "tablic" or "tablanette", with any house rules as keywords."""
         require_known("house rule", house_rules, HOUSE_RULES)
-        defaults = _COMMON_DEFAULTS | _DEFAULTS[read_game(game)]
-        return cls(game, players, **(defaults | house_rules))
+        defaults = describe(read_game(game)).house_rules
+        return cls(game, players, **{**defaults, **house_rules})
 
     @property
     def sides(self) -> int:
@@ -76,7 +70,7 @@ class Rules:
     @property
     def house_rules(self) -> dict[str, Any]:
         """The options that differ from the game's defaults."""
-        defaults = _COMMON_DEFAULTS | _DEFAULTS[self.game]
+        defaults = describe(self.game).house_rules
         chosen = {name: getattr(self, name) for name in HOUSE_RULES}
         return {name: value for name, value in chosen.items() if value != defaults[name]}
 
@@ -100,9 +94,8 @@ class Rules:
 
 def title_of(rules: Rules) -> str:
     """For pages and pictures, where `str(rules)` is for the terminal."""
-    game = "Tablić" if rules.game == "tablic" else "Tablanette"
     options = "".join(f", {name}={value}" for name, value in rules.house_rules.items())
-    return f"{game}, {rules.players} players{options}"
+    return f"{describe(rules.game).title}, {rules.players} players{options}"
 
 
 def read_game(name: object) -> str:
@@ -117,20 +110,9 @@ def read_rules(rules: object) -> Rules:
     return rules
 
 
-def highest_score(rules: Rules) -> int:
-    """A bound on a side's score in one deal, and so on any margin.
-
-    Cards give 26 at most. Each tabla takes two cards or more, and tablanettes cannot exceed the
-    368 of all the values in the pack.
-    """
-    return 26 + (26 if rules.game == "tablic" else 368)
-
-
 def batch_sizes(rules: Rules) -> tuple[int, ...]:
     """The cards that each player gets in each batch of a deal."""
-    if rules.players == 3:
-        return (6, 6, 4) if rules.game == "tablic" else (4, 4, 4, 4)
-    return (6,) * (8 // rules.players)
+    return describe(rules.game).batch_sizes[rules.players]
 
 
 @functools.lru_cache(maxsize=64)
@@ -165,6 +147,20 @@ def first_captures(rules: Rules, kind: int, table: cardsets.Cards, limit: int) -
 
 def real_cards(table: cardsets.Cards, capture: cardsets.Counts) -> tuple[Card, ...]:
     return from_set(cardsets.lowest_cards(table, int(capture)))
+
+
+def points_of(rules: Rules, cards: Iterable[Card]) -> int:
+    game = blank_game(rules).view(np.recarray)[0]
+    return int(card_points(game, cardsets.counts_of(to_set(cards))))
+
+
+def can_join(rules: Rules, move: Move, table: Sequence[Card], limit: int) -> list[Card]:
+    """The table cards with which a capture can go on. Past `limit` captures, none is ruled out."""
+    captures: Any = first_captures(rules, move.card.kind, to_set(table), limit)
+    rest = {
+        c: cardsets.counts_of(to_set([*move.captured, c])) for c in table if c not in move.captured
+    }
+    return [c for c in rest if len(captures) == limit or np.any(cardsets.fits(rest[c], captures))]
 
 
 def _lazy_captures(rules: Rules, kind: int, table: cardsets.Cards) -> Iterator[tuple[Card, ...]]:

@@ -4,20 +4,13 @@ import copy
 
 import numpy as np
 
-from .engine.state import Array
+from .deal import View, read_turn
+from .engine.tablic.layout import ACTION_NAMES
 from .errors import IllegalMoveError, true_or_false
+from .jit.arrays import Array
 from .moves import Move
-from .observations import (
-    ACTION_NAMES,
-    Observation,
-    read_action,
-    row_of,
-    see,
-    take_actions,
-    why_illegal,
-)
+from .observations import Observation, observe_games, read_action, row_of, take_actions, why_illegal
 from .record import FIRST, logged_move
-from .view import View, read_turn
 
 
 class Turn:
@@ -32,12 +25,14 @@ class Turn:
     @property
     def observation(self) -> Observation:
         """Exactly what the environment shows at this point."""
-        return row_of(see(self._games, FIRST, self._seats, self._previews).observations(), 0)
+        return row_of(
+            observe_games(self._games, FIRST, self._seats, self._previews).observations(), 0
+        )
 
     @property
     def mask(self) -> Array:
         """(46,) bool, True for the legal actions. All False once the move is complete."""
-        mask: Array = see(self._games, FIRST, self._seats, previews=False).masks[0]
+        mask: Array = observe_games(self._games, FIRST, self._seats, previews=False).masks[0]
         return mask
 
     def step(self, action: int) -> Move | None:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from agents import AgentError
-from agents.appraisal import WORLDS, appraise
-from agents.arena.text import counted
-from agents.champion.brain import Brain
-from agents.champion.match_odds import margins
-from agents.files import stamp
+from agents.io.files import stamp
+from agents.io.text import counted
+from agents.players.analysis import WORLDS, appraise
+from agents.players.champion.match_value import margins
+from agents.players.champion.model import ChampionModel
 from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
 from tablanette_env.cards import PACK
-from tablanette_env.engine.state import DEAL_LENGTH
+from tablanette_env.descriptions import describe
 from tablanette_env.rules import batch_sizes
 
 from .hints import Option, option
@@ -160,18 +160,18 @@ class Position:
 
     def _can_be(self, stock: int, captured: int) -> bool:
         """A capture takes a move, and two cards at least."""
-        moves = DEAL_LENGTH - stock - len(self.hand) - sum(self._sizes)
+        moves = describe(self.rules.game).deal_length - stock - len(self.hand) - sum(self._sizes)
         return captured == 0 or (captured > 1 and moves > 0)
 
 
-def advise(position: Position, brain: Brain | None, agent: Agent | None) -> Advice:
+def advise(position: Position, model: ChampionModel | None, agent: Agent | None) -> Advice:
     views = [
         position.view(guess)
         for guess in range(_GUESSES if position.forgotten else position.rules.sides)
     ]
     values: dict[Move, float] = collections.defaultdict(float)
     for key, view in enumerate(views):
-        judge, each = appraise(view, brain, worlds=4 * WORLDS // len(views), key=key)
+        judge, each = appraise(view, model, worlds=4 * WORLDS // len(views), key=key)
         for move, value in each.items():
             values[move] += (value - float(margins(np.array(view.scores), 0))) / len(views)
     ranked = sorted(values.items(), key=lambda pair: -pair[1])

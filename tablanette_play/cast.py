@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import agents
-from agents.built_in import BUILT_IN
-from agents.champion.brain import Brain, shipped_brain
-from agents.champion.players import ChampionNet
-from agents.identity import training_of
-from agents.loading import check_rules
-from agents.search.endgame import without_endgame
+from agents.players.built_in import BUILT_IN
+from agents.players.champion.model import ChampionModel, shipped_model
+from agents.players.champion.players import ChampionNet
+from agents.players.identity import training_of
+from agents.players.loading import check_rules
+from agents.players.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError
 from tablanette_env.errors import unknown
 from tablanette_env.instances import separate_instance
@@ -40,11 +40,11 @@ class Cast:
         self.check(name, rules)
         return separate_instance(self._agents[name])
 
-    def brain(self, rules: Rules) -> Brain | None:
+    def model(self, rules: Rules) -> ChampionModel | None:
         """Of the first champion who can play at this table."""
         for agent in map(without_endgame, self._agents.values()):
             if isinstance(agent, ChampionNet) and _can_play(agent, rules):
-                return agent.brain or shipped_brain(rules.game, rules.players)
+                return agent.model or shipped_model(rules.game, rules.players)
         return None
 
 

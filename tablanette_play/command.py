@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.arena.command import read_house_rules
 from agents.arena.entrants import choose_rules
-from agents.console import plain_errors, whole
-from agents.files import check_json_target, user_path, write_json
+from agents.cli.evaluate import read_house_rules
+from agents.io.console import plain_errors, whole
+from agents.io.files import user_path
+from agents.io.results import check_json_target, write_json
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.seeds import read_seed
 
@@ -61,7 +62,7 @@ def _advise(options: argparse.Namespace) -> None:
     agent = cast.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
-    advice = advise(position, cast.brain(rules), agent)
+    advice = advise(position, cast.model(rules), agent)
     print_advice(advice, options.agent)
     if options.json:
         write_json(options.json, advice.to_dict())

@@ -4,16 +4,11 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from agents.arena.text import counted
-from agents.search.compiled.threats import list_threats
-from tablanette_env import KINDS, Card, Deal, Move, View
-from tablanette_env.cards import PACK, in_order, to_set
-from tablanette_env.engine.cardsets import counts_of
-from tablanette_env.engine.scoring import card_points
-from tablanette_env.engine.workspace import workspace
-from tablanette_env.rules import real_cards
+from agents.io.text import counted
+from agents.players.search.threats import Threats
+from tablanette_env import Card, Deal, Move, View
+from tablanette_env.cards import PACK, in_order
+from tablanette_env.rules import points_of
 
 from .words import a_sweep, one_of, percent, pretty, sweep_name
 
@@ -22,19 +17,6 @@ from .words import a_sweep, one_of, percent, pretty, sweep_name
 class Consequences:
     sweep_risk: float  # that the next player can score a sweep, all unseen cards being as likely
     reasons: list[str]
-
-
-class _Table:
-    """What each kind of card could take from these cards."""
-
-    def __init__(self, view: View, cards: Sequence[Card]) -> None:
-        self._set = to_set(cards)
-        self._taken, self.bonuses = np.zeros((2, len(KINDS)), np.int64)
-        table = counts_of(self._set)
-        self.next_hand = list_threats(view._games, table, self._taken, self.bonuses, workspace())
-
-    def richest(self, card: Card) -> tuple[Card, ...]:
-        return real_cards(self._set, self._taken[card.kind])
 
 
 def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences:
@@ -48,10 +30,10 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
     if not left:
         return Consequences(0.0, [*reasons, "the next player must lay a card on an empty table"])
 
-    table = _Table(view, left)
+    table = Threats(view, left)
     risk, said = _sweep_risk(view, deal, table, unseen)
     reasons.append(said)
-    if points := _points(view, left):
+    if points := points_of(view.rules, left):
         reasons.append(f"leaves {counted(points, 'point')} on the table")
     kept = [card for card in view.hand if card != move.card and table.richest(card)]
     if kept:
@@ -64,10 +46,10 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
 
 def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
     if not move.captured:
-        passed = _Table(view, view.table).richest(move.card)
+        passed = Threats(view, view.table).richest(move.card)
         return [f"passes up {pretty(passed)}"] if passed else []
     pile = [move.card, *move.captured]
-    points = _points(view, pile)
+    points = points_of(view.rules, pile)
     reasons = [f"wins {len(pile)} cards" + f" and {counted(points, 'point')}" * (points > 0)]
     bonus = after.sweep_points[view.side] - view.sweep_points[view.side]
     if bonus > 0 and not is_too_late_to_sweep(view):
@@ -76,7 +58,7 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
 
 
 def _sweep_risk(
-    view: View, after: Deal, table: _Table, unseen: Sequence[Card]
+    view: View, after: Deal, table: Threats, unseen: Sequence[Card]
 ) -> tuple[float, str]:
     sweep = sweep_name(view.rules)
     sweepers = [card for card in PACK if table.bonuses[card.kind]]
@@ -114,10 +96,6 @@ def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:
     return in_order(set(table) - set(move.captured) if move.captured else {*table, move.card})
 
 
-def _points(view: View, cards: Sequence[Card]) -> int:
-    return int(card_points(view._games.view(np.recarray)[0], counts_of(to_set(cards))))
-
-
-def _worth(view: View, card: Card, table: _Table) -> tuple[int, int]:
+def _worth(view: View, card: Card, table: Threats) -> tuple[int, int]:
     pile = [card, *table.richest(card)]
-    return _points(view, pile) + int(table.bonuses[card.kind]), len(pile)
+    return points_of(view.rules, pile) + int(table.bonuses[card.kind]), len(pile)

@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agents.appraisal import appraise
-from agents.champion.brain import Brain
+from agents.players.analysis import appraise
+from agents.players.champion.model import ChampionModel
 from tablanette_env import Card, Deal, Move, View
 
 from .consequences import consequences
@@ -46,17 +46,19 @@ def option(view: View, move: Move, value: float, unseen: Sequence[Card]) -> Opti
     return Option(move.card, move.captured, value, **vars(consequences(view, move, unseen)))
 
 
-def hint(view: View, brain: Brain | None) -> Hint:
-    judge, values = appraise(view, brain)
+def hint(view: View, model: ChampionModel | None) -> Hint:
+    judge, values = appraise(view, model)
     return Hint(judge, [option(view, *each, view.unseen) for each in values.items()])
 
 
-def review(start: Deal, moves: Sequence[Move], seat: int, brain: Brain | None) -> Iterator[Verdict]:
+def review(
+    start: Deal, moves: Sequence[Move], seat: int, model: ChampionModel | None
+) -> Iterator[Verdict]:
     deal = start.copy()
     for number, move in enumerate(moves, 1):
         if deal.to_move == seat:
             view = deal.view(seat)
-            judge, values = appraise(view, brain, also=move)
+            judge, values = appraise(view, model, also=move)
             top = max(values, key=lambda each: (values[each], each == move))
             played, best = (option(view, each, values[each], view.unseen) for each in (move, top))
             lost = best.value - played.value

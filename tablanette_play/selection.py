@@ -2,12 +2,8 @@
 
 import dataclasses
 
-import numpy as np
-
 from tablanette_env import Card, IllegalMoveError, Move, View
-from tablanette_env.cards import to_set
-from tablanette_env.engine.cardsets import counts_of, fits
-from tablanette_env.rules import first_captures
+from tablanette_env.rules import can_join
 
 from .sitting import objection
 from .words import pretty
@@ -32,18 +28,7 @@ def judge_selection(view: View, move: Move) -> Selection:
         if move.card not in view.hand or not set(move.captured) <= set(view.table):
             raise IllegalMoveError(problem) from None
 
-    captures = first_captures(view.rules, move.card.kind, to_set(view.table), _MOST_CAPTURES)
-    can_join = [
-        card
-        for card in view.table
-        if card not in move.captured
-        and (
-            len(captures) == _MOST_CAPTURES
-            or np.any(fits(counts_of(to_set([*move.captured, card])), captures))  # type: ignore[arg-type]
-        )
-    ]
-    if problem and can_join and move.captured:
-        return Selection(
-            can_join, False, False, f"Not yet a capture for the {pretty([move.card])}."
-        )
-    return Selection(can_join, not problem, bool(problem) and not can_join, problem)
+    joining = can_join(view.rules, move, view.table, _MOST_CAPTURES)
+    if problem and joining and move.captured:
+        return Selection(joining, False, False, f"Not yet a capture for the {pretty([move.card])}.")
+    return Selection(joining, not problem, bool(problem) and not joining, problem)

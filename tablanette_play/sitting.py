@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agents import Record
 from agents.arena.records import line_of
-from agents.champion.brain import Brain
+from agents.players.champion.model import ChampionModel
 from tablanette_env import (
     Agent,
     Card,
@@ -43,8 +43,8 @@ class Sitting(ABC):
     you: int | None = None  # the person's seat, unless they only watch
     notice: str | None = None  # of trouble that does not stop play
 
-    def __init__(self, first: Deal, names: Sequence[str], brain: Brain | None) -> None:
-        self.rules, self.names, self.brain = first.rules, tuple(names), brain
+    def __init__(self, first: Deal, names: Sequence[str], model: ChampionModel | None) -> None:
+        self.rules, self.names, self.model = first.rules, tuple(names), model
         self.finished: list[tuple[Deal, tuple[Move, ...]]] = []  # each deal's start and moves
         self._begin(first)
 
@@ -91,7 +91,7 @@ class Sitting(ABC):
         return self.deal.view(seat)
 
     def hint(self) -> Hint:
-        return hint(self.view_of_mover(), self.brain)
+        return hint(self.view_of_mover(), self.model)
 
     def review(self, deal_number: int, seat: int) -> list[Verdict]:
         if not 1 <= deal_number <= len(self.finished):
@@ -100,7 +100,7 @@ class Sitting(ABC):
             raise TablanetteError(
                 f"There is no seat {seat}: they are 0 to {self.rules.players - 1}."
             )
-        return list(review(*self.finished[deal_number - 1], seat, self.brain))
+        return list(review(*self.finished[deal_number - 1], seat, self.model))
 
     def _make(self, move: Move) -> None:
         deal, seat = self.deal, self.deal.to_move or 0
@@ -116,7 +116,7 @@ class Sitting(ABC):
 
 class Replay(Sitting):
     def __init__(self, record: Record, cast: Cast) -> None:
-        super().__init__(record.replay(0), record.seats, cast.brain(record.rules))
+        super().__init__(record.replay(0), record.seats, cast.model(record.rules))
         self._moves = record.moves
 
     def advance(self) -> None:
@@ -143,7 +143,7 @@ class Contest(Sitting):
         self.records = records and records / f"{name}.jsonl"
         self._reset_agents(0)
         super().__init__(
-            self.match.deal, [YOUR_NAME] * (self.you is not None) + [*names], cast.brain(rules)
+            self.match.deal, [YOUR_NAME] * (self.you is not None) + [*names], cast.model(rules)
         )
 
     @staticmethod

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Sequence
 
-from agents.arena.text import counted
+from agents.io.text import counted
 from tablanette_env import TablanetteError
 
 from .advice import Advice

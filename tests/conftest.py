@@ -19,8 +19,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes most of a tiny run's time."""
-    for name in ("trainer.draw_curve", "ppo_course.draw_ratings"):
-        monkeypatch.setattr(f"agents.learning.{name}", lambda *_: None)
+    for name in ("trainer.draw_curve", "algorithms.ppo.draw_ratings"):
+        monkeypatch.setattr(f"agents.training.{name}", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

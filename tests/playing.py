@@ -127,3 +127,10 @@ class Spy:
     def choose(self, view):
         self.views.append(view)
         return self.inner.choose(view)
+
+
+def most_points(observations, masks):
+    return observations["previews"][:, :, 16]
+
+
+most_points.version = 1

@@ -6,10 +6,11 @@ import sys
 import pytest
 from running import ROOT
 
-from agents.learning.config import Config
-from agents.learning.overrides import flatten
-from agents.learning.progress_file import COLUMNS
-from tablanette_env.engine.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
+from agents.training.algorithms.policy_iteration import PolicyIterationConfig
+from agents.training.algorithms.ppo import PPOConfig
+from agents.training.overrides import flatten
+from agents.training.progress_file import COLUMNS
+from tablanette_env.engine.tablic.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -61,8 +62,8 @@ def test_the_observation_tables_follow_the_layout():
 
 
 def test_every_config_key_and_log_column_is_described():
-    names = [*flatten(Config().model_dump()), *COLUMNS]
+    names = [*flatten(PPOConfig().model_dump()), *COLUMNS]
     missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
-    own = flatten(Config(method="champion").model_dump()).keys() - set(names)
+    own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
     missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
     assert all(name.startswith("rules.") for name in missing), missing

@@ -13,6 +13,7 @@ EXAMPLES = ROOT / "examples"
 # Its arguments, and a line that it prints
 RUNS = {
     "stock_sb3": ([2048], r"^greedy +[-+]\d"),
+    "own_algorithm": ([1], r"^greedy +[-+]\d"),
     "own_bot": ([4], r"^Tidy +[-+]\d"),
     "own_reward": ([1], r"^counter +[-+]\d"),
     "own_network": ([1], r"^counter +[-+]\d"),

@@ -6,18 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Agent, Rules
-from tablanette_env.engine.state import DEAL_LENGTH, Array
+from tablanette_env.descriptions import describe
+from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import Lineup
+from tablanette_env.rules import batch_sizes
 
-from ..learning.tensor_file import Tensors
-from ..search.compiled.solver import UNSOLVED
-from ..search.endgame import solve_record
-from .compiled.review import MAX_BATCHES, review_deals
+from ..io.tensor_file import Tensors
+from ..players.search.endgame import points_lost
 from .faults import Forfeit
 from .mirror import Mirror, first_seed
 
 SOLVED_DECKS = 100  # the first decks of a two-player pairing, whose last batches the solver checks
-_LAST_BATCH = 12  # moves, with two players
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +48,7 @@ def play_block(
     Arrays by side list the agent's side first. For deals:
 
     - `points`, `card_points`, `sweep_points`, `cards_bonus`, `sweeps`: (games, sides) int16
-    - `by_batch`: (games, sides, MAX_BATCHES) int16, the points scored in each batch
+    - `by_batch`: (games, sides, batches) int16, the points scored in each batch
     - `lost`: (games, sides) int16, points lost against the solver in the last batch, or -1
     - `opening`, `buried`, `played`, `taken_at`: the log, as `records` reads it
 
@@ -94,16 +93,15 @@ def _describe(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     if lineup.whole_match:
         return {"won": games.winner[:, None] == order}
 
-    finished = games._games
-    by_batch = np.zeros((len(games), sides, MAX_BATCHES), dtype=np.int16)
-    taken_at = np.full((len(games), 64), DEAL_LENGTH, dtype=np.uint8)
-    endings = np.empty((np.count_nonzero(decks < SOLVED_DECKS), _LAST_BATCH), finished.dtype)
-    if games.rules.players != 2:
-        endings = endings[:0]
-    review_deals(start, finished, by_batch, taken_at, endings)
+    finished, game, batches = games._games, describe(games.rules.game), batch_sizes(games.rules)
+    by_batch = np.zeros((len(games), sides, max(map(len, game.batch_sizes.values()))), np.int16)
+    taken_at = np.full((len(games), 64), game.deal_length, dtype=np.uint8)
+    solved = np.count_nonzero(decks < SOLVED_DECKS) if games.rules.players == 2 else 0
+    endings = np.empty((solved, 2 * batches[-1]), game.record)
+    game.kernels.review_deals(start, finished, by_batch, taken_at, endings)
     lost = np.full((len(games), sides), -1, dtype=np.int16)
     for row, positions in enumerate(endings):
-        lost[row] = _points_lost(positions, finished["totals"][row])
+        lost[row] = points_lost(positions, finished["totals"][row])
 
     tally = games.tally()
     by_side = {"points": tally.points, "by_batch": by_batch, "lost": lost}
@@ -112,18 +110,3 @@ def _describe(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     arrays = {name: values[rows, order].astype(np.int16) for name, values in by_side.items()}
     log = {name: finished[name].copy() for name in ("opening", "buried", "played")}
     return arrays | log | {"taken_at": taken_at}
-
-
-def _points_lost(positions: Array, scores: Array) -> list[int]:
-    """By seat: how far its moves lowered the margin that perfect play would have given it."""
-    lost = [0, 0]
-    after = int(scores[0] - scores[1])  # for the leader, seat 0, who makes the even moves
-    for number in reversed(range(len(positions))):
-        value = solve_record(positions[number : number + 1])[0]
-        if value == UNSOLVED:
-            return [-1, -1]
-        seat = number % 2
-        before = -value if seat else value
-        lost[seat] += after - before if seat else before - after
-        after = before
-    return lost

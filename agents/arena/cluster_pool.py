@@ -7,9 +7,9 @@ from tablanette_env import TablanetteError
 from ..cluster.dispatch import Dispatch
 from ..cluster.visits import StoppedError, Visit
 from .blocks import Setting
-from .pool import Pool
 from .watch import OVERRAN
 from .worker import Job, Outcome
+from .worker_pool import WorkerPool
 
 
 class ClusterPool:
@@ -35,7 +35,7 @@ class ClusterPool:
 
 
 def _play_there(visit: Visit, must_stop: Callable[[], bool], setting: Setting, job: Job) -> Outcome:
-    with visit.borrow(lambda: Pool(setting, 1, visit.origin)) as pool:
+    with visit.borrow(lambda: WorkerPool(setting, 1, visit.origin)) as pool:
         pool.submit(job)
         try:
             while (ended := pool.poll()) is None:

@@ -8,33 +8,26 @@ from typing import Any
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import positive_number, whole_number
 from tablanette_env.printing import printable
-from tablanette_env.rules import highest_score
 
-from ..files import (
-    full_disk_explained,
-    locked,
-    read_json,
-    stamp,
-    user_path,
-    write_json,
-)
-from ..loading import AgentLike
+from ..io.files import full_disk_explained, locked, user_path
+from ..io.results import StoredResult
+from ..io.text import counted
+from ..players.loading import AgentLike
+from ..stats.sequential import BETTER, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
 from .evaluation import MAX_DECKS
 from .pairings import deck_margins
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
 from .schedule import Schedule, blocks_of, pairs_to_play
-from .sequential import BETTER, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
 from .store import AFTER_A_FULL_DISK, Store, require_arena_folder
-from .text import counted
 
-FORMAT_VERSION = 1
 DEFAULT_CAP = 20_000
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(StoredResult):
     """What `compare` found. It has no interval: an ordinary one is wrong after a chosen stop."""
 
     package_version: str
@@ -51,17 +44,7 @@ class Comparison:
     verdict: str  # "better", "not better" or "undecided"
     deals: int  # the decks that it took
     mean_so_far: float  # stopping on a verdict tends to exaggerate it
-
-    def to_dict(self) -> dict[str, Any]:
-        return stamp("comparison", FORMAT_VERSION) | dataclasses.asdict(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the JSON file."""
-        write_json(path, self.to_dict())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Comparison":
-        return read_json(user_path(path), "comparison", FORMAT_VERSION, cls)
+    _kind = "comparison"
 
     def __repr__(self) -> str:
         a, b, by = self.agent, self.opponent, f"by {self.min_margin:g} points a deal"
@@ -115,7 +98,7 @@ def compare(
     setting, field = set_up([agent, opponent], game, players, rules, seed, decks, False, time_limit)
 
     pair = pairs_to_play(field, setting.rules)[0]  # with two sides, perhaps the other way round
-    evidence, early = Evidence(test, highest_score(setting.rules), cap), {}
+    evidence, early = Evidence(test, describe(setting.rules.game).highest_score, cap), {}
     with contextlib.ExitStack() as stack:
         store = None
         if folder is not None:

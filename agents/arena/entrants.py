@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
+from tablanette_env.agent import SeededAgent
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
-from ..champion.players import Champion, ChampionNet
-from ..identity import identify, training_of
-from ..loading import AgentLike, check_rules, load, parse_spec
-from ..search.endgame import WithEndgame, solve, without_endgame
+from ..players.champion.players import Champion, ChampionNet
+from ..players.identity import identify, training_of
+from ..players.loading import AgentLike, check_rules, load, parse_spec
+from ..players.search.endgame import WithEndgame, solve, without_endgame
 
 
 class Entrant(NamedTuple):
@@ -47,7 +48,7 @@ def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
     key, is_own = identity.key, identity.kind == "own"
     if key is not None and is_own and identity.weights_sha256 is None:
         key += _making_of(source)
-    return Entrant(name, source, key, describe(agent), is_own, acts_on_batches(agent))
+    return Entrant(name, source, key, describe_agent(agent), is_own, acts_on_batches(agent))
 
 
 def _making_of(source: str | bytes) -> str:
@@ -57,7 +58,10 @@ def _making_of(source: str | bytes) -> str:
     twin = without_endgame(pickle.loads(source))
     if hasattr(twin, "reset"):
         twin.reset(0)  # or its luck so far would make it look new each time
-    return hashlib.sha256(cloudpickle.dumps(twin.__getstate__())).hexdigest()
+    state = twin.__getstate__()
+    if isinstance(twin, SeededAgent) and isinstance(state, dict):  # as stored blocks know it
+        state = {"_luck" if key == "_rng" else key: value for key, value in state.items()}
+    return hashlib.sha256(cloudpickle.dumps(state)).hexdigest()
 
 
 def choose_rules(
@@ -114,7 +118,7 @@ def _name_of(agent: Agent) -> str:
     return name if isinstance(name, str) else type(core).__name__
 
 
-def describe(agent: Agent) -> dict[str, Any]:
+def describe_agent(agent: Agent) -> dict[str, Any]:
     """What a reader of results needs to get the same agent again."""
     identity = identify(agent)
     described: dict[str, Any] = {

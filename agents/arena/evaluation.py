@@ -9,15 +9,15 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.engine.bots import BOT_NAMES
+from tablanette_env.bots import BOT_NAMES
 from tablanette_env.errors import whole_number
 from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
-from ..loading import AgentLike, load
-from .entrants import choose_rules, describe, name_entrants, warm_up
+from ..players.loading import AgentLike, load
+from ..stats.intervals import match_record, mean_interval
+from .entrants import choose_rules, describe_agent, name_entrants, warm_up
 from .faults import reporting_faults
-from .intervals import match_record, mean_interval
 from .mirror import Played, can_be_copied, first_seed, play_mirrored, read_decks
 from .results import Evaluation, Result, Timing
 
@@ -84,7 +84,7 @@ def evaluate(
                 result = dataclasses.replace(result, **match_record(matches, chosen.sides, *counts))
         results.append(result)
         timings.append(Timing(names[0], name, *played.seconds_per_move))
-    described = dict(zip(names, map(describe, entrants), strict=True))
+    described = dict(zip(names, map(describe_agent, entrants), strict=True))
     return Evaluation(tablanette_env.__version__, chosen, seed, decks, described, results, timings)
 
 

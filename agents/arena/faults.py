@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tablanette_env import Agent, IllegalMoveError, TablanetteError, View
 from tablanette_env.bots import Bot
-from tablanette_env.lineup import Lineup, Question, acts_on_batches, question_of
+from tablanette_env.lineup import AgentCall, Lineup, acts_on_batches, failed_call
 
 from .records import deck_for
 
@@ -55,27 +55,25 @@ def reporting_faults(name_of: Callable[[Agent], str]) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        if (question := question_of(error)) is None:
+        if (call := failed_call(error)) is None:
             raise
         is_illegal = own_frames(error) is None
         problem = "made an illegal move" if is_illegal else f"raised {type(error).__name__}"
-        seed = NO_SEED if question.seed is None else question.seed
-        fault = Fault(0, problem, own_traceback(error), _failing_view(question), seed)
+        seed = NO_SEED if call.seed is None else call.seed
+        fault = Fault(0, problem, own_traceback(error), _failing_view(call), seed)
         kind = _IllegalAgentMoveError if isinstance(error, IllegalMoveError) else AgentError
-        failure = kind(
-            f"{name_of(question.agent)} {problem}.\n\n{explain(fault)}", fault.view, seed
-        )
+        failure = kind(f"{name_of(call.agent)} {problem}.\n\n{explain(fault)}", fault.view, seed)
         failure.__context__ = error
         raise failure from None
 
 
-def _failing_view(question: Question) -> View | None:
+def _failing_view(call: AgentCall) -> View | None:
     """An agent that failed on a batch is asked again, one game at a time."""
-    for view in question.views:
-        if not acts_on_batches(question.agent):
+    for view in call.views:
+        if not acts_on_batches(call.agent):
             return view
         try:
-            question.agent.choose(view)
+            call.agent.choose(view)
         except (Exception, SystemExit):
             return view
     return None

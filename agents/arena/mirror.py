@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Agent, Games, Rules, TablanetteError
-from tablanette_env.engine.state import DEAL_LENGTH, Array
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import one_of
 from tablanette_env.instances import separate_instance
+from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
 
@@ -50,7 +51,12 @@ class Mirror:
             yield np.arange(first, min(first + at_once, end))
             if (lineup := self._lineup) is not None:
                 deals = lineup.games.deal_number.sum() + len(lineup.games)
-                self.moves += deals * DEAL_LENGTH * np.array([1, sides - 1]) / sides
+                self.moves += (
+                    deals
+                    * describe(self._rules.game).deal_length
+                    * np.array([1, sides - 1])
+                    / sides
+                )
                 self.seconds += lineup.seconds
                 lineup.seconds = [0.0, 0.0]
 

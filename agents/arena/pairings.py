@@ -6,14 +6,13 @@ import dataclasses
 import numpy as np
 
 from tablanette_env import Rules
-from tablanette_env.engine.state import Array
+from tablanette_env.descriptions import describe
+from tablanette_env.jit.arrays import Array
 from tablanette_env.rules import batch_sizes
 
-from ..learning.tensor_file import Tensors
+from ..io.tensor_file import Tensors
+from ..stats.intervals import Interval, match_record, mean_interval
 from .blocks import Block
-from .intervals import Interval, match_record, mean_interval
-
-_SOURCES = ("card_points", "sweep_points", "cards_bonus")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,9 +58,10 @@ def _margin(by_side: Array) -> Array:
     return by_side[:, 0] - by_side[:, 1:].mean(axis=1)
 
 
-def from_the_other_side(arrays: Tensors) -> Tensors:
+def from_the_other_side(rules: Rules, arrays: Tensors) -> Tensors:
     """A block between two sides, as if the opponent had been the agent."""
-    names = arrays.keys() & {"won", "points", "sweeps", "by_batch", "lost", *_SOURCES}
+    parts = describe(rules.game).score_parts
+    names = arrays.keys() & {"won", "points", "sweeps", "by_batch", "lost", *parts}
     swapped = {name: arrays[name][np.arange(len(arrays[name])) ^ 1, ::-1] for name in names}
     return swapped | {name: arrays[name][::-1] for name in ("seconds", "moves")}
 
@@ -71,6 +71,7 @@ class Ledger:
 
     def __init__(self, rules: Rules, deals: int, matches: int) -> None:
         self._rules, self._matches = rules, matches
+        self._parts = describe(rules.game).score_parts
         self.margins = np.zeros(deals)
         self._sums: dict[str, Array] = collections.defaultdict(lambda: np.zeros(()))
 
@@ -82,7 +83,7 @@ class Ledger:
         else:
             self.margins[block.first : block.first + block.decks] = deck_margins(arrays)
             points, lost = arrays["points"], arrays["lost"][:, 0]
-            sums |= {name: _margin(arrays[name]).sum(axis=0) for name in (*_SOURCES, "by_batch")}
+            sums |= {name: _margin(arrays[name]).sum(axis=0) for name in (*self._parts, "by_batch")}
             sums |= {
                 "by_seat": _margin(points).reshape(-1, self._rules.sides).sum(axis=0),
                 "deals_won": (points[:, 0] > points[:, 1:].max(axis=1)).sum(),
@@ -98,7 +99,7 @@ class Ledger:
         rules, sums, decks = self._rules, self._sums, len(self.margins)
         games, solved = decks * rules.sides, int(sums["solved"])
         batches = len(batch_sizes(rules))
-        names = (*_SOURCES, "deals_won", "sweeps", "sweeps_given")
+        names = (*self._parts, "deals_won", "sweeps", "sweeps_given")
         per_deal: dict = {name: float(sums[name]) / games for name in names}
         return Pairing(
             agent,

@@ -6,9 +6,9 @@ from tqdm import tqdm
 
 from tablanette_env import TablanetteError
 from tablanette_env.errors import positive_number, true_or_false, whole_number
-from tablanette_env.threads import usable_cores
+from tablanette_env.jit.threads import usable_cores
 
-from ..loading import AgentLike, load
+from ..players.loading import AgentLike, load
 from .blocks import Block, Setting, play_block
 from .entrants import Entrant, choose_rules, enter, name_entrants, warm_up
 from .mirror import read_decks

@@ -11,11 +11,11 @@ import pydantic
 
 from tablanette_env import Deal, Move, Rules, TablanetteError
 from tablanette_env.cards import CARD, Card, from_set, read_cards
-from tablanette_env.engine.state import DEAL_LENGTH
+from tablanette_env.descriptions import describe
 from tablanette_env.rules import batch_sizes
 
-from ..files import check_stamp, stamp, user_path
-from ..learning.tensor_file import Tensors
+from ..io.files import check_stamp, stamp, user_path
+from ..io.tensor_file import Tensors
 
 RECORD_VERSION = 1
 RECORDS_FILE = "records.jsonl"  # in an arena's folder
@@ -75,8 +75,9 @@ def read_record(text: bytes) -> Record:
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         raise TablanetteError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-    if len(line.moves) != DEAL_LENGTH or len(line.seats) != line.rules.players:
-        raise TablanetteError(f"It needs {DEAL_LENGTH} moves and {line.rules.players} seats.")
+    length = describe(line.rules.game).deal_length
+    if len(line.moves) != length or len(line.seats) != line.rules.players:
+        raise TablanetteError(f"It needs {length} moves and {line.rules.players} seats.")
 
     deck, moves = read_cards(line.deck, "the deck"), []
     deal = Deal(line.rules, deck=deck)
@@ -99,7 +100,7 @@ def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> It
         played = [CARD[number] for number in arrays["played"][row].tolist()]
         moves = [[card] for card in played]
         for number, taken_at in enumerate(arrays["taken_at"][row].tolist()):
-            if taken_at < DEAL_LENGTH:
+            if taken_at < len(played):
                 moves[taken_at].append(CARD[number])
         deck = deck_for(
             rules, from_set(arrays["opening"][row]), from_set(arrays["buried"][row]), played

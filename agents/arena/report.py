@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from tablanette_env import TablanetteError
+from tablanette_env.rules import batch_sizes
 
-from ..files import write_atomically, write_json
-from .page import render_page
+from ..io.files import write_atomically
+from ..io.html import render
+from ..io.results import RESULTS_FILE
+from .blocks import SOLVED_DECKS
 from .records import RECORDS_FILE
-from .standings import Tournament
+from .standings import Standing, Tournament, ladder_rows, method, notes
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -42,10 +45,32 @@ def _pairings_of(result: Tournament) -> set[object]:
 
 
 def write_report(result: Tournament, folder: Path) -> None:
-    write_json(folder / "results.json", result.to_dict())
+    result.save(folder / RESULTS_FILE)
     write_atomically(folder / "ladder.csv", _csv(result.ladder))
     write_atomically(folder / "pairings.csv", _csv(result.results))
-    write_atomically(folder / "report.html", render_page(result).encode())
+    write_atomically(folder / "report.html", _page(result))
+
+
+def _page(result: Tournament) -> bytes:
+    return render(
+        "arena/report.html",
+        result=result,
+        method=method(result),
+        notes=notes(result),
+        ladder=ladder_rows(result),
+        bars=_bars(result.ladder),
+        batches=[f"batch {number}" for number, _ in enumerate(batch_sizes(result.rules), 1)],
+        solved_decks=SOLVED_DECKS,
+    )
+
+
+def _bars(ladder: list[Standing]) -> list[list[float]]:
+    """For each entrant with a rating, in pixels: 0, the rating, and the ends of its interval."""
+    marks = [
+        [] if s.rating is None else [0, s.rating, *(s.rating_ci or [s.rating] * 2)] for s in ladder
+    ]
+    low, high = (end((mark for own in marks for mark in own), default=0) for end in (min, max))
+    return [[round(4 + 232 * (mark - low) / (high - low or 1), 1) for mark in own] for own in marks]
 
 
 def _csv(entries: Sequence[Any]) -> bytes:

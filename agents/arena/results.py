@@ -1,18 +1,16 @@
 """The results of an evaluation: as objects, as a table, and as a JSON file."""
 
 import dataclasses
-import os
 from typing import Any
 
 from tablanette_env import Rules
-from tablanette_env.engine.state import MAX_DEALS
+from tablanette_env.match import MAX_DEALS
 from tablanette_env.printing import printable
 
-from ..files import as_plain_data, read_json, stamp, user_path, write_json
-from .intervals import Interval
-from .text import aligned, counted, duration, span
+from ..io.results import StoredResult
+from ..io.text import aligned, counted, duration, span
+from ..stats.intervals import Interval
 
-FORMAT_VERSION = 1
 ABANDONED_NOTE = (
     f"A match that nobody has won after {MAX_DEALS:,} deals is abandoned, and is not in the share "
     "won. Lower the target."
@@ -50,7 +48,7 @@ class Timing:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(StoredResult):
     """What `evaluate` found. Printing it gives the table."""
 
     package_version: str
@@ -60,18 +58,7 @@ class Evaluation:
     agents: dict[str, dict[str, Any]]
     results: list[Result]
     timing: list[Timing]
-
-    def to_dict(self) -> dict[str, Any]:
-        return stamp("evaluation", FORMAT_VERSION) | as_plain_data(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the JSON file."""
-        write_json(path, self.to_dict())
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Evaluation":
-        """Read a JSON file that `save` or `evaluate.py --json` wrote."""
-        return read_json(user_path(path), "evaluation", FORMAT_VERSION, cls)
+    _kind = "evaluation"
 
     def __repr__(self) -> str:
         first = self.results[0]

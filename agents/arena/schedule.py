@@ -10,14 +10,14 @@ from tqdm import tqdm
 from tablanette_env import Rules
 
 from ..cluster.dispatch import Dispatch
-from ..learning.tensor_file import Tensors
+from ..io.tensor_file import Tensors
 from .blocks import Block, Setting
 from .cluster_pool import ClusterPool
 from .entrants import Entrant
 from .faults import AgentError, Fault, explain
-from .pool import Pool
 from .store import Store
 from .worker import Job, Outcome
+from .worker_pool import WorkerPool
 
 # Decks in a block, by (matches?, both entrants act on batches?). They are part of the stored
 # format: other sizes would find none of the old blocks.
@@ -57,7 +57,7 @@ class Schedule:
     ) -> Generator[tuple[Block, Tensors], None, None]:
         """Finished blocks, in any order. One in which somebody forfeited is left out."""
         setting, jobs = self._setting, self._jobs
-        pool = Pool(setting, jobs) if isinstance(jobs, int) else ClusterPool(setting, jobs)
+        pool = WorkerPool(setting, jobs) if isinstance(jobs, int) else ClusterPool(setting, jobs)
         with contextlib.closing(pool):
             for block in blocks:
                 while pool.is_full:
@@ -74,7 +74,9 @@ class Schedule:
             while pool.is_busy:
                 yield from self._collect(pool, bar)
 
-    def _collect(self, pool: Pool | ClusterPool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
+    def _collect(
+        self, pool: WorkerPool | ClusterPool, bar: tqdm
+    ) -> Iterator[tuple[Block, Tensors]]:
         if (ended := pool.poll()) is None:
             return
         job, outcome = ended

@@ -1,7 +1,6 @@
 """The results of a tournament: the ladder, the pairings and the failures."""
 
 import dataclasses
-import os
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,11 @@ from tablanette_env import Rules
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
-from ..files import as_plain_data, read_json, stamp, user_path
-from .intervals import Interval
+from ..io.results import StoredResult
+from ..io.text import aligned, counted, duration, shown_as, span
+from ..stats.intervals import Interval
 from .pairings import Pairing
 from .results import ABANDONED_NOTE
-from .text import aligned, counted, duration, shown_as, span
-
-FORMAT_VERSION = 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,7 +61,7 @@ class Failure:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Tournament:
+class Tournament(StoredResult):
     """What `tournament` found. Printing it gives the ladder."""
 
     package_version: str
@@ -81,15 +78,7 @@ class Tournament:
     failures: list[Failure]
     blocks_played: int
     blocks_reused: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return stamp("tournament", FORMAT_VERSION) | as_plain_data(self)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Tournament":
-        """Read a tournament's folder, or the JSON file in it."""
-        file = path / "results.json" if (path := user_path(path)).is_dir() else path
-        return read_json(file, "tournament", FORMAT_VERSION, cls)
+    _kind = "tournament"
 
     def __repr__(self) -> str:
         lines = [method(self), "", *aligned(ladder_rows(self)), "", *notes(self)]

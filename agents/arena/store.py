@@ -9,8 +9,8 @@ import pydantic
 
 from tablanette_env import TablanetteError
 
-from ..files import LOCK
-from ..learning.tensor_file import Tensors, read_tensors, write_tensors
+from ..io.files import LOCK
+from ..io.tensor_file import Tensors, read_tensors, write_tensors
 from .blocks import Block, Setting
 from .entrants import Entrant
 

@@ -11,19 +11,19 @@ import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import true_or_false, whole_number
 
-from ..built_in import BUILT_IN
 from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatch
 from ..cluster.needs import needs_of
-from ..files import atomic_file, full_disk_explained, locked, user_path
-from ..loading import AgentLike
+from ..io.files import atomic_file, full_disk_explained, locked, user_path
+from ..players.built_in import BUILT_IN
+from ..players.loading import AgentLike
+from ..stats.ratings import find_cycles, fit_ratings
 from .blocks import Block
 from .entrants import Entrant
 from .evaluation import MAX_DECKS
 from .faults import explain
 from .pairings import Ledger, Pairing, from_the_other_side
 from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
-from .ratings import find_cycles, fit_ratings
 from .records import RECORDS_FILE, record_lines
 from .report import set_aside_other_records, write_report
 from .schedule import Schedule, blocks_of, pairs_to_play
@@ -103,7 +103,8 @@ def tournament(
             for block, arrays in schedule.run(blocks, bar):
                 ledgers[block.agent, block.opponent].add(block, arrays)
                 if setting.rules.sides == 2:
-                    ledgers[block.opponent, block.agent].add(block, from_the_other_side(arrays))
+                    swapped = from_the_other_side(setting.rules, arrays)
+                    ledgers[block.opponent, block.agent].add(block, swapped)
 
         result = Tournament(
             package_version=tablanette_env.__version__,

@@ -15,25 +15,28 @@ import numpy as np
 from numba.core import event
 
 from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
-from tablanette_env.engine.state import GAME, Array
+from tablanette_env.deal import take_view
+from tablanette_env.descriptions import describe
+from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.record import play_move
-from tablanette_env.view import take_view
 
-from ..policy import PolicyAgent
+from ..players.policy import PolicyAgent
 from .faults import NO_SEED, Fault, Forfeit, own_traceback
 
 NO_ENTRANT = -1
 OVERRAN = "overran the time limit"
-_NOTE = np.dtype(
-    [("entrant", np.int64), ("seed", np.int64), ("has_view", np.int64), ("game", GAME)]
-)
 
 
 class Watch(event.Listener):
     """One worker's two files. The worker calls `attach`, and its parent `last_words`."""
 
-    def __init__(self, stem: Path, time_limit: float) -> None:
+    def __init__(self, stem: Path, rules: Rules, time_limit: float) -> None:
+        numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
+        self._rules, self._layout = (
+            rules,
+            np.dtype([*numbers, ("game", describe(rules.game).record)]),
+        )
         self._note_path, self._trace_path = stem.with_suffix(".note"), stem.with_suffix(".trace")
         self._time_limit = time_limit
         self._allowed = 0.0  # seconds, for the call in progress
@@ -41,10 +44,10 @@ class Watch(event.Listener):
 
     def attach(self) -> None:
         self._note_path.write_bytes(
-            np.full(1, NO_ENTRANT, np.int64).tobytes().ljust(_NOTE.itemsize)
+            np.full(1, NO_ENTRANT, np.int64).tobytes().ljust(self._layout.itemsize)
         )
         with self._note_path.open("r+b") as file:
-            self._note = np.frombuffer(mmap.mmap(file.fileno(), 0), _NOTE)
+            self._note = np.frombuffer(mmap.mmap(file.fileno(), 0), self._layout)
         self._trace = self._trace_path.open("w", encoding="utf-8")
         faulthandler.enable(self._trace, all_threads=False)
         event.register("numba:compiler_lock", self)
@@ -82,11 +85,11 @@ class Watch(event.Listener):
             faulthandler.cancel_dump_traceback_later()
             note["entrant"] = NO_ENTRANT
 
-    def last_words(self, rules: Rules, status: int) -> Fault | None:
+    def last_words(self, status: int) -> Fault | None:
         """After the worker has died: the fault, if that was during an entrant's call."""
         if not self._trace_path.exists():
             return None
-        note = np.frombuffer(self._note_path.read_bytes(), _NOTE)
+        note = np.frombuffer(self._note_path.read_bytes(), self._layout)
         if note["entrant"][0] == NO_ENTRANT:
             return None
         trace = self._trace_path.read_text(encoding="utf-8", errors="replace")
@@ -94,7 +97,9 @@ class Watch(event.Listener):
         if trace.startswith("Timeout"):
             problem = f"{OVERRAN} of {self._time_limit:g} s a move"
         games = note["game"].copy()
-        view = take_view(rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
+        view = (
+            take_view(self._rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
+        )
         return Fault(int(note["entrant"][0]), problem, trace, view, int(note["seed"][0]))
 
 

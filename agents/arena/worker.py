@@ -13,10 +13,10 @@ from typing import BinaryIO, NamedTuple
 
 from tablanette_env import Agent
 
-from ..learning.tensor_file import Tensors
-from ..loading import load
+from ..io.tensor_file import Tensors
+from ..players.loading import load
 from .blocks import Block, Setting, play_block
-from .entrants import Entrant, describe, warm_up
+from .entrants import Entrant, describe_agent, warm_up
 from .faults import NO_SEED, Fault, Forfeit
 from .watch import Watch, watched
 
@@ -53,7 +53,7 @@ def _seat(entrant: Entrant, number: int, setting: Setting, watch: Watch, singly:
     with watch.call(number, None, NO_SEED, _LOADING_PATIENCE):
         source = entrant.source
         agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
-        if describe(agent) != entrant.described:
+        if describe_agent(agent) != entrant.described:
             raise RuntimeError("It has changed since the tournament began.")
     warm_up(agent, setting.rules)
     return watched(agent, number, watch, singly) if entrant.is_own else agent
@@ -63,7 +63,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     jobs, answers = _take_pipes()
     setting, stem = pickle.load(jobs)
-    watch = Watch(Path(stem), setting.time_limit)
+    watch = Watch(Path(stem), setting.rules, setting.time_limit)
     watch.attach()
     waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(jobs, waiting, Path(stem).parent), daemon=True).start()

@@ -11,10 +11,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..children import Origin, start_python
-from ..learning.models import MODEL_FILE
-from ..loading import parse_spec
-from ..own_code import import_attribute
+from ..io.children import Origin, start_python
+from ..io.own_code import import_attribute
+from ..nn.model_file import MODEL_FILE
+from ..players.loading import parse_spec
 
 # Those that a result can depend on
 _LIBRARIES = (

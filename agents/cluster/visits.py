@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..children import Origin
+from ..io.children import Origin
 from .needs import Findings, Needs, differences, find, missing_devices
 
 Kept = TypeVar("Kept")

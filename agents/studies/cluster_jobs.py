@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from tablanette_env.envs.self_play import PLACEHOLDERS
+
 from ..cluster.dispatch import SAVING_SECONDS, Dispatch
 from ..cluster.needs import Needs, needs_of
 from ..cluster.visits import StoppedError, Visit
-from ..learning.config import names_in
-from ..learning.self_play import STAND_INS
-from ..own_code import names_code
+from ..io.own_code import names_code
 from .jobs import Job
 from .plan import Plan
 from .processes import do_jobs
@@ -18,10 +18,9 @@ from .processes import do_jobs
 def needs_of_study(plan: Plan) -> Needs:
     names = list(plan.testing.opponents)
     for config in (variant.config for variant in plan.variants):
-        env = config.env
-        names += names_in([config.opponents, env.partner, config.validation.opponent, config.init])
-        names += filter(names_code, (env.reward, config.network.kind))
-    needs = needs_of((name, name) for name in dict.fromkeys(names) if name not in STAND_INS)
+        names += config.names_at(*config.agent_keys, "validation.opponent", "init")
+        names += filter(names_code, config.names_at("method", *config.code_keys))
+    needs = needs_of((name, name) for name in dict.fromkeys(names) if name not in PLACEHOLDERS)
     devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}
     return needs._replace(devices=devices)
 

@@ -12,9 +12,10 @@ from pydantic import BeforeValidator, Field
 
 from tablanette_env.errors import TablanetteError, shown, unknown
 
-from ..learning.config import UNITS, Length, Whole
-from ..learning.overrides import flatten
-from ..numbers import read_count, without_numpy
+from ..io.numbers import read_count, without_numpy
+from ..io.schema import Section, Whole, require_version
+from ..training.config import UNITS, Length
+from ..training.overrides import flatten
 
 STUDY_VERSION = 1
 MAX_VARIANTS = 64
@@ -25,14 +26,12 @@ MARKS = ("base", "variants", "grid")  # any of these keys makes a file a study
 Settings = dict[str, Any]
 
 
-class _Part(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(frozen=True)
-
+class _Part(Section):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
-            return {} if data is None else data
+            return data
         known = {str(key).strip().lower(): without_numpy(value) for key, value in data.items()}
         if len(known) < len(data):
             raise ValueError("A key is repeated in another letter case. Keep one.")
@@ -140,12 +139,7 @@ def spelled(settings: Settings) -> str:
 
 
 def check_design(data: object, source: str) -> Design:
-    version = data.get("version") if isinstance(data, Mapping) else None
-    if isinstance(version, int | float) and version > STUDY_VERSION:
-        raise TablanetteError(
-            f"{source} has study version {version}, and this release reads version "
-            f"{STUDY_VERSION}. Upgrade the tablanette package."
-        )
+    require_version(data, "study", STUDY_VERSION, source)
     try:
         return Design.model_validate(data)
     except pydantic.ValidationError as error:

@@ -7,7 +7,8 @@ import yaml
 
 from tablanette_env import TablanetteError
 
-from ..files import LOCK, UNFINISHED, hash_of, slug, write_atomically
+from ..io.files import LOCK, UNFINISHED, hash_of, slug, write_atomically
+from ..io.results import RESULTS_FILE
 from .plan import Plan, Variant
 
 
@@ -15,7 +16,7 @@ class StudyFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.design = path / "study.yaml"
-        self.results = path / "results.json"
+        self.results = path / RESULTS_FILE
         self.report = path / "report.html"
         self._runs, self._games, self._logs = (path / name for name in ("runs", "games", "logs"))
 

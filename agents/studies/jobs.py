@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from tablanette_env import Rules, TablanetteError
 
 from ..arena.evaluation import evaluate
-from ..console import plain_errors
-from ..files import held
-from ..learning.run_folder import RunFolder
-from ..learning.runs import train
-from ..loading import load
+from ..io.console import plain_errors
+from ..io.files import held
+from ..players.loading import load
+from ..training.run_folder import RunFolder
+from ..training.runs import train
 
 _WAIT_SECONDS = 120
 
@@ -28,7 +28,7 @@ class Training(NamedTuple):
     trust_code: bool
 
     def prepare(self) -> None:
-        from ..learning import trainer  # noqa: F401
+        from ..training import trainer  # noqa: F401
 
     def do(self) -> None:
         if RunFolder(self.folder).config.exists():

@@ -9,15 +9,18 @@ from typing import Any
 
 from tablanette_env.errors import TablanetteError, shown
 
-from ..champion.brain import shipped_brain
-from ..files import hash_of
-from ..learning.config import LENGTH_KEYS, Config
-from ..learning.overrides import Overrides, flatten, read_overrides
-from ..learning.recipe import ConfigLike, Recipe, find_config, resolve_agent
-from ..learning.sb3_models import is_sb3_file
-from ..learning.tensor_file import digest
-from ..loading import read_any_model
-from ..plain_yaml import read_yaml_file
+from ..io.files import hash_of
+from ..io.own_code import names_code
+from ..io.plain_yaml import read_yaml_file
+from ..io.tensor_file import digest
+from ..players.champion.model import shipped_model
+from ..players.loading import read_any_model, resolve_agent
+from ..players.sb3 import is_sb3_file
+from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
+from ..training.config import LENGTH_KEYS, RunConfig
+from ..training.overrides import Overrides, flatten, read_overrides
+from ..training.resolve import ConfigLike, find_config, resolve_config
+from ..training.resolved_config import ResolvedConfig
 from .design import MARKS, Design, Settings, Testing, check_design
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
@@ -27,7 +30,7 @@ NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a var
 @dataclasses.dataclass(frozen=True)
 class Variant:
     name: str
-    config: Config  # with the budget, and no seed yet
+    config: RunConfig  # with the budget, and no seed yet
     key: str  # equal for variants that train alike, whatever they are called
 
 
@@ -84,16 +87,16 @@ def make_plan(
             if design.budget is not None:
                 typed = {key: value for key, value in typed.items() if key not in LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
-            recipe = Recipe(base, typed, trust_code, stored=stored, is_own=path is None)
-            recipe.require_plain_data()
-            if not recipe.names_code:  # the user's code may fail its own runs, and no others
-                if recipe.config.method == "ppo":
-                    recipe.make_episodes()
-                recipe.validation_opponent()
-                recipe.check(is_new=True, trains_here=trains_here)
+            resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
+            _require_plain_data(resolved)
+            if not resolved.names_code:  # the user's code may fail its own runs, and no others
+                find_algorithm(resolved.config.method).check(resolved, is_new=True)
+                resolved.validation_opponent()
+                if trains_here:
+                    resolved.check_device()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
-        return Variant(name, recipe.config, _key_of(recipe))
+        return Variant(name, resolved.config, _key_of(resolved))
 
     variants = [variant(design.base_name or "base", {})]
     variants += [variant(*each) for each in design.listed_variants()]
@@ -141,15 +144,24 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
     return data, settings
 
 
-def _key_of(recipe: Recipe) -> str:
+def _require_plain_data(resolved: ResolvedConfig) -> None:
+    method = resolved.config.method
+    registered = [] if method in BUILT_IN_ALGORITHMS or names_code(method) else [f"method {method}"]
+    for name in (*resolved.objects, *registered):
+        raise TablanetteError(
+            f"{name} cannot be sent to another process. Name it as module:attribute."
+        )
+
+
+def _key_of(resolved: ResolvedConfig) -> str:
     """Settings at their defaults are left out, so that a release with a new one finds old runs."""
-    config = recipe.config
+    config = resolved.config
     settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
-    models = [_hash_of_model(Path(path)) for path in recipe.model_paths]
-    if recipe.names_champion:
-        models.append(shipped_brain(config.game, config.players).sha256)
+    models = [_hash_of_model(Path(path)) for path in resolved.model_paths]
+    if resolved.names_champion:
+        models.append(shipped_model(config.game, config.players).sha256)
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
     return hash_of([chosen, models])[:10]
 

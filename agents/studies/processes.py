@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
-from tablanette_env.threads import usable_cores
+from tablanette_env.jit.threads import usable_cores
 
-from ..children import Origin, start_python
+from ..io.children import Origin, start_python
 from .jobs import Job, Training
 
 _START = "from agents.studies.jobs import main; main()"

@@ -1,18 +1,15 @@
 """What a study found: as objects, as a table, and as a JSON file. The training seed is the unit."""
 
 import dataclasses
-import os
 from typing import Any
 
 from tablanette_env import Rules
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
-from ..arena.intervals import Interval
-from ..arena.text import aligned, counted, shown_as, span
-from ..files import read_json, stamp, user_path
-
-FORMAT_VERSION = 1
+from ..io.results import StoredResult
+from ..io.text import aligned, counted, shown_as, span
+from ..stats.intervals import Interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Margins:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Study:
+class Study(StoredResult):
     """What `study` found. Printing it gives the tables."""
 
     package_version: str
@@ -60,15 +57,7 @@ class Study:
     results: list[Margins]
     cross_play: list[Margins]
     finished: bool  # False if it was paused, or a run failed
-
-    def to_dict(self) -> dict[str, Any]:
-        return stamp("study", FORMAT_VERSION) | dataclasses.asdict(self)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Study":
-        """Read a study's folder, or the JSON file in it."""
-        file = path / "results.json" if (path := user_path(path)).is_dir() else path
-        return read_json(file, "study", FORMAT_VERSION, cls)
+    _kind = "study"
 
     def __repr__(self) -> str:
         lines = [method(self)]

@@ -9,11 +9,11 @@ from tablanette_env import TablanetteError
 
 from ..arena.entrants import enter
 from ..arena.results import Evaluation
-from ..learning.config import LENGTH_KEYS, UNITS, Config, check_config
-from ..learning.models import ModelHeader
-from ..learning.run_folder import RunFolder
-from ..learning.tensor_file import digest
-from ..loading import check_rules, load, read_any_model
+from ..io.tensor_file import digest
+from ..nn.model_file import ModelHeader
+from ..players.loading import check_rules, load, read_any_model
+from ..training.config import LENGTH_KEYS, UNITS, RunConfig
+from ..training.run_folder import RunFolder
 from .folder import StudyFolder
 from .jobs import Meeting, Playing, Training, error_file
 from .plan import NO_EFFECT, Plan, Variant
@@ -109,10 +109,10 @@ class Schedule:
         if saved is None:
             return StudyRun(*place, False, self.errors.get(path), 0, 0, 0, 0.0, None)
         last = saved[0]
-        error, stored = self.errors.get(path), check_config(last.config, str(path))
+        error, stored = self.errors.get(path), last.config_like(variant.config)
         own = variant.config.model_copy(update={"seed": seed})
         shape = header.network if isinstance(header, ModelHeader) else header.widths
-        if not _train_alike(stored, own) or shape not in (own.network, own.widths):
+        if not _train_alike(stored, own) or shape not in dict(own).values():
             error = f"It was extended or changed outside the study. Move {path} away."
             self._changed.add(path)
         finished = path not in self._changed and last.has_reached(own.length)
@@ -177,7 +177,7 @@ class Schedule:
 Meetings = dict[tuple[str, str], list[Meeting | None]]  # by variant and opponent, one for each seed
 
 
-def _train_alike(a: Config, b: Config) -> bool:
+def _train_alike(a: RunConfig, b: RunConfig) -> bool:
     left_out = NO_EFFECT | set(LENGTH_KEYS)
     first, second = ((c.seed, c.length, c.model_dump(exclude=left_out)) for c in (a, b))
     return first == second

@@ -9,22 +9,15 @@ from pathlib import Path
 
 from tablanette_env.errors import positive_number
 
-from .. import console
 from ..arena.preparation import read_jobs
-from ..arena.text import counted
 from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatch
-from ..files import (
-    full_disk_explained,
-    locked,
-    slug,
-    user_path,
-    write_atomically,
-    write_json,
-)
-from ..learning.overrides import Overrides
-from ..learning.recipe import ConfigLike
-from ..learning.stopping import deferred_signals
+from ..io import console
+from ..io.files import full_disk_explained, locked, slug, user_path, write_atomically
+from ..io.signals import deferred_signals
+from ..io.text import counted
+from ..training.overrides import Overrides
+from ..training.resolve import ConfigLike
 from .cluster_jobs import do_jobs_on, needs_of_study
 from .folder import StudyFolder
 from .jobs import Job, Playing, Training
@@ -105,11 +98,11 @@ def study(
             if error and isinstance(job, Playing):
                 schedule.errors |= {meeting.file: error for meeting in job.meetings}
 
-        from .page import render_page  # it loads Matplotlib
+        from .report import render_page  # it loads Matplotlib
 
         result = schedule.result()
-        write_json(folder.results, result.to_dict())
-        write_atomically(folder.report, render_page(result, folder.path).encode())
+        result.save(folder.results)
+        write_atomically(folder.report, render_page(result, folder.path))
         say(f"\n{result}\n\nReport: {folder.report}")
         if must_stop() and not result.finished:
             say("The study is paused. The same command goes on with it.")

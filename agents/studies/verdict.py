@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
-from tablanette_env.engine.state import Array
+from tablanette_env.jit.arrays import Array
 
-from ..arena.intervals import difference_interval, mean_interval
+from ..stats.intervals import difference_interval, mean_interval
 from .results import Margins
 
 

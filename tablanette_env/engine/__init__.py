@@ -1,5 +1,5 @@
-"""The compiled engine: the only copy of the rules. Private; `tablanette_env` is its public face.
+"""The compiled engine: the only copy of the rules.
 
-Compiled code here calls nothing outside this folder, so a fingerprint of the folder can tell
-whether the compile cache is current.
+The modules here are what all games share, and each folder is one family of rules. Code outside
+`tablanette_env` asks a game's description, or, if it is a compiled player, imports `api`.
 """

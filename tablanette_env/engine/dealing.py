@@ -1,27 +1,25 @@
-"""Dealing: the opening table, the batches, and hidden cards laid out afresh."""
+"""Shuffling, and dealing batches from the stock."""
 
-from .bits import count_bits, lowest_bit
-from .cardsets import ALL_CARDS, PACK_SIZE, Cards, kind_of, only
-from .compiler import compiled
-from .scoring import is_sweeping_jack
-from .state import (
-    DEAL_LENGTH,
-    EVENTS,
-    MAX_SEATS,
-    MAX_SIDES,
-    NO_KIND,
-    NOBODY,
-    OPENING_SIZE,
-    Array,
-    Game,
-)
-
-_EVENT_COUNT = len(EVENTS)
+from ..jit.arrays import Array
+from ..jit.compiler import compiled, kernel
+from ..jit.streams import below, random_word
+from .cards import only
+from .seats import NOBODY, Game, next_seat
 
 
 @compiled
-def next_seat(game: Game, seat: int) -> int:
-    return seat + 1 if seat + 1 < game.players else 0
+def deal_key(key: int, match_number: int, deal_number: int) -> int:
+    """The key of one deal's own stream. How long earlier matches lasted plays no part in it."""
+    return random_word(random_word(key, match_number), deal_number)
+
+
+@compiled
+def shuffle(key: int, pack: Array, deck: Array) -> None:
+    """Write a shuffled pack into `deck`, by the inside-out Fisher-Yates method."""
+    for position in range(len(deck)):
+        other = below(random_word(key, position), position + 1)
+        deck[position] = deck[other]
+        deck[other] = pack[position]
 
 
 @compiled
@@ -31,103 +29,24 @@ def next_batch_size(game: Game) -> int:
 
 
 @compiled
-def clear_match(game: Game) -> None:
-    game.deal_number = 0
-    for side in range(MAX_SIDES):
-        game.totals[side] = 0
-        for event in range(_EVENT_COUNT):
-            game.match_tally[event, side] = 0
-
-
-@compiled
-def clear_capture(game: Game) -> None:
-    game.playing = NO_KIND
-    game.taking = game.open_sums = 0
-
-
-@compiled
-def open_deal(game: Game, deck: Array) -> None:
-    """Begin deal `deal_number` with the opening table. The rest of `deck` becomes the stock."""
-    _clear_deal(game)
-    game.dealer = (game.deal_number + game.players - 1) % game.players
-    drawn = 0
-    while count_bits(game.table) < OPENING_SIZE:
-        card = deck[drawn] + 0
-        drawn += 1
-        if is_sweeping_jack(game, kind_of(card)):
-            game.buried |= only(card)
-        else:
-            game.table |= only(card)
-    game.opening = game.table
-    game.jacks_due = count_bits(game.buried)
-    for position in range(drawn, PACK_SIZE):
-        game.stock[position - drawn] = deck[position]
-    _bury(game)
-    game.stock_size = DEAL_LENGTH
-
-
-@compiled
-def _clear_deal(game: Game) -> None:
-    for seat in range(MAX_SEATS):
-        game.hands[seat] = 0
-    for side in range(MAX_SIDES):
-        game.piles[side] = 0
-        for event in range(_EVENT_COUNT):
-            game.tally[event, side] = 0
-    for move in range(DEAL_LENGTH):
-        game.played[move] = 0
-        game.captured[move] = 0
-    game.table = game.seen = game.buried = game.last_sweep = game.moves_made = 0
-    game.to_move = game.last_capturer = NOBODY
-    clear_capture(game)
-
-
-@compiled
-def _bury(game: Game) -> None:
-    # The dealer gets all the buried jacks at once, so their order is of no consequence.
-    jacks = game.buried
-    while jacks:
-        game.stock[DEAL_LENGTH - count_bits(jacks)] = lowest_bit(jacks)
-        jacks &= jacks - 1
-
-
-@compiled
 def deal_batch(game: Game) -> None:
     """Give every seat a batch from the stock: the leader first, the dealer last."""
     batch = next_batch_size(game)
     seat = game.to_move = next_seat(game, game.dealer)
     for _ in range(game.players):
         for _ in range(batch):
-            game.hands[seat] |= only(game.stock[DEAL_LENGTH - game.stock_size] + 0)
+            game.hands[seat] |= only(game.stock[len(game.stock) - game.stock_size] + 0)
             game.stock_size -= 1
         seat = next_seat(game, seat)
 
 
 @compiled
-def unseen_cards(game: Game, seat: int) -> Cards:
-    """The cards whose place `seat` does not know."""
-    return ALL_CARDS & ~(game.hands[seat] | game.table | game.seen | game.buried)
+def deal_batch_if_due(game: Game) -> None:
+    if game.to_move == NOBODY and game.stock_size:
+        deal_batch(game)
 
 
-@compiled
-def lay_out_unseen(game: Game, seat: int, cards: Array) -> None:
-    """Put the cards unseen by `seat` in the order of `cards`: other hands by seat, then stock.
-
-    Whatever else could give the true cards away is erased.
-    """
-    laid = 0
-    for other in range(game.players):
-        if other != seat:
-            unknown = count_bits(game.hands[other] & ~game.buried)
-            game.hands[other] &= game.buried
-            for _ in range(unknown):
-                game.hands[other] |= only(cards[laid] + 0)
-                laid += 1
-    for position in range(DEAL_LENGTH):
-        if position < DEAL_LENGTH - game.stock_size:
-            game.stock[position] = 0
-        elif laid < len(cards):  # what remains after these are the buried jacks
-            game.stock[position] = cards[laid]
-            laid += 1
-    game.deck_key = game.match_number = 0
-    clear_capture(game)
+@kernel
+def deal_batches(games: Array, where: Array) -> None:
+    for row in range(len(where)):
+        deal_batch_if_due(games[where[row]])

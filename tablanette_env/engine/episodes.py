@@ -1,28 +1,22 @@
-"""The engine's entry points for episodes: a learner at one seat of each game, and its rewards."""
+"""Episodes: a learner at one seat of each game, its rewards, and how its episode ends."""
 
 from typing import Any
 
 import numpy as np
 
-from .actions import ACTIONS, DONE, apply_action, is_legal, legal_actions
-from .bits import prefetch, wipe, write_bits
-from .bots import NO_BOT
-from .compiler import compiled, kernel
-from .dealing import clear_match, deal_batch, next_seat
-from .kernels import ALL_LEGAL, deal_batch_if_due, open_shuffled_deal, show
-from .scoring import (
+from ..jit.arrays import Array
+from ..jit.compiler import compiled, kernel
+from ..jit.streams import as_uniform
+from .matches import (
     deal_is_over,
     highest_total,
+    margin_of,
     match_is_over,
     match_winner,
-    score,
-    side_of,
     sole_leader,
 )
-from .seating import VACANT, as_uniform, deal_word, let_bot_move, seed_seats
-from .sharing import NO_ROW, Shares, first_row, next_row
-from .state import GAME, MAX_SEATS, MAX_SIDES, NOBODY, Array, Game
-from .workspace import CACHE_LINE, Work
+from .seating import VACANT, deal_word
+from .seats import MAX_SEATS, MAX_SIDES, NOBODY, Game, next_seat, side_of
 
 # The learner's turn has come and the episode goes on, or else how it ended
 RUNNING, FINISHED, ABANDONED, FORFEITED, OUT_OF_STEPS = range(5)
@@ -38,7 +32,7 @@ RESTART_ENDED = 8  # if it has ended by now
 RESTART_ALL = 16
 
 ANY_SEAT = -1
-_BUSY_BYTES = GAME.itemsize - GAME["captured"].itemsize  # of a game: all but the log of captures
+ALL_LEGAL = -1  # in place of the row of an illegal action
 # Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
 # words in the stream for decks, and of the seats' seeds in the stream for opponents.
 _SEAT_WORD, _MIX_WORD = 64, MAX_SEATS
@@ -83,8 +77,15 @@ SETUP = np.dtype(
     ]
 )
 
+# In self-play, one for each seat
+SEAT = np.dtype(
+    [
+        ("is_owed", np.int64),  # 1 from the seat's step until that step has been paid for
+        ("paid", np.float64),  # the sum of its rewards so far
+    ]
+)
 # One for each of the other agents
-CAST = np.dtype(
+OPPONENT = np.dtype(
     [
         ("bot", np.int64),
         ("seated_as", np.int64),  # its own number, unless it stands in for another
@@ -94,92 +95,31 @@ CAST = np.dtype(
 
 
 @kernel
-def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
-    """A running episode whose action is illegal, or ALL_LEGAL."""
-    for index in range(len(games)):
-        if episodes[index].status == RUNNING and not is_legal(games[index], actions[index]):
-            return index
-    return ALL_LEGAL
-
-
-@kernel
-def run(
+def begin_episodes(
     games: Array,
     episodes: Array,
-    results: Array,
-    setup: Array,
-    cast: Array,
+    where: Array,
+    seat: int,
+    opponents: Array,
     seated: Array,
     keys: Array,
-    luck: Array,
-    parts: int,
-    actions: Array,
-    observations: Array,
-    masks: Array,
-    previews: Array,
-    work: Array,
-    shares: Shares,
-) -> None:
-    """Do these `parts` of a step in every game, with one game in the cache from first to last.
-
-    Then, unless `masks` has no rows, show the learners what they see.
-    """
-    index = first_row(shares)
-    while index != NO_ROW:
-        game, episode, result = games[index], episodes[index], results[index]
-        _fetch_ahead(games, index + 2)
-        was_waiting = episode.status != RUNNING
-        if parts & ACT:
-            wipe(result)
-            _act(game, episode, actions[index], result)
-            if episode.status == RUNNING:
-                _play_bots(game, setup[0], cast, seated[index], keys[index], luck[index], work[0])
-        if parts & SETTLE and episode.stepped:
-            _settle(game, episode, setup[0], result)
-
-        has_ended = episode.status != RUNNING
-        if parts & (RESTART_ALL | has_ended * RESTART_ENDED | was_waiting * RESTART_WAITING):
-            game.match_number += 1
-            clear_match(game)
-            _deal(game, keys[index], luck[index], work[0])
-            _begin(game, episode, setup[0].seat, cast, seated[index], keys[index])
-            _play_bots(game, setup[0], cast, seated[index], keys[index], luck[index], work[0])
-        if len(masks):
-            legal = legal_actions(game) if episode.seat == game.to_move else 0
-            show(game, episode.seat, legal, index, observations, masks, previews, work[0])
-            if episode.status not in (RUNNING, OUT_OF_STEPS):
-                write_bits(1 << DONE, masks[index], ACTIONS)
-        index = next_row(shares, index)
-
-
-@kernel
-def begin_episodes(
-    games: Array, episodes: Array, where: Array, seat: int, cast: Array, seated: Array, keys: Array
 ) -> None:
     """In games whose match has just been dealt."""
     for index in where:
-        _begin(games[index], episodes[index], seat, cast, seated[index], keys[index])
+        begin(games[index], episodes[index], seat, opponents, seated[index], keys[index])
 
 
 @kernel
-def write_standing(games: Array, episodes: Array, reward: int, standing: Array) -> None:
+def write_summary(games: Array, episodes: Array, reward: int, summary: Array) -> None:
     """Of the first game: each seat's return so far, then the seat to move, and then the status."""
     game, status = games[0], episodes[0].status
     for seat in range(game.players):
-        standing[seat] = return_of(game, side_of(game, seat), status, reward)
-    standing[-2], standing[-1] = game.to_move, status
+        summary[seat] = return_of(game, side_of(game, seat), status, reward)
+    summary[-2], summary[-1] = game.to_move, status
 
 
 @compiled
-def _fetch_ahead(games: Array, index: int) -> None:
-    """A batch is larger than the cache, so each game would otherwise be waited for."""
-    if index < len(games):
-        for offset in range(0, _BUSY_BYTES, CACHE_LINE):
-            prefetch(games[index], offset)
-
-
-@compiled
-def _begin(game: Game, episode: Any, seat: int, cast: Array, seated: Array, key: int) -> None:
+def begin(game: Game, episode: Any, seat: int, opponents: Array, seated: Array, key: int) -> None:
     if seat == ANY_SEAT:
         seat = deal_word(game, game.deck_key, _SEAT_WORD) % game.players
     episode.seat, episode.status, episode.stepped, episode.steps = seat, RUNNING, 0, 0
@@ -187,53 +127,14 @@ def _begin(game: Game, episode: Any, seat: int, cast: Array, seated: Array, key:
     seated[seat] = VACANT
     for place in range(game.players - 1):
         drawn, agent = as_uniform(deal_word(game, key, _MIX_WORD + place)), 0
-        while drawn >= cast[agent].below[place]:
+        while drawn >= opponents[agent].below[place]:
             agent += 1
         seat = next_seat(game, seat)
-        seated[seat] = cast[agent].seated_as
+        seated[seat] = opponents[agent].seated_as
 
 
 @compiled
-def _deal(game: Game, key: int, luck: Array, work: Work) -> None:
-    open_shuffled_deal(game, work)
-    deal_batch(game)
-    seed_seats(game, key, luck)
-
-
-@compiled
-def _act(game: Game, episode: Any, action: int, result: Any) -> None:
-    """An illegal action forfeits."""
-    episode.stepped, result.action = episode.status == RUNNING, action
-    if episode.stepped:
-        episode.steps += 1
-        if is_legal(game, action):
-            result.moved = apply_action(game, action)
-            episode.moves += result.moved
-            deal_batch_if_due(game)
-        else:
-            episode.status = FORFEITED
-
-
-@compiled
-def _play_bots(
-    game: Game, setup: Any, cast: Array, seated: Array, key: int, luck: Array, work: Work
-) -> None:
-    """Until the episode is over, or somebody else is to move."""
-    while True:
-        if game.to_move != NOBODY:
-            agent = seated[game.to_move]
-            if agent == VACANT or cast[agent].bot == NO_BOT:
-                return
-            let_bot_move(game, cast[agent].bot, luck, work)
-        elif setup.deals_on and not match_is_over(game):
-            game.deal_number += 1
-            _deal(game, key, luck, work)
-        else:
-            return
-
-
-@compiled
-def _settle(game: Game, episode: Any, setup: Any, result: Any) -> None:
+def settle(game: Game, episode: Any, setup: Any, result: Any) -> None:
     """A reward is what the return should be by now, less what has been paid."""
     if episode.status == RUNNING:
         episode.status = status_of(game, setup.whole_match)
@@ -270,15 +171,6 @@ def status_of(game: Game, whole_match: int) -> int:
 
 
 @compiled
-def margin_of(game: Game, side: int) -> float:
-    everybody = 0
-    for other in range(MAX_SIDES):
-        everybody += score(game.match_tally, other)
-    own = score(game.match_tally, side)
-    return own - (everybody - own) * (1.0 if game.sides == 2 else 0.5)
-
-
-@compiled
 def return_of(game: Game, side: int, status: int, reward: int) -> float:
     """What a built-in reward has paid this side by now."""
     if reward == MARGIN or (reward == FINAL_MARGIN and status != RUNNING):
@@ -288,3 +180,33 @@ def return_of(game: Game, side: int, status: int, reward: int) -> float:
             return -1.0
         return 1.0 if sole_leader(game) == side else 0.0
     return 0.0
+
+
+@kernel
+def settle_seats(
+    games: Array,
+    episodes: Array,
+    seats: Array,
+    movers: Array,
+    reward: int,
+    rewards: Array,
+    is_due: Array,
+) -> None:
+    """Pay the seats whose turn has come again or whose episode is over, as the environment would.
+
+    `movers` have just taken a step. `seats` is (n, players) SEAT, and the two results have
+    that shape too.
+    """
+    for index in range(len(games)):
+        game, status = games[index], episodes[index].status
+        seats[index, movers[index]].is_owed = 1
+        for number in range(game.players):
+            seat = seats[index, number]
+            is_due[index, number] = seat.is_owed and (number == game.to_move or status != RUNNING)
+            rewards[index, number] = 0.0
+            if is_due[index, number]:
+                due = return_of(game, side_of(game, number), status, reward)
+                rewards[index, number] = due - seat.paid
+                seat.is_owed, seat.paid = 0, due
+            if status != RUNNING:
+                seat.paid = 0.0

@@ -1,29 +1,28 @@
-"""The engine's entry points for games with agents at their seats.
+"""Whose turn it is among the agents at a game's seats, and each seat's random stream.
 
-`seated` is (n, players) int64, the agent at each seat. `luck` has the same shape: a seat's place
+`seated` is (n, players) int64, the agent at each seat. `rng` has the same shape: a seat's place
 in its own random stream.
 """
 
-from .bots import make_bot_move
-from .compiler import compiled, kernel
-from .kernels import deal_batch_if_due
-from .sharing import NO_ROW, Shares, first_row, next_row
-from .state import NOBODY, Array, Game
-from .streams import deal_key, random_word
-from .workspace import Work
+from ..jit.arrays import Array
+from ..jit.compiler import compiled, kernel
+from ..jit.streams import as_uniform, random_word
+from .dealing import deal_key
+from .seats import NOBODY, Game
 
+NO_BOT = -1  # an agent that is not one of the engine's bots
 VACANT = -1  # a seat that the caller plays
 
-# Agents get 32-bit seeds, which every random library takes. A seat's luck is its seed followed by
+# Agents get 32-bit seeds, which every random library takes. A seat's `rng` is its seed followed by
 # a count of its draws.
 SEED_MASK = (1 << 32) - 1
 DRAW_BITS = 30
 
 
 @compiled
-def _draw(luck: Array, seat: int) -> int:
-    luck[seat] += 1
-    return random_word(0, luck[seat])
+def draw_word(rng: Array, seat: int) -> int:
+    rng[seat] += 1
+    return random_word(0, rng[seat])
 
 
 @kernel
@@ -39,47 +38,26 @@ def find_turns(games: Array, seated: Array, agent: int, where: Array) -> int:
 
 
 @kernel
-def make_bot_moves(
-    games: Array, where: Array, bot: int, luck: Array, work: Array, shares: Shares
-) -> None:
-    row = first_row(shares)
-    while row != NO_ROW:
-        let_bot_move(games[where[row]], bot, luck[where[row]], work[0])
-        row = next_row(shares, row)
-
-
-@compiled
-def let_bot_move(game: Game, bot: int, luck: Array, work: Work) -> None:
-    make_bot_move(game, bot, _draw(luck, game.to_move), work)
-    deal_batch_if_due(game)
-
-
-@kernel
-def draw_uniforms(games: Array, where: Array, luck: Array, uniforms: Array) -> None:
+def draw_uniforms(games: Array, where: Array, rng: Array, uniforms: Array) -> None:
     """For each game, a number in [0, 1) from the stream of the seat to move."""
     for row in range(len(where)):
-        uniforms[row] = as_uniform(_draw(luck[where[row]], games[where[row]].to_move))
+        uniforms[row] = as_uniform(draw_word(rng[where[row]], games[where[row]].to_move))
 
 
 @kernel
-def seed_deals(games: Array, where: Array, keys: Array, luck: Array) -> None:
+def seed_deals(games: Array, where: Array, keys: Array, rng: Array) -> None:
     for index in where:
-        seed_seats(games[index], keys[index], luck[index])
+        seed_seats(games[index], keys[index], rng[index])
 
 
 @compiled
-def seed_seats(game: Game, key: int, luck: Array) -> None:
+def seed_seats(game: Game, key: int, rng: Array) -> None:
     """Give each seat its seed for the current deal."""
     for seat in range(game.players):
-        luck[seat] = (deal_word(game, key, seat) & SEED_MASK) << DRAW_BITS
+        rng[seat] = (deal_word(game, key, seat) & SEED_MASK) << DRAW_BITS
 
 
 @compiled
 def deal_word(game: Game, key: int, number: int) -> int:
     """A word from the current deal's part of the stream of `key`."""
     return random_word(deal_key(key, game.match_number, game.deal_number), number)
-
-
-@compiled
-def as_uniform(word: int) -> float:
-    return (word >> 10) / (1 << 53)

@@ -9,8 +9,8 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
 
-from ..engine.state import Array
-from . import ENV_VERSION, spaces
+from ..jit.arrays import Array
+from . import ENV_VERSION
 from .episodes import OPTIONS, Episodes
 from .rendering import METADATA, render
 
@@ -29,8 +29,7 @@ class GameAttributes:
     ) -> None:
         self._episodes, self._options, self._masks = episodes, options, masks
         self.rules, self.render_mode, self.metadata = episodes.rules, render_mode, dict(METADATA)
-        self.observation_space = spaces.observation_space(episodes.previews, episodes.as_floats)
-        self.action_space = spaces.action_space()
+        self.observation_space, self.action_space = episodes.spaces()
         self._seeds: dict[int, int] = {}
         self._own: dict[tuple[int, str], Any] = {}
 

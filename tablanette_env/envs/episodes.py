@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..cards import read_deck
+from ..deal import View
+from ..descriptions import describe
 from ..engine import episodes as engine
-from ..engine.bots import NO_BOT
-from ..engine.compiler import without_dispatch
-from ..engine.kernels import ALL_LEGAL
-from ..engine.state import Array
+from ..engine.episodes import ALL_LEGAL
+from ..engine.seating import NO_BOT
 from ..errors import (
     IllegalMoveError,
     TablanetteError,
@@ -28,21 +28,32 @@ from ..errors import (
     whole_number,
 )
 from ..games import Games, Seeds, read_size, spread_seeds
+from ..jit.arrays import Array
+from ..jit.compiler import without_dispatch
+from ..jit.threads import ONE_THREAD, Threads
 from ..lineup import Lineup
-from ..observations import NOTHING_SEEN, Observation, Seen, as_floats, least_games, see, why_illegal
+from ..observations import (
+    NO_BUFFER,
+    Observation,
+    ObservationBuffer,
+    as_floats,
+    least_games,
+    observe_games,
+    why_illegal,
+)
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules
 from ..seeds import derive_seed, read_seed
-from ..threads import ONE_THREAD, Threads
-from ..view import View
 from .callers import is_being_checked
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
+from .spaces import action_space, observation_space
 
 OPTIONS = (
     *("players", "opponent", "partner", "seat", "episode", "previews", "reward", "strict"),
     *("forfeit_return", "threads", "dtype", "max_episode_steps", *HOUSE_RULES),
 )
+RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
@@ -80,6 +91,7 @@ class Episodes:
         self.as_floats = _is_float32(dtype)
         self._warns_of_forfeit = forfeit_return is None
         self.rules = Rules.preset(game, players, **house_rules)
+        self.game = describe(self.rules.game)
         self.previews = true_or_false("previews", previews)
         self._strict = true_or_false("strict", strict)
         self._seat = self._read_seat(seat)
@@ -105,12 +117,12 @@ class Episodes:
         self._unready = np.ones(size, dtype=np.bool_)  # never reset, or cut short by an error
         self._ready = False
 
-        self._cast = self._opponents.cast
+        self._seating = self._opponents.seating
         deals_on = self._whole_match and not self._lineup.asks_singly
         setup = self._seat, self._reward, self.forfeit_return, self._whole_match, deals_on
         self._setup = np.array([(*setup, _read_step_limit(max_episode_steps))], engine.SETUP)
         # With bots alone, and a built-in reward, a step is one call of the engine.
-        self._is_compiled = NO_BOT not in self._cast["bot"] and self._own_reward is None
+        self._is_compiled = NO_BOT not in self._seating["bot"] and self._own_reward is None
         self._least = least_games(self.previews)
 
     def reset(
@@ -135,7 +147,7 @@ class Episodes:
         for index, own_seed in zip(where, seeds, strict=True) if seeds else ():
             if own_seed is not None:
                 lineup.keys[index] = derive_seed(own_seed, "opponents")
-        seating = self._cast, lineup.seated, lineup.keys
+        seating = self._seating, lineup.seated, lineup.keys
         engine.begin_episodes(self.games._games, self._records, where, seat, *seating)
         self._reported[where] = 0
         lineup.begin_deal(where)
@@ -143,7 +155,7 @@ class Episodes:
         self._unready[where] = False
         self._ready = not self._unready.any()
 
-    def step(self, actions: Array, then: int = 0, into: Seen = NOTHING_SEEN) -> None:
+    def step(self, actions: Array, then: int = 0, into: ObservationBuffer = NO_BUFFER) -> None:
         """Step the running episodes with (size,) int64 actions, and fill `results`.
 
         `then` may have the engine's RESTART_WAITING or RESTART_ENDED. If `into` has rows, it is
@@ -170,22 +182,26 @@ class Episodes:
         if len(into.masks):
             self.observe(into)
 
-    def room(self) -> Seen:
-        return Seen.room(len(self.all), self.previews)
+    def spaces(self) -> tuple[Any, Any]:
+        """Of one game's observations and actions."""
+        return observation_space(self.game, self.previews, self.as_floats), action_space(self.game)
 
-    def observe(self, into: Seen) -> Seen:
+    def new_buffer(self) -> ObservationBuffer:
+        return ObservationBuffer.empty(len(self.all), self.previews)
+
+    def observe(self, into: ObservationBuffer) -> ObservationBuffer:
         """What the learners see. An ended episode's mask allows only `done`."""
         self._run(0, self.all, into)
         return into
 
-    def observations(self, seen: Seen) -> Observation:
+    def observations(self, buffer: ObservationBuffer) -> Observation:
         """In the type that the `dtype` option asks for."""
-        return as_floats(seen.observations()) if self.as_floats else seen.observations()
+        return as_floats(buffer.observations()) if self.as_floats else buffer.observations()
 
     def observe_again(self, observations: Observation, masks: Array, where: Array) -> None:
         """Bring the rows of episodes that have restarted up to date."""
         seats, threads = self._records["seat"][where], self.games._threads
-        fresh = see(self.games._games, where, seats, self.previews, threads)
+        fresh = observe_games(self.games._games, where, seats, self.previews, threads)
         masks[where] = fresh.masks
         for key, rows in fresh.observations().items():
             observations[key][where] = rows
@@ -246,22 +262,27 @@ class Episodes:
 
     def _arrays(self) -> dict[str, Array]:
         arrays = {"reported": self._reported}
-        arrays |= {name: getattr(self._lineup, name) for name in ("seated", "keys", "luck")}
+        arrays |= {
+            "seated": self._lineup.seated,
+            "keys": self._lineup.keys,
+            "luck": self._lineup.rng,
+        }
         for prefix, records in (("game", self.games._games), ("episode", self._records)):
             arrays |= {f"{prefix}.{name}": records[name] for name in records.dtype.names or ()}
         return arrays
 
-    def _run(self, parts: int, actions: Array, into: Seen = NOTHING_SEEN) -> None:
+    def _run(self, parts: int, actions: Array, into: ObservationBuffer = NO_BUFFER) -> None:
         games, lineup = self.games, self._lineup
-        state = games._games, self._records, self.results, self._setup, self._cast
-        arguments = (*state, lineup.seated, lineup.keys, lineup.luck, parts, actions, *into)
+        state = games._games, self._records, self.results, self._setup, self._seating
+        arguments = (*state, lineup.seated, lineup.keys, lineup.rng, parts, actions, *into)
+        run, workspace = self.game.kernels.run_episodes, self.game.kernels.workspace
         # Restarts alone touch few games, and are not worth waking a thread for.
         threads = ONE_THREAD if parts == engine.RESTART_ENDED else games._threads
-        threads.run(without_dispatch(engine.run), arguments, len(actions), 16, self._least)
+        threads.run(without_dispatch(run), arguments, len(actions), workspace, 16, self._least)
 
     def _require_legal(self, actions: Array) -> None:
         games = self.games._games
-        if (index := engine.first_illegal(games, self._records, actions)) != ALL_LEGAL:
+        if (index := self.game.kernels.first_illegal(games, self._records, actions)) != ALL_LEGAL:
             game = f"Game {index}: " if len(games) > 1 else ""
             raise IllegalMoveError(game + why_illegal(games, index, actions[index]))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engine.state import Array
+from ..jit.arrays import Array
 
 GLYPH_WIDTH, GLYPH_HEIGHT = 5, 7
 

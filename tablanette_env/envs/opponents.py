@@ -9,7 +9,7 @@ import numpy as np
 
 from ..agent import Agent
 from ..bots import read_agent
-from ..engine.episodes import CAST
+from ..engine.episodes import OPPONENT
 from ..errors import TablanetteError, shown
 from ..lineup import engine_bot
 from ..rules import Rules
@@ -45,10 +45,10 @@ class Opponents:
                 weights[place, list(distinct).index(_identity(agent))] += weight
         self.most_seats = np.count_nonzero(weights, axis=0)  # of each agent, in one game
         running = np.cumsum(weights, axis=1)
-        self.cast = np.zeros(len(self.agents), CAST)
-        self.cast["bot"] = [engine_bot(agent) for agent in self.agents]
-        self.cast["seated_as"] = range(len(self.agents))
-        self.cast["below"][:, : len(choices)] = (running / running[:, -1:]).T
+        self.seating = np.zeros(len(self.agents), OPPONENT)
+        self.seating["bot"] = [engine_bot(agent) for agent in self.agents]
+        self.seating["seated_as"] = range(len(self.agents))
+        self.seating["below"][:, : len(choices)] = (running / running[:, -1:]).T
 
 
 def is_pairs(option: Any) -> bool:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..cards import Card
-from ..engine.state import Array
-from ..view import View
+from ..deal import View
+from ..jit.arrays import Array
 from .glyphs import GLYPH_HEIGHT, GLYPH_WIDTH, suit_bitmap, text_bitmap
 
 Colour = tuple[int, int, int]

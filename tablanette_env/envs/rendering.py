@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..cards import spelled
-from ..engine.state import Array
+from ..deal import View
 from ..errors import one_of
-from ..view import View
+from ..jit.arrays import Array
 from .picture import draw_table
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}

@@ -6,13 +6,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..descriptions import describe
 from ..engine.episodes import WIN
-from ..engine.state import EVENTS, MAX_DEALS, Array
+from ..engine.matches import EVENTS, MAX_DEALS
 from ..errors import TablanetteError
+from ..jit.arrays import Array
 from ..rules import Rules
-
-# Round numbers above `rules.highest_score`
-_DEAL_LIMIT = {"tablic": 100, "tablanette": 400}
 
 
 class Events(NamedTuple):
@@ -38,7 +37,7 @@ def lowest_return(rules: Rules, reward: int, whole_match: bool) -> float:
     """A return below any that play can reach under a built-in reward."""
     if reward == WIN:
         return -2.0
-    return -float(_DEAL_LIMIT[rules.game] * (MAX_DEALS if whole_match else 1))
+    return -float(describe(rules.game).forfeit_penalty * (MAX_DEALS if whole_match else 1))
 
 
 def own_rewards(function: RewardFunction, gained: Array, sides: Array, done: Array) -> Array:

@@ -5,18 +5,16 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ..engine.actions import ACTIONS
-from ..engine.state import Array
+from ..deal import View
 from ..errors import IllegalMoveError, TablanetteError
+from ..jit.arrays import Array
 from ..observations import Observation, as_floats, read_action
 from ..rules import Rules
 from ..seeds import read_seed
-from ..view import View
-from . import spaces
 from .callers import refuse_normalized_integers
 from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
-from .window import Window
+from .single_buffer import SingleBuffer
 
 _WHOLE = (int, np.int64)
 
@@ -29,11 +27,9 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = read_render_mode(render_mode)
         self._episodes = Episodes(game, 1, **options)
-        self.observation_space = spaces.observation_space(
-            self._episodes.previews, self._episodes.as_floats
-        )
-        self.action_space = spaces.action_space()
-        self._window = Window(self._episodes.previews)
+        self.observation_space, self.action_space = self._episodes.spaces()
+        self._action_count = len(self._episodes.game.actions)
+        self._single = SingleBuffer(self._episodes.previews)
         self._seat: int | None = None
         self._ended = False
         self._action = np.zeros(1, dtype=np.int64)
@@ -50,15 +46,15 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self._episodes.reset(self._episodes.all, seed, options)
         super().reset(seed=seed)
         self._seat, self._ended = int(self._episodes.seats[0]), False
-        self._episodes.observe(self._window.seen)
+        self._episodes.observe(self._single.buffer)
         return self._show()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._ended:
             raise IllegalMoveError("The episode is over. Call reset() to begin another.")
-        is_plain = type(action) in _WHOLE and 0 <= action < ACTIONS
+        is_plain = type(action) in _WHOLE and 0 <= action < self._action_count
         self._action[0] = action if is_plain else read_action(action)[0]
-        self._episodes.step(self._action, 0, self._window.seen)
+        self._episodes.step(self._action, 0, self._single.buffer)
         observation, info = self._show()
         result: Any = self._episodes.results.item(0)  # a RESULT as a tuple, which is cheapest
         reward, _, _, terminated, truncated = result[:5]
@@ -71,7 +67,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         """(46,) bool, True for the legal actions."""
         if self._seat is None:
             raise TablanetteError("There is no action mask yet. Call reset() first.")
-        return self._window.mask.copy()
+        return self._single.mask.copy()
 
     def view(self) -> View:
         """All that the learner may know."""
@@ -84,8 +80,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self._episodes.close()
 
     def _show(self) -> tuple[Observation, dict[str, Any]]:
-        mask = self._window.mask.astype(np.int8)
-        observation = self._window.observation()
+        mask = self._single.mask.astype(np.int8)
+        observation = self._single.observation()
         if self._episodes.as_floats:
             observation = as_floats(observation)
         return observation, {"action_mask": mask, "seat": self._seat}

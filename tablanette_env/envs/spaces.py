@@ -1,25 +1,24 @@
-"""The Gymnasium spaces, built from the engine's layout."""
+"""The Gymnasium spaces, built from a game's description."""
 
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
-from numpy import float32, uint8
 
-from ..engine.actions import ACTIONS
-from ..engine.layout import BYTE_LIMIT, FIELDS, PREVIEWS_SHAPE
+from ..descriptions import GameDescription
 
 
-def observation_space(previews: bool, as_floats: bool = False) -> spaces.Space[Any]:
-    parts: dict[str, Any] = {f.name: (f.high, (f.length,), f.dtype) for f in FIELDS}
+def observation_space(game: GameDescription, previews: bool, as_floats: bool = False) -> Any:
+    parts: dict[str, Any] = {f.name: (f.high, (f.length,), f.dtype) for f in game.fields}
     if previews:
-        parts["previews"] = BYTE_LIMIT, PREVIEWS_SHAPE, uint8
+        parts["previews"] = 255, (len(game.actions), game.preview_size), np.uint8
     return spaces.Dict(
         {
-            key: spaces.Box(0, high, shape, float32 if as_floats else dtype)
+            key: spaces.Box(0, high, shape, np.float32 if as_floats else dtype)
             for key, (high, shape, dtype) in parts.items()
         }
     )
 
 
-def action_space() -> spaces.Discrete:
-    return spaces.Discrete(ACTIONS)
+def action_space(game: GameDescription) -> spaces.Discrete:
+    return spaces.Discrete(len(game.actions))

@@ -8,10 +8,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..engine.episodes import RESTART_WAITING
-from ..engine.state import Array
 from ..errors import IllegalMoveError, TablanetteError, unknown
 from ..games import Seeds, spread_seeds
-from ..observations import Observation, Seen, read_actions, rows_of
+from ..jit.arrays import Array
+from ..observations import Observation, ObservationBuffer, read_actions, rows_of
 from ..rules import Rules
 from .attributes import GameAttributes
 from .episodes import Episodes
@@ -63,8 +63,8 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self._games.note_seeds(where, spread_seeds(seed, where))
         if isinstance(seed, numbers.Integral):
             super().reset(seed=int(seed))
-        seen = self._episodes.observe(self._episodes.room())
-        return self._episodes.observations(seen), self._info(seen.masks)
+        buffer = self._episodes.observe(self._episodes.new_buffer())
+        return self._episodes.observations(buffer), self._info(buffer.masks)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
         episodes, chosen = self._episodes, read_actions(actions, self.num_envs)
@@ -73,25 +73,25 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
                 f'Game {waiting[0]} is over. Reset it with options={{"reset_mask": ...}}.'
             )
         restart = RESTART_WAITING if self.autoreset_mode is AutoresetMode.NEXT_STEP else 0
-        seen, results = episodes.room(), episodes.results
-        episodes.step(chosen, restart, seen)
+        buffer, results = episodes.new_buffer(), episodes.results
+        episodes.step(chosen, restart, buffer)
         rewards, terminated, truncated = (
             results[name].copy() for name in ("reward", "terminated", "truncated")
         )
-        observations, ended, ending = episodes.observations(seen), terminated | truncated, {}
+        observations, ended, ending = episodes.observations(buffer), terminated | truncated, {}
         if np.count_nonzero(ended):
             ending = self._outcomes(results["has_outcome"])
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                ending = self._final_entries(ending, observations, seen.masks, ended)
+                ending = self._final_entries(ending, observations, buffer.masks, ended)
                 episodes.reset(episodes.all[ended])
-                episodes.observe_again(observations, seen.masks, episodes.all[ended])
-        return observations, rewards, terminated, truncated, self._info(seen.masks) | ending
+                episodes.observe_again(observations, buffer.masks, episodes.all[ended])
+        return observations, rewards, terminated, truncated, self._info(buffer.masks) | ending
 
     def action_masks(self) -> Array:
         """(num_envs, 46) bool, True for the legal actions."""
         if not self._has_shown:
             raise TablanetteError("There are no action masks yet. Call reset() first.")
-        return self._episodes.observe(Seen.room(self.num_envs, previews=False)).masks
+        return self._episodes.observe(ObservationBuffer.empty(self.num_envs, previews=False)).masks
 
     def render(self) -> Any:
         return self.call("render")

@@ -4,15 +4,12 @@ from typing import Any
 
 import pyspiel
 
-from ..engine.actions import ACTIONS
-from ..engine.cardsets import KINDS, PACK_SIZE
-from ..engine.state import DEAL_LENGTH
-from ..rules import HOUSE_RULES, Rules, highest_score
+from ..descriptions import describe
+from ..rules import HOUSE_RULES, Rules
 from .observer import Observer
 from .state import State
 
 _DEAL_RULES = tuple(name for name in HOUSE_RULES if name != "target")
-_MOST_STEPS = 2 * DEAL_LENGTH + PACK_SIZE  # each move may end with `done`, and each card be taken
 
 
 def _game_type(game: str, title: str) -> Any:
@@ -46,14 +43,15 @@ class _Game(pyspiel.Game):
         options = self.TYPE.parameter_specification | (params or {})
         previews = options.pop("previews")
         rules = Rules.preset(self.TYPE.short_name, **options)
+        game = describe(rules.game)
         info = pyspiel.GameInfo(
-            num_distinct_actions=ACTIONS,
-            max_chance_outcomes=KINDS,
+            num_distinct_actions=len(game.actions),
+            max_chance_outcomes=len(game.kinds),
             num_players=rules.players,
-            min_utility=-float(highest_score(rules)),
-            max_utility=float(highest_score(rules)),
+            min_utility=-float(game.highest_score),
+            max_utility=float(game.highest_score),
             utility_sum=0.0,
-            max_game_length=_MOST_STEPS,
+            max_game_length=2 * game.deal_length + len(game.pack),  # `done`, and each card taken
         )
         super().__init__(self.TYPE, info, params or {})
         self.rules, self.previews = rules, previews
@@ -76,7 +74,7 @@ class _Game(pyspiel.Game):
             raise ValueError(
                 "An observer sees the public cards and one hand, and has no parameters."
             )
-        return Observer(self.previews, iig_obs_type.perfect_recall)
+        return Observer(describe(self.rules.game), self.previews, iig_obs_type.perfect_recall)
 
 
 class TablicGame(_Game):

@@ -9,10 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..cards import PACK
-from ..engine.actions import TAKE
-from ..engine.cardsets import JACK, KIND_NAMES, KINDS
-from ..engine.state import MAX_SEATS
-from ..observations import ACTION_NAMES
+from ..engine.seats import MAX_SEATS
+from ..engine.tablic.cardsets import JACK, KIND_NAMES, KINDS
+from ..engine.tablic.layout import ACTION_NAMES, TAKE
 
 # Who: a seat's number if it acts, DEALT_TO plus that number if it gets a card, or else OPENING
 DEALT_TO, OPENING = MAX_SEATS, 2 * MAX_SEATS

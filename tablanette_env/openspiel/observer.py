@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from ..cards import from_set
-from ..engine.cardsets import KIND_NAMES, KINDS, kind_of
-from ..engine.layout import FIELDS, PREVIEWS_SHAPE
-from ..engine.state import DEAL_LENGTH
-from ..observations import see
+from ..descriptions import GameDescription
+from ..engine.tablic.cardsets import KIND_NAMES, kind_of
+from ..observations import observe_games
 from ..record import FIRST
 from .log import spell
 from .state import State
@@ -19,11 +18,15 @@ _CARD_FIELDS = ("hand", "table", "seen", "playing", "taking")
 class Observer:
     """The tensor is the environment's observation, flat. With recall, the deal's moves follow."""
 
-    def __init__(self, previews: bool, recall: bool) -> None:
+    def __init__(self, game: GameDescription, previews: bool, recall: bool) -> None:
         self._previews, self._recall = previews, recall
-        shapes: dict[str, tuple[int, ...]] = {field.name: (field.length,) for field in FIELDS}
-        shapes |= {"previews": PREVIEWS_SHAPE} if previews else {}
-        shapes |= dict.fromkeys(("played", "captured"), (DEAL_LENGTH, KINDS)) if recall else {}
+        shapes: dict[str, tuple[int, ...]] = {field.name: (field.length,) for field in game.fields}
+        shapes |= {"previews": (len(game.actions), game.preview_size)} if previews else {}
+        shapes |= (
+            dict.fromkeys(("played", "captured"), (game.deal_length, len(game.kinds)))
+            if recall
+            else {}
+        )
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
         self.tensor = np.zeros(ends[-1], np.float32)
         parts = zip(shapes.items(), np.split(self.tensor, ends[:-1]), strict=True)
@@ -33,8 +36,8 @@ class Observer:
         self.tensor.fill(0)
         if not state.is_open:
             return
-        seen = see(state.games, FIRST, np.array([player], np.int64), self._previews)
-        for name, rows in seen.observations().items():
+        buffer = observe_games(state.games, FIRST, np.array([player], np.int64), self._previews)
+        for name, rows in buffer.observations().items():
             self.dict[name][...] = rows[0]
         game = state.games[0]
         for number in range(game["moves_made"]) if self._recall else ():
@@ -45,9 +48,9 @@ class Observer:
     def string_from(self, state: State, player: int) -> str:
         if self._recall or not state.is_open:
             return f"p{player}: {spell(state.log, player)}"
-        seen = see(state.games, FIRST, np.array([player], np.int64), previews=False)
+        buffer = observe_games(state.games, FIRST, np.array([player], np.int64), previews=False)
         parts = [f"p{player}"]
-        for name, (values,) in seen.observations().items():
+        for name, (values,) in buffer.observations().items():
             words = np.repeat(KIND_NAMES, values) if name in _CARD_FIELDS else map(str, values)
             parts.append(" ".join([name, *words]))
         return "; ".join(parts)

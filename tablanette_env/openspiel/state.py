@@ -9,15 +9,16 @@ import numpy as np
 import pyspiel
 
 from ..deal import Deal
-from ..engine import kernels
-from ..engine.actions import ACTIONS
-from ..engine.cardsets import KIND_NAMES, PACK, kind_of
-from ..engine.compiler import without_dispatch
-from ..engine.dealing import next_batch_size
-from ..engine.episodes import margin_of
-from ..engine.state import DEAL_LENGTH, OPENING_SIZE, Array
-from ..engine.workspace import workspace
-from ..observations import ACTION_NAMES, why_illegal
+from ..engine.dealing import deal_batches, next_batch_size
+from ..engine.matches import margin_of
+from ..engine.tablic import kernels
+from ..engine.tablic.cardsets import KIND_NAMES, PACK, kind_of
+from ..engine.tablic.layout import ACTION_NAMES, ACTIONS
+from ..engine.tablic.state import DEAL_LENGTH, OPENING_SIZE
+from ..engine.tablic.workspace import workspace
+from ..jit.arrays import Array
+from ..jit.compiler import without_dispatch
+from ..observations import why_illegal
 from ..record import FIRST
 from ..rules import blank_game
 from .log import DEALT_TO, OPENING, redraw, spell
@@ -132,7 +133,7 @@ class State(pyspiel.State):
     def _hand_out(self) -> None:
         first, cards = DEAL_LENGTH - self.games["stock_size"][0], self._drawn + self._undealt
         self.games["stock"][0, first : first + len(cards)] = np.frombuffer(cards, np.uint8)
-        kernels.deal_batches(self.games, FIRST)
+        deal_batches(self.games, FIRST)
         self._drawn = b""
         self._after(*kernels.turn_of(self.games))
 

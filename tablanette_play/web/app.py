@@ -18,7 +18,7 @@ from starlette.exceptions import HTTPException
 
 from agents.arena.records import read_record
 from tablanette_env import Move, Rules, TablanetteError
-from tablanette_env.rules import GAMES
+from tablanette_env.descriptions import GAMES
 
 from ..cast import Cast
 from ..hints import hint
@@ -119,7 +119,7 @@ def make_app(cast: Cast, rules: Rules, seed: int | None, records: Path | None, p
     def give_hint(name: str, asked: _Turn) -> Any:
         with tables[name].at(asked.turn) as sitting:
             view = sitting.view_of_mover()
-        return hint(view, sitting.brain)
+        return hint(view, sitting.model)
 
     @app.get("/api/matches/{name}/review")
     def review(name: str, deal: int, seat: int) -> Any:

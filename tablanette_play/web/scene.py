@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agents.champion.thought import holdings
+from agents.players.champion.search_root import holdings
 from tablanette_env import View
 
 from ..scoresheet import score_sheet, seat_names, side_names
@@ -60,9 +60,9 @@ def scene(sitting: Sitting) -> dict[str, Any]:
 
 def _beliefs(sitting: Sitting, view: View) -> list[dict[str, Any]] | None:
     """For each other seat, the chance that it holds each unseen card. None with no champion."""
-    if sitting.brain is None:
+    if sitting.model is None:
         return None
     return [
         {"seat": seat, "chances": {card: round(chance, 3) for card, chance in chances.items()}}
-        for seat, chances in holdings(sitting.brain, view).items()
+        for seat, chances in holdings(sitting.model, view).items()
     ]

@@ -64,5 +64,5 @@ def _warm_up(cast: Cast) -> None:
     contest.advance()
     contest.advance()
     scene(contest)
-    hint(contest.view_of_mover(), contest.brain)
+    hint(contest.view_of_mover(), contest.model)
     hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)

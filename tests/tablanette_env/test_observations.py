@@ -8,7 +8,7 @@ import referee
 from playing import TABLANETTE, TABLES, TABLIC, label, reachable, side_by_side
 
 import tablanette_env as te
-from tablanette_env.engine.layout import PREVIEW
+from tablanette_env.engine.tablic.layout import PREVIEW
 
 
 def by_kind(cards):

@@ -9,8 +9,8 @@ from running import contents, run
 import agents
 import tablanette_env as te
 from agents.arena import mirror
-from agents.arena.command import main
-from agents.arena.intervals import mean_interval, share_interval
+from agents.cli.evaluate import main
+from agents.stats.intervals import mean_interval, share_interval
 from tablanette_env.seeds import derive_seed
 
 

@@ -5,7 +5,7 @@ from running import SAMPLES
 
 import agents
 import tablanette_env as te
-from agents.arena.command import main
+from agents.cli.evaluate import main
 
 STORED = SAMPLES / "format-1" / "arena" / "records.jsonl"
 LINES = STORED.read_text(encoding="utf-8").splitlines()

@@ -18,10 +18,10 @@ from running import TINY, outcome
 
 import agents
 import tablanette_env as te
-from agents.arena.command import main
-from agents.children import Origin
+from agents.cli.evaluate import main
 from agents.cluster import needs, visits
 from agents.cluster.connection import connect
+from agents.io.children import Origin
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 # The first process to reach `pause` while the file "armed" exists waits there, and says who it is.

@@ -7,9 +7,9 @@ from scipy import stats
 
 import agents
 import tablanette_env as te
-from agents.learning.recipe import shipped_configs
 from agents.studies.plan import is_study, make_plan
 from agents.studies.verdict import beside_the_base, over_seeds
+from agents.training.resolve import shipped_configs
 
 STUDY = """\
 base: quick

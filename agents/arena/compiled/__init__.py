@@ -1,1 +1,0 @@
-"""The arena's compiled code. It calls only the engine."""

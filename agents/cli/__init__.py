@@ -1,0 +1,1 @@
+"""The `train.py` and `evaluate.py` commands."""

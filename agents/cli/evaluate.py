@@ -1,0 +1,158 @@
+"""The `evaluate.py` command."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tablanette_env import TablanetteError
+
+from ..arena.comparison import DEFAULT_CAP, compare
+from ..arena.evaluation import evaluate
+from ..arena.records import read_records
+from ..arena.tournament import DEFAULT_FOLDER, tournament
+from ..io.console import plain_errors, whole
+from ..io.files import user_path
+from ..io.numbers import read_count, read_switch
+from ..io.results import check_json_target
+from ..io.text import counted
+from ..players.built_in import BUILT_IN
+from ..players.loading import trusted
+from ..training.exploit import exploit
+from ..training.overrides import read_overrides
+
+DEFAULT_MATCHES = 200
+_SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json", "trust_code")
+_IN_WORKERS = ("out", "jobs", "time_limit")
+# The options that each mode takes
+_MODES = {
+    "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
+    "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
+    "exploit": (*_SHARED, "out", "config"),
+    "replay": (),
+    None: (*_SHARED, "matches"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = vars(_parser().parse_intermixed_args(arguments))
+    names, mode = options.pop("agents"), options.pop("mode", None)
+    with plain_errors():
+        for name in options.keys() - set(_MODES[mode]):
+            modes = " or ".join(f"--{m}" for m, taken in _MODES.items() if m and name in taken)
+            raise TablanetteError(
+                f"--{name.replace('_', '-')} does nothing here. It is for {modes}."
+            )
+        if mode == "replay":
+            _replay(names)
+            return
+        json_file = options.pop("json", None)
+        if json_file and (
+            json_file.parent.exists() or json_file.parent != user_path(options.get("out", "."))
+        ):
+            check_json_target(json_file)
+        options["rules"] = read_house_rules(options.pop("rule", []))
+        result = _play(mode, names, options)
+        if json_file:
+            result.save(json_file)
+
+
+def read_house_rules(typed: list[str]) -> dict[str, Any]:
+    return {key: read_switch(read_count(value)) for key, value in read_overrides(typed).items()}
+
+
+def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
+    result: Any
+    if mode == "exploit":
+        if not names:
+            raise TablanetteError("--exploit needs an agent, such as counter or a run's folder.")
+        result = exploit(names[0], names[1:], progress=True, **options)
+        print(f"\n{result}")
+        return result
+    if options.pop("trust_code", False):
+        names = [trusted(name) for name in names]
+    if mode == "tournament":
+        result = tournament(names or None, progress=True, **options)
+        print(result)
+        for failure in result.failures:
+            print(f"\n{failure.agent} {failure.problem}:\n{failure.details}")
+        print(
+            f"\n{counted(result.blocks_played, 'block')} played, {result.blocks_reused:,} reused. "
+            f"Report: {Path(options.get('out', DEFAULT_FOLDER), 'report.html')}"
+        )
+        return result
+    if mode == "compare":
+        if len(names) != 2:
+            raise TablanetteError("--compare needs two agents: A B asks whether A is better.")
+        result = compare(
+            *names, max_deals=options.pop("deals", DEFAULT_CAP), progress=True, **options
+        )
+    elif names:
+        result = evaluate(names[0], names[1:] or None, progress=True, **options)
+    else:
+        raise TablanetteError("Name an agent to evaluate, such as counter, or see --help.")
+    print(result)
+    return result
+
+
+def _replay(files: list[str]) -> None:
+    if not files:
+        raise TablanetteError("--replay needs a file of records, such as runs/arena/records.jsonl.")
+    for file in files:
+        deals = sum(1 for _ in read_records(file))
+        if not deals:
+            raise TablanetteError(
+                f"{file} holds no records. A tournament writes them with --records."
+            )
+        print(f"{file}: {counted(deals, 'deal')} replayed to the recorded score.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s AGENT [OPPONENT ...] [options]\n"
+        "       %(prog)s --tournament [AGENT ...] [options]\n"
+        "       %(prog)s --compare A B [options]\n"
+        "       %(prog)s --exploit AGENT [key.path=value ...] [options]\n"
+        "       %(prog)s --replay FILE",
+        description="Measure agents against each other, on decks played once from each side. "
+        "Without opponents, an agent meets random, greedy and counter.",
+        epilog=f"An agent is {', '.join(BUILT_IN)}; a run folder, its best folder or a model file; "
+        "or module:Class. Options follow after commas: search,worlds=64",
+        allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
+    )
+    add = parser.add_argument
+    add("agents", nargs="*", default=[], help=argparse.SUPPRESS)
+    add("--game", metavar="G", help="tablic or tablanette (default: the model's own, or tablic)")
+    add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: the model's own, or 2)")
+    add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
+    decks = f"decks (default: 2000; 1000 in a tournament; at most {DEFAULT_CAP} in a comparison)"
+    add("--deals", metavar="N", type=whole, help=decks)
+    matches = f"also play N whole matches from each side (default N: {DEFAULT_MATCHES})"
+    add("--matches", metavar="N", type=whole, nargs="?", const=DEFAULT_MATCHES, help=matches)
+    add("--seed", metavar="N", type=whole, help="picks the decks (default: 0)")
+    add("--decks", metavar="SET", help="test (default), or validation for tuning")
+    add("--json", metavar="FILE", type=user_path, help="also write the results here")
+    add("--trust-code", action="store_true", help="import the network that a model's file names")
+
+    modes = parser.add_mutually_exclusive_group()
+    for mode, meaning in (
+        ("tournament", "a round robin, by default of the bots, styles and searches"),
+        ("compare", "is A better than B? A sequential test"),
+        ("exploit", "train a best response: a lower bound on exploitability"),
+        ("replay", "check that every deal in a file of records gives its score"),
+    ):
+        modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
+
+    add = parser.add_argument_group("for those modes").add_argument
+    add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")
+    add("--config", metavar="CONFIG", help="trains the best response (default: exploit)")
+    add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
+    add("--cluster", metavar="ADDRESS", help="play a tournament on this Dask scheduler's workers")
+    add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
+    add("--keep-going", action="store_true", help="mark a failing agent's pairings invalid")
+    add("--records", action="store_true", help="write every deal to records.jsonl")
+    add("--min-margin", metavar="M", type=float, help="the smallest of interest (default: 0.5)")
+    add("--alpha", metavar="P", type=float, help='the chance of a wrong "yes" (default: 0.05)')
+    add("--beta", metavar="P", type=float, help='the chance of a wrong "no" (default: 0.05)')
+    return parser

@@ -1,0 +1,67 @@
+"""The `train.py` command."""
+
+import argparse
+from collections.abc import Sequence
+
+from tablanette_env import TablanetteError
+
+from ..io.console import plain_errors, whole
+from ..io.files import user_path
+from ..studies.folder import StudyFolder
+from ..studies.plan import is_study
+from ..studies.study import study
+from ..training.resolve import shipped_configs
+from ..training.runs import train
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_intermixed_args(arguments)
+    config, overrides = options.config, options.overrides
+    if config is not None and "=" in config and not user_path(config).is_file():
+        config, overrides = None, [config, *overrides]
+    shared = {"minutes": options.minutes, "trust_code": options.trust_code}
+    with plain_errors():
+        out, folder = options.out, StudyFolder(user_path(options.resume or ""))
+        if options.resume is not None and config is None and out is None and folder.is_in_use:
+            config, out = str(folder.design), folder.path
+        elif config is None or options.resume is not None or not is_study(config):
+            if options.jobs is not None:
+                raise TablanetteError("--jobs is for a study. One run takes threads=N.")
+            if options.cluster is not None:
+                raise TablanetteError("--cluster is for a study. One run uses one machine.")
+            train(config, overrides, out=out, seed=options.seed, resume=options.resume, **shared)
+            return
+        overrides += [] if options.seed is None else [f"seed={options.seed}"]
+        result = study(
+            config, overrides, out=out, jobs=options.jobs, cluster=options.cluster, **shared
+        )
+        if all(run.error for run in result.runs):
+            raise TablanetteError("Every run of the study failed.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description="Train an agent with MaskablePPO, or run a study. Ctrl-C saves and stops.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add(
+        "config",
+        metavar="CONFIG",
+        nargs="?",
+        help=f"a config or a study: a YAML file, or {', '.join(shipped_configs())}",
+    )
+    add("overrides", metavar="key.path=value", nargs="*", default=[], help="a setting to change")
+    add("--out", metavar="DIR", help="the folder (default: a new one under runs/, or runs/STUDY)")
+    add(
+        "--jobs",
+        metavar="N",
+        type=whole,
+        help="a study's runs at once (default: one for each core)",
+    )
+    add("--cluster", metavar="ADDRESS", help="run a study on this Dask scheduler's workers")
+    add("--seed", metavar="N", type=whole, help="in place of the config's seed")
+    add("--minutes", metavar="M", type=float, help="pause after this long")
+    add("--resume", metavar="DIR", help="go on with this run; total_steps=N extends it")
+    add("--trust-code", action="store_true", help="import a module:attribute that a file names")
+    return parser

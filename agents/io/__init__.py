@@ -1,0 +1,1 @@
+"""Files, YAML, users' code, subprocesses, and text for the console and for HTML reports."""

@@ -1,0 +1,71 @@
+"""Results as JSON files that say their kind and their format's version."""
+
+import dataclasses
+import json
+import os
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pydantic
+
+from tablanette_env import TablanetteError
+
+from .files import check_stamp, stamp, user_path, write_atomically
+
+MAX_JSON_BYTES = 50_000_000
+RESULTS_FILE = "results.json"  # in a tournament's or a study's folder
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class StoredResult:
+    _kind: ClassVar[str]
+    _version: ClassVar[int] = 1
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. Abandoned matches are given only where there are any."""
+        return stamp(self._kind, self._version) | dataclasses.asdict(
+            self, dict_factory=lambda pairs: dict(p for p in pairs if p != ("matches_abandoned", 0))
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JSON file."""
+        write_json(path, self.to_dict())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a JSON file, or the one in a tournament's or a study's folder."""
+        path = path / RESULTS_FILE if (path := user_path(path)).is_dir() else path
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise TablanetteError(
+                f"{path} is over the limit of {MAX_JSON_BYTES:,} bytes for results."
+            )
+        try:
+            stored = json.loads(path.read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise TablanetteError(f"{path} is not valid JSON: {error}.") from None
+        check_stamp(stored, cls._kind, cls._version, path)
+        try:
+            return pydantic.TypeAdapter(cls).validate_python(stored)
+        except pydantic.ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
+
+
+def check_json_target(path: Path) -> None:
+    """Results may replace an empty file or one named .json, and never a model or a config."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise TablanetteError(f"Results need a file in an existing folder, not {path}.")
+    if path.is_file() and path.stat().st_size and path.suffix.lower() != ".json":
+        with path.open("rb") as file:
+            if not file.read(64).lstrip(b"{ \r\n").startswith(b'"format": "tablanette-'):
+                raise TablanetteError(f"{path} exists and holds no results. Choose another name.")
+
+
+def write_json(path: str | os.PathLike[str], data: dict[str, Any]) -> None:
+    """Write results where the user asked: through a link, or into a pipe, if that is there."""
+    check_json_target(path := user_path(path))
+    content = (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode()
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
+    else:
+        write_atomically(path.resolve(), content)

@@ -1,0 +1,49 @@
+"""The parts of a config's schema: sections that refuse unknown keys, and numbers as typed."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import pydantic
+from pydantic import BeforeValidator
+
+from tablanette_env import TablanetteError
+
+from .numbers import read_count, read_scalar, without_numpy
+
+
+def as_number(value: object) -> object:
+    if isinstance(value := without_numpy(value), bool):
+        raise ValueError("Input should be a number")
+    return read_scalar(value.strip()) if isinstance(value, str) else value
+
+
+def as_count(value: object) -> object:
+    return as_number(read_count(value))
+
+
+def in_lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(as_count)]
+Real = Annotated[float, BeforeValidator(as_number)]
+AnyCase = BeforeValidator(in_lower_case)
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _may_be_empty(cls, data: Any) -> Any:
+        return {} if data is None else data
+
+
+def require_version(data: object, kind: str, version: int, source: str) -> None:
+    """Before any other check, as a newer file may have keys that are unknown here."""
+    found = data.get("version") if isinstance(data, Mapping) else None
+    if isinstance(found, int | float) and found > version:
+        raise TablanetteError(
+            f"{source} has {kind} version {found}, and this release reads version {version}. "
+            "Upgrade the tablanette package."
+        )

@@ -1,1 +1,0 @@
-"""Trains networks with MaskablePPO, and stores them."""

@@ -1,1 +1,0 @@
-"""The trainer's inner loops, compiled like the engine."""

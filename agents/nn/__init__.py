@@ -1,0 +1,1 @@
+"""Policy and value networks: their inputs, their torch definitions and their model files."""

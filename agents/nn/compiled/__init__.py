@@ -1,0 +1,1 @@
+"""The networks' layers as compiled kernels, which are faster than torch at these sizes."""

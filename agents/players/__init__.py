@@ -1,0 +1,1 @@
+"""Everything that plays: heuristics, trained models, search, the champion, and `agents.load`."""

@@ -1,0 +1,41 @@
+"""The built-in players, by name. A version rises whenever a change could alter a player's moves."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from tablanette_env import Agent
+from tablanette_env.bots import BOT_NAMES, Bot
+
+from . import heuristics as styles
+from .champion.players import Champion, ChampionNet
+from .policy import from_policy
+from .search.openspiel import OpenSpielIsmcts
+from .search.players import Ismcts, Search
+
+
+class BuiltIn(NamedTuple):
+    make: Callable[..., Agent]
+    version: int
+    options: dict[str, Any]  # with their defaults
+    is_everywhere: bool = True  # it plays at every table, with no extra installed
+
+
+BUILT_IN = {
+    **{name: BuiltIn(partial(Bot, name), 1, {}) for name in BOT_NAMES},
+    "most-cards": BuiltIn(styles.MostCards, 1, {}),
+    "no-sweep": BuiltIn(partial(from_policy, styles.no_sweep), 1, {}),
+    "builder": BuiltIn(partial(from_policy, styles.builder), 1, {}),
+    "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
+    "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
+    "champion": BuiltIn(
+        Champion,
+        2,
+        {"work": None, "ms": None, "belief": True, "match": True, "endgame": True},
+        is_everywhere=False,
+    ),
+    "champion-net": BuiltIn(ChampionNet, 2, {"sample": False, "belief": True}, is_everywhere=False),
+    "openspiel-ismcts": BuiltIn(
+        OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_everywhere=False
+    ),
+}

@@ -1,0 +1,1 @@
+"""The champion in play: its networks, and the search that they guide."""

@@ -1,0 +1,1 @@
+"""The champion's kernels. Training and play share them, so both see the same inputs."""

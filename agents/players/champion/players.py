@@ -1,0 +1,169 @@
+"""`champion-net`, which plays by the policy, and `champion`, which searches with it."""
+
+import dataclasses
+import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from tablanette_env import Move, Rules, TablanetteError, View
+from tablanette_env.agent import SeededAgent
+from tablanette_env.deal import read_turn
+from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.jit.arrays import Array
+
+from ..models import TableCheck
+from ..search.action_stats import ActionStats
+from ..search.endgame import OwnSolver, affordable, move_of, solver_move
+from .compiled.state import UNITS
+from .match_value import final_payoffs, is_near_the_end, margins, match_values
+from .model import ChampionModel, shipped_model, shipped_sha256
+from .search_root import SearchRoot
+
+DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves played or read in worlds, for one real move
+_CANDIDATES = 6
+_HOPELESS = 1.5  # units behind the policy's first choice
+_PRIOR_WORLDS = 48  # that the policy's own ratings count as
+_STANDARD_ERRORS = 2.2  # behind the leader, at which a move is dropped
+_MOST_WORLDS = 4096  # under a budget in work
+_ROUND = 32  # worlds between looks at the clock and at the moves' standing
+_SOLVER_WORK = 500_000  # moves listed
+_SOLVER_WORK_PER_MS = 3000
+
+
+class ChampionNet(SeededAgent):
+    """With no `model`, it takes the shipped one for whichever table it finds itself at."""
+
+    name = "champion-net"
+
+    def __init__(
+        self, model: ChampionModel | None = None, sample: bool = False, belief: bool = True
+    ) -> None:
+        self.model = model
+        self.options: dict[str, Any] = {
+            "sample": true_or_false("sample", sample),
+            "belief": true_or_false("belief", belief),
+        }
+        self._check = TableCheck()
+        super().__init__()
+
+    @property
+    def weights_sha256(self) -> str:
+        return self.model.sha256 if self.model else shipped_sha256()
+
+    def check_rules(self, rules: Rules) -> None:
+        self.model_for(rules)
+
+    def model_for(self, rules: Rules) -> ChampionModel:
+        model = self.model or shipped_model(rules.game, rules.players)
+        own = model.header.rules
+        if (
+            rules != own != dataclasses.replace(rules, target=own.target)
+        ):  # which no network is told
+            self._check(model.name, own, rules)
+        return model
+
+    def choose(self, view: View) -> Move:
+        pick = self._think(view).pick
+        return move_of(view, pick["kind"], pick["taken"])
+
+    def _think(self, view: View) -> SearchRoot:
+        model, options = self.model_for(read_turn(view).rules), self.options
+        return SearchRoot(model, view, options["belief"], options.get("sample", False), self._key())
+
+    def _key(self) -> int:
+        self._rng[0, 0] += 1
+        return int(self._rng[0, 0])
+
+    def __repr__(self) -> str:
+        options = "".join(f",{key}={value}" for key, value in self.options.items())
+        return f"<{self.name}{options}{f' from {self.model.name}' if self.model else ''}>"
+
+
+class Champion(ChampionNet, OwnSolver):
+    """Tries the policy's best moves in the same worlds, and drops those that fall behind."""
+
+    name = "champion"
+
+    def __init__(
+        self,
+        model: ChampionModel | None = None,
+        work: int | None = None,
+        ms: float | None = None,
+        belief: bool = True,
+        match: bool = True,
+    ) -> None:
+        super().__init__(model, belief=belief)
+        if work is not None and ms is not None:
+            raise TablanetteError("Give champion a budget in work or in ms, not both.")
+        del self.options["sample"]
+        self.options["match"] = true_or_false("match", match)
+        if ms is None:
+            self.options["work"] = whole_number(
+                "work", DEFAULT_WORK if work is None else work, 1, MAX_WORK
+            )
+        else:
+            self.options["ms"] = positive_number("ms", ms)
+
+    def choose(self, view: View) -> Move:
+        return self._choose(view, self._deadline())
+
+    def _deadline(self) -> float:
+        return perf_counter() + self.options.get("ms", math.inf) / 1000
+
+    def _choose(self, view: View, deadline: float) -> Move:
+        thought = self._think(view)
+        moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
+        moves = moves[moves["rating"] > moves["rating"][0] - _HOPELESS]
+        best = self._search(view, thought, moves, deadline) if len(moves) > 1 else moves[0]
+        return move_of(view, best["kind"], best["taken"])
+
+    def warm_up(self, view: View) -> None:
+        """Have the search's kernels compiled, or read from the cache."""
+        thought = self._think(view)
+        thought.try_moves(thought.guesses.draw(1, 0), thought.moves, 0)
+
+    def choose_in_endgame(self, view: View) -> Move:
+        deadline, scores = self._deadline(), self.model_for(view.rules).header.scores
+        limit = min(_SOLVER_WORK, _SOLVER_WORK_PER_MS * self.options.get("ms", math.inf))
+        payoffs = final_payoffs(view, scores) if self._plays_for_match(view) else None
+        solved = solver_move(view, int(max(1, limit, self.options.get("work", 0))), payoffs)
+        return solved or self._choose(view, deadline)
+
+    def _plays_for_match(self, view: View) -> bool:
+        scores = self.model_for(view.rules).header.scores
+        return self.options["match"] and is_near_the_end(view, scores)
+
+    def _search(self, view: View, thought: SearchRoot, moves: Array, deadline: float) -> Any:
+        header, for_match = self.model_for(view.rules).header, self._plays_for_match(view)
+        horizon, is_timed = thought.line.moves, math.isfinite(deadline)
+        work = math.inf if is_timed else affordable(self.options["work"], view._games)
+        size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
+
+        standing, guesses = None, thought.guesses
+        while work > guesses.moves_read and len(moves) > 1 and perf_counter() < deadline:
+            dearest = len(moves) * horizon + guesses.most_reads
+            number = math.ceil(min(size, (work - guesses.moves_read) / dearest))
+            worlds = guesses.draw(number, self._key())
+            points = thought.try_moves(worlds, moves, self._key())
+            work -= len(worlds) * len(moves) * horizon
+            values = plain = margins(points, view.side)
+            if for_match:
+                values = match_values(view, points, thought.line.unplayed, header.scores)
+            if standing is None:
+                prior = moves["rating"] * UNITS[view.rules.game == "tablanette"]
+                prior *= _slope(plain, values) if for_match else 1
+                standing = ActionStats(_PRIOR_WORLDS * prior, _STANDARD_ERRORS)
+            standing.add(values)
+            if standing.worlds >= 2 * _ROUND:
+                moves = moves[standing.drop_the_beaten()]
+            if standing.worlds >= _MOST_WORLDS and not is_timed:
+                break
+        return moves[standing.leader if standing else 0]
+
+
+def _slope(margin: Array, value: Array) -> float:
+    """What a point of margin is worth here, by least squares."""
+    off = margin - margin.mean()
+    return max(0.0, float((off * value).sum() / max((off * off).sum(), 1e-9)))

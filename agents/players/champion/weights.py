@@ -1,0 +1,112 @@
+"""The champion's weights: their shapes, their first values, and the form that the kernels read."""
+
+import itertools
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from tablanette_env.engine.api import MAX_SIDES
+from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
+
+from ...io.schema import Section, Whole
+from ...io.tensor_file import MisfitError, Tensors
+from ...nn.compiled.layers import LAYER
+from ...nn.compiled.simd import WIDTH, padded
+from .compiled import network
+from .compiled.network import LAYER_NAMES, ROWS, Net
+from .compiled.state import BELIEF_SIZE
+
+MIMIC = "mimic"  # the prefix of its layers' names
+_OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
+
+
+Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
+
+
+class Widths(Section):
+    """Of the champion's hidden layers."""
+
+    state: Width = 128
+    move: Width = 192
+    deep: Width = 64
+    belief: Width = 128
+    value: Width = 192
+
+
+def shapes(widths: Widths) -> dict[str, tuple[int, int]]:
+    """Each layer's inputs and outputs."""
+    chains = (
+        (network.STATE_INPUTS, widths.state, widths.move),
+        (network.MOVE_INPUTS, widths.move, widths.deep, widths.deep, 1),
+        (network.CLUE_INPUTS, widths.belief, WIDTH, BELIEF_SIZE),
+        (network.VALUE_INPUTS, widths.value, WIDTH, MAX_SIDES),
+    )
+    sizes = [pair for chain in chains for pair in itertools.pairwise(chain)]
+    return dict(zip(LAYER_NAMES, sizes, strict=True))
+
+
+def own_layers(weights: Tensors) -> Tensors:
+    """All but the mimic's."""
+    return {name: values for name, values in weights.items() if not name.startswith(f"{MIMIC}/")}
+
+
+def first_weights(widths: Widths, seed: int) -> Tensors:
+    """A layer's last row is its bias. The outputs start at 0."""
+    rng = np.random.default_rng(seed)
+    weights = {}
+    for name, (inputs, outputs) in shapes(widths).items():
+        weights[name] = np.zeros((inputs + 1, outputs), np.float32)
+        if name not in _OUTPUT_LAYERS:
+            weights[name][:-1] = rng.normal(0, (1.5 / inputs) ** 0.5, (inputs, outputs))
+    return weights
+
+
+class Packed:
+    """Weights in one flat array, with each thread's own scratch."""
+
+    def __init__(self, widths: Widths, weights: Tensors) -> None:
+        self._shapes = shapes(widths)
+        self.layers = np.zeros(len(LAYER_NAMES), LAYER)
+        size = units = 0
+        for number, (inputs, outputs) in enumerate(self._shapes.values()):
+            room = 1 if outputs == 1 else padded(outputs)
+            if number in (network.STATE, network.MOVE, network.CLUE, network.VALUE):
+                source, units = units, units + ROWS * inputs
+            else:
+                source = self.layers["result"][number - 1]
+            self.layers[number] = inputs, room, size, size + inputs * room, source, units
+            size += inputs * room + padded(room)
+            units += padded(ROWS * room)
+        self.unit_count = units
+        self.flat = aligned_zeros(size, np.float32)
+        self._units = per_thread(lambda: aligned_zeros(units, np.float32))
+        self.set(weights)
+
+    @property
+    def net(self) -> Net:
+        return Net(self.layers, self.flat, self._units())
+
+    def set(self, weights: Tensors) -> None:
+        wanted = {name: (inputs + 1, outputs) for name, (inputs, outputs) in self._shapes.items()}
+        if {name: values.shape for name, values in weights.items()} != wanted:
+            raise MisfitError
+        for number, name in enumerate(LAYER_NAMES):
+            matrix, bias = self._parts(self.flat, number)
+            padded = np.zeros((len(weights[name]), len(bias)), np.float32)
+            padded[:, : wanted[name][1]] = weights[name]
+            matrix[:], bias[:] = padded[:-1].reshape(matrix.shape), padded[-1]
+
+    def unpack(self, flat: Array) -> Tensors:
+        """The reverse of `set`, for weights or their gradient."""
+        tensors = {}
+        for number, (name, (inputs, outputs)) in enumerate(self._shapes.items()):
+            matrix, bias = self._parts(flat, number)
+            tensors[name] = np.vstack([matrix.reshape(inputs, -1), bias])[:, :outputs].copy()
+        return tensors
+
+    def _parts(self, flat: Array, number: int) -> tuple[Array, Array]:
+        """Views: the matrix as (inputs, blocks, lanes), and the bias."""
+        inputs, outputs, matrix, bias, _, _ = self.layers[number].item()
+        blocks = flat[matrix:bias].reshape(-1, inputs, min(outputs, WIDTH))
+        return blocks.transpose(1, 0, 2), flat[bias : bias + outputs]

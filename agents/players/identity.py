@@ -1,0 +1,107 @@
+"""What an agent is, as results record it, and as the arena recognises it again."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+from tablanette_env import Agent
+from tablanette_env.bots import Bot
+
+from ..nn.model_file import ModelHeader
+from .built_in import BUILT_IN
+from .champion.model import ChampionHeader
+from .champion.players import Champion, ChampionNet
+from .models import Model
+from .policy import PolicyAgent
+from .sb3 import StockPolicy
+from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
+from .search.openspiel import OpenSpielIsmcts
+from .search.players import Search, Searcher
+
+_ORIGIN = "_tablanette_origin"
+
+
+@dataclasses.dataclass(frozen=True)
+class Identity:
+    kind: str  # "bot" (a yardstick), "built-in", "model" or "own"
+    source: str  # a built-in's name, a model's path, or the user's class or factory
+    options: dict[str, Any]
+    version: str | None = None
+    weights_sha256: str | None = None
+
+    @property
+    def key(self) -> str | None:
+        """Equal for agents that play alike. None if nothing vouches for that."""
+        if self.version is None:
+            return None
+        return json.dumps(
+            [self.weights_sha256 or self.source, self.version, self.options], sort_keys=True
+        )
+
+    @property
+    def description(self) -> str:
+        """For all but the user's own agents, what `load` takes to make it again."""
+        defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else {}
+        if self.kind == "model" and "search" in self.options:
+            defaults = BUILT_IN["champion" if self.options["search"] else "champion-net"].options
+        shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
+        return self.source + "".join(f",{k}={json.dumps(v)}" for k, v in shown.items())
+
+
+def note_origin(agent: Agent, source: str, options: dict[str, Any]) -> None:
+    """Remember how `load` made an agent, if it has room for that."""
+    if hasattr(agent, "__dict__"):
+        vars(agent)[_ORIGIN] = source, options
+
+
+def training_of(agent: Agent) -> ModelHeader | ChampionHeader | None:
+    """The header of an agent that was trained for one table."""
+    core = without_endgame(agent)
+    if isinstance(core, ChampionNet):
+        return None if core.model is None else core.model.header
+    return core.header if isinstance(core, Model) else None
+
+
+def identify(agent: Agent) -> Identity:
+    core = without_endgame(agent)
+    identity = _identify_core(core)
+    if not isinstance(agent, WithEndgame):
+        has_default = isinstance(core, Search | Champion) and identity.kind != "own"
+        options = identity.options | ({"endgame": False} if has_default else {})
+        return dataclasses.replace(identity, options=options)
+    version = identity.version and f"{identity.version}, solver {SOLVER_VERSION}"
+    options = identity.options | {"endgame": True}
+    return dataclasses.replace(identity, version=version, options=options)
+
+
+def _identify_core(agent: Agent) -> Identity:
+    own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
+    if type(agent) is PolicyAgent:
+        own_class = "agents.policy:PolicyAgent"  # as stored blocks know it
+    source, options = getattr(agent, _ORIGIN, (own_class, {}))
+    if type(agent) is Model:
+        path = str(Path(agent.name).resolve())
+        return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
+    if isinstance(agent, ChampionNet) and type(agent) in (Champion, ChampionNet):
+        kind, source, options = "built-in", agent.name, agent.options
+        if agent.model is not None:
+            kind, source = "model", str(Path(agent.model.name).resolve())
+            options = {"search": isinstance(agent, Champion)} | options
+        return Identity(
+            kind, source, options, str(BUILT_IN[agent.name].version), agent.weights_sha256
+        )
+    if isinstance(agent, PolicyAgent) and isinstance(agent.policy, StockPolicy):
+        name, weights = agent.policy.__name__, agent.policy.weights_sha256
+        return Identity("own", name, {"sample": agent.sample}, "1", weights)
+    if source in BUILT_IN:
+        kind = "bot" if isinstance(agent, Bot) else "built-in"
+        options = agent.options if isinstance(agent, Searcher | OpenSpielIsmcts) else {}
+        return Identity(kind, source, options, str(BUILT_IN[source].version))
+
+    version = getattr(agent, "version", None)
+    if isinstance(agent, PolicyAgent):
+        options = options | {"sample": agent.sample, "previews": agent.previews}
+        version = getattr(agent.policy, "version", version)
+    plain = json.loads(json.dumps(options, default=repr))
+    return Identity("own", source, plain, None if version is None else str(version))

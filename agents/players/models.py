@@ -1,0 +1,75 @@
+"""The agent that plays from a model file."""
+
+import warnings
+from pathlib import Path
+
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.descriptions import describe
+from tablanette_env.printing import printable
+
+from ..io.own_code import untrusted
+from ..io.tensor_file import MisfitError, digest
+from ..nn.model_file import ModelHeader, misfit, read_model
+from .network_policy import WeightsPolicy
+from .policy import Policy, PolicyAgent
+
+
+class TableCheck:
+    """Refuses another game or number of players, and warns once of other house rules."""
+
+    _has_warned = False
+
+    def __call__(self, name: str, own: Rules, rules: Rules) -> None:
+        if (rules.game, rules.players) != (own.game, own.players):
+            raise TablanetteError(
+                f"{name} was trained for {own}, and cannot play {rules}. Play its own game, "
+                f"or train another model with game={rules.game} players={rules.players}."
+            )
+        if rules != own and not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"{name} was trained under other house rules ({own}), and may play these "
+                f"({rules}) less well.",
+                stacklevel=3,
+            )
+
+
+class Model(PolicyAgent):
+    def __init__(
+        self,
+        name: str,
+        header: ModelHeader,
+        policy: Policy,
+        weights_sha256: str,
+        sample: bool,
+    ) -> None:
+        super().__init__(policy, header.previews, sample, seed=None)
+        self.name = name
+        self.header = header
+        self.weights_sha256 = weights_sha256
+        self._check = TableCheck()
+
+    @property
+    def rules(self) -> Rules:
+        """The rules that it was trained under."""
+        return self.header.rules
+
+    def check_rules(self, rules: Rules) -> None:
+        self._check(self.name, self.rules, rules)
+
+    def __repr__(self) -> str:
+        return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")
+
+
+def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Model:
+    header, weights = read_model(path)
+    if header.network.is_own and not trust_code:
+        raise untrusted(f"The model {path}", header.network.kind)
+
+    try:
+        policy = WeightsPolicy(
+            describe(header.rules.game), header.network, header.previews, weights
+        )
+    except MisfitError:
+        raise misfit(path, header) from None
+    return Model(str(path), header, policy, digest(weights), sample)

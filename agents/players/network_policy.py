@@ -1,0 +1,51 @@
+"""A network's weights as a policy for `from_policy`."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tablanette_env import Games
+from tablanette_env.descriptions import GameDescription
+from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.threads import ONE_THREAD, Threads
+from tablanette_env.observations import Observation
+from tablanette_env.sparse import SparseObservation, from_dense, observe
+
+from ..io.tensor_file import Tensors
+from ..nn.config import NetworkConfig
+from ..nn.packed import PackedScorer
+from .policy import DirectPolicy
+
+
+class WeightsPolicy(DirectPolicy):
+    """A scorer runs compiled, and loads no torch. Weights that do not fit raise a MisfitError."""
+
+    def __init__(
+        self, game: GameDescription, config: NetworkConfig, previews: bool, weights: Tensors
+    ) -> None:
+        self._game, self._previews = game, previews
+        self._score: Callable[[SparseObservation, Threads], tuple[Array, Array]]
+        if config.kind == "scorer":
+            packed = PackedScorer(game, config, previews)
+            packed.set_weights(weights)
+            self._score = packed.score
+        else:
+            from ..nn.networks import rebuild_network
+
+            self._score = rebuild_network(config, previews, game, weights).run
+
+    def __call__(self, observations: Observation, masks: Array) -> Array:
+        return self._logits(
+            from_dense(self._game, observations, masks, self._previews), ONE_THREAD
+        )[0]
+
+    def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
+        return self._logits(observe(games, games._pick(where), self._previews), games._threads)
+
+    def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
+        size = len(seen.inputs)
+        legal = np.repeat(np.arange(size), np.diff(seen.starts)), seen.actions
+        shape = size, len(self._game.actions)
+        logits, masks = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
+        logits[legal], masks[legal] = self._score(seen, threads)[0], True
+        return logits, masks

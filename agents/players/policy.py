@@ -1,0 +1,81 @@
+"""Turns a function from observations to logits into an agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tablanette_env import Games
+from tablanette_env.agent import Agent, BatchAgent
+from tablanette_env.errors import TablanetteError, shown, true_or_false
+from tablanette_env.jit.arrays import Array
+from tablanette_env.observations import Observation
+
+Policy: TypeAlias = Callable[[Observation, Array], Any]
+
+_LIMIT = 1e30  # infinite logits are brought within this, so a masked action is always the worst
+
+
+class DirectPolicy(ABC):
+    """A policy that can also observe games itself, in a form that costs less."""
+
+    @abstractmethod
+    def __call__(self, observations: Observation, masks: Array) -> Array: ...
+
+    @abstractmethod
+    def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
+        """The logits and masks of the seats to move."""
+
+
+class PolicyAgent(BatchAgent):
+    def __init__(self, policy: Policy, previews: bool, sample: bool, seed: int | None) -> None:
+        if not callable(policy):
+            raise TablanetteError(f"Expected fn(observations, masks), not {shown(policy)}.")
+        self.policy = policy
+        self.previews = true_or_false("previews", previews)
+        self.sample = true_or_false("sample", sample)
+        super().__init__(seed)
+
+    def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
+        return self._pick(self.policy(observations, masks.copy()), masks, uniforms)
+
+    def act_in(self, games: Games, where: Array, uniforms: Array) -> Array:
+        if isinstance(self.policy, DirectPolicy):
+            return self._pick(*self.policy.in_games(games, where), uniforms)
+        return super().act_in(games, where, uniforms)
+
+    def _pick(self, output: Any, masks: Array, uniforms: Array) -> Array:
+        logits = self._legal_logits(output, masks)
+        if self.sample:
+            weights = np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1)
+            logits = weights > uniforms[:, None] * weights[:, -1:]
+        actions: Array = logits.argmax(axis=1)
+        return actions
+
+    def _legal_logits(self, output: Any, masks: Array) -> Array:
+        logits = np.asarray(output.detach().cpu().double() if hasattr(output, "detach") else output)
+        if logits.shape != masks.shape or logits.dtype.kind not in "biuf":
+            raise TablanetteError(
+                f"The policy must return a logit for each game and action, shape {masks.shape}, "
+                f"not shape {logits.shape} of {logits.dtype}."
+            )
+        logits = np.where(masks, logits.astype(np.float64).clip(-_LIMIT, _LIMIT), -np.inf)
+        if np.isnan(logits).any():
+            raise TablanetteError("The policy returned NaN for a legal action. Check its weights.")
+        return logits
+
+    def __repr__(self) -> str:
+        return f"<Policy {getattr(self.policy, '__name__', type(self.policy).__name__)}>"
+
+
+def from_policy(
+    fn: Policy, *, previews: bool = True, sample: bool = False, seed: int | None = None
+) -> Agent:
+    """An agent that plays by `fn(observations, masks) -> logits`, for many games at once.
+
+    `observations` is a dict of NumPy arrays with a row for each game, and `masks` is (games, 46)
+    bool. The logits, an array or a tensor of that shape, need not be masked. The agent takes the
+    most probable legal action, or with `sample` draws one.
+    """
+    return PolicyAgent(fn, previews, sample, seed)

@@ -1,0 +1,181 @@
+"""Makes an agent of a `MaskablePPO` that a user trained on one of our environments."""
+
+import contextlib
+import copy
+import functools
+import os
+import pickle
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from tablanette_env import TablanetteError
+from tablanette_env.descriptions import GAMES
+from tablanette_env.envs import spaces
+from tablanette_env.errors import shown
+from tablanette_env.jit.arrays import Array
+from tablanette_env.observations import Observation
+
+from ..io.files import require_readable, user_path
+from ..io.tensor_file import digest
+from .policy import PolicyAgent
+
+
+class Sb3Model(Protocol):
+    """Stands for `MaskablePPO` in annotations, as naming that would load torch."""
+
+    num_timesteps: int
+
+
+class StockPolicy:
+    """A frozen copy, on the CPU, with the statistics of any `VecNormalize` around it."""
+
+    def __init__(self, policy: Any, name: str, normalize: Any = None) -> None:
+        # The distribution holds tensors of the last update, which cannot be copied.
+        latest = getattr(policy.action_dist, "distribution", policy.optimizer)
+        left_out = {id(policy.optimizer): None, id(latest): None}
+        self._policy = copy.deepcopy(policy, left_out).cpu()
+        self._policy.set_training_mode(False)
+        self.__name__ = name
+        self._normalize = normalize and _statistics_of(normalize)
+        tensors = {key: values.numpy() for key, values in self._policy.state_dict().items()}
+        if normalize is not None:
+            tensors["limits"] = np.array([normalize.clip_obs, normalize.epsilon])
+            tensors |= {k: np.array([v.mean, v.var]) for k, v in normalize.obs_rms.items()}
+        self.weights_sha256 = digest(tensors)
+
+    def __call__(self, observations: Observation, masks: Array) -> Array:
+        import torch
+
+        if self._normalize is not None:
+            observations = observations | {
+                k: f(observations[k]) for k, f in self._normalize.items()
+            }
+        with torch.no_grad():
+            tensors = self._policy.obs_to_tensor(observations)[0]
+            return self._policy.get_distribution(tensors).distribution.logits.numpy()
+
+
+def _statistics_of(wrapper: Any) -> dict[str, Callable[[Array], Array]]:
+    """By key, what it does to observations now. Its own statistics go on changing."""
+    return {
+        key: functools.partial(
+            _normalized, rms.mean.copy(), np.sqrt(rms.var + wrapper.epsilon), wrapper.clip_obs
+        )
+        for key, rms in wrapper.obs_rms.items()
+    }
+
+
+def _normalized(mean: Array, deviation: Array, limit: float, values: Array) -> Array:
+    return np.clip((values - mean) / deviation, -limit, limit).astype(np.float32)
+
+
+def is_sb3_model(agent: object) -> bool:
+    module = sys.modules.get("stable_baselines3.common.base_class")
+    return module is not None and isinstance(agent, module.BaseAlgorithm)
+
+
+def is_sb3_file(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def from_sb3_model(
+    model: Any, name: str, trust_code: bool, sample: bool = False, vecnormalize: Any = None
+) -> PolicyAgent:
+    from sb3_contrib import MaskablePPO
+
+    if not isinstance(model, MaskablePPO):
+        raise TablanetteError(
+            f"{name} is no MaskablePPO. Make it an agent with agents.from_policy."
+        )
+    previews = "previews" in getattr(model.observation_space, "spaces", ())
+    own_spaces = [
+        (spaces.observation_space(game, previews, floats), spaces.action_space(game))
+        for game in GAMES.values()
+        for floats in (False, True)
+    ]
+    if (model.observation_space, model.action_space) not in own_spaces:
+        raise TablanetteError(
+            f"{name} was not trained on this environment's own observations and actions. If "
+            "wrappers changed them, do the same in a function for agents.from_policy. A frame "
+            "stack needs a memory, so write a class whose choose(view) stacks those of a Turn."
+        )
+    normalize = _normalization(model, name, vecnormalize, trust_code)
+    return PolicyAgent(StockPolicy(model.policy, name, normalize), previews, sample, seed=None)
+
+
+def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
+    """The `VecNormalize` that changed the model's observations, or None if it saw ours."""
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    wrapper = model.get_vec_normalize_env() if given is None else given
+    if isinstance(given, str | os.PathLike):
+        _require_trust(path := user_path(given), "the statistics of a VecNormalize", trust_code)
+        with _unpickling(path, "VecNormalize"):
+            wrapper = pickle.loads(path.read_bytes())
+    if wrapper is not None and not (
+        isinstance(wrapper, VecNormalize) and wrapper.observation_space == model.observation_space
+    ):
+        raise TablanetteError(f"{shown(given)} is not the VecNormalize that {name} learned under.")
+    if wrapper is not None and wrapper.norm_obs:
+        return wrapper
+    # A saved model keeps no wrapper, but it does keep the last observation that it was given.
+    last, was_wrapped = model._last_obs, model._last_original_obs is not None
+    fix = (
+        "Save the statistics with envs.save(FILE), and add the option vecnormalize=FILE. For "
+        "another wrapper, make the same change in a function for agents.from_policy."
+    )
+    if last is not None and not _are_ours(last, model.observation_space):
+        wrappers = "VecNormalize" if was_wrapped else "a wrapper"
+        raise TablanetteError(f"{name} learned from observations that {wrappers} changed. {fix}")
+    if last is None and was_wrapped and wrapper is None:
+        warnings.warn(
+            f"{name} learned under VecNormalize. If that changed its observations, it will not "
+            f"play as it did. {fix}",
+            stacklevel=1,
+        )
+    return None
+
+
+def _are_ours(observations: Observation, space: Any) -> bool:
+    is_whole = all((values % 1 == 0).all() for k, values in observations.items() if k != "totals")
+    return is_whole and all(
+        ((values >= 0) & (values <= space[key].high)).all() for key, values in observations.items()
+    )
+
+
+def load_sb3_file(path: Path, trust_code: bool, **options: Any) -> PolicyAgent:
+    _require_trust(path, "a Stable-Baselines3 .zip", trust_code)
+    from sb3_contrib import MaskablePPO
+
+    from ..nn.devices import own_globals
+
+    with _unpickling(path, "MaskablePPO"), own_globals(1):  # new layers draw their weights
+        model = MaskablePPO.load(path, device="cpu", seed=None)
+    return from_sb3_model(model, str(path), trust_code, **options)
+
+
+def _require_trust(path: Path, what: str, trust_code: bool) -> None:
+    if not trust_code:
+        raise TablanetteError(
+            f"{path} is not loaded, as reading {what} runs code from it. If you trust it, add "
+            "--trust-code (in Python, trust_code=True)."
+        )
+
+
+@contextlib.contextmanager
+def _unpickling(path: Path, what: str) -> Iterator[None]:
+    if not path.exists():
+        raise TablanetteError(f"There is no file {path}. Check the path.")
+    require_readable(path)
+    try:
+        yield
+    except Exception as error:  # unpickling can raise anything
+        raise TablanetteError(
+            f"{path} is damaged, needs a module that cannot be imported, or is no saved "
+            f"{what} ({type(error).__name__}: {str(error)[:200]})."
+        ) from None

@@ -1,0 +1,1 @@
+"""Players that look ahead: an exact solver, determinized search, and information-set MCTS."""

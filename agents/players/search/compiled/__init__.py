@@ -1,0 +1,1 @@
+"""The search players' kernels. Each starts from a view's record, which hides the unseen cards."""

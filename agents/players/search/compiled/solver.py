@@ -1,0 +1,243 @@
+"""Alpha-beta over the last batch of a two-player deal, with a transposition table.
+
+It is negamax, on an explicit stack because Numba cannot cache recursion reliably. A value is the
+deal's final margin for the seat to move, or its payoff where a table of those is given.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from tablanette_env.engine import api as engine
+from tablanette_env.engine.api import (
+    CAPTURES_WEIGHED,
+    CARDS,
+    GAME,
+    LARGEST_HAND,
+    NOBODY,
+    Game,
+    Work,
+)
+from tablanette_env.jit.arrays import Array, per_thread
+from tablanette_env.jit.compiler import compiled, kernel
+from tablanette_env.jit.streams import random_word
+
+from .moves import MOVE, list_moves, room_for
+
+UNSOLVED = 1 << 20
+_OPEN = UNSOLVED + 1  # the position has moves left to try
+_INFINITY = 1 << 16
+_PLIES = 2 * LARGEST_HAND
+_ENTRIES = 1 << 15
+
+_FRAME = np.dtype([(name, np.int64) for name in ("beta", "best", "best_move", "listed", "tried")])
+# Positions are stored whole, so none can be mistaken for another. Bounds are on the margin still
+# to come, which lets lines that scored differently on the way share an entry.
+_ENTRY = np.dtype(
+    [
+        *((name, np.int64) for name in ("hand", "other_hand", "table", "rest", "search", "taken")),
+        *((name, np.int32) for name in ("low", "high", "kind", "unused")),
+    ]
+)
+_MEMORY = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.int64)])
+BY_MARGIN = np.zeros((0, 0), np.int16)  # as `payoffs`
+
+
+@per_thread
+def scratch() -> tuple[Array, ...]:
+    """The last arguments of `solve`. Nothing in them affects a result."""
+    return (
+        np.zeros(_PLIES + 1, GAME),
+        np.zeros(_PLIES, _FRAME),
+        np.zeros((_PLIES, room_for(CAPTURES_WEIGHED)), MOVE),
+        np.zeros(_ENTRIES, _ENTRY),
+        np.zeros(1, _MEMORY),
+    )
+
+
+@kernel
+def solve(
+    games: Array,
+    limit: int,
+    payoffs: Array,
+    work: Array,
+    stack: Array,
+    frames: Array,
+    moves: Array,
+    entries: Array,
+    memory: Array,
+) -> tuple[int, int, int]:
+    """(value, kind, taken) of the best move, or UNSOLVED once `limit` moves have been listed.
+
+    `payoffs` has seat 0's for each pair of final scores, and seat 1 gets its negative.
+    """
+    effort = memory[0]
+    effort.search += 1
+    effort.spent, effort.by_margin = 0, len(payoffs) == 0
+    stack[0] = games[0]
+    # MTD(f): each search asks only whether the value reaches `beta`, which cuts far more.
+    low, high, kind, taken = -_INFINITY, _INFINITY, 0, 0
+    value = _payoff(games[0], games[0].to_move, payoffs)
+    while low < high:
+        beta = value + 1 if value == low else value
+        value = _search(beta, limit, payoffs, stack, frames, moves, entries, effort, work[0])
+        if value == UNSOLVED:
+            return UNSOLVED, 0, 0
+        if value < beta:
+            high = value
+        else:
+            best = moves[0, frames[0].best_move]
+            low, kind, taken = value, best.kind, best.taken
+    return low, kind, taken
+
+
+@compiled
+def _search(
+    beta: int,
+    limit: int,
+    payoffs: Array,
+    stack: Array,
+    frames: Array,
+    moves: Array,
+    entries: Array,
+    effort: Any,
+    work: Work,
+) -> int:
+    """A lower bound on the value of `stack[0]` if that reaches `beta`, and else an upper one."""
+    depth = 0
+    while True:
+        game = stack[depth]
+        if game.to_move == NOBODY:
+            value = _payoff(game, (stack[0].to_move + depth) & 1, payoffs)
+        else:
+            value = _open(game, beta, frames[depth], moves[depth], entries, effort, work)
+        if value == UNSOLVED or effort.spent > limit:
+            return UNSOLVED
+        while value != _OPEN and depth > 0:
+            depth -= 1
+            value = _learn(stack[depth], -value, frames[depth], moves[depth], entries, effort)
+        frame = frames[depth]
+        if value != _OPEN:
+            return value
+
+        move = _next_move(frame, moves[depth])
+        beta = 1 - frame.beta
+        stack[depth + 1] = stack[depth]
+        depth += 1
+        engine.make_move_of_kinds(stack[depth], move.kind, move.taken)
+
+
+@compiled
+def _margin(game: Game, seat: int) -> int:
+    return engine.score(game.tally, seat) - engine.score(game.tally, 1 - seat)
+
+
+@compiled
+def _payoff(game: Game, seat: int, payoffs: Array) -> int:
+    if len(payoffs) == 0:
+        return _margin(game, seat)
+    most = len(payoffs) - 1
+    return (1 - 2 * seat) * payoffs[
+        min(most, engine.score(game.tally, 0)), min(most, engine.score(game.tally, 1))
+    ]
+
+
+@compiled
+def _banked(game: Game, effort: Any) -> int:
+    """The part of the value that entries leave out. Payoffs do not add up, so they have none."""
+    return _margin(game, game.to_move) if effort.by_margin else 0
+
+
+@compiled
+def _entry(game: Game, entries: Array, effort: Any) -> Any:
+    """The position's entry, made blank if its place held another."""
+    hand, other_hand = (
+        engine.counts_of(game.hands[game.to_move]),
+        engine.counts_of(game.hands[1 - game.to_move]),
+    )
+    table = engine.counts_of(game.table)
+    rest = game.tally[CARDS, 0] | game.tally[CARDS, 1] << 8 | (game.last_capturer + 1) << 16
+    rest |= game.last_sweep << 24
+    if not effort.by_margin:
+        rest |= (engine.score(game.tally, 0) + 0) << 36 | (engine.score(game.tally, 1) + 0) << 48
+    place = random_word(random_word(random_word(hand, other_hand), table), rest)
+    entry = entries[place & (_ENTRIES - 1)]
+    is_same = entry.hand == hand and entry.other_hand == other_hand and entry.table == table
+    if not (is_same and entry.rest == rest and entry.search == effort.search):
+        entry.hand, entry.other_hand, entry.table, entry.rest = hand, other_hand, table, rest
+        entry.search, entry.low, entry.high, entry.kind = effort.search, -_INFINITY, _INFINITY, -1
+    return entry
+
+
+@compiled
+def _open(
+    game: Game,
+    beta: int,
+    frame: Any,
+    moves: Array,
+    entries: Array,
+    effort: Any,
+    work: Work,
+) -> int:
+    """The position's value if the table settles it. Otherwise list its moves, and return _OPEN."""
+    entry, so_far = _entry(game, entries, effort), _banked(game, effort)
+    if so_far + entry.low >= beta:
+        return so_far + entry.low
+    if so_far + entry.high < beta:
+        return so_far + entry.high
+
+    listed, is_whole = list_moves(game, CAPTURES_WEIGHED, moves, work)
+    if not is_whole:
+        return UNSOLVED
+    effort.spent += listed
+    frame.beta, frame.best, frame.listed, frame.tried = beta, -_INFINITY, listed, 0
+    table = engine.counts_of(game.table)
+    for index in range(listed):
+        move = moves[index]
+        if move.kind == entry.kind and move.taken == entry.taken:
+            move.rating = _INFINITY
+        else:
+            move.rating = _promise(game, move.kind, table, move.taken, work)
+    return _OPEN
+
+
+@compiled
+def _promise(game: Game, kind: int, table: int, taken: int, work: Work) -> int:
+    """Moves are tried in the order of their gain less that of the best reply."""
+    promise = engine.gain(game, kind, table, taken)
+    hand = engine.counts_of(game.hands[1 - game.to_move])
+    if engine.size(hand) > 3:  # nearer the end, looking at the reply costs more than it saves
+        after = table - taken if taken else table + engine.one(kind)
+        promise -= engine.best_gain(hand, engine.cached_replies(game, after, work), work)
+    return promise
+
+
+@compiled
+def _next_move(frame: Any, moves: Array) -> Any:
+    """The most promising untried move. Most nodes are cut early, so this beats sorting."""
+    best = frame.tried
+    for index in range(frame.tried + 1, frame.listed):
+        if moves[index].rating > moves[best].rating:
+            best = index
+    move, other = moves[frame.tried], moves[best]
+    move.kind, other.kind = other.kind, move.kind
+    move.taken, other.taken = other.taken, move.taken
+    move.rating, other.rating = other.rating, move.rating
+    frame.tried += 1
+    return move
+
+
+@compiled
+def _learn(game: Game, value: int, frame: Any, moves: Array, entries: Array, effort: Any) -> int:
+    """Take in the value of the move just tried. Returns the position's value, or _OPEN."""
+    if value > frame.best:
+        frame.best, frame.best_move = value, frame.tried - 1
+    if frame.best < frame.beta and frame.tried < frame.listed:
+        return _OPEN
+    entry, to_come = _entry(game, entries, effort), frame.best - _banked(game, effort)
+    if frame.best >= frame.beta:
+        entry.low = to_come
+        entry.kind, entry.taken = moves[frame.best_move].kind, moves[frame.best_move].taken
+    else:
+        entry.high = to_come
+    return frame.best

@@ -1,0 +1,99 @@
+"""Single-observer information-set Monte Carlo tree search.
+
+One tree, whose edges are the public moves, serves all worlds. A child is judged by UCB1, with the
+number of times that its move was legal in place of its parent's visits.
+"""
+
+import math
+
+import numpy as np
+
+from tablanette_env.engine.api import MAX_SIDES, NOBODY, Game, make_move_of_kinds
+from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.compiler import compiled, kernel
+from tablanette_env.jit.streams import below, random_word
+
+from .moves import list_moves
+from .playouts import Weights, judge, play_out
+
+ROOT = 0  # as a child or sibling, it means that there is none
+CAPTURES_IN_TREE = 16  # for each card
+
+NODE = np.dtype(
+    [
+        *((name, np.int64) for name in ("kind", "taken", "side")),  # of the move that leads here
+        *((name, np.int64) for name in ("parent", "child", "sibling", "visits", "chances")),
+        ("total", np.float64),  # of that side's margins
+    ]
+)
+
+
+@kernel
+def grow_tree(
+    worlds: Array,
+    nodes: Array,
+    used: int,
+    exploration: float,
+    weights: Weights,
+    key: int,
+    moves: Array,
+    margins: Array,
+    work: Array,
+) -> int:
+    """One iteration in each world, which it plays out in place. Returns the nodes now in use.
+
+    `nodes` is zeroed past `used`, and has room for one more for each world. `margins` is
+    (MAX_SIDES,) float64 scratch.
+    """
+    for number in range(len(worlds)):
+        world, node, is_new = worlds[number], ROOT, False
+        while world.to_move != NOBODY and not is_new:
+            listed, _ = list_moves(world, CAPTURES_IN_TREE, moves, work[0])
+            child, untried = _select(nodes, node, moves, listed, exploration)
+            if untried:
+                child, used, is_new = used, used + 1, True
+                move = moves[below(random_word(key, number), untried)]
+                _attach(nodes, node, child, world, move.kind, move.taken)
+            node = child
+            make_move_of_kinds(world, nodes[node].kind, nodes[node].taken)
+
+        play_out(world, weights, work[0])
+        for side in range(MAX_SIDES):
+            margins[side] = judge(world, side, weights, work[0]) if side < world.sides else 0.0
+        while node != ROOT:
+            nodes[node].visits += 1
+            nodes[node].total += margins[nodes[node].side]
+            node = nodes[node].parent
+    return used
+
+
+@compiled
+def _select(
+    nodes: Array, parent: int, moves: Array, listed: int, exploration: float
+) -> tuple[int, int]:
+    """The legal child of highest bound, and how many moves have no child. Those come first."""
+    best, best_bound, untried = ROOT, -math.inf, 0
+    for index in range(listed):
+        kind, taken = moves[index].kind, moves[index].taken
+        child = nodes[parent].child
+        while child != ROOT and (nodes[child].kind != kind or nodes[child].taken != taken):
+            child = nodes[child].sibling
+        if child == ROOT:
+            moves[untried].kind, moves[untried].taken = kind, taken
+            untried += 1
+        else:
+            node = nodes[child]
+            node.chances += 1
+            doubt = math.sqrt(math.log(node.chances) / node.visits)
+            bound = node.total / node.visits + exploration * doubt
+            if bound > best_bound:
+                best, best_bound = child, bound
+    return best, untried
+
+
+@compiled
+def _attach(nodes: Array, parent: int, child: int, world: Game, kind: int, taken: int) -> None:
+    node = nodes[child]
+    node.kind, node.taken, node.side = kind, taken, world.to_move % world.sides
+    node.parent, node.sibling, node.chances = parent, nodes[parent].child, 1
+    nodes[parent].child = child

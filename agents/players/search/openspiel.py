@@ -1,0 +1,56 @@
+"""OpenSpiel's own ISMCTS bot as an agent: a baseline in which this project has no hand."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from tablanette_env import Move, Rules, Turn, View
+from tablanette_env.agent import SeededAgent
+from tablanette_env.errors import positive_number, whole_number
+
+MAX_SIMULATIONS = 100_000
+_POINTS = {"tablic": 10.0, "tablanette": 40.0}  # the unit of `exploration`: a margin's spread
+
+
+class OpenSpielIsmcts(SeededAgent):
+    """The Python bot, with one random rollout for each simulation. The C++ one needs a C++ game."""
+
+    def __init__(self, simulations: int = 100, exploration: float = 1.0) -> None:
+        self._simulations = whole_number("simulations", simulations, 2, MAX_SIMULATIONS)
+        self._exploration = positive_number("exploration", exploration)
+        self.options = {"simulations": self._simulations, "exploration": self._exploration}
+        _game(Rules.preset())  # says at once if OpenSpiel is missing
+        super().__init__()
+
+    def choose(self, view: View) -> Move:
+        from open_spiel.python.algorithms import ismcts, mcts
+
+        from tablanette_env.openspiel.state import State
+
+        turn, game, steps = Turn(view, previews=False), _game(view.rules), list[int]()
+        self._rng[0, 0] += 1
+        rng = np.random.RandomState(np.random.MT19937(self._rng[0, 0]))
+
+        def world(*_: object) -> State:
+            state = State(game, view.sample_deal(rng))
+            for action in steps:
+                state.apply_action(action)
+            return state
+
+        exploration = self._exploration * _POINTS[view.rules.game]
+        evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
+        bot = ismcts.ISMCTSBot(game, evaluator, exploration, self._simulations, random_state=rng)
+        bot.set_resampler(world)
+        while True:
+            steps.append(int(bot.step(world())))
+            if (move := turn.step(steps[-1])) is not None:
+                return move
+
+
+@functools.cache
+def _game(rules: Rules) -> Any:
+    from tablanette_env.openspiel import pyspiel
+    from tablanette_env.openspiel.game import parameters_of
+
+    return pyspiel.load_game(rules.game, parameters_of(rules) | {"previews": False})

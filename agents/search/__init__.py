@@ -1,1 +1,0 @@
-"""Players that look ahead: an exact solver, sampling search, and information-set MCTS."""

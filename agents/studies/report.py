@@ -1,0 +1,93 @@
+"""A study's HTML report, with its pictures of the final margins and the learning curves."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import yaml
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from tablanette_env import TablanetteError
+from tablanette_env.jit.arrays import Array
+
+from ..io.figures import as_png, as_text
+from ..io.html import render
+from ..training.progress_file import read_columns, read_progress
+from ..training.run_folder import RunFolder
+from .design import spelled
+from .results import Study, method, opponents_of, summary_rows
+
+_STYLES = ("-", "--", ":", "-.")  # for when the colours run out
+
+
+def render_page(study: Study, folder: Path) -> bytes:
+    return render(
+        "studies/report.html",
+        result=study,
+        method=method(study),
+        margins=[(o, summary_rows(study, o), draw_margins(study, o)) for o in opponents_of(study)],
+        curves=draw_curves(study, folder),
+        base=yaml.safe_dump(study.base, sort_keys=False, allow_unicode=True),
+        spelled=spelled,
+    )
+
+
+def draw_margins(study: Study, opponent: str) -> bytes:
+    rows = [margins for margins in study.results if margins.opponent == opponent]
+    figure = Figure(figsize=(9, 1.1 + 0.42 * len(rows)), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    for place, margins in enumerate(rows):
+        seeds = [margin for margin in margins.by_seed if margin is not None]
+        if margins.margin_ci:
+            axes.hlines(place, *margins.margin_ci, color=_colour(place), linewidth=9, alpha=0.25)
+        axes.plot(seeds, [place] * len(seeds), "o", color=_colour(place), markersize=5)
+        if margins.margin is not None:
+            axes.plot(margins.margin, place, "|", color="black", markersize=16)
+    axes.set_yticks(range(len(rows)), [as_text(margins.variant, 60) for margins in rows])
+    axes.set(
+        xlabel=f"margin over {as_text(opponent)}, points per deal", ylim=(len(rows) - 0.5, -0.5)
+    )
+    axes.grid(axis="x", alpha=0.3)
+    return as_png(figure)
+
+
+def draw_curves(study: Study, folder: Path) -> bytes:
+    (unit,) = study.budget
+    figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
+    axes, lines, later = figure.subplots(), {}, []
+    for place, variant in enumerate(study.variants):
+        runs = [run for run in study.runs if run.variant == variant and not run.error]
+        found = (_curve(folder / run.folder, unit) for run in runs)
+        curves = [curve for curve in found if len(curve) > 1]
+        style: dict[str, Any] = {
+            "color": _colour(place),
+            "linestyle": _STYLES[place // 10 % len(_STYLES)],
+        }
+        for curve in curves:
+            axes.plot(*curve.T, linewidth=0.7, alpha=0.45, **style)
+            later += curve[1:, 1].tolist()
+        if curves:
+            along = min(curves, key=lambda curve: curve[-1, 0])[:, 0]  # as far as all have come
+            mean = np.mean([np.interp(along, *curve.T) for curve in curves], axis=0)
+            (lines[as_text(variant, 60)],) = axes.plot(along, mean, linewidth=2.2, **style)
+    if later and (height := max(later) - min(later)):  # the untrained start would flatten the rest
+        axes.set_ylim(min(later) - 0.15 * height, max(later) + 0.08 * height)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.set(xlabel=unit, ylabel="margin on validation decks, points per deal")
+    axes.grid(alpha=0.3)
+    if lines:
+        figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False)
+    return as_png(figure)
+
+
+def _curve(run: Path, unit: str) -> Array:
+    with contextlib.suppress(TablanetteError):  # a log that a spreadsheet has rewritten
+        return read_columns(read_progress(RunFolder(run).progress), unit, "validation_margin")
+    return np.zeros((0, 2))
+
+
+def _colour(place: int) -> tuple[float, ...]:
+    return tuple(matplotlib.colormaps["tab10"](place % 10))

@@ -1,0 +1,1 @@
+"""One trainer, with configs, validation, logs and checkpoints, for any plug-in algorithm."""

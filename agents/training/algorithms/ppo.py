@@ -1,0 +1,228 @@
+"""PPO with action masks: against fixed opponents, or in self-play with a pool of past selves."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pydantic
+from pydantic import Field
+
+from tablanette_env import Agent, Rules
+from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.self_play import SELF, SelfPlayEpisodes
+from tablanette_env.memory import require_memory
+from tablanette_env.seeds import derive_seed
+
+from ...io.schema import AnyCase, Real, Section, Whole
+from ...io.tensor_file import Tensors, under_prefix, with_prefix
+from ...nn.packed import PackedScorer
+from ...players.loading import AgentLike
+from ..compiled.ppo_update import LOSSES
+from ..curve import draw_ratings
+from ..network_algorithm import Algorithm, AlgorithmConfig, env_options
+from ..opponent_pool import OpponentPool, PoolConfig
+from ..resolved_config import ResolvedConfig
+from ..run_folder import CheckpointHeader
+
+MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
+ROLLOUT_BYTES = 2000
+
+
+# The `ppo` settings that are `MaskablePPO`'s own arguments, and have no schedule
+PLAIN_SETTINGS = {
+    *("n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda"),
+    *("clip_range", "vf_coef", "max_grad_norm"),
+}
+
+
+class CriticConfig(Section):
+    all_seeing: bool = False  # it is shown the other seats' hands
+    width: Whole = Field(64, ge=1, le=2048)  # of the layers that see them
+
+
+class PPOSettings(Section):
+    """Apart from `envs` and the schedules, these are `MaskablePPO`'s own arguments."""
+
+    envs: Whole = Field(256, ge=1, le=65_536)
+    n_steps: Whole = Field(32, ge=2)
+    batch_size: Whole = Field(1024, ge=2)
+    n_epochs: Whole = Field(2, ge=1, le=100)
+    learning_rate: Real = Field(2.5e-3, gt=0, le=1)
+    final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached at the run's end
+    gamma: Real = Field(1.0, ge=0, le=1)
+    gae_lambda: Real = Field(0.6, ge=0, le=1)
+    clip_range: Real = Field(0.2, gt=0, le=1e6)
+    ent_coef: Real = Field(0.01, ge=0, le=1e6)
+    final_ent_coef: Real | None = Field(None, ge=0, le=1e6)  # None: it stays as it is
+    schedule: Annotated[Literal["linear", "cosine"], AnyCase] = "linear"
+    vf_coef: Real = Field(0.5, ge=0, le=1e6)
+    max_grad_norm: Real = Field(0.5, gt=0, le=1e9)
+
+    @property
+    def rollout(self) -> int:
+        """Steps between updates."""
+        return self.envs * self.n_steps
+
+    def scheduled(self, done: float) -> tuple[float, float]:
+        """The learning rate and the entropy's weight, once this share of the run is done."""
+        if self.schedule == "cosine":
+            done = (1 - math.cos(math.pi * done)) / 2
+        final_entropy = self.ent_coef if self.final_ent_coef is None else self.final_ent_coef
+        return (
+            (1 - done) * self.learning_rate + done * self.final_learning_rate,
+            (1 - done) * self.ent_coef + done * final_entropy,
+        )
+
+    @pydantic.model_validator(mode="after")
+    def _workable_rollout(self) -> Self:
+        if self.rollout > MAX_ROLLOUT:
+            raise ValueError(f"envs × n_steps is above the limit of {MAX_ROLLOUT:,}. Lower one.")
+        if self.rollout % self.batch_size == 1:
+            raise ValueError("envs × n_steps leaves a last batch of one step. Change batch_size.")
+        return self
+
+
+class PPOConfig(AlgorithmConfig):
+    critic: CriticConfig = CriticConfig()
+    ppo: PPOSettings = PPOSettings()
+    pool: PoolConfig = PoolConfig()
+
+
+class PPO(Algorithm):
+    """It schedules and saves a `MaskablePPO`, whose faster update is in `maskable_ppo`."""
+
+    Config = PPOConfig
+    config: PPOConfig
+    nan_advice = "Start a run with a lower ppo.learning_rate or a higher env.reward_scale."
+
+    @classmethod
+    def check(cls, run: ResolvedConfig, is_new: bool) -> None:
+        rollout = run.config.ppo.rollout
+        what = f"A rollout of {rollout:,} steps"
+        require_memory(rollout * ROLLOUT_BYTES, what, "Lower ppo.envs or ppo.n_steps.")
+        make_episodes(run)
+        super().check(run, is_new)
+
+    @classmethod
+    def best_response_settings(cls, spec: AgentLike, agent: Agent, rules: Rules) -> dict[str, Any]:
+        return {"env.partner": SELF} if rules.players == 4 else {}  # it fills its whole side
+
+    def _other_modules(self) -> dict[str, Any]:
+        from ...nn.networks import HiddenCardsCritic
+
+        critic = self.config.critic
+        return {"critic": HiddenCardsCritic(self._game, critic.width)} if critic.all_seeing else {}
+
+    def setup(self) -> None:
+        from stable_baselines3.common.logger import Logger
+
+        from ..maskable_ppo.compiled_backend import CompiledPPO
+        from ..maskable_ppo.policy import NetworkPolicy
+        from ..maskable_ppo.torch_backend import TorchPPO
+        from ..training_env import TrainingVecEnv
+
+        config, self._episodes = self.config, make_episodes(self._run)
+        self._env = TrainingVecEnv(self._episodes, config.reward_scale, config.critic.all_seeing)
+        self._learning_rate = config.ppo.learning_rate
+        options = config.ppo.model_dump(include=PLAIN_SETTINGS)
+        if self._is_compiled:
+            critic = config.critic.width * config.critic.all_seeing
+            options["packed"] = PackedScorer(
+                self._game, config.network, config.env.previews, critic
+            )
+        self._ppo = (CompiledPPO if self._is_compiled else TorchPPO)(
+            NetworkPolicy,
+            self._env,
+            learning_rate=lambda _: self._learning_rate,
+            policy_kwargs={"network": self.network, "hidden_critic": self._modules.get("critic")},
+            device=self.device,
+            **options,
+        )
+        self._ppo.set_logger(Logger(None, []))
+        self.optimizer = self._ppo.policy.optimizer
+        self._pool = None
+        if config.is_self_play:
+            self._pool = OpponentPool(config, config.pool, self._folder.pool, self.agent)
+
+    def begin(self) -> dict[str, float]:
+        super().begin()
+        metrics = self._take_snapshot()
+        self._seat_the_pool()
+        self._episodes.reset(self._episodes.all, derive_seed(self.config.seed, "training"))
+        self._count()
+        return metrics
+
+    def update(self) -> dict[str, float]:
+        """Collect one rollout and learn from it."""
+        ppo, env, settings = self._ppo, self._env, self.config.ppo
+        self._seat_the_pool()
+        self._learning_rate, ppo.ent_coef = settings.scheduled(self.progress)
+        env.margin, deals_before = 0.0, env.deals
+        ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        ppo.policy.set_training_mode(False)
+        self._count()
+        logged = ppo.logger.name_to_value
+        metrics = {name: float(logged[f"train/{name}"]) for name in (*LOSSES, "explained_variance")}
+        metrics |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
+        if env.deals > deals_before:
+            metrics["train_margin"] = env.margin / (env.deals - deals_before)
+        return metrics
+
+    def on_update_end(self) -> dict[str, float]:
+        pool, every = self._pool, self.config.pool.every
+        is_due = pool and (self.steps // every > pool.newest.steps // every or self.progress >= 1)
+        return self._take_snapshot() if is_due else {}
+
+    def state(self) -> Tensors:
+        state = super().state() | with_prefix("episodes", self._episodes.snapshot())
+        state |= {"steps": np.array(self.steps), "deals": np.array(self._env.deals)}
+        return state | with_prefix("pool", self._pool.state() if self._pool else {})
+
+    def restore(self, header: CheckpointHeader, state: Tensors) -> None:
+        if self._pool:
+            self._pool.restore(header.pool, under_prefix("pool", state))
+        self._episodes.restore(under_prefix("episodes", state))
+        super().restore(header, state)
+        self._ppo.num_timesteps, self._env.deals = int(state["steps"]), int(state["deals"])
+        self._count()
+
+    def before_checkpoint(self) -> list[tuple[int, str]]:
+        return self._pool.write_files(self.save_model) if self._pool else []
+
+    def after_checkpoint(self) -> None:
+        if self._pool:
+            self._pool.remove_other_files()
+            ratings = self._pool.ratings()
+            ratings.save(self._folder.ratings)
+            draw_ratings(self._folder, ratings)
+
+    @property
+    def _is_compiled(self) -> bool:
+        return self.config.network.kind == "scorer" and self.device.type == "cpu"
+
+    def _count(self) -> None:
+        self.steps, self.moves = self._ppo.num_timesteps, self._episodes.moves
+        self.deals = self._env.deals + int(self._episodes.games.deal_number.sum())
+
+    def _take_snapshot(self) -> dict[str, float]:
+        """Returns its rating."""
+        if not self._pool:
+            return {}
+        self._pool.add(self.steps, self.weights())
+        newest = self._pool.ratings().ratings[-1]
+        low, high = newest.rating_ci or (newest.rating, newest.rating)
+        return {"rating": newest.rating, "rating_low": low, "rating_high": high}
+
+    def _seat_the_pool(self) -> None:
+        """One draw serves all the episodes that begin in a rollout, so that they share batches."""
+        if self._pool and isinstance(self._episodes, SelfPlayEpisodes):
+            agents = [snapshot.sampling for snapshot in self._pool.snapshots]
+            self._episodes.set_pool(agents, np.random.choice(len(agents), p=self._pool.chances()))
+
+
+def make_episodes(run: ResolvedConfig) -> Episodes:
+    config = run.config
+    options = env_options(run, config.ppo.envs)
+    if config.is_self_play:
+        return SelfPlayEpisodes(config.game, config.ppo.envs, config.pool.size, **options)
+    return Episodes(config.game, config.ppo.envs, **options)

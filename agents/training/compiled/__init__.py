@@ -1,0 +1,1 @@
+"""The algorithms' inner loops, compiled like the engine."""

@@ -1,0 +1,84 @@
+"""Draws a run's learning curve, and a self-play run's ratings."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from tablanette_env.envs.self_play import SELF
+from tablanette_env.jit.arrays import Array
+from tablanette_env.rules import title_of
+
+from ..io.figures import as_png, as_text
+from ..io.files import write_atomically
+from .config import RunConfig
+from .pool_ratings import BOTS, PoolRatings
+from .progress_file import read_columns, read_progress
+from .run_folder import RunFolder
+
+_TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
+_MOST_NUMBERED = 22  # entrants; a larger cross-table has colours alone
+
+
+def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> None:
+    rows = read_progress(folder.progress)
+    training = read_columns(rows, "steps", "train_margin")
+    validation = read_columns(
+        rows, "steps", "validation_margin", "validation_low", "validation_high"
+    )
+
+    figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
+        parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
+        label = f"training games against {as_text(trained_against)}, actions sampled"
+        axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
+    label = f"validation decks against {as_text(config.validation.opponent)}, 95% interval"
+    _draw_band(axes, validation, label)
+    axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
+    write_atomically(folder.curve, as_png(figure))
+
+
+def draw_ratings(folder: RunFolder, pool: PoolRatings) -> None:
+    figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
+    figure.suptitle(f"{title_of(pool.rules)}: {pool.deals:,} validation decks for each pairing")
+    curve, table = figure.subplots(1, 2)
+    rows = read_columns(
+        read_progress(folder.progress), "steps", "rating", "rating_low", "rating_high"
+    )
+    _draw_band(curve, rows, "each snapshot when it was taken, 95% interval")
+    curve.set(title="Rating", ylabel="points per deal above counter")
+    _draw_cross_table(table, pool)
+    write_atomically(folder.ratings_picture, as_png(figure))
+
+
+def _draw_band(axes: Axes, rows: Array, label: str) -> None:
+    """`rows` have the steps, a value, and its interval's two ends."""
+    steps, values, low, high = rows.T
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.plot(steps, values, marker="o", markersize=4, color="tab:blue", label=label)
+    axes.fill_between(steps, low, high, color="tab:blue", alpha=0.2, linewidth=0)
+    if len(steps) > 3:  # the untrained start lies far below, and would flatten all the rest
+        bottom, top = min(0, low[1:].min()), max(0, high.max())
+        if top > bottom:
+            axes.set_ylim(bottom - 0.3 * (top - bottom), top + 0.1 * (top - bottom))
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.set(xlabel="steps")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+
+
+def _draw_cross_table(axes: Axes, pool: PoolRatings) -> None:
+    names = [rating.agent for rating in pool.ratings]
+    margins = np.full((len(names), len(names)), np.nan)
+    for result in pool.results:
+        margins[names.index(result.agent), names.index(result.opponent)] = result.margin
+    scale = 1.5 * np.nanmax(np.abs(margins)) or 1.0
+    axes.imshow(margins, cmap="RdBu", vmin=-scale, vmax=scale, aspect="auto")
+    size = min(9, 130 / len(names))
+    for row, column in np.argwhere(~np.isnan(margins)) if len(names) <= _MOST_NUMBERED else ():
+        axes.text(column, row, f"{margins[row, column]:+.1f}", ha="center", va="center", size=size)
+    labels = [name if name in BOTS else EngFormatter(places=1, sep="")(int(name)) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", size=size + 1)
+    axes.set_yticks(range(len(names)), labels, size=size + 1)
+    axes.set(title="The row's margin over the column; snapshots by their steps")

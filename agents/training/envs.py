@@ -1,0 +1,37 @@
+"""Makes the Stable-Baselines3 vector environment. Torch is loaded only when that is asked for."""
+
+from typing import TYPE_CHECKING, Any
+
+from tablanette_env.descriptions import GAMES
+from tablanette_env.envs import ENV_VERSION
+from tablanette_env.envs.episodes import Episodes
+from tablanette_env.errors import TablanetteError, unknown
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+_IDS = {f"{game.title()}-v{ENV_VERSION}": game for game in GAMES}
+
+
+def make_vec_env(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    render_mode: str | None = None,
+    **options: Any,
+) -> "VecEnv":
+    """A natively batched SB3 `VecEnv` for "Tablic-v0" or "Tablanette-v0".
+
+    `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.
+    """
+    name = str(env_id).removeprefix("tablanette_env:")
+    if name not in _IDS:
+        raise TablanetteError(unknown("environment", name, _IDS))
+    episodes = Episodes(_IDS[name], n_envs, **options)
+
+    from .vec_env import BatchedVecEnv
+
+    env = BatchedVecEnv(episodes, render_mode, **options)
+    if seed is not None:
+        env.seed(seed)
+    return env

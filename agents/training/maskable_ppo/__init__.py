@@ -1,0 +1,1 @@
+"""sb3-contrib's `MaskablePPO`, with a faster rollout loop and update."""

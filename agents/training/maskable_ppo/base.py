@@ -1,0 +1,71 @@
+"""`MaskablePPO`, with the two methods replaced that a profile blames. An update equals SB3's."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.utils import explained_variance
+
+from tablanette_env.jit.arrays import Array
+from tablanette_env.sparse import SparseObservation
+
+from ..compiled.ppo_update import LOSSES
+from ..rollout_buffer import PolicyOutput, RolloutBuffer
+from ..training_env import TrainingVecEnv
+from .policy import NetworkPolicy
+
+
+class BatchedPPO(MaskablePPO):
+    """For a `TrainingVecEnv` and a `NetworkPolicy`, with no `target_kl` or `clip_range_vf`."""
+
+    env: TrainingVecEnv
+    policy: NetworkPolicy
+    batch_size: int
+    rollout: RolloutBuffer
+
+    def _setup_model(self) -> None:
+        self.rollout_buffer_class = lambda *_, **__: None  # type: ignore[assignment]
+        super()._setup_model()
+        self._last_obs = {}  # or `learn` would reset the games
+
+    def collect_rollouts(self, *_: Any, **__: Any) -> bool:
+        self.policy.set_training_mode(False)
+        vars(self).pop("rollout", None)  # so that two are never in memory together
+        env, steps = self.env, []
+        # Drawn by NumPy, the numbers are the same on every device, and are in the checkpoint.
+        for uniforms in np.random.random_sample((self.n_steps, self.n_envs)):
+            seen = env.observe()
+            kept = self._keep(seen)
+            output = self._decide(kept, uniforms)
+            steps.append((kept, output, env.play(seen.actions[seen.starts[:-1] + output.places])))
+        last_values = self._decide(self._keep(env.observe()), uniforms).values
+        self.rollout = RolloutBuffer(steps, env.movers, last_values, self.gamma, self.gae_lambda)
+        self.num_timesteps += self.n_steps * self.n_envs
+        return True
+
+    def train(self) -> None:
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        clip_range = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+        rollout = self.rollout
+        losses = self._learn(rollout.minibatches(self.batch_size, self.n_epochs), clip_range)
+        self._n_updates += self.n_epochs
+        for name, value in zip(LOSSES, losses.tolist(), strict=True):
+            self.logger.record(f"train/{name}", value)
+        values, returns = rollout.values[rollout.usable], rollout.targets.returns[rollout.usable]
+        fit = explained_variance(values, returns) if len(values) else np.nan
+        self.logger.record("train/explained_variance", fit)
+
+    @abstractmethod
+    def _keep(self, seen: SparseObservation) -> Any:
+        """An observation in the form in which the network takes it, and the rollout holds it."""
+
+    @abstractmethod
+    def _decide(self, kept: Any, uniforms: Array) -> PolicyOutput:
+        """Sample each game's action, by its uniform number in `uniforms`."""
+
+    @abstractmethod
+    def _learn(self, minibatches: Iterator[Array], clip_range: float) -> Array:
+        """Take a step of the optimizer for each minibatch. Returns the means of the LOSSES."""

@@ -1,0 +1,226 @@
+"""Reads a config's file and overrides, and judges what they name: an algorithm, agents and code."""
+
+import contextlib
+import functools
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tablanette_env import Agent, TablanetteError
+from tablanette_env.envs.opponents import is_pairs
+from tablanette_env.envs.self_play import PLACEHOLDERS
+from tablanette_env.errors import shown, unknown
+
+from ..io.files import user_path
+from ..io.numbers import without_numpy
+from ..io.own_code import names_code, untrusted
+from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
+from ..players.identity import identify
+from ..players.loading import Spec, load, needs_trust, parse_spec, resolve_agent
+from ..players.sb3 import is_sb3_model
+from .algorithm import BaseAlgorithm
+from .algorithms import find_algorithm
+from .config import LENGTH_KEYS, RunConfig, check_config, read_method
+from .overrides import Overrides, flatten, nest, read_overrides
+from .resolved_config import ResolvedConfig
+
+ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+_OBJECT = "Python object"  # begins the name under which a config records an object
+
+
+def shipped_configs() -> dict[str, Path]:
+    """A wheel has them inside the package, and a checkout beside it."""
+    package = Path(__file__).parents[1]
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {
+        path.stem: path
+        for path in [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("studies/*.yaml"))]
+    }
+
+
+def find_config(name: str | os.PathLike[str]) -> Path:
+    path, shipped = user_path(name), shipped_configs()
+    if path.is_file():
+        return path
+    if (stem := os.fspath(name).strip().lower().removesuffix(".yaml")) in shipped:
+        return shipped[stem]
+    if path.is_dir():
+        raise TablanetteError(f"{path} is a folder, not a config. To go on with a run: --resume.")
+    if path.suffix or len(path.parts) > 1:
+        raise TablanetteError(f"There is no config file {path}. Built in: {', '.join(shipped)}.")
+    raise TablanetteError(unknown("config", os.fspath(name), shipped))
+
+
+def resolve_config(
+    config: ConfigLike,
+    overrides: Overrides | None,
+    trust_code: bool,
+    *,
+    is_new: bool = True,
+    stored: Mapping[str, Any] | None = None,
+    is_own: bool | None = None,
+) -> ResolvedConfig:
+    """Code named in a file runs only with `trust_code`. Code named by the caller is their own.
+
+    `stored` has settings that lie between the config and the overrides. They, and a `config` that
+    is a dict, count as the caller's own unless `is_own` is False.
+    """
+    if isinstance(config, Mapping):
+        name, source, layers = "run", "The config", [flatten(config)]
+    else:
+        path = find_config(config)
+        name, source, layers = path.stem, str(path), [_read_file(path)]
+        if not is_new:  # this file was written by the run, with points for decimals
+            layers = [{k: float(v) if isinstance(v, float) else v for k, v in layers[0].items()}]
+        source += " with its overrides" if overrides or stored else ""
+    layers += [dict(stored or {}), read_overrides(overrides)]
+    first_own = 2 if is_own is False else 0 if isinstance(config, Mapping) else 1
+    method = str(read_method(functools.reduce(_over, layers).get("method", "ppo")))
+    names = _Names(trust_code, layers[first_own:])
+    algorithm = find_algorithm(names.check_code("method", method))
+
+    layers = [flatten(layer) for layer in layers]  # a user's algorithm may have brought sections
+    merged = sorted(functools.reduce(_over, layers).items())
+    settings = {key: names.as_plain_data(value, 0) for key, value in merged}
+    if is_new and isinstance(settings.get("init"), str):
+        settings = _with_init(algorithm, settings)
+        names.note(parse_spec(settings["init"]))
+    # Trust is judged on the values as they were read, and not as they were spelled.
+    kind = algorithm.Config
+    checked = flatten(check_config(kind, nest(settings), source).model_dump())
+    for key in (*kind.agent_keys, "validation.opponent", *kind.code_keys):
+        check = names.check_code if key in kind.code_keys else names.check_agent
+        settings[key] = _each_name(checked[key], functools.partial(check, key))
+    found = names.objects, names.has_code, names.has_champion, names.model_paths
+    return ResolvedConfig(name, check_config(kind, nest(settings), source), trust_code, *found)
+
+
+def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings, with the network of the model that `init` names wherever they leave it open."""
+    table = {
+        k: v for k, v in settings.items() if k.partition(".")[0] in ("game", "players", "rules")
+    }
+    rules = check_config(RunConfig, nest(table), "The config with init").full_rules
+    shape = flatten(algorithm.settings_of_init(settings["init"], rules))
+    settings = shape | settings | {"init": shape["init"]}
+    chosen = flatten(
+        check_config(algorithm.Config, nest(settings), "The config with init").model_dump()
+    )
+    if fixes := [f"{k}={json.dumps(v)}" for k, v in shape.items() if chosen[k] != v]:
+        raise TablanetteError(
+            f"init names {shape['init']}, whose network is not the config's. Add: {' '.join(fixes)}"
+        )
+    return settings
+
+
+class _Names:
+    """Checks the names in a config, and keeps what a `ResolvedConfig` must know of them."""
+
+    def __init__(self, trust_code: bool, own_layers: list[dict[str, Any]]) -> None:
+        self._trust_code, self._own_layers = trust_code, own_layers
+        self.objects: dict[str, Any] = {}
+        self.has_code = self.has_champion = False
+        self.model_paths: list[str] = []
+
+    def as_plain_data(self, value: Any, depth: int) -> Any:
+        """`value` as plain data. An agent or a function is kept aside, under a name."""
+        if depth > MAX_DEPTH:
+            raise TablanetteError(f"A setting is nested past the limit of {MAX_DEPTH} levels.")
+        value = without_numpy(value)
+        if isinstance(value, Mapping):
+            return {
+                self.as_plain_data(k, depth + 1): self.as_plain_data(v, depth + 1)
+                for k, v in value.items()
+            }
+        if is_pairs(value) and value:
+            return {self.as_plain_data(a, depth + 1): without_numpy(weight) for a, weight in value}
+        if isinstance(value, list | tuple):
+            return [self.as_plain_data(item, depth + 1) for item in value]
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if is_sb3_model(value):
+            value = load(value)
+        if isinstance(value, Agent) and (description := _description(value)):
+            return description
+        if isinstance(value, Agent) or callable(value):
+            label = getattr(value, "__name__", type(value).__name__)
+            name = f"{_OBJECT} {len(self.objects) + 1} ({label})"
+            name = next((n for n, known in self.objects.items() if known is value), name)
+            self.objects[name] = value
+            return name
+        return value
+
+    def note(self, spec: Spec) -> None:
+        """Remember the weights that the run depends on."""
+        self.has_champion |= spec.kind == "built-in" and spec.name.startswith("champion")
+        if spec.kind == "model":
+            self.model_paths.append(spec.name)
+            self.has_code |= self._trust_code and needs_trust(Path(spec.name))
+
+    def check_code(self, key: str, text: str) -> str:
+        """A built-in choice, `module:attribute`, or an object that was passed in."""
+        if text.startswith(_OBJECT) and text not in self.objects:
+            raise TablanetteError(
+                f"{key} was a {text}, which no file can hold. Pass it again: "
+                f'agents.train(resume=..., overrides={{"{key}": ...}}).'
+            )
+        if names_code(text) and not self._is_trusted(key):
+            raise untrusted(key, text)
+        self.has_code |= names_code(text)
+        return text
+
+    def check_agent(self, key: str, text: str) -> str:
+        if text.startswith(_OBJECT):
+            return self.check_code(key, text)
+        if (word := text.strip().lower()) in PLACEHOLDERS:
+            if key == "validation.opponent":
+                raise TablanetteError(
+                    f"{key} must stay the same throughout a run, so it cannot be {word}. "
+                    "Snapshots are rated against each other anyway."
+                )
+            return word
+        self.note(spec := parse_spec(text))
+        self.has_code |= spec.kind == "code"
+        return resolve_agent(key, text, self._is_trusted(key))
+
+    def _is_trusted(self, key: str) -> bool:
+        return self._trust_code or any(key in flatten(layer) for layer in self._own_layers)
+
+
+def _over(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
+    if upper.keys() & LENGTH_KEYS:  # one length replaces all the others
+        lower = {key: value for key, value in lower.items() if key not in LENGTH_KEYS}
+    return lower | upper
+
+
+def _description(agent: Agent) -> str | None:
+    """What loads this very agent again. A model's file may have changed since it was read."""
+    identity = identify(agent)
+    with contextlib.suppress(TablanetteError):
+        if identity.kind != "own" and identify(load(identity.description)).key == identity.key:
+            return identity.description
+    return None
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    data = read_yaml_file(path)
+    if not isinstance(data, dict):
+        raise TablanetteError(f"{path} must hold keys and values, such as `total_steps: 1000000`.")
+    if "base" in flatten(data):
+        raise TablanetteError(f"{path} is a study, not one run's config. In Python: agents.study.")
+    return flatten(data)
+
+
+def _each_name(option: Any, change: Callable[[str], str]) -> Any:
+    """An `opponent` option, with `change` applied to every agent's name in it."""
+    if isinstance(option, list):
+        return [_each_name(seat, change) for seat in option]
+    if isinstance(option, dict):
+        changed = {change(name): weight for name, weight in option.items()}
+        if len(changed) < len(option):
+            raise TablanetteError(f"The mix {shown(option)} names an agent twice. Keep one.")
+        return changed
+    return change(option) if isinstance(option, str) else option

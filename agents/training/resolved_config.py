@@ -1,0 +1,71 @@
+"""A run's checked config, with the agents and the reward function that it names."""
+
+import dataclasses
+from typing import Any
+
+from tablanette_env import Agent
+from tablanette_env.envs.self_play import PLACEHOLDERS
+from tablanette_env.instances import separate_instance
+from tablanette_env.lineup import acts_on_batches
+
+from ..players.champion.players import ChampionNet
+from ..players.loading import check_rules, load
+from ..players.models import Model
+from ..players.search.endgame import without_endgame
+
+
+@dataclasses.dataclass
+class ResolvedConfig:
+    """`resolve_config` makes one, and has by then refused any code that is not trusted."""
+
+    name: str
+    config: Any  # its algorithm's subclass of RunConfig
+    trust_code: bool
+    objects: dict[str, Any]  # the agents and functions that were passed in, by their names here
+    names_code: bool
+    names_champion: bool
+    model_paths: list[str]  # of opponents, and of the model to start from
+    _agents: dict[str, Agent] = dataclasses.field(default_factory=dict)
+
+    def agent(self, name: str) -> Agent:
+        if name in PLACEHOLDERS:
+            return PLACEHOLDERS[name]
+        if name not in self._agents:
+            spec = self.objects.get(name, name)
+            self._agents[name] = load(spec, seed=0, trust_code=self.trust_code)
+            check_rules(self._agents[name], self.config.full_rules)
+        return self._agents[name]
+
+    def agents(self, option: Any) -> Any:
+        """An `opponent` option as the environments take it."""
+        if isinstance(option, dict):
+            # In one order however it was written, as a checkpoint knows the agents by number
+            return [(self.agent(name), weight) for name, weight in sorted(option.items())]
+        if isinstance(option, list):
+            return [self.agents(seat) for seat in option]
+        return None if option is None else self.agent(option)
+
+    def name_of(self, agent: Agent) -> str:
+        return next((n for n, known in self._agents.items() if known is agent), "An opponent")
+
+    def validation_opponent(self) -> Agent:
+        """Its own instance, where an agent may remember the training deal that it is in."""
+        agent = self.agent(self.config.validation.opponent)
+        return agent if acts_on_batches(agent) else separate_instance(agent)
+
+    def check_device(self) -> None:
+        if self.config.device != "cpu":  # which spares the import of torch
+            from ..nn.devices import choose_device
+
+            choose_device(self.config.device)
+
+    @property
+    def trained_against(self) -> str:
+        return ", ".join(dict.fromkeys(self.config.opponents))
+
+    @property
+    def model_hashes(self) -> dict[str, str]:
+        """Of the models that have been loaded as opponents."""
+        cores = {name: without_endgame(agent) for name, agent in self._agents.items()}
+        models = {name: c for name, c in cores.items() if isinstance(c, Model | ChampionNet)}
+        return {name: model.weights_sha256 for name, model in models.items()}

@@ -1,0 +1,129 @@
+"""A run's folder: what lies where, and its checkpoint."""
+
+import contextlib
+import importlib.metadata
+import itertools
+import json
+import platform
+from pathlib import Path
+from typing import Any
+
+import pydantic
+import yaml
+
+import tablanette_env
+from tablanette_env import TablanetteError
+
+from ..io.files import LOCK, UNFINISHED, stamp, write_atomically
+from ..io.tensor_file import Tensors, read_tensors, write_tensors
+from ..nn.model_file import MODEL_FILE
+from .config import Length, RunConfig, check_config
+
+CHECKPOINT_VERSION = 1
+_LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class Validated(pydantic.BaseModel):
+    """The margin on validation decks after some steps."""
+
+    steps: int
+    margin: float
+
+
+class CheckpointHeader(pydantic.BaseModel):
+    config: dict[str, Any]
+    opponent_hashes: dict[str, str]
+    steps: int
+    moves: int = 0
+    deals: int = 0
+    seconds: float
+    latest: Validated
+    best: Validated
+    pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights
+
+    def config_like(self, expected: RunConfig) -> RunConfig:
+        """Only its common keys, if it is of another algorithm, so that none is imported."""
+        if self.config.get("method", "ppo") == expected.method:
+            return check_config(type(expected), self.config, "The checkpoint's config")
+        common = {key: v for key, v in self.config.items() if key in RunConfig.model_fields}
+        return check_config(RunConfig, common, "The checkpoint's config")
+
+    def has_reached(self, length: Length) -> bool:
+        return getattr(self, length.unit) >= length.amount
+
+
+class RunFolder:
+    """The checkpoint is the record. The models and the logs can be brought in line with it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.versions = path / "versions.json"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.latest_model = path / MODEL_FILE
+        self.best_model = path / "best" / MODEL_FILE
+        self.progress = path / "progress.csv"
+        self.tensorboard = path / "tensorboard"
+        self.curve = path / "curve.png"
+        self.pool = path / "pool"
+        self.ratings = path / "ratings.json"
+        self.ratings_picture = path / "ratings.png"
+
+    @classmethod
+    def unused(cls, name: str) -> "RunFolder":
+        """The first of runs/NAME, runs/NAME-2, ... that does not exist."""
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        return cls(next(path for each in names if not (path := Path("runs", each)).exists()))
+
+    def require_empty(self) -> None:
+        if self.config.exists():
+            raise TablanetteError(
+                f"{self.path} already holds a run, which is never overwritten. Go on with it by "
+                f"--resume {self.path}, or choose another --out."
+            )
+        left_by_a_killed_start = {LOCK, self.config.name + UNFINISHED}
+        if self.path.is_file() or {p.name for p in self.path.glob("*")} - left_by_a_killed_start:
+            raise TablanetteError(f"{self.path} is not an empty folder. Choose another --out.")
+
+    def require_run(self) -> None:
+        if not self.config.is_file():
+            raise TablanetteError(
+                f"{self.path} holds no run to resume: it has no {self.config.name}. Name the "
+                "folder that --out made, or start a run."
+            )
+
+    def write_config(self, config: RunConfig) -> None:
+        text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+        write_atomically(self.config, text.encode())
+
+    def record_versions(self, steps: int, config: RunConfig, device: str) -> None:
+        """Note the libraries, length, threads and device from this step on, if any has changed."""
+        versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
+        versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
+        versions["platform"] = platform.platform()
+        used = []
+        with contextlib.suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            used = [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
+        now: dict[str, Any] = {
+            f"total_{config.length.unit}": config.length.amount,
+            "threads": config.thread_count,
+        }
+        now |= {"device": device, "versions": versions}
+        if not used or any(used[-1].get(key) != value for key, value in now.items()):
+            used.append({"from_step": steps} | now)
+            text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"
+            write_atomically(self.versions, text.encode())
+
+    def write_checkpoint(self, header: CheckpointHeader, tensors: Tensors) -> None:
+        write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, header, tensors)
+
+    def read_checkpoint(self) -> tuple[CheckpointHeader, Tensors] | None:
+        """None if the run was killed before its first checkpoint."""
+        if self.checkpoint.exists():
+            return read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, CheckpointHeader)
+        if self.latest_model.exists():
+            raise TablanetteError(
+                f"{self.path} has a model but no {self.checkpoint.name}, so it cannot go on. Put "
+                "that file back, or start a new run."
+            )
+        return None

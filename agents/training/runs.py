@@ -1,0 +1,169 @@
+"""Starts and resumes training runs. Everything is checked before anything is written."""
+
+import dataclasses
+import math
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from tablanette_env.errors import TablanetteError, positive_number
+
+from ..arena.faults import reporting_faults
+from ..io.console import say
+from ..io.files import full_disk_explained, locked, user_path
+from ..io.signals import deferred_signals
+from .algorithms import find_algorithm
+from .config import LENGTH_KEYS, RunConfig
+from .overrides import Overrides, flatten, read_overrides
+from .progress_file import read_progress
+from .resolve import ConfigLike, resolve_config
+from .resolved_config import ResolvedConfig
+from .run_folder import CheckpointHeader, RunFolder
+
+_FREE_ON_RESUME = (*LENGTH_KEYS, "checkpoint_seconds", "threads", "device")
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """Where a run stands. It is also its folder's path, so `agents.load(run)` works."""
+
+    folder: Path
+    steps: int
+    finished: bool
+    margin: float  # at the latest validation
+    best_margin: float  # of the model in `folder / "best"`, on the decks that chose it
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def train(
+    config: ConfigLike | None = None,
+    overrides: Overrides | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
+    minutes: float | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    stop_when: Callable[[int, float], bool] | None = None,
+    trust_code: bool = False,
+    progress: bool = True,
+) -> Run:
+    """Train from `config` into the folder `out`, or go on with the run in `resume`.
+
+    `config` is a YAML file, the name of a built-in one, or a dict. `overrides` is a dict by dotted
+    key, whose values may be agents or a reward function, or a list of "key.path=value". `minutes`
+    pauses the run, and so does `stop_when(steps, margin)` if it is true after a validation. Ctrl-C
+    and SIGTERM take effect once the run has been saved.
+    """
+    seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
+    settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
+    if resume is not None and config is None and out is None:
+        folder = RunFolder(user_path(resume))
+        folder.require_run()
+        resolved = resolve_config(
+            folder.config, settings, trust_code, is_new=not folder.checkpoint.exists()
+        )
+    elif resume is None and config is not None:
+        resolved = resolve_config(config, settings, trust_code)
+        folder = RunFolder.unused(resolved.name) if out is None else RunFolder(user_path(out))
+        folder.require_empty()
+    else:
+        raise TablanetteError(
+            "Give a config such as quick to start a run, or --resume DIR with no config or --out."
+        )
+    validation_opponent = resolved.validation_opponent()
+    algorithm = find_algorithm(resolved.config.method)
+    algorithm.check(resolved, is_new=resume is None)
+    resolved.check_device()
+    with (
+        deferred_signals() as signals,
+        full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)),
+        locked(folder.path, "training"),
+        reporting_faults(resolved.name_of),
+    ):
+        if resume is None:
+            folder.require_empty()
+        checkpoint = folder.read_checkpoint()
+        if checkpoint is not None:
+            _require_same_run(resolved, checkpoint[0])
+            read_progress(folder.progress)
+        steps_before = checkpoint[0].steps if checkpoint else 0
+        if progress and not (checkpoint and checkpoint[0].has_reached(resolved.config.length)):
+            say(_opening(resolved, folder, steps_before))
+
+        from ..nn.devices import choose_device, own_globals
+        from .trainer import Trainer
+
+        with own_globals(resolved.config.thread_count, choose_device(resolved.config.device)):
+            learner = algorithm(resolved, folder)
+            trainer = Trainer(resolved, folder, learner, validation_opponent, checkpoint)
+            folder.write_config(resolved.config)
+            saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress)
+        finished = saved.has_reached(resolved.config.length)
+        run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
+        if progress:
+            say(_closing(run, resolved, steps_before))
+    return run
+
+
+def _after_a_full_disk(folder: RunFolder) -> str:
+    if not folder.config.exists():
+        return "Free some space, and start again."
+    intact = "The last checkpoint is intact. " * folder.checkpoint.exists()
+    return f"{intact}Free some space, and go on with --resume {folder.path}."
+
+
+def _require_same_run(resolved: ResolvedConfig, saved: CheckpointHeader) -> None:
+    stored = saved.config_like(resolved.config)
+    before = flatten(stored.model_dump())
+    for key, value in flatten(resolved.config.model_dump()).items():
+        if value != before[key] and key not in _FREE_ON_RESUME:
+            raise TablanetteError(
+                f"This run has {key}={before[key]}, and cannot go on with {value}. Only "
+                f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."
+            )
+    unit, total = resolved.config.length
+    if resolved.config.length != stored.length and saved.has_reached(resolved.config.length):
+        raise TablanetteError(
+            f"This run has already made {getattr(saved, unit):,} {unit}, so it cannot end at "
+            f"{total:,}. total_{unit} is its whole length, not the {unit} to add."
+        )
+    for name, digest in resolved.model_hashes.items():
+        if saved.opponent_hashes.get(name) != digest:
+            raise TablanetteError(
+                f"The model {name} is not the one that this run has played so far. Put that one "
+                "back, or start a new run."
+            )
+
+
+def _opening(resolved: ResolvedConfig, folder: RunFolder, steps: int) -> str:
+    config = resolved.config
+    return (
+        f"Training {folder.path}: {config.full_rules}, against {resolved.trained_against}, "
+        f"from step {steps:,} to {_end(config)}."
+    )
+
+
+def _end(config: RunConfig) -> str:
+    unit, amount = config.length
+    return f"{amount:,}" if unit == "steps" else f"as many as {amount:,} {unit} take"
+
+
+def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
+    config, command = resolved.config, Path(sys.argv[0]).name
+    resume = f"{command if command == 'tablanette-train' else 'python train.py'} --resume "
+    resume += f'"{run.folder}"' if " " in str(run.folder) else str(run.folder)
+    resume += " --trust-code" if resolved.names_code else ""
+    if not run.finished:
+        return f"Saved at step {run.steps:,} of {_end(config)}. To go on: {resume}"
+    if run.steps == steps_before:
+        return (
+            f"{run.folder} is already finished, at step {run.steps:,}. To extend it: "
+            f"{resume} total_{config.length.unit}={2 * config.length.amount}"
+        )
+    return (
+        f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "
+        f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f})."
+    )

@@ -1,0 +1,151 @@
+"""The training loop: update, validate, log and save, until the run ends or is told to stop."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from tablanette_env import Agent, TablanetteError
+
+from ..arena.evaluation import evaluate
+from ..io.tensor_file import Tensors, under_prefix, with_prefix
+from ..nn.devices import choose_device, own_globals
+from .algorithm import BaseAlgorithm
+from .curve import draw_curve
+from .logs import Logs
+from .progress import Progress
+from .resolved_config import ResolvedConfig
+from .run_folder import CheckpointHeader, RunFolder, Validated
+
+
+class Trainer:
+    """When a run is saved, stopped or resumed has no effect on its weights."""
+
+    def __init__(
+        self,
+        resolved: ResolvedConfig,
+        folder: RunFolder,
+        algorithm: BaseAlgorithm,
+        validation_opponent: Agent,
+        checkpoint: tuple[CheckpointHeader, Tensors] | None,
+    ) -> None:
+        self._resolved, self._config, self._folder = resolved, resolved.config, folder
+        self._algorithm, self._validation_opponent = algorithm, validation_opponent
+        self._is_new = checkpoint is None
+        self._seconds = 0.0
+        self._latest = self._best = Validated(steps=0, margin=-float("inf"))
+        self._best_weights: Tensors = {}
+        self._first_metrics = algorithm.begin() if checkpoint is None else {}
+        if checkpoint is not None:
+            header, tensors = checkpoint
+            algorithm.restore(header, tensors)
+            self._seconds, self._latest, self._best = header.seconds, header.latest, header.best
+            self._best_weights = under_prefix("best", tensors)
+
+    def run(
+        self,
+        seconds: float,
+        must_stop: Callable[[], bool],
+        stop_when: Callable[[int, float], bool] | None,
+        visible: bool,
+    ) -> CheckpointHeader:
+        """Train for at most about `seconds`. Returns the header of the last checkpoint."""
+        config, algorithm = self._config, self._algorithm
+        device = choose_device(config.device)
+        self._folder.record_versions(self._steps, config, str(device))
+        with contextlib.ExitStack() as stack:
+            stack.callback(algorithm.close)
+            logs = Logs(self._folder, None if self._is_new else self._steps)
+            stack.callback(logs.close)
+            if self._is_new:
+                logs.write(
+                    algorithm.counts | {"seconds": 0.0} | self._validate() | self._first_metrics
+                )
+            saved = self._save(logs)
+            bar = Progress(algorithm.counts, config.length, config.validation.opponent, visible)
+            stack.callback(bar.close)
+
+            started = saved_at = time.monotonic()
+            while not self._is_finished and not must_stop():
+                row = self._advance()
+                logs.write(row)
+                bar.show(row, self._latest.margin)
+                if stop_when and "validation_margin" in row:
+                    with own_globals(config.thread_count, device):  # the caller may draw from them
+                        if stop_when(self._steps, self._latest.margin):
+                            break
+                if time.monotonic() - started >= seconds:
+                    break
+                if time.monotonic() - saved_at >= config.checkpoint_seconds:
+                    saved, saved_at = self._save(logs), time.monotonic()
+            return saved if saved.steps == self._steps else self._save(logs)
+
+    @property
+    def _steps(self) -> int:
+        return self._algorithm.counts["steps"]
+
+    @property
+    def _is_finished(self) -> bool:
+        unit, amount = self._config.length
+        return self._algorithm.counts[unit] >= amount
+
+    def _advance(self) -> dict[str, float]:
+        """One update, and a validation if it is due. Returns the log entry."""
+        started, before, every = time.perf_counter(), self._steps, self._config.validation.every
+        row = self._algorithm.update()
+        self._check_update(row, before)
+        row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
+        if self._steps // every > self._latest.steps // every or self._is_finished:
+            row |= self._validate()
+        row |= self._algorithm.on_update_end()
+        self._seconds += time.perf_counter() - started
+        return self._algorithm.counts | {"seconds": self._seconds} | row
+
+    def _check_update(self, metrics: dict[str, float], steps_before: int) -> None:
+        if not isinstance(metrics, dict) or self._steps <= steps_before:
+            raise TablanetteError(
+                f"{type(self._algorithm).__name__}.update must add to self.steps, and return a "
+                "dict of metrics."
+            )
+        losses = [value for name, value in metrics.items() if name.endswith(("loss", "_kl"))]
+        arrays = np.array(losses), *self._algorithm.weights().values()
+        if not all(np.isfinite(each).all() for each in arrays):
+            raise self._algorithm.diverged()
+
+    def _validate(self) -> dict[str, float]:
+        config, weights = self._config, self._algorithm.weights()
+        result = evaluate(
+            self._algorithm.agent(weights),
+            self._validation_opponent,
+            rules=config.full_rules,
+            deals=config.validation.deals,
+            seed=config.seed,
+            decks="validation",
+        ).results[0]
+        self._latest = Validated(steps=self._steps, margin=result.margin)
+        if result.margin > self._best.margin:
+            self._best, self._best_weights = self._latest, weights
+        low, high = result.margin_ci or (result.margin, result.margin)
+        return {"validation_margin": result.margin, "validation_low": low, "validation_high": high}
+
+    def _save(self, logs: Logs) -> CheckpointHeader:
+        """Whatever a kill leaves of the files after the checkpoint, resuming writes them again."""
+        folder, algorithm = self._folder, self._algorithm
+        logs.flush()
+        header = CheckpointHeader(
+            config=self._config.model_dump(),
+            opponent_hashes=self._resolved.model_hashes,
+            **algorithm.counts,
+            seconds=self._seconds,
+            latest=self._latest,
+            best=self._best,
+            pool=algorithm.before_checkpoint(),
+        )
+        folder.write_checkpoint(header, algorithm.state() | with_prefix("best", self._best_weights))
+        folder.best_model.parent.mkdir(exist_ok=True)
+        algorithm.save_model(folder.best_model, self._best.steps, self._best_weights)
+        algorithm.save_model(folder.latest_model, self._steps, algorithm.weights())
+        draw_curve(folder, self._config, self._resolved.trained_against)
+        algorithm.after_checkpoint()
+        return header

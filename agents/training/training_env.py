@@ -1,0 +1,48 @@
+"""The games that a run trains on, stepped without `info` dicts or unused previews."""
+
+import numpy as np
+
+from tablanette_env.envs.episodes import RESTART_ENDED, Episodes
+from tablanette_env.envs.self_play import SelfPlayEpisodes
+from tablanette_env.jit.arrays import Array
+from tablanette_env.sparse import SparseObservation, observe, with_hidden_cards
+
+from .rollout_buffer import StepResult
+from .vec_env import BatchedVecEnv
+
+
+class TrainingVecEnv(BatchedVecEnv):
+    """To SB3 it is a `VecEnv`, but `BatchedPPO` uses `observe` and `play`."""
+
+    def __init__(self, episodes: Episodes, reward_scale: float, show_hidden_cards: bool) -> None:
+        super().__init__(episodes)
+        self._reward_scale, self._show_hidden_cards = reward_scale, show_hidden_cards
+        self.deals = 0  # in ended episodes
+        self.margin = 0.0  # the sum over those
+
+    @property
+    def movers(self) -> Array:
+        """(games,) int64: the column of the rewards that belongs to the seat to move."""
+        if isinstance(self.episodes, SelfPlayEpisodes):
+            return self.episodes.games.to_move
+        return np.zeros(self.num_envs, dtype=np.int64)
+
+    def observe(self) -> SparseObservation:
+        games, everywhere = self.episodes.games, self.episodes.all
+        seen = observe(games, everywhere, self.episodes.previews)
+        return with_hidden_cards(seen, games, everywhere) if self._show_hidden_cards else seen
+
+    def play(self, actions: Array) -> StepResult:
+        """An abandoned match ends like any other, as nothing can be scored after it."""
+        episodes, seats = self.episodes, self.movers
+        episodes.step(actions, RESTART_ENDED)
+        results = episodes.results
+        self.deals += int(results["deals"].sum())
+        self.margin += float(results["margin"].sum())
+        rewards = (
+            episodes.rewards
+            if isinstance(episodes, SelfPlayEpisodes)
+            else results["reward"][:, None]
+        )
+        ended = results["terminated"] | results["truncated"]
+        return StepResult(seats, rewards / self._reward_scale, results["moved"].copy(), ended)

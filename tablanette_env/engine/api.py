@@ -1,0 +1,55 @@
+"""The one door into the engine, for compiled players and the kernels that train them.
+
+All other code asks `tablanette_env.descriptions`. import-linter holds both to that.
+"""
+
+from .cards import Cards, only
+from .dealing import deal_batch, next_batch_size, shuffle
+from .matches import CARDS, deal_is_over, score
+from .seats import MAX_SEATS, MAX_SIDES, NOBODY, Game, next_seat, side_of
+from .tablic.actions import legal_actions
+from .tablic.captures import list_captures, richest_capture
+from .tablic.cardsets import (
+    ACE,
+    ALL_CARDS,
+    JACK,
+    KINDS,
+    PACK,
+    PACK_SIZE,
+    VALUES,
+    Counts,
+    count,
+    counts_of,
+    every,
+    first_kind,
+    kind_bits,
+    kind_of,
+    kinds_in,
+    lowest_card,
+    one,
+    size,
+)
+from .tablic.dealing import lay_out_unseen, open_deal, unseen_cards
+from .tablic.layout import CAPTURE, TRAIL
+from .tablic.play import make_move_of_kinds
+from .tablic.replies import (
+    NextHand,
+    best_gain,
+    cached_replies,
+    drawn_from,
+    fetch_ahead,
+    gain,
+    next_hand,
+    sum_replies,
+)
+from .tablic.scoring import (
+    FIFTHS,
+    POINTS_FOR_CARDS,
+    TABLANETTE_MAJORITY,
+    card_points,
+    is_sweeping_jack,
+    sweep_bonus,
+    worth,
+)
+from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND, NO_KIND
+from .tablic.workspace import CAPTURES_WEIGHED, Work, workspace

@@ -1,0 +1,1 @@
+"""The rules of Tablić and Tablanette, with their yardstick bots, observations and previews."""

@@ -1,0 +1,132 @@
+"""The action space: a move made in small steps, with a mask that is exact and cheap on any table.
+
+A capture takes its cards one group at a time. As an ace is 1 or 11, the unfinished group may have
+several sums; `open_sums` holds those that the rest of the table can still complete. Sum 0 means
+that no group is unfinished.
+"""
+
+from ...jit.bits import lowest_bit
+from ...jit.compiler import compiled
+from ..seats import NOBODY, Game
+from .cardsets import ACE, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
+from .groups import FIRST_BLOCK, capturing_kinds, first_group, groups_held, reachable_sums, summable
+from .layout import ACTIONS, CAPTURE, DONE, TAKE, TRAIL
+from .play import make_move_of_kinds
+from .scoring import is_sweeping_jack
+from .state import NO_KIND
+
+
+@compiled
+def legal_actions(game: Game) -> int:
+    """A bit set of the actions that the seat to move may take."""
+    if game.to_move == NOBODY:
+        return 0
+    return _first_actions(game) if game.playing == NO_KIND else _next_actions(game)
+
+
+@compiled
+def is_legal(game: Game, action: int) -> bool:
+    if 0 <= action < CAPTURE and game.to_move != NOBODY and not game.must_capture:
+        return game.playing == NO_KIND and game.hands[game.to_move] & every(action - TRAIL) != 0
+    return 0 <= action < ACTIONS and (legal_actions(game) >> action) & 1 == 1
+
+
+@compiled
+def _first_actions(game: Game) -> int:
+    trails = kind_bits(counts_of(game.hands[game.to_move]))
+    captures = trails & capturing_kinds(game, counts_of(game.table))
+    if game.must_capture:
+        trails &= ~captures
+    return trails << TRAIL | captures << CAPTURE
+
+
+@compiled
+def _next_actions(game: Game) -> int:
+    in_any, _ = _closings(game)
+    return _can_stop(game) << DONE | kind_bits(in_any) << TAKE
+
+
+@compiled
+def _can_stop(game: Game) -> bool:
+    return game.taking != 0 and game.open_sums & 1 == 1
+
+
+@compiled
+def untaken(game: Game) -> Counts:
+    """The table cards that could still join the capture being built."""
+    return summable(game, counts_of(game.table)) - game.taking
+
+
+@compiled
+def _closings(game: Game) -> tuple[int, int]:
+    """The bitwise OR and AND of all the ways to finish the open group, or to make the next one.
+
+    The first has the kinds that may be taken. The two are equal when there is just one way.
+    """
+    rest = untaken(game)
+    in_any, in_all = 0, -1
+    open_sums = game.open_sums
+    while open_sums:
+        missing = VALUES[game.playing] - lowest_bit(open_sums)
+        open_sums &= open_sums - 1
+        for block in range(FIRST_BLOCK[missing], FIRST_BLOCK[missing + 1]):
+            held = groups_held(rest, block)
+            while held:
+                in_any |= first_group(held, block)
+                in_all &= first_group(held, block)
+                held &= held - 1
+    return in_any, in_all
+
+
+@compiled
+def open_sums_after(game: Game, kind: int) -> int:
+    """What `open_sums` becomes when a table card of this kind is taken."""
+    value = VALUES[game.playing]
+    sums = game.open_sums << VALUES[kind] | (game.open_sums << 1 if kind == ACE else 0)
+    reachable = reachable_sums(untaken(game) - one(kind))
+    viable = (sums >> value) & 1
+    for total in range(1, value):
+        viable |= ((sums >> total) & (reachable >> (value - total)) & 1) << total
+    return viable
+
+
+@compiled
+def apply_action(game: Game, action: int) -> bool:
+    """Apply a legal action, and all that it leaves no choice about. True if a move was made."""
+    kind, taken = game.playing, game.taking
+    if action < CAPTURE:
+        kind = action - TRAIL
+    elif action < TAKE and is_sweeping_jack(game, action - CAPTURE):
+        kind, taken = action - CAPTURE, counts_of(game.table)
+    elif action < DONE:
+        if action < TAKE:
+            game.playing, game.open_sums = action - CAPTURE, 1
+        else:
+            _take(game, action - TAKE)
+        if _take_what_is_forced(game):
+            return False
+        kind, taken = game.playing, game.taking
+    make_move_of_kinds(game, kind, taken)
+    return True
+
+
+@compiled
+def _take(game: Game, kind: int) -> None:
+    game.open_sums = open_sums_after(game, kind)
+    game.taking += one(kind)
+
+
+@compiled
+def _take_what_is_forced(game: Game) -> bool:
+    """Build on while there is only one way. True if a choice remains, False if it is complete."""
+    while True:
+        in_any, in_all = _closings(game)
+        if in_any == 0 or _can_stop(game):
+            return in_any != 0
+        if in_any == in_all:
+            game.taking += in_any
+            game.open_sums = 1
+        elif in_any & ~every(first_kind(in_any)) == 0:
+            _take(game, first_kind(in_any))
+        else:
+            return True

@@ -1,0 +1,155 @@
+"""The bit layout of cards. No other module knows it.
+
+Suits matter only for the 2♣ and the 10♦, so there are 15 *kinds*. A 64-bit word gives each kind
+four bits, which are used in one of two ways:
+
+- `Cards` is a set of real cards, one bit per suit. A card's number is the position of its bit.
+- `Counts` is a multiset of kinds, a count from 0 to 4 for each. Multisets add and subtract as
+  plain integers.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...jit.bits import lowest_bit, write_nibbles
+from ...jit.compiler import compiled
+from ..cards import RANKS, SUITS, Cards, only
+
+Counts: TypeAlias = int
+
+KIND_NAMES = (*RANKS, "2C", "10D")
+KINDS = len(KIND_NAMES)
+ACE, TWO, TEN, JACK, QUEEN, KING, TWO_OF_CLUBS, TEN_OF_DIAMONDS = (
+    KIND_NAMES.index(name) for name in ("A", "2", "10", "J", "Q", "K", "2C", "10D")
+)
+
+# (KINDS,) int64. An ace is also 1; a played ace never needs to be, as an 11 takes all that a 1 can.
+VALUES = np.array([11, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 14, 2, 10], dtype=np.int64)
+HIGHEST_VALUE = int(VALUES.max())
+
+
+def card_number(rank: str, suit: str) -> int:
+    kind = KIND_NAMES.index(rank + suit if rank + suit in KIND_NAMES else rank)
+    return 4 * kind + SUITS.index(suit)
+
+
+# (52,) uint8: the pack before a shuffle. Every seed's decks depend on this order.
+PACK = np.array([card_number(rank, suit) for rank in RANKS for suit in SUITS], dtype=np.uint8)
+PACK_SIZE = len(PACK)
+ALL_CARDS: Cards = sum(1 << int(card) for card in PACK)
+
+_ONES = sum(1 << 4 * kind for kind in range(KINDS))
+_GUARDS = 8 * _ONES
+_BYTE_ONES = sum(1 << 8 * place for place in range(8))
+
+# The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
+PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
+
+
+@compiled
+def kind_of(card: int) -> int:
+    return card >> 2
+
+
+@compiled
+def one(kind: int) -> Counts:
+    """The multiset of one card of this kind."""
+    return 1 << 4 * kind
+
+
+@compiled
+def every(kind: int) -> int:
+    """A filter that keeps this kind, in `Cards` or in `Counts`."""
+    return 15 << 4 * kind
+
+
+@compiled
+def count(counts: Counts, kind: int) -> int:
+    return (counts >> 4 * kind) & 15
+
+
+@compiled
+def first_kind(cards_or_counts: int) -> int:
+    return lowest_bit(cards_or_counts) >> 2
+
+
+@compiled
+def counts_of(cards: Cards) -> Counts:
+    pairs = cards - ((cards >> 1) & (5 * _ONES))
+    return (pairs & (3 * _ONES)) + ((pairs >> 2) & (3 * _ONES))
+
+
+@compiled
+def size(counts: Counts) -> int:
+    return weighed_size(counts, 0, 0)
+
+
+@compiled
+def weighed_size(counts: Counts, others: Counts, weight: int) -> int:
+    """The size of `counts`, plus `weight` times that of `others`. That must be below 256."""
+    pairs = _add_pairs(counts, 1) + weight * _add_pairs(others, 1)
+    pairs += pairs >> 32
+    pairs += pairs >> 16
+    return (pairs + (pairs >> 8)) & 255
+
+
+@compiled
+def pair_code(counts: Counts, pair: int) -> int:
+    return (_add_pairs(counts, 5) >> 8 * pair) & 255
+
+
+def pair_counts(pair: int, code: int) -> tuple[Counts, int]:
+    """The reverse of `pair_code`, and a filter that keeps the pair's kinds."""
+    return (code % 5 + 16 * (code // 5)) << 8 * pair, 255 << 8 * pair
+
+
+@compiled
+def _add_pairs(counts: Counts, weight: int) -> int:
+    """A byte for each pair of kinds: the first's count, plus `weight` times the second's."""
+    return (counts & 15 * _BYTE_ONES) + weight * ((counts >> 4) & 15 * _BYTE_ONES)
+
+
+@compiled
+def write_counts(counts: Counts, out: Any) -> None:
+    """Into a (KINDS,) array."""
+    write_nibbles(counts, out, KINDS)
+
+
+@compiled
+def fits(part: Counts, whole: Counts) -> bool:
+    """Whether `whole` holds `part`: a kind that is short borrows from its guard bit."""
+    return ((whole | _GUARDS) - part) & _GUARDS == _GUARDS
+
+
+@compiled
+def kinds_in(counts: Counts) -> int:
+    """A filter that keeps the kinds that `counts` holds."""
+    return 15 * ((counts | counts >> 1 | counts >> 2) & _ONES)
+
+
+@compiled
+def kind_bits(counts: Counts) -> int:
+    """Bit k says that `counts` holds kind k."""
+    bits = kinds_in(counts) & _ONES
+    bits = (bits | bits >> 3) & 0x0303030303030303  # gathered in twos, fours, eights, and then all
+    bits = (bits | bits >> 6) & 0x000F000F000F000F
+    bits = (bits | bits >> 12) & 0x000000FF000000FF
+    return (bits | bits >> 24) & 0xFFFF
+
+
+@compiled
+def lowest_card(cards: Cards, kind: int) -> int:
+    """The card of this kind with the lowest suit."""
+    return lowest_bit(cards & every(kind))
+
+
+@compiled
+def lowest_cards(cards: Cards, counts: Counts) -> Cards:
+    """Real cards for `counts`: the lowest suits among `cards`."""
+    chosen = 0
+    while counts:
+        kind = first_kind(counts)
+        counts -= one(kind)
+        chosen |= only(lowest_card(cards & ~chosen, kind))
+    return chosen

@@ -1,0 +1,135 @@
+"""Groups: every multiset of cards that sums to a value, and which of them a table holds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...jit.arrays import Array
+from ...jit.bits import lowest_bit
+from ...jit.compiler import compiled
+from ..seats import Game
+from .cardsets import (
+    ACE,
+    ALL_CARDS,
+    HIGHEST_VALUE,
+    JACK,
+    KINDS,
+    PAIR_CODES,
+    PAIRS,
+    VALUES,
+    Counts,
+    count,
+    counts_of,
+    every,
+    first_kind,
+    fits,
+    one,
+    pair_code,
+    pair_counts,
+)
+from .scoring import is_sweeping_jack
+
+_HIGH_TO_LOW = [*sorted(range(1, KINDS), key=lambda kind: (-VALUES[kind], -kind)), ACE]
+
+
+def _groups(total: int, kinds: list[int]) -> Iterator[Counts]:
+    """The multisets of `kinds` that sum to `total`, those with more of the earlier kinds first."""
+    kind, *later = kinds
+    in_pack = count(counts_of(ALL_CARDS), kind)
+    if kind == ACE:
+        yield from (aces * one(ACE) for aces in (total, total - 10) if _aces_make(total, aces))
+        return
+    value = int(VALUES[kind])
+    for copies in range(min(in_pack, total // value), -1, -1):
+        for rest in _groups(total - copies * value, later):
+            yield copies * one(kind) + rest
+
+
+def _aces_make(total: int, aces: int) -> bool:
+    return 0 <= aces <= 4 and (aces == total or aces > 0)
+
+
+_BY_VALUE = [[], *(list(_groups(value, _HIGH_TO_LOW)) for value in range(1, HIGHEST_VALUE + 1))]
+
+MOST_GROUPS = max(map(len, _BY_VALUE))
+
+# A value's groups lie in *blocks* of 64, so that a word can say which of them a table holds.
+_BLOCKS = [[groups[n : n + 64] for n in range(0, len(groups), 64)] for groups in _BY_VALUE]
+# The blocks of a value are those from FIRST_BLOCK[value] up to FIRST_BLOCK[value + 1].
+FIRST_BLOCK = np.cumsum([0, *map(len, _BLOCKS)], dtype=np.int64)
+# (blocks * 64,) int64 `Counts`, with zeros where a block is not full
+_GROUPS = np.array(
+    [group for own in _BLOCKS for block in own for group in block + [0] * (64 - len(block))],
+    dtype=np.int64,
+)
+_CODES = [pair_counts(pair, code) for pair in range(PAIRS) for code in range(PAIR_CODES)]
+
+
+def _groups_allowed() -> Array:
+    """(blocks * PAIRS * PAIR_CODES,) int64: the groups that a pair's counts do not rule out."""
+    counts, kinds = np.array(_CODES, dtype=np.uint64).astype(np.int64).T[..., None, None]
+    groups = _GROUPS.reshape(-1, 64)
+    allowed = (groups != 0) & fits(groups & kinds, counts)
+    return np.packbits(allowed, axis=2, bitorder="little").view("<i8").T.astype(np.int64).flatten()
+
+
+_ALLOWED = _groups_allowed()
+
+# (256, 2) int64: for the low and the high byte of a bit set of sums, a bit set of their kinds
+_KINDS_OF_SUMS = ((np.arange(256)[:, None, None] << [[0], [8]]) >> VALUES & 1) @ (
+    1 << np.arange(KINDS)
+)
+
+
+@compiled
+def summable(game: Game, table: Counts) -> Counts:
+    """The table cards that can be part of a sum."""
+    return table & ~every(JACK) if game.is_tablanette else table
+
+
+@compiled
+def reachable_sums(cards: Counts) -> int:
+    """A bit set: bit s says that some of these cards sum to s, up to the highest value."""
+    sums = 1
+    while cards:
+        kind = first_kind(cards)
+        cards -= one(kind)
+        sums |= sums << VALUES[np.uint64(kind)] | sums << (kind == ACE)
+    return sums & ((2 << HIGHEST_VALUE) - 1)
+
+
+@compiled
+def capturing_kinds(game: Game, table: Counts) -> int:
+    """Bit k says that a card of kind k has a capture."""
+    sums = reachable_sums(summable(game, table))
+    kinds = _KINDS_OF_SUMS[sums & 255, 0] | _KINDS_OF_SUMS[(sums >> 8) & 255, 1]
+    if is_sweeping_jack(game, JACK):
+        kinds = kinds & ~(1 << JACK) | (table != 0) << JACK
+    return kinds
+
+
+@compiled
+def groups_held(cards: Counts, block: int) -> int:
+    """A bit for each group of the block that `cards` hold."""
+    held = -1
+    for pair in range(PAIRS):
+        held &= _ALLOWED[np.uint64((block * PAIRS + pair) * PAIR_CODES + pair_code(cards, pair))]
+    return held
+
+
+@compiled
+def first_group(held: int, block: int) -> Counts:
+    return _GROUPS[np.uint64(64 * block + lowest_bit(held))]
+
+
+@compiled
+def list_groups(cards: Counts, value: int, groups: Array) -> int:
+    """Write the groups of `value` that `cards` hold into `groups`, and return their number."""
+    found = 0
+    for block in range(FIRST_BLOCK[value], FIRST_BLOCK[value + 1]):
+        held = groups_held(cards, block)
+        while held:
+            groups[found] = first_group(held, block)
+            found += 1
+            held &= held - 1
+    return found

@@ -1,0 +1,174 @@
+"""The engine's entry points for games in general.
+
+`games` is (n,) GAME, `where` is (m,) int64 and picks games, and `work` is (1,) WORKSPACE. Other
+arrays have one row for each entry of `where`. Callers check shapes, seats and `where`; actions
+and moves are checked here. A kernel that takes `shares` is called through `Threads.run`.
+"""
+
+from ...jit.arrays import Array
+from ...jit.bits import lowest_bit, wipe, write_bits, write_fields
+from ...jit.compiler import compiled, kernel
+from ...jit.sharing import NO_ROW, Shares, first_row, next_row
+from ..cards import Cards
+from ..dealing import deal_batch, deal_batch_if_due, deal_key, shuffle
+from ..episodes import ALL_LEGAL
+from ..matches import clear_match
+from ..seats import Game
+from .actions import apply_action, is_legal, legal_actions
+from .captures import list_captures
+from .cardsets import PACK, Counts
+from .dealing import lay_out_unseen, open_deal, unseen_cards
+from .layout import ACTIONS
+from .observation import write_observation
+from .play import LEGAL, judge_move, make_move
+from .previews import write_previews
+from .workspace import Work
+
+
+@compiled
+def open_shuffled_deal(game: Game, work: Work) -> None:
+    deck = work.deck[:]
+    shuffle(deal_key(game.deck_key, game.match_number, game.deal_number), PACK, deck)
+    open_deal(game, deck)
+
+
+@kernel
+def open_deals(
+    games: Array, where: Array, decks: Array, new_match: bool, auto_batch: bool, work: Array
+) -> None:
+    """Begin a match, or its next deal. `decks` is (m, 52) uint8, or has no rows to shuffle."""
+    for row in range(len(where)):
+        game = games[where[row]]
+        if new_match:
+            clear_match(game)
+        else:
+            game.deal_number += 1
+        if len(decks):
+            open_deal(game, decks[row])
+        else:
+            open_shuffled_deal(game, work[0])
+        if auto_batch:
+            deal_batch(game)
+
+
+@kernel
+def first_illegal(games: Array, where: Array, actions: Array) -> int:
+    """The row of an illegal action, or ALL_LEGAL."""
+    for row in range(len(where)):
+        if not is_legal(games[where[row]], actions[row]):
+            return row
+    return ALL_LEGAL
+
+
+@kernel
+def apply_actions(
+    games: Array,
+    where: Array,
+    actions: Array,
+    auto_batch: bool,
+    made: Array,
+    _: Array,
+    shares: Shares,
+) -> None:
+    """They must have passed `first_illegal`."""
+    row = first_row(shares)
+    while row != NO_ROW:
+        game = games[where[row]]
+        made[row] = apply_action(game, actions[row])
+        if auto_batch:
+            deal_batch_if_due(game)
+        row = next_row(shares, row)
+
+
+@kernel
+def turn_of(games: Array) -> tuple[int, int]:
+    """The first game's seat to move, and a bit set of its legal actions."""
+    return games[0].to_move, legal_actions(games[0])
+
+
+@kernel
+def apply_one_action(games: Array, action: int) -> tuple[int, int]:
+    """In the first game, where it must be legal. Returns what `turn_of` then would."""
+    apply_action(games[0], action)
+    return games[0].to_move, legal_actions(games[0])
+
+
+@kernel
+def try_move(
+    games: Array, index: int, card: int, captured: Cards, auto_batch: bool, work: Array
+) -> int:
+    """Make a move if it is legal. Returns the verdict of `judge_move`."""
+    game = games[index]
+    verdict = judge_move(game, card, captured, work[0])
+    if verdict == LEGAL:
+        make_move(game, card, captured)
+        if auto_batch:
+            deal_batch_if_due(game)
+    return verdict
+
+
+@kernel
+def observe(
+    games: Array,
+    where: Array,
+    seats: Array,
+    observations: Array,
+    masks: Array,
+    previews: Array,
+    work: Array,
+    shares: Shares,
+) -> None:
+    row = first_row(shares)
+    while row != NO_ROW:
+        game = games[where[row]]
+        actions = legal_actions(game) if seats[row] == game.to_move else 0
+        write_row(game, seats[row], actions, row, observations, masks, previews, work[0])
+        row = next_row(shares, row)
+
+
+@compiled
+def write_row(
+    game: Game,
+    seat: int,
+    actions: int,
+    row: int,
+    observations: Array,
+    masks: Array,
+    previews: Array,
+    work: Work,
+) -> None:
+    """Write one game's row of the three arrays of a `ObservationBuffer`."""
+    wipe(work.observation)
+    write_observation(game, seat, work.observation)
+    write_fields(work.observation, observations, row)
+    write_bits(actions, masks[row], ACTIONS)
+    if previews.shape[1]:
+        wipe(previews[row])
+        write_previews(game, actions, previews[row], False, work)
+
+
+@kernel
+def find_captures(
+    games: Array, kind: int, table: Counts, captures: Array, slots: Array, work: Array
+) -> int:
+    """`list_captures`, under the rules of the first game."""
+    return list_captures(games[0], kind, table, captures, slots, work[0])
+
+
+@kernel
+def conceal(games: Array, seat: int, work: Array) -> None:
+    """Sort the first game's cards that `seat` has not seen, so that their places say nothing."""
+    unseen = unseen_cards(games[0], seat)
+    cards = work[0].deck
+    found = 0
+    while unseen:
+        cards[found] = lowest_bit(unseen)
+        unseen &= unseen - 1
+        found += 1
+    lay_out_unseen(games[0], seat, cards[:found])
+
+
+@kernel
+def lay_out_guess(games: Array, seat: int, cards: Array) -> None:
+    """`lay_out_unseen`, for the first game."""
+    lay_out_unseen(games[0], seat, cards)

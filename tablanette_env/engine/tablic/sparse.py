@@ -1,0 +1,65 @@
+"""Writes sparse observations, which have an entry for each legal action alone."""
+
+from typing import Any
+
+from ...jit.arrays import Array
+from ...jit.bits import lowest_bit
+from ...jit.compiler import compiled, kernel
+from ...jit.sharing import NO_ROW, Shares, first_row, next_row
+from ..seats import Game, next_seat
+from .actions import legal_actions
+from .cardsets import counts_of, write_counts
+from .observation import write_observation
+from .previews import write_previews
+
+
+@kernel
+def list_actions(games: Array, where: Array, starts: Array, actions: Array) -> None:
+    """Game `where[row]` gets the entries from `starts[row]` up to `starts[row + 1]`."""
+    listed = starts[0] = 0
+    for row in range(len(where)):
+        legal = legal_actions(games[where[row]])
+        while legal:
+            actions[listed] = lowest_bit(legal)
+            legal &= legal - 1
+            listed += 1
+        starts[row + 1] = listed
+
+
+@kernel
+def observe_sparse(
+    games: Array,
+    where: Array,
+    starts: Array,
+    actions: Array,
+    inputs: Array,
+    previews: Array,
+    work: Array,
+    shares: Shares,
+) -> None:
+    """Fill zeroed (m,) float records, and a PREVIEW for each action unless `previews` is empty."""
+    row = first_row(shares)
+    while row != NO_ROW:
+        game = games[where[row]]
+        write_observation(game, game.to_move, inputs[row])
+        if len(previews):
+            legal = 0
+            for entry in range(starts[row], starts[row + 1]):
+                legal |= 1 << actions[entry]
+            write_previews(game, legal, previews[starts[row] : starts[row + 1]], True, work[0])
+        row = next_row(shares, row)
+
+
+@kernel
+def reveal_hidden_hands(games: Array, where: Array, hands: Array) -> None:
+    """Fill zeroed (m, MAX_SEATS - 1, KINDS) with the other seats' cards, in playing order."""
+    for row in range(len(where)):
+        _write_hands(games[where[row]], hands[row])
+
+
+@compiled
+def _write_hands(game: Game, hands: Any) -> None:
+    seat = game.to_move
+    for place in range(game.players - 1):
+        seat = next_seat(game, seat)
+        write_counts(counts_of(game.hands[seat]), hands[place])

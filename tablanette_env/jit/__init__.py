@@ -1,0 +1,1 @@
+"""Compiling with Numba: the cache, bit operations, random streams and threads. Nothing of cards."""

@@ -1,0 +1,116 @@
+import sys
+
+import pytest
+from running import ONE_UPDATE, POOLED, TINY, outcome, train_tiny
+
+import agents
+import tablanette_env as te
+from agents.cli import evaluate as command
+
+NETWORKS = """
+import torch
+
+SHOWN = []
+
+
+class Mine(torch.nn.Module):
+    def __init__(self, width=4):
+        super().__init__()
+        self.cards, self.out = torch.nn.Linear(30, width), torch.nn.Linear(width, 47)
+        self.dropout = torch.nn.Dropout(0.2)
+
+    def forward(self, observations, masks):
+        SHOWN[:] = [{key: part.clone() for key, part in observations.items()}, masks]
+        observations["hand"] /= 4
+        cards = torch.cat([observations["hand"], observations["table"]], dim=1)
+        out = self.out(self.dropout(self.cards(cards)))
+        return out[:, 1:] + observations["previews"][..., 17], out[:, :1]
+
+
+class NoValue(Mine):
+    def forward(self, observations, masks):
+        return super().forward(observations, masks)[0]
+"""
+MINE = {"network.kind": "my_networks:Mine", "network.options": {"width": 6}}
+
+
+@pytest.fixture(autouse=True)
+def my_networks(tmp_path, monkeypatch, no_pictures):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_networks.py").write_text(NETWORKS, encoding="utf-8")
+    yield
+    sys.modules.pop("my_networks", None)
+
+
+def test_it_trains_in_self_play_resumes_and_is_shown_the_plain_observation(tmp_path):
+    settings = MINE | POOLED | {"critic.all_seeing": True}
+    whole = train_tiny(tmp_path / "whole", settings)
+    paused = train_tiny(tmp_path / "broken", settings, minutes=ONE_UPDATE)
+    agents.train(resume=paused, trust_code=True, progress=False)
+    assert outcome(paused.folder) == outcome(whole.folder)
+
+    view = te.Deal(te.Rules.preset(), seed=0).view(0)
+    turn, model = te.Turn(view), agents.load(whole, trust_code=True)
+    model.policy({key: part[None] for key, part in turn.observation.items()}, turn.mask[None])
+    observations, masks = sys.modules["my_networks"].SHOWN
+    assert {k: v[0].tolist() for k, v in observations.items()} == {
+        key: part.tolist() for key, part in turn.observation.items()
+    }
+    assert masks[0].tolist() == turn.mask.tolist()
+
+
+def test_no_file_gets_it_imported_without_trust(tmp_path, capsys):
+    run = train_tiny(tmp_path / "run", MINE, minutes=ONE_UPDATE)
+    del sys.modules["my_networks"]
+    for attempt in (
+        lambda: agents.load(run),
+        lambda: agents.evaluate(run),
+        lambda: agents.exploit(run),
+        lambda: agents.train(resume=run),
+        lambda: agents.train({"init": run}),
+        lambda: agents.train("quick", {"env.opponent": run}),
+        lambda: agents.study({"base": "quick", "evaluation": {"opponents": str(run.folder)}}),
+    ):
+        with pytest.raises(te.TablanetteError, match=r"my_networks:Mine.*--trust-code"):
+            attempt()
+    with pytest.raises(te.TablanetteError, match="Unknown option"):
+        agents.load(f"{run.folder},trust_code=true")
+    assert "my_networks" not in sys.modules
+
+    command.main([str(run.folder), "greedy", "--deals", "2", "--trust-code"])
+    assert "greedy" in capsys.readouterr().out
+
+
+def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp_path):
+    design = {"base": "quick", "seeds": 1, "evaluation": {"deals": 2}}
+    design["variants"] = {"no value": {"network.kind": "my_networks:NoValue"}}
+    typed = TINY | {"network.kind": "my_networks:Mine", "total_steps": 1}
+    study = agents.study(design, typed, progress=False)
+    assert [margins.margin is None for margins in study.results] == [False, True]
+    assert "must return logits and values" in study.runs[1].error
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"network.kind": "my_networks:NoValue"}, "must return logits and values"),
+        (MINE | {"network.options": {"depth": 2}}, "unexpected keyword argument 'depth'"),
+        ({"network.kind": "my_networks:Mien"}, 'Did you mean "Mine"'),
+        ({"network.kind": "fractions:Fraction"}, "a torch module with weights"),
+        ({"network.options": {"width": 2}}, "options are for a network of your own"),
+        ({"network.kind": "transformer"}, "scorer, mlp or your own module:Class"),
+    ],
+)
+def test_a_bad_network_leaves_no_run(tmp_path, settings, message):
+    with pytest.raises(te.TablanetteError, match=message):
+        train_tiny(tmp_path / "run", settings)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_class_that_has_changed_is_named_as_the_cause(tmp_path):
+    run = train_tiny(tmp_path / "run", {"network.kind": "my_networks:Mine"}, minutes=ONE_UPDATE)
+    sys.modules["my_networks"].Mine.__init__.__defaults__ = (5,)
+    for attempt in (agents.load, lambda run, **trust: agents.train(resume=run, **trust)):
+        with pytest.raises(te.TablanetteError, match="do not fit my_networks:Mine"):
+            attempt(run, trust_code=True)

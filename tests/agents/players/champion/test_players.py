@@ -1,0 +1,243 @@
+import copy
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+
+import agents
+import tablanette_env as te
+from agents.players.analysis import appraise
+from agents.players.champion import players
+from agents.players.champion.match_value import final_payoffs, match_values, winning_chance
+from agents.players.champion.model import SHIPPED, DealScores, shipped_model, shipped_tables
+from agents.players.champion.search_root import SearchRoot
+from agents.players.identity import identify
+from agents.players.search.endgame import solve_record
+from agents.training.resolve import resolve_config
+
+SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
+SMALL = "champion,work=200"
+
+
+def test_four_champions_ship_each_with_its_config_and_card():
+    assert shipped_tables() == [("tablanette", 2), ("tablanette", 3), ("tablic", 2), ("tablic", 4)]
+    for game, count in shipped_tables():
+        stem, model = SHIPPED / f"{game}-{count}", shipped_model(game, count)
+        config = resolve_config(stem.with_suffix(".yaml"), {"init": None}, False).config
+        assert (config.full_rules, config.widths) == (model.header.rules, model.header.widths)
+        assert config.widths == resolve_config("champion", None, False).config.widths
+        assert 0 <= model.header.steps - config.total_steps < 48 * config.practice.deals
+        assert "mimic/rating" in model.weights
+        assert stem.with_suffix(".safetensors").stat().st_size < 5_000_000
+        assert model.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_the_network_alone_beats_counter(rules):
+    result = agents.evaluate("champion-net", "counter", rules=rules, deals=60, decks="validation")
+    assert result.results[0].margin_ci[0] > 0
+
+
+@pytest.mark.filterwarnings("ignore:The champion was trained under other house rules")
+def test_it_plays_legally_under_every_kind_of_rules():
+    for rules in ALL_RULES[::5]:
+        if (rules.game, rules.players) in shipped_tables():
+            assert agents.evaluate(SMALL, "random", rules=rules, deals=1).results[0].deals == 1
+
+
+@pytest.mark.parametrize("spec", [SMALL, "champion-net,sample=true"])
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
+    first, second = agents.load(spec, seed=1), pickle.loads(pickle.dumps(agents.load(spec, seed=1)))
+    for deal, _ in itertools.islice(side_by_side(rules, 0), 48):
+        view = deal.view(deal.to_move)
+        assert first.choose(view) == second.choose(view.sample_deal(0).view(view.seat))
+
+
+def findings(model, view):
+    thought = SearchRoot(model, view, True, False, 0)
+    points = thought.try_moves(thought.guesses.draw(2, 0), thought.moves, 0)
+    return thought.moves.tolist(), points.tolist()
+
+
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_no_seat_in_a_line_sees_another_hand(rules):
+    """A view has been stripped of the hidden cards, but a world in the search has them all."""
+    model = shipped_model(rules.game, rules.players)
+    for deal, _ in itertools.islice(side_by_side(rules, 1), 48):
+        view, unstripped = deal.view(deal.to_move), deal.view(deal.to_move)
+        unstripped._games = deal._games
+        assert findings(model, view) == findings(model, unstripped)
+
+
+def test_it_stays_sensible_after_a_move_that_its_belief_all_but_ruled_out():
+    deal = te.Deal(TABLIC, deck=deck_with("KH QH 10D 3C  KS QS 10S 4S 5S 6S  KD 7H 8H 9H 6H 5H"))
+    deal.play(te.Move("4S"))
+    deal.play(te.Move("9H"))
+    deal.play(te.Move("KS"))
+    move = agents.load("champion", seed=0).choose(deal.view(1))
+    assert move.card == "KD"
+    assert {"KH", "KS"} <= set(move.captured)
+
+
+def work_by_round(monkeypatch, agent, view):
+    played, read, real = [], [0], SearchRoot.try_moves
+
+    def counting(self, worlds, moves, key):
+        read.append(self.guesses.moves_read)
+        played.append(len(worlds) * len(moves) * self.line.moves + read[-1] - read[-2])
+        return real(self, worlds, moves, key)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SearchRoot, "try_moves", counting)
+        agent.choose(view)
+    return played
+
+
+def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
+    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
+    agent = agents.load("champion,work=2000", seed=0)
+    assert 2000 <= sum(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
+    assert 2000 <= sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 5).view(1))) < 2100
+    assert 0 < sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
+
+
+def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
+    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    ticks = itertools.count()
+    monkeypatch.setattr(players, "perf_counter", lambda: next(ticks) * 0.0011)
+    agent = agents.load("champion,ms=5", seed=0)
+    assert len(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) == 4
+
+
+def last_batch(rules, seed, cards):
+    deal, bot = te.Deal(rules, seed=seed), agents.load("greedy", seed=seed)
+    while deal.stock_size or sum(deal.hand_sizes) > cards:
+        deal.play(bot.choose(deal.view(deal.to_move)))
+    return deal
+
+
+def minimax(deal, payoffs):
+    if deal.is_over:
+        return int(payoffs[deal.scores])
+    values = []
+    for move in deal.legal_moves():
+        (child := deal.copy()).play(move)
+        values.append(minimax(child, payoffs))
+    return max(values) if deal.to_move == 0 else min(values)
+
+
+def test_the_solver_equals_minimax_on_any_payoffs():
+    payoffs = np.random.default_rng(0).integers(-500, 500, (64, 64)).astype(np.int16)
+    for seed in range(25):
+        deal = last_batch(TABLIC, seed, 5 + seed % 2)
+        sign = 1 - 2 * deal.to_move
+        assert sign * solve_record(deal._games, None, payoffs)[0] == minimax(deal, payoffs)
+
+
+def finish(deal, leader):
+    deal, dealer = deal.copy(), agents.load("champion")
+    while not deal.is_over:
+        deal.play((dealer if deal.to_move else leader).choose(deal.view(deal.to_move)))
+    return deal
+
+
+def test_at_the_end_of_a_match_it_gives_up_margin_to_stay_in_it():
+    for_deal, for_match = agents.load("champion,match=false"), agents.load("champion")
+    deal = last_batch(TABLES[3], 35, 10)
+    deal._games["totals"][0, :2] = 168, 215
+    plain, shrewd = finish(deal, for_deal), finish(deal, for_match)
+    assert plain.scores[0] - plain.scores[1] > shrewd.scores[0] - shrewd.scores[1]
+    assert plain.totals[0] < plain.totals[1] >= 251
+    assert max(shrewd.totals) < 251
+
+
+def test_the_search_too_prefers_a_gamble_when_far_behind_and_safety_when_ahead():
+    scores, view = DealScores(mean=14, spread=9), last_batch(TABLIC, 0, 12).view(0)
+    safe, gamble = np.array([[12.0, 12.0]] * 2), np.array([[20.0, 4.0], [3.0, 21.0]])
+    for totals, gambles in (((85, 97), True), ((97, 85), False)):
+        view._games["totals"][0, :2] = totals
+        values = [match_values(view, points, 0, scores).mean() for points in (safe, gamble)]
+        assert (values[1] > values[0]) == gambles
+
+
+@pytest.mark.parametrize(
+    ("totals", "low", "high"),
+    [
+        ((101, 100), 0.99, 1),
+        ((100, 101), 0, 0.01),
+        ((105, 105), 0.5, 0.5),
+        ((100, 91), 0.8, 0.9),
+        ((30, 21), 0.6, 0.7),
+    ],
+)
+def test_the_chance_of_the_match_after_a_deal(totals, low, high):
+    chance = winning_chance(np.array(totals), 0, 101, 0, DealScores(mean=14, spread=9))
+    assert low <= chance <= high
+
+
+def test_an_appraisal_of_the_last_batch_is_exact():
+    deal = last_batch(TABLIC, 3, 6)
+    judge, values = appraise(deal.view(0), shipped_model("tablic", 2))
+    payoffs = np.subtract.outer(np.arange(64), np.arange(64))
+    assert (judge, set(values)) == ("solver", set(deal.legal_moves()))
+    for move, value in values.items():
+        (child := deal.copy()).play(move)
+        assert value == minimax(child, payoffs)
+
+
+@pytest.mark.parametrize("rules", [TABLES[1], TABLES[5]], ids=label)
+def test_for_another_table_it_says_how_to_train_one(rules):
+    with pytest.raises(te.TablanetteError, match=f"train.py champion game={rules.game} players="):
+        agents.evaluate("champion", "greedy", rules=rules, deals=1)
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("champion,work=10,ms=10", "not both"),
+        ("champion,work=0", "work"),
+        ("champion,sample=true", "option of champion"),
+        ("champion-net,work=10", "option of champion-net"),
+    ],
+)
+def test_bad_options_are_refused(spec, message):
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.load(spec)
+
+
+def test_a_model_that_cannot_play_is_refused_for_the_real_reason(tmp_path):
+    file, cut = SHIPPED / "tablic-2.safetensors", tmp_path / "cut.safetensors"
+    cut.write_bytes(file.read_bytes()[:5000])
+    for spec, message in (
+        (f"{cut},search=true", "truncated or damaged"),
+        (f"{file},work=10", "Add search=true"),
+        (file, r"cannot play Tablanette, 2 players\. "),
+    ):
+        with pytest.raises(te.TablanetteError, match=message):
+            agents.evaluate(spec, "greedy", game="tablanette", deals=1)
+
+
+def test_the_payoffs_cover_every_score_that_an_ending_reaches():
+    scores = DealScores(mean=40, spread=30)
+    for rules, seed in itertools.product(ALL_RULES[:24:5] + ALL_RULES[72:96:5], range(4)):
+        deal = last_batch(rules, seed, 12)
+        deal._games["totals"][0, 0] = 1000  # so that no filled payoff is 0
+        payoffs, bot = final_payoffs(deal.view(0), scores), agents.load("greedy", seed=seed)
+        while not deal.is_over:
+            deal.play(bot.choose(deal.view(deal.to_move)))
+        assert payoffs[deal.scores] > 0
+
+
+def test_its_description_loads_it_again_and_copies_share_their_weights():
+    file = SHIPPED / "tablic-2.safetensors"
+    specs = ["champion", "champion,endgame=false,ms=5", "champion-net,endgame=true", str(file)]
+    specs += [f"{file},search=true", f"{file},search=true,match=false,endgame=false"]
+    identities = [identify(agents.load(spec)) for spec in specs]
+    assert len({each.key for each in identities}) == len(specs)
+    assert identities == [identify(agents.load(each.description)) for each in identities]
+    agent = agents.load(file)
+    assert copy.deepcopy(agent).model is agent.model

@@ -1,0 +1,111 @@
+"""An algorithm from outside the package gets all that the trainer offers."""
+
+import shutil
+import sys
+
+import pytest
+from running import ONE_UPDATE, ROOT, outcome, rows_of
+
+import agents
+import tablanette_env as te
+from agents.cli.train import main
+from agents.io.schema import Section
+from agents.training import algorithms
+
+CONFIG = "own_algorithm.yaml"
+SMALL = ["games=8", "total_steps=600", "validation.every=200", "validation.deals=4"]
+
+
+@pytest.fixture(autouse=True)
+def in_a_users_folder(tmp_path, monkeypatch):
+    for file in (ROOT / "examples").glob("own_algorithm.*"):
+        shutil.copy(file, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "own_algorithm", raising=False)
+    monkeypatch.setattr(algorithms, "_REGISTRY", dict(algorithms._REGISTRY))
+
+
+def test_the_example_learns_through_the_command_with_validation_and_a_curve(tmp_path):
+    assert len((tmp_path / "own_algorithm.py").read_text("utf-8").splitlines()) < 100
+    main(
+        [CONFIG, "total_steps=150k", "games=128", "validation.deals=200", "--trust-code", "--out=a"]
+    )
+    margins = [float(m) for row in rows_of(tmp_path / "a") if (m := row["validation_margin"])]
+    assert len(margins) == 3
+    assert margins[-1] > max(margins[0] + 3, -3)
+    assert (tmp_path / "a" / "curve.png").read_bytes().startswith(b"\x89PNG")
+    again = agents.evaluate("a", "greedy", deals=200, decks="validation")
+    assert again.results[0].margin == pytest.approx(margins[-1], abs=1e-5)
+
+
+def test_a_resumed_run_is_the_same_as_an_unbroken_one(tmp_path, no_pictures):
+    main([CONFIG, *SMALL, "--trust-code", "--out=whole"])
+    main([CONFIG, *SMALL, "--trust-code", "--out=parts", f"--minutes={ONE_UPDATE}"])
+    assert len(rows_of(tmp_path / "parts")) == 2
+    main(["--resume=parts", "--trust-code"])
+    assert outcome(tmp_path / "parts") == outcome(tmp_path / "whole")
+    last = rows_of(tmp_path / "whole")[-1]
+    assert int(last["moves"]) == 24 * int(last["deals"]) > 0
+
+
+def test_an_algorithm_that_a_file_names_is_imported_only_with_trust(no_pictures):
+    with pytest.raises(te.TablanetteError, match="--trust-code"):
+        agents.train(CONFIG)
+    assert "own_algorithm" not in sys.modules
+    run = agents.train(CONFIG, [*SMALL, "method=own_algorithm:Reinforce"], progress=False)
+    with pytest.raises(te.TablanetteError, match="--trust-code"):
+        agents.train(resume=run)
+
+
+def test_a_registered_algorithm_has_its_own_keys_and_sections(no_pictures):
+    from own_algorithm import Reinforce, ReinforceConfig
+
+    class Extras(Section):
+        note: int = 1
+
+    class Mine(Reinforce):
+        class Config(ReinforceConfig):
+            extras: Extras = Extras()
+
+        def update(self):
+            return super().update() | {"note": self.config.extras.note}
+
+    agents.register_algorithm("mine", Mine)
+    run = agents.train({"method": "Mine", "extras": {"note": 2}}, SMALL, progress=False)
+    assert "extras:\n  note: 2" in (run.folder / "config.yaml").read_text("utf-8")
+    for setting, message in (
+        ("gams=3", 'Did you mean "games"'),
+        ("extras.nte=3", 'Did you mean "note"'),
+        ("ppo.envs=3", "method mine does not read ppo"),
+        ("env.opponent=self", "has no self-play"),
+    ):
+        with pytest.raises(te.TablanetteError, match=message):
+            agents.train({"method": "mine"}, [setting], out="refused", progress=False)
+    with pytest.raises(te.TablanetteError, match="method mine cannot be sent"):
+        agents.study({"base": {"method": "mine"}})
+
+
+def test_a_study_runs_an_algorithm_that_is_named_as_code():
+    design = {"base": CONFIG, "seeds": 1, "evaluation": {"deals": 4}}
+    found = agents.study(design, SMALL, trust_code=True, jobs=1, progress=False)
+    assert (found.finished, found.runs[0].error) == (True, None)
+
+
+def test_mistakes_in_an_algorithm_are_explained(no_pictures):
+    class Idle(agents.Algorithm):
+        def update(self):
+            return {}
+
+    for name, algorithm in (
+        ("ppo", Idle),
+        ("Two Words", Idle),
+        ("a", agents.Algorithm),
+        ("b", dict),
+    ):
+        with pytest.raises(te.TablanetteError, match=r"new name|subclass of agents\.Algorithm"):
+            agents.register_algorithm(name, algorithm)
+    agents.register_algorithm("idle", Idle)
+    for method, message in (("idle", r"must add to self\.steps"), ("idel", 'Did you mean "idle"')):
+        with pytest.raises(te.TablanetteError, match=message):
+            agents.train({"method": method, "validation.deals": 2}, progress=False)

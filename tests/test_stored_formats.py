@@ -1,0 +1,152 @@
+"""Files of format version 1 must open in every later release. Never rewrite the samples."""
+
+import copy
+import csv
+import dataclasses
+import json
+import shutil
+
+import pytest
+from playing import assert_same, most_points
+from running import SAMPLES
+
+import agents
+import tablanette_env as te
+from agents.nn.devices import own_globals
+from agents.players.loading import read_any_model
+from agents.training.algorithms import find_algorithm
+from agents.training.resolve import resolve_config
+from agents.training.run_folder import RunFolder
+
+STORED = SAMPLES / "format-1"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "run",
+        "run/best",
+        "mlp.safetensors",
+        "champion.safetensors",
+        "champion-with-mimic.safetensors",
+    ],
+)
+def test_a_stored_model_plays_as_it_did(name):
+    stored = agents.Evaluation.load(STORED / f"{name.split('.')[0].replace('/', '-')}.json")
+    before = stored.results[0]
+    again = agents.evaluate(STORED / name, "greedy", deals=before.deals, seed=stored.seed)
+    assert again.rules == stored.rules
+    now, then = ([each | {"version": 0} for each in x.agents.values()] for x in (again, stored))
+    assert now == then
+    assert again.results[0].margin == pytest.approx(before.margin)
+
+
+def test_a_stored_run_resumes(tmp_path):
+    folder = shutil.copytree(STORED / "run", tmp_path / "run")
+    before = (folder / "progress.csv").read_text(encoding="utf-8").splitlines()
+    run = agents.train(resume=folder, progress=False)
+    after = (folder / "progress.csv").read_text(encoding="utf-8").splitlines()
+    assert run.finished
+    assert all(new.startswith(old) for old, new in zip(before, after, strict=False))
+    assert [int(row["steps"]) for row in csv.DictReader(after)] == list(range(0, 513, 128))
+
+
+def test_a_stored_run_of_a_champion_resumes(tmp_path, no_pictures):
+    folder = shutil.copytree(STORED / "champion-run", tmp_path / "run")
+    run = agents.train(resume=folder, progress=False)
+    assert (run.finished, run.steps) == (True, 3 * 16 * 48)
+    assert "mimic/rating" in agents.load(run).model.weights
+
+
+def test_stored_results_open_whole():
+    stored = json.loads((STORED / "run.json").read_bytes())
+    assert json.loads(json.dumps(agents.Evaluation.load(STORED / "run.json").to_dict())) == stored
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:100], "not valid JSON"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"margin":', '"merging":'), r"damaged at results\.0\.margin"),
+        (lambda text: "[]", "not a Tablanette evaluation"),
+    ],
+)
+def test_damaged_results_are_refused(tmp_path, change, message):
+    text = change((STORED / "run.json").read_text(encoding="utf-8"))
+    (tmp_path / "a.json").write_text(text, encoding="utf-8")
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.Evaluation.load(tmp_path / "a.json")
+
+
+def test_a_stored_arena_opens_and_its_blocks_are_reused(tmp_path):
+    folder = shutil.copytree(STORED / "arena", tmp_path / "arena")
+    before = agents.Tournament.load(folder)
+    options = {"rules": before.rules, "deals": before.deals, "matches": before.matches}
+    again = agents.tournament(list(before.agents), out=folder, records=True, **options)
+    assert again.blocks_played == 0
+    for new, old in zip(again.results, before.results, strict=True):
+        assert new.margin_ci == pytest.approx(old.margin_ci)
+        assert dataclasses.replace(new, margin_ci=old.margin_ci) == old
+    records = [list(agents.read_records(f / "records.jsonl")) for f in (folder, STORED / "arena")]
+    assert records[0] == records[1]
+    assert agents.Comparison.load(STORED / "comparison.json").verdict == "better"
+
+
+def test_a_stored_study_opens_and_its_self_play_run_goes_on_with_its_pool(tmp_path):
+    folder = shutil.copytree(STORED / "study", tmp_path / "study")
+    before = agents.Study.load(folder)
+    assert json.loads(json.dumps(before.to_dict())) == json.loads(
+        (folder / "results.json").read_bytes()
+    )
+    files = sorted(folder.glob("*/**/*.*"))
+    again = agents.study(folder / "study.yaml", out=folder, progress=False)
+    assert (again.runs, again.results) == (before.runs, before.results)
+    assert sorted(folder.glob("*/**/*.*")) == files
+
+    run = folder / before.runs[0].folder
+    stored = json.loads((run / "ratings.json").read_bytes())["results"]
+    agents.train(None, {"total_steps": 384}, resume=run, progress=False)
+    now = json.loads((run / "ratings.json").read_bytes())["results"]
+    margins = [[r["margin"] for r in each if "384" not in r.values()] for each in (stored, now)]
+    assert margins[0] == margins[1]
+    assert len(now) > len(stored)
+
+
+def test_a_stored_best_response_opens_whole():
+    stored = json.loads((STORED / "exploit.json").read_bytes())
+    assert json.loads(json.dumps(agents.Exploit.load(STORED / "exploit.json").to_dict())) == stored
+
+
+RUNS = ["run", "champion-run", "study/runs/base-49d295e4e8/seed-0"]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
+    folder = RunFolder(STORED / name)
+    header, stored = folder.read_checkpoint()
+    resolved = resolve_config(folder.config, None, False, is_new=False)
+    with own_globals(1):
+        algorithm = find_algorithm(resolved.config.method)(resolved, folder)
+        algorithm.restore(header, copy.deepcopy(stored))
+        assert_same(
+            algorithm.state(), {k: v for k, v in stored.items() if not k.startswith("best/")}
+        )
+        assert_same(algorithm.weights(), read_any_model(folder.path)[1])
+        resolved.config = resolved.config.model_copy(
+            update={"total_moves": 2 * header.moves or None}
+        )
+        algorithm.config = resolved.config
+        algorithm.update()
+        after = algorithm.state()
+    # A fresh optimiser would count from 0 again.
+    counts = [key for key in stored if key.endswith(("/step", "soap/steps"))]
+    assert any(after[key] > stored[key] > 0 for key in counts)
+    assert all(after[key] >= stored[key] for key in counts if key in after)
+
+
+def test_stored_blocks_of_a_users_policy_are_reused(tmp_path):
+    shutil.copytree(STORED / "policy-arena", tmp_path / "arena")
+    entrants = [agents.from_policy(most_points), "greedy"]
+    again = agents.tournament(entrants, out=tmp_path / "arena", deals=2, matches=0)
+    assert (again.blocks_played, again.blocks_reused) == (0, 1)
