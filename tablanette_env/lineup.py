@@ -42,22 +42,12 @@ class AgentCall(NamedTuple):
     views: Iterable[View]  # one; several if it acts on batches; none if its `reset` raised
     seed: int | None  # of its `reset`
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # an exception that goes to another process leaves it behind
+
 
 def failed_call(error: BaseException) -> AgentCall | None:
-    return getattr(error, "_tablanette_call", lambda: None)()
-
-
-class _Attachment:
-    """Holds a call on an exception, and lets go of it if that is pickled."""
-
-    def __init__(self, call: AgentCall | None = None) -> None:
-        self._call = call
-
-    def __call__(self) -> AgentCall | None:
-        return self._call
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Attachment, ()
+    return getattr(error, "_tablanette_call", None)
 
 
 class Lineup:
@@ -175,7 +165,7 @@ class Lineup:
                 actions = agent.act_in(self.games, where, uniforms)
             except (Exception, SystemExit) as error:
                 views = map(self.games.view, where.tolist(), games["to_move"][where].tolist())
-                vars(error)["_tablanette_call"] = _Attachment(AgentCall(agent, views, None))
+                vars(error)["_tablanette_call"] = AgentCall(agent, views, None)
                 raise
             self.games.step(actions, where)
         else:
@@ -212,7 +202,7 @@ class Lineup:
         """The exception stays the agent's own, for a caller that catches it."""
         agent, seed = self.agents[self.seated[index, seat]], int(self.rng[index, seat])
         call = AgentCall(agent, views, seed >> DRAW_BITS if hasattr(agent, "reset") else None)
-        vars(error)["_tablanette_call"] = _Attachment(call)
+        vars(error)["_tablanette_call"] = call
         for view in views:
             error.add_note(f"{type(agent).__name__} was choosing in {view!r}.")
 

@@ -1,4 +1,4 @@
-"""Observations and action masks as NumPy arrays, and the names of the actions."""
+"""Observations and action masks as NumPy arrays."""
 
 from typing import NamedTuple, TypeAlias
 

@@ -12,8 +12,8 @@ from running import SAMPLES
 
 import agents
 import tablanette_env as te
+from agents.io.tensor_file import under_prefix
 from agents.nn.devices import own_globals
-from agents.players.loading import read_any_model
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.run_folder import RunFolder
@@ -129,14 +129,13 @@ def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
     with own_globals(1):
         algorithm = find_algorithm(resolved.config.method)(resolved, folder)
         algorithm.restore(header, copy.deepcopy(stored))
-        assert_same(
-            algorithm.state(), {k: v for k, v in stored.items() if not k.startswith("best/")}
-        )
-        assert_same(algorithm.weights(), read_any_model(folder.path)[1])
-        resolved.config = resolved.config.model_copy(
-            update={"total_moves": 2 * header.moves or None}
-        )
-        algorithm.config = resolved.config
+        before = copy.deepcopy(algorithm.state())
+        learned = {k: v for k, v in stored.items() if not k.startswith(("best/", "episode_starts"))}
+        assert_same(before, learned)
+        weights = algorithm.weights()
+        own = under_prefix("network", stored)
+        assert_same({name: weights[name] for name in own}, own)
+        algorithm.config = resolved.config.model_copy(update={"total_moves": 4 * header.steps})
         algorithm.update()
         after = algorithm.state()
     # A fresh optimiser would count from 0 again.

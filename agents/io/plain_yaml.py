@@ -29,7 +29,7 @@ def read_yaml_file(path: Path) -> Any:
     except yaml.reader.ReaderError as error:
         line = raw.count(b"\n", 0, error.position) + 1
         raise TablanetteError(
-            f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8."
+            f"{path}, line {line}: this is not UTF-8, or has control characters. Save it as UTF-8."
         ) from None
     return read_yaml(text, str(path))
 

@@ -38,6 +38,12 @@ class Section(pydantic.BaseModel):
     def _may_be_empty(cls, data: Any) -> Any:
         return {} if data is None else data
 
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _counts(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        is_count = cls.model_fields[info.field_name or ""].annotation in (int, int | None)
+        return as_count(value) if is_count and value is not None else value
+
 
 def require_version(data: object, kind: str, version: int, source: str) -> None:
     """Before any other check, as a newer file may have keys that are unknown here."""

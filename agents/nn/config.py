@@ -6,7 +6,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from ..io.own_code import names_code
-from ..io.schema import Section, Whole, in_lower_case
+from ..io.schema import Section, in_lower_case
 
 
 def _network_kind(value: object) -> object:
@@ -19,9 +19,9 @@ def _network_kind(value: object) -> object:
 
 class NetworkConfig(Section):
     kind: Annotated[str, BeforeValidator(_network_kind)] = "scorer"
-    width: Whole = Field(128, ge=1, le=2048)
-    layers: Whole = Field(2, ge=1, le=8)
-    action_width: Whole = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
+    width: int = Field(128, ge=1, le=2048)
+    layers: int = Field(2, ge=1, le=8)
+    action_width: int = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
     options: dict[str, pydantic.JsonValue] = {}  # the arguments of a user's own network
 
     @property

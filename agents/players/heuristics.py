@@ -1,4 +1,4 @@
-"""Three simple styles, written on the public interface alone as models for your own.
+"""Three simple heuristics, written on the public interface alone as models for your own.
 
 `MostCards` is called with one view at a time. The other two are functions of the previews, which
 `from_policy` calls with whole batches.

@@ -1,4 +1,4 @@
-"""A network's weights as a policy for `from_policy`."""
+"""Runs a trained network's weights as a policy: from observations to logits."""
 
 from collections.abc import Callable
 

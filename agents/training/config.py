@@ -15,7 +15,7 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 from tablanette_env.rules import read_game
 
-from ..io.schema import Real, Section, Whole, as_count, in_lower_case, require_version
+from ..io.schema import Real, Section, as_count, in_lower_case, require_version
 
 CONFIG_VERSION = 1
 UNITS = ("steps", "moves", "deals")  # of a run's length
@@ -46,14 +46,14 @@ class HouseRules(Section):
 
     last_tabla: str | None = None
     must_capture: bool | None = None
-    two_of_clubs: Whole | None = None
+    two_of_clubs: int | None = None
     leftovers: str | None = None
     target: Annotated[float, BeforeValidator(as_count)] | None = None
 
 
 class ValidationConfig(Section):
-    every: Whole = Field(250_000, ge=1)  # steps
-    deals: Whole = Field(1000, ge=2, le=1_000_000)
+    every: int = Field(250_000, ge=1)  # steps
+    deals: int = Field(1000, ge=2, le=1_000_000)
     opponent: str = "counter"
 
 
@@ -69,16 +69,16 @@ class RunConfig(Section):
     agent_keys: ClassVar[tuple[str, ...]] = ()
     code_keys: ClassVar[tuple[str, ...]] = ()
 
-    version: Whole = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
+    version: int = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
     method: Annotated[str, BeforeValidator(read_method)] = "ppo"
     game: Annotated[str, BeforeValidator(read_game)] = "tablic"
-    players: Whole = Field(2, ge=2, le=4)
+    players: int = Field(2, ge=2, le=4)
     rules: HouseRules = HouseRules()
-    total_steps: Whole = Field(1_000_000, ge=1, le=10**15)
-    total_moves: Whole | None = Field(None, ge=1, le=10**15)  # in place of `total_steps`
-    total_deals: Whole | None = Field(None, ge=1, le=10**15)  # likewise
+    total_steps: int = Field(1_000_000, ge=1, le=10**15)
+    total_moves: int | None = Field(None, ge=1, le=10**15)  # in place of `total_steps`
+    total_deals: int | None = Field(None, ge=1, le=10**15)  # likewise
     init: str | None = None  # a model to start from
-    seed: Whole = Field(0, ge=0)
+    seed: int = Field(0, ge=0)
     threads: Annotated[int | Literal["auto"], BeforeValidator(_threads)] = 1
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
     checkpoint_seconds: Real = Field(20.0, gt=0)

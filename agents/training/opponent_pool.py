@@ -15,7 +15,7 @@ from tablanette_env.jit.arrays import Array
 
 from ..arena.mirror import first_seed, play_mirrored
 from ..io.files import UNFINISHED
-from ..io.schema import AnyCase, Section, Whole
+from ..io.schema import AnyCase, Section
 from ..io.tensor_file import Tensors, digest
 from ..nn.model_file import read_model
 from ..stats.ratings import fit_ratings
@@ -29,10 +29,10 @@ _SNAPSHOT_FILE = re.compile(rf"\d+\.safetensors({re.escape(UNFINISHED)})?")
 class PoolConfig(Section):
     """A self-play run's snapshots. They are rated, and they play where an opponent is "pool"."""
 
-    size: Whole = Field(8, ge=2, le=64)
-    every: Whole = Field(1_000_000, ge=1)  # steps
+    size: int = Field(8, ge=2, le=64)
+    every: int = Field(1_000_000, ge=1)  # steps
     draw: Annotated[Literal["uniform", "hard"], AnyCase] = "uniform"
-    deals: Whole = Field(200, ge=2, le=10_000)  # decks for each pairing of the ratings
+    deals: int = Field(200, ge=2, le=10_000)  # decks for each pairing of the ratings
 
 
 class Snapshot(NamedTuple):

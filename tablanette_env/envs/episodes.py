@@ -265,7 +265,7 @@ class Episodes:
         arrays |= {
             "seated": self._lineup.seated,
             "keys": self._lineup.keys,
-            "luck": self._lineup.rng,
+            "luck": self._lineup.rng,  # as checkpoints name it
         }
         for prefix, records in (("game", self.games._games), ("episode", self._records)):
             arrays |= {f"{prefix}.{name}": records[name] for name in records.dtype.names or ()}

@@ -55,10 +55,9 @@ class Threads:
         least: int = 64,
     ) -> None:
         """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""
-        # An uncompiled kernel has no overloads, and a helper would only wait for the compiler.
-        if (threads := min(self.count, rows // least)) < 2 or not getattr(
-            kernel, "overloads", True
-        ):
+        threads = min(self.count, rows // least)
+        # An uncompiled kernel has no signatures, and a helper would only wait for the compiler.
+        if threads < 2 or not getattr(kernel, "signatures", True):
             kernel(*arguments, scratch(), (make_counters(rows, share, 1), 0))
         else:
             counters = make_counters(rows, share, threads)

@@ -13,7 +13,7 @@ from tablanette_env.envs.self_play import SELF, SelfPlayEpisodes
 from tablanette_env.memory import require_memory
 from tablanette_env.seeds import derive_seed
 
-from ...io.schema import AnyCase, Real, Section, Whole
+from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...nn.packed import PackedScorer
 from ...players.loading import AgentLike
@@ -37,16 +37,16 @@ PLAIN_SETTINGS = {
 
 class CriticConfig(Section):
     all_seeing: bool = False  # it is shown the other seats' hands
-    width: Whole = Field(64, ge=1, le=2048)  # of the layers that see them
+    width: int = Field(64, ge=1, le=2048)  # of the layers that see them
 
 
 class PPOSettings(Section):
     """Apart from `envs` and the schedules, these are `MaskablePPO`'s own arguments."""
 
-    envs: Whole = Field(256, ge=1, le=65_536)
-    n_steps: Whole = Field(32, ge=2)
-    batch_size: Whole = Field(1024, ge=2)
-    n_epochs: Whole = Field(2, ge=1, le=100)
+    envs: int = Field(256, ge=1, le=65_536)
+    n_steps: int = Field(32, ge=2)
+    batch_size: int = Field(1024, ge=2)
+    n_epochs: int = Field(2, ge=1, le=100)
     learning_rate: Real = Field(2.5e-3, gt=0, le=1)
     final_learning_rate: Real = Field(0.0, ge=0, le=1)  # reached at the run's end
     gamma: Real = Field(1.0, ge=0, le=1)

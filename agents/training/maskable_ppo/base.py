@@ -1,4 +1,4 @@
-"""`MaskablePPO`, with the two methods replaced that a profile blames. An update equals SB3's."""
+"""`MaskablePPO` with faster `collect_rollouts` and `train`. An update equals SB3's own."""
 
 from abc import abstractmethod
 from collections.abc import Iterator

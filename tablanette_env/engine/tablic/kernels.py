@@ -1,4 +1,4 @@
-"""The engine's entry points for games in general.
+"""The kernels behind `Games` and `Deal`: dealing, moving and observing.
 
 `games` is (n,) GAME, `where` is (m,) int64 and picks games, and `work` is (1,) WORKSPACE. Other
 arrays have one row for each entry of `where`. Callers check shapes, seats and `where`; actions

@@ -75,6 +75,7 @@ def test_a_registered_algorithm_has_its_own_keys_and_sections(no_pictures):
     run = agents.train({"method": "Mine", "extras": {"note": 2}}, SMALL, progress=False)
     assert "extras:\n  note: 2" in (run.folder / "config.yaml").read_text("utf-8")
     for setting, message in (
+        ("games=2.000", "is ambiguous"),
         ("gams=3", 'Did you mean "games"'),
         ("extras.nte=3", 'Did you mean "note"'),
         ("ppo.envs=3", "method mine does not read ppo"),

@@ -25,9 +25,9 @@ def make_tables(settings):
     return TrainingVecEnv(make_episodes(resolved), reward_scale=1, show_hidden_cards=False)
 
 
-def random_actions(tables, rng):
-    sight = tables.look()
-    return sight.actions[rng.integers(sight.starts[:-1], sight.starts[1:])]
+def random_actions(envs, rng):
+    seen = envs.observe()
+    return seen.actions[rng.integers(seen.starts[:-1], seen.starts[1:])]
 
 
 class Script:
@@ -64,12 +64,12 @@ def uneven(events):
 )
 def test_every_seat_is_paid_what_the_environment_pays_a_learner_there(players, episode, reward):
     settings = {"players": players, "env.episode": episode, "env.reward": reward}
-    tables, rng = make_tables(settings | {"rules.target": 18}), np.random.default_rng(0)
-    tables.episodes.reset(tables.episodes.all, seed=3)
+    envs, rng = make_tables(settings | {"rules.target": 18}), np.random.default_rng(0)
+    envs.episodes.reset(envs.episodes.all, seed=3)
     steps, episodes = [], 0
     while episodes < 2:
-        actions = random_actions(tables, rng)
-        result = tables.play(actions)
+        actions = random_actions(envs, rng)
+        result = envs.play(actions)
         steps.append((result.seats[0], actions[0], result.rewards[0]))
         episodes += result.ended[0]
 
@@ -139,7 +139,8 @@ def test_the_pool_stays_bounded_spans_the_run_and_is_rated(tmp_path):
 def test_hard_snapshots_are_drawn_more_often(tiny_run, tmp_path):
     header, weights = read_model(tiny_run.folder)
     settings = {"network": header.network.model_dump(), "pool": {"draw": "hard", "deals": 2}}
-    pool = OpponentPool(resolve_config(settings, None, False).config, tmp_path)
+    config = resolve_config(settings, None, False).config
+    pool = OpponentPool(config, config.pool, tmp_path, lambda *_: agents.load(tiny_run))
     for steps in (1, 2, 3):
         pool.add(steps, weights)
     pool._margins["1", "3"], pool._margins["2", "3"] = np.array([2, 1, 3, -1]), np.array([-9, 0])

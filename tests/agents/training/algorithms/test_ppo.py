@@ -137,8 +137,8 @@ def test_actions_are_drawn_by_the_policys_probabilities(kind):
         learner = make_learner({"network.kind": kind, "ppo.envs": 4})[0]
         ppo = learner._ppo
         ppo.collect_rollouts()
-        kept, grid = ppo._keep(ppo.env.look()), (np.arange(500) + 0.5) / 500
-        decisions = [ppo._decide(kept, np.full(4, luck)) for luck in grid]
+        kept, grid = ppo._keep(ppo.env.observe()), (np.arange(500) + 0.5) / 500
+        decisions = [ppo._decide(kept, np.full(4, uniforms)) for uniforms in grid]
     places, log_probs, _ = map(np.array, zip(*decisions, strict=True))
     shares = (places[:, None] == places).mean(axis=1)
     assert np.abs(shares - np.exp(log_probs)).max() < 0.005
@@ -185,13 +185,13 @@ def test_hidden_cards_change_the_critics_values_and_never_the_policy(kind):
         learner.update()
         ppo, games = learner._ppo, learner._episodes.games
         ppo.collect_rollouts()
-        luck = np.linspace(0, 0.99, len(games))
-        true = ppo._decide(ppo._keep(ppo.env.look()), luck)
+        uniforms = np.linspace(0, 0.99, len(games))
+        true = ppo._decide(ppo._keep(ppo.env.observe()), uniforms)
         for index, seat in enumerate(games.to_move.tolist()):
             guess = games.view(index, seat).sample_deal(index)._games[0]
             for field in ("hands", "stock"):
                 games._games[field][index] = guess[field]
-        reshuffled = ppo._decide(ppo._keep(ppo.env.look()), luck)
+        reshuffled = ppo._decide(ppo._keep(ppo.env.observe()), uniforms)
     assert np.array_equal(true.places, reshuffled.places)
     assert np.array_equal(true.log_probs, reshuffled.log_probs)
     assert (true.values != reshuffled.values).mean() > 0.8
@@ -222,12 +222,12 @@ entries = games * game.max_legal_actions
 inputs, hidden = (np.ones((games, n), np.float32) for n in (game.input_size, game.hidden_size))
 previews = rng.integers(256, size=(entries, 25), dtype=np.uint8)
 starts = np.arange(games + 1) * game.max_legal_actions
-sight = SparseObservation(inputs, starts, np.full(entries, 45), previews, hidden)
+seen = SparseObservation(inputs, starts, np.full(entries, 45), previews, hidden)
 packed = PackedScorer(game, NetworkConfig(width=65, action_width=129), True, critic_width=1)
 packed.net.weights[:] = 1e-3
 targets = update.Targets(np.diff(starts) - 1, *np.ones((3, games), np.float32))
 gradients = packed.zeros()[None]
-given = packed.net, packed.zeros(), sight, targets, np.arange(games), update.Loss(*[0.5] * 5)
+given = packed.net, packed.zeros(), seen, targets, np.arange(games), update.Loss(*[0.5] * 5)
 arguments = *given, gradients, np.zeros((1, 4))
 ONE_THREAD.run(update.differentiate, arguments, 1, scratch=packed.scratch)
 print(np.isfinite(gradients).all(), gradients.any())

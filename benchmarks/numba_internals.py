@@ -1,0 +1,71 @@
+"""What each use of Numba's internals is worth: compile time and speed with it turned off."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import Any
+
+import numba
+import numba.extending
+import numpy as np
+
+# What is left out of the options of `njit`, or else of the package
+CASES = ("nothing", "pipeline_class", "_nrt", "no_cfunc_wrapper", "without_dispatch")
+
+
+def measure(case: str) -> dict[str, float]:
+    """In CPU time."""
+
+    def without(decorator: Any) -> Any:
+        return lambda *a, **options: decorator(
+            *a, **{k: options[k] for k in options.keys() - {case}}
+        )
+
+    numba.njit = without(numba.njit)
+    numba.extending.register_jitable = without(numba.extending.register_jitable)
+    import gymnasium
+
+    from tablanette_env.envs import episodes
+
+    if case == "without_dispatch":
+        vars(episodes)["without_dispatch"] = lambda kernel: kernel
+    started = time.process_time()
+    single = gymnasium.make("Tablic-v0", opponent="counter")
+    single.step(single.reset(seed=0)[1]["action_mask"].argmax())
+    results = {"first step, s": time.process_time() - started}
+    batch = gymnasium.make_vec("Tablic-v0", 1024, opponent="counter", threads=1)
+    return results | {"one game, µs": step_time(single, 5000), "1,024, µs": step_time(batch, 100)}
+
+
+def step_time(env: Any, steps: int) -> float:
+    rounds, info = [], env.reset(seed=0)[1]
+    for _ in range(7):
+        started = time.process_time()
+        for _ in range(steps):
+            *_, ended, _, info = env.step(45 - info["action_mask"][..., ::-1].argmax(axis=-1))
+            if ended is True:
+                info = env.reset()[1]
+        rounds.append(1e6 * (time.process_time() - started) / steps)
+    return float(np.median(rounds))
+
+
+def main() -> None:
+    rows = {}
+    for case in CASES:
+        with tempfile.TemporaryDirectory() as cache:
+            for name in (case, "nothing, cached")[: 1 + (case == "nothing")]:
+                command, env = (
+                    [sys.executable, __file__, case],
+                    os.environ | {"NUMBA_CACHE_DIR": cache},
+                )
+                rows[name] = json.loads(subprocess.check_output(command, env=env))
+    print(f"{'turned off':18}", *(f"{column:>20}" for column in rows["nothing"]))
+    for name, row in rows.items():
+        print(f"{name:18}", *(f"{v:12.1f} ({v / rows['nothing'][k]:5.2f})" for k, v in row.items()))
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1]))) if sys.argv[1:] else main()
