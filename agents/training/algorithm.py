@@ -8,7 +8,7 @@ from tablanette_env import Agent, Rules, TablanetteError
 
 from ..io.tensor_file import Tensors
 from ..players.loading import AgentLike
-from .config import RunConfig
+from .config import UNITS, RunConfig
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
 
@@ -43,7 +43,7 @@ class BaseAlgorithm(ABC):
 
     @property
     def counts(self) -> dict[str, int]:
-        return {"steps": self.steps, "moves": self.moves, "deals": self.deals}
+        return {unit: int(getattr(self, unit)) for unit in UNITS}
 
     @property
     def progress(self) -> float:

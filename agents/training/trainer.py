@@ -87,14 +87,12 @@ class Trainer:
 
     @property
     def _is_finished(self) -> bool:
-        unit, amount = self._config.length
-        return self._algorithm.counts[unit] >= amount
+        return self._algorithm.progress >= 1
 
     def _advance(self) -> dict[str, float]:
         """One update, and a validation if it is due. Returns the log entry."""
         started, before, every = time.perf_counter(), self._steps, self._config.validation.every
-        row = self._algorithm.update()
-        self._check_update(row, before)
+        row = self._checked(self._algorithm.update(), before)
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
         if self._steps // every > self._latest.steps // every or self._is_finished:
             row |= self._validate()
@@ -102,16 +100,18 @@ class Trainer:
         self._seconds += time.perf_counter() - started
         return self._algorithm.counts | {"seconds": self._seconds} | row
 
-    def _check_update(self, metrics: dict[str, float], steps_before: int) -> None:
+    def _checked(self, metrics: dict[str, float], steps_before: int) -> dict[str, float]:
         if not isinstance(metrics, dict) or self._steps <= steps_before:
             raise TablanetteError(
                 f"{type(self._algorithm).__name__}.update must add to self.steps, and return a "
                 "dict of metrics."
             )
+        metrics = {name: float(value) for name, value in metrics.items()}
         losses = [value for name, value in metrics.items() if name.endswith(("loss", "_kl"))]
         arrays = np.array(losses), *self._algorithm.weights().values()
         if not all(np.isfinite(each).all() for each in arrays):
             raise self._algorithm.diverged()
+        return metrics
 
     def _validate(self) -> dict[str, float]:
         config, weights = self._config, self._algorithm.weights()

@@ -1,6 +1,7 @@
 """What a game says of itself, so that networks, training and the arena need none of its rules."""
 
 import dataclasses
+import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -62,6 +63,11 @@ class GameDescription:
     bots: tuple[str, ...]
     record: np.dtype  # of one game's state
     kernels: Kernels
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """There is one of each, so copies and other processes find it by its name."""
+        module = self.kernels.run_episodes.__module__.rpartition(".")[0]
+        return pkgutil.resolve_name, (f"{module}.description:{self.name.upper()}",)
 
     @property
     def input_size(self) -> int:

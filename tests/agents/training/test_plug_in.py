@@ -3,7 +3,9 @@
 import shutil
 import sys
 
+import numpy as np
 import pytest
+import torch
 from running import ONE_UPDATE, ROOT, outcome, rows_of
 
 import agents
@@ -69,11 +71,13 @@ def test_a_registered_algorithm_has_its_own_keys_and_sections(no_pictures):
             extras: Extras = Extras()
 
         def update(self):
-            return super().update() | {"note": self.config.extras.note}
+            self.steps += np.int64(12_345_678)
+            return super().update() | {"note": torch.tensor(self.config.extras.note)}
 
     agents.register_algorithm("mine", Mine)
     run = agents.train({"method": "Mine", "extras": {"note": 2}}, SMALL, progress=False)
     assert "extras:\n  note: 2" in (run.folder / "config.yaml").read_text("utf-8")
+    assert int(rows_of(run.folder)[-1]["steps"]) == run.steps > 12_345_678
     for setting, message in (
         ("games=2.000", "is ambiguous"),
         ("gams=3", 'Did you mean "games"'),

@@ -13,6 +13,7 @@ from playing import TABLIC
 import tablanette_env as te
 from tablanette_env import memory
 from tablanette_env.engine.tablic import kernels
+from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.envs.episodes import BYTES_PER_EPISODE
 from tablanette_env.jit.threads import Threads, default_threads
 from tablanette_env.observations import ObservationBuffer
@@ -56,7 +57,7 @@ def observe_with(wrap):
         wrap(threading.current_thread() is not main, lambda: kernels.observe(*arguments))
 
     try:
-        Threads(2).run(kernel, (games._games, games._all, games.to_move, *seen), 200)
+        Threads(2).run(kernel, (games._games, games._all, games.to_move, *seen), 200, workspace)
     finally:
         assert np.array_equal(seen.observations()["previews"], expected)
 
@@ -114,7 +115,7 @@ def test_an_error_in_a_helper_reaches_the_caller():
         assert has_begun.wait(60)
 
     with pytest.raises(IndexError, match="in the helper"):
-        Threads(2).run(kernel, (), rows=1000)
+        Threads(2).run(kernel, (), 1000, workspace)
 
 
 def test_every_core_is_used_unless_the_environment_says_otherwise(monkeypatch):

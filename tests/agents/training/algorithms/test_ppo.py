@@ -186,6 +186,7 @@ def test_hidden_cards_change_the_critics_values_and_never_the_policy(kind):
         ppo, games = learner._ppo, learner._episodes.games
         ppo.collect_rollouts()
         uniforms = np.linspace(0, 0.99, len(games))
+        hands = ppo.env.observe().hidden
         true = ppo._decide(ppo._keep(ppo.env.observe()), uniforms)
         for index, seat in enumerate(games.to_move.tolist()):
             guess = games.view(index, seat).sample_deal(index)._games[0]
@@ -194,7 +195,9 @@ def test_hidden_cards_change_the_critics_values_and_never_the_policy(kind):
         reshuffled = ppo._decide(ppo._keep(ppo.env.observe()), uniforms)
     assert np.array_equal(true.places, reshuffled.places)
     assert np.array_equal(true.log_probs, reshuffled.log_probs)
-    assert (true.values != reshuffled.values).mean() > 0.8
+    changed = (hands != ppo.env.observe().hidden).any(axis=1)
+    assert np.array_equal(true.values != reshuffled.values, changed)
+    assert changed.mean() > 0.5
 
 
 def test_a_gpu_is_used_where_there_is_one(monkeypatch):
