@@ -10,14 +10,13 @@ from typing import Any
 
 import numba
 import numba.extending
-import numpy as np
 
 # What is left out of the options of `njit`, or else of the package
 CASES = ("nothing", "pipeline_class", "_nrt", "no_cfunc_wrapper", "without_dispatch")
 
 
 def measure(case: str) -> dict[str, float]:
-    """In CPU time."""
+    """In CPU time. Noise only adds to that, so the least of many rounds is taken."""
 
     def without(decorator: Any) -> Any:
         return lambda *a, **options: decorator(
@@ -37,31 +36,29 @@ def measure(case: str) -> dict[str, float]:
     single.step(single.reset(seed=0)[1]["action_mask"].argmax())
     results = {"first step, s": time.process_time() - started}
     batch = gymnasium.make_vec("Tablic-v0", 1024, opponent="counter", threads=1)
-    return results | {"one game, µs": step_time(single, 5000), "1,024, µs": step_time(batch, 100)}
+    return results | {"one game, µs": step_time(single, 1000), "1,024, µs": step_time(batch, 30)}
 
 
 def step_time(env: Any, steps: int) -> float:
     rounds, info = [], env.reset(seed=0)[1]
-    for _ in range(7):
+    for _ in range(40):
         started = time.process_time()
         for _ in range(steps):
             *_, ended, _, info = env.step(45 - info["action_mask"][..., ::-1].argmax(axis=-1))
             if ended is True:
                 info = env.reset()[1]
         rounds.append(1e6 * (time.process_time() - started) / steps)
-    return float(np.median(rounds))
+    return min(rounds)
 
 
 def main() -> None:
-    rows = {}
-    for case in CASES:
+    rows: dict[str, dict[str, float]] = {}
+    for case in CASES * 3:
         with tempfile.TemporaryDirectory() as cache:
+            command, env = [sys.executable, __file__, case], os.environ | {"NUMBA_CACHE_DIR": cache}
             for name in (case, "nothing, cached")[: 1 + (case == "nothing")]:
-                command, env = (
-                    [sys.executable, __file__, case],
-                    os.environ | {"NUMBA_CACHE_DIR": cache},
-                )
-                rows[name] = json.loads(subprocess.check_output(command, env=env))
+                row = json.loads(subprocess.check_output(command, env=env))
+                rows[name] = {k: min(v, rows.get(name, row)[k]) for k, v in row.items()}
     print(f"{'turned off':18}", *(f"{column:>20}" for column in rows["nothing"]))
     for name, row in rows.items():
         print(f"{name:18}", *(f"{v:12.1f} ({v / rows['nothing'][k]:5.2f})" for k, v in row.items()))
