@@ -27,18 +27,18 @@ def show_belief(game: str, decks: int, work: int) -> None:
     model, by_opponent = shipped_model(game, 2), {}
     for opponent in (f"champion,work={work}", "counter", "search"):
         losses = by_opponent[opponent] = log_losses(model, agents.load(opponent), decks)
-        network, worlds = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
+        network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
             f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "
-            f"The belief network does better by {network}, and the worlds by {worlds}"
+            f"The belief network does better by {network}, and the sampler by {sampler}"
         )
-    no_mimic = ChampionModel(model.name, model.header, own_layers(model.weights))
-    saved = (log_losses(no_mimic, agents.load("search"), decks) - by_opponent["search"])[:, 2]
-    print(f"Against search, the mimic saves the worlds {summary(saved, '.2f')} nats")
+    plain = ChampionModel(model.name, model.header, own_layers(model.weights))
+    saved = (log_losses(plain, agents.load("search"), decks) - by_opponent["search"])[:, 2]
+    print(f"Against search, the opponent model saves the sampler {summary(saved, '.2f')} nats")
 
 
 def close_match(game: str, deck: int, players: list[te.Agent]) -> float:
-    """1 if seat 0 wins. Luck goes by the turn, so players that choose alike tie exactly."""
+    """1 if seat 0 wins. Seeds go by the turn, so players that choose alike tie exactly."""
     match = te.Match(te.Rules.preset(game), first_seed(0, "test", whole_match=True) + deck)
     match.deal._games["totals"][0, :2] = CLOSE_TOTALS[game]
     while not match.is_over:

@@ -1,4 +1,4 @@
-"""The champion's networks in training: their weights, in both forms, and their optimiser."""
+"""The champion's networks in training: their weights, named and packed, and their optimiser."""
 
 from collections.abc import Iterable
 
@@ -25,9 +25,9 @@ class TrainState:
         self._optimiser = Soap(self.trained)
         self._repack()
 
-    def step(self, gradient: Array, top_rate: float, done: float, decay: float) -> float:
+    def step(self, gradient: Array, peak_rate: float, done: float, decay: float) -> float:
         """Returns the learning rate, which warms up and then falls to 0 as `done` nears 1."""
-        rate = top_rate * min(1 - done, (self._optimiser.steps + 1) / _WARM_UP)
+        rate = peak_rate * min(1 - done, (self._optimiser.steps + 1) / _WARM_UP)
         self._optimiser.step(self.trained, self.packed.unpack(gradient), rate, decay)
         self._repack()
         return rate

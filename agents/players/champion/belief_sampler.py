@@ -1,58 +1,59 @@
-"""Draws worlds for one turn: the other seats' hands and styles, given all that they have played."""
+"""Samples determinizations from the posterior over the other seats' hands and opponent types.
+
+It is importance resampling: the belief network proposes, and the moves' likelihood weighs.
+"""
 
 import numpy as np
 
-from tablanette_env.engine.api import MAX_SEATS, PACK_SIZE, workspace
+from tablanette_env.engine.api import MAX_SEATS, PACK_SIZE
 from tablanette_env.jit.arrays import Array
 
-from .compiled.determinizations import READING, READINGS_KEPT, WORLD, propose_worlds, weigh_worlds
+from .compiled import determinizations
+from .compiled.determinizations import CACHE_ENTRY, CACHE_SIZE, DETERMINIZATION
 from .compiled.history import replay
-from .compiled.network import Net
 from .compiled.opponent_types import PRIOR
-from .compiled.state import POSITION
+from .compiled.state import POSITION, Context
 
-# In the belief's log-weights. It learned from its own play, and other players differ from that.
-TRUST = 0.75
-_PROPOSALS = 3  # for each world that is drawn
+_PROPOSALS = 3  # for each sample that is drawn
 
 
 class BeliefSampler:
-    """With a mind that does not believe, hands are uniform and styles go by their prior."""
+    """For one turn. With the belief turned off, hands are uniform and types follow their prior."""
 
-    def __init__(self, nets: tuple[Net, Net], position: Array, mind: Array) -> None:
-        self._nets, self._position, self._mind = nets, position, mind
-        self.moves_read = 0  # each costs about as much as a move in a line
-        self.styles = np.tile(PRIOR, (MAX_SEATS, 1))  # their chances when this batch began
-        if not mind["believes"][0, 0]:
+    def __init__(self, context: Context, position: Array) -> None:
+        self._context, self._position = context, position
+        self.moves_evaluated = 0  # for their likelihood, which costs about a move of a rollout
+        self.type_probs = np.tile(PRIOR, (MAX_SEATS, 1))  # by seat, when this batch began
+        if not context.scratch["believes"][0, 0]:
             self._position = position.copy()
             self._position["game"]["moves_made"] = 0
         games = self._position["game"].copy()
-        self._trail = np.empty(games["moves_made"][0] + 2, POSITION)
-        self._readings = np.zeros((games["players"][0], READINGS_KEPT), READING)
-        self._readings["hand"] = -1
-        replay(nets, games, self._trail, self.styles, mind, workspace())
-        past = self._trail["game"][:-2]
-        to_read = (past["stock_size"] == games["stock_size"]) & (
-            past["to_move"] != games["to_move"]
-        )
-        self.most_reads = _PROPOSALS * int(to_read.sum())  # for each world that is drawn
+        self._history = np.empty(games["moves_made"][0] + 2, POSITION)
+        self._cache = np.zeros((games["players"][0], CACHE_SIZE), CACHE_ENTRY)
+        self._cache["hand"] = -1
+        replay(context, games, self._history, self.type_probs)
+        past = self._history["game"][:-2]
+        in_batch = past[past["stock_size"] == games["stock_size"]]
+        # The most moves that one sample can add to `moves_evaluated`
+        self.max_cost = _PROPOSALS * int((in_batch["to_move"] != games["to_move"]).sum())
 
     def draw(self, number: int, key: int) -> Array:
-        """WORLD records that count alike. They are picked at even steps through the proposals."""
-        worlds = self.propose(_PROPOSALS * number, key)
-        self.weigh(worlds, key + 1)
-        worlds = worlds[np.argsort(worlds["order"], kind="stable")]
-        ends = np.exp(worlds["weight"] - worlds["weight"].max()).cumsum()
+        """DETERMINIZATION records of equal weight, by systematic resampling."""
+        samples = self.propose(_PROPOSALS * number, key)
+        self.weigh(samples, key + 1)
+        samples = samples[np.argsort(samples["sort_key"], kind="stable")]
+        ends = np.exp(samples["log_weight"] - samples["log_weight"].max()).cumsum()
         steps = np.arange(number) + np.random.default_rng(key % (1 << 64)).random()
-        return worlds[np.searchsorted(ends[:-1], steps * ends[-1] / number)]
+        return samples[np.searchsorted(ends[:-1], steps * ends[-1] / number)]
 
     def propose(self, number: int, key: int) -> Array:
         """Hands from the belief network alone."""
-        worlds, scratch = np.zeros(number, WORLD), np.empty((2, PACK_SIZE), np.uint8)
-        propose_worlds(self._position, TRUST, key, worlds, *scratch)
-        return worlds
+        samples, buffers = np.zeros(number, DETERMINIZATION), np.empty((2, PACK_SIZE), np.uint8)
+        determinizations.propose(self._position, key, samples, *buffers)
+        return samples
 
-    def weigh(self, worlds: Array, key: int) -> None:
-        history = self._position, self._trail, self.styles
-        scratch = self._readings, self._mind, workspace()
-        self.moves_read += weigh_worlds(self._nets, *history, TRUST, key, worlds, *scratch)
+    def weigh(self, samples: Array, key: int) -> None:
+        past = self._history, self.type_probs, self._cache
+        self.moves_evaluated += determinizations.weigh(
+            self._context, self._position, past, key, samples
+        )

@@ -1,4 +1,4 @@
-"""Measures the belief: how surprised it is by the hand that the opponent really has."""
+"""Measures the belief model by its log-loss on the hand that the opponent really has."""
 
 import numpy as np
 
@@ -8,20 +8,20 @@ from tablanette_env.engine.api import counts_of
 from tablanette_env.jit.arrays import Array
 from tablanette_env.seeds import derive_seed
 
-from .belief_sampler import TRUST
-from .compiled.hand_probabilities import measure_surprise
+from .compiled.determinizations import BELIEF_EXPONENT
+from .compiled.hand_probabilities import measure_log_loss
 from .compiled.state import SCRATCH
 from .model import ChampionModel
 from .players import ChampionNet
 from .search_root import SearchRoot
 
-_WORLDS = 256
+_PROPOSALS = 256
 
 
 def log_losses(
     model: ChampionModel, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
 ) -> Array:
-    """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the worlds.
+    """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the sampler.
 
     Its network plays each deck from both seats. Its turns count while the opponent has both
     hidden cards and a move behind it in the batch; at other times all three are the same.
@@ -36,20 +36,23 @@ def log_losses(
             while deal.stock_size:
                 view, hand = deal.view(seat), deal.hand(1 - seat)
                 if deal.to_move == seat and 0 < len(hand) < deal._games["batch_size"][0]:
-                    turns.append(_surprises(model, view, to_set(hand), 48 * deck + len(turns)))
+                    turns.append(_turn_losses(model, view, to_set(hand), 48 * deck + len(turns)))
                 mover = net if deal.to_move == seat else opponent
                 deal.play(mover.choose(deal.view(deal.to_move or 0)))
         losses[deck] = np.mean(turns, axis=0)
     return losses
 
 
-def _surprises(model: ChampionModel, view: View, hand: int, key: int) -> tuple[float, float, float]:
-    """The worlds' mean weight is estimated with the true hand among them, which can only cost."""
-    thought, other = SearchRoot(model, view, True, False, 0), 1 - view.seat
-    belief, minds = TRUST * thought.beliefs[other], np.zeros(1, SCRATCH)
+def _turn_losses(
+    model: ChampionModel, view: View, hand: int, key: int
+) -> tuple[float, float, float]:
+    """The mean importance weight is estimated with the true hand included, which can only cost."""
+    root, other = SearchRoot(model, view, True, False, 0), 1 - view.seat
+    belief, scratch = BELIEF_EXPONENT * root.beliefs[other], np.zeros(1, SCRATCH)
     cards = counts_of(to_set(view.unseen)), counts_of(hand)
-    uniform, network = (measure_surprise(each, *cards, minds) for each in (0 * belief, belief))
-    worlds = thought.guesses.propose(_WORLDS, key)
-    worlds["hands"][0, other] = hand
-    thought.guesses.weigh(worlds, key)
-    return uniform, network, network + np.log(np.exp(worlds["weight"] - worlds["weight"][0]).mean())
+    uniform, network = (measure_log_loss(each, *cards, scratch) for each in (0 * belief, belief))
+    samples = root.sampler.propose(_PROPOSALS, key)
+    samples["hands"][0, other] = hand
+    root.sampler.weigh(samples, key)
+    log_weights = samples["log_weight"]
+    return uniform, network, network + np.log(np.exp(log_weights - log_weights[0]).mean())

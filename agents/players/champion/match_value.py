@@ -1,6 +1,6 @@
-"""The chance of winning a match, from a forecast of the deal's scores.
+"""Turns a deal's predicted scores into the probability of winning the match.
 
-Leads are taken to move by normal steps, whose size was measured in training.
+Leads are modelled as a Gaussian random walk, whose step was measured in training.
 """
 
 import math
@@ -16,7 +16,7 @@ from .model import DealScores
 NEAR = 2.0  # deals of mean score from the target, within which the match is what counts
 _MARGIN_SHARE = 0.02  # of the deal's margin, which settles moves that the match does not
 _MOST_EXTRA_POINTS = POINTS_FOR_CARDS + 2  # beyond 1 a card: the 10♦ and the 2♣ may have 2
-_SHARPEST = 0.05  # points of doubt about a deal that has ended, so that a tie counts half
+_MIN_STD = 0.05  # points, for a deal that has ended, so that a tie counts half
 
 
 def is_near_the_end(view: View, scores: DealScores) -> bool:
@@ -26,37 +26,34 @@ def is_near_the_end(view: View, scores: DealScores) -> bool:
 def margins(points: Array, side: int) -> Array:
     """`points` has the sides last."""
     sides = points.shape[-1]
-    values: Array = (sides * points[..., side] - points.sum(axis=-1)) / (sides - 1)
-    return values
+    return (sides * points[..., side] - points.sum(axis=-1)) / (sides - 1)
 
 
 def winning_chance(
-    totals: Array, side: int, target: float, doubt: float, scores: DealScores
+    totals: Array, side: int, target: float, std: float, scores: DealScores
 ) -> Array:
-    """`totals` are forecast for the deal's end, sides last, and a lead may be off by `doubt`."""
-    doubt = max(doubt, _SHARPEST)
+    """`totals` are predicted for the deal's end, sides last. `std` is that of a lead's error."""
+    std = max(std, _MIN_STD)
     leads = totals[..., side, None] - np.delete(totals, side, axis=-1)
     short = math.ceil(target) - 0.5 - totals.max(axis=-1)
-    goes_on = _normal_cdf(short / (0.6 * doubt))
+    goes_on = _normal_cdf(short / (0.6 * std))
     deals_left = np.maximum(1, 0.5 + short / scores.mean)
-    later_doubt = np.sqrt(doubt**2 + scores.spread**2 * deals_left)[..., None]
-    now, later = (_normal_cdf(leads / each).prod(axis=-1) for each in (doubt, later_doubt))
-    chance: Array = now + goes_on * (later - now)
-    return chance
+    later_std = np.sqrt(std**2 + scores.spread**2 * deals_left)[..., None]
+    now, later = (_normal_cdf(leads / each).prod(axis=-1) for each in (std, later_std))
+    return now + goes_on * (later - now)
 
 
 def match_values(view: View, points: Array, unplayed: float, scores: DealScores) -> Array:
-    """Of forecasts made `unplayed` moves before the deal's end, on a scale like that of points."""
-    doubt = scores.spread * math.sqrt(unplayed / DEAL_LENGTH)
-    return _values(np.array(view.totals), points, view.side, view.rules.target, doubt, scores)
+    """Of predictions made `unplayed` moves before the deal's end, on a scale like points."""
+    std = scores.spread * math.sqrt(unplayed / DEAL_LENGTH)
+    return _values(np.array(view.totals), points, view.side, view.rules.target, std, scores)
 
 
 def _values(
-    totals: Array, points: Array, side: int, target: float, doubt: float, scores: DealScores
+    totals: Array, points: Array, side: int, target: float, std: float, scores: DealScores
 ) -> Array:
-    chance = winning_chance(totals + points, side, target, doubt, scores)
-    values: Array = 2.5 * scores.spread * (chance - 0.5) + _MARGIN_SHARE * margins(points, side)
-    return values
+    chance = winning_chance(totals + points, side, target, std, scores)
+    return 2.5 * scores.spread * (chance - 0.5) + _MARGIN_SHARE * margins(points, side)
 
 
 def final_payoffs(view: View, scores: DealScores) -> Array:
@@ -69,13 +66,11 @@ def final_payoffs(view: View, scores: DealScores) -> Array:
     points = np.indices(tuple(ends - lowest)).transpose(1, 2, 0) + lowest
     values = _values(np.array(view.totals), points, 0, view.rules.target, 0, scores)
     payoffs = np.zeros((ends.max(), ends.max()), np.int16)
-    payoffs[lowest[0] : ends[0], lowest[1] : ends[1]] = np.rint(values / _MARGIN_SHARE).clip(
-        -30_000, 30_000
-    )
+    rounded = np.rint(values / _MARGIN_SHARE).clip(-30_000, 30_000)
+    payoffs[lowest[0] : ends[0], lowest[1] : ends[1]] = rounded
     return payoffs
 
 
 def _normal_cdf(x: Array) -> Array:
     """Within 0.02."""
-    chance: Array = 0.5 + 0.5 * np.tanh(0.85 * x)
-    return chance
+    return 0.5 + 0.5 * np.tanh(0.85 * x)

@@ -1,4 +1,4 @@
-"""A champion's model file, and the ones that ship with the package."""
+"""Reads and writes the champion's model files, and finds the ones that ship with the package."""
 
 import functools
 from pathlib import Path
@@ -8,25 +8,18 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 
+from ...io import tensor_file
 from ...io.files import hash_of
-from ...io.tensor_file import (
-    MisfitError,
-    Tensors,
-    damaged,
-    digest,
-    read_tensors,
-    under_prefix,
-    write_tensors,
-)
+from ...io.tensor_file import Tensors, under_prefix
 from .compiled.network import Net
-from .weights import MIMIC, Packed, Widths, own_layers
+from .weights import OPPONENT_MODEL, Packed, Widths, own_layers
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
 
 
 class DealScores(pydantic.BaseModel):
-    """How a deal's scores fell in training. Match play reckons with them."""
+    """How a deal's scores fell in training. Match play needs them."""
 
     mean: float = pydantic.Field(gt=0, allow_inf_nan=False)  # of a side's points
     spread: float = pydantic.Field(gt=0, allow_inf_nan=False)  # of one side's lead over another
@@ -47,21 +40,23 @@ class ChampionHeader(pydantic.BaseModel):
 class ChampionModel:
     """The networks for one table. It never changes, so copies of a player share it.
 
-    Until a run has trained a mimic, the policy stands in for it.
+    Until a run has trained an opponent model, the policy stands in for it.
     """
 
     def __init__(self, name: str, header: ChampionHeader, weights: Tensors) -> None:
         self.name, self.header, self.weights = name, header, weights
         own = own_layers(weights)
         self.packed = Packed(header.widths, own)
-        self._mimic = Packed(header.widths, own | under_prefix(MIMIC, weights)).flat
-        self.sha256 = digest(weights)
+        self._opponent_model = Packed(
+            header.widths, own | under_prefix(OPPONENT_MODEL, weights)
+        ).flat
+        self.sha256 = tensor_file.digest(weights)
 
     @property
     def nets(self) -> tuple[Net, Net]:
-        """Its own and the mimic's, with this thread's scratch in common."""
+        """Its own and the opponent model's, with this thread's scratch in common."""
         net = self.packed.net
-        return net, Net(net.layers, self._mimic, net.units)
+        return net, Net(net.layers, self._opponent_model, net.units)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionModel":
         return self
@@ -70,14 +65,15 @@ class ChampionModel:
         return ChampionModel, (self.name, self.header, self.weights)
 
     def save(self, path: Path) -> None:
-        write_tensors(path, KIND, FORMAT_VERSION, self.header, self.weights)
+        tensor_file.write_tensors(path, KIND, FORMAT_VERSION, self.header, self.weights)
 
 
 def read_champion(file: Path, name: str) -> ChampionModel:
     try:
-        return ChampionModel(name, *read_tensors(file, KIND, FORMAT_VERSION, ChampionHeader))
-    except MisfitError:
-        raise damaged(file, KIND) from None
+        header, weights = tensor_file.read_tensors(file, KIND, FORMAT_VERSION, ChampionHeader)
+        return ChampionModel(name, header, weights)
+    except tensor_file.MisfitError:
+        raise tensor_file.damaged(file, KIND) from None
 
 
 def shipped_tables() -> list[tuple[str, int]]:

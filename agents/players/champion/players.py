@@ -1,4 +1,4 @@
-"""`champion-net`, which plays by the policy, and `champion`, which searches with it."""
+"""`champion-net`, which plays by the policy network, and `champion`, which searches with it."""
 
 import dataclasses
 import math
@@ -16,18 +16,18 @@ from tablanette_env.jit.arrays import Array
 from ..models import TableCheck
 from ..search.action_stats import ActionStats
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
-from .compiled.state import UNITS
+from .compiled.state import VALUE_SCALES
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import ChampionModel, shipped_model, shipped_sha256
 from .search_root import SearchRoot
 
-DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves played or read in worlds, for one real move
+DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves simulated or evaluated, for one real move
 _CANDIDATES = 6
-_HOPELESS = 1.5  # units behind the policy's first choice
-_PRIOR_WORLDS = 48  # that the policy's own ratings count as
+_MAX_DEFICIT = 1.5  # of Q-value behind the policy's best, beyond which a move is not tried
+_PRIOR_SAMPLES = 48  # determinizations that the policy's own Q-values count as
 _STANDARD_ERRORS = 2.2  # behind the leader, at which a move is dropped
-_MOST_WORLDS = 4096  # under a budget in work
-_ROUND = 32  # worlds between looks at the clock and at the moves' standing
+_MAX_SAMPLES = 4096  # under a budget in work
+_ROUND = 32  # determinizations between checks of the clock and rounds of elimination
 _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
 
@@ -58,17 +58,16 @@ class ChampionNet(SeededAgent):
     def model_for(self, rules: Rules) -> ChampionModel:
         model = self.model or shipped_model(rules.game, rules.players)
         own = model.header.rules
-        if (
-            rules != own != dataclasses.replace(rules, target=own.target)
-        ):  # which no network is told
+        # The target alone may differ, as no network is told it
+        if rules != own != dataclasses.replace(rules, target=own.target):
             self._check(model.name, own, rules)
         return model
 
     def choose(self, view: View) -> Move:
-        pick = self._think(view).pick
+        pick = self._root(view).pick
         return move_of(view, pick["kind"], pick["taken"])
 
-    def _think(self, view: View) -> SearchRoot:
+    def _root(self, view: View) -> SearchRoot:
         model, options = self.model_for(read_turn(view).rules), self.options
         return SearchRoot(model, view, options["belief"], options.get("sample", False), self._key())
 
@@ -82,7 +81,7 @@ class ChampionNet(SeededAgent):
 
 
 class Champion(ChampionNet, OwnSolver):
-    """Tries the policy's best moves in the same worlds, and drops those that fall behind."""
+    """Rolls out the policy's best moves in shared determinizations, with successive elimination."""
 
     name = "champion"
 
@@ -113,16 +112,16 @@ class Champion(ChampionNet, OwnSolver):
         return perf_counter() + self.options.get("ms", math.inf) / 1000
 
     def _choose(self, view: View, deadline: float) -> Move:
-        thought = self._think(view)
-        moves = thought.moves[np.argsort(-thought.moves["rating"], kind="stable")[:_CANDIDATES]]
-        moves = moves[moves["rating"] > moves["rating"][0] - _HOPELESS]
-        best = self._search(view, thought, moves, deadline) if len(moves) > 1 else moves[0]
+        root = self._root(view)
+        moves = root.moves[np.argsort(-root.moves["value"], kind="stable")[:_CANDIDATES]]
+        moves = moves[moves["value"] > moves["value"][0] - _MAX_DEFICIT]
+        best = self._search(view, root, moves, deadline) if len(moves) > 1 else moves[0]
         return move_of(view, best["kind"], best["taken"])
 
     def warm_up(self, view: View) -> None:
         """Have the search's kernels compiled, or read from the cache."""
-        thought = self._think(view)
-        thought.try_moves(thought.guesses.draw(1, 0), thought.moves, 0)
+        root = self._root(view)
+        root.evaluate_moves(root.sampler.draw(1, 0), root.moves, 0)
 
     def choose_in_endgame(self, view: View) -> Move:
         deadline, scores = self._deadline(), self.model_for(view.rules).header.scores
@@ -135,32 +134,32 @@ class Champion(ChampionNet, OwnSolver):
         scores = self.model_for(view.rules).header.scores
         return self.options["match"] and is_near_the_end(view, scores)
 
-    def _search(self, view: View, thought: SearchRoot, moves: Array, deadline: float) -> Any:
+    def _search(self, view: View, root: SearchRoot, moves: Array, deadline: float) -> Any:
         header, for_match = self.model_for(view.rules).header, self._plays_for_match(view)
-        horizon, is_timed = thought.line.moves, math.isfinite(deadline)
+        horizon, is_timed = root.plan.horizon, math.isfinite(deadline)
         work = math.inf if is_timed else affordable(self.options["work"], view._games)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
 
-        standing, guesses = None, thought.guesses
-        while work > guesses.moves_read and len(moves) > 1 and perf_counter() < deadline:
-            dearest = len(moves) * horizon + guesses.most_reads
-            number = math.ceil(min(size, (work - guesses.moves_read) / dearest))
-            worlds = guesses.draw(number, self._key())
-            points = thought.try_moves(worlds, moves, self._key())
-            work -= len(worlds) * len(moves) * horizon
+        stats, sampler = None, root.sampler
+        while work > sampler.moves_evaluated and len(moves) > 1 and perf_counter() < deadline:
+            cost = len(moves) * horizon + sampler.max_cost
+            number = math.ceil(min(size, (work - sampler.moves_evaluated) / cost))
+            samples = sampler.draw(number, self._key())
+            points = root.evaluate_moves(samples, moves, self._key())
+            work -= len(samples) * len(moves) * horizon
             values = plain = margins(points, view.side)
             if for_match:
-                values = match_values(view, points, thought.line.unplayed, header.scores)
-            if standing is None:
-                prior = moves["rating"] * UNITS[view.rules.game == "tablanette"]
+                values = match_values(view, points, root.plan.unplayed, header.scores)
+            if stats is None:
+                prior = moves["value"] * VALUE_SCALES[view.rules.game == "tablanette"]
                 prior *= _slope(plain, values) if for_match else 1
-                standing = ActionStats(_PRIOR_WORLDS * prior, _STANDARD_ERRORS)
-            standing.add(values)
-            if standing.worlds >= 2 * _ROUND:
-                moves = moves[standing.drop_the_beaten()]
-            if standing.worlds >= _MOST_WORLDS and not is_timed:
+                stats = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS)
+            stats.add(values)
+            if stats.count >= 2 * _ROUND:
+                moves = moves[stats.eliminate()]
+            if stats.count >= _MAX_SAMPLES and not is_timed:
                 break
-        return moves[standing.leader if standing else 0]
+        return moves[stats.leader if stats else 0]
 
 
 def _slope(margin: Array, value: Array) -> float:

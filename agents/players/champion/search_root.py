@@ -1,4 +1,4 @@
-"""One view, as a model sees it: its moves' ratings, worlds from its belief, and lines in them."""
+"""The root of the champion's search: a view's Q-values and beliefs, and rollouts from it."""
 
 import collections
 import functools
@@ -10,17 +10,17 @@ from tablanette_env import KINDS, Card, View
 from tablanette_env.engine.api import workspace
 from tablanette_env.jit.arrays import Array
 
-from .belief_sampler import TRUST, BeliefSampler
+from .belief_sampler import BeliefSampler
 from .compiled import search
-from .compiled.state import POSITION, one_net_mind
+from .compiled.state import POSITION, Context, scratch_for_play
 from .model import ChampionModel
 
-HORIZON, TRACE = 8, 0.9  # moves in a line, and the share of its weight that each passes on
+HORIZON, TD_LAMBDA = 8, 0.9  # of a rollout: its moves, and the lambda of its return
 
 
-class Line(NamedTuple):
-    moves: int
-    trace: float
+class RolloutPlan(NamedTuple):
+    horizon: int
+    td_lambda: float
     unplayed: float  # moves of the deal that are left to the value network, on average
 
 
@@ -28,63 +28,56 @@ class SearchRoot:
     """Of the seat to move. It uses this thread's scratch, so finish one before the next."""
 
     def __init__(
-        self, model: ChampionModel, view: View, believes: bool, sample: bool, key: int
+        self, model: ChampionModel, view: View, believes: bool, stochastic: bool, key: int
     ) -> None:
-        self._model = model
-        self._view = view
-        self._mind = one_net_mind(believes and model.header.believes)
-        self._mind["temperature"] = model.header.temperature * sample
+        self._model, self._view = model, view
+        self._scratch = scratch_for_play(believes and model.header.believes)
+        self._scratch["temperature"] = model.header.temperature * stochastic
         self._position = np.empty(1, POSITION)
-        listed, pick = search.look(
-            model.packed.net, view._games, key, self._position, self._mind, workspace()
+        listed, pick = search.evaluate_root(
+            model.packed.net, view._games, key, self._position, self._scratch, workspace()
         )
-        self.moves = self._mind["moves"][0, :listed].copy()  # MOVE records, rated in units
+        self.moves = self._scratch["moves"][0, :listed].copy()  # MOVE records, with Q-values
         self.pick = self.moves[pick]
 
     @functools.cached_property
-    def line(self) -> Line:
-        """The all-seeing critic judges a line, unless the deal's end is as near.
+    def plan(self) -> RolloutPlan:
+        """Rollouts bootstrap from the all-seeing critic, unless the deal's end is as near.
 
-        A model with no critic can judge only the batch's end.
+        A model with no critic has values only for the batch's end.
         """
         in_hands, stock = sum(self._view.hand_sizes), self._view.stock_size
         left = in_hands + stock
         if left <= HORIZON or not self._model.header.has_critic:
-            return Line(in_hands, 1.0, stock)
-        return Line(HORIZON, TRACE, left - (1 - TRACE**HORIZON) / (1 - TRACE))
+            return RolloutPlan(in_hands, 1.0, stock)
+        return RolloutPlan(HORIZON, TD_LAMBDA, left - (1 - TD_LAMBDA**HORIZON) / (1 - TD_LAMBDA))
 
     @property
     def beliefs(self) -> Array:
         """(seats, BELIEF_SIZE) log-weights."""
-        beliefs: Array = self._position["beliefs"][0, 0]
-        return beliefs
+        return self._position["beliefs"][0, 0]
 
     @functools.cached_property
-    def guesses(self) -> BeliefSampler:
-        return BeliefSampler(self._model.nets, self._position, self._mind)
+    def sampler(self) -> BeliefSampler:
+        return BeliefSampler(Context(self._model.nets, self._scratch, workspace()), self._position)
 
-    def try_moves(self, worlds: Array, moves: Array, key: int) -> Array:
-        """(worlds, moves, sides): the forecast of the deal's scores after each move."""
-        points = np.zeros((len(worlds), len(moves), self._view.rules.sides))
-        scratch = np.empty(2, POSITION), self._mind, workspace()
-        line = self.line.moves, self.line.trace
-        search.try_moves(
-            self._model.nets, self._position, worlds, moves, *line, key, points, *scratch
-        )
+    def evaluate_moves(self, samples: Array, moves: Array, key: int) -> Array:
+        """(determinizations, moves, sides): the deal's predicted scores after each move."""
+        points = np.zeros((len(samples), len(moves), self._view.rules.sides))
+        context = Context(self._model.nets, self._scratch, workspace())
+        positions = self._position, np.empty(2, POSITION)
+        search.evaluate_moves(context, *positions, samples, moves, *self.plan[:2], key, points)
         return points
 
 
 def holdings(model: ChampionModel, view: View) -> dict[int, dict[Card, float]]:
-    """For each other seat that has cards: the chance that it holds each unseen card."""
-    mind, players = one_net_mind(model.header.believes), view.rules.players
-    position = np.empty(1, POSITION)
-    copies, unseen = np.zeros((players, len(KINDS))), view.unseen
-    search.believe(
-        model.packed.net, view._games, view.seat, TRUST, copies, position, mind, workspace()
-    )
+    """For each other seat that has cards: the probability that it holds each unseen card."""
+    context = Context(model.nets, scratch_for_play(model.header.believes), workspace())
+    copies, unseen = np.zeros((view.rules.players, len(KINDS))), view.unseen
+    search.expected_copies(context, view._games, view.seat, np.empty(1, POSITION), copies)
     alike = collections.Counter(card.kind for card in unseen)
     return {
         seat: {card: float(copies[seat, card.kind]) / alike[card.kind] for card in unseen}
-        for seat in range(players)
+        for seat in range(view.rules.players)
         if seat != view.seat and view.hand_sizes[seat]
     }

@@ -1,4 +1,4 @@
-"""The champion's weights: their shapes, their first values, and the form that the kernels read."""
+"""The champion's weights: their shapes, their initialisation, and their layout for the kernels."""
 
 import itertools
 from typing import Annotated
@@ -17,7 +17,7 @@ from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 from .compiled.state import BELIEF_SIZE
 
-MIMIC = "mimic"  # the prefix of its layers' names
+OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
 _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
 
 
@@ -39,7 +39,7 @@ def shapes(widths: Widths) -> dict[str, tuple[int, int]]:
     chains = (
         (network.STATE_INPUTS, widths.state, widths.move),
         (network.MOVE_INPUTS, widths.move, widths.deep, widths.deep, 1),
-        (network.CLUE_INPUTS, widths.belief, WIDTH, BELIEF_SIZE),
+        (network.BELIEF_INPUTS, widths.belief, WIDTH, BELIEF_SIZE),
         (network.VALUE_INPUTS, widths.value, WIDTH, MAX_SIDES),
     )
     sizes = [pair for chain in chains for pair in itertools.pairwise(chain)]
@@ -47,11 +47,15 @@ def shapes(widths: Widths) -> dict[str, tuple[int, int]]:
 
 
 def own_layers(weights: Tensors) -> Tensors:
-    """All but the mimic's."""
-    return {name: values for name, values in weights.items() if not name.startswith(f"{MIMIC}/")}
+    """All but the opponent model's."""
+    return {
+        name: values
+        for name, values in weights.items()
+        if not name.startswith(f"{OPPONENT_MODEL}/")
+    }
 
 
-def first_weights(widths: Widths, seed: int) -> Tensors:
+def initial_weights(widths: Widths, seed: int) -> Tensors:
     """A layer's last row is its bias. The outputs start at 0."""
     rng = np.random.default_rng(seed)
     weights = {}
@@ -71,7 +75,7 @@ class Packed:
         size = units = 0
         for number, (inputs, outputs) in enumerate(self._shapes.values()):
             room = 1 if outputs == 1 else padded(outputs)
-            if number in (network.STATE, network.MOVE, network.CLUE, network.VALUE):
+            if number in (network.STATE, network.MOVE, network.BELIEF, network.VALUE):
                 source, units = units, units + ROWS * inputs
             else:
                 source = self.layers["result"][number - 1]
@@ -106,7 +110,7 @@ class Packed:
         return tensors
 
     def _parts(self, flat: Array, number: int) -> tuple[Array, Array]:
-        """Views: the matrix as (inputs, blocks, lanes), and the bias."""
+        """Views: the matrix as (inputs, blocks, SIMD width), and the bias."""
         inputs, outputs, matrix, bias, _, _ = self.layers[number].item()
         blocks = flat[matrix:bias].reshape(-1, inputs, min(outputs, WIDTH))
         return blocks.transpose(1, 0, 2), flat[bias : bias + outputs]

@@ -1,4 +1,4 @@
-"""How a search's moves stand after the worlds so far."""
+"""Running statistics of a search's moves, for successive elimination by paired comparisons."""
 
 import numpy as np
 
@@ -6,39 +6,37 @@ from tablanette_env.jit.arrays import Array
 
 
 class ActionStats:
-    """Worlds are shared, so each move is compared with the leader world by world."""
+    """Determinizations are shared, so each move is compared with the leader in each of them."""
 
-    def __init__(self, head_start: Array, standard_errors: float) -> None:
-        """`head_start` is added to each move's sum of values.
+    def __init__(self, prior: Array, standard_errors: float) -> None:
+        """`prior` is added to each move's sum of values.
 
-        A move is beaten once it is more than `standard_errors` behind the leader.
+        A move is eliminated once it is more than `standard_errors` behind the leader.
         """
         self._standard_errors = standard_errors
-        self.worlds = 0
-        self._head_start = head_start
-        self._sums = np.zeros(len(head_start))
-        self._products = np.zeros((len(head_start), len(head_start)))
+        self.count = 0
+        self._prior = prior
+        self._sums = np.zeros(len(prior))
+        self._products = np.zeros((len(prior), len(prior)))
 
     @property
     def leader(self) -> int:
-        return int((self._sums + self._head_start).argmax())
+        return int((self._sums + self._prior).argmax())
 
     def add(self, values: Array) -> None:
-        """(worlds, moves)"""
+        """(determinizations, moves)"""
         self._sums += values.sum(axis=0)
         self._products += np.einsum("wa,wb->ab", values, values)
-        self.worlds += len(values)
+        self.count += len(values)
 
-    def drop_the_beaten(self) -> Array:
+    def eliminate(self) -> Array:
         """Returns which of the moves stay."""
         leader, products = self.leader, self._products
-        gaps = self._sums[leader] - self._sums
+        leads = self._sums[leader] - self._sums
         squares = products[leader, leader] - 2 * products[leader] + products.diagonal()
-        noise = np.sqrt(np.maximum(squares - gaps**2 / self.worlds, 0))
-        alive: Array = (
-            gaps + self._head_start[leader] - self._head_start <= self._standard_errors * noise
-        )
+        noise = np.sqrt(np.maximum(squares - leads**2 / self.count, 0))
+        alive = leads + self._prior[leader] - self._prior <= self._standard_errors * noise
         alive[leader] = True
-        self._sums, self._head_start = self._sums[alive], self._head_start[alive]
+        self._sums, self._prior = self._sums[alive], self._prior[alive]
         self._products = products[alive][:, alive]
         return alive

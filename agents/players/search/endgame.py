@@ -42,7 +42,7 @@ def solve_record(
 ) -> tuple[int, int, int]:
     limit = affordable(limit or MOVES_LISTED, games)
     payoffs = solver.BY_MARGIN if payoffs is None else payoffs
-    return solver.solve(games, limit, payoffs, workspace(), *solver.scratch())
+    return solver.solve(games, limit, payoffs, solver.scratch(), workspace())
 
 
 def points_lost(positions: Array, scores: Array) -> list[int]:

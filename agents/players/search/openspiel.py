@@ -32,7 +32,7 @@ class OpenSpielIsmcts(SeededAgent):
         self._rng[0, 0] += 1
         rng = np.random.RandomState(np.random.MT19937(self._rng[0, 0]))
 
-        def world(*_: object) -> State:
+        def determinize(*_: object) -> State:
             state = State(game, view.sample_deal(rng))
             for action in steps:
                 state.apply_action(action)
@@ -41,9 +41,9 @@ class OpenSpielIsmcts(SeededAgent):
         exploration = self._exploration * _POINTS[view.rules.game]
         evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
         bot = ismcts.ISMCTSBot(game, evaluator, exploration, self._simulations, random_state=rng)
-        bot.set_resampler(world)
+        bot.set_resampler(determinize)
         while True:
-            steps.append(int(bot.step(world())))
+            steps.append(int(bot.step(determinize())))
             if (move := turn.step(steps[-1])) is not None:
                 return move
 

@@ -1,4 +1,4 @@
-"""`search` and `ismcts`: how each spends its budget. Their inner loops are in `compiled`."""
+"""`search`, a determinized Monte Carlo search, and `ismcts`: how each spends its budget."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,22 +17,39 @@ from tablanette_env.jit.arrays import Array
 
 from .action_stats import ActionStats
 from .compiled import sampling, tree
-from .compiled.determinizations import CLUE, MAX_CLUES, draw_worlds, read_clues
+from .compiled.determinizations import EVIDENCE, MAX_EVIDENCE, collect_evidence, determinize
 from .compiled.moves import MOVE, room_for
 from .compiled.playouts import Weights
 from .endgame import affordable, move_of
 
-# The first four were tuned by playing the quick policy alone against `counter`, off the test decks
+# The first four were tuned with the rollout policy alone against `counter`, off the test decks
 WEIGHTS = {
     "tablic": Weights(reply=0.9, follow_up=0.4, spent=0.5, jack=0.0, tempo=0.5, temperature=0.4),
     "tablanette": Weights(
         reply=0.9, follow_up=0.07, spent=0.6, jack=4.0, tempo=0.5, temperature=1.0
     ),
 }
-MAX_WORK = 1_000_000  # worlds or iterations for one move
-_ROUND = 32  # worlds between looks at the clock and at the moves' standing
+MAX_WORK = 1_000_000  # determinizations or iterations for one move
+_ROUND = 32  # determinizations between checks of the clock and rounds of elimination
 _STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
-_NO_CLUES = np.zeros(0, CLUE)
+_CAPTURES, _CANDIDATES = 32, 12  # listed for each card; rolled out in all
+_NO_EVIDENCE = np.zeros(0, EVIDENCE)
+
+
+def scored_moves(games: Array, weights: Weights) -> Array:
+    moves = np.empty(room_for(_CAPTURES), MOVE)
+    return moves[: sampling.score_moves(games, _CAPTURES, weights, moves, workspace())]
+
+
+def evidence_of(games: Array, weights: Weights) -> Array:
+    evidence = np.empty(MAX_EVIDENCE, EVIDENCE)
+    return evidence[: collect_evidence(games, weights, evidence, workspace())]
+
+
+def rollout_values(samples: Array, moves: Array, weights: Weights) -> Array:
+    values = np.empty((len(samples), len(moves)))
+    sampling.evaluate_moves(samples, moves, weights, values, np.empty(1, GAME), workspace())
+    return values
 
 
 class Searcher(SeededAgent, ABC):
@@ -67,16 +84,16 @@ class Searcher(SeededAgent, ABC):
         """The kind to play, and the `Counts` to take."""
 
     def _rounds(
-        self, games: Array, clues: Array, rng: np.random.Generator, deadline: float
+        self, games: Array, evidence: Array, rng: np.random.Generator, deadline: float
     ) -> Iterator[Array]:
-        """Worlds, a few at a time, until the budget is spent."""
+        """Determinizations, a few at a time, until the budget is spent."""
         is_timed = math.isfinite(deadline)
         left = self._work if is_timed else affordable(self._work, games)
         size = affordable(_ROUND, games) if is_timed else _ROUND
-        worlds, cards = np.empty(size, GAME), np.empty(PACK_SIZE, dtype=np.uint8)
+        samples, cards = np.empty(size, GAME), np.empty(PACK_SIZE, dtype=np.uint8)
         while left > 0:
-            draw_worlds(games, clues, _key(rng), worlds[:left], cards)
-            yield worlds[:left]
+            determinize(games, evidence, _key(rng), samples[:left], cards)
+            yield samples[:left]
             left = left - size if perf_counter() < deadline else 0
 
     def __repr__(self) -> str:
@@ -84,16 +101,12 @@ class Searcher(SeededAgent, ABC):
 
 
 class Search(Searcher):
-    """Plays every promising move out in the same worlds, and drops those that fall behind."""
+    """Rolls out every promising move in shared determinizations, with successive elimination."""
 
     name = "search"
-    _CAPTURES, _CANDIDATES = 32, 12  # listed for each card; tried in all
 
     def __init__(
-        self,
-        worlds: int | None = None,
-        ms: float | None = None,
-        inference: bool = True,
+        self, worlds: int | None = None, ms: float | None = None, inference: bool = True
     ) -> None:
         super().__init__("worlds", worlds, 256, ms)
         self.options["inference"] = true_or_false("inference", inference)
@@ -101,36 +114,27 @@ class Search(Searcher):
     def _decide(
         self, games: Array, weights: Weights, rng: np.random.Generator, deadline: float
     ) -> tuple[int, int]:
-        work = workspace()
-        moves = np.empty(room_for(self._CAPTURES), MOVE)
-        moves = moves[: sampling.rate_moves(games, self._CAPTURES, weights, moves, work)]
-        moves = moves[np.argsort(-moves["rating"], kind="stable")[: self._CANDIDATES]]
-        clues = np.empty(MAX_CLUES, CLUE)
-        clues = clues[: read_clues(games, weights, clues, work) if self.options["inference"] else 0]
-
-        standing, spare = ActionStats(np.zeros(len(moves)), _STANDARD_ERRORS), np.empty(1, GAME)
-        for worlds in self._rounds(games, clues, rng, deadline) if len(moves) > 1 else ():
-            values = np.empty((len(worlds), len(moves)))
-            sampling.try_moves(worlds, moves, weights, values, spare, work)
-            standing.add(values)
-            if standing.worlds >= 2 * _ROUND:
-                moves = moves[standing.drop_the_beaten()]
+        moves = scored_moves(games, weights)
+        moves = moves[np.argsort(-moves["value"], kind="stable")[:_CANDIDATES]]
+        evidence = evidence_of(games, weights) if self.options["inference"] else _NO_EVIDENCE
+        stats = ActionStats(np.zeros(len(moves)), _STANDARD_ERRORS)
+        for samples in self._rounds(games, evidence, rng, deadline) if len(moves) > 1 else ():
+            stats.add(rollout_values(samples, moves, weights))
+            if stats.count >= 2 * _ROUND:
+                moves = moves[stats.eliminate()]
                 if len(moves) == 1:
                     break
-        return moves[standing.leader]["kind"], moves[standing.leader]["taken"]
+        return moves[stats.leader]["kind"], moves[stats.leader]["taken"]
 
 
 class Ismcts(Searcher):
-    """Worlds are uniform, and it plays the move that was visited most."""
+    """Information-set MCTS over uniform determinizations. It plays the most visited move."""
 
     name = "ismcts"
     _POINTS = {"tablic": 4.0, "tablanette": 20.0}  # the unit of `exploration`
 
     def __init__(
-        self,
-        iterations: int | None = None,
-        ms: float | None = None,
-        exploration: float = 1.0,
+        self, iterations: int | None = None, ms: float | None = None, exploration: float = 1.0
     ) -> None:
         super().__init__("iterations", iterations, 1000, ms)
         self.options["exploration"] = positive_number("exploration", exploration)
@@ -142,10 +146,10 @@ class Ismcts(Searcher):
         exploration = self.options["exploration"] * self._POINTS[game]
         scratch = np.empty(room_for(tree.CAPTURES_IN_TREE), MOVE), np.empty(MAX_SIDES), workspace()
         nodes, used = np.zeros(2048, tree.NODE), 1
-        for worlds in self._rounds(games, _NO_CLUES, rng, deadline):
-            if used + len(worlds) > len(nodes):
+        for samples in self._rounds(games, _NO_EVIDENCE, rng, deadline):
+            if used + len(samples) > len(nodes):
                 nodes = np.concatenate([nodes, np.zeros_like(nodes)])
-            used = tree.grow_tree(worlds, nodes, used, exploration, weights, _key(rng), *scratch)
+            used = tree.grow_tree(samples, nodes, used, exploration, weights, _key(rng), *scratch)
         children = nodes[1:used][nodes["parent"][1:used] == tree.ROOT]
         best = children[np.lexsort((children["total"], children["visits"]))[-1]]
         return best["kind"], best["taken"]

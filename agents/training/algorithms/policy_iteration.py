@@ -26,27 +26,27 @@ from tablanette_env.seeds import derive_seed
 from ...io.schema import AnyCase, Real, Section, Whole
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
-from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH
+from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
-from ...players.champion.weights import MIMIC, Packed, Widths, first_weights, own_layers
+from ...players.champion.weights import OPPONENT_MODEL, Packed, Widths, initial_weights, own_layers
 from ...players.identity import training_of
 from ...players.loading import AgentLike, load, resolve_agent
 from ...players.search.players import WEIGHTS
 from ..algorithm import BaseAlgorithm
-from ..compiled.champion_gradients import LOSSES, Tape, learn
-from ..compiled.opponent_model import ask_search, new_teacher
+from ..compiled.champion_gradients import LOSSES, GradientBuffers, backward
+from ..compiled.opponent_model import collect_expert_samples, new_expert
 from ..compiled.paired_rollouts import RolloutParams, Samples, blank_samples, collect_samples
 from ..config import RunConfig
 from ..resolved_config import ResolvedConfig
 from ..run_folder import CheckpointHeader, RunFolder
 
 POOL_SIZE = 8  # snapshots, taken at even intervals through the run
-_MIMIC_RATE = 1e-3
-_MIMIC_REACH = 1.5  # `search` often picks a move that the policy rates well behind
+_OPPONENT_MODEL_RATE = 1e-3
+_OPPONENT_MODEL_REACH = 1.5  # `search` often picks a move that has a much lower Q-value
 _SCORES_KEPT = 10_000  # deals, roughly, over which their scores are averaged
 _DEALS_IN_A_ROW = 1024  # of the logs, whose metrics are then means over several steps
-DEALS_AT_ONCE = 16  # that one thread plays in a champion's training
+DEALS_AT_ONCE = 16  # that one thread plays
 
 
 class PracticeConfig(Section):
@@ -57,14 +57,14 @@ class PracticeConfig(Section):
     weight_decay: Real = Field(0.02, ge=0, le=1)
     temperature: Real = Field(0.15, ge=0, le=100)
     final_temperature: Real = Field(0.08, ge=0, le=100)
-    reach: Real = Field(0.5, gt=0, le=100)
-    least_chance: Real = Field(0.02, ge=0, le=1)
+    reach: Real = Field(0.5, gt=0, le=100)  # an alternative this far behind is tried 1/e as often
+    least_chance: Real = Field(0.02, ge=0, le=1)  # of trying any alternative
     belief: bool = True
     critic_after: Whole | None = Field(3, ge=1, le=24)  # moves; None: no all-seeing critic
-    trace: Real = Field(0.8, ge=0, le=1)  # the lambda of that critic
+    trace: Real = Field(0.8, ge=0, le=1)  # the TD(lambda) of that critic
     pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
     opponent: str = SELF  # or a frozen network of a champion
-    mimic_share: Real = Field(0.04, ge=0, lt=1)  # of the run, at its end, in which the mimic learns
+    mimic_share: Real = Field(0.04, ge=0, lt=1)  # of the run: its end trains the opponent model
 
 
 class PolicyIterationConfig(RunConfig):
@@ -81,14 +81,6 @@ class _Opponent(NamedTuple):
     believes: bool
 
 
-class _Shard(NamedTuple):
-    """What one thread makes of DEALS_AT_ONCE deals."""
-
-    gradient: Array
-    losses: Array
-    tally: Array
-
-
 class PolicyIteration(BaseAlgorithm):
     """A step is one of the learner's moves, and no game outlasts an update."""
 
@@ -102,15 +94,16 @@ class PolicyIteration(BaseAlgorithm):
         super().__init__(run, folder)
         torch.set_num_threads(1)  # or the optimiser's rounding would depend on their number
         config, self._opponent = self.config, _frozen_opponent(run)
-        self._own = self._train_state(
-            first_weights(config.widths, derive_seed(config.seed, "weights"))
-        )
-        self._mimic: Any = None
+        weights = initial_weights(config.widths, derive_seed(config.seed, "weights"))
+        self._own = self._train_state(weights)
+        self._opponent_model: Any = None
         self._pool: list[Packed] = []
         self._rules = blank_game(config.full_rules).copy()
         self._buffers = per_thread(self._new_buffers)
         self._threads = ThreadPoolExecutor(config.thread_count)
-        self._score_sums = np.array([1.0, 10.0, 100.0])  # fading: deals, points and squared leads
+        self._score_sums = np.array(
+            [1.0, 10.0, 100.0]
+        )  # moving sums: deals, points and squared leads
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
@@ -141,7 +134,8 @@ class PolicyIteration(BaseAlgorithm):
         return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
 
     def weights(self) -> Tensors:
-        weights = self._own.weights | with_prefix(MIMIC, self._mimic.trained if self._mimic else {})
+        opponent = self._opponent_model.trained if self._opponent_model else {}
+        weights = self._own.weights | with_prefix(OPPONENT_MODEL, opponent)
         return {name: values.copy() for name, values in weights.items()}
 
     def agent(self, weights: Tensors) -> Agent:
@@ -153,7 +147,10 @@ class PolicyIteration(BaseAlgorithm):
     def state(self) -> Tensors:
         state = {"counts": np.array([self.steps, self.deals, len(self._pool)])}
         state["score_sums"] = self._score_sums
-        state |= self._own.state() | with_prefix(MIMIC, self._mimic.state() if self._mimic else {})
+        state |= self._own.state()
+        state |= with_prefix(
+            OPPONENT_MODEL, self._opponent_model.state() if self._opponent_model else {}
+        )
         for number, snapshot in enumerate(self._pool):
             state |= with_prefix(f"pool/{number}", snapshot.unpack(snapshot.flat))
         return state
@@ -162,9 +159,9 @@ class PolicyIteration(BaseAlgorithm):
         self.steps, self.deals, snapshots = state["counts"].tolist()
         self.moves, self._score_sums = self.steps, state["score_sums"]
         self._own.restore(state)
-        if mimic := under_prefix(MIMIC, state):
-            self._mimic = self._train_state(self._own.weights, POLICY_LAYERS)
-            self._mimic.restore(mimic)
+        if saved := under_prefix(OPPONENT_MODEL, state):
+            self._opponent_model = self._train_state(self._own.weights, POLICY_LAYERS)
+            self._opponent_model.restore(saved)
         widths = self.config.widths
         self._pool = [Packed(widths, under_prefix(f"pool/{n}", state)) for n in range(snapshots)]
 
@@ -184,43 +181,44 @@ class PolicyIteration(BaseAlgorithm):
 
     def _gradient_step(self) -> dict[str, float]:
         """Play a round of deals and learn from it."""
-        practice, turn = self.config.practice, 1 - self.config.practice.mimic_share
-        if self.progress < turn:
-            self._mimic = None  # a run that was made longer goes back to self-play
-            learning, top_rate, done = self._own, practice.learning_rate, self.progress / turn
+        practice, switch = self.config.practice, 1 - self.config.practice.mimic_share
+        if self.progress < switch:
+            self._opponent_model = None  # a run that was made longer goes back to self-play
+            training, peak_rate, done = self._own, practice.learning_rate, self.progress / switch
             if practice.pool_share and len(self._pool) <= done * POOL_SIZE:
-                self._pool.append(Packed(self.config.widths, learning.weights))
+                self._pool.append(Packed(self.config.widths, training.weights))
         else:
-            self._mimic = self._mimic or self._train_state(self._own.weights, POLICY_LAYERS)
-            learning, top_rate = self._mimic, _MIMIC_RATE
-            done = (self.progress - turn) / practice.mimic_share
+            self._opponent_model = self._opponent_model or self._train_state(
+                self._own.weights, POLICY_LAYERS
+            )
+            training, peak_rate = self._opponent_model, _OPPONENT_MODEL_RATE
+            done = (self.progress - switch) / practice.mimic_share
         numbers = range(self.deals // DEALS_AT_ONCE, (self.deals + practice.deals) // DEALS_AT_ONCE)
         each = map if self.config.thread_count == 1 else self._threads.map
-        gradient, losses, tallies = np.zeros_like(learning.packed.flat), np.zeros(len(LOSSES)), []
-        for shard in each(self._play_shard, numbers):
+        gradient, losses, all_stats = np.zeros_like(training.packed.flat), np.zeros(len(LOSSES)), []
+        for shard, shard_stats in each(self._play_shard, numbers):
             gradient += shard.gradient
             losses += shard.losses
-            tallies.append(shard.tally)
+            all_stats.append(shard_stats)
         if not np.isfinite(gradient).all():
             raise self.diverged()
-        rate = learning.step(gradient / practice.deals, top_rate, done, practice.weight_decay)
-        tally = np.concatenate(tallies)
-        self.steps = self.moves = self.steps + int(tally["moves"].sum())
+        rate = training.step(gradient / practice.deals, peak_rate, done, practice.weight_decay)
+        stats = np.concatenate(all_stats)
+        self.steps = self.moves = self.steps + int(stats["moves"].sum())
         self.deals += practice.deals
         self._score_sums *= math.exp(-practice.deals / _SCORES_KEPT)
-        self._score_sums += practice.deals, tally["points"].sum(), tally["squared_lead"].sum()
-        samples = [int(tally[name].sum()) for name in ("pairs", "hands", "outcomes")]
-        metrics = {
-            name: loss / n for name, loss, n in zip(LOSSES, losses, samples, strict=True) if n
-        }
-        margin = tally["margin"].mean() / DEALS_AT_ONCE
-        return metrics | {"learning_rate": rate, "train_margin": margin}
+        self._score_sums += practice.deals, stats["points"].sum(), stats["squared_lead"].sum()
+        counts = [int(stats[name].sum()) for name in ("policy", "belief", "value")]
+        means = {name: loss / n for name, loss, n in zip(LOSSES, losses, counts, strict=True) if n}
+        margin = stats["margin"].mean() / DEALS_AT_ONCE
+        return means | {"learning_rate": rate, "train_margin": margin}
 
     def _new_buffers(self) -> tuple[Samples, Array, Array]:
         errors = aligned_zeros(self._own.packed.unit_count, np.float32)
         return blank_samples(DEALS_AT_ONCE), np.zeros(1, SCRATCH), errors
 
-    def _play_shard(self, number: int) -> _Shard:
+    def _play_shard(self, number: int) -> tuple[GradientBuffers, Array]:
+        """The gradient and STATS of DEALS_AT_ONCE deals, which one thread plays."""
         practice, packed = self.config.practice, self._own.packed
         samples, scratch, errors = self._buffers()
         snapshot = self._pool[number % len(self._pool)] if self._pool else packed
@@ -229,7 +227,7 @@ class PolicyIteration(BaseAlgorithm):
             self._temperature,
             opponent.temperature,
             1.0 if self._opponent else practice.pool_share,
-            _MIMIC_REACH if self._mimic else practice.reach,
+            _OPPONENT_MODEL_REACH if self._opponent_model else practice.reach,
             practice.least_chance,
             practice.critic_after or 0,
             practice.trace,
@@ -237,17 +235,18 @@ class PolicyIteration(BaseAlgorithm):
         scratch["believes"] = practice.belief, opponent.believes
         key = derive_seed(self.config.seed, f"training {number}")
         work = describe(self.config.game).kernels.workspace()
-        nets = packed.net, opponent.packed.net
-        task = nets, self._rules, key, DEALS_AT_ONCE, params, samples, scratch, work
-        if self._mimic:
-            ask_search(*task, new_teacher(WEIGHTS[self.config.game]))
+        context = Context((packed.net, opponent.packed.net), scratch, work)
+        task = context, self._rules, key, params, samples
+        samples.stats[:] = 0
+        if self._opponent_model:
+            collect_expert_samples(*task, new_expert(WEIGHTS[self.config.game]))
         else:
             collect_samples(*task)
-        learning, belief = self._mimic or self._own, np.zeros(BELIEF_SIZE, np.float32)
+        training, belief = self._opponent_model or self._own, np.zeros(BELIEF_SIZE, np.float32)
         gradient, losses = aligned_zeros(len(packed.flat), np.float32), np.zeros(len(LOSSES))
-        tape = Tape(learning.transposed, errors, gradient, losses, belief)
-        learn(learning.packed.net, samples, self.config.full_rules.sides, tape, scratch)
-        return _Shard(gradient, losses, samples.tally.copy())
+        buffers = GradientBuffers(training.transposed, errors, gradient, losses, belief)
+        backward(training.packed.net, samples, self.config.full_rules.sides, buffers, scratch)
+        return buffers, samples.stats.copy()
 
     def _model(self, steps: int, weights: Tensors) -> ChampionModel:
         config, (deals, points, squares) = self.config, self._score_sums.tolist()

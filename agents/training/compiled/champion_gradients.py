@@ -1,7 +1,7 @@
-"""The gradients of the three losses, summed over a round's lessons.
+"""Backpropagates the champion's three losses, summed over a set of samples.
 
-policy  half the squared error of the gap between two moves' ratings
-belief  -log of the true hand's chance
+policy  half the squared error of the difference between two moves' Q-values
+belief  the negative log-likelihood of the true hand
 value   half the squared error of each side's points
 """
 
@@ -12,31 +12,18 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
 from ...nn.compiled.layers import add_gradient, add_row, clear, head_back, pass_back, transpose
-from ...players.champion.compiled.belief import SUREST, write_revised
-from ...players.champion.compiled.hand_probabilities import surprise
-from ...players.champion.compiled.network import (
-    CLUE,
-    CLUE_OUT,
-    CONTEXT,
-    DEEP,
-    MOVE,
-    RATING,
-    STATE,
-    VALUE,
-    VALUE_OUT,
-    Net,
-    output,
-    run_chain,
-    run_policy,
-)
+from ...players.champion.compiled import network
+from ...players.champion.compiled.belief import MAX_LOG_WEIGHT, write_updated
+from ...players.champion.compiled.hand_probabilities import log_loss
+from ...players.champion.compiled.network import Q_VALUE, Net, copy_into, inputs_at, output
 from ...players.champion.compiled.state import Scratch
 from .paired_rollouts import Samples
 
 LOSSES = ("policy_loss", "belief_loss", "value_loss")
-_CHUNK = 32  # lessons at once
+_CHUNK = 32  # samples in one forward and backward pass
 
 
-class Tape(NamedTuple):
+class GradientBuffers(NamedTuple):
     transposed: Array  # the weights, for passing errors back
     errors: Array  # laid out as the units are
     gradient: Array  # laid out as the weights are
@@ -47,95 +34,88 @@ class Tape(NamedTuple):
 @kernel
 def transpose_all(net: Net, transposed: Array) -> None:
     for number in range(len(net.layers)):
-        if number != RATING:
+        if number != Q_VALUE:
             transpose(net.layers[number], net.weights, transposed)
 
 
 @kernel
-def learn(net: Net, lessons: Samples, sides: int, tape: Tape, minds: Array) -> None:
-    """Add to `tape.gradient` and `tape.losses`."""
-    tally = lessons.tally[0]
-    for first in range(0, tally.pairs, _CHUNK):
-        _learn_pairs(net, lessons.pairs[first : min(first + _CHUNK, tally.pairs)], tape)
-    for first in range(0, tally.hands, _CHUNK):
-        _learn_hands(net, lessons.hands[first : min(first + _CHUNK, tally.hands)], tape, minds[0])
-    for first in range(0, tally.outcomes, _CHUNK):
-        _learn_outcomes(
-            net, lessons.outcomes[first : min(first + _CHUNK, tally.outcomes)], sides, tape
-        )
+def backward(net: Net, samples: Samples, sides: int, out: GradientBuffers, scratch: Array) -> None:
+    """Add to `out.gradient` and `out.losses`."""
+    stats = samples.stats[0]
+    for first in range(0, stats.policy, _CHUNK):
+        _policy_loss(net, samples.policy[first : min(first + _CHUNK, stats.policy)], out)
+    for first in range(0, stats.belief, _CHUNK):
+        chunk = samples.belief[first : min(first + _CHUNK, stats.belief)]
+        _belief_loss(net, chunk, out, scratch[0])
+    for first in range(0, stats.value, _CHUNK):
+        _value_loss(net, samples.value[first : min(first + _CHUNK, stats.value)], sides, out)
 
 
 @compiled
-def _set_inputs(net: Net, first: int, row: int, inputs: Array) -> None:
-    start = net.layers[first].source + row * len(inputs)
-    for place in range(len(inputs)):
-        net.units[start + place] = inputs[place]
-
-
-@compiled
-def _blank_errors(net: Net, last: int, row: int, tape: Tape) -> int:
+def _blank_errors(net: Net, last: int, row: int, out: GradientBuffers) -> int:
     layer = net.layers[last]
-    clear(tape.errors, layer.result + row * layer.outputs, layer.outputs)
+    clear(out.errors, layer.result + row * layer.outputs, layer.outputs)
     return layer.result + row * layer.outputs
 
 
 @compiled
-def _back_through(net: Net, first: int, last: int, rows: int, tape: Tape) -> None:
+def _back_through(net: Net, first: int, last: int, rows: int, out: GradientBuffers) -> None:
     for number in range(last, first - 1, -1):
-        add_gradient(net.layers[number], rows, net.units, tape.errors, tape.gradient)
+        add_gradient(net.layers[number], rows, net.units, out.errors, out.gradient)
         if number > first:
-            pass_back(net.layers[number], rows, tape.transposed, net.units, tape.errors, False)
+            pass_back(net.layers[number], rows, out.transposed, net.units, out.errors, False)
 
 
 @compiled
-def _learn_pairs(net: Net, pairs: Array, tape: Tape) -> None:
+def _policy_loss(net: Net, pairs: Array, out: GradientBuffers) -> None:
     for row in range(len(pairs)):
-        _set_inputs(net, STATE, row, pairs[row].state)
-        _set_inputs(net, MOVE, 2 * row, pairs[row].moves[0])
-        _set_inputs(net, MOVE, 2 * row + 1, pairs[row].moves[1])
-    run_policy(net, len(pairs), 2)
-    head, joined, context = net.layers[RATING], net.layers[MOVE], net.layers[CONTEXT]
+        copy_into(net.units[inputs_at(net, network.STATE, row) :], pairs[row].state)
+        copy_into(net.units[inputs_at(net, network.MOVE, 2 * row) :], pairs[row].moves[0])
+        copy_into(net.units[inputs_at(net, network.MOVE, 2 * row + 1) :], pairs[row].moves[1])
+    network.run_policy(net, len(pairs), 2)
+    head = net.layers[Q_VALUE]
     for row in range(len(pairs)):
-        gap = output(net, RATING, 2 * row, 0) - output(net, RATING, 2 * row + 1, 0)
-        error = gap - pairs[row].gap
-        tape.errors[head.result + 2 * row], tape.errors[head.result + 2 * row + 1] = error, -error
-        tape.losses[0] += error * error / 2
-    head_back(head, 2 * len(pairs), net.weights, net.units, tape.errors, tape.gradient)
-    _back_through(net, MOVE, DEEP, 2 * len(pairs), tape)
+        predicted = output(net, Q_VALUE, 2 * row, 0) - output(net, Q_VALUE, 2 * row + 1, 0)
+        error = predicted - pairs[row].advantage
+        out.errors[head.result + 2 * row], out.errors[head.result + 2 * row + 1] = error, -error
+        out.losses[0] += error * error / 2
+    head_back(head, 2 * len(pairs), net.weights, net.units, out.errors, out.gradient)
+    _back_through(net, network.MOVE, network.DEEP, 2 * len(pairs), out)
+    joined, context = net.layers[network.MOVE], net.layers[network.CONTEXT]
     width = joined.outputs
-    clear(tape.errors, context.result, len(pairs) * width)
+    clear(out.errors, context.result, len(pairs) * width)
     for row in range(2 * len(pairs)):
-        add_row(tape.errors, joined.result + row * width, context.result + row // 2 * width, width)
-    _back_through(net, STATE, CONTEXT, len(pairs), tape)
+        add_row(out.errors, joined.result + row * width, context.result + row // 2 * width, width)
+    _back_through(net, network.STATE, network.CONTEXT, len(pairs), out)
 
 
 @compiled
-def _learn_hands(net: Net, hands: Array, tape: Tape, mind: Scratch) -> None:
-    for row in range(len(hands)):
-        _set_inputs(net, CLUE, row, hands[row].inputs)
-    run_chain(net, CLUE, CLUE_OUT, len(hands))
-    for row in range(len(hands)):
-        write_revised(net, row, tape.belief)
-        tape.losses[1] += surprise(tape.belief, hands[row].pool, hands[row].hand, mind)
-        errors = tape.errors[_blank_errors(net, CLUE_OUT, row, tape) :]
+def _belief_loss(net: Net, samples: Array, out: GradientBuffers, scratch: Scratch) -> None:
+    for row in range(len(samples)):
+        copy_into(net.units[inputs_at(net, network.BELIEF, row) :], samples[row].inputs)
+    network.run_chain(net, network.BELIEF, network.BELIEF_OUT, len(samples))
+    for row in range(len(samples)):
+        write_updated(net, row, out.belief)
+        out.losses[1] += log_loss(out.belief, samples[row].pool, samples[row].hand, scratch)
+        errors = out.errors[_blank_errors(net, network.BELIEF_OUT, row, out) :]
         for kind in range(KINDS):
-            copies = count(hands[row].hand, kind)
-            errors[kind] = mind.holds[0, kind] - min(1, copies)
-            errors[KINDS + kind] = mind.spares[0, kind] - max(0, copies - 1)
-        for place in range(2 * KINDS):  # at the limit, only a pull back inside counts
-            if abs(tape.belief[place]) >= SUREST and errors[place] * tape.belief[place] < 0:
+            copies = count(samples[row].hand, kind)
+            errors[kind] = scratch.holds[0, kind] - min(1, copies)
+            errors[KINDS + kind] = scratch.extras[0, kind] - max(0, copies - 1)
+        for place in range(2 * KINDS):  # where a log-weight is clipped, only a pull back counts
+            if abs(out.belief[place]) >= MAX_LOG_WEIGHT and errors[place] * out.belief[place] < 0:
                 errors[place] = 0
-    _back_through(net, CLUE, CLUE_OUT, len(hands), tape)
+    _back_through(net, network.BELIEF, network.BELIEF_OUT, len(samples), out)
 
 
 @compiled
-def _learn_outcomes(net: Net, outcomes: Array, sides: int, tape: Tape) -> None:
-    for row in range(len(outcomes)):
-        _set_inputs(net, VALUE, row, outcomes[row].inputs)
-    run_chain(net, VALUE, VALUE_OUT, len(outcomes))
-    for row in range(len(outcomes)):
-        errors = tape.errors[_blank_errors(net, VALUE_OUT, row, tape) :]
+def _value_loss(net: Net, samples: Array, sides: int, out: GradientBuffers) -> None:
+    for row in range(len(samples)):
+        copy_into(net.units[inputs_at(net, network.VALUE, row) :], samples[row].inputs)
+    network.run_chain(net, network.VALUE, network.VALUE_OUT, len(samples))
+    for row in range(len(samples)):
+        errors = out.errors[_blank_errors(net, network.VALUE_OUT, row, out) :]
         for side in range(sides):
-            errors[side] = output(net, VALUE_OUT, row, side) - outcomes[row].targets[side]
-            tape.losses[2] += errors[side] ** 2 / 2
-    _back_through(net, VALUE, VALUE_OUT, len(outcomes), tape)
+            errors[side] = output(net, network.VALUE_OUT, row, side) - samples[row].targets[side]
+            out.losses[2] += errors[side] ** 2 / 2
+    _back_through(net, network.VALUE, network.VALUE_OUT, len(samples), out)

@@ -1,8 +1,8 @@
-"""Plays training deals, and writes down the lessons in them.
+"""Plays self-play deals, and collects training samples for the policy, belief and value networks.
 
-Beside the move that it makes, the learner tries close rivals with the same cards, and plays each
-out to the end of the batch. The luck of the cards falls on both lines, so it largely cancels in
-the gap between them, and that gap is what the policy learns.
+At each decision the learner also rolls out close alternative actions, with the same cards and
+random key (common random numbers). The noise of the cards then largely cancels in the difference
+between the two returns, and that advantage is the target for the difference in Q-values.
 """
 
 import math
@@ -11,277 +11,218 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import (
-    DEAL_LENGTH,
-    LARGEST_HAND,
-    MAX_SEATS,
-    MAX_SIDES,
-    NOBODY,
-    PACK,
-    Game,
-    Work,
-)
+from tablanette_env.engine.api import DEAL_LENGTH, NOBODY, Game
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from ...players.champion.compiled.belief import is_worth_revising
-from ...players.champion.compiled.network import (
-    CLUE,
-    CLUE_INPUTS,
-    MOVE,
-    MOVE_INPUTS,
-    STATE,
-    STATE_INPUTS,
-    VALUE_INPUTS,
-    Net,
-)
-from ...players.champion.compiled.policy import advance, pick_move, play_one, rate_moves
-from ...players.champion.compiled.state import POSITION, Position, Scratch, unit
-from ...players.champion.compiled.value import (
-    forecast,
-    margin_of,
-    output_of,
-    plain_forecast,
-    put_position,
-)
+from ...players.champion.compiled import network, value
+from ...players.champion.compiled.belief import needs_update
+from ...players.champion.compiled.network import Net, copy_into, inputs_at
+from ...players.champion.compiled.policy import advance, choose_move
+from ...players.champion.compiled.state import POSITION, Context, Position, value_scale
+from ...players.champion.compiled.value import margin_of, predict_scores
 
-MOST_RIVALS = 4  # tried beside one move
-LONGEST_BATCH = MAX_SEATS * LARGEST_HAND
+MAX_ALTERNATIVES = 4  # rolled out beside one move
 
-# The lessons. `gap` is the first move's margin less the second's, in units.
-PAIR = np.dtype(
+POLICY_SAMPLE = np.dtype(
     [
-        ("state", np.float32, (STATE_INPUTS,)),
-        ("moves", np.float32, (2, MOVE_INPUTS)),
-        ("gap", np.float64),
+        ("state", np.float32, (network.STATE_INPUTS,)),
+        ("moves", np.float32, (2, network.MOVE_INPUTS)),  # the one made, and an alternative
+        ("advantage", np.float64),  # the first move's margin less the second's, in scaled points
         ("turn", np.int64),  # in the batch
-        ("kind", np.int64),  # of the second move
+        ("kind", np.int64),  # of the alternative
         ("taken", np.int64),
     ]
 )
-HAND = np.dtype([("inputs", np.float32, (CLUE_INPUTS,)), ("pool", np.int64), ("hand", np.int64)])
-OUTCOME = np.dtype([("inputs", np.float32, (VALUE_INPUTS,)), ("targets", np.float64, (MAX_SIDES,))])
-TALLY = np.dtype(
-    [
-        *((name, np.int64) for name in ("pairs", "hands", "outcomes", "moves")),
-        *((name, np.float64) for name in ("margin", "points", "squared_lead")),
-    ]
+BELIEF_SAMPLE = np.dtype(
+    [("inputs", np.float32, (network.BELIEF_INPUTS,)), ("pool", np.int64), ("hand", np.int64)]
+)
+VALUE_SAMPLE = np.dtype(
+    [("inputs", np.float32, (network.VALUE_INPUTS,)), ("targets", np.float64, (engine.MAX_SIDES,))]
+)
+STATS = np.dtype(
+    [(name, np.int64) for name in ("policy", "belief", "value", "moves")]
+    + [(name, np.float64) for name in ("margin", "points", "squared_lead")]
 )
 
 
 class Samples(NamedTuple):
-    pairs: Array
-    hands: Array
-    outcomes: Array
-    tally: Array  # (1,): how many of each there are, and sums over the deals
-    trail: Array  # the batch's positions, and one to play rivals out in
+    policy: Array
+    belief: Array
+    value: Array
+    stats: Array  # (1,): how many of each there are, and sums over the deals
+    trajectory: Array  # the batch's positions, and one to roll alternatives out in
+    deals: int  # that it has room for
 
 
 def blank_samples(deals: int) -> Samples:
     moves = deals * DEAL_LENGTH
     return Samples(
-        np.zeros(moves * MOST_RIVALS, PAIR),
-        np.zeros(moves, HAND),
-        np.zeros(2 * moves, OUTCOME),
-        np.zeros(1, TALLY),
-        np.zeros(LONGEST_BATCH + 3, POSITION),
+        np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
+        np.zeros(moves, BELIEF_SAMPLE),
+        np.zeros(2 * moves, VALUE_SAMPLE),
+        np.zeros(1, STATS),
+        np.zeros(engine.MAX_SEATS * engine.LARGEST_HAND + 3, POSITION),
+        deals,
     )
 
 
 class RolloutParams(NamedTuple):
-    temperature: float  # of the learner's own play, in units
+    temperature: float  # of the learner's own play, in scaled points
     frozen_temperature: float
     frozen_share: float  # of the deals, in which the other sides are the second net
-    reach: float  # a rival that is rated this far behind is tried 1/e as often
-    least_chance: float  # of any rival
-    horizon: int  # moves after which the all-seeing critic judges a line; 0 for never
-    trace: float  # the lambda that weighs its judgements along a line
+    alternative_temperature: float  # one whose Q-value is this far behind is tried 1/e as often
+    min_probability: float  # of trying any alternative
+    horizon: int  # moves after which a rollout bootstraps from the all-seeing critic; 0 for never
+    td_lambda: float
 
 
 @kernel
 def collect_samples(
-    nets: tuple[Net, Net],
-    rules: Array,
-    key: int,
-    deals: int,
-    drill: RolloutParams,
-    lessons: Samples,
-    minds: Array,
-    work: Array,
+    context: Context, rules: Array, key: int, params: RolloutParams, samples: Samples
 ) -> None:
-    """`rules` is a blank (1,) GAME."""
-    mind, tally, start = minds[0], lessons.tally[0], lessons.trail[0]
-    clear_tally(tally)
-    for deal in range(deals):
+    """Add to `samples`, whose `stats` start at 0. `rules` is a blank (1,) GAME."""
+    start = samples.trajectory[0]
+    for deal in range(samples.deals):
         word = random_word(key, deal)
         start.game = rules[0]
-        side = start_deal(start.game, word, drill, mind, work[0])
+        side = start_deal(context, start.game, word, params)
         while start.game.stock_size:
-            _play_batch(nets, random_word(word, 1), drill, lessons, mind, work[0])
-        note_scores(start, side, tally)
+            _play_batch(context, random_word(word, 1), params, samples)
+        add_scores(start, side, samples.stats[0])
 
 
 @compiled
-def clear_tally(tally: Any) -> None:
-    tally.pairs = tally.hands = tally.outcomes = tally.moves = 0
-    tally.margin = tally.points = tally.squared_lead = 0.0
+def add_scores(end: Position, side: int, stats: Any) -> None:
+    stats.margin += margin_of(end.game, end.points, side)
+    stats.points += (end.points[0] + end.points[1]) / 2
+    stats.squared_lead += (end.points[0] - end.points[1]) ** 2
 
 
 @compiled
-def note_scores(end: Position, side: int, tally: Any) -> None:
-    tally.margin += margin_of(end.game, end.points, side)
-    tally.points += (end.points[0] + end.points[1]) / 2
-    tally.squared_lead += (end.points[0] - end.points[1]) ** 2
-
-
-@compiled
-def start_deal(game: Game, word: int, drill: RolloutParams, mind: Scratch, work: Work) -> int:
+def start_deal(context: Context, game: Game, word: int, params: RolloutParams) -> int:
     """Lay the opening table and seat the nets. Returns a side that the learner has."""
-    engine.shuffle(random_word(word, 0), PACK, work.deck)
-    engine.open_deal(game, work.deck)
+    scratch, deck = context.scratch[0], context.work[0].deck
+    engine.shuffle(random_word(word, 0), engine.PACK, deck)
+    engine.open_deal(game, deck)
     side = below(random_word(word, 2), game.sides)
-    mind.nets = 2 if _chance(word, 3) < drill.frozen_share else 1
+    scratch.nets = 2 if _uniform(word, 3) < params.frozen_share else 1
     for seat in range(game.players):
-        is_frozen = mind.nets == 2 and engine.side_of(game, seat) != side
-        mind.net_of[seat] = is_frozen
-        mind.temperature[seat] = drill.frozen_temperature if is_frozen else drill.temperature
+        is_frozen = scratch.nets == 2 and engine.side_of(game, seat) != side
+        scratch.net_of[seat] = is_frozen
+        scratch.temperature[seat] = params.frozen_temperature if is_frozen else params.temperature
     return side
 
 
 @compiled
-def _chance(key: int, index: int) -> float:
+def _uniform(key: int, index: int) -> float:
     return below(random_word(key, index), 1 << 15) / (1 << 15)
 
 
 @compiled
-def _play_batch(
-    nets: tuple[Net, Net],
-    key: int,
-    drill: RolloutParams,
-    lessons: Samples,
-    mind: Scratch,
-    work: Work,
-) -> None:
-    """From `trail[0]`, which waits for its cards, and where the batch's end is left."""
-    trail, tally = lessons.trail, lessons.tally[0]
-    first_pair, turn = tally.pairs, 1
-    trail[1] = trail[0]
-    engine.deal_batch(trail[1].game)
-    while trail[turn].game.to_move != NOBODY:
-        game, seat = trail[turn].game, trail[turn].game.to_move
-        net = mind.net_of[seat]
-        listed = rate_moves(nets[net], game, trail[turn].beliefs[net], mind, work)
-        chosen = pick_move(game, listed, key, mind)
-        if net == 0:
-            tally.moves += 1
-            note_rivals(
-                nets[0], turn, listed, chosen, key + 1 + game.moves_made, drill, lessons, mind
-            )
-        if drill.horizon:
-            forecast(nets[0], trail[turn], work)
-        trail[turn + 1] = trail[turn]
+def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samples) -> None:
+    """From `trajectory[0]`, which waits for its cards, and where the batch's end is left."""
+    learner, scratch, work = context.nets[0], context.scratch[0], context.work[0]
+    trajectory, stats = samples.trajectory, samples.stats[0]
+    first_pair, turn = stats.policy, 1
+    trajectory[1] = trajectory[0]
+    engine.deal_batch(trajectory[1].game)
+    while trajectory[turn].game.to_move != NOBODY:
+        position = trajectory[turn]
+        game, seat = position.game, position.game.to_move
+        listed, chosen = choose_move(context, position, key)
+        if scratch.net_of[seat] == 0:
+            stats.moves += 1
+            first = stats.policy
+            add_pairs(context, listed, chosen, key + 1 + game.moves_made, params, samples)
+            for number in range(first, stats.policy):
+                samples.policy[number].turn = turn
+        if params.horizon:
+            predict_scores(learner, position, work)
+        trajectory[turn + 1] = position
         turn += 1
-        advance(nets, trail[turn], mind.moves[chosen].kind, mind.moves[chosen].taken, mind, work)
-        if mind.believes[0] and (net == 1 or mind.nets == 1):
-            _note_hand(nets[0], trail[turn].game, seat, lessons)
+        advance(context, trajectory[turn], scratch.moves[chosen].kind, scratch.moves[chosen].taken)
+        if scratch.believes[0] and (scratch.net_of[seat] == 1 or scratch.nets == 1):
+            _add_belief_sample(learner, trajectory[turn].game, seat, samples)
 
-    forecast(nets[0], trail[turn], work)
-    for number in range(first_pair, tally.pairs):
-        _compare(nets, lessons.pairs[number], key, drill, trail, mind, work)
-    for earlier in range(turn - 1 if drill.horizon else 0, -1, -1):
-        _note_outcome(
-            trail[earlier], trail[earlier + 1 if drill.horizon else turn], drill, lessons, work
-        )
-    trail[0] = trail[turn]
-
-
-@compiled
-def _copy(source: Array, start: int, target: Array) -> None:
-    for place in range(len(target)):
-        target[place] = source[start + place]
+    predict_scores(learner, trajectory[turn], work)
+    for number in range(first_pair, stats.policy):
+        _estimate_advantage(context, samples.policy[number], key, params, trajectory)
+    for earlier in range(turn - 1 if params.horizon else 0, -1, -1):
+        later = trajectory[earlier + 1 if params.horizon else turn]
+        _add_value_sample(trajectory[earlier], later, params.td_lambda, samples, work)
+    trajectory[0] = trajectory[turn]
 
 
 @compiled
-def note_rivals(
-    net: Net,
-    turn: int,
-    listed: int,
-    chosen: int,
-    key: int,
-    drill: RolloutParams,
-    lessons: Samples,
-    mind: Scratch,
+def add_pairs(
+    context: Context, listed: int, chosen: int, key: int, params: RolloutParams, samples: Samples
 ) -> None:
-    tally, moves, noted = lessons.tally[0], net.layers[MOVE].source, 0
+    """Pair the chosen move with some alternatives. The caller fills in the rest."""
+    net, moves, stats = context.nets[0], context.scratch[0].moves, samples.stats[0]
+    end = stats.policy + MAX_ALTERNATIVES
     first = below(random_word(key, listed), listed)  # so that the limit favours no move
     for step in range(listed):
         number = (first + step) % listed
-        rival = mind.moves[number]
-        closeness = math.exp(min(0.0, rival.rating - mind.moves[chosen].rating) / drill.reach)
-        is_tried = _chance(key, number) < max(closeness, drill.least_chance)
-        if number != chosen and is_tried and noted < MOST_RIVALS:
-            pair = lessons.pairs[tally.pairs + noted]
-            _copy(net.units, net.layers[STATE].source, pair.state)
-            _copy(net.units, moves + chosen * MOVE_INPUTS, pair.moves[0])
-            _copy(net.units, moves + number * MOVE_INPUTS, pair.moves[1])
-            pair.turn, pair.kind, pair.taken = turn, rival.kind, rival.taken
-            noted += 1
-    tally.pairs += noted
+        behind = min(0.0, moves[number].value - moves[chosen].value)
+        probability = max(math.exp(behind / params.alternative_temperature), params.min_probability)
+        if number != chosen and _uniform(key, number) < probability and stats.policy < end:
+            pair = samples.policy[stats.policy]
+            copy_into(pair.state, net.units[inputs_at(net, network.STATE, 0) :])
+            copy_into(pair.moves[0], net.units[inputs_at(net, network.MOVE, chosen) :])
+            copy_into(pair.moves[1], net.units[inputs_at(net, network.MOVE, number) :])
+            pair.kind, pair.taken = moves[number].kind, moves[number].taken
+            stats.policy += 1
 
 
 @compiled
-def _compare(
-    nets: tuple[Net, Net],
-    pair: Any,
-    key: int,
-    drill: RolloutParams,
-    trail: Array,
-    mind: Scratch,
-    work: Work,
+def _estimate_advantage(
+    context: Context, pair: Any, key: int, params: RolloutParams, trajectory: Array
 ) -> None:
-    """Play the rival's line beside the one in `trail`, move for move."""
-    game, rival, turn = trail[pair.turn].game, trail[len(trail) - 1], pair.turn + 1
-    side = engine.side_of(game, game.to_move)
-    trail[len(trail) - 1] = trail[pair.turn]
-    advance(nets, rival, pair.kind, pair.taken, mind, work)
-    pair.gap, weight = 0.0, 1 / unit(game)
+    """Roll the alternative out beside the trajectory, for the difference in lambda-returns."""
+    game, other, turn = trajectory[pair.turn].game, trajectory[len(trajectory) - 1], pair.turn + 1
+    side, moves = engine.side_of(game, game.to_move), context.scratch[0].moves
+    trajectory[len(trajectory) - 1] = trajectory[pair.turn]
+    advance(context, other, pair.kind, pair.taken)
+    pair.advantage, weight = 0.0, 1 / value_scale(game)
     while True:
-        is_last = rival.game.to_move == NOBODY or turn - pair.turn == drill.horizon
-        if is_last or drill.horizon:
-            forecast(nets[0], rival, work)
-            gap = margin_of(game, trail[turn].points, side) - margin_of(game, rival.points, side)
-            pair.gap += gap * (weight if is_last else weight * (1 - drill.trace))
-            weight *= drill.trace
+        is_last = other.game.to_move == NOBODY or turn - pair.turn == params.horizon
+        if is_last or params.horizon:
+            predict_scores(context.nets[0], other, context.work[0])
+            share = weight if is_last else weight * (1 - params.td_lambda)
+            margin = margin_of(game, trajectory[turn].points, side)
+            pair.advantage += (margin - margin_of(game, other.points, side)) * share
+            weight *= params.td_lambda
         if is_last:
             return
-        play_one(nets, rival, key, mind, work)
+        _, chosen = choose_move(context, other, key)
+        advance(context, other, moves[chosen].kind, moves[chosen].taken)
         turn += 1
 
 
 @compiled
-def _note_hand(net: Net, game: Game, seat: int, lessons: Samples) -> None:
-    """The belief that `advance` has just revised, as the next seat would use it."""
-    if is_worth_revising(game, count_bits(game.hands[seat])):
-        lesson = lessons.hands[lessons.tally[0].hands]
-        lessons.tally[0].hands += 1
-        _copy(net.units, net.layers[CLUE].source, lesson.inputs)
-        lesson.pool = engine.counts_of(engine.unseen_cards(game, engine.next_seat(game, seat)))
-        lesson.hand = engine.counts_of(game.hands[seat] & ~game.buried)
+def _add_belief_sample(net: Net, game: Game, seat: int, samples: Samples) -> None:
+    """Of the belief that `advance` has just updated, as the next seat would use it."""
+    if needs_update(game, count_bits(game.hands[seat])):
+        sample = samples.belief[samples.stats[0].belief]
+        samples.stats[0].belief += 1
+        copy_into(sample.inputs, net.units[inputs_at(net, network.BELIEF, 0) :])
+        sample.pool = engine.counts_of(engine.unseen_cards(game, engine.next_seat(game, seat)))
+        sample.hand = engine.counts_of(game.hands[seat] & ~game.buried)
 
 
 @compiled
-def _note_outcome(
-    position: Position, later: Position, drill: RolloutParams, lessons: Samples, work: Work
+def _add_value_sample(
+    position: Position, later: Position, td_lambda: float, samples: Samples, work: engine.Work
 ) -> None:
     """The target is `later.points`. It is then blended into this position's, for the one before."""
-    game, lesson = position.game, lessons.outcomes[lessons.tally[0].outcomes]
-    lessons.tally[0].outcomes += 1
-    for place in range(VALUE_INPUTS):
-        lesson.inputs[place] = 0
-    put_position(position, lesson.inputs, work)
+    game, sample = position.game, samples.value[samples.stats[0].value]
+    samples.stats[0].value += 1
+    sample.inputs[:] = 0
+    value.encode_position(position, sample.inputs, work)
     for side in range(game.sides):
-        target = later.points[side]
-        lesson.targets[output_of(game, side)] = (target - plain_forecast(game, side)) / unit(game)
-        position.points[side] += drill.trace * (target - position.points[side])
+        residual = later.points[side] - value.baseline_score(game, side)
+        sample.targets[value.output_of(game, side)] = residual / value_scale(game)
+        position.points[side] += td_lambda * (later.points[side] - position.points[side])

@@ -1,4 +1,4 @@
-"""The belief about each seat's hand, which a network revises after each of that seat's moves.
+"""The belief about each seat's hand, which a recurrent network updates after that seat's moves.
 
 It reads only what is public, so all seats share it. Earlier batches tell nothing: their cards are
 all on show.
@@ -11,25 +11,25 @@ from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 
 from ...search.compiled.determinizations import moves_in_batch
-from .inputs import put_counts
-from .network import CLUE, CLUE_OUT, Net, blank_inputs, output, run_chain
-from .state import BELIEF_SIZE, is_open
+from .inputs import encode_counts, replies_to
+from .network import BELIEF, BELIEF_OUT, Net, blank_inputs, inputs_at, output, run_chain
+from .state import BELIEF_SIZE, is_fully_observed
 
-SUREST = 6.0  # the limit of a log-weight, so that no hand is ever ruled out
-PREVIOUS, _BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
+MAX_LOG_WEIGHT = 6.0  # the limit of a log-weight, so that no hand is ever ruled out
+_PREVIOUS, _BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
 _TRAILED, _CAPTURED, _MISSED, _COULD, _AFTER, _OPENED, _SWEEPS, _TABLE, _UNSEEN, _REST = range(
     BELIEF_SIZE, BELIEF_SIZE + 10 * KINDS, KINDS
 )
 
 
 @compiled
-def is_worth_revising(game: Game, held: int) -> bool:
+def needs_update(game: Game, held: int) -> bool:
     """Not for an empty hand, nor where the other player knows every card."""
-    return held > 0 and not is_open(game)
+    return held > 0 and not is_fully_observed(game)
 
 
 @compiled
-def revise(
+def update_belief(
     net: Net,
     game: Game,
     number: int,
@@ -44,63 +44,61 @@ def revise(
 
     What was believed of a hand that is now empty says nothing of the seat's next batch.
     """
-    if not is_worth_revising(game, held):
-        for place in range(BELIEF_SIZE):
-            belief[place] = 0
+    if not needs_update(game, held):
+        belief[:] = 0
         return
-    row = net.units[blank_inputs(net, CLUE, 0) :]
+    row = net.units[blank_inputs(net, BELIEF, 0) :]
     for place in range(BELIEF_SIZE):
-        row[PREVIOUS + place] = _BELIEF_SCALE * belief[place]
-    _put_move(game, number, table, row, work)
-    put_counts(engine.counts_of(ALL_CARDS & ~(table | seen)), 0.25, row, _UNSEEN)
+        row[_PREVIOUS + place] = _BELIEF_SCALE * belief[place]
+    _encode_move(game, number, table, row, work)
+    encode_counts(engine.counts_of(ALL_CARDS & ~(table | seen)), 0.25, row, _UNSEEN)
     row[_REST + held] = 1
     row[_REST + 6] = game.stock_size / 36
     row[_REST + 7] = game.stock_size == 0
     row[_REST + 8] = seat == game.dealer
-    run_chain(net, CLUE, CLUE_OUT, 1)
-    write_revised(net, 0, belief)
+    run_chain(net, BELIEF, BELIEF_OUT, 1)
+    write_updated(net, 0, belief)
 
 
 @compiled
-def write_revised(net: Net, row: int, belief: Array) -> None:
-    layer = net.layers[CLUE]
-    previous = net.units[layer.source + row * layer.inputs + PREVIOUS :]
+def write_updated(net: Net, row: int, belief: Array) -> None:
+    previous = net.units[inputs_at(net, BELIEF, row) + _PREVIOUS :]
     for place in range(BELIEF_SIZE):
-        revised = previous[place] / _BELIEF_SCALE + output(net, CLUE_OUT, row, place)
-        belief[place] = max(-SUREST, min(SUREST, revised))
+        updated = previous[place] / _BELIEF_SCALE + output(net, BELIEF_OUT, row, place)
+        belief[place] = max(-MAX_LOG_WEIGHT, min(MAX_LOG_WEIGHT, updated))
 
 
 @compiled
-def _put_move(game: Game, number: int, table: Cards, row: Array, work: Work) -> None:
+def _encode_move(game: Game, number: int, table: Cards, row: Array, work: Work) -> None:
     """Above all, what each kind could have done instead, and what it could do now."""
     card, taken = game.played[number] + 0, engine.counts_of(game.captured[number])
     before = engine.counts_of((table | game.captured[number]) & ~engine.only(card))
     row[(_CAPTURED if taken else _TRAILED) + engine.kind_of(card)] = 1
-    put_counts(before, 1.0, row, _TABLE)
+    encode_counts(before, 1.0, row, _TABLE)
     made = engine.gain(game, engine.kind_of(card), before, taken)
-    row[_REST + 9] = _softened(made)
-    gains = work.memo[engine.cached_replies(game, before, work)].gains
+    row[_REST + 9] = _squashed(made)
+    gains = replies_to(game, before, work).gains
     for kind in range(KINDS):
         if gains[kind]:
-            row[_COULD + kind] = _softened(gains[kind])
-            row[_MISSED + kind] = _softened(max(0, gains[kind] - made))
+            row[_COULD + kind] = _squashed(gains[kind])
+            row[_MISSED + kind] = _squashed(max(0, gains[kind] - made))
     row[_REST + 10] = row[_MISSED + engine.kind_of(card)]
-    replies = work.memo[engine.cached_replies(game, engine.counts_of(table), work)]
+    replies = replies_to(game, engine.counts_of(table), work)
     for kind in range(KINDS):
         if replies.gains[kind]:
-            row[_AFTER + kind] = _softened(replies.gains[kind])
+            row[_AFTER + kind] = _squashed(replies.gains[kind])
             row[_OPENED + kind] = row[_AFTER + kind] > row[_COULD + kind]
             row[_SWEEPS + kind] = replies.sweepers & engine.every(kind) != 0
 
 
 @compiled
-def _softened(fifths: int) -> float:
+def _squashed(fifths: int) -> float:
     return 2 * fifths / (fifths + 1.5 * FIFTHS)
 
 
 @compiled
-def read_history(net: Net, game: Game, beliefs: Array, work: Work) -> None:
-    """Revise zeroed (seats, BELIEF_SIZE) `beliefs` by each move of this batch in turn."""
+def update_from_history(net: Net, game: Game, beliefs: Array, work: Work) -> None:
+    """Update zeroed (seats, BELIEF_SIZE) `beliefs` by each move of this batch in turn."""
     for back in range(moves_in_batch(game), 0, -1):
         seat = (game.to_move - back) % game.players
         table, seen = game.table, game.seen
@@ -108,4 +106,6 @@ def read_history(net: Net, game: Game, beliefs: Array, work: Work) -> None:
             table = (table | game.captured[later]) & ~engine.only(game.played[later] + 0)
             seen &= ~(game.captured[later] | engine.only(game.played[later] + 0))
         held = count_bits(game.hands[seat]) + (back - 1) // game.players
-        revise(net, game, game.moves_made - back, seat, table, seen, held, beliefs[seat], work)
+        update_belief(
+            net, game, game.moves_made - back, seat, table, seen, held, beliefs[seat], work
+        )

@@ -1,7 +1,7 @@
-"""Guesses at what is hidden: each other seat's hand, and its style.
+"""Proposes and weighs determinizations: a hand and an opponent type for each other seat.
 
-The belief network proposes hands. It weighs each kind by itself, and knows only its own style, so
-each proposal is then weighed by how well it explains the seat's moves.
+The belief network proposes hands. It treats kinds as independent, and knows only its own way of
+playing, so each proposal gets an importance weight from the likelihood of the seat's moves.
 """
 
 import math
@@ -11,44 +11,36 @@ import numpy as np
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import KINDS, MAX_SEATS, Counts
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from ...search.compiled.determinizations import shuffle_from
+from ...search.compiled.determinizations import list_cards, shuffle_from
 from .hand_probabilities import hidden_size
-from .history import CREDIT, read_batch
-from .network import Net
-from .opponent_types import STYLES
+from .history import LIKELIHOOD_EXPONENT, weigh_batch
+from .network import copy_into
+from .opponent_types import TYPES
+from .state import Context
 
-WORLD = np.dtype(
+DETERMINIZATION = np.dtype(
     [
         ("hands", np.int64, (MAX_SEATS,)),  # `Cards`
-        ("styles", np.int64, (MAX_SEATS,)),
-        ("weight", np.float64),  # a log, beside the belief's own
-        ("order", np.int64),  # alike in worlds whose next seat has alike cards
+        ("types", np.int64, (MAX_SEATS,)),
+        ("log_weight", np.float64),  # the importance weight
+        ("sort_key", np.int64),  # the next seat's kinds, by which resampling is stratified
     ]
 )
-READING = np.dtype([("hand", np.int64), ("weights", np.float64, (STYLES,))])
-READINGS_KEPT = 512  # for each seat. Small hands come up again and again.
-
-_SWAPS = 12  # proposed for each hidden card in a hand, between one world and the next
+CACHE_ENTRY = np.dtype([("hand", np.int64), ("weights", np.float64, (TYPES,))])
+CACHE_SIZE = 512  # for each seat. Small hands come up again and again.
+# Tempers the belief. It learned from its own play, and other players differ from that.
+BELIEF_EXPONENT = 0.75
+_SWAPS = 12  # proposed for each hidden card in a hand, between one sample and the next
 
 
 @kernel
-def propose_worlds(
-    positions: Array, trust: float, key: int, worlds: Array, cards: Array, owners: Array
-) -> None:
-    """Fill the worlds' hands by Metropolis swaps, with the belief's log-weights times `trust`.
-
-    `cards` and `owners` are (52,) uint8 scratch.
-    """
-    game, beliefs, hands = positions[0].game, positions[0].beliefs[0], worlds[0].hands
-    unseen = engine.unseen_cards(game, game.to_move)
-    order = cards[: count_bits(unseen)]
-    for place in range(len(order)):
-        order[place] = lowest_bit(unseen)
-        unseen &= unseen - 1
+def propose(positions: Array, key: int, samples: Array, cards: Array, owners: Array) -> None:
+    """Fill the hands by Metropolis swaps. `cards` and `owners` are (52,) uint8 scratch."""
+    game, beliefs, hands = positions[0].game, positions[0].beliefs[0], samples[0].hands
+    order = cards[: list_cards(engine.unseen_cards(game, game.to_move), cards)]
     shuffle_from(order, 0, key)
     in_hands = 0
     for seat in range(MAX_SEATS):
@@ -58,32 +50,27 @@ def propose_worlds(
             hands[seat] |= engine.only(order[in_hands] + 0)
             in_hands += 1
 
-    for number in range(len(worlds)):
-        worlds[number] = worlds[max(0, number - 1)]
-        word, hands = random_word(key, len(order) + number), worlds[number].hands
+    for number in range(len(samples)):
+        samples[number] = samples[max(0, number - 1)]
+        word, hands = random_word(key, len(order) + number), samples[number].hands
         for swap in range(_SWAPS * in_hands * (1 if number else 4)):
-            _try_swap(beliefs, trust, order, owners[:in_hands], hands, random_word(word, swap))
-    for number in range(len(worlds)):
-        worlds[number].hands[game.dealer] |= game.hands[game.dealer] & game.buried
+            _try_swap(beliefs, order, owners[:in_hands], hands, random_word(word, swap))
+    for number in range(len(samples)):
+        samples[number].hands[game.dealer] |= game.hands[game.dealer] & game.buried
 
 
 @compiled
-def _try_swap(
-    beliefs: Array, trust: float, order: Array, owners: Array, hands: Array, word: int
-) -> None:
+def _try_swap(beliefs: Array, order: Array, owners: Array, hands: Array, word: int) -> None:
     place, other = below(word, len(owners)), below(random_word(word, 0), len(order))
     seat, second = owners[place] + 0, owners[other] + 0 if other < len(owners) else -1
     given, got = order[place] + 0, order[other] + 0
     if seat == second:
         return
-    change = _exchange(
-        beliefs[seat], engine.counts_of(hands[seat] & ~engine.only(given)), given, got
-    )
+    change = _exchange(beliefs[seat], hands[seat], given, got)
     if second >= 0:
-        change += _exchange(
-            beliefs[second], engine.counts_of(hands[second] & ~engine.only(got)), got, given
-        )
-    if change >= 0 or below(random_word(word, 1), 1 << 15) < math.exp(trust * change) * (1 << 15):
+        change += _exchange(beliefs[second], hands[second], got, given)
+    draw = below(random_word(word, 1), 1 << 15)
+    if change >= 0 or draw < math.exp(BELIEF_EXPONENT * change) * (1 << 15):
         order[place], order[other] = got, given
         hands[seat] ^= engine.only(given) | engine.only(got)
         if second >= 0:
@@ -91,15 +78,15 @@ def _try_swap(
 
 
 @compiled
-def _exchange(belief: Array, kept: Counts, given: int, got: int) -> float:
+def _exchange(belief: Array, hand: engine.Cards, given: int, got: int) -> float:
     """The change in a hand's log-weight."""
-    return _card_weight(belief, kept, engine.kind_of(got)) - _card_weight(
-        belief, kept, engine.kind_of(given)
-    )
+    kept = engine.counts_of(hand & ~engine.only(given))
+    return _card_weight(belief, kept, got) - _card_weight(belief, kept, given)
 
 
 @compiled
-def _card_weight(belief: Array, kept: Counts, kind: int) -> float:
+def _card_weight(belief: Array, kept: Counts, card: int) -> float:
+    kind = engine.kind_of(card)
     return belief[kind + (KINDS if engine.count(kept, kind) else 0)]
 
 
@@ -113,58 +100,45 @@ def _hand_weight(belief: Array, hand: Counts) -> float:
 
 
 @kernel
-def weigh_worlds(
-    nets: tuple[Net, Net],
-    positions: Array,
-    trail: Array,
-    styles: Array,
-    trust: float,
-    key: int,
-    worlds: Array,
-    readings: Array,
-    minds: Array,
-    work: Array,
+def weigh(
+    context: Context, positions: Array, past: tuple[Array, Array, Array], key: int, samples: Array
 ) -> int:
-    """Fill in all but the hands. Returns the number of moves that it had to read.
+    """Fill in all but the hands. Returns the number of moves that it had to evaluate.
 
-    `trail` and `styles` are as `replay` left them. `readings` is (seats, READINGS_KEPT), with hands
-    of -1 at first. The moves' chances take the place of the belief's, as far as CREDIT goes.
+    `past` has what `replay` filled, and a (seats, CACHE_SIZE) cache with hands of -1 at first. The
+    likelihood takes the belief's place, to the extent of LIKELIHOOD_EXPONENT.
     """
-    game, read = positions[0].game, 0
-    for number in range(len(worlds)):
-        world = worlds[number]
-        world.weight, world.order = (
-            0.0,
-            engine.counts_of(world.hands[(game.to_move + 1) % game.players]),
-        )
+    history, type_probs, cache = past
+    game, beliefs, evaluated = positions[0].game, positions[0].beliefs[0], 0
+    for number in range(len(samples)):
+        sample = samples[number]
+        sample.log_weight = 0.0
+        sample.sort_key = engine.counts_of(sample.hands[(game.to_move + 1) % game.players])
         for seat in range(game.players):
-            cards = world.hands[seat]
             if seat != game.to_move:
-                reading = readings[
-                    seat, below(random_word(engine.counts_of(cards), 0), READINGS_KEPT)
-                ]
-                if reading.hand != engine.counts_of(cards):
-                    reading.hand, weights = engine.counts_of(cards), reading.weights
-                    for style in range(STYLES):
-                        weights[style] = styles[seat, style]
-                    read += read_batch(nets, game, trail, seat, cards, weights, minds[0], work[0])
+                cards, hand = sample.hands[seat], engine.counts_of(sample.hands[seat])
+                entry = cache[seat, below(random_word(hand, 0), CACHE_SIZE)]
+                if entry.hand != hand:
+                    entry.hand = hand
+                    copy_into(entry.weights, type_probs[seat])
+                    evaluated += weigh_batch(context, game, history, seat, cards, entry.weights)
                 word = random_word(key, number * MAX_SEATS + seat)
-                world.styles[seat], whole = _draw_style(reading.weights, word)
-                proposed = _hand_weight(
-                    positions[0].beliefs[0, seat], engine.counts_of(cards & ~game.buried)
+                sample.types[seat], total = _draw_type(entry.weights, word)
+                proposed = _hand_weight(beliefs[seat], engine.counts_of(cards & ~game.buried))
+                sample.log_weight += (
+                    math.log(total) - LIKELIHOOD_EXPONENT * BELIEF_EXPONENT * proposed
                 )
-                world.weight += math.log(whole) - CREDIT * trust * proposed
-    return read
+    return evaluated
 
 
 @compiled
-def _draw_style(weights: Array, word: int) -> tuple[int, float]:
-    """A style in proportion to its weight, and the sum of the weights."""
-    whole = 0.0
-    for style in range(STYLES):
-        whole += weights[style]
-    left, style = whole * below(word, 1 << 15) / (1 << 15), 0
-    while style < STYLES - 1 and left >= weights[style]:
-        left -= weights[style]
-        style += 1
-    return style, whole
+def _draw_type(weights: Array, word: int) -> tuple[int, float]:
+    """An opponent type in proportion to its weight, and the sum of the weights."""
+    total = 0.0
+    for index in range(TYPES):
+        total += weights[index]
+    left, index = total * below(word, 1 << 15) / (1 << 15), 0
+    while index < TYPES - 1 and left >= weights[index]:
+        left -= weights[index]
+        index += 1
+    return index, total

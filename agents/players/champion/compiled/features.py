@@ -1,6 +1,6 @@
-"""The policy's inputs: the mover's state, and where each move leads, two moves deep.
+"""Encodes the policy network's inputs: the mover's state, and where each move leads, two deep.
 
-They come from the mover's own cards, from what is public, and from `mind.holds`.
+They come from the mover's own cards, from what is public, and from the belief in `scratch.holds`.
 """
 
 from tablanette_env.engine import api as engine
@@ -9,23 +9,12 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 
-from .inputs import (
-    best_kind,
-    bonus_unit,
-    card_worth,
-    cards_chance,
-    put_counts,
-    put_gains,
-    put_standing,
-    scaled_gain,
-    split_gain,
-    subset_sums,
-    values_of,
-    with_card,
-)
+from ...search.compiled.moves import table_after
+from . import inputs
+from .inputs import encode_counts, replies_to, scaled_gain, split_gain
 from .state import Scratch
 
-_HAND, _PAIRS, _TABLE, _UNSEEN, _GAINS, _SHARED, _HOLDS, _, _, _STANDING = range(
+_HAND, _PAIRS, _TABLE, _UNSEEN, _GAINS, _SHARED, _HOLDS, _, _, _PROGRESS = range(
     0, 10 * KINDS, KINDS
 )
 _TRAILS, _CAPTURES, _AFTER, _REPLIES, _FOLLOW_UPS, _SIZE = range(0, 6 * KINDS, KINDS)
@@ -37,54 +26,55 @@ _UNLIKELY = 0.03  # a reply with less chance than this is not followed further
 
 
 @compiled
-def put_state(game: Game, row: Array, mind: Scratch, work: Work) -> None:
+def encode_state(game: Game, row: Array, scratch: Scratch, work: Work) -> None:
     hand, table = engine.counts_of(game.hands[game.to_move]), engine.counts_of(game.table)
     unseen = engine.counts_of(engine.unseen_cards(game, game.to_move))
     for kind in range(KINDS):
         if engine.count(hand, kind):
             row[_HAND + kind], row[_PAIRS + kind] = 1, engine.count(hand, kind) - 1
-            row[_SHARED + kind] = 2 * mind.holds[1, kind]
+            row[_SHARED + kind] = 2 * scratch.holds[1, kind]
         for later in range(1, game.players):
-            row[_HOLDS + (later - 1) * KINDS + kind] = 2 * mind.holds[later, kind]
-    put_counts(table, 1.0, row, _TABLE)
-    put_counts(unseen, 0.3, row, _UNSEEN)
-    put_gains(game, work.memo[engine.cached_replies(game, table, work)], hand, row, _GAINS)
-    put_standing(game, game.to_move, row, _STANDING)
+            row[_HOLDS + (later - 1) * KINDS + kind] = 2 * scratch.holds[later, kind]
+    encode_counts(table, 1.0, row, _TABLE)
+    encode_counts(unseen, 0.3, row, _UNSEEN)
+    inputs.encode_gains(game, replies_to(game, table, work), hand, row, _GAINS)
+    inputs.encode_progress(game, game.to_move, row, _PROGRESS)
 
 
 @compiled
-def put_move(game: Game, kind: int, taken: Counts, row: Array, mind: Scratch, work: Work) -> None:
+def encode_move(
+    game: Game, kind: int, taken: Counts, row: Array, scratch: Scratch, work: Work
+) -> None:
     table, side = engine.counts_of(game.table), engine.side_of(game, game.to_move)
     hand = engine.counts_of(game.hands[game.to_move]) - engine.one(kind)
-    after = table - taken if taken else table + engine.one(kind)
+    after = table_after(table, kind, taken)
     row[(_CAPTURES if taken else _TRAILS) + kind] = 1
-    put_counts(after, 1.0, row, _AFTER)
+    encode_counts(after, 1.0, row, _AFTER)
     row[_SIZE + min(5, engine.size(after))] = 1
     row[_GAIN] = 0.5 * engine.card_points(game, after)
     if taken:
-        chance = cards_chance(game, side, engine.size(taken) + 1)
+        chance = inputs.cards_chance(game, side, engine.size(taken) + 1)
         row[_GAIN + 1] = 0.5 * engine.card_points(game, taken + engine.one(kind))
         row[_GAIN + 2] = 0.3 * (engine.size(taken) + 1)
-        row[_GAIN + 3] = 8 * (chance - cards_chance(game, side, 0))
+        row[_GAIN + 3] = 8 * (chance - inputs.cards_chance(game, side, 0))
         row[_GAIN + 4] = chance == 1
-        row[_GAIN + 5] = 0 if after else engine.sweep_bonus(game, kind, table) / bonus_unit(game)
+        if not after:
+            row[_GAIN + 5] = engine.sweep_bonus(game, kind, table) / inputs.bonus_unit(game)
     else:
-        row[_GAIN + 6] = scaled_gain(
-            game, work.memo[engine.cached_replies(game, table, work)], kind
-        )
+        row[_GAIN + 6] = scaled_gain(game, replies_to(game, table, work), kind)
         row[_GAIN + 7] = engine.card_points(game, engine.one(kind))
-    _put_kept_cards(game, kind, hand, after, row, mind)
+    _encode_kept_cards(game, kind, hand, after, row, scratch)
     if after:
-        _put_follow_ups(game, hand, after, row, mind, work)
-        _put_replies(game, hand, after, row, mind, work)
+        _encode_follow_ups(game, hand, after, row, scratch, work)
+        _encode_replies(game, hand, after, row, scratch, work)
 
 
 @compiled
-def _put_follow_ups(
-    game: Game, hand: Counts, table: Counts, row: Array, mind: Scratch, work: Work
+def _encode_follow_ups(
+    game: Game, hand: Counts, table: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
     """What the mover's other cards, and the seats after the next, can take from this table."""
-    replies = work.memo[engine.cached_replies(game, table, work)]
+    replies = replies_to(game, table, work)
     best = second = safest = 0.0
     ranking, undecided = replies.ranking, 1.0
     while ranking:
@@ -94,59 +84,56 @@ def _put_follow_ups(
         if engine.count(hand, kind):
             row[_FOLLOW_UPS + kind] = gain
             best, second = max(best, gain), max(second, min(best, gain))
-            safest = max(safest, gain * (1 - mind.holds[1, kind]))
+            safest = max(safest, gain * (1 - scratch.holds[1, kind]))
             row[_OWN + 3] = max(row[_OWN + 3], split_gain(game, replies, kind)[1])
         if game.players > 2:
-            row[_OWN + 4] += 2 * undecided * mind.holds[2, kind] * gain
-            undecided *= 1 - mind.holds[2, kind]
-            row[_OWN + 5] += mind.holds[game.players - 1, kind] * gain
+            row[_OWN + 4] += 2 * undecided * scratch.holds[2, kind] * gain
+            undecided *= 1 - scratch.holds[2, kind]
+            row[_OWN + 5] += scratch.holds[game.players - 1, kind] * gain
     row[_OWN], row[_OWN + 1], row[_OWN + 2] = best, second, safest
 
 
 @compiled
-def _put_replies(
-    game: Game, hand: Counts, table: Counts, row: Array, mind: Scratch, work: Work
+def _encode_replies(
+    game: Game, hand: Counts, table: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
     """The next seat is taken to make its richest capture. Then comes the mover's own."""
-    memo = engine.cached_replies(game, table, work)
-    ranking = work.memo[memo].ranking
-    held = count_bits(game.hands[engine.next_seat(game, game.to_move)]) or engine.next_batch_size(
-        game
-    )
+    replies, seat = replies_to(game, table, work), engine.next_seat(game, game.to_move)
+    ranking, held = replies.ranking, count_bits(game.hands[seat]) or engine.next_batch_size(game)
     undecided, open_places = 1.0, held + 0.0
     while ranking and undecided > 0:
         kind = (ranking & 15) - 1
         ranking >>= 4
-        holds = mind.holds[1, kind]
+        holds = scratch.holds[1, kind]
         if holds > 0:  # a hand that lacks the better kinds is that much likelier to have this one
             chance = undecided * min(1.0, holds * held / max(open_places, 1e-6))
-            plain, bonus = split_gain(game, work.memo[memo], kind)
+            plain, bonus = split_gain(game, replies, kind)
             row[_REPLIES + kind] = 2 * chance
             row[_REPLY] += 0.6 * chance * plain
             row[_REPLY + 1] += 3 * chance * bonus
             row[_REPLY + 2] += 3 * chance * (bonus > 0)
             row[_REPLY + 3] += 0.2 * holds * plain
             undecided -= chance
-            open_places -= holds + mind.spares[1, kind]
+            open_places -= holds + scratch.extras[1, kind]
     row[_REPLY + 4] = 1 - undecided
     row[_REPLY + 5] = undecided * row[_OWN]
 
-    worth_of_card = card_worth(game, engine.side_of(game, game.to_move))
+    worth_of_card = inputs.card_worth(game, engine.side_of(game, game.to_move))
     for kind in range(KINDS):
         chance = row[_REPLIES + kind] / 2
         if chance > _UNLIKELY:
             taken = engine.richest_capture(game, kind, table, work)
             row[_REPLY + 6] += 0.3 * chance * (engine.size(taken) + 1) * worth_of_card
             if hand and taken != table:
-                _put_answer(game, hand, table - taken, chance, row, work)
+                _encode_counter_reply(game, hand, table - taken, chance, row, work)
 
 
 @compiled
-def _put_answer(
+def _encode_counter_reply(
     game: Game, hand: Counts, table: Counts, chance: float, row: Array, work: Work
 ) -> None:
-    replies = work.memo[engine.cached_replies(game, table, work)]
-    kind = best_kind(replies, hand)
+    replies = replies_to(game, table, work)
+    kind = inputs.best_kind(replies, hand)
     if kind != NO_KIND:
         plain, bonus = split_gain(game, replies, kind)
         row[_REPLY + 7] += chance * plain
@@ -155,26 +142,26 @@ def _put_answer(
 
 
 @compiled
-def _put_kept_cards(
-    game: Game, played: int, hand: Counts, table: Counts, row: Array, mind: Scratch
+def _encode_kept_cards(
+    game: Game, played: int, hand: Counts, table: Counts, row: Array, scratch: Scratch
 ) -> None:
     """What the rest of the hand is good for: its own later trails, and those of the next seat."""
     row[_KEPT] = engine.count(hand, played)
-    row[_KEPT + 1] = 2 * mind.holds[1, played]
-    row[_KEPT + 2] = 0.4 * engine.count(
-        engine.counts_of(engine.unseen_cards(game, game.to_move)), played
-    )
+    row[_KEPT + 1] = 2 * scratch.holds[1, played]
+    unseen = engine.counts_of(engine.unseen_cards(game, game.to_move))
+    row[_KEPT + 2] = 0.4 * engine.count(unseen, played)
     if hand == 0:
         return
-    sums, values = subset_sums(game, table), values_of(game, hand)
+    sums, values = inputs.subset_sums(game, table), inputs.values_of(game, hand)
     row[_KEPT + 3] = 0.3 * count_bits(engine.kind_bits(hand))
     for kind in range(KINDS):
-        reach = with_card(game, sums, kind)
-        if reach & values:
-            row[_KEPT + 4] += 0.4 * mind.holds[1, kind]
-            row[_KEPT + 5] += mind.holds[1, kind] * engine.card_points(game, engine.one(kind))
+        reachable = inputs.with_card(game, sums, kind)
+        if reachable & values:
+            row[_KEPT + 4] += 0.4 * scratch.holds[1, kind]
+            row[_KEPT + 5] += scratch.holds[1, kind] * engine.card_points(game, engine.one(kind))
         elif (sums >> VALUES[kind]) & 1 == 0:
-            row[_KEPT + 6] += mind.holds[1, kind]
+            row[_KEPT + 6] += scratch.holds[1, kind]
         if engine.count(hand, kind):
-            row[_KEPT + 7] += 0.7 * mind.holds[1, kind]
-            row[_KEPT + 8] += 0.5 * (reach & values_of(game, hand - engine.one(kind)) != 0)
+            row[_KEPT + 7] += 0.7 * scratch.holds[1, kind]
+            others = inputs.values_of(game, hand - engine.one(kind))
+            row[_KEPT + 8] += 0.5 * (reachable & others != 0)

@@ -1,7 +1,7 @@
-"""What a belief says of a hand: the chance of each kind, exactly.
+"""Turns a belief into exact probabilities: of a whole hand, and of holding each kind.
 
-A hand's chance is in proportion to the product of its cards' weights. Each kind gives a polynomial
-whose term c weighs holding c copies, and the product's term n weighs all hands of n cards.
+A hand's probability is proportional to the product of its cards' weights. Each kind gives a
+polynomial whose term c weighs c copies, and the product's term n weighs all hands of n cards.
 """
 
 import math
@@ -20,9 +20,9 @@ _WAYS = np.array([[math.comb(n, k) for k in range(5)] for n in range(5)], dtype=
 
 
 @compiled
-def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, mind: Scratch) -> float:
-    """Fill this row of `holds` and `spares`. Returns the weight of all hands of `drawn` cards."""
-    terms, products, rest = mind.terms, mind.products, mind.rest
+def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, scratch: Scratch) -> float:
+    """Fill this row of `holds` and `extras`. Returns the weight of all hands of `drawn` cards."""
+    terms, products, rest = scratch.terms, scratch.products, scratch.rest
     for held in range(drawn + 1):
         products[0, held] = held == 0
         rest[held] = held == drawn
@@ -38,33 +38,33 @@ def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, mind: Scratch
                 products[kind + 1, held] += term * products[kind, held - taken]
 
     # `rest[n]` weighs the ways in which the later kinds complete a hand that has n cards so far
-    whole = products[KINDS, drawn]
+    total = products[KINDS, drawn]
     for kind in range(KINDS - 1, -1, -1):
         copies = min(engine.count(pool, kind), drawn)
-        holds = spares = 0.0
+        holds = extras = 0.0
         for held in range(drawn):
             for taken in range(1, min(copies, drawn - held) + 1):
                 ways = terms[kind, taken] * rest[held + taken]
                 rest[held] += ways
                 holds += ways * products[kind, held]
-                spares += ways * products[kind, held] * (taken - 1)
-        mind.holds[row, kind], mind.spares[row, kind] = holds / whole, spares / whole
-    return whole
+                extras += ways * products[kind, held] * (taken - 1)
+        scratch.holds[row, kind], scratch.extras[row, kind] = holds / total, extras / total
+    return total
 
 
 @compiled
-def surprise(belief: Array, pool: Counts, hand: Counts, mind: Scratch) -> float:
-    """-log of the hand's chance, by kind. It fills row 0 as `weigh_hands` does."""
-    loss = math.log(weigh_hands(belief, pool, engine.size(hand), 0, mind))
+def log_loss(belief: Array, pool: Counts, hand: Counts, scratch: Scratch) -> float:
+    """The hand's negative log-probability, suits aside. It fills row 0 as `weigh_hands` does."""
+    loss = math.log(weigh_hands(belief, pool, engine.size(hand), 0, scratch))
     for kind in range(KINDS):
         if engine.count(hand, kind):
-            loss -= math.log(mind.terms[kind, engine.count(hand, kind)])
+            loss -= math.log(scratch.terms[kind, engine.count(hand, kind)])
     return loss
 
 
 @kernel
-def measure_surprise(belief: Array, pool: Counts, hand: Counts, minds: Array) -> float:
-    return surprise(belief, pool, hand, minds[0])
+def measure_log_loss(belief: Array, pool: Counts, hand: Counts, scratch: Array) -> float:
+    return log_loss(belief, pool, hand, scratch[0])
 
 
 @compiled
@@ -74,7 +74,7 @@ def hidden_size(game: Game, seat: int) -> int:
 
 
 @compiled
-def weigh_seats(game: Game, viewer: int, beliefs: Array, mind: Scratch) -> None:
+def weigh_seats(game: Game, viewer: int, beliefs: Array, scratch: Scratch) -> None:
     """Fill the rows from 1, by seat after `viewer`. An empty hand stands for its next batch.
 
     Each seat is weighed by itself, as if the others held no cards.
@@ -85,9 +85,9 @@ def weigh_seats(game: Game, viewer: int, beliefs: Array, mind: Scratch) -> None:
         drawn = hidden_size(game, seat) if game.hands[seat] else engine.next_batch_size(game)
         if drawn >= engine.size(pool):
             for kind in range(KINDS):
-                mind.holds[row, kind] = engine.count(pool, kind) > 0
-                mind.spares[row, kind] = max(0, engine.count(pool, kind) - 1)
+                scratch.holds[row, kind] = engine.count(pool, kind) > 0
+                scratch.extras[row, kind] = max(0, engine.count(pool, kind) - 1)
         else:
-            weigh_hands(beliefs[seat], pool, drawn, row, mind)
+            weigh_hands(beliefs[seat], pool, drawn, row, scratch)
         if game.hands[seat] & game.buried:
-            mind.holds[row, JACK] = 1.0
+            scratch.holds[row, JACK] = 1.0

@@ -1,31 +1,23 @@
-"""Pieces that the networks' inputs have in common. Any change here needs new weights."""
+"""Features that the networks' inputs have in common. Any change here needs new weights."""
 
 import math
 from typing import Any
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import (
-    ACE,
-    ALL_CARDS,
-    CARDS,
-    FIFTHS,
-    KINDS,
-    NOBODY,
-    PACK_SIZE,
-    TABLANETTE_MAJORITY,
-    VALUES,
-    Counts,
-    Game,
-)
+from tablanette_env.engine.api import CARDS, FIFTHS, KINDS, TABLANETTE_MAJORITY, Counts, Game, Work
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 
-STANDING_SIZE = 28
+
+@compiled
+def replies_to(game: Game, table: Counts, work: Work) -> Any:
+    """The engine's record of what each kind can capture from this table."""
+    return work.memo[engine.cached_replies(game, table, work)]
 
 
 @compiled
-def put_counts(counts: Counts, scale: float, row: Array, at: int) -> None:
+def encode_counts(counts: Counts, scale: float, row: Array, at: int) -> None:
     while counts:
         kind = engine.first_kind(counts)
         row[at + kind] = scale * engine.count(counts, kind)
@@ -55,7 +47,7 @@ def scaled_gain(game: Game, replies: Any, kind: int) -> float:
 
 @compiled
 def cards_in_play(game: Game) -> Counts:
-    return engine.counts_of(ALL_CARDS & ~game.seen)
+    return engine.counts_of(engine.ALL_CARDS & ~game.seen)
 
 
 @compiled
@@ -70,7 +62,8 @@ def most_cards_of_others(game: Game, side: int) -> int:
 @compiled
 def cards_chance(game: Game, side: int, gained: int) -> float:
     """A rough chance of the points for cards, once the side has taken `gained` more."""
-    own, left = game.tally[CARDS, side] + gained, PACK_SIZE - count_bits(game.seen) - gained
+    own = game.tally[CARDS, side] + gained
+    left = engine.PACK_SIZE - count_bits(game.seen) - gained
     if game.is_tablanette:
         lead = 2 * (own + left / game.sides - TABLANETTE_MAJORITY + 0.5)
         is_won, is_lost = own >= TABLANETTE_MAJORITY, own + left < TABLANETTE_MAJORITY
@@ -85,20 +78,19 @@ def cards_chance(game: Game, side: int, gained: int) -> float:
 @compiled
 def card_worth(game: Game, side: int) -> float:
     """How much `cards_chance` hangs on one card, scaled to about 1."""
-    return 5 * (cards_chance(game, side, 2) - cards_chance(game, side, 0)) + 5 * (
-        cards_chance(game, side, 0) - cards_chance(game, side, -2)
-    )
+    now = cards_chance(game, side, 0)
+    return 5 * (cards_chance(game, side, 2) - now) + 5 * (now - cards_chance(game, side, -2))
 
 
 @compiled
-def put_standing(game: Game, seat: int, row: Array, at: int) -> None:
-    """STANDING_SIZE numbers: how far the deal has come, and how the seat's side stands."""
+def encode_progress(game: Game, seat: int, row: Array, at: int) -> None:
+    """28 features: how far the deal has come, and how the seat's side stands."""
     side, held = engine.side_of(game, seat), count_bits(game.hands[seat])
     row[at + held] = 1
     row[at + 7 + (seat - game.dealer - 1) % game.players] = 1
     whole_batch = game.players * game.batch_size
     row[at + 11 + min(3, (game.stock_size + whole_batch - 1) // whole_batch)] = 1
-    if game.last_capturer != NOBODY:
+    if game.last_capturer != engine.NOBODY:
         row[at + 15 + (engine.side_of(game, game.last_capturer) - side) % game.sides] = 1
     row[at + 18] = game.last_sweep > 0
     chance = cards_chance(game, side, 0)
@@ -113,7 +105,7 @@ def put_standing(game: Game, seat: int, row: Array, at: int) -> None:
 
 
 @compiled
-def put_gains(game: Game, replies: Any, kinds: Counts, row: Array, at: int) -> None:
+def encode_gains(game: Game, replies: Any, kinds: Counts, row: Array, at: int) -> None:
     for kind in range(KINDS):
         if replies.gains[kind] and engine.count(kinds, kind):
             row[at + kind] = scaled_gain(game, replies, kind)
@@ -124,7 +116,7 @@ def with_card(game: Game, sums: int, kind: int) -> int:
     """Bit s: this card, with cards that make one of `sums`, can sum to s."""
     if engine.is_sweeping_jack(game, kind):
         return 0
-    return (sums << VALUES[kind] | (sums << 1 if kind == ACE else 0)) & 0x7FFF
+    return (sums << engine.VALUES[kind] | (sums << 1 if kind == engine.ACE else 0)) & 0x7FFF
 
 
 @compiled

@@ -1,43 +1,48 @@
-"""The networks, forwards. Their inputs are written straight into `units`.
+"""The forward passes of the champion's networks, whose inputs are written straight into `units`.
 
 policy  state -> STATE -> CONTEXT --+
-        each move -> MOVE ----------+-> JOINT -> DEEP -> RATING
-belief  a seat's move -> CLUE -> CLUE_DEEP -> CLUE_OUT, which is added to the belief so far
+        each move -> MOVE ----------+-> JOINT -> DEEP -> Q_VALUE
+belief  a seat's move -> BELIEF -> BELIEF_DEEP -> BELIEF_OUT, which is added to the belief so far
 value   position -> VALUE -> VALUE_DEEP -> VALUE_OUT, the points still to come for each side
-mimic   a second `Net`, whose policy has other weights
+
+The opponent model is a second `Net`, whose policy has other weights.
 """
 
-from typing import NamedTuple
-
-from agents.nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-from .state import MOST_MOVES
+from ....nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
+from .state import MAX_MOVES, Net
 
-LAYER_NAMES = (
+LAYER_NAMES = (  # in model files, where the Q-value is "rating" and the belief is "clue"
     *("state", "context", "move", "joint", "deep", "rating"),
     *("clue", "clue_deep", "clue_out", "value", "value_deep", "value_out"),
 )
-STATE, CONTEXT, MOVE, JOINT, DEEP, RATING = range(6)
-CLUE, CLUE_DEEP, CLUE_OUT, VALUE, VALUE_DEEP, VALUE_OUT = range(6, 12)
-POLICY_LAYERS = LAYER_NAMES[: RATING + 1]
-STATE_INPUTS, MOVE_INPUTS, CLUE_INPUTS, VALUE_INPUTS = 192, 128, 192, 192
-ROWS = MOST_MOVES  # that every layer has room for
+STATE, CONTEXT, MOVE, JOINT, DEEP, Q_VALUE = range(6)
+BELIEF, BELIEF_DEEP, BELIEF_OUT, VALUE, VALUE_DEEP, VALUE_OUT = range(6, 12)
+POLICY_LAYERS = LAYER_NAMES[: Q_VALUE + 1]
+STATE_INPUTS, MOVE_INPUTS, BELIEF_INPUTS, VALUE_INPUTS = 192, 128, 192, 192
+ROWS = MAX_MOVES  # that every layer has room for
 
 
-class Net(NamedTuple):
-    layers: Array  # LAYER records
-    weights: Array
-    units: Array  # scratch of one thread
+@compiled
+def inputs_at(net: Net, first: int, row: int) -> int:
+    """Where this row of layer `first`'s inputs starts in `units`. Kernels cannot return a slice."""
+    return net.layers[first].source + row * net.layers[first].inputs
 
 
 @compiled
 def blank_inputs(net: Net, first: int, row: int) -> int:
-    """Clear a row of layer `first`'s inputs, and return its place in `units`."""
-    layer = net.layers[first]
-    clear(net.units, layer.source + row * layer.inputs, layer.inputs)
-    return layer.source + row * layer.inputs
+    start = inputs_at(net, first, row)
+    clear(net.units, start, net.layers[first].inputs)
+    return start
+
+
+@compiled
+def copy_into(target: Array, source: Array) -> None:
+    """As much as fits. Numba's own `target[:] = source` may allocate, which kernels cannot."""
+    for place in range(min(len(target), len(source))):
+        target[place] = source[place]
 
 
 @compiled
@@ -61,6 +66,6 @@ def run_policy(net: Net, states: int, moves_each: int) -> None:
         for row in range(state * moves_each, (state + 1) * moves_each):
             source, target = context.result + state * width, joined.result + row * width
             add_row_with_relu(net.units, source, target, width)
-    for number in range(JOINT, RATING):
+    for number in range(JOINT, Q_VALUE):
         apply(net.layers[number], states * moves_each, net.weights, net.units, True)
-    apply_head(net.layers[RATING], states * moves_each, net.weights, net.units)
+    apply_head(net.layers[Q_VALUE], states * moves_each, net.weights, net.units)

@@ -1,7 +1,7 @@
-"""The ways in which another seat may play. The search works out which of them it is facing.
+"""The opponent types: a fixed set of policies, over which the search infers a posterior.
 
-A style draws its move from a softmax over four terms, all in units: the policy's rating, the
-mimic's, the yardstick bots' gain, and the gain that the next seat can expect in reply.
+A type's logits are a weighted sum of four terms, in scaled points: the policy's Q-value, the
+opponent model's, the move's immediate gain, and the gain that the next seat can expect in reply.
 """
 
 import math
@@ -9,16 +9,17 @@ import math
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import FIFTHS, Counts, Work
+from tablanette_env.engine.api import FIFTHS, Counts
 from tablanette_env.jit.compiler import compiled
 
-from ...search.compiled.moves import list_moves
-from .network import RATING, Net, output, run_policy
-from .policy import put_inputs
-from .state import CAPTURES_RATED, TERMS, Position, Scratch, is_open, unit
+from ...search.compiled.moves import list_moves, table_after
+from . import state
+from .network import Q_VALUE, output, run_policy
+from .policy import encode_inputs
+from .state import TERMS, Context, Position, Scratch, is_fully_observed, value_scale
 
-_POLICY, _MIMIC, _GAIN, _REPLY = range(TERMS)
-_TABLE = {  # its chance before any move is seen, and the weights of the terms
+_POLICY, _OPPONENT_MODEL, _GAIN, _REPLY = range(TERMS)
+_TABLE = {  # the prior probability, and the weights of the terms
     "the network itself": (0.05, 20.0, 0.0, 0.0, 0.0),
     "close to it": (0.12, 5.0, 0.0, 0.0, 0.0),
     "searching": (0.35, 0.0, 4.6, 0.0, 0.0),
@@ -30,77 +31,71 @@ _TABLE = {  # its chance before any move is seen, and the weights of the terms
     "greedy": (0.06, 0.0, 0.0, 12.0, 0.0),
     "random": (0.03, 0.0, 0.0, 0.0, 0.0),
 }
-STYLE_NAMES = tuple(_TABLE)
-STYLES = len(_TABLE)
-EVERY_STYLE = -1
+TYPE_NAMES = tuple(_TABLE)
+TYPES = len(_TABLE)
+ALL_TYPES = -1
 PRIOR = np.array([row[0] for row in _TABLE.values()])
 _WEIGHTS = np.array([row[1:] for row in _TABLE.values()])
-_SLIP = 0.02  # the share of moves taken to be arbitrary, so that none rules out a hand or a style
+_EPSILON = 0.02  # the share of moves taken to be random, so that none rules out a hand or a type
 
 
 @compiled
-def rate_for_style(
-    nets: tuple[Net, Net], position: Position, style: int, mind: Scratch, work: Work
-) -> int:
-    """List the moves, with the `mind.appeals` that this style needs. Returns their number.
+def compute_terms(context: Context, position: Position, opponent_type: int) -> int:
+    """List the moves, with the `logit_terms` that this type needs. Returns their number.
 
-    `nets` are the champion's own and its mimic, which share their `units`.
+    The nets are the champion's own and its opponent model, which share their `units`.
     """
-    game, has_inputs = position.game, False
-    listed, _ = list_moves(game, CAPTURES_RATED, mind.moves, work)
-    table, reply, scale = (
-        engine.counts_of(game.table),
-        engine.next_hand(game),
-        1 / (FIFTHS * unit(game)),
-    )
+    game, scratch, work, has_inputs = position.game, context.scratch[0], context.work[0], False
+    listed, _ = list_moves(game, state.CAPTURES_LISTED, scratch.moves, work)
+    table, reply = engine.counts_of(game.table), engine.next_hand(game)
+    scale = 1 / (FIFTHS * value_scale(game))
     for number in range(listed):
-        kind, taken, appeals = (
-            mind.moves[number].kind,
-            mind.moves[number].taken,
-            mind.appeals[number],
-        )
-        after = engine.cached_replies(
-            game, table - taken if taken else table + engine.one(kind), work
-        )
-        appeals[_POLICY] = appeals[_MIMIC] = 0.0
-        appeals[_GAIN] = scale * engine.gain(game, kind, table, taken)
-        appeals[_REPLY] = scale * engine.sum_replies(game, reply, after, work).gain / reply.hands
+        move, terms = scratch.moves[number], scratch.logit_terms[number]
+        after = engine.cached_replies(game, table_after(table, move.kind, move.taken), work)
+        terms[_POLICY] = terms[_OPPONENT_MODEL] = 0.0
+        terms[_GAIN] = scale * engine.gain(game, move.kind, table, move.taken)
+        terms[_REPLY] = scale * engine.sum_replies(game, reply, after, work).gain / reply.hands
     for term in range(_GAIN):
-        if listed > 1 and (style == EVERY_STYLE or _WEIGHTS[style, term]):
-            net = nets[_POLICY if is_open(game) else term]  # where `search` turns to the solver
+        if listed > 1 and (opponent_type == ALL_TYPES or _WEIGHTS[opponent_type, term]):
+            # With nothing hidden, `search` turns to the solver, which the model has not learned
+            net = context.nets[_POLICY if is_fully_observed(game) else term]
             if not has_inputs:
-                put_inputs(net, game, position.beliefs[0], listed, mind, work)
+                encode_inputs(net, game, position.beliefs[0], listed, scratch, work)
                 has_inputs = True
             run_policy(net, 1, listed)
             for number in range(listed):
-                mind.appeals[number, term] = output(net, RATING, number, 0)
+                scratch.logit_terms[number, term] = output(net, Q_VALUE, number, 0)
     return listed
 
 
 @compiled
-def _logit(style: int, number: int, mind: Scratch) -> float:
+def _logit(opponent_type: int, number: int, scratch: Scratch) -> float:
     logit = 0.0
     for term in range(TERMS):
-        logit += _WEIGHTS[style, term] * mind.appeals[number, term]
+        logit += _WEIGHTS[opponent_type, term] * scratch.logit_terms[number, term]
     return logit
 
 
 @compiled
-def restyle(style: int, listed: int, mind: Scratch) -> None:
-    """Make the moves' ratings the style's logits, for `pick_move` at a temperature of 1."""
+def compute_logits(context: Context, position: Position, opponent_type: int) -> int:
+    """List the moves with this type's logits as values, for `pick_move` at a temperature of 1."""
+    listed, scratch = compute_terms(context, position, opponent_type), context.scratch[0]
     for number in range(listed):
-        mind.moves[number].rating = _logit(style, number, mind)
+        scratch.moves[number].value = _logit(opponent_type, number, scratch)
+    return listed
 
 
 @compiled
-def chance_of(style: int, kind: int, taken: Counts, listed: int, mind: Scratch) -> float:
-    """That the style makes this move. One that was not listed can only be a slip."""
-    highest, whole, own = -math.inf, 0.0, 0.0
+def move_probability(
+    opponent_type: int, kind: int, taken: Counts, listed: int, scratch: Scratch
+) -> float:
+    """The probability that the type makes this move. An unlisted one can only be random."""
+    highest, total, own = -math.inf, 0.0, 0.0
     for number in range(listed):
-        highest = max(highest, _logit(style, number, mind))
+        highest = max(highest, _logit(opponent_type, number, scratch))
     for number in range(listed):
-        weight = math.exp(_logit(style, number, mind) - highest)
-        whole += weight
-        if mind.moves[number].kind == kind and mind.moves[number].taken == taken:
+        weight = math.exp(_logit(opponent_type, number, scratch) - highest)
+        total += weight
+        if scratch.moves[number].kind == kind and scratch.moves[number].taken == taken:
             own = weight
-    return (1 - _SLIP) * own / whole + _SLIP / listed
+    return (1 - _EPSILON) * own / total + _EPSILON / listed

@@ -1,4 +1,4 @@
-"""Plays by the policy network. Each seat sees only its own hand, and the shared beliefs."""
+"""Computes Q-values and samples moves. Each seat sees only its own hand, and the shared beliefs."""
 
 import numpy as np
 
@@ -9,87 +9,79 @@ from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 from tablanette_env.jit.streams import random_word
 
-from ...search.compiled.moves import list_moves
-from .belief import revise
-from .features import put_move, put_state
+from ...search.compiled.moves import list_moves, table_after
+from .belief import update_belief
+from .features import encode_move, encode_state
 from .hand_probabilities import weigh_seats
-from .network import MOVE, RATING, STATE, Net, blank_inputs, output, run_policy
-from .state import CAPTURES_RATED, Position, Scratch
+from .network import MOVE, Q_VALUE, STATE, Net, blank_inputs, output, run_policy
+from .state import CAPTURES_LISTED, Context, Position, Scratch
 
-# The best rating after adding Gumbel noise is a draw from the softmax. These are its quantiles.
+# The Gumbel-max trick samples from a softmax. These are the noise's quantiles.
 _QUANTILES = 1024
 _GUMBEL = -np.log(-np.log((np.arange(_QUANTILES) + 0.5) / _QUANTILES))
 
 
 @compiled
-def rate_moves(net: Net, game: Game, beliefs: Array, mind: Scratch, work: Work) -> int:
-    """List the moves in `mind.moves`, and return their number.
+def compute_q_values(net: Net, game: Game, beliefs: Array, scratch: Scratch, work: Work) -> int:
+    """List the moves in `scratch.moves`, and return their number.
 
-    The gap between two ratings is that between the moves' expected margins, in units.
+    Only differences between Q-values are trained: those of expected margins, in scaled points.
     """
-    listed, _ = list_moves(game, CAPTURES_RATED, mind.moves, work)
-    mind.moves[0].rating = 0.0
+    listed, _ = list_moves(game, CAPTURES_LISTED, scratch.moves, work)
+    scratch.moves[0].value = 0.0
     if listed > 1:
-        put_inputs(net, game, beliefs, listed, mind, work)
+        encode_inputs(net, game, beliefs, listed, scratch, work)
         run_policy(net, 1, listed)
         for number in range(listed):
-            mind.moves[number].rating = output(net, RATING, number, 0)
+            scratch.moves[number].value = output(net, Q_VALUE, number, 0)
     return listed
 
 
 @compiled
-def put_inputs(
-    net: Net, game: Game, beliefs: Array, listed: int, mind: Scratch, work: Work
+def encode_inputs(
+    net: Net, game: Game, beliefs: Array, listed: int, scratch: Scratch, work: Work
 ) -> None:
     table = engine.counts_of(game.table)
     for number in range(listed):
-        move = mind.moves[number]
-        engine.fetch_ahead(
-            game, table - move.taken if move.taken else table + engine.one(move.kind), work
-        )
-    weigh_seats(game, game.to_move, beliefs, mind)
-    put_state(game, net.units[blank_inputs(net, STATE, 0) :], mind, work)
+        move = scratch.moves[number]
+        engine.fetch_ahead(game, table_after(table, move.kind, move.taken), work)
+    weigh_seats(game, game.to_move, beliefs, scratch)
+    encode_state(game, net.units[blank_inputs(net, STATE, 0) :], scratch, work)
     for number in range(listed):
-        move = mind.moves[number]
-        put_move(
-            game, move.kind, move.taken, net.units[blank_inputs(net, MOVE, number) :], mind, work
-        )
+        move, row = scratch.moves[number], net.units[blank_inputs(net, MOVE, number) :]
+        encode_move(game, move.kind, move.taken, row, scratch, work)
 
 
 @compiled
-def pick_move(game: Game, listed: int, key: int, mind: Scratch) -> int:
-    """A move's luck goes by its card and turn, so that lines with one key differ little by luck."""
-    temperature, word = mind.temperature[game.to_move], random_word(key, game.moves_made)
+def pick_move(game: Game, listed: int, key: int, scratch: Scratch) -> int:
+    """Noise depends only on key, turn and move, so rollouts with one key share random numbers."""
+    temperature, word = scratch.temperature[game.to_move], random_word(key, game.moves_made)
     best, highest = 0, -np.inf
     for number in range(listed):
-        move = mind.moves[number]
-        lot = random_word(word + move.taken, move.kind) & (_QUANTILES - 1)
-        if move.rating + temperature * _GUMBEL[lot] > highest:
-            best, highest = number, move.rating + temperature * _GUMBEL[lot]
+        move = scratch.moves[number]
+        quantile = random_word(word + move.taken, move.kind) & (_QUANTILES - 1)
+        if move.value + temperature * _GUMBEL[quantile] > highest:
+            best, highest = number, move.value + temperature * _GUMBEL[quantile]
     return best
 
 
 @compiled
-def advance(
-    nets: tuple[Net, Net], position: Position, kind: int, taken: Counts, mind: Scratch, work: Work
-) -> None:
-    """Make the move, and let each net at the table revise its belief about the mover."""
-    game = position.game
-    seat = game.to_move
-    engine.make_move_of_kinds(game, kind, taken)
-    held, number = count_bits(game.hands[seat]), game.moves_made - 1
-    for net in range(mind.nets):
-        belief = position.beliefs[net, seat]
-        if mind.believes[net]:
-            revise(nets[net], game, number, seat, game.table, game.seen, held, belief, work)
+def choose_move(context: Context, position: Position, key: int) -> tuple[int, int]:
+    """By the net in the mover's seat. Returns the number of moves listed, and the one picked."""
+    game, scratch, work = position.game, context.scratch[0], context.work[0]
+    net = scratch.net_of[game.to_move]
+    listed = compute_q_values(context.nets[net], game, position.beliefs[net], scratch, work)
+    return listed, pick_move(game, listed, key, scratch)
 
 
 @compiled
-def play_one(
-    nets: tuple[Net, Net], position: Position, key: int, mind: Scratch, work: Work
-) -> None:
-    game = position.game
-    net = mind.net_of[game.to_move]
-    listed = rate_moves(nets[net], game, position.beliefs[net], mind, work)
-    move = mind.moves[pick_move(game, listed, key, mind)]
-    advance(nets, position, move.kind, move.taken, mind, work)
+def advance(context: Context, position: Position, kind: int, taken: Counts) -> None:
+    """Make the move, and let each net at the table update its belief about the mover."""
+    game, scratch, work = position.game, context.scratch[0], context.work[0]
+    seat = game.to_move
+    engine.make_move_of_kinds(game, kind, taken)
+    held, number = count_bits(game.hands[seat]), game.moves_made - 1
+    for index in range(scratch.nets):
+        if scratch.believes[index]:
+            net, belief = context.nets[index], position.beliefs[index, seat]
+            update_belief(net, game, number, seat, game.table, game.seen, held, belief, work)

@@ -1,6 +1,6 @@
-"""The records that the champion's kernels work on."""
+"""The records that the champion's kernels work on: positions with beliefs, and scratch."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from ...search.compiled.moves import MOVE, room_for
 Position: TypeAlias = Any  # one POSITION record
 Scratch: TypeAlias = Any  # one SCRATCH record
 
-CAPTURES_RATED = 12  # of each card, and its richest
-MOST_MOVES = room_for(CAPTURES_RATED)
+CAPTURES_LISTED = 12  # of each card, and its richest
+MAX_MOVES = room_for(CAPTURES_LISTED)
 BELIEF_SIZE = 2 * KINDS
-UNITS = (1.0, 4.0)  # the points that the networks count as 1, in Tablić and in Tablanette
-TERMS = 4  # of a style
+VALUE_SCALES = (1.0, 4.0)  # points in one scaled point of the networks: Tablić, Tablanette
+TERMS = 4  # in the logits of an opponent type
 NETS = 2  # that can sit at one table: the learner, and a frozen opponent
 
 # A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
@@ -25,7 +25,7 @@ POSITION = np.dtype(
     [
         ("game", GAME),
         ("beliefs", np.float32, (NETS, MAX_SEATS, BELIEF_SIZE)),
-        ("points", np.float64, (MAX_SIDES,)),  # the latest forecast of the deal's scores
+        ("points", np.float64, (MAX_SIDES,)),  # the latest prediction of the deal's scores
     ],
     align=True,
 )
@@ -35,13 +35,13 @@ SCRATCH = np.dtype(
         # Who plays
         ("nets", np.int64),  # how many are at the table
         ("net_of", np.int64, (MAX_SEATS,)),
-        ("temperature", np.float64, (MAX_SEATS,)),  # in units
+        ("temperature", np.float64, (MAX_SEATS,)),  # in scaled points
         ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
         # Scratch
-        ("moves", MOVE, (MOST_MOVES,)),
-        ("appeals", np.float64, (MOST_MOVES, TERMS)),  # of those moves, by a style's terms
+        ("moves", MOVE, (MAX_MOVES,)),
+        ("logit_terms", np.float64, (MAX_MOVES, TERMS)),  # of those moves
         ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
-        ("spares", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
+        ("extras", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
         ("terms", np.float64, (KINDS, 5)),
         ("products", np.float64, (KINDS + 1, LARGEST_HAND + 1)),
         ("rest", np.float64, (LARGEST_HAND + 1,)),
@@ -50,13 +50,27 @@ SCRATCH = np.dtype(
 )
 
 
-@compiled
-def unit(game: Game) -> float:
-    return UNITS[1] if game.is_tablanette else UNITS[0]
+class Net(NamedTuple):
+    layers: Array  # LAYER records
+    weights: Array
+    units: Array  # the activations, of one thread
+
+
+class Context(NamedTuple):
+    """What a kernel needs to play moves on one thread."""
+
+    nets: tuple[Net, Net]  # its own, and the opponent model or a frozen opponent
+    scratch: Array  # (1,) SCRATCH
+    work: Array  # the engine's workspace
 
 
 @compiled
-def is_open(game: Game) -> bool:
+def value_scale(game: Game) -> float:
+    return VALUE_SCALES[1] if game.is_tablanette else VALUE_SCALES[0]
+
+
+@compiled
+def is_fully_observed(game: Game) -> bool:
     """Whether each seat knows every card, as two do in the last batch."""
     return game.players == 2 and game.stock_size == 0
 
@@ -64,8 +78,13 @@ def is_open(game: Game) -> bool:
 _thread_scratch = per_thread(lambda: np.zeros(1, SCRATCH))
 
 
-def one_net_mind(believes: bool) -> Array:
+def scratch_for_play(believes: bool) -> Array:
     """This thread's (1,) SCRATCH, with one net in every seat, each playing its best move."""
-    mind = _thread_scratch()
-    mind["nets"], mind["net_of"], mind["temperature"], mind["believes"] = 1, 0, 0.0, believes
-    return mind
+    scratch = _thread_scratch()
+    scratch["nets"], scratch["net_of"], scratch["temperature"], scratch["believes"] = (
+        1,
+        0,
+        0.0,
+        believes,
+    )
+    return scratch

@@ -1,46 +1,25 @@
 """The value network: the points that each side will have when the deal ends.
 
 Between batches nothing is hidden but the stock. Within a batch it is the all-seeing critic, and is
-shown every hand: the true ones in training, and in play those of a guessed world.
+shown every hand: the true ones in training, and in play those of a determinization.
 """
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import (
-    FIFTHS,
-    KINDS,
-    MAX_SEATS,
-    NO_KIND,
-    NOBODY,
-    POINTS_FOR_CARDS,
-    Counts,
-    Game,
-    Work,
-)
+from tablanette_env.engine.api import FIFTHS, KINDS, MAX_SEATS, NO_KIND, NOBODY, Counts, Game, Work
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-from .inputs import (
-    best_kind,
-    bonus_unit,
-    cards_chance,
-    cards_in_play,
-    put_counts,
-    put_gains,
-    put_standing,
-    split_gain,
-    subset_sums,
-    values_of,
-    with_card,
-)
+from . import inputs
+from .inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
 from .network import VALUE, VALUE_OUT, Net, blank_inputs, output, run_chain
-from .state import Position, unit
+from .state import Position, value_scale
 
 _TABLE, _UNSEEN, _GAINS, _NEXT_GAINS, _HANDS = range(0, 5 * KINDS, KINDS)
-_OUTLOOK = _HANDS + MAX_SEATS * KINDS
-_SHARED = _OUTLOOK + 5
-_DUELS = _SHARED + KINDS
-_DUEL_SIZE = 12
-_STANDING = _DUELS + 2 * _DUEL_SIZE
+_SUMMARY = _HANDS + MAX_SEATS * KINDS
+_SHARED = _SUMMARY + 5
+_MATCHUPS = _SHARED + KINDS
+_MATCHUP_SIZE = 12
+_PROGRESS = _MATCHUPS + 2 * _MATCHUP_SIZE
 
 
 @compiled
@@ -50,55 +29,50 @@ def first_seat(game: Game) -> int:
 
 
 @compiled
-def put_position(position: Position, row: Array, work: Work) -> None:
+def encode_position(position: Position, row: Array, work: Work) -> None:
     game = position.game
     seat, table = first_seat(game), engine.counts_of(game.table)
     unseen = cards_in_play(game) - table - engine.counts_of(game.buried & ~(game.seen | game.table))
     memo = engine.cached_replies(game, table, work)
-    put_counts(table, 1.0, row, _TABLE)
-    put_counts(unseen, 0.3, row, _UNSEEN)
-    put_standing(game, seat, row, _STANDING)
-    row[_OUTLOOK] = 0.5 * engine.card_points(game, table)
-    row[_OUTLOOK + 1] = 0.3 * engine.size(table)
+    encode_counts(table, 1.0, row, _TABLE)
+    encode_counts(unseen, 0.3, row, _UNSEEN)
+    inputs.encode_progress(game, seat, row, _PROGRESS)
+    row[_SUMMARY] = 0.5 * engine.card_points(game, table)
+    row[_SUMMARY + 1] = 0.3 * engine.size(table)
     if game.to_move == NOBODY:
         hand = engine.drawn_from(unseen, engine.next_batch_size(game), False)
         sums = engine.sum_replies(game, hand, memo, work)
-        row[_OUTLOOK + 2] = 0.6 * (sums.gain / FIFTHS - sums.bonus) / hand.hands
-        row[_OUTLOOK + 3] = 3 * sums.bonus / (hand.hands * bonus_unit(game))
-        row[_OUTLOOK + 4] = sums.can_capture / hand.hands
+        row[_SUMMARY + 2] = 0.6 * (sums.gain / FIFTHS - sums.bonus) / hand.hands
+        row[_SUMMARY + 3] = 3 * sums.bonus / (hand.hands * inputs.bonus_unit(game))
+        row[_SUMMARY + 4] = sums.can_capture / hand.hands
         return
     for later in range(game.players):
         cards = engine.counts_of(game.hands[(seat + later) % game.players])
-        put_counts(cards, 1.0, row, _HANDS + later * KINDS)
+        encode_counts(cards, 1.0, row, _HANDS + later * KINDS)
         if later < 2:
             other = engine.counts_of(game.hands[(seat + 1 - later) % game.players])
             belief = position.beliefs[0, (seat + later) % game.players]
-            put_gains(
-                game,
-                work.memo[engine.cached_replies(game, table, work)],
-                cards,
-                row,
-                _GAINS + later * KINDS,
-            )
+            replies = replies_to(game, table, work)
+            inputs.encode_gains(game, replies, cards, row, _GAINS + later * KINDS)
             if later == 0:
-                put_counts(cards & engine.kinds_in(other), 1.0, row, _SHARED)
-            _put_duel(game, cards, other, belief, row[_DUELS + later * _DUEL_SIZE :], work)
+                encode_counts(cards & engine.kinds_in(other), 1.0, row, _SHARED)
+            _encode_matchup(
+                game, cards, other, belief, row[_MATCHUPS + later * _MATCHUP_SIZE :], work
+            )
 
 
 @compiled
-def _put_duel(
+def _encode_matchup(
     game: Game, hand: Counts, other: Counts, belief: Array, row: Array, work: Work
 ) -> None:
-    """One hand against another: its best capture, its trails, and how well it is read."""
+    """One hand against another: its best capture, its trails, and how well the belief knows it."""
     table = engine.counts_of(game.table)
-    sums, theirs = subset_sums(game, table), values_of(game, other)
+    sums, theirs = inputs.subset_sums(game, table), inputs.values_of(game, other)
     for kind in range(KINDS):
         if engine.count(hand, kind):
-            reach = with_card(game, sums, kind)
-            is_safe, builds = (
-                reach & theirs == 0,
-                reach & values_of(game, hand - engine.one(kind)) != 0,
-            )
+            reachable = inputs.with_card(game, sums, kind)
+            is_safe = reachable & theirs == 0
+            builds = reachable & inputs.values_of(game, hand - engine.one(kind)) != 0
             row[0] += 0.5 * is_safe
             row[1] += 0.7 * (is_safe and builds)
             row[2] += 0.7 * (engine.count(hand, kind) - 1)
@@ -106,13 +80,13 @@ def _put_duel(
             row[4] += 0.5 * (engine.count(other, kind) > 0)
             row[5] += (engine.count(other, kind) > 0) * engine.card_points(game, engine.one(kind))
     row[6] = row[0] == 0
-    replies = work.memo[engine.cached_replies(game, table, work)]
+    replies = replies_to(game, table, work)
     kind = best_kind(replies, hand)
     if kind != NO_KIND:
         plain, row[8] = split_gain(game, replies, kind)
         row[7], row[9] = 0.4 * plain, 1
         rest = table - engine.richest_capture(game, kind, table, work)
-        replies = work.memo[engine.cached_replies(game, rest, work)]
+        replies = replies_to(game, rest, work)
         kind = best_kind(replies, other)
         if kind != NO_KIND:
             plain, row[11] = split_gain(game, replies, kind)
@@ -120,10 +94,11 @@ def _put_duel(
 
 
 @compiled
-def plain_forecast(game: Game, side: int) -> float:
-    """What the network corrects: the points so far, and even shares of the rest."""
+def baseline_score(game: Game, side: int) -> float:
+    """The network learns the residual from this: points so far, and even shares of the rest."""
     share = engine.card_points(game, cards_in_play(game)) / game.sides
-    return engine.score(game.tally, side) + share + POINTS_FOR_CARDS * cards_chance(game, side, 0)
+    for_cards = engine.POINTS_FOR_CARDS * inputs.cards_chance(game, side, 0)
+    return engine.score(game.tally, side) + share + for_cards
 
 
 @compiled
@@ -132,18 +107,18 @@ def output_of(game: Game, side: int) -> int:
 
 
 @compiled
-def forecast(net: Net, position: Position, work: Work) -> None:
+def predict_scores(net: Net, position: Position, work: Work) -> None:
     """Fill the position's `points`. At the deal's end they are exact."""
     game, points = position.game, position.points
     if engine.deal_is_over(game):
         for side in range(game.sides):
             points[side] = engine.score(game.tally, side)
         return
-    put_position(position, net.units[blank_inputs(net, VALUE, 0) :], work)
+    encode_position(position, net.units[blank_inputs(net, VALUE, 0) :], work)
     run_chain(net, VALUE, VALUE_OUT, 1)
     for side in range(game.sides):
-        correction = output(net, VALUE_OUT, 0, output_of(game, side))
-        points[side] = plain_forecast(game, side) + unit(game) * correction
+        residual = output(net, VALUE_OUT, 0, output_of(game, side))
+        points[side] = baseline_score(game, side) + value_scale(game) * residual
 
 
 @compiled

@@ -1,8 +1,7 @@
-"""Draws *worlds*: ways in which the unseen cards may lie.
+"""Samples determinizations for `search`: ways in which the unseen cards may lie.
 
-A seat that passed over a good capture probably lacks the card for it. Each move of this batch is
-a *clue*, which says how attractive each kind of card would have been, and worlds are drawn in
-proportion to the chance that they give the clues, by Metropolis swaps.
+A seat that passed over a good capture probably lacks the card for it. So each move of this batch
+is evidence, under a softmax over heuristic values, and Metropolis swaps sample the posterior.
 """
 
 import math
@@ -16,25 +15,25 @@ from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from .playouts import Weights, rate_move
+from .playouts import Weights, heuristic_value
 
-CLUE = np.dtype(
+EVIDENCE = np.dtype(
     [
         ("seat", np.int64),
         ("kind", np.int64),  # that was played
         ("since", np.int64),  # `Cards`: that card, and those that the seat has played after it
-        ("appeal", np.float64, (KINDS,)),  # of each kind, beside 1 for the kind played
+        ("odds", np.float64, (KINDS,)),  # of playing each kind, against the kind played
     ]
 )
-MAX_CLUES = MAX_SEATS * LARGEST_HAND
+MAX_EVIDENCE = MAX_SEATS * LARGEST_HAND
 
-_SLIP = 0.05  # the share of moves taken to be arbitrary, so that no world is ruled out
-_SWAPS = 24  # proposed between one world and the next
+_EPSILON = 0.05  # the share of moves taken to be random, so that no hand is ruled out
+_SWAPS = 24  # proposed between one sample and the next
 
 
 @kernel
-def read_clues(games: Array, weights: Weights, clues: Array, work: Array) -> int:
-    """Fill `clues` from the other seats' moves in this batch, and return their number."""
+def collect_evidence(games: Array, weights: Weights, evidence: Array, work: Array) -> int:
+    """Fill `evidence` from the other seats' moves in this batch, and return their number."""
     game = games[0]
     table, found = game.table, 0
     # Nobody's own view is known, so each is taken to have feared every card that is not yet out.
@@ -44,16 +43,18 @@ def read_clues(games: Array, weights: Weights, clues: Array, work: Array) -> int
         table = (table | game.captured[game.moves_made - back]) & ~engine.only(card)
         seat = (game.to_move - back) % game.players
         if seat != game.to_move:
-            clue = clues[found]
-            clue.seat, clue.kind, clue.since = seat, engine.kind_of(card), engine.only(card)
+            observed = evidence[found]
+            observed.seat, observed.kind = seat, engine.kind_of(card)
+            observed.since = engine.only(card)
             for later in range(found):
-                if clues[later].seat == seat:
-                    clue.since |= clues[later].since
-            held = count_bits(game.hands[seat] | clue.since)
-            _rate_kinds(game, engine.counts_of(table), unseen, held, clue.appeal, weights, work[0])
-            played = clue.appeal[clue.kind]
+                if evidence[later].seat == seat:
+                    observed.since |= evidence[later].since
+            held = count_bits(game.hands[seat] | observed.since)
+            odds = observed.odds
+            _score_kinds(game, engine.counts_of(table), unseen, held, odds, weights, work[0])
+            played = odds[observed.kind]
             for kind in range(KINDS):
-                clue.appeal[kind] = math.exp((clue.appeal[kind] - played) / weights.temperature)
+                odds[kind] = math.exp((odds[kind] - played) / weights.temperature)
             found += 1
     return found
 
@@ -68,45 +69,49 @@ def moves_in_batch(game: Game) -> int:
 
 
 @compiled
-def _rate_kinds(
-    game: Game, table: int, unseen: int, held: int, ratings: Array, weights: Weights, work: Work
+def _score_kinds(
+    game: Game, table: int, unseen: int, held: int, values: Array, weights: Weights, work: Work
 ) -> None:
-    drawn = held if held < engine.size(unseen) else engine.size(unseen)
-    reply = engine.drawn_from(unseen, drawn, False)
+    reply = engine.drawn_from(unseen, min(held, engine.size(unseen)), False)
     for kind in range(KINDS):
-        ratings[kind] = rate_move(game, 0, table, kind, 0, reply, weights, work)
+        values[kind] = heuristic_value(game, 0, table, kind, 0, reply, weights, work)
         taken = engine.richest_capture(game, kind, table, work)
         if taken:
-            capture = rate_move(game, 0, table, kind, taken, reply, weights, work)
-            if capture > ratings[kind] or game.must_capture:
-                ratings[kind] = capture
+            capture = heuristic_value(game, 0, table, kind, taken, reply, weights, work)
+            if capture > values[kind] or game.must_capture:
+                values[kind] = capture
 
 
 @kernel
-def draw_worlds(games: Array, clues: Array, key: int, worlds: Array, cards: Array) -> None:
-    """Fill (m,) GAME `worlds` for the seat to move. `cards` is (52,) uint8 scratch."""
+def determinize(games: Array, evidence: Array, key: int, samples: Array, cards: Array) -> None:
+    """Fill (m,) GAME `samples` for the seat to move. `cards` is (52,) uint8 scratch."""
     game = games[0]
-    unseen = engine.unseen_cards(game, game.to_move)
-    order = cards[: count_bits(unseen)]
-    for place in range(len(order)):
-        order[place] = lowest_bit(unseen)
-        unseen &= unseen - 1
+    order = cards[: list_cards(engine.unseen_cards(game, game.to_move), cards)]
     in_hands = 0  # the first places of `order`
     for seat in range(game.players):
         if seat != game.to_move:
             in_hands += count_bits(game.hands[seat] & ~game.buried)
 
-    for number in range(len(worlds)):
+    for number in range(len(samples)):
         word = random_word(key, number)
-        if len(clues) and in_hands:
+        if len(evidence) and in_hands:
             if number == 0:
                 shuffle_from(order, 0, word)
-            _swap_by_clues(game, clues, order, in_hands, _SWAPS * (1 if number else 8), word)
+            _metropolis(game, evidence, order, in_hands, _SWAPS * (1 if number else 8), word)
             shuffle_from(order, in_hands, word + 1)
         else:
             shuffle_from(order, 0, word)
-        worlds[number] = game
-        engine.lay_out_unseen(worlds[number], game.to_move, order)
+        samples[number] = game
+        engine.lay_out_unseen(samples[number], game.to_move, order)
+
+
+@compiled
+def list_cards(cards: engine.Cards, out: Array) -> int:
+    count = count_bits(cards)
+    for place in range(count):
+        out[place] = lowest_bit(cards)
+        cards &= cards - 1
+    return count
 
 
 @compiled
@@ -117,15 +122,15 @@ def shuffle_from(order: Array, first: int, key: int) -> None:
 
 
 @compiled
-def _swap_by_clues(
-    game: Game, clues: Array, order: Array, in_hands: int, swaps: int, key: int
+def _metropolis(
+    game: Game, evidence: Array, order: Array, in_hands: int, swaps: int, key: int
 ) -> None:
-    likelihood = _likelihood(game, clues, order)
+    likelihood = _likelihood(game, evidence, order)
     for swap in range(swaps):
         word = random_word(key, len(order) + swap)
         place, other = below(word, in_hands), below(random_word(word, 0), len(order))
         order[place], order[other] = order[other], order[place]
-        proposed = _likelihood(game, clues, order)
+        proposed = _likelihood(game, evidence, order)
         if below(random_word(word, 1), 1 << 15) * likelihood < proposed * (1 << 15):
             likelihood = proposed
         else:
@@ -133,8 +138,8 @@ def _swap_by_clues(
 
 
 @compiled
-def _likelihood(game: Game, clues: Array, order: Array) -> float:
-    """The chance of the clues if the cards lie as `lay_out_unseen` would put them."""
+def _likelihood(game: Game, evidence: Array, order: Array) -> float:
+    """Of the evidence, if the cards lie as `lay_out_unseen` would put them."""
     likelihood, place = 1.0, 0
     for seat in range(game.players):
         if seat != game.to_move:
@@ -142,17 +147,17 @@ def _likelihood(game: Game, clues: Array, order: Array) -> float:
             for _ in range(count_bits(game.hands[seat] & ~game.buried)):
                 hand |= engine.only(order[place] + 0)
                 place += 1
-            for index in range(len(clues)):
-                if clues[index].seat == seat:
-                    likelihood *= _chance_of_clue(clues[index].appeal, hand | clues[index].since)
+            for index in range(len(evidence)):
+                if evidence[index].seat == seat:
+                    likelihood *= _probability(evidence[index].odds, hand | evidence[index].since)
     return likelihood
 
 
 @compiled
-def _chance_of_clue(appeal: Array, hand: int) -> float:
+def _probability(odds: Array, hand: int) -> float:
     cards, total = count_bits(hand), 0.0
     while hand:
         kind = engine.first_kind(hand)
         hand &= ~engine.every(kind)
-        total += appeal[kind]
-    return (1 - _SLIP) / total + _SLIP / cards
+        total += odds[kind]
+    return (1 - _EPSILON) / total + _EPSILON / cards

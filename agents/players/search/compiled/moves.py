@@ -7,12 +7,18 @@ from tablanette_env.engine.api import CAPTURE, LARGEST_HAND, TRAIL, Counts, Game
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-MOVE = np.dtype([("kind", np.int64), ("taken", np.int64), ("rating", np.float64)])
+# `value` is a Q-value, a heuristic value or a logit, as whoever lists the moves needs
+MOVE = np.dtype([("kind", np.int64), ("taken", np.int64), ("value", np.float64)])
 
 
 def room_for(per_card: int) -> int:
     """The length of a MOVE array that `list_moves` cannot overfill."""
     return LARGEST_HAND * (per_card + 2)
+
+
+@compiled
+def table_after(table: Counts, kind: int, taken: Counts) -> Counts:
+    return table - taken if taken else table + engine.one(kind)
 
 
 @compiled
@@ -38,14 +44,9 @@ def list_moves(game: Game, per_card: int, moves: Array, work: Work) -> tuple[int
                 for index in range(per_card):
                     found -= room[index] == richest
             for index in range(found):
-                listed = _append(moves, listed, kind, room[index])
+                moves[listed].kind, moves[listed].taken = kind, room[index]
+                listed += 1
         if (actions >> (TRAIL + kind)) & 1:
-            listed = _append(moves, listed, kind, 0)
+            moves[listed].kind, moves[listed].taken = kind, 0
+            listed += 1
     return listed, is_whole
-
-
-@compiled
-def _append(moves: Array, listed: int, kind: int, taken: Counts) -> int:
-    moves[listed].kind = kind
-    moves[listed].taken = taken
-    return listed + 1

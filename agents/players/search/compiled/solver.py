@@ -9,78 +9,63 @@ from typing import Any
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import (
-    CAPTURES_WEIGHED,
-    CARDS,
-    GAME,
-    LARGEST_HAND,
-    NOBODY,
-    Game,
-    Work,
-)
+from tablanette_env.engine.api import CAPTURES_WEIGHED, CARDS, GAME, NOBODY, Game, Work
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import random_word
 
-from .moves import MOVE, list_moves, room_for
+from .moves import MOVE, list_moves, room_for, table_after
 
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try
 _INFINITY = 1 << 16
-_PLIES = 2 * LARGEST_HAND
+_PLIES = 2 * engine.LARGEST_HAND
 _ENTRIES = 1 << 15
 
 _FRAME = np.dtype([(name, np.int64) for name in ("beta", "best", "best_move", "listed", "tried")])
 # Positions are stored whole, so none can be mistaken for another. Bounds are on the margin still
-# to come, which lets lines that scored differently on the way share an entry.
+# to come, which lets paths that scored differently on the way share an entry.
 _ENTRY = np.dtype(
     [
         *((name, np.int64) for name in ("hand", "other_hand", "table", "rest", "search", "taken")),
         *((name, np.int32) for name in ("low", "high", "kind", "unused")),
     ]
 )
-_MEMORY = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.int64)])
+_STATUS = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.int64)])
 BY_MARGIN = np.zeros((0, 0), np.int16)  # as `payoffs`
 
 
 @per_thread
 def scratch() -> tuple[Array, ...]:
-    """The last arguments of `solve`. Nothing in them affects a result."""
+    """The `buffers` of `solve`. Nothing in them affects a result."""
     return (
         np.zeros(_PLIES + 1, GAME),
         np.zeros(_PLIES, _FRAME),
         np.zeros((_PLIES, room_for(CAPTURES_WEIGHED)), MOVE),
         np.zeros(_ENTRIES, _ENTRY),
-        np.zeros(1, _MEMORY),
+        np.zeros(1, _STATUS),
     )
 
 
 @kernel
 def solve(
-    games: Array,
-    limit: int,
-    payoffs: Array,
-    work: Array,
-    stack: Array,
-    frames: Array,
-    moves: Array,
-    entries: Array,
-    memory: Array,
+    games: Array, limit: int, payoffs: Array, buffers: tuple[Array, ...], work: Array
 ) -> tuple[int, int, int]:
     """(value, kind, taken) of the best move, or UNSOLVED once `limit` moves have been listed.
 
     `payoffs` has seat 0's for each pair of final scores, and seat 1 gets its negative.
     """
-    effort = memory[0]
-    effort.search += 1
-    effort.spent, effort.by_margin = 0, len(payoffs) == 0
+    stack, frames, moves, _, statuses = buffers
+    status = statuses[0]
+    status.search += 1
+    status.spent, status.by_margin = 0, len(payoffs) == 0
     stack[0] = games[0]
     # MTD(f): each search asks only whether the value reaches `beta`, which cuts far more.
     low, high, kind, taken = -_INFINITY, _INFINITY, 0, 0
     value = _payoff(games[0], games[0].to_move, payoffs)
     while low < high:
         beta = value + 1 if value == low else value
-        value = _search(beta, limit, payoffs, stack, frames, moves, entries, effort, work[0])
+        value = _search(beta, limit, payoffs, buffers, work[0])
         if value == UNSOLVED:
             return UNSOLVED, 0, 0
         if value < beta:
@@ -92,30 +77,21 @@ def solve(
 
 
 @compiled
-def _search(
-    beta: int,
-    limit: int,
-    payoffs: Array,
-    stack: Array,
-    frames: Array,
-    moves: Array,
-    entries: Array,
-    effort: Any,
-    work: Work,
-) -> int:
+def _search(beta: int, limit: int, payoffs: Array, buffers: tuple[Array, ...], work: Work) -> int:
     """A lower bound on the value of `stack[0]` if that reaches `beta`, and else an upper one."""
-    depth = 0
+    stack, frames, moves, entries, statuses = buffers
+    status, depth = statuses[0], 0
     while True:
         game = stack[depth]
         if game.to_move == NOBODY:
             value = _payoff(game, (stack[0].to_move + depth) & 1, payoffs)
         else:
-            value = _open(game, beta, frames[depth], moves[depth], entries, effort, work)
-        if value == UNSOLVED or effort.spent > limit:
+            value = _expand(game, beta, frames[depth], moves[depth], entries, status, work)
+        if value == UNSOLVED or status.spent > limit:
             return UNSOLVED
         while value != _OPEN and depth > 0:
             depth -= 1
-            value = _learn(stack[depth], -value, frames[depth], moves[depth], entries, effort)
+            value = _back_up(stack[depth], -value, frames[depth], moves[depth], entries, status)
         frame = frames[depth]
         if value != _OPEN:
             return value
@@ -137,50 +113,41 @@ def _payoff(game: Game, seat: int, payoffs: Array) -> int:
     if len(payoffs) == 0:
         return _margin(game, seat)
     most = len(payoffs) - 1
-    return (1 - 2 * seat) * payoffs[
-        min(most, engine.score(game.tally, 0)), min(most, engine.score(game.tally, 1))
-    ]
+    first, second = engine.score(game.tally, 0), engine.score(game.tally, 1)
+    return (1 - 2 * seat) * payoffs[min(most, first), min(most, second)]
 
 
 @compiled
-def _banked(game: Game, effort: Any) -> int:
+def _margin_so_far(game: Game, status: Any) -> int:
     """The part of the value that entries leave out. Payoffs do not add up, so they have none."""
-    return _margin(game, game.to_move) if effort.by_margin else 0
+    return _margin(game, game.to_move) if status.by_margin else 0
 
 
 @compiled
-def _entry(game: Game, entries: Array, effort: Any) -> Any:
+def _entry(game: Game, entries: Array, status: Any) -> Any:
     """The position's entry, made blank if its place held another."""
-    hand, other_hand = (
-        engine.counts_of(game.hands[game.to_move]),
-        engine.counts_of(game.hands[1 - game.to_move]),
-    )
+    hand = engine.counts_of(game.hands[game.to_move])
+    other_hand = engine.counts_of(game.hands[1 - game.to_move])
     table = engine.counts_of(game.table)
     rest = game.tally[CARDS, 0] | game.tally[CARDS, 1] << 8 | (game.last_capturer + 1) << 16
     rest |= game.last_sweep << 24
-    if not effort.by_margin:
+    if not status.by_margin:
         rest |= (engine.score(game.tally, 0) + 0) << 36 | (engine.score(game.tally, 1) + 0) << 48
     place = random_word(random_word(random_word(hand, other_hand), table), rest)
     entry = entries[place & (_ENTRIES - 1)]
     is_same = entry.hand == hand and entry.other_hand == other_hand and entry.table == table
-    if not (is_same and entry.rest == rest and entry.search == effort.search):
+    if not (is_same and entry.rest == rest and entry.search == status.search):
         entry.hand, entry.other_hand, entry.table, entry.rest = hand, other_hand, table, rest
-        entry.search, entry.low, entry.high, entry.kind = effort.search, -_INFINITY, _INFINITY, -1
+        entry.search, entry.low, entry.high, entry.kind = status.search, -_INFINITY, _INFINITY, -1
     return entry
 
 
 @compiled
-def _open(
-    game: Game,
-    beta: int,
-    frame: Any,
-    moves: Array,
-    entries: Array,
-    effort: Any,
-    work: Work,
+def _expand(
+    game: Game, beta: int, frame: Any, moves: Array, entries: Array, status: Any, work: Work
 ) -> int:
     """The position's value if the table settles it. Otherwise list its moves, and return _OPEN."""
-    entry, so_far = _entry(game, entries, effort), _banked(game, effort)
+    entry, so_far = _entry(game, entries, status), _margin_so_far(game, status)
     if so_far + entry.low >= beta:
         return so_far + entry.low
     if so_far + entry.high < beta:
@@ -189,27 +156,27 @@ def _open(
     listed, is_whole = list_moves(game, CAPTURES_WEIGHED, moves, work)
     if not is_whole:
         return UNSOLVED
-    effort.spent += listed
+    status.spent += listed
     frame.beta, frame.best, frame.listed, frame.tried = beta, -_INFINITY, listed, 0
     table = engine.counts_of(game.table)
     for index in range(listed):
         move = moves[index]
         if move.kind == entry.kind and move.taken == entry.taken:
-            move.rating = _INFINITY
+            move.value = _INFINITY
         else:
-            move.rating = _promise(game, move.kind, table, move.taken, work)
+            move.value = _priority(game, move.kind, table, move.taken, work)
     return _OPEN
 
 
 @compiled
-def _promise(game: Game, kind: int, table: int, taken: int, work: Work) -> int:
+def _priority(game: Game, kind: int, table: int, taken: int, work: Work) -> int:
     """Moves are tried in the order of their gain less that of the best reply."""
-    promise = engine.gain(game, kind, table, taken)
+    priority = engine.gain(game, kind, table, taken)
     hand = engine.counts_of(game.hands[1 - game.to_move])
     if engine.size(hand) > 3:  # nearer the end, looking at the reply costs more than it saves
-        after = table - taken if taken else table + engine.one(kind)
-        promise -= engine.best_gain(hand, engine.cached_replies(game, after, work), work)
-    return promise
+        after = table_after(table, kind, taken)
+        priority -= engine.best_gain(hand, engine.cached_replies(game, after, work), work)
+    return priority
 
 
 @compiled
@@ -217,24 +184,24 @@ def _next_move(frame: Any, moves: Array) -> Any:
     """The most promising untried move. Most nodes are cut early, so this beats sorting."""
     best = frame.tried
     for index in range(frame.tried + 1, frame.listed):
-        if moves[index].rating > moves[best].rating:
+        if moves[index].value > moves[best].value:
             best = index
     move, other = moves[frame.tried], moves[best]
     move.kind, other.kind = other.kind, move.kind
     move.taken, other.taken = other.taken, move.taken
-    move.rating, other.rating = other.rating, move.rating
+    move.value, other.value = other.value, move.value
     frame.tried += 1
     return move
 
 
 @compiled
-def _learn(game: Game, value: int, frame: Any, moves: Array, entries: Array, effort: Any) -> int:
+def _back_up(game: Game, value: int, frame: Any, moves: Array, entries: Array, status: Any) -> int:
     """Take in the value of the move just tried. Returns the position's value, or _OPEN."""
     if value > frame.best:
         frame.best, frame.best_move = value, frame.tried - 1
     if frame.best < frame.beta and frame.tried < frame.listed:
         return _OPEN
-    entry, to_come = _entry(game, entries, effort), frame.best - _banked(game, effort)
+    entry, to_come = _entry(game, entries, status), frame.best - _margin_so_far(game, status)
     if frame.best >= frame.beta:
         entry.low = to_come
         entry.kind, entry.taken = moves[frame.best_move].kind, moves[frame.best_move].taken

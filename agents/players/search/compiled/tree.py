@@ -1,7 +1,7 @@
 """Single-observer information-set Monte Carlo tree search.
 
-One tree, whose edges are the public moves, serves all worlds. A child is judged by UCB1, with the
-number of times that its move was legal in place of its parent's visits.
+One tree, whose edges are the public moves, serves all determinizations. A child is selected by
+UCB1, with the number of times that its move was legal in place of its parent's visits.
 """
 
 import math
@@ -14,7 +14,7 @@ from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
 from .moves import list_moves
-from .playouts import Weights, judge, play_out
+from .playouts import Weights, evaluate_leaf, roll_out
 
 ROOT = 0  # as a child or sibling, it means that there is none
 CAPTURES_IN_TREE = 16  # for each card
@@ -22,7 +22,7 @@ CAPTURES_IN_TREE = 16  # for each card
 NODE = np.dtype(
     [
         *((name, np.int64) for name in ("kind", "taken", "side")),  # of the move that leads here
-        *((name, np.int64) for name in ("parent", "child", "sibling", "visits", "chances")),
+        *((name, np.int64) for name in ("parent", "child", "sibling", "visits", "available")),
         ("total", np.float64),  # of that side's margins
     ]
 )
@@ -30,7 +30,7 @@ NODE = np.dtype(
 
 @kernel
 def grow_tree(
-    worlds: Array,
+    samples: Array,
     nodes: Array,
     used: int,
     exploration: float,
@@ -40,26 +40,28 @@ def grow_tree(
     margins: Array,
     work: Array,
 ) -> int:
-    """One iteration in each world, which it plays out in place. Returns the nodes now in use.
+    """One iteration in each determinization, played out in place. Returns the nodes now in use.
 
-    `nodes` is zeroed past `used`, and has room for one more for each world. `margins` is
+    `nodes` is zeroed past `used`, and has room for one more for each sample. `margins` is
     (MAX_SIDES,) float64 scratch.
     """
-    for number in range(len(worlds)):
-        world, node, is_new = worlds[number], ROOT, False
-        while world.to_move != NOBODY and not is_new:
-            listed, _ = list_moves(world, CAPTURES_IN_TREE, moves, work[0])
+    for number in range(len(samples)):
+        sample, node, is_new = samples[number], ROOT, False
+        while sample.to_move != NOBODY and not is_new:
+            listed, _ = list_moves(sample, CAPTURES_IN_TREE, moves, work[0])
             child, untried = _select(nodes, node, moves, listed, exploration)
             if untried:
                 child, used, is_new = used, used + 1, True
                 move = moves[below(random_word(key, number), untried)]
-                _attach(nodes, node, child, world, move.kind, move.taken)
+                _attach(nodes, node, child, sample, move.kind, move.taken)
             node = child
-            make_move_of_kinds(world, nodes[node].kind, nodes[node].taken)
+            make_move_of_kinds(sample, nodes[node].kind, nodes[node].taken)
 
-        play_out(world, weights, work[0])
+        roll_out(sample, weights, work[0])
         for side in range(MAX_SIDES):
-            margins[side] = judge(world, side, weights, work[0]) if side < world.sides else 0.0
+            margins[side] = (
+                evaluate_leaf(sample, side, weights, work[0]) if side < sample.sides else 0.0
+            )
         while node != ROOT:
             nodes[node].visits += 1
             nodes[node].total += margins[nodes[node].side]
@@ -83,17 +85,17 @@ def _select(
             untried += 1
         else:
             node = nodes[child]
-            node.chances += 1
-            doubt = math.sqrt(math.log(node.chances) / node.visits)
-            bound = node.total / node.visits + exploration * doubt
+            node.available += 1
+            bonus = math.sqrt(math.log(node.available) / node.visits)
+            bound = node.total / node.visits + exploration * bonus
             if bound > best_bound:
                 best, best_bound = child, bound
     return best, untried
 
 
 @compiled
-def _attach(nodes: Array, parent: int, child: int, world: Game, kind: int, taken: int) -> None:
+def _attach(nodes: Array, parent: int, child: int, sample: Game, kind: int, taken: int) -> None:
     node = nodes[child]
-    node.kind, node.taken, node.side = kind, taken, world.to_move % world.sides
-    node.parent, node.sibling, node.chances = parent, nodes[parent].child, 1
+    node.kind, node.taken, node.side = kind, taken, sample.to_move % sample.sides
+    node.parent, node.sibling, node.available = parent, nodes[parent].child, 1
     nodes[parent].child = child

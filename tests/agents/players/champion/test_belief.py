@@ -30,14 +30,14 @@ def test_the_odds_are_those_of_listing_every_hand(drawn):
     ]
     belief = np.random.default_rng(drawn).normal(0, 1.5, BELIEF_SIZE)
     hands = {hand: weight(belief, hand) for hand in itertools.combinations(pool, drawn)}
-    mind = np.zeros(1, SCRATCH).view(np.recarray)[0]
-    whole = hand_probabilities.weigh_hands(belief, counts_of(to_set(pool)), drawn, 0, mind)
+    scratch = np.zeros(1, SCRATCH).view(np.recarray)[0]
+    whole = hand_probabilities.weigh_hands(belief, counts_of(to_set(pool)), drawn, 0, scratch)
     assert whole == pytest.approx(sum(hands.values()))
     for kind in range(15):
         copies = [(sum(card.kind == kind for card in hand), w) for hand, w in hands.items()]
-        assert mind.holds[0, kind] == pytest.approx(sum(w for n, w in copies if n) / whole)
-        spares = sum(w * (n - 1) for n, w in copies if n)
-        assert mind.spares[0, kind] == pytest.approx(spares / whole)
+        assert scratch.holds[0, kind] == pytest.approx(sum(w for n, w in copies if n) / whole)
+        extras = sum(w * (n - 1) for n, w in copies if n)
+        assert scratch.extras[0, kind] == pytest.approx(extras / whole)
 
 
 def after(rules, deck, *moves):
@@ -59,27 +59,27 @@ def test_a_seat_that_passes_over_a_rich_capture_is_thought_to_lack_the_card():
 
 def test_hands_are_proposed_by_the_belief():
     model, view = shipped_model("tablic", 2), after(TABLIC, PASSED_OVER, "4S").view(1)
-    hands = SearchRoot(model, view, True, False, 0).guesses.propose(8000, 1)["hands"]
+    hands = SearchRoot(model, view, True, False, 0).sampler.propose(8000, 1)["hands"]
     assert set(hands[:, 1].tolist()) == {to_set(view.hand)}
     drawn = Counter(card for hand in hands[:, 0].tolist() for card in from_set(hand))
     for card, chance in holdings(model, view)[0].items():
         assert drawn[card] / 8000 == pytest.approx(chance, abs=0.025)
 
 
-def test_buried_jacks_stay_with_the_dealer_in_every_world():
+def test_buried_jacks_stay_with_the_dealer_in_every_determinization():
     rules, bot = TABLES[4], agents.load("counter", seed=0)
     deal = te.Deal(rules, deck=deck_with("JS JH"))
     while deal.stock_size:
         deal.play(bot.choose(deal.view(deal.to_move)))
-    thought = SearchRoot(shipped_model("tablanette", 3), deal.view(0), True, False, 0)
-    for hands in thought.guesses.draw(50, 0)["hands"].tolist():
+    root = SearchRoot(shipped_model("tablanette", 3), deal.view(0), True, False, 0)
+    for hands in root.sampler.draw(50, 0)["hands"].tolist():
         assert {"JS", "JH"} <= set(from_set(hands[2]))
         assert sum(hands) == to_set(card for seat in range(3) for card in deal.hand(seat))
 
 
 @pytest.mark.parametrize("opponent", ["champion-net", "counter"])
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
-def test_the_network_beats_a_uniform_draw_and_the_worlds_beat_the_network(rules, opponent):
+def test_the_network_beats_a_uniform_draw_and_the_sampler_beats_the_network(rules, opponent):
     model = shipped_model(rules.game, 2)
     losses = log_losses(model, agents.load(opponent), decks=60, seed=0, which="validation")
     for gains in -np.diff(losses).T:

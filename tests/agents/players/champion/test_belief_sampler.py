@@ -9,9 +9,9 @@ from playing import TABLANETTE, TABLIC, deck_with, effect, label, shuffled, trai
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
-from agents.players.champion.belief_sampler import TRUST
-from agents.players.champion.compiled import opponent_types as styles
-from agents.players.champion.compiled.history import CREDIT
+from agents.players.champion.compiled import opponent_types
+from agents.players.champion.compiled.determinizations import BELIEF_EXPONENT
+from agents.players.champion.compiled.history import LIKELIHOOD_EXPONENT
 from agents.players.champion.model import ChampionModel, shipped_model, shipped_tables
 from agents.players.champion.search_root import SearchRoot
 from agents.players.search.endgame import move_of
@@ -24,7 +24,7 @@ READ_BY_THE_POLICY = (
 )
 
 
-def think(view, believes=True):
+def root_of(view, believes=True):
     return SearchRoot(shipped_model(view.rules.game, view.rules.players), view, believes, False, 0)
 
 
@@ -39,14 +39,14 @@ def play(deal, name, moves):
 
 def check_replay(views):
     for now in views[-1], views[len(views) // 2]:
-        trail = think(now).guesses._trail
-        for past, view in zip(trail, views[: len(now.moves) + 1], strict=False):
+        history = root_of(now).sampler._history
+        for past, view in zip(history, views[: len(now.moves) + 1], strict=False):
             true, seat = view._games[0], view.seat
             assert [past["game"][name] for name in READ_BY_THE_POLICY] == [
                 true[name] for name in READ_BY_THE_POLICY
             ]
             assert past["game"]["tally"][CARDS].tolist() == true["tally"][CARDS].tolist()
-            assert past["beliefs"][0].tolist() == think(view).beliefs.tolist()
+            assert past["beliefs"][0].tolist() == root_of(view).beliefs.tolist()
             hand = past["game"]["hands"][seat]
             if view.stock_size > now.stock_size or seat == now.seat:
                 assert hand == to_set(view.hand)
@@ -69,7 +69,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
 
 
 @pytest.mark.parametrize(
-    ("name", "style"),
+    ("name", "opponent_type"),
     [
         ("counter", "only counting"),
         ("greedy", "greedy"),
@@ -79,10 +79,10 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
     ],
 )
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
-def test_it_recognises_how_the_other_seat_plays(rules, name, style):
+def test_it_recognises_how_the_other_seat_plays(rules, name, opponent_type):
     views = [play(te.Deal(rules, seed=seed), name, 36)[-1] for seed in range(12)]
-    chances = np.mean([think(view).guesses.styles[1] for view in views], axis=0)
-    assert styles.STYLE_NAMES[chances.argmax()].startswith(style)
+    chances = np.mean([root_of(view).sampler.type_probs[1] for view in views], axis=0)
+    assert opponent_types.TYPE_NAMES[chances.argmax()].startswith(opponent_type)
 
 
 def reply_gain(view, table):
@@ -94,63 +94,73 @@ def reply_gain(view, table):
 
 
 def chances_of(made, view):
-    """By each style, from the view of the seat that made the move."""
+    """By each opponent type, from the view of the seat that made the move."""
     terms = {}
     model = shipped_model("tablic", 2)
-    mimic = ChampionModel("", model.header, model.weights | under_prefix("mimic", model.weights))
-    others = SearchRoot(mimic, view, True, False, 0).moves["rating"]
-    for (kind, taken, rating), other in zip(think(view).moves.tolist(), others, strict=True):
+    opponent_model = ChampionModel(
+        "", model.header, model.weights | under_prefix("mimic", model.weights)
+    )
+    others = SearchRoot(opponent_model, view, True, False, 0).moves["value"]
+    for (kind, taken, q_value), other in zip(root_of(view).moves.tolist(), others, strict=True):
         move = move_of(view, kind, taken)
         left = set(view.table) - set(move.captured) if taken else {*view.table, move.card}
         own = float(referee.gain(TABLIC, move.card, move.captured, view.table))
-        terms[effect(move)] = np.exp(styles._WEIGHTS @ (rating, other, own, reply_gain(view, left)))
+        terms[effect(move)] = np.exp(
+            opponent_types._WEIGHTS @ (q_value, other, own, reply_gain(view, left))
+        )
     return 0.98 * terms[effect(made)] / sum(terms.values()) + 0.02 / len(terms)
 
 
-def test_worlds_follow_bayes_rule_over_hands_and_styles():
+def test_samples_follow_bayes_rule_over_hands_and_types():
     """Seat 0 has one card left. Each card that it could be is dealt, and the batch played again."""
     deck = shuffled(random.Random(3))
     deal = te.Deal(TABLIC, deck=deck)
     view, last = play(deal, "ismcts", 9)[-1], deck.index(deal.hand(0)[0])
-    thought, expected = think(view), np.zeros((15, styles.STYLES))
+    root, expected = root_of(view), np.zeros((15, opponent_types.TYPES))
     for card in view.unseen:
         swapped, other = list(deck), deck.index(card)
         swapped[last], swapped[other] = swapped[other], swapped[last]
-        again, chances = te.Deal(TABLIC, deck=swapped), np.ones(styles.STYLES)
+        again, chances = te.Deal(TABLIC, deck=swapped), np.ones(opponent_types.TYPES)
         for move in view.moves:
             chances *= chances_of(move, again.view(0)) if again.to_move == 0 else 1
             again.play(move)
-        belief = math.exp(TRUST * thought.beliefs[0, card.kind])
-        expected[card.kind] += styles.PRIOR * chances**CREDIT * belief ** (1 - CREDIT)
+        belief = math.exp(BELIEF_EXPONENT * root.beliefs[0, card.kind])
+        expected[card.kind] += (
+            opponent_types.PRIOR
+            * chances**LIKELIHOOD_EXPONENT
+            * belief ** (1 - LIKELIHOOD_EXPONENT)
+        )
 
-    worlds, drawn = thought.guesses.draw(20_000, 0), np.zeros_like(expected)
-    kinds = [from_set(hand)[0].kind for hand in worlds["hands"][:, 0].tolist()]
-    np.add.at(drawn, (kinds, worlds["styles"][:, 0]), 1 / len(worlds))
+    samples, drawn = root.sampler.draw(20_000, 0), np.zeros_like(expected)
+    kinds = [from_set(hand)[0].kind for hand in samples["hands"][:, 0].tolist()]
+    np.add.at(drawn, (kinds, samples["types"][:, 0]), 1 / len(samples))
     assert abs(drawn - expected / expected.sum()).sum() < 0.06
 
 
-def test_a_seat_with_no_cards_left_keeps_its_style_for_the_next_batch():
-    guesses = think(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1]).guesses
-    drawn = np.bincount(guesses.draw(200, 0)["styles"][:, 0])
-    assert styles.STYLE_NAMES[drawn.argmax()] == "only counting"
+def test_a_seat_with_no_cards_left_keeps_its_type_for_the_next_batch():
+    sampler = root_of(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1]).sampler
+    drawn = np.bincount(sampler.draw(200, 0)["types"][:, 0])
+    assert opponent_types.TYPE_NAMES[drawn.argmax()] == "only counting"
 
 
 def test_with_no_belief_it_reads_nothing():
-    guesses = think(play(te.Deal(TABLIC, seed=0), "counter", 31)[-1], believes=False).guesses
-    worlds = guesses.draw(3000, 0)
-    assert guesses.moves_read == 0
-    assert np.bincount(worlds["styles"][:, 0]) / 3000 == pytest.approx(styles.PRIOR, abs=0.03)
+    sampler = root_of(play(te.Deal(TABLIC, seed=0), "counter", 31)[-1], believes=False).sampler
+    samples = sampler.draw(3000, 0)
+    assert sampler.moves_evaluated == 0
+    assert np.bincount(samples["types"][:, 0]) / 3000 == pytest.approx(
+        opponent_types.PRIOR, abs=0.03
+    )
 
 
 def test_moves_made_on_a_huge_table_are_not_read():
-    early, late = (think(trailed(TABLIC, moves).view(0)).guesses for moves in (12, 36))
-    unread = 0.97**2 * early.styles[1] + (1 - 0.97**2) * styles.PRIOR
-    assert late.styles[1] == pytest.approx(unread)
-    assert early.styles[1] != pytest.approx(styles.PRIOR, abs=0.1)
+    early, late = (root_of(trailed(TABLIC, moves).view(0)).sampler for moves in (12, 36))
+    unread = 0.97**2 * early.type_probs[1] + (1 - 0.97**2) * opponent_types.PRIOR
+    assert late.type_probs[1] == pytest.approx(unread)
+    assert early.type_probs[1] != pytest.approx(opponent_types.PRIOR, abs=0.1)
 
 
-def test_a_line_goes_on_into_the_next_batch_with_fresh_cards_in_each_world():
-    """The mover plays the batch's last card, so nothing else differs between worlds."""
-    thought = think(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1])
-    points = thought.try_moves(thought.guesses.draw(50, 0), thought.moves[:1], 0)
+def test_a_rollout_goes_on_into_the_next_batch_with_fresh_cards_in_each_sample():
+    """The mover plays the batch's last card, so nothing else differs between samples."""
+    root = root_of(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1])
+    points = root.evaluate_moves(root.sampler.draw(50, 0), root.moves[:1], 0)
     assert len(np.unique(points[:, 0, 0])) > 40

@@ -57,14 +57,14 @@ def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
 
 
 def findings(model, view):
-    thought = SearchRoot(model, view, True, False, 0)
-    points = thought.try_moves(thought.guesses.draw(2, 0), thought.moves, 0)
-    return thought.moves.tolist(), points.tolist()
+    root = SearchRoot(model, view, True, False, 0)
+    points = root.evaluate_moves(root.sampler.draw(2, 0), root.moves, 0)
+    return root.moves.tolist(), points.tolist()
 
 
 @pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
-def test_no_seat_in_a_line_sees_another_hand(rules):
-    """A view has been stripped of the hidden cards, but a world in the search has them all."""
+def test_no_seat_in_a_rollout_sees_another_hand(rules):
+    """A view has been stripped of the hidden cards, but a determinization has them all."""
     model = shipped_model(rules.game, rules.players)
     for deal, _ in itertools.islice(side_by_side(rules, 1), 48):
         view, unstripped = deal.view(deal.to_move), deal.view(deal.to_move)
@@ -83,21 +83,21 @@ def test_it_stays_sensible_after_a_move_that_its_belief_all_but_ruled_out():
 
 
 def work_by_round(monkeypatch, agent, view):
-    played, read, real = [], [0], SearchRoot.try_moves
+    played, read, real = [], [0], SearchRoot.evaluate_moves
 
-    def counting(self, worlds, moves, key):
-        read.append(self.guesses.moves_read)
-        played.append(len(worlds) * len(moves) * self.line.moves + read[-1] - read[-2])
-        return real(self, worlds, moves, key)
+    def counting(self, samples, moves, key):
+        read.append(self.sampler.moves_evaluated)
+        played.append(len(samples) * len(moves) * self.plan.horizon + read[-1] - read[-2])
+        return real(self, samples, moves, key)
 
     with monkeypatch.context() as patch:
-        patch.setattr(SearchRoot, "try_moves", counting)
+        patch.setattr(SearchRoot, "evaluate_moves", counting)
         agent.choose(view)
     return played
 
 
 def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
-    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
     monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
     agent = agents.load("champion,work=2000", seed=0)
     assert 2000 <= sum(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
@@ -106,7 +106,7 @@ def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
 
 
 def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
-    monkeypatch.setattr(players, "_HOPELESS", 1e9)
+    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
     ticks = itertools.count()
     monkeypatch.setattr(players, "perf_counter", lambda: next(ticks) * 0.0011)
     agent = agents.load("champion,ms=5", seed=0)
@@ -179,11 +179,11 @@ def test_the_chance_of_the_match_after_a_deal(totals, low, high):
     assert low <= chance <= high
 
 
-def test_an_appraisal_of_the_last_batch_is_exact():
+def test_the_analysis_of_the_last_batch_is_exact():
     deal = last_batch(TABLIC, 3, 6)
-    judge, values = appraise(deal.view(0), shipped_model("tablic", 2))
+    method, values = appraise(deal.view(0), shipped_model("tablic", 2))
     payoffs = np.subtract.outer(np.arange(64), np.arange(64))
-    assert (judge, set(values)) == ("solver", set(deal.legal_moves()))
+    assert (method, set(values)) == ("solver", set(deal.legal_moves()))
     for move, value in values.items():
         (child := deal.copy()).play(move)
         assert value == minimax(child, payoffs)

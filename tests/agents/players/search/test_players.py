@@ -13,15 +13,14 @@ import agents
 import tablanette_env as te
 from agents.players.built_in import BUILT_IN
 from agents.players.search import players
-from agents.players.search.compiled import determinizations as world_kernels
+from agents.players.search.compiled.determinizations import determinize
 from tablanette_env.engine.tablic.state import GAME
-from tablanette_env.engine.tablic.workspace import workspace
 
 SMALL = ["search,worlds=4", "search,ms=0.1", "ismcts,iterations=40", "ismcts,ms=0.1"]
-STYLES = ["most-cards", "no-sweep", "builder"]
+HEURISTIC_BOTS = ["most-cards", "no-sweep", "builder"]
 
 
-@pytest.mark.parametrize("spec", SMALL + STYLES)
+@pytest.mark.parametrize("spec", SMALL + HEURISTIC_BOTS)
 def test_it_plays_legally_under_every_kind_of_rules(spec):
     for rules in ALL_RULES[::7]:
         assert agents.evaluate(spec, "random", rules=rules, deals=1).results[0].deals == 1
@@ -57,26 +56,23 @@ def test_a_time_budget_stops_at_the_first_look_past_its_deadline(monkeypatch):
 
 
 def draw(view, number, inference=True):
-    clues = np.empty(world_kernels.MAX_CLUES, world_kernels.CLUE)
-    found = world_kernels.read_clues(
-        view._games, players.WEIGHTS[view.rules.game], clues, workspace()
+    evidence = players.evidence_of(view._games, players.WEIGHTS[view.rules.game])
+    samples = np.empty(number, GAME)
+    determinize(
+        view._games, evidence[: len(evidence) * inference], 0, samples, np.empty(52, np.uint8)
     )
-    worlds = np.empty(number, GAME)
-    world_kernels.draw_worlds(
-        view._games, clues[: found * inference], 0, worlds, np.empty(52, np.uint8)
-    )
-    return [te.Deal._around(view.rules, worlds[n : n + 1]) for n in range(number)]
+    return [te.Deal._around(view.rules, samples[n : n + 1]) for n in range(number)]
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
-def test_worlds_agree_with_all_that_is_public(rules):
+def test_determinizations_agree_with_all_that_is_public(rules):
     for seed in range(4):
         for deal, _ in itertools.islice(side_by_side(rules, seed), 0, 48, 3):
             view = deal.view(deal.to_move)
-            for world in draw(view, 2):
-                assert world.view(view.seat) == view
+            for sample in draw(view, 2):
+                assert sample.view(view.seat) == view
                 held = set(deal.hand(deal.dealer)) & set(view.buried_jacks)
-                assert held <= set(world.hand(deal.dealer))
+                assert held <= set(sample.hand(deal.dealer))
 
 
 def test_a_card_that_would_have_swept_is_thought_absent():
@@ -86,16 +82,16 @@ def test_a_card_that_would_have_swept_is_thought_absent():
     deal.play(te.Move("5C"))
 
     def kings(inference):
-        hands = [world.hand(0) for world in draw(deal.view(1), 2000, inference)]
+        hands = [sample.hand(0) for sample in draw(deal.view(1), 2000, inference)]
         return np.mean([any(card.rank == "K" for card in hand) for hand in hands])
 
     assert kings(inference=False) == pytest.approx(1 - 36 * 35 / (41 * 40), abs=0.03)
     assert 0 < kings(inference=True) < kings(inference=False) / 3
 
 
-def test_without_clues_worlds_are_uniform():
+def test_without_evidence_determinizations_are_uniform():
     view = te.Deal(TABLIC, seed=0).view(0)
-    counts = Counter(card for world in draw(view, 2100) for card in world.hand(1))
+    counts = Counter(card for sample in draw(view, 2100) for card in sample.hand(1))
     assert set(counts) == set(view.unseen)
     assert 230 < min(counts.values()) <= max(counts.values()) < 370  # 300 ± 16
 
@@ -105,7 +101,7 @@ def test_looking_ahead_beats_counter(spec):
     assert agents.evaluate(spec, "counter", deals=60).results[0].margin_ci[0] > 0
 
 
-def test_each_style_is_what_its_name_says():
+def test_each_heuristic_bot_is_what_its_name_says():
     def choice(name, hand, table):
         others = [card for card in te.PACK if card not in f"{hand} {table}".split()]
         size = len(hand.split())

@@ -10,15 +10,15 @@ import agents
 import tablanette_env as te
 from agents.io.tensor_file import digest, under_prefix
 from agents.players.champion.compiled.network import POLICY_LAYERS
-from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH
+from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.players.champion.weights import Packed, Widths, first_weights, own_layers
+from agents.players.champion.weights import Packed, Widths, initial_weights, own_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import _key_of
 from agents.training.algorithms import policy_iteration
-from agents.training.compiled.champion_gradients import Tape, learn, transpose_all
-from agents.training.compiled.opponent_model import ask_search, new_teacher
+from agents.training.compiled.champion_gradients import GradientBuffers, backward, transpose_all
+from agents.training.compiled.opponent_model import collect_expert_samples, new_expert
 from agents.training.compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
 from agents.training.resolve import resolve_config
 from tablanette_env.engine.tablic.cardsets import count
@@ -39,13 +39,13 @@ def train(out, settings=None, **options):
     return agents.train("champion", TINY | (settings or {}), out=out, progress=False, **options)
 
 
-def lessons_of(packed, rules, horizon=3):
-    lessons, minds = blank_samples(1), np.zeros(1, SCRATCH)
-    minds["believes"] = 1
-    drill = RolloutParams(0.1, 0.1, 0.0, 0.5, 0.02, horizon, 0.8)
-    nets = packed.net, packed.net
-    collect_samples(nets, blank_game(rules).copy(), 0, 1, drill, lessons, minds, workspace())
-    return lessons, minds
+def samples_of(packed, rules, horizon=3):
+    samples, scratch = blank_samples(1), np.zeros(1, SCRATCH)
+    scratch["believes"] = 1
+    params = RolloutParams(0.1, 0.1, 0.0, 0.5, 0.02, horizon, 0.8)
+    context = Context((packed.net, packed.net), scratch, workspace())
+    collect_samples(context, blank_game(rules).copy(), 0, params, samples)
+    return samples, scratch
 
 
 def chain(weights, values, *names):
@@ -58,7 +58,7 @@ def tensor(values):
     return torch.tensor(values.astype(np.float64))
 
 
-def rate(weights, pairs):
+def q_values_of(weights, pairs):
     joined = chain(weights, tensor(pairs["state"]), "state", "context")[:, None]
     joined = joined + chain(weights, tensor(pairs["moves"]), "move")
     return chain(weights, joined.relu(), "joint", "deep", "rating")[..., 0]
@@ -80,44 +80,44 @@ def belief_loss(belief, pool, hand):
 
 def test_the_losses_and_their_gradient_are_those_that_torch_finds():
     widths, rng = Widths(state=64, move=128, deep=64, belief=64, value=64), np.random.default_rng(0)
-    start = {n: w + rng.normal(0, 0.03, w.shape) for n, w in first_weights(widths, 0).items()}
+    start = {n: w + rng.normal(0, 0.03, w.shape) for n, w in initial_weights(widths, 0).items()}
     packed = Packed(widths, start)
-    lessons, minds = lessons_of(packed, te.Rules.preset("tablanette", 3))
+    samples, scratch = samples_of(packed, te.Rules.preset("tablanette", 3))
     sizes = len(packed.flat), packed.unit_count, len(packed.flat)
-    tape = Tape(
+    buffers = GradientBuffers(
         *(aligned_zeros(n, np.float32) for n in sizes),
         np.zeros(3),
         np.zeros(BELIEF_SIZE, np.float32),
     )
-    transpose_all(packed.net, tape.transposed)
-    learn(packed.net, lessons, 3, tape, minds)
+    transpose_all(packed.net, buffers.transposed)
+    backward(packed.net, samples, 3, buffers, scratch)
 
     weights = {name: torch.tensor(values, requires_grad=True) for name, values in start.items()}
     pairs, hands, outcomes = (
-        getattr(lessons, name)[: lessons.tally[name][0]] for name in ("pairs", "hands", "outcomes")
+        getattr(samples, name)[: samples.stats[name][0]] for name in ("policy", "belief", "value")
     )
 
-    ratings = rate(weights, pairs)
-    clues = tensor(hands["inputs"])
-    beliefs = 2 * clues[:, :BELIEF_SIZE] + chain(weights, clues, "clue", "clue_deep", "clue_out")
+    q_values = q_values_of(weights, pairs)
+    inputs = tensor(hands["inputs"])
+    beliefs = 2 * inputs[:, :BELIEF_SIZE] + chain(weights, inputs, "clue", "clue_deep", "clue_out")
     values = chain(weights, tensor(outcomes["inputs"]), "value", "value_deep", "value_out")
     losses = [
-        (ratings[:, 0] - ratings[:, 1] - tensor(pairs["gap"])).square().sum() / 2,
+        (q_values[:, 0] - q_values[:, 1] - tensor(pairs["advantage"])).square().sum() / 2,
         sum(map(belief_loss, beliefs, hands["pool"].tolist(), hands["hand"].tolist())),
         (values - tensor(outcomes["targets"])).square().sum() / 2,
     ]
     sum(losses).backward()
     assert min(len(pairs), len(hands), len(outcomes)) > 32
-    assert tape.losses == pytest.approx([loss.item() for loss in losses], rel=1e-4)
-    for name, gradient in packed.unpack(tape.gradient).items():
+    assert buffers.losses == pytest.approx([loss.item() for loss in losses], rel=1e-4)
+    for name, gradient in packed.unpack(buffers.gradient).items():
         np.testing.assert_allclose(gradient, weights[name].grad, rtol=1e-3, atol=1e-3, err_msg=name)
 
 
 @pytest.mark.parametrize("table", [("tablic", 4), ("tablanette", 3)])
 def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(table):
     model = shipped_model(*table)
-    lessons, _ = lessons_of(model.packed, model.header.rules)
-    positions = lessons.trail[1 : 1 + 48 // len(batch_sizes(model.header.rules))]
+    samples, _ = samples_of(model.packed, model.header.rules)
+    positions = samples.trajectory[1 : 1 + 48 // len(batch_sizes(model.header.rules))]
     assert positions["beliefs"].any()
     for position in positions:
         deal = te.Deal._around(model.header.rules, np.array([position["game"]]))
@@ -136,7 +136,7 @@ def test_stops_and_threads_change_nothing(tmp_path):
     assert agents.evaluate(f"{run.folder}/best,search=true,work=50", "greedy", deals=1).results
 
 
-def test_the_mimic_learns_last_and_changes_nothing_else(tmp_path):
+def test_the_opponent_model_learns_last_and_changes_nothing_else(tmp_path):
     alone, both = (
         agents.load(train(tmp_path / str(steps), {"total_steps": steps} | more)).model.weights
         for steps, more in (
@@ -155,17 +155,19 @@ def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
     assert [bool(row["value_loss"]) for row in rows[1:]] == [True, False, True, False, False, False]
 
 
-def test_the_mimics_lessons_are_gaps_that_the_shipped_mimic_predicts_better_than_the_policy():
-    model, lessons, minds = shipped_model("tablic", 2), blank_samples(30), np.zeros(1, SCRATCH)
-    minds["believes"] = 1
-    drill, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
-    task = nets, blank_game(TABLIC).copy(), 0, 30, drill, lessons, minds, workspace()
-    ask_search(*task, new_teacher(WEIGHTS["tablic"]))
-    pairs, errors = lessons.pairs[: lessons.tally["pairs"][0]], []
+def test_the_shipped_opponent_model_predicts_the_advantages_of_search_better_than_the_policy():
+    model, samples, scratch = shipped_model("tablic", 2), blank_samples(30), np.zeros(1, SCRATCH)
+    scratch["believes"] = 1
+    params, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
+    task = Context(nets, scratch, workspace()), blank_game(TABLIC).copy(), 0, params, samples
+    collect_expert_samples(*task, new_expert(WEIGHTS["tablic"]))
+    pairs, errors = samples.policy[: samples.stats["policy"][0]], []
     for weights in (under_prefix("mimic", model.weights), model.weights):
-        ratings = rate({name: tensor(values) for name, values in weights.items()}, pairs).numpy()
-        errors.append(np.square(ratings[:, 0] - ratings[:, 1] - pairs["gap"]).mean())
-    assert errors[0] < errors[1] < pairs["gap"].var()
+        q_values = q_values_of(
+            {name: tensor(values) for name, values in weights.items()}, pairs
+        ).numpy()
+        errors.append(np.square(q_values[:, 0] - q_values[:, 1] - pairs["advantage"]).mean())
+    assert errors[0] < errors[1] < pairs["advantage"].var()
 
 
 def test_it_learns(tmp_path):
