@@ -15,14 +15,14 @@ from distributed import LocalCluster
 import agents
 from agents.io.console import whole
 
-FIELD = ["search", "search,inference=false"]
+ENTRANTS = ["search", "search,inference=false"]
 HOST = "127.0.0.1"
 
 
 def seconds(decks: int, cluster: str | None = None) -> float:
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        agents.tournament(FIELD, out=folder, deals=decks, matches=0, jobs=2, cluster=cluster)
+        agents.tournament(ENTRANTS, out=folder, deals=decks, matches=0, jobs=2, cluster=cluster)
         return time.perf_counter() - started
 
 
@@ -56,7 +56,7 @@ def main() -> None:
         local.append(seconds(options.deals))
         one += on_a_cluster(1, options.deals, times=1)
 
-    print(f"{' against '.join(FIELD)}, {options.deals:,} decks")
+    print(f"{' against '.join(ENTRANTS)}, {options.deals:,} decks")
     for name, times in (("two local processes", local), ("two workers", two), ("one worker", one)):
         print(f"{name:20} {', '.join(f'{each:.1f} s' for each in times)}")
     on_local, on_two, on_one = map(statistics.median, (local, two, one))

@@ -19,12 +19,12 @@ from tablanette_env.cards import PACK
 from tablanette_env.descriptions import describe
 from tablanette_env.rules import batch_sizes
 
-from .hints import Option, option
-from .typed import Named, read_names, words_of
-from .words import pretty
+from .formatting import pretty
+from .hints import RatedMove, rate_move
+from .parsing import CardName, read_names, words_of
 
 FORMAT_VERSION = 1
-_GUESSES = 32  # at which of the unseen cards have been captured and forgotten
+_SAMPLES = 32  # of which unseen cards have been captured and forgotten
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Advice:
     seen: list[Card]
     assumptions: list[str]
     judge: str
-    moves: list[Option]  # the best first; a value is the margin of the points still to be won
+    moves: list[RatedMove]  # the best first; a value is the margin of the points still to be won
     agent_move: Move | None
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,18 +50,11 @@ class Position:
     """What the player has said, and the plainest reading of all the rest."""
 
     def __init__(
-        self,
-        rules: Rules,
-        hand: str,
-        table: str,
-        seen: str,
-        opponent_cards: int | None,
-        stock: int | None,
+        self, rules: Rules, typed: dict[str, str], opponent_cards: int | None, stock: int | None
     ) -> None:
+        """`typed` has the text of --hand, --table and --seen, by flag and in that order."""
         self.rules, self.assumptions = rules, list[str]()
-        self.hand, self.table, self.seen = self._read(
-            {"--hand": hand, "--table": table, "--seen": seen}
-        )
+        self.hand, self.table, self.seen = self._read(typed)
         self.unseen = [card for card in PACK if card not in {*self.hand, *self.table, *self.seen}]
         self._sizes, self._dealer = self._seating(opponent_cards)
         self._stock = self._stock_size(stock)
@@ -75,13 +68,13 @@ class Position:
             self.assumptions.append("The sides have captured equally many cards, and nobody last.")
         self.assumptions.append("The other players' earlier moves tell nothing of their hands.")
 
-    def view(self, guess: int) -> View:
-        """With one guess at the forgotten cards. The player has seat 0."""
-        cards = [self.unseen[n] for n in np.random.default_rng(guess).permutation(len(self.unseen))]
+    def view(self, seed: int) -> View:
+        """With one sample of the forgotten cards. The player has seat 0."""
+        cards = [self.unseen[n] for n in np.random.default_rng(seed).permutation(len(self.unseen))]
         hands = [self.hand, *([cards.pop() for _ in range(size)] for size in self._sizes)]
         stock, captured = cards[: self._stock], self.seen + cards[self._stock :]
         piles = [
-            captured[(side + guess) % self.rules.sides :: self.rules.sides]
+            captured[(side + seed) % self.rules.sides :: self.rules.sides]
             for side in range(self.rules.sides)
         ]
         deal = Deal.from_position(
@@ -101,11 +94,11 @@ class Position:
                     flag for flag in named for each in named[flag] if each == name
                 )
                 raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.")
-        free = [card for card in PACK if Named(card.rank, card) not in everything]
+        free = [card for card in PACK if CardName(card.rank, card) not in everything]
         free.sort(key=lambda card: card.kind)  # the 2♣ and the 10♦ come last
         given = []
 
-        def suited(name: Named) -> Card:
+        def suited(name: CardName) -> Card:
             if name.card is None:
                 given.append(
                     next(card for card in free if card.rank == name.rank and card not in given)
@@ -165,10 +158,8 @@ class Position:
 
 
 def advise(position: Position, model: ChampionModel | None, agent: Agent | None) -> Advice:
-    views = [
-        position.view(guess)
-        for guess in range(_GUESSES if position.forgotten else position.rules.sides)
-    ]
+    samples = _SAMPLES if position.forgotten else position.rules.sides
+    views = [position.view(seed) for seed in range(samples)]
     values: dict[Move, float] = collections.defaultdict(float)
     for key, view in enumerate(views):
         judge, each = appraise(view, model, worlds=4 * WORLDS // len(views), key=key)
@@ -182,7 +173,7 @@ def advise(position: Position, model: ChampionModel | None, agent: Agent | None)
         position.seen,
         position.assumptions,
         judge,
-        [option(views[0], move, value, position.unseen) for move, value in ranked],
+        [rate_move(views[0], move, value, position.unseen) for move, value in ranked],
         None if agent is None else _usual_choice(agent, views),
     )
 

@@ -16,8 +16,8 @@ from tablanette_env import Rules, TablanetteError
 from tablanette_env.seeds import read_seed
 
 from .advice import Position, advise
-from .cast import Cast
-from .sitting import Contest
+from .catalog import AgentCatalog
+from .session import LiveMatch
 from .terminal import play_in_terminal, print_advice
 
 DEFAULT_PORT = 8765
@@ -33,8 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _play(options: argparse.Namespace) -> None:
-    cast = Cast(options.agents, options.trust_code)
-    rules = _rules(options, cast)
+    catalog = AgentCatalog(options.agents, options.trust_code)
+    rules = _rules(options, catalog)
     seed = None if options.seed is None else read_seed(options.seed)
     records = None if options.no_records else user_path(options.records)
     if options.terminal:
@@ -44,34 +44,33 @@ def _play(options: argparse.Namespace) -> None:
             )
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")
-        names = (options.agents or cast.able(rules)[:1]) * (rules.players - 1)
-        play_in_terminal(Contest(rules, names[: rules.players - 1], cast, seed, records))
+        names = (options.agents or catalog.names_for(rules)[:1]) * (rules.players - 1)
+        play_in_terminal(LiveMatch(rules, names[: rules.players - 1], catalog, seed, records))
     else:
         from .web.server import serve
 
-        serve(cast, rules, seed, records, options.port, opens=not options.no_browser)
+        serve(catalog, rules, seed, records, options.port, opens=not options.no_browser)
 
 
 def _advise(options: argparse.Namespace) -> None:
     if options.json:
         check_json_target(user_path(options.json))
-    cast = Cast([options.agent] if options.agent else [], options.trust_code)
-    rules = _rules(options, cast)
-    hand, table, seen = map(" ".join, (options.hand, options.table, options.seen))
-    position = Position(rules, hand, table, seen, options.opponent_cards, options.stock)
-    agent = cast.instance(options.agent, rules) if options.agent else None
+    catalog = AgentCatalog([options.agent] if options.agent else [], options.trust_code)
+    rules = _rules(options, catalog)
+    typed = {f"--{name}": " ".join(getattr(options, name)) for name in ("hand", "table", "seen")}
+    position = Position(rules, typed, options.opponent_cards, options.stock)
+    agent = catalog.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
-    advice = advise(position, cast.model(rules), agent)
+    advice = advise(position, catalog.model(rules), agent)
     print_advice(advice, options.agent)
     if options.json:
         write_json(options.json, advice.to_dict())
 
 
-def _rules(options: argparse.Namespace, cast: Cast) -> Rules:
-    return choose_rules(
-        cast.named_agents, options.game, options.players, read_house_rules(options.rule)
-    )
+def _rules(options: argparse.Namespace, catalog: AgentCatalog) -> Rules:
+    house_rules = read_house_rules(options.rule)
+    return choose_rules(catalog.named_agents, options.game, options.players, house_rules)
 
 
 def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:

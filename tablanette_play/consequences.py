@@ -10,7 +10,7 @@ from tablanette_env import Card, Deal, Move, View
 from tablanette_env.cards import PACK, in_order
 from tablanette_env.rules import points_of
 
-from .words import a_sweep, one_of, percent, pretty, sweep_name
+from .formatting import a_sweep, one_of, percent, pretty, sweep_name
 
 
 @dataclasses.dataclass(frozen=True)

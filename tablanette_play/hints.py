@@ -11,7 +11,7 @@ from .consequences import consequences
 
 
 @dataclasses.dataclass(frozen=True)
-class Option:
+class RatedMove:
     card: Card
     captured: tuple[Card, ...]
     value: float  # the expected margin
@@ -26,41 +26,41 @@ class Option:
 @dataclasses.dataclass(frozen=True)
 class Hint:
     judge: str
-    moves: list[Option]  # the best first
+    moves: list[RatedMove]  # the best first
 
 
 @dataclasses.dataclass(frozen=True)
-class Verdict:
+class MoveReview:
     """One move of a finished deal, as judged from what its player could see."""
 
     number: int  # in the deal, from 1
     hand: tuple[Card, ...]
     table: tuple[Card, ...]
-    played: Option
-    best: Option
+    played: RatedMove
+    best: RatedMove
     lost: float
     judge: str
 
 
-def option(view: View, move: Move, value: float, unseen: Sequence[Card]) -> Option:
-    return Option(move.card, move.captured, value, **vars(consequences(view, move, unseen)))
+def rate_move(view: View, move: Move, value: float, unseen: Sequence[Card]) -> RatedMove:
+    return RatedMove(move.card, move.captured, value, **vars(consequences(view, move, unseen)))
 
 
 def hint(view: View, model: ChampionModel | None) -> Hint:
     judge, values = appraise(view, model)
-    return Hint(judge, [option(view, *each, view.unseen) for each in values.items()])
+    return Hint(judge, [rate_move(view, *each, view.unseen) for each in values.items()])
 
 
 def review(
     start: Deal, moves: Sequence[Move], seat: int, model: ChampionModel | None
-) -> Iterator[Verdict]:
+) -> Iterator[MoveReview]:
     deal = start.copy()
     for number, move in enumerate(moves, 1):
         if deal.to_move == seat:
             view = deal.view(seat)
             judge, values = appraise(view, model, also=move)
             top = max(values, key=lambda each: (values[each], each == move))
-            played, best = (option(view, each, values[each], view.unseen) for each in (move, top))
+            played, best = (rate_move(view, m, values[m], view.unseen) for m in (move, top))
             lost = best.value - played.value
-            yield Verdict(number, view.hand, view.table, played, best, lost, judge)
+            yield MoveReview(number, view.hand, view.table, played, best, lost, judge)
         deal.play(move)

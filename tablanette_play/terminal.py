@@ -7,11 +7,11 @@ from agents.io.text import counted
 from tablanette_env import TablanetteError
 
 from .advice import Advice
-from .hints import Option, Verdict
-from .scoresheet import score_sheet, seat_names, side_names
-from .sitting import YOU, AgentFailedError, Contest
-from .typed import read_move
-from .words import a_sweep, percent, pretty, pretty_move
+from .formatting import a_sweep, percent, pretty, pretty_move
+from .hints import MoveReview, RatedMove, hint
+from .parsing import read_move
+from .scoresheet import score_sheet
+from .session import YOU, AgentFailedError, LiveMatch
 
 _HELP = """Type a move: "K takes A 3", "J takes all" or "5 trails". A suit is needed only where it
 matters, as in "10D". Or type: hint, undo, unseen, help or quit."""
@@ -20,45 +20,41 @@ _MOST_SHOWN = 12
 _SMALLEST_LOSS = 0.1  # points; less is within the judge's own noise
 
 
-class _QuitError(Exception):
-    pass
-
-
-def play_in_terminal(contest: Contest) -> None:
-    print(f"{contest.rules}, to {contest.rules.target:g}.\n{_HELP}")
+def play_in_terminal(match: LiveMatch) -> None:
+    print(f"{match.rules}, to {match.rules.target:g}.\n{_HELP}")
     try:
         while True:
-            _play_deal(contest)
-            _print_sheet(contest)
-            _after_deal(contest)
-            if contest.is_over:
+            _play_deal(match)
+            _print_sheet(match)
+            _after_deal(match)
+            if match.is_over:
                 break
-            contest.next_deal()
-    except (_QuitError, EOFError):
+            match.next_deal()
+    except EOFError:
         print()
-    if contest.records and contest.records.exists():
-        print(f"The finished deals are in {contest.records}.")
+    if match.records and match.records.exists():
+        print(f"The finished deals are in {match.records}.")
 
 
-def _play_deal(contest: Contest) -> None:
-    print(f"\nDeal {contest.deal_number}. The dealer: {seat_names(contest)[contest.deal.dealer]}.")
-    if jacks := contest.deal.buried_jacks:
+def _play_deal(match: LiveMatch) -> None:
+    print(f"\nDeal {match.deal_number}. The dealer: {match.seat_names[match.deal.dealer]}.")
+    if jacks := match.deal.buried_jacks:
         print(f"Buried for the dealer's last batch: {pretty(jacks)}")
-    while not contest.deal.is_over:
-        if contest.deal.to_move == YOU:
-            _take_turn(contest)
+    while not match.deal.is_over:
+        if match.deal.to_move == YOU:
+            _take_turn(match)
             continue
         try:
-            contest.advance()
+            match.advance()
         except AgentFailedError as error:
             traceback.print_exception(error.__cause__)
             raise
-        _print_last_move(contest)
+        _print_last_move(match)
 
 
-def _take_turn(contest: Contest) -> None:
-    view = contest.view_of_mover()
-    scores = ", ".join(f"{n} {s}" for n, s in zip(side_names(contest), view.scores, strict=True))
+def _take_turn(match: LiveMatch) -> None:
+    view = match.view_of_mover()
+    scores = ", ".join(f"{n} {s}" for n, s in zip(match.side_names, view.scores, strict=True))
     print(f"\n  Points: {scores}. Stock: {view.stock_size}.")
     print(f"  Table:  {pretty(view.table) or 'empty'}\n  Hand:   {pretty(view.hand)}")
     while True:
@@ -69,13 +65,13 @@ def _take_turn(contest: Contest) -> None:
             elif text == "unseen":
                 print(pretty(view.unseen) or "Every card has been seen.")
             elif text == "hint":
-                print_options(contest.hint().moves)
+                print_options(hint(view, match.model).moves)
             elif text == "undo":
-                contest.undo()
+                match.undo()
                 return
             else:
-                contest.play(read_move(text, view))
-                _print_last_move(contest)
+                match.play(read_move(text, view))
+                _print_last_move(match)
                 return
         except TablanetteError as error:
             print(error)
@@ -84,45 +80,45 @@ def _take_turn(contest: Contest) -> None:
 def _ask(prompt: str) -> str:
     text = input(prompt).lstrip("\ufeff").strip().lower()
     if text in _QUIT:
-        raise _QuitError
+        raise EOFError  # as for Ctrl-D
     return text
 
 
-def _print_last_move(contest: Contest) -> None:
-    seat, move, sweep = contest.log[-1]
-    cheer = f", for {a_sweep(contest.rules, sweep)}!" if sweep else ""
-    print(f"{seat_names(contest)[seat]}: {pretty_move(move)}{cheer}")
+def _print_last_move(match: LiveMatch) -> None:
+    seat, move, sweep = match.log[-1]
+    cheer = f", for {a_sweep(match.rules, sweep)}!" if sweep else ""
+    print(f"{match.seat_names[seat]}: {pretty_move(move)}{cheer}")
 
 
-def _print_sheet(contest: Contest) -> None:
-    sheet = score_sheet(contest)
+def _print_sheet(match: LiveMatch) -> None:
+    sheet = score_sheet(match)
     width = max(len(label) for label, _ in sheet.rows)
     print()
     rows: list[tuple[str, Sequence[object]]] = [("", sheet.sides), *sheet.rows]
     for label, cells in rows:
         columns = zip(cells, sheet.sides, strict=True)
         print(f"  {label:<{width}}" + "".join(f"{c:>{max(len(s), 4) + 3}}" for c, s in columns))
-    for note in [*sheet.notes, *filter(None, [contest.notice])]:
+    for note in [*sheet.notes, *filter(None, [match.notice])]:
         print(note)
 
 
-def _after_deal(contest: Contest) -> None:
-    onward = "to leave" if contest.is_over else "for the next deal"
+def _after_deal(match: LiveMatch) -> None:
+    onward = "to leave" if match.is_over else "for the next deal"
     while text := _ask(f"\nPress Enter {onward}, or type review or quit: "):
         if text == "review":
-            _print_review(contest.review(contest.deal_number, YOU))
+            _print_review(match.review(match.deal_number, YOU))
 
 
-def _print_review(verdicts: Sequence[Verdict]) -> None:
-    for each in verdicts:
+def _print_review(reviews: Sequence[MoveReview]) -> None:
+    for each in reviews:
         line = f"{each.number:>3}  {pretty_move(each.played.move):<28} {each.played.value:+6.1f}"
         if each.lost >= _SMALLEST_LOSS:
             line += f"  lost {each.lost:.1f}; best: {pretty_move(each.best.move)}"
         print(line)
-    print(f"Points lost in all: {sum(each.lost for each in verdicts):.1f}")
+    print(f"Points lost in all: {sum(each.lost for each in reviews):.1f}")
 
 
-def print_options(options: Sequence[Option]) -> None:
+def print_options(options: Sequence[RatedMove]) -> None:
     shown = options[:_MOST_SHOWN]
     width = max(len(pretty_move(each.move)) for each in shown)
     print(f"    {'Move':<{width}}   Value  Sweep risk")

@@ -1,6 +1,7 @@
-"""A block: a run of decks between two entrants, the unit that is played, stored and reused."""
+"""Plays a block: consecutive decks between two entrants, the unit of work that is cached."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from tablanette_env.rules import batch_sizes
 
 from ..io.tensor_file import Tensors
 from ..players.search.endgame import points_lost
-from .faults import Forfeit
-from .mirror import Mirror, first_seed
+from .faults import Fault, Forfeit
+from .mirror import MirroredGames, first_seed
 
 SOLVED_DECKS = 100  # the first decks of a two-player pairing, whose last batches the solver checks
 
@@ -30,7 +31,7 @@ class Block:
     whole_match: bool = False
 
 
-class Setting(NamedTuple):
+class ArenaConfig(NamedTuple):
     """What all the blocks of a tournament share."""
 
     rules: Rules
@@ -41,9 +42,9 @@ class Setting(NamedTuple):
 
 
 def play_block(
-    setting: Setting, block: Block, agent: Agent, opponent: Agent
-) -> tuple[Tensors, list[Forfeit]]:
-    """Arrays with a row for each game, deck by deck, and the forfeits. With any, no arrays.
+    config: ArenaConfig, block: Block, agent: Agent, opponent: Agent
+) -> tuple[Tensors, list[Fault]]:
+    """Arrays with a row for each game, deck by deck, and the faults. With any, no arrays.
 
     Arrays by side list the agent's side first. For deals:
 
@@ -54,39 +55,35 @@ def play_block(
 
     For matches, only `won`: (games, sides) bool. Both have `seconds` and `moves`, (2,) by entrant.
     """
-    rules = setting.rules
-    seed = first_seed(setting.seed, setting.decks, block.whole_match)
-    mirror = Mirror(rules, agent, opponent, seed, block.whole_match)
-    parts, forfeits = [], []
-    for numbers in mirror.rounds(block.first, block.decks):
-        lineup = mirror.begin(numbers)
+    seed = first_seed(config.seed, config.decks, block.whole_match)
+    mirror = MirroredGames(config.rules, agent, opponent, seed, block.whole_match)
+    parts, faults = [], list[Fault]()
+    for numbers, lineup in mirror.rounds(block.first, block.decks):
         start = lineup.games._games.copy()
-        forfeits += _play_on(lineup, setting.keep_going)
-        if forfeits and not setting.keep_going:
+        faults += _play_to_the_end(lineup, config.keep_going)
+        if not faults:
+            parts.append(_game_arrays(lineup, start, numbers))
+        elif not config.keep_going:
             break
-        if not forfeits:
-            parts.append(_describe(lineup, start, numbers))
-    if forfeits:
-        return {}, forfeits
+    if faults:
+        return {}, faults
     arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return arrays | {"seconds": mirror.seconds, "moves": mirror.moves}, []
 
 
-def _play_on(lineup: Lineup, keep_going: bool) -> list[Forfeit]:
+def _play_to_the_end(lineup: Lineup, keep_going: bool) -> Iterator[Fault]:
     """Play every game to its end, or to a forfeit, which ends that game alone."""
-    forfeits: list[Forfeit] = []
     while True:
         try:
-            lineup.advance()
-            return forfeits
+            return lineup.advance()
         except Forfeit as forfeit:
-            forfeits.append(forfeit)
-            if not keep_going or lineup.asked is None:
-                return forfeits
-            lineup.abandon(lineup.asked)
+            yield forfeit.fault
+        if not keep_going or lineup.asked is None:
+            return
+        lineup.abandon(lineup.asked)
 
 
-def _describe(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
+def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     games, sides = lineup.games, lineup.games.rules.sides
     decks, own = np.divmod(numbers, sides)
     order = (own[:, None] + np.arange(sides)) % sides

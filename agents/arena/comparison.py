@@ -1,4 +1,4 @@
-"""Answers "is A better than B?" with as few decks as the answer needs."""
+"""Answers "is A better than B?" with a sequential test, on as few decks as it needs."""
 
 import contextlib
 import dataclasses
@@ -12,16 +12,14 @@ from tablanette_env.descriptions import describe
 from tablanette_env.errors import positive_number, whole_number
 from tablanette_env.printing import printable
 
-from ..io.files import full_disk_explained, locked, user_path
 from ..io.results import StoredResult
 from ..io.text import counted
 from ..players.loading import AgentLike
-from ..stats.sequential import BETTER, NOT_BETTER, UNDECIDED, Evidence, SequentialTest
+from ..stats.sequential import BETTER, NOT_BETTER, UNDECIDED, SequentialTest
 from .evaluation import MAX_DECKS
 from .pairings import deck_margins
-from .preparation import DEFAULT_TIME_LIMIT, progress_bar, read_jobs, set_up
-from .schedule import Schedule, blocks_of, pairs_to_play
-from .store import AFTER_A_FULL_DISK, Store, require_arena_folder
+from .scheduler import DEFAULT_TIME_LIMIT, Scheduler, blocks_of, pairs_to_play, read_jobs, set_up
+from .store import arena_folder, open_store
 
 DEFAULT_CAP = 20_000
 
@@ -88,46 +86,42 @@ def compare(
     "not better" for one whose margin is `min_margin` or more is at most `beta`. With `out`, blocks
     are kept and reused as in `tournament`, which also describes the other arguments.
     """
-    test = SequentialTest(
-        positive_number("min_margin", min_margin), _rate("alpha", alpha), _rate("beta", beta)
-    )
+    min_margin = positive_number("min_margin", min_margin)
+    alpha, beta = _rate("alpha", alpha), _rate("beta", beta)
     cap, jobs = whole_number("The cap on decks", max_deals, 1, MAX_DECKS), read_jobs(jobs)
-    folder = None if out is None else user_path(out)
-    if folder is not None:
-        require_arena_folder(folder)
-    setting, field = set_up([agent, opponent], game, players, rules, seed, decks, False, time_limit)
+    folder, specs = None if out is None else arena_folder(out), [agent, opponent]
+    config, entrants = set_up(specs, game, players, rules, seed, decks, False, time_limit)
 
-    pair = pairs_to_play(field, setting.rules)[0]  # with two sides, perhaps the other way round
-    evidence, early = Evidence(test, describe(setting.rules.game).highest_score, cap), {}
+    # With two sides, the pair is perhaps the other way round.
+    blocks = blocks_of(entrants, pairs_to_play(entrants, config.rules)[:1], cap)
+    test = SequentialTest(min_margin, alpha, beta, describe(config.rules.game).highest_score, cap)
+    early = {}
     with contextlib.ExitStack() as stack:
-        store = None
-        if folder is not None:
-            stack.enter_context(full_disk_explained(folder, lambda: AFTER_A_FULL_DISK))
-            stack.enter_context(locked(folder, "holding a tournament"))
-            store = Store(folder, setting, field)
-        bar = stack.enter_context(progress_bar(cap, progress))
-        finished = Schedule(setting, field, store, jobs).run(blocks_of(field, *pair, cap), bar)
+        store = stack.enter_context(open_store(folder, config, entrants)) if folder else None
+        finished = Scheduler(config, entrants, store).run(blocks, cap, jobs, progress)
         for block, arrays in stack.enter_context(contextlib.closing(finished)):
             # In the order of the decks, or quick blocks would have more say than slow ones
             early[block.first] = deck_margins(arrays) * (1 if block.agent == 0 else -1)
-            while evidence.verdict == UNDECIDED and evidence.decks in early:
-                evidence.add(early.pop(evidence.decks))
-            if evidence.verdict != UNDECIDED:
+            while test.verdict == UNDECIDED and test.decks in early:
+                test.add(early.pop(test.decks))
+            if test.verdict != UNDECIDED:
                 break
 
     return Comparison(
         package_version=tablanette_env.__version__,
-        rules=setting.rules,
-        seed=setting.seed,
-        decks=setting.decks,
-        agents={entrant.name: entrant.described for entrant in field},
-        agent=field[0].name,
-        opponent=field[1].name,
+        rules=config.rules,
+        seed=config.seed,
+        decks=config.decks,
+        agents={entrant.name: entrant.described for entrant in entrants},
+        agent=entrants[0].name,
+        opponent=entrants[1].name,
+        min_margin=min_margin,
+        alpha=alpha,
+        beta=beta,
         max_deals=cap,
-        verdict=evidence.verdict,
-        deals=evidence.decks,
-        mean_so_far=evidence.total / evidence.decks,
-        **test._asdict(),
+        verdict=test.verdict,
+        deals=test.decks,
+        mean_so_far=test.total / test.decks,
     )
 
 

@@ -16,7 +16,7 @@ from tablanette_env.rules import read_game, read_rules
 
 from ..players.champion.players import Champion, ChampionNet
 from ..players.identity import identify, training_of
-from ..players.loading import AgentLike, check_rules, load, parse_spec
+from ..players.loading import AgentLike, check_rules, parse_spec
 from ..players.search.endgame import WithEndgame, solve, without_endgame
 
 
@@ -25,14 +25,10 @@ class Entrant(NamedTuple):
 
     name: str
     source: str | bytes  # a description for `load`, or the pickled object
-    key: str | None  # equal for agents that play alike; None if nothing vouches for that
+    key: str | None  # equal for agents that play alike; None if it has no version to tell by
     described: dict[str, Any]
-    is_own: bool  # it runs the user's code
+    is_user_code: bool
     is_batched: bool
-
-    @property
-    def is_counter(self) -> bool:
-        return self.key == identify(load("counter")).key
 
 
 def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
@@ -45,21 +41,21 @@ def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
         raise TablanetteError(
             f"{name} cannot be sent to a worker process ({error}). Name it as module:Class."
         ) from error
-    key, is_own = identity.key, identity.kind == "own"
-    if key is not None and is_own and identity.weights_sha256 is None:
-        key += _making_of(source)
-    return Entrant(name, source, key, describe_agent(agent), is_own, acts_on_batches(agent))
+    key, is_user_code = identity.key, identity.kind == "own"
+    if key is not None and is_user_code and identity.weights_sha256 is None:
+        key += _state_fingerprint(source)
+    return Entrant(name, source, key, describe_agent(agent), is_user_code, acts_on_batches(agent))
 
 
-def _making_of(source: str | bytes) -> str:
+def _state_fingerprint(source: str | bytes) -> str:
     """What tells apart agents of one class and version: their arguments, or their attributes."""
     if isinstance(source, str):
         return json.dumps(parse_spec(source), sort_keys=True)
-    twin = without_endgame(pickle.loads(source))
-    if hasattr(twin, "reset"):
-        twin.reset(0)  # or its luck so far would make it look new each time
-    state = twin.__getstate__()
-    if isinstance(twin, SeededAgent) and isinstance(state, dict):  # as stored blocks know it
+    clone = without_endgame(pickle.loads(source))
+    if hasattr(clone, "reset"):
+        clone.reset(0)  # or its generator's state would make it look new each time
+    state = clone.__getstate__()
+    if isinstance(clone, SeededAgent) and isinstance(state, dict):  # as stored blocks know it
         state = {"_luck" if key == "_rng" else key: value for key, value in state.items()}
     return hashlib.sha256(cloudpickle.dumps(state)).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Evaluates one agent against others."""
+"""Evaluates one agent against others on mirrored deals, in this process."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from ..players.loading import AgentLike, load
 from ..stats.intervals import match_record, mean_interval
 from .entrants import choose_rules, describe_agent, name_entrants, warm_up
 from .faults import reporting_faults
-from .mirror import Played, can_be_copied, first_seed, play_mirrored, read_decks
+from .mirror import MirroredResults, can_be_copied, first_seed, play_mirrored, read_decks
 from .results import Evaluation, Result, Timing
 
 DEFAULT_DEALS = 2000
@@ -48,8 +48,7 @@ def evaluate(
     """
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     matches = whole_number("matches", matches, 0, MAX_DECKS)
-    seed = whole_number("seed", seed, 0)
-    decks = read_decks(decks)
+    seed, decks = whole_number("seed", seed, 0), read_decks(decks)
     if opponents is None:
         opponents = BOT_NAMES
     elif isinstance(opponents, str) or not isinstance(opponents, Sequence):
@@ -88,7 +87,7 @@ def evaluate(
     return Evaluation(tablanette_env.__version__, chosen, seed, decks, described, results, timings)
 
 
-def _result(agent: str, opponent: str, played: Played) -> Result:
+def _result(agent: str, opponent: str, played: MirroredResults) -> Result:
     margins = (played.points - played.other_points).mean(axis=1, dtype=np.float64)
     return Result(
         agent=agent,

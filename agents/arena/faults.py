@@ -1,4 +1,4 @@
-"""An entrant's failure, and how to bring it back."""
+"""Reports an entrant's failure, with its traceback and code that reproduces it."""
 
 import contextlib
 import traceback
@@ -13,7 +13,7 @@ from tablanette_env.lineup import AgentCall, Lineup, acts_on_batches, failed_cal
 from .records import deck_for
 
 NO_SEED = -1
-_WATCH = f"{__package__}.watch"
+_WATCHDOG = f"{__package__}.watchdog"
 
 
 class Fault(NamedTuple):
@@ -83,7 +83,7 @@ def own_frames(error: BaseException) -> TracebackType | None:
     """The traceback from where the lineup called the agent."""
     frames, own = error.__traceback__, error.__traceback__
     while frames:
-        if frames.tb_frame.f_globals.get("__name__") in (Lineup.__module__, _WATCH):
+        if frames.tb_frame.f_globals.get("__name__") in (Lineup.__module__, _WATCHDOG):
             own = frames.tb_next
         frames = frames.tb_next
     return own
@@ -102,11 +102,11 @@ def explain(fault: Fault) -> str:
 
 
 def _reproduction(view: View, seed: int) -> list[str]:
-    # Any way of playing a guess at the hidden cards to its end tells which deck deals that guess.
-    world, bot = view.sample_deal(0), Bot("greedy", seed=0)
-    while (mover := world.to_move) is not None:
-        world.play(bot.choose(world.view(mover)))
-    played = [move.card for move in world.moves]
+    # Playing a determinization to its end, in any way, tells which deck deals it.
+    deal, bot = view.sample_deal(0), Bot("greedy", seed=0)
+    while (mover := deal.to_move) is not None:
+        deal.play(bot.choose(deal.view(mover)))
+    played = [move.card for move in deal.moves]
     deck = " ".join(deck_for(view.rules, view.opening_table, view.buried_jacks, played))
     seat = (view.seat - view.dealer - 1) % view.rules.players  # in a deal that seat 0 leads
 

@@ -1,4 +1,4 @@
-"""Plays two entrants on the same decks, once from each side."""
+"""Plays mirrored (duplicate) deals: two entrants meet on each deck once from each side."""
 
 import warnings
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def first_seed(seed: int, decks: str, whole_match: bool) -> int:
     return derive_seed(seed, f"{decks} matches" if whole_match else decks)
 
 
-class Mirror:
+class MirroredGames:
     """Game n is the deck of `Deal(rules, seed + n // sides)`, with the agent on side `n % sides`.
 
     An entrant fills every seat of its sides. A game's play depends on its number alone, and not
@@ -43,24 +43,20 @@ class Mirror:
         self._lineup: Lineup | None = None
         self.seconds, self.moves = np.zeros(2), np.zeros(2)  # by entrant, in finished rounds
 
-    def rounds(self, first_deck: int, decks: int) -> Iterator[Array]:
-        """The numbers of games to play together. Pass each to `begin`, and then `advance` that."""
+    def rounds(self, first_deck: int, decks: int) -> Iterator[tuple[Array, Lineup]]:
+        """The numbers of the games to play together, and their lineup for the caller to advance."""
         sides, at_once = self._rules.sides, self._games_at_once()
-        end = (first_deck + decks) * sides
+        end, deal_length = (first_deck + decks) * sides, describe(self._rules.game).deal_length
         for first in range(first_deck * sides, end, at_once):
-            yield np.arange(first, min(first + at_once, end))
-            if (lineup := self._lineup) is not None:
-                deals = lineup.games.deal_number.sum() + len(lineup.games)
-                self.moves += (
-                    deals
-                    * describe(self._rules.game).deal_length
-                    * np.array([1, sides - 1])
-                    / sides
-                )
-                self.seconds += lineup.seconds
-                lineup.seconds = [0.0, 0.0]
+            numbers = np.arange(first, min(first + at_once, end))
+            lineup = self._deal(numbers)
+            yield numbers, lineup
+            deals = lineup.games.deal_number.sum() + len(lineup.games)
+            self.moves += deals * deal_length * np.array([1, sides - 1]) / sides
+            self.seconds += lineup.seconds
+            lineup.seconds = [0.0, 0.0]
 
-    def begin(self, numbers: Array) -> Lineup:
+    def _deal(self, numbers: Array) -> Lineup:
         rules, lineup = self._rules, self._lineup
         if lineup is None or len(lineup.games) != len(numbers):
             games = Games(rules, len(numbers), seed=0)
@@ -100,31 +96,29 @@ def can_be_copied(agent: Agent) -> bool:
     return True
 
 
-class Played(NamedTuple):
+class MirroredResults(NamedTuple):
     """Arrays are (decks, sides), by the side that the agent had. `other_*` average the rest."""
 
+    seconds_per_move: list[float]  # the agent's and the opponent's
     points: Array
     other_points: Array
     sweeps: Array
     other_sweeps: Array
     won: Array
     abandoned: Array  # a match that nobody won
-    seconds_per_move: tuple[float, float]  # the agent's and the opponent's
 
 
 def play_mirrored(
     rules: Rules, agent: Agent, opponent: Agent, decks: int, seed: int, whole_match: bool = False
-) -> Played:
+) -> MirroredResults:
     """Play decks 0 to `decks` - 1 in this process."""
-    mirror = Mirror(rules, agent, opponent, seed, whole_match)
+    mirror = MirroredGames(rules, agent, opponent, seed, whole_match)
     columns = np.empty((6, decks * rules.sides), dtype=np.float32)
-    for numbers in mirror.rounds(0, decks):
-        lineup = mirror.begin(numbers)
+    for numbers, lineup in mirror.rounds(0, decks):
         lineup.advance()
         columns[:, numbers] = _outcomes(lineup, numbers % rules.sides)
-    own_time, other_time = (mirror.seconds / mirror.moves).tolist()
-    points, others, sweeps, other_sweeps, won, abandoned = columns.reshape(6, decks, rules.sides)
-    return Played(points, others, sweeps, other_sweeps, won, abandoned, (own_time, other_time))
+    seconds_per_move = (mirror.seconds / mirror.moves).tolist()
+    return MirroredResults(seconds_per_move, *columns.reshape(6, decks, rules.sides))
 
 
 def _outcomes(lineup: Lineup, sides: Array) -> list[Array]:

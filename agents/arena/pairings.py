@@ -14,10 +14,12 @@ from ..io.tensor_file import Tensors
 from ..stats.intervals import Interval, match_record, mean_interval
 from .blocks import Block
 
+Pair = tuple[int, int]  # the agent and the opponent, as indices into the entrants
+
 
 @dataclasses.dataclass(frozen=True)
 class Pairing:
-    """`agent` against `opponent`. Figures are per deal, and are None if the pairing is invalid.
+    """`agent` against `opponent`. Metrics are per deal, and are None if the pairing is invalid.
 
     `card_points`, `sweep_points` and `cards_bonus` are margins that sum to `margin`. So do
     `by_batch` and `cards_bonus`, and `by_seat` averages to it.
@@ -58,7 +60,7 @@ def _margin(by_side: Array) -> Array:
     return by_side[:, 0] - by_side[:, 1:].mean(axis=1)
 
 
-def from_the_other_side(rules: Rules, arrays: Tensors) -> Tensors:
+def swap_sides(rules: Rules, arrays: Tensors) -> Tensors:
     """A block between two sides, as if the opponent had been the agent."""
     parts = describe(rules.game).score_parts
     names = arrays.keys() & {"won", "points", "sweeps", "by_batch", "lost", *parts}
@@ -66,7 +68,7 @@ def from_the_other_side(rules: Rules, arrays: Tensors) -> Tensors:
     return swapped | {name: arrays[name][::-1] for name in ("seconds", "moves")}
 
 
-class Ledger:
+class PairingTotals:
     """One pairing's sums. They are of halves and whole numbers, so their order cannot matter."""
 
     def __init__(self, rules: Rules, deals: int, matches: int) -> None:

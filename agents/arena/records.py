@@ -1,9 +1,9 @@
 """Game records: a deal on each line of a JSON Lines file, which replays to the same score."""
 
-import codecs
 import dataclasses
 import json
 import os
+import string
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
@@ -55,8 +55,9 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     path = path / RECORDS_FILE if (path := user_path(path)).is_dir() else path
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
+            is_blank = not line.decode("utf-8-sig", "replace").strip(string.whitespace)
             try:
-                if len(line) > MAX_LINE or line.removeprefix(codecs.BOM_UTF8).strip():
+                if len(line) > MAX_LINE or not is_blank:
                     yield read_record(line)
             except TablanetteError as error:
                 raise TablanetteError(f"{path}, line {number}: {error}") from None

@@ -18,7 +18,7 @@ from ..io.html import render
 from ..io.results import RESULTS_FILE
 from .blocks import SOLVED_DECKS
 from .records import RECORDS_FILE
-from .standings import Standing, Tournament, ladder_rows, method, notes
+from .standings import Standing, Tournament, describe_setup, ladder_rows, notes
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -40,8 +40,8 @@ def set_aside_other_records(result: Tournament, folder: Path) -> None:
 
 def _pairings_of(result: Tournament) -> set[object]:
     """The margin tells of an agent that has changed under the same name."""
-    setting = result.rules, result.seed, result.decks, result.deals
-    return {(*setting, p.agent, p.opponent, p.margin) for p in result.results if p.valid}
+    config = result.rules, result.seed, result.decks, result.deals
+    return {(*config, p.agent, p.opponent, p.margin) for p in result.results if p.valid}
 
 
 def write_report(result: Tournament, folder: Path) -> None:
@@ -55,7 +55,7 @@ def _page(result: Tournament) -> bytes:
     return render(
         "arena/report.html",
         result=result,
-        method=method(result),
+        setup=describe_setup(result),
         notes=notes(result),
         ladder=ladder_rows(result),
         bars=_bars(result.ladder),

@@ -18,7 +18,7 @@ from .results import ABANDONED_NOTE
 
 @dataclasses.dataclass(frozen=True)
 class Standing:
-    """One entrant. Apart from the rating, figures are means over its valid pairings."""
+    """One entrant. Apart from the rating, metrics are means over its valid pairings."""
 
     name: str
     rating: float | None  # points per deal above the anchor; None with no valid pairing
@@ -40,13 +40,14 @@ class Standing:
 
 
 def make_standing(
-    name: str, rating: tuple[float, Interval | None] | None, forfeits: int, own: list[Pairing]
+    name: str, rating: tuple[float, Interval | None] | None, own: list[Pairing]
 ) -> Standing:
     means = {}
     for field in dataclasses.fields(Standing)[4:-1]:
         values = [value for p in own if (value := getattr(p, field.name)) is not None]
         means[field.name] = np.mean(values, axis=0).tolist() if values else None
     value, interval = rating or (None, None)
+    forfeits = sum(pairing.forfeits for pairing in own)
     abandoned = sum(pairing.matches_abandoned for pairing in own)
     return Standing(name, value, interval, forfeits, **means, matches_abandoned=abandoned)
 
@@ -81,11 +82,11 @@ class Tournament(StoredResult):
     _kind = "tournament"
 
     def __repr__(self) -> str:
-        lines = [method(self), "", *aligned(ladder_rows(self)), "", *notes(self)]
+        lines = [describe_setup(self), "", *aligned(ladder_rows(self)), "", *notes(self)]
         return printable("\n".join(lines))
 
 
-def method(result: Tournament) -> str:
+def describe_setup(result: Tournament) -> str:
     played = counted(result.deals, f"{result.decks} deck")
     if result.matches:
         played += f" and {counted(result.matches, 'match')}"

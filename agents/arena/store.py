@@ -1,21 +1,21 @@
-"""Keeps finished blocks in a folder, under names that say exactly what was played."""
+"""Caches finished blocks in a folder, under a hash of exactly what was played."""
 
+import contextlib
 import dataclasses
-import hashlib
-import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pydantic
 
 from tablanette_env import TablanetteError
 
-from ..io.files import LOCK
+from ..io.files import LOCK, full_disk_explained, hash_of, locked, user_path
 from ..io.tensor_file import Tensors, read_tensors, write_tensors
-from .blocks import Block, Setting
+from .blocks import ArenaConfig, Block
 from .entrants import Entrant
 
 BLOCK_VERSION = 1
-AFTER_A_FULL_DISK = "Finished blocks are kept. Free some space, and run the same command again."
 
 
 class BlockHeader(pydantic.BaseModel):
@@ -24,23 +24,34 @@ class BlockHeader(pydantic.BaseModel):
     decks: int
 
 
-def require_arena_folder(folder: Path) -> None:
+def arena_folder(out: str | os.PathLike[str]) -> Path:
     """Reports are written again each time, so the folder must not hold anything else."""
+    folder = user_path(out)
     others = {path.name for path in folder.glob("*")} - {LOCK}
     if folder.is_file() or (others and not (folder / "blocks").is_dir()):
         raise TablanetteError(f"{folder} is neither empty nor an arena's. Choose another --out.")
+    return folder
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, config: ArenaConfig, entrants: list[Entrant]) -> Iterator["Store"]:
+    """Holds the folder's lock, and explains a full disk."""
+    advice = "Finished blocks are kept. Free some space, and run the same command again."
+    with full_disk_explained(folder, lambda: advice), locked(folder, "holding a tournament"):
+        yield Store(folder, config, entrants)
 
 
 class Store:
-    """A block is found again only if both entrants have a key, which vouches for their play."""
+    """A block is found again only if both entrants have a key, which identifies how they play."""
 
-    def __init__(self, folder: Path, setting: Setting, entrants: list[Entrant]) -> None:
-        self._folder, self._setting, self._entrants = folder / "blocks", setting, entrants
+    def __init__(self, folder: Path, config: ArenaConfig, entrants: list[Entrant]) -> None:
+        self._folder, self._config, self._entrants = folder / "blocks", config, entrants
         self._folder.mkdir(exist_ok=True)
 
     def read(self, block: Block) -> Tensors | None:
         """None if it has to be played, as it has if its file is damaged."""
-        if not self._is_vouched_for(block) or not (path := self._path(block)).exists():
+        keys = self._entrants[block.agent].key, self._entrants[block.opponent].key
+        if None in keys or not (path := self._path(block)).exists():
             return None
         try:
             header, arrays = read_tensors(path, "block", BLOCK_VERSION, BlockHeader)
@@ -57,15 +68,12 @@ class Store:
         path.parent.mkdir(exist_ok=True)
         write_tensors(path, "block", BLOCK_VERSION, self._header(block), arrays)
 
-    def _is_vouched_for(self, block: Block) -> bool:
-        return None not in (self._entrants[block.agent].key, self._entrants[block.opponent].key)
-
     def _header(self, block: Block) -> BlockHeader:
         agent, opponent = self._entrants[block.agent], self._entrants[block.opponent]
         pairing = {
-            "rules": dataclasses.asdict(self._setting.rules),
-            "seed": self._setting.seed,
-            "decks": self._setting.decks,
+            "rules": dataclasses.asdict(self._config.rules),
+            "seed": self._config.seed,
+            "decks": self._config.decks,
             "agent": agent.key or f"unversioned {agent.name}",
             "opponent": opponent.key or f"unversioned {opponent.name}",
             "whole_match": block.whole_match,
@@ -73,6 +81,5 @@ class Store:
         return BlockHeader(pairing=pairing, first=block.first, decks=block.decks)
 
     def _path(self, block: Block) -> Path:
-        text = json.dumps([BLOCK_VERSION, self._header(block).pairing], sort_keys=True)
-        pairing = hashlib.sha256(text.encode()).hexdigest()[:24]
+        pairing = hash_of([BLOCK_VERSION, self._header(block).pairing])[:24]
         return self._folder / pairing / f"{block.first}+{block.decks}.safetensors"

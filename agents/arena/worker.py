@@ -11,16 +11,14 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from tablanette_env import Agent
-
 from ..io.tensor_file import Tensors
 from ..players.loading import load
-from .blocks import Block, Setting, play_block
+from .blocks import ArenaConfig, Block, play_block
 from .entrants import Entrant, describe_agent, warm_up
 from .faults import NO_SEED, Fault, Forfeit
-from .watch import Watch, watched
+from .watchdog import Watchdog, watched
 
-_LOADING_PATIENCE = 30  # times the limit for a move
+_LOADING_LIMIT_FACTOR = 30  # times the limit for a move
 
 
 class Job(NamedTuple):
@@ -30,7 +28,7 @@ class Job(NamedTuple):
     singly: bool = False
 
 
-class Outcome(NamedTuple):
+class JobResult(NamedTuple):
     """A block's arrays, or else the faults that spoiled it."""
 
     arrays: Tensors
@@ -38,37 +36,34 @@ class Outcome(NamedTuple):
     worker_died: bool = False
 
 
-def run_job(setting: Setting, job: Job, watch: Watch) -> Outcome:
+def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
     """Entrants are loaded afresh for each block, so that nothing depends on earlier ones."""
-    try:
-        agent = _seat(job.agent, job.block.agent, setting, watch, job.singly)
-        opponent = _seat(job.opponent, job.block.opponent, setting, watch, job.singly)
-    except Forfeit as forfeit:
-        return Outcome({}, [forfeit.fault])
-    arrays, forfeits = play_block(setting, job.block, agent, opponent)
-    return Outcome(arrays, [forfeit.fault for forfeit in forfeits])
-
-
-def _seat(entrant: Entrant, number: int, setting: Setting, watch: Watch, singly: bool) -> Agent:
-    with watch.call(number, None, NO_SEED, _LOADING_PATIENCE):
-        source = entrant.source
-        agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
-        if describe_agent(agent) != entrant.described:
-            raise RuntimeError("It has changed since the tournament began.")
-    warm_up(agent, setting.rules)
-    return watched(agent, number, watch, singly) if entrant.is_own else agent
+    players = []
+    for number, entrant in ((job.block.agent, job.agent), (job.block.opponent, job.opponent)):
+        try:
+            with watchdog.call(number, None, NO_SEED, _LOADING_LIMIT_FACTOR):
+                source = entrant.source
+                agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
+                if describe_agent(agent) != entrant.described:
+                    raise RuntimeError("It has changed since the tournament began.")
+        except Forfeit as forfeit:
+            return JobResult({}, [forfeit.fault])
+        warm_up(agent, config.rules)
+        is_watched = entrant.is_user_code
+        players.append(watched(agent, number, watchdog, job.singly) if is_watched else agent)
+    return JobResult(*play_block(config, job.block, *players))
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     jobs, answers = _take_pipes()
-    setting, stem = pickle.load(jobs)
-    watch = Watch(Path(stem), setting.rules, setting.time_limit)
-    watch.attach()
+    config, stem = pickle.load(jobs)
+    watchdog = Watchdog(stem, config)
+    watchdog.start()
     waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(jobs, waiting, Path(stem).parent), daemon=True).start()
+    threading.Thread(target=_listen, args=(jobs, waiting, stem.parent), daemon=True).start()
     while True:
-        pickle.dump(run_job(setting, waiting.get(), watch), answers)
+        pickle.dump(run_job(config, waiting.get(), watchdog), answers)
         answers.flush()
 
 

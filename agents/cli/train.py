@@ -45,20 +45,12 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add(
-        "config",
-        metavar="CONFIG",
-        nargs="?",
-        help=f"a config or a study: a YAML file, or {', '.join(shipped_configs())}",
-    )
+    configs = f"a config or a study: a YAML file, or {', '.join(shipped_configs())}"
+    add("config", metavar="CONFIG", nargs="?", help=configs)
     add("overrides", metavar="key.path=value", nargs="*", default=[], help="a setting to change")
     add("--out", metavar="DIR", help="the folder (default: a new one under runs/, or runs/STUDY)")
-    add(
-        "--jobs",
-        metavar="N",
-        type=whole,
-        help="a study's runs at once (default: one for each core)",
-    )
+    jobs = "a study's runs at once (default: one for each core)"
+    add("--jobs", metavar="N", type=whole, help=jobs)
     add("--cluster", metavar="ADDRESS", help="run a study on this Dask scheduler's workers")
     add("--seed", metavar="N", type=whole, help="in place of the config's seed")
     add("--minutes", metavar="M", type=float, help="pause after this long")

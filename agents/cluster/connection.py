@@ -1,4 +1,4 @@
-"""Reaches a Dask scheduler, or says why not."""
+"""Connects to a Dask scheduler, or says why it cannot."""
 
 import asyncio
 import contextlib
@@ -29,13 +29,13 @@ class Connection:
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """A Dask future."""
-        return self._client.submit(pickle.loads, _sealed(function, arguments), pure=False)
+        return self._client.submit(pickle.loads, _pickled_call(function, arguments), pure=False)
 
     def ask(
         self, workers: list[str], seconds: float, function: Callable[..., Any], *arguments: Any
     ) -> dict[str, Any]:
         """Each worker's answer or exception, however busy it is. One that has gone is left out."""
-        call = asyncio.to_thread, pickle.loads, _sealed(function, arguments)
+        call = asyncio.to_thread, pickle.loads, _pickled_call(function, arguments)
         try:
             answers = self._client.run(
                 *call, workers=workers, on_error="return", callback_timeout=seconds
@@ -47,7 +47,7 @@ class Connection:
         return {name: each for name, each in answers.items() if not isinstance(each, OSError)}
 
 
-def _sealed(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+def _pickled_call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
     """Unpickling it makes the call. The scheduler sees only bytes, and so imports none of ours."""
 
     class Call:
@@ -78,7 +78,11 @@ def connect(address: str | None) -> Iterator[Connection | None]:
             super().start(callback_timeout=START_SECONDS + 1, **options)
 
     address, deadline = parts[0], time.monotonic() + START_SECONDS
-    with _without_dasks_log():
+    with contextlib.ExitStack() as stack:
+        # Dask's log would add tracebacks to failures that are explained here.
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         try:
             client = Client(address, timeout=START_SECONDS, set_as_default=False)
         except Exception as error:  # of any type, if something else listens there
@@ -100,17 +104,3 @@ def connect(address: str | None) -> Iterator[Connection | None]:
         finally:
             with contextlib.suppress(OSError):
                 client.close(timeout=2)
-
-
-@contextlib.contextmanager
-def _without_dasks_log() -> Iterator[None]:
-    """It would add tracebacks to failures that are explained here."""
-    logs = map(logging.getLogger, ("distributed", "distributed.client"))
-    levels = {log: log.level for log in logs}
-    for log in levels:
-        log.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        for log, level in levels.items():
-            log.setLevel(level)

@@ -15,8 +15,8 @@ from typing import Any
 from tablanette_env import TablanetteError
 
 from .connection import Connection
-from .needs import Needs, find
-from .visits import arrive, leave, serve
+from .requirements import Requirements, fingerprint
+from .sessions import close_session, open_session, run_job
 
 ABSENCE_SECONDS = 60.0  # without any worker, after which the command gives up
 SAVING_SECONDS = 60.0  # for a job that has been stopped
@@ -26,21 +26,21 @@ _MARKER = ".cluster-"  # begins the name of a file that the workers must see
 _KEPT = "Finished work is kept, and the same command goes on with it."
 
 
-class Dispatch:
+class Dispatcher:
     """A context manager, which checks the workers first and leaves no job running on them.
 
     The caller holds the lock of `folder`.
     """
 
     def __init__(
-        self, connection: Connection, needs: Needs, folder: Path, at_most: int | None
+        self, connection: Connection, required: Requirements, folder: Path, at_most: int | None
     ) -> None:
-        self._connection, self._needs, self._at_most = connection, needs, at_most or math.inf
+        self._connection, self._required, self._at_most = connection, required, at_most or math.inf
         self._token = uuid.uuid4().hex
         self._marker = folder.absolute() / f"{_MARKER}{self._token}"
-        self._expected = find(needs)
+        self._expected = fingerprint(required)
         self._running: dict[Any, tuple[Any, ...]] = {}  # by Dask's future: tag, work, arguments
-        self._news = threading.Event()
+        self._job_ended = threading.Event()
         self._is_stopped = False
         self._threads = connection.threads()
         self._counted = self._last_seen = time.monotonic()
@@ -59,21 +59,21 @@ class Dispatch:
         return len(self._running) >= self.size
 
     def submit(self, tag: Any, work: Callable[..., Any], *arguments: Any) -> None:
-        """Some worker will call `work(visit, must_stop, *arguments)`; another, if that one dies."""
+        """A worker will call `work(session, must_stop, *arguments)`; another, if that one dies."""
         try:
-            future = self._connection.submit(serve, self._token, work, *arguments)
+            future = self._connection.submit(run_job, self._token, work, *arguments)
         except Exception:
             if self._connection.threads():
                 raise
             raise self._lost_scheduler() from None
-        future.add_done_callback(lambda _: self._news.set())
+        future.add_done_callback(lambda _: self._job_ended.set())
         self._running[future] = tag, work, *arguments
 
     def poll(self) -> tuple[Any, Any] | None:
         """A job's tag and result, or None after a short wait for one."""
-        self._news.clear()
+        self._job_ended.clear()
         if (future := next((each for each in self._running if each.done()), None)) is None:
-            self._news.wait(0.25)
+            self._job_ended.wait(0.25)
             self._count_workers()
             return None
         if (answer := self._answer(future)) is None:
@@ -83,7 +83,7 @@ class Dispatch:
         if isinstance(answer, bytes):
             return job[0], pickle.loads(answer)
         if answer in self._connection.threads():
-            self._admit([answer])
+            self._open_sessions([answer])
         self.submit(*job)
         return None
 
@@ -94,7 +94,7 @@ class Dispatch:
         self._is_stopped = True
         deadline, workers = time.monotonic() + SAVING_SECONDS, list(self._connection.threads())
         while workers and time.monotonic() < deadline:
-            answers = self._connection.ask(workers, 10, leave, self._token)
+            answers = self._connection.ask(workers, 10, close_session, self._token)
             if workers := [name for name, left in answers.items() if type(left) is int and left]:
                 time.sleep(0.1)
         self._running.clear()
@@ -136,7 +136,7 @@ class Dispatch:
                 f"{ABSENCE_SECONDS:g} s. {_KEPT}"
             )
 
-    def _admit(self, workers: list[str]) -> None:
+    def _open_sessions(self, workers: list[str]) -> None:
         """Python's version comes first, as nothing else can be sent to a worker with another."""
         ours, lacking = platform.python_version(), collections.defaultdict(list)
         versions = self._connection.ask(workers, _CHECK_SECONDS, platform.python_version)
@@ -146,19 +146,19 @@ class Dispatch:
             elif theirs.split(".")[:2] != ours.split(".")[:2]:
                 lacking[f"has Python {theirs}, not {ours}"].append(worker)
         if not lacking:
-            check = arrive, self._token, self._needs, self._expected, self._marker
+            check = open_session, self._token, self._required, self._expected, self._marker
             for worker, found in self._connection.ask(workers, _CHECK_SECONDS, *check).items():
                 for problem in [_cannot_run(found)] if isinstance(found, Exception) else found:
                     lacking[problem].append(worker)
         if lacking:
             raise TablanetteError(_explain(lacking))
 
-    def __enter__(self) -> "Dispatch":
+    def __enter__(self) -> "Dispatcher":
         try:
             for left_by_a_kill in self._marker.parent.glob(f"{_MARKER}*"):
                 left_by_a_kill.unlink()
             self._marker.touch()
-            self._admit(list(self._threads))
+            self._open_sessions(list(self._threads))
         except BaseException:
             self.__exit__()
             raise

@@ -1,14 +1,14 @@
-"""A sequential test on the margins of mirrored decks, by betting.
+"""An anytime-valid sequential test on the margins of mirrored decks, from two e-processes.
 
-One gambler bets that the margin is above 0, and another that it is below the smallest margin of
-interest. Each starts with 1, and stakes so little that no deck can ruin them. If a gambler is
-wrong, the wealth cannot grow on average, so by Ville's inequality it ever reaches 1 / p with a
-chance of at most p. That holds whatever the margins' distribution, where a test that estimates a
-normal variance fails for agents that differ seldom but by much.
+This is "testing by betting". One e-process is evidence that the margin is above 0, and the other
+that it is below the smallest margin of interest. Each starts at 1, and a deck multiplies it by
+1 + bet * difference, with a bet so small that it stays positive. Under its null hypothesis it is a
+supermartingale, so by Ville's inequality it ever reaches 1 / p with a chance of at most p. That
+holds whatever the margins' distribution, where a test that estimates a normal variance fails for
+agents that differ seldom but by much.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,38 +16,31 @@ from tablanette_env.jit.arrays import Array
 
 BETTER, NOT_BETTER, UNDECIDED = "better", "not better", "undecided"
 LOOK_EVERY = 25  # decks
-_MOST_AT_RISK = 0.95  # of a gambler's wealth, on one deck
+_MOST_AT_RISK = 0.95  # the share of an e-value that one deck can take away
 
 
-class SequentialTest(NamedTuple):
+class SequentialTest:
     """It says BETTER of a margin of 0 or less with a chance of at most `alpha`, and NOT_BETTER of
     one of `min_margin` or more with a chance of at most `beta`. Between the two, either is right.
     """
 
-    min_margin: float
-    alpha: float
-    beta: float
-
-
-class Evidence:
-    """Takes margins, none beyond ± `bound`, in the order of their decks.
-
-    Its looks do not depend on how they arrive.
-    """
-
-    def __init__(self, test: SequentialTest, bound: float, cap: int) -> None:
-        self._test, self._bound, self._cap = test, bound, cap
+    def __init__(
+        self, min_margin: float, alpha: float, beta: float, bound: float, cap: int
+    ) -> None:
+        self._min_margin, self._alpha, self._beta = min_margin, alpha, beta
+        self._bound, self._cap = bound, cap
         self.decks, self.total, self._squares = 0, 0.0, 0.0
         self.verdict = UNDECIDED
-        self._log_above = self._log_below = 0.0  # of the two gamblers' wealth
-        self._stake = self._next_stake()
+        self._log_above = self._log_below = 0.0  # the logs of the two e-values
+        self._bet = self._next_bet()
 
     def add(self, margins: Array) -> None:
+        """In the order of their decks, and none beyond ± `bound`. The chunks do not matter."""
         while len(margins) and self.verdict == UNDECIDED:
             room = LOOK_EVERY - self.decks % LOOK_EVERY
             part, margins = margins[:room], margins[room:]
-            self._log_above += float(np.log1p(self._stake * part).sum())
-            self._log_below += float(np.log1p(self._stake * (self._test.min_margin - part)).sum())
+            self._log_above += float(np.log1p(self._bet * part).sum())
+            self._log_below += float(np.log1p(self._bet * (self._min_margin - part)).sum())
             self.decks += len(part)
             self.total += float(part.sum())
             self._squares += float(part @ part)
@@ -55,15 +48,15 @@ class Evidence:
                 self._look()
 
     def _look(self) -> None:
-        if self._log_above >= -math.log(self._test.alpha):
+        if self._log_above >= -math.log(self._alpha):
             self.verdict = BETTER
-        elif self._log_below >= -math.log(self._test.beta):
+        elif self._log_below >= -math.log(self._beta):
             self.verdict = NOT_BETTER
-        self._stake = self._next_stake()
+        self._bet = self._next_bet()
 
-    def _next_stake(self) -> float:
-        """From earlier decks alone: the stake that grows fastest if the other gambler is wrong."""
+    def _next_bet(self) -> float:
+        """From earlier decks alone: the Kelly bet for a true margin at the other null."""
         spread = self._squares - self.total**2 / max(self.decks, 1)
-        variance = (spread + (self._bound / 10) ** 2) / (self.decks + 1)  # with one deck of guess
-        edge = self._test.min_margin
+        variance = (spread + (self._bound / 10) ** 2) / (self.decks + 1)  # with a prior of one deck
+        edge = self._min_margin
         return min(1 / (variance / edge + edge), _MOST_AT_RISK / self._bound)

@@ -1,1 +1,1 @@
-"""Studies: many training runs from one file, and a verdict with the seed as its unit."""
+"""Studies: many training runs from one file, compared with the training seed as the unit."""

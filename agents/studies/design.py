@@ -1,4 +1,4 @@
-"""A study's file: what it may say, and its variants spelled out."""
+"""The schema of a study's file, and the expansion of its variants and grid."""
 
 import itertools
 import json
@@ -21,12 +21,12 @@ STUDY_VERSION = 1
 MAX_VARIANTS = 64
 MAX_SEEDS = 100
 MAX_RUNS = 1000
-MARKS = ("base", "variants", "grid")  # any of these keys makes a file a study
+STUDY_KEYS = ("base", "variants", "grid")  # any of these keys makes a file a study
 
 Settings = dict[str, Any]
 
 
-class _Part(Section):
+class _Section(Section):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
@@ -58,7 +58,7 @@ def _seed_list(value: Any) -> object:
     return list(value)
 
 
-class Budget(_Part):
+class Budget(_Section):
     """What every run gets the same amount of."""
 
     steps: Whole | None = Field(None, ge=1, le=10**15)
@@ -76,7 +76,7 @@ class Budget(_Part):
         return Length(*next(iter(self.model_dump(exclude_none=True).items())))
 
 
-class Testing(_Part):
+class EvaluationConfig(_Section):
     opponents: Annotated[list[str], BeforeValidator(_as_list)] = Field(
         ["counter"], min_length=1, max_length=16
     )
@@ -85,19 +85,17 @@ class Testing(_Part):
     seed: Whole = Field(0, ge=0)  # picks the test decks
 
 
-class Design(_Part):
+class Design(_Section):
     version: Whole = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
     name: str | None = None  # the report's title; None: the file's name
-    base: Annotated[
-        str | Settings, BeforeValidator(_path_as_text)
-    ]  # a config's name or file, or the config itself
+    base: Annotated[str | Settings, BeforeValidator(_path_as_text)]  # a config, or a name or file
     base_name: str | None = None
     settings: Settings | None = None  # laid over the base, for every run
     variants: dict[Any, Settings | None] | list[Settings] | None = None
     grid: dict[str, Annotated[list[Any], BeforeValidator(without_numpy)]] | None = None
     seeds: Annotated[list[Annotated[Whole, Field(ge=0)]], BeforeValidator(_seed_list)] = [0, 1, 2]
     budget: Budget | None = None  # None: the base's own length
-    evaluation: Testing = Testing()
+    evaluation: EvaluationConfig = EvaluationConfig()
 
     @pydantic.model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -119,20 +117,20 @@ class Design(_Part):
         if isinstance(self.variants, dict):
             return [(str(name), flatten(each or {})) for name, each in self.variants.items()]
         listed = [flatten(each) for each in self.variants or ()]
-        return [(str(each.pop("name", None) or spelled(each)), each) for each in listed]
+        return [(str(each.pop("name", None) or format_settings(each)), each) for each in listed]
 
     def grid_variants(self) -> list[tuple[str, Settings]]:
         grid = self.grid or {}
         rows = itertools.product(*grid.values()) if grid else ()
         cells = [flatten(dict(zip(grid, row, strict=True))) for row in rows]
-        return [(spelled(cell), cell) for cell in cells]
+        return [(format_settings(cell), cell) for cell in cells]
 
 
 def _plain(value: Any) -> Any:
     return str(value) if (plain := without_numpy(value)) is value else plain
 
 
-def spelled(settings: Settings) -> str:
+def format_settings(settings: Settings) -> str:
     """As on a command line."""
     values = (v if isinstance(v, str) else json.dumps(v, default=_plain) for v in settings.values())
     return ", ".join(f"{key}={value}" for key, value in zip(settings, values, strict=True))

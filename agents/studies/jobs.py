@@ -22,41 +22,35 @@ from ..training.runs import train
 _WAIT_SECONDS = 120
 
 
-class Training(NamedTuple):
+class TrainingJob(NamedTuple):
     folder: Path
     config: dict[str, Any]  # checked already, the code that it names included
     trust_code: bool
 
-    def prepare(self) -> None:
-        from ..training import trainer  # noqa: F401
-
-    def do(self) -> None:
+    def run(self) -> None:
         if RunFolder(self.folder).config.exists():
             train(None, self.config, resume=self.folder, trust_code=self.trust_code)
         else:
             train(self.config, out=self.folder, trust_code=self.trust_code)
 
 
-class Meeting(NamedTuple):
+class Matchup(NamedTuple):
     agent: str
     opponent: str
     deals: int
     file: Path
 
 
-class Playing(NamedTuple):
+class EvaluationJob(NamedTuple):
     """Any code that its agents name has been accepted already."""
 
-    meetings: list[Meeting]
+    matchups: list[Matchup]
     rules: Rules
     seed: int
 
-    def prepare(self) -> None:
-        """Nothing: torch is loaded only for a model that needs it."""
-
-    def do(self) -> None:
-        """A meeting that fails leaves its error beside the file that it should have written."""
-        for agent, opponent, deals, file in self.meetings:
+    def run(self) -> None:
+        """A matchup that fails leaves its error beside the file that it should have written."""
+        for agent, opponent, deals, file in self.matchups:
             try:
                 pair = [load(spec, seed=0, trust_code=True) for spec in (agent, opponent)]
                 evaluate(*pair, rules=self.rules, deals=deals, seed=self.seed).save(file)
@@ -65,7 +59,7 @@ class Playing(NamedTuple):
                 error_file(file).write_text(text, encoding="utf-8")
 
 
-Job = Training | Playing
+Job = TrainingJob | EvaluationJob
 
 
 def error_file(games: Path) -> Path:
@@ -76,16 +70,18 @@ def main() -> None:
     """Do the job that comes on the standard input. When that closes, stop as for Ctrl-C."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with plain_errors():
-        lifeline = os.fdopen(os.dup(0), "rb", buffering=0)
+        parent_pipe = os.fdopen(os.dup(0), "rb", buffering=0)
         job, lock = pickle.load(sys.stdin.buffer)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        job.prepare()  # on Windows, loading a library can hang while a thread waits on a pipe
+        if isinstance(job, TrainingJob):
+            # Now, since on Windows loading torch can hang while a thread waits on a pipe
+            from ..training import trainer  # noqa: F401
 
         def stop_when_closed() -> None:
-            lifeline.read()
+            parent_pipe.read()
             _thread.interrupt_main()
 
         threading.Thread(target=stop_when_closed, daemon=True).start()
         # The process of a command or a Dask worker that has died may still be saving this job.
         with held(lock, f"Another process is still at this job, and holds {lock}.", _WAIT_SECONDS):
-            job.do()
+            job.run()

@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.errors import TablanetteError, shown
 
+from ..cluster.requirements import Requirements, requirements_of
 from ..io.files import hash_of
 from ..io.own_code import names_code
 from ..io.plain_yaml import read_yaml_file
@@ -21,7 +23,7 @@ from ..training.config import LENGTH_KEYS, RunConfig
 from ..training.overrides import Overrides, flatten, read_overrides
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.resolved_config import ResolvedConfig
-from .design import MARKS, Design, Settings, Testing, check_design
+from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
 NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
@@ -39,7 +41,7 @@ class Plan:
     name: str
     variants: list[Variant]  # the base first
     seeds: list[int]
-    testing: Testing
+    evaluation: EvaluationConfig
 
     def changes(self, variant: Variant) -> Settings:
         """The settings in which it differs from the base."""
@@ -55,13 +57,13 @@ class Plan:
             base_name=base.name,
             variants={variant.name: self.changes(variant) for variant in others},
             seeds=self.seeds,
-            evaluation=self.testing,
+            evaluation=self.evaluation,
         ).model_dump(exclude={"settings", "grid", "budget"})
 
 
 def is_study(name: str) -> bool:
     data = read_yaml_file(find_config(name))
-    return isinstance(data, dict) and any(str(key).strip().lower() in MARKS for key in data)
+    return isinstance(data, dict) and any(str(key).strip().lower() in STUDY_KEYS for key in data)
 
 
 def make_plan(
@@ -110,9 +112,20 @@ def make_plan(
     opponents = [
         resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
     ]
-    testing = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
+    evaluation = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
     name = design.name or ("study" if path is None else path.stem)
-    return Plan(name, variants, design.seeds, testing)
+    return Plan(name, variants, design.seeds, evaluation)
+
+
+def study_requirements(plan: Plan) -> Requirements:
+    """What the workers of a cluster must have."""
+    names = list(plan.evaluation.opponents)
+    for config in (variant.config for variant in plan.variants):
+        names += config.names_at(*config.agent_keys, "validation.opponent", "init")
+        names += filter(names_code, config.names_at("method", *config.code_keys))
+    sources = [(name, name) for name in dict.fromkeys(names) if name not in PLACEHOLDERS]
+    devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}
+    return requirements_of(sources)._replace(devices=devices)
 
 
 def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settings]:

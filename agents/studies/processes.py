@@ -1,33 +1,35 @@
-"""Does jobs side by side, each in a process of its own, so that a crash ends no other."""
+"""Runs a study's jobs in parallel, here or on a cluster, one process each to contain crashes."""
 
 import contextlib
 import pickle
 import subprocess
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from tablanette_env.jit.threads import usable_cores
 
+from ..cluster.dispatch import SAVING_SECONDS, Dispatcher
+from ..cluster.sessions import MustStop, Session, StoppedError
 from ..io.children import Origin, start_python
-from .jobs import Job, Training
+from .jobs import Job, TrainingJob
 
 _START = "from agents.studies.jobs import main; main()"
 _SHOWN_LINES = 25
 
 
-def do_jobs(
+def run_jobs(
     jobs: Sequence[tuple[Job, Path]],
     at_once: int,
-    must_stop: Callable[[], bool],
+    must_stop: MustStop,
     cores: int | None = None,
     origin: Origin | None = None,
-    patience: float | None = None,
+    timeout: float | None = None,
 ) -> Generator[tuple[Job, str | None], None, None]:
     """Each job comes with a file for its output. Yields each as it ends, with its error if any.
 
     Once `must_stop`, no more begin, and those that run save their work and are not yielded. They
-    have `patience` seconds for that.
+    have `timeout` seconds for that.
     """
     waiting = list(reversed(jobs))
     running: dict[subprocess.Popen[bytes], tuple[Job, Path]] = {}
@@ -49,15 +51,42 @@ def do_jobs(
         try:
             for process in running:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(patience)
+                    process.wait(timeout)
         finally:  # a second Ctrl-C
             for process in running:
                 process.kill()
                 process.wait()
 
 
+def run_on_cluster(
+    dispatcher: Dispatcher, jobs: Sequence[tuple[Job, Path]], must_stop: MustStop
+) -> Iterator[tuple[Job, str | None]]:
+    """As `run_jobs`. Each thread of a Dask worker runs one as this machine would."""
+    waiting = list(reversed(jobs))
+    while waiting or dispatcher.is_busy:
+        if must_stop():
+            dispatcher.stop()
+            return
+        if waiting and not dispatcher.is_full:
+            job, log = waiting.pop()
+            dispatcher.submit(job, _run_in_worker, job, log.absolute())
+        elif (ended := dispatcher.poll()) is not None:
+            yield ended
+
+
+def _run_in_worker(session: Session, must_stop: MustStop, job: Job, log: Path) -> str | None:
+    ended = run_jobs([(job, log)], 1, must_stop, 1, session.origin, SAVING_SECONDS)
+    with contextlib.closing(ended):
+        _, error = next(ended, (None, None))
+    if error:
+        session.wait_for_shutdown()
+    if must_stop():
+        raise StoppedError
+    return error
+
+
 def _start(job: Job, log: Path, threads: int, origin: Origin | None) -> "subprocess.Popen[bytes]":
-    if isinstance(job, Training):
+    if isinstance(job, TrainingJob):
         job = job._replace(config=job.config | {"threads": threads})
     with log.open("wb") as output:
         process = start_python(_START, threads, origin, stdout=output, stderr=output)

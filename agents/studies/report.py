@@ -4,9 +4,9 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 import yaml
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -17,9 +17,10 @@ from ..io.figures import as_png, as_text
 from ..io.html import render
 from ..training.progress_file import read_columns, read_progress
 from ..training.run_folder import RunFolder
-from .design import spelled
-from .results import Study, method, opponents_of, summary_rows
+from .design import format_settings
+from .results import Study, describe_setup, opponents_of, summary_rows
 
+_COLOURS = list(TABLEAU_COLORS)
 _STYLES = ("-", "--", ":", "-.")  # for when the colours run out
 
 
@@ -27,11 +28,11 @@ def render_page(study: Study, folder: Path) -> bytes:
     return render(
         "studies/report.html",
         result=study,
-        method=method(study),
+        setup=describe_setup(study),
         margins=[(o, summary_rows(study, o), draw_margins(study, o)) for o in opponents_of(study)],
         curves=draw_curves(study, folder),
         base=yaml.safe_dump(study.base, sort_keys=False, allow_unicode=True),
-        spelled=spelled,
+        format_settings=format_settings,
     )
 
 
@@ -41,9 +42,10 @@ def draw_margins(study: Study, opponent: str) -> bytes:
     axes = figure.subplots()
     for place, margins in enumerate(rows):
         seeds = [margin for margin in margins.by_seed if margin is not None]
+        colour = _COLOURS[place % len(_COLOURS)]
         if margins.margin_ci:
-            axes.hlines(place, *margins.margin_ci, color=_colour(place), linewidth=9, alpha=0.25)
-        axes.plot(seeds, [place] * len(seeds), "o", color=_colour(place), markersize=5)
+            axes.hlines(place, *margins.margin_ci, color=colour, linewidth=9, alpha=0.25)
+        axes.plot(seeds, [place] * len(seeds), "o", color=colour, markersize=5)
         if margins.margin is not None:
             axes.plot(margins.margin, place, "|", color="black", markersize=16)
     axes.set_yticks(range(len(rows)), [as_text(margins.variant, 60) for margins in rows])
@@ -62,10 +64,8 @@ def draw_curves(study: Study, folder: Path) -> bytes:
         runs = [run for run in study.runs if run.variant == variant and not run.error]
         found = (_curve(folder / run.folder, unit) for run in runs)
         curves = [curve for curve in found if len(curve) > 1]
-        style: dict[str, Any] = {
-            "color": _colour(place),
-            "linestyle": _STYLES[place // 10 % len(_STYLES)],
-        }
+        cycle, colour = divmod(place, len(_COLOURS))
+        style: dict[str, Any] = {"color": _COLOURS[colour], "ls": _STYLES[cycle % len(_STYLES)]}
         for curve in curves:
             axes.plot(*curve.T, linewidth=0.7, alpha=0.45, **style)
             later += curve[1:, 1].tolist()
@@ -87,7 +87,3 @@ def _curve(run: Path, unit: str) -> Array:
     with contextlib.suppress(TablanetteError):  # a log that a spreadsheet has rewritten
         return read_columns(read_progress(RunFolder(run).progress), unit, "validation_margin")
     return np.zeros((0, 2))
-
-
-def _colour(place: int) -> tuple[float, ...]:
-    return tuple(matplotlib.colormaps["tab10"](place % 10))

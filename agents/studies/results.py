@@ -3,13 +3,16 @@
 import dataclasses
 from typing import Any
 
+import numpy as np
+
 from tablanette_env import Rules
+from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
 from ..io.results import StoredResult
 from ..io.text import aligned, counted, shown_as, span
-from ..stats.intervals import Interval
+from ..stats.intervals import Interval, difference_interval, mean_interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +42,23 @@ class Margins:
     difference_ci: Interval | None = None  # Welch's; None unless both have two seeds
 
 
+def mean_over_seeds(variant: str, opponent: str, by_seed: list[float | None]) -> Margins:
+    known = _known(by_seed)
+    mean = float(known.mean()) if len(known) else None
+    return Margins(variant, opponent, by_seed, mean, mean_interval(known))
+
+
+def compare_with_base(own: Margins, base: Margins) -> Margins:
+    if own.margin is None or base.margin is None:
+        return own
+    interval = difference_interval(_known(own.by_seed), _known(base.by_seed))
+    return dataclasses.replace(own, difference=own.margin - base.margin, difference_ci=interval)
+
+
+def _known(by_seed: list[float | None]) -> Array:
+    return np.array([margin for margin in by_seed if margin is not None])
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Study(StoredResult):
     """What `study` found. Printing it gives the tables."""
@@ -60,19 +80,17 @@ class Study(StoredResult):
     _kind = "study"
 
     def __repr__(self) -> str:
-        lines = [method(self)]
+        lines = [describe_setup(self)]
         for opponent in opponents_of(self):
             lines += ["", f"Against {opponent}", *aligned(summary_rows(self, opponent))]
         for run in self.runs:
             if run.error:
-                lines += [
-                    "",
-                    f"{run.variant}, seed {run.seed}, failed: {run.error.splitlines()[-1]}",
-                ]
+                reason = run.error.splitlines()[-1]
+                lines += ["", f"{run.variant}, seed {run.seed}, failed: {reason}"]
         return printable("\n".join(lines))
 
 
-def method(study: Study) -> str:
+def describe_setup(study: Study) -> str:
     ((unit, amount),) = study.budget.items()
     return (
         f"{title_of(study.rules)}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for "

@@ -9,22 +9,21 @@ from pathlib import Path
 
 from tablanette_env.errors import positive_number
 
-from ..arena.preparation import read_jobs
+from ..arena.scheduler import read_jobs
 from ..cluster.connection import connect
-from ..cluster.dispatch import Dispatch
+from ..cluster.dispatch import Dispatcher
 from ..io import console
 from ..io.files import full_disk_explained, locked, slug, user_path, write_atomically
 from ..io.signals import deferred_signals
 from ..io.text import counted
 from ..training.overrides import Overrides
 from ..training.resolve import ConfigLike
-from .cluster_jobs import do_jobs_on, needs_of_study
 from .folder import StudyFolder
-from .jobs import Job, Playing, Training
-from .plan import make_plan
-from .processes import do_jobs
+from .jobs import EvaluationJob, Job, TrainingJob
+from .plan import make_plan, study_requirements
+from .processes import run_jobs, run_on_cluster
 from .results import Study
-from .schedule import Schedule
+from .tracker import JobTracker
 
 
 def study(
@@ -56,51 +55,54 @@ def study(
         path = Path("runs", slug(plan.name)) if out is None else user_path(out)
         folder = StudyFolder(path)
         folder.require_free()
-        schedule = Schedule(plan, folder, trust_code)
+        tracker = JobTracker(plan, folder, trust_code)
 
         signals = stack.enter_context(deferred_signals())
         advice = "Free some space, and start the study again."
         stack.enter_context(full_disk_explained(path, lambda: advice))
         stack.enter_context(locked(path, "running a study"))
         folder.prepare(plan)
-        dispatch = None
+        dispatcher = None
         if connection is not None:
-            dispatch = stack.enter_context(Dispatch(connection, needs_of_study(plan), path, jobs))
+            required = study_requirements(plan)
+            dispatcher = stack.enter_context(Dispatcher(connection, required, path, jobs))
 
         def must_stop() -> bool:
             return bool(signals) or time.monotonic() > deadline
 
-        def do(work: Sequence[tuple[Job, Path]]) -> Iterator[tuple[Job, str | None]]:
-            if dispatch is None:
-                return do_jobs(work, at_once, must_stop)
-            return do_jobs_on(dispatch, work, must_stop)
+        def run(work: Sequence[tuple[Job, Path]]) -> Iterator[tuple[Job, str | None]]:
+            if dispatcher is None:
+                return run_jobs(work, at_once, must_stop)
+            return run_on_cluster(dispatcher, work, must_stop)
 
-        trainings, runs = schedule.trainings(), len(plan.variants) * len(plan.seeds)
+        training_jobs, runs = tracker.training_jobs(), len(plan.variants) * len(plan.seeds)
         say(
             f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
             f"{counted(len(plan.seeds), 'seed')}. "
-            f"To train: {len(trainings)} of {counted(runs, 'run')}."
+            f"To train: {len(training_jobs)} of {counted(runs, 'run')}."
         )
-        work = [(job, folder.log(job.folder)) for job in trainings]
-        for done, (job, error) in enumerate(do(work), 1):
-            assert isinstance(job, Training)
+        work = [(job, folder.log(job.folder)) for job in training_jobs]
+        for done, (job, error) in enumerate(run(work), 1):
+            assert isinstance(job, TrainingJob)
             if error:
-                schedule.errors[job.folder] = error
+                tracker.errors[job.folder] = error
             outcome = f"failed: {error.splitlines()[-1]}" if error else "finished"
             say(f"[{done}/{len(work)}] {job.folder} {outcome}")
 
-        schedule.read_runs()
-        playings = schedule.playings(at_once if dispatch is None else dispatch.size)
-        games = [(job, folder.log(job.meetings[0].file)) for job in playings]
+        tracker.read_runs()
+        evaluation_jobs = tracker.evaluation_jobs(
+            at_once if dispatcher is None else dispatcher.size
+        )
+        games = [(job, folder.log(job.matchups[0].file)) for job in evaluation_jobs]
         if games and not must_stop():
-            say(f"Playing {counted(sum(len(job.meetings) for job, _ in games), 'pairing')}.")
-        for job, error in do(games):
-            if error and isinstance(job, Playing):
-                schedule.errors |= {meeting.file: error for meeting in job.meetings}
+            say(f"Playing {counted(sum(len(job.matchups) for job, _ in games), 'pairing')}.")
+        for job, error in run(games):
+            if error and isinstance(job, EvaluationJob):
+                tracker.errors |= {matchup.file: error for matchup in job.matchups}
 
         from .report import render_page  # it loads Matplotlib
 
-        result = schedule.result()
+        result = tracker.result()
         result.save(folder.results)
         write_atomically(folder.report, render_page(result, folder.path))
         say(f"\n{result}\n\nReport: {folder.report}")

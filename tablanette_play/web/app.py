@@ -1,4 +1,4 @@
-"""The routes. They serve the page alone, and may change with it.
+"""The server's HTTP routes. They serve the page alone, and may change with it.
 
 Handlers are plain functions, so each runs in a thread, and the kernels release the GIL.
 """
@@ -20,12 +20,11 @@ from agents.arena.records import read_record
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.descriptions import GAMES
 
-from ..cast import Cast
+from ..catalog import AgentCatalog
 from ..hints import hint
-from ..selection import judge_selection
-from ..sitting import AgentFailedError, Contest, Replay, Sitting
-from .guard import Guard
-from .tables import NoTableError, StaleError, Tables
+from ..session import AgentFailedError, GameSession, LiveMatch, Replay, judge_selection
+from .security import SecurityMiddleware
+from .sessions import NoSessionError, SessionStore, StaleTurnError
 
 _PAGE = Path(__file__).parent / "page"
 # By hand, as the types that Windows has on record are often wrong for modules
@@ -35,7 +34,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_STATUS = {NoTableError: 404, StaleError: 409, AgentFailedError: 500}
+_STATUS = {NoSessionError: 404, StaleTurnError: 409, AgentFailedError: 500}
 
 
 class _Turn(pydantic.BaseModel, extra="forbid"):
@@ -56,74 +55,63 @@ class _NewMatch(pydantic.BaseModel, extra="forbid"):
     agents: Annotated[list[str], pydantic.Field(max_length=4)]
 
 
-def make_app(cast: Cast, rules: Rules, seed: int | None, records: Path | None, port: int) -> Guard:
+def make_app(
+    catalog: AgentCatalog, rules: Rules, seed: int | None, records: Path | None, port: int
+) -> SecurityMiddleware:
     """`rules` are those that the page first offers."""
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
     _explain_errors(app)
-    tables, seeds = Tables(), itertools.repeat(None) if seed is None else itertools.count(seed)
+    sessions = SessionStore()
+    seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
 
     @app.get("/api/options")
     def options() -> Any:
         offered = [Rules.preset(game, players) for game in GAMES for players in (2, 3, 4)]
-        return {
-            "rules": dataclasses.asdict(rules),
-            "tables": [dataclasses.asdict(each) | {"agents": cast.able(each)} for each in offered],
-        }
+        tables = [dataclasses.asdict(r) | {"agents": catalog.names_for(r)} for r in offered]
+        return {"rules": dataclasses.asdict(rules), "tables": tables}
 
     @app.post("/api/matches")
     def start(new: _NewMatch) -> Any:
         chosen = Rules.preset(**new.rules)
-        Contest.check_names(chosen, new.agents, cast)
-        return tables.add(Contest(chosen, new.agents, cast, next(seeds), records)).state
+        LiveMatch.check_names(chosen, new.agents, catalog)
+        return sessions.add(LiveMatch(chosen, new.agents, catalog, next(seeds), records)).state
 
     @app.post("/api/records")
     async def open_record(request: Request) -> Any:
         line = await request.body()
-        return await run_in_threadpool(lambda: tables.add(Replay(_read(line), cast)).state)
+        return await run_in_threadpool(lambda: sessions.add(Replay(_read(line), catalog)).state)
 
     @app.get("/api/matches/{name}")
     async def state(name: str) -> Any:
-        return tables[name].state
+        return sessions[name].state
 
     @app.post("/api/matches/{name}/move")
     def move(name: str, choice: _Choice) -> Any:
-        with tables[name].changing(choice.turn) as sitting:
-            _contest(sitting).play(choice.move)
-        return tables[name].state
+        return sessions[name].update(choice.turn, lambda each: _live_match(each).play(choice.move))
 
     @app.post("/api/matches/{name}/advance")
     def advance(name: str, asked: _Turn) -> Any:
-        with tables[name].changing(asked.turn) as sitting:
-            sitting.advance()
-        return tables[name].state
+        return sessions[name].update(asked.turn, lambda each: each.advance())
 
     @app.post("/api/matches/{name}/undo")
     def undo(name: str, asked: _Turn) -> Any:
-        with tables[name].changing(asked.turn) as sitting:
-            sitting.undo()
-        return tables[name].state
+        return sessions[name].update(asked.turn, lambda each: each.undo())
 
     @app.post("/api/matches/{name}/next")
     def next_deal(name: str, asked: _Turn) -> Any:
-        with tables[name].changing(asked.turn) as sitting:
-            _contest(sitting).next_deal()
-        return tables[name].state
+        return sessions[name].update(asked.turn, lambda each: _live_match(each).next_deal())
 
     @app.post("/api/matches/{name}/selection")
     def selection(name: str, choice: _Choice) -> Any:
-        with tables[name].at(choice.turn) as sitting:
-            view = sitting.view_of_mover()
-        return judge_selection(view, choice.move)
+        return judge_selection(sessions[name].view_of_mover(choice.turn), choice.move)
 
     @app.post("/api/matches/{name}/hint")
     def give_hint(name: str, asked: _Turn) -> Any:
-        with tables[name].at(asked.turn) as sitting:
-            view = sitting.view_of_mover()
-        return hint(view, sitting.model)
+        return hint(sessions[name].view_of_mover(asked.turn), sessions[name].session.model)
 
     @app.get("/api/matches/{name}/review")
     def review(name: str, deal: int, seat: int) -> Any:
-        return tables[name].sitting.review(deal, seat)
+        return sessions[name].session.review(deal, seat)
 
     files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
 
@@ -133,7 +121,7 @@ def make_app(cast: Cast, rules: Rules, seed: int | None, records: Path | None, p
             raise HTTPException(404, "There is nothing at this address.")
         return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
 
-    return Guard(app, port)
+    return SecurityMiddleware(app, port)
 
 
 def _read(line: bytes) -> Any:
@@ -143,10 +131,10 @@ def _read(line: bytes) -> Any:
         raise TablanetteError(f"That record cannot be opened. {error}") from None
 
 
-def _contest(sitting: Sitting) -> Contest:
-    if not isinstance(sitting, Contest):
+def _live_match(session: GameSession) -> LiveMatch:
+    if not isinstance(session, LiveMatch):
         raise TablanetteError("A record can only be stepped through.")
-    return sitting
+    return session
 
 
 def _explain_errors(app: FastAPI) -> None:

@@ -13,20 +13,25 @@ import uvicorn
 from tablanette_env import Deal, Rules, TablanetteError
 from tablanette_env.errors import whole_number
 
-from ..cast import Cast
+from ..catalog import AgentCatalog
 from ..hints import hint
-from ..sitting import Contest
+from ..session import LiveMatch
 from .app import make_app
-from .guard import HOST, Guard
-from .scene import scene
+from .security import HOST, SecurityMiddleware
+from .sessions import page_state
 
 
 def serve(
-    cast: Cast, rules: Rules, seed: int | None, records: Path | None, port: int, opens: bool
+    catalog: AgentCatalog,
+    rules: Rules,
+    seed: int | None,
+    records: Path | None,
+    port: int,
+    opens: bool,
 ) -> None:
     with listen(whole_number("--port", port, 0, 65_535)) as listener:
         port = listener.getsockname()[1]
-        _warm_up(cast)
+        _warm_up(catalog)
         address = f"http://{HOST}:{port}/"
         print(f"The table is at {address}  Ctrl-C stops it.", flush=True)
         if records is not None:
@@ -34,7 +39,7 @@ def serve(
         if opens:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
-            make_server(make_app(cast, rules, seed, records, port), port).run([listener])
+            make_server(make_app(catalog, rules, seed, records, port), port).run([listener])
 
 
 def listen(port: int) -> socket.socket:
@@ -49,7 +54,7 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def make_server(app: Guard, port: int) -> uvicorn.Server:
+def make_server(app: SecurityMiddleware, port: int) -> uvicorn.Server:
     options: dict[str, Any] = {"ws": "none", "lifespan": "off", "proxy_headers": False}
     config = uvicorn.Config(
         app, HOST, port, log_level="warning", timeout_graceful_shutdown=2, **options
@@ -57,12 +62,12 @@ def make_server(app: Guard, port: int) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def _warm_up(cast: Cast) -> None:
+def _warm_up(catalog: AgentCatalog) -> None:
     """So that the compiler, if it has to run, does so here and not behind a silent page."""
     rules = Rules.preset()
-    contest = Contest(rules, ["champion", "search"], cast, 0, None)
-    contest.advance()
-    contest.advance()
-    scene(contest)
-    hint(contest.view_of_mover(), contest.model)
+    match = LiveMatch(rules, ["champion", "search"], catalog, 0, None)
+    match.advance()
+    match.advance()
+    page_state(match)
+    hint(match.view_of_mover(), match.model)
     hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)

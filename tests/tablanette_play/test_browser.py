@@ -11,8 +11,8 @@ from running import SAMPLES
 from serving import served
 
 import agents
-from tablanette_play.cast import Cast
-from tablanette_play.sitting import Contest
+from tablanette_play.catalog import AgentCatalog
+from tablanette_play.session import LiveMatch
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 BROWSER = os.environ.get("TABLANETTE_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
@@ -38,7 +38,7 @@ def browser():
 def visit(browser, tmp_path):
     """Nothing may go wrong in the page, and it may ask nothing of any other address."""
     troubles, contexts = [], []
-    with served(Cast([]), tmp_path, seed=5) as address:
+    with served(AgentCatalog([]), tmp_path, seed=5) as address:
 
         def open_page(**options):
             contexts.append(browser.new_context(reduced_motion="reduce", **options))
@@ -159,14 +159,14 @@ def test_picking_by_keyboard_a_wrong_selection_and_undo(visit):
 
 
 def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatch):
-    asked, released, advance = threading.Event(), threading.Event(), Contest.advance
+    asked, released, advance = threading.Event(), threading.Event(), LiveMatch.advance
 
-    def slowly(contest):
+    def slowly(match):
         asked.set()
         assert released.wait(60)
-        advance(contest)
+        advance(match)
 
-    monkeypatch.setattr(Contest, "advance", slowly)
+    monkeypatch.setattr(LiveMatch, "advance", slowly)
     page = visit()
     deal(page, players="3", seat1="greedy", seat2="greedy")
     page.locator("#own button").first.click()

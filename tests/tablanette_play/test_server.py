@@ -12,11 +12,10 @@ from serving import served
 
 import agents
 import tablanette_env as te
-from tablanette_play.cast import Cast
+from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
-from tablanette_play.selection import judge_selection
-from tablanette_play.sitting import Contest
-from tablanette_play.web import app, tables
+from tablanette_play.session import LiveMatch, judge_selection
+from tablanette_play.web import app, sessions
 from tablanette_play.web.server import listen
 
 SEED = 987_654_321_000
@@ -39,10 +38,10 @@ class Cheating:
 
 @pytest.fixture(scope="module")
 def client():
-    cast = Cast([])
-    cast._agents |= {"waiting": Waiting(), "cheating": Cheating()}
+    catalog = AgentCatalog([])
+    catalog._agents |= {"waiting": Waiting(), "cheating": Cheating()}
     with (
-        served(cast, seed=SEED) as address,
+        served(catalog, seed=SEED) as address,
         httpx.Client(base_url=f"{address}/api", trust_env=False, timeout=120) as client,
     ):
         yield client
@@ -82,16 +81,16 @@ def refused(response, status, message):
 
 @pytest.mark.parametrize("rules", [TABLES[0], TABLES[1], TABLES[4]], ids=label)
 def test_no_reply_depends_on_the_cards_that_the_player_cannot_see(rules, client, monkeypatch):
-    contests = []
+    matches = []
 
-    class Noted(Contest):
+    class Noted(LiveMatch):
         def __init__(self, *arguments):
             super().__init__(*arguments)
-            contests.append(self)
+            matches.append(self)
 
-    monkeypatch.setattr(app, "Contest", Noted)
+    monkeypatch.setattr(app, "LiveMatch", Noted)
     page = Page(client, ["greedy"] * (rules.players - 1), game=rules.game, players=rules.players)
-    (contest,) = contests
+    (match,) = matches
 
     def replies(with_hint):
         hand, table = page.hand or ["AS"], page.state["table"]
@@ -100,14 +99,14 @@ def test_no_reply_depends_on_the_cards_that_the_player_cannot_see(rules, client,
         asked += [("hint", {})] * with_hint
         answers = [page.post(verb, **body).text for verb, body in asked]
         answers.append(client.get(f"{page.path}/review?deal=1&seat=1").text)
-        return [*answers, json.dumps(app.Tables().add(contest).state | {"id": ""})]
+        return [*answers, json.dumps(app.SessionStore().add(match).state | {"id": ""})]
 
     for number in range(48):
         if number % 5 == 0:
-            real, before = contest.deal, replies(number % 15 == 0)
-            contest.deal = real.view(0).sample_deal(number)
+            real, before = match.deal, replies(number % 15 == 0)
+            match.deal = real.view(0).sample_deal(number)
             assert replies(number % 15 == 0) == before
-            contest.deal = real
+            match.deal = real
         assert page.step().status_code == 200
     assert page.state["sheet"]
 
@@ -231,24 +230,24 @@ def test_a_damaged_or_oversized_record_is_refused(content, status, message, clie
 
 
 def test_the_match_that_has_waited_longest_is_forgotten(client, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLES", 2)
-    held, contest = tables.Tables(), Contest(TABLIC, ["greedy"], Cast([]), 0, None)
-    first, second = held.add(contest), held.add(contest)
+    monkeypatch.setattr(sessions, "MAX_SESSIONS", 2)
+    held, match = sessions.SessionStore(), LiveMatch(TABLIC, ["greedy"], AgentCatalog([]), 0, None)
+    first, second = held.add(match), held.add(match)
     assert held[first.id] is first
-    held.add(contest)
+    held.add(match)
     assert held[first.id] is first
-    with pytest.raises(tables.NoTableError):
+    with pytest.raises(sessions.NoSessionError):
         held[second.id]
     assert refused(client.get("/matches/none"), 404, "That match is gone")
 
 
 def test_a_record_that_cannot_be_saved_does_not_stop_play(tmp_path):
     (tmp_path / "file").touch()
-    contest = Contest(TABLIC, ["greedy"] * 2, Cast([]), 0, tmp_path / "file")
+    match = LiveMatch(TABLIC, ["greedy"] * 2, AgentCatalog([]), 0, tmp_path / "file")
     for _ in range(48):
-        contest.advance()
-    assert "was not saved" in contest.notice
-    contest.next_deal()
+        match.advance()
+    assert "was not saved" in match.notice
+    match.next_deal()
 
 
 def test_a_busy_port_is_explained(capsys):

@@ -6,10 +6,10 @@ from playing import TABLIC
 import agents
 import tablanette_env as te
 from tablanette_play import terminal
-from tablanette_play.cast import Cast
+from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
-from tablanette_play.sitting import Contest
-from tablanette_play.typed import read_move
+from tablanette_play.parsing import read_move
+from tablanette_play.session import LiveMatch
 
 VIEW = te.Deal.from_position(
     TABLIC, ["KS 10D 10H 5C JS", "4C 4D 4H 4S 6C"], "AH 3D 3S 2C 2H 8S"
@@ -59,19 +59,19 @@ def test_an_unclear_move_is_explained(text, message):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch, capsys):
     rules = te.Rules.preset("tablanette", players, target=120)
-    contest = Contest(rules, ["greedy"] * (players - 1), Cast([]), 3, tmp_path)
+    match = LiveMatch(rules, ["greedy"] * (players - 1), AgentCatalog([]), 3, tmp_path)
     bot = agents.load("counter", seed=0)
     first = iter(["nonsense", "undo", "hint", "unseen", "move", "undo"])
     last = iter(["review"] * (players == 3))
 
     def type_in(_):
-        if contest.deal.is_over:
+        if match.deal.is_over:
             return next(last, "")
         text = next(first, "move")
-        return str(bot.choose(contest.deal.view(0))) if text == "move" else text
+        return str(bot.choose(match.deal.view(0))) if text == "move" else text
 
     monkeypatch.setattr("builtins.input", type_in)
-    terminal.play_in_terminal(contest)
+    terminal.play_in_terminal(match)
     printed = capsys.readouterr().out
     for expected in (
         "is not a card",
@@ -82,10 +82,10 @@ def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch
     ):
         assert expected in printed
     assert ("Points lost in all" in printed) == (players == 3)
-    records = list(agents.read_records(contest.records))
-    assert len(records) == len(contest.match.deals) > 1
+    records = list(agents.read_records(match.records))
+    assert len(records) == len(match.match.deals) > 1
     yours = [record.scores[record.seats.index("You") % rules.sides] for record in records]
-    assert sum(yours) == contest.match.totals[0]
+    assert sum(yours) == match.match.totals[0]
 
 
 def test_the_command_ends_quietly_when_its_input_does(monkeypatch, capsys):

@@ -15,7 +15,7 @@ from tablanette_env.seeds import derive_seed
 
 
 class MostCards:
-    """Has no luck, so a test can replay its deals."""
+    """Is deterministic, so a test can replay its deals."""
 
     def __init__(self, order):
         self.order = order

@@ -61,9 +61,9 @@ def die(view):
     ],
 )
 def test_a_fault_stops_the_tournament_with_its_position(tmp_path, fault, problem, trace):
-    field = ["counter", "greedy", faulty(fault)]
+    entrants = ["counter", "greedy", faulty(fault)]
     with pytest.raises(agents.AgentError, match=f"Faulty {problem}") as caught:
-        agents.tournament(field, out=tmp_path, jobs=1, time_limit=2, **OPTIONS)
+        agents.tournament(entrants, out=tmp_path, jobs=1, time_limit=2, **OPTIONS)
     message, view = str(caught.value), caught.value.view
     assert trace in message
     assert "10D" in view.hand
@@ -86,9 +86,11 @@ def test_a_policys_fault_gets_a_position_too(tmp_path):
 
 @pytest.mark.parametrize("fault", [lambda view: 1 / 0, lambda view: os._exit(1)])
 def test_keep_going_sets_the_pairings_apart(tmp_path, fault):
-    field = ["counter", faulty(fault), "greedy"]
-    result = agents.tournament(field, out=tmp_path / "a", keep_going=True, records=True, **OPTIONS)
-    clean = agents.tournament(field[::2], out=tmp_path / "a", **OPTIONS)
+    entrants = ["counter", faulty(fault), "greedy"]
+    result = agents.tournament(
+        entrants, out=tmp_path / "a", keep_going=True, records=True, **OPTIONS
+    )
+    clean = agents.tournament(entrants[::2], out=tmp_path / "a", **OPTIONS)
     assert clean.blocks_played == 0
     assert [s.rating for s in result.ladder] == pytest.approx([0, clean.ladder[1].rating, None])
     for pairing in result.results:

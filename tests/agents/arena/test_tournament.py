@@ -16,7 +16,7 @@ import tablanette_env as te
 from agents.arena.standings import notes
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import a test module
-FIELD = ["counter", "greedy", "search,worlds=2,endgame=false"]
+ENTRANTS = ["counter", "greedy", "search,worlds=2,endgame=false"]
 
 
 def figures(result):
@@ -34,9 +34,9 @@ class Named(Spy):
 
 def test_results_do_not_depend_on_workers_order_or_storage(tmp_path):
     options = {"deals": 30, "matches": 4, "players": 4}
-    one = agents.tournament(FIELD, out=tmp_path / "one", jobs=1, **options)
-    two = agents.tournament(FIELD[::-1], out=tmp_path / "two", jobs=2, **options)
-    again = agents.tournament(FIELD[::-1], out=tmp_path / "one", **options)
+    one = agents.tournament(ENTRANTS, out=tmp_path / "one", jobs=1, **options)
+    two = agents.tournament(ENTRANTS[::-1], out=tmp_path / "two", jobs=2, **options)
+    again = agents.tournament(ENTRANTS[::-1], out=tmp_path / "one", **options)
     assert figures(one) == figures(two) == figures(again)
     assert (again.blocks_played, again.blocks_reused) == (0, one.blocks_played)
     assert [s.rating for s in one.ladder] == pytest.approx([s.rating for s in two.ladder])

@@ -19,7 +19,7 @@ from running import TINY, outcome
 import agents
 import tablanette_env as te
 from agents.cli.evaluate import main
-from agents.cluster import needs, visits
+from agents.cluster import requirements, sessions
 from agents.cluster.connection import connect
 from agents.io.children import Origin
 
@@ -150,16 +150,16 @@ def test_work_outlives_its_workers(cluster, monkeypatch):
     """One story, since workers are slow to start."""
     cluster.add_worker()
     cluster.add_worker()
-    field = ["greedy", "counter", "gate:Bot"]
+    entrants = ["greedy", "counter", "gate:Bot"]
     options = {"players": 4, "deals": 3, "matches": 1, "time_limit": 900, "records": True}
-    here = agents.tournament(field, out="local", jobs=1, **options)
+    here = agents.tournament(entrants, out="local", jobs=1, **options)
     cluster.await_workers(2)
     sockets = [each for process in cluster.family() for each in process.net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
     options["cluster"] = cluster.address
     with at_the_gate(kill_its_worker):
-        there = agents.tournament(field, out="arena", **options)
+        there = agents.tournament(entrants, out="arena", **options)
     cluster.add_worker()
     assert (untimed(there), there.blocks_played) == (untimed(here), here.blocks_played)
     assert Path("arena/records.jsonl").read_bytes() == Path("local/records.jsonl").read_bytes()
@@ -189,13 +189,15 @@ def test_work_outlives_its_workers(cluster, monkeypatch):
 
     options["out"] = "last"
     with at_the_gate(lambda _: _thread.interrupt_main()), pytest.raises(KeyboardInterrupt):
-        agents.tournament(field, **options)
+        agents.tournament(entrants, **options)
     assert not cluster.jobs()
 
     monkeypatch.setattr("agents.cluster.dispatch.ABSENCE_SECONDS", 0.1)
     with at_the_gate(kill_its_worker), pytest.raises(te.TablanetteError, match="had no workers"):
-        agents.tournament(field, **options)
-    assert agents.tournament(field, **options | {"cluster": None, "matches": 0}).blocks_played == 0
+        agents.tournament(entrants, **options)
+    assert (
+        agents.tournament(entrants, **options | {"cluster": None, "matches": 0}).blocks_played == 0
+    )
 
     monkeypatch.setattr("agents.cluster.connection.START_SECONDS", 0.5)
     with pytest.raises(te.TablanetteError, match=r'has no workers\. Start some with "dask worker'):
@@ -226,9 +228,9 @@ def test_a_worker_says_what_it_lacks(tmp_path, monkeypatch):
     for name in ("a.safetensors", "b.safetensors", "changed.py", "gone.py"):
         Path(name).write_text("class Bot: pass", encoding="utf-8")
     names = "a.safetensors", "b.safetensors,sample=true", "changed:Bot", "gone:Bot", "greedy"
-    wanted = needs.needs_of((name, name) for name in names)
+    wanted = requirements.requirements_of((name, name) for name in names)
     wanted.libraries.append("no-such-library")
-    found = needs.find(wanted)
+    found = requirements.fingerprint(wanted)
     expected = found._replace(
         versions=found.versions | {"numpy": "1.0", "no-such-library": "3"}, own_source="other"
     )
@@ -237,7 +239,7 @@ def test_a_worker_says_what_it_lacks(tmp_path, monkeypatch):
     for name in ("b.safetensors", "gone.py"):
         Path(name).unlink()
 
-    *problems, last = visits.arrive("token", wanted, expected, tmp_path / "marker")
+    *problems, last = sessions.open_session("token", wanted, expected, tmp_path / "marker")
     assert problems == [
         f"does not share the folder {tmp_path}",
         f"has numpy {found.versions['numpy']}, not 1.0",
@@ -249,4 +251,7 @@ def test_a_worker_says_what_it_lacks(tmp_path, monkeypatch):
     ]
     assert last.startswith('cannot load gone:Bot (TablanetteError: There is no module "gone"')
     elsewhere = wanted._replace(origin=Origin(tmp_path / "unshared", []))
-    assert "does not see the current folder" in visits.arrive("token", elsewhere, found, Path())[0]
+    assert (
+        "does not see the current folder"
+        in sessions.open_session("token", elsewhere, found, Path())[0]
+    )

@@ -7,10 +7,9 @@ from sb3_contrib import MaskablePPO
 
 import agents
 import tablanette_env as te
-from agents.cluster.needs import missing_devices
+from agents.cluster.requirements import missing_devices
 from agents.nn import devices
-from agents.studies.cluster_jobs import needs_of_study
-from agents.studies.plan import make_plan
+from agents.studies.plan import make_plan, study_requirements
 
 NO_SUCH_GPU = "cuda:63"
 
@@ -55,6 +54,6 @@ def test_a_studys_device_is_checked_where_it_trains():
     design = {"base": "quick", "settings": {"device": NO_SUCH_GPU}}
     with pytest.raises(te.TablanetteError, match="CUDA GPUs"):
         make_plan(design, None, False)
-    needs = needs_of_study(make_plan(design, None, False, trains_here=False))
-    assert missing_devices(needs) == [f"has no device {NO_SUCH_GPU}. Set device=auto"]
-    assert missing_devices(needs._replace(devices={"cpu"})) == []
+    required = study_requirements(make_plan(design, None, False, trains_here=False))
+    assert missing_devices(required) == [f"has no device {NO_SUCH_GPU}. Set device=auto"]
+    assert missing_devices(required._replace(devices={"cpu"})) == []

@@ -8,7 +8,7 @@ import agents
 from agents.arena.mirror import play_mirrored
 from agents.stats.intervals import mean_interval
 from agents.stats.ratings import find_cycles, fit_ratings
-from agents.stats.sequential import Evidence, SequentialTest
+from agents.stats.sequential import SequentialTest
 from tablanette_env.descriptions import describe
 
 PAIRS = [(0, 1), (0, 2), (1, 2)]
@@ -43,16 +43,16 @@ def test_intervals_cover_the_truth_in_1000_comparisons(population):
     assert 930 <= rating_hits <= 970
 
 
-def error_rates(draw_noise, bound, test):
+def error_rates(draw_noise, bound, min_margin, alpha, beta):
     """The shares of wrong verdicts in 1,000 runs, at true margins of 0 and of `min_margin`."""
     rates = []
-    for margin, wrong in ((0, "better"), (test.min_margin, "not better")):
+    for margin, wrong in ((0, "better"), (min_margin, "not better")):
         verdicts = []
         for _ in range(1000):
-            evidence = Evidence(test, bound, cap=20_000)
-            while evidence.verdict == "undecided" and evidence.decks < 20_000:
-                evidence.add(margin + draw_noise(500))
-            verdicts.append(evidence.verdict)
+            test = SequentialTest(min_margin, alpha, beta, bound, cap=20_000)
+            while test.verdict == "undecided" and test.decks < 20_000:
+                test.add(margin + draw_noise(500))
+            verdicts.append(test.verdict)
         assert verdicts.count("undecided") < 20
         rates.append(verdicts.count(wrong) / 1000)
     print(f"errors: {rates}")
@@ -65,7 +65,9 @@ def test_the_sequential_test_keeps_its_error_rates(population, rules, alpha, bet
     rates = error_rates(
         lambda n: rng.choice(noise, n),
         describe(rules.game).highest_score,
-        SequentialTest(noise.std() / 10, alpha, beta),
+        noise.std() / 10,
+        alpha,
+        beta,
     )
     assert rates[0] <= alpha
     assert rates[1] <= beta
@@ -78,12 +80,12 @@ def test_it_keeps_them_for_agents_that_differ_seldom_but_by_much(rare):
     def noise(size):
         return rare * ((rng.random(size) < 0.02) - 0.02)
 
-    assert max(error_rates(noise, 52, SequentialTest(0.5, 0.05, 0.05))) <= 0.05
+    assert max(error_rates(noise, 52, 0.5, 0.05, 0.05)) <= 0.05
 
 
 def test_the_verdict_does_not_depend_on_how_margins_arrive():
     margins = np.random.default_rng(0).integers(-8, 10, 3000) / 2
-    whole, pieces = (Evidence(SequentialTest(0.3, 0.05, 0.05), 52, 3000) for _ in range(2))
+    whole, pieces = (SequentialTest(0.3, 0.05, 0.05, 52, 3000) for _ in range(2))
     whole.add(margins)
     for piece in np.array_split(margins, 211):
         pieces.add(piece)

@@ -8,7 +8,7 @@ from scipy import stats
 import agents
 import tablanette_env as te
 from agents.studies.plan import is_study, make_plan
-from agents.studies.verdict import beside_the_base, over_seeds
+from agents.studies.results import compare_with_base, mean_over_seeds
 from agents.training.resolve import shipped_configs
 
 STUDY = """\
@@ -48,7 +48,7 @@ def test_a_list_and_a_grid_are_spelled_out_beside_the_base(tmp_path):
 def test_overrides_reach_the_study_and_every_run(tmp_path):
     overrides = ["seeds='4'", "total_moves=500", "evaluation.deals=7", "network.width=32"]
     plan = plan_of(tmp_path, STUDY, overrides)
-    assert (plan.seeds, plan.testing.deals) == ([0, 1, 2, 3], 7)
+    assert (plan.seeds, plan.evaluation.deals) == ([0, 1, 2, 3], 7)
     assert {variant.config.length for variant in plan.variants} == {("moves", 500)}
     assert [variant.config.network.width for variant in plan.variants] == [32, 256, 32, 32, 32]
 
@@ -128,13 +128,13 @@ def test_the_shipped_studies_compare_what_they_say():
 
 def test_the_intervals_are_students_and_welchs():
     own, base = [3.1, 3.9, None, 3.4], [2.0, 2.2, 3.1, 2.5]
-    margins = beside_the_base(over_seeds("a", "x", own), over_seeds("base", "x", base))
+    margins = compare_with_base(mean_over_seeds("a", "x", own), mean_over_seeds("base", "x", base))
     known = [3.1, 3.9, 3.4]
     assert margins.margin_ci == pytest.approx(stats.ttest_1samp(known, 0).confidence_interval())
     welch = stats.ttest_ind(known, base, equal_var=False).confidence_interval()
     assert margins.difference_ci == pytest.approx(welch)
 
-    alone = beside_the_base(over_seeds("a", "x", [3.0]), over_seeds("base", "x", base))
+    alone = compare_with_base(mean_over_seeds("a", "x", [3.0]), mean_over_seeds("base", "x", base))
     assert (alone.margin, alone.margin_ci, alone.difference_ci) == (3.0, None, None)
     assert alone.difference == pytest.approx(0.55)
 
@@ -145,7 +145,9 @@ def test_the_intervals_cover_the_truth_where_a_percentile_bootstrap_does_not(see
     rng, trials, covered = np.random.default_rng(0), 3000, np.zeros(3)
     for _ in range(trials):
         own, base = rng.normal(4, 0.3, seeds), rng.normal(3.5, 0.1, seeds)
-        margins = beside_the_base(over_seeds("a", "x", list(own)), over_seeds("b", "x", list(base)))
+        margins = compare_with_base(
+            mean_over_seeds("a", "x", list(own)), mean_over_seeds("b", "x", list(base))
+        )
         bootstrap = np.sort(rng.choice(own, (200, seeds)).mean(axis=1))[[4, -5]]
         pairs = (margins.margin_ci, 4), (margins.difference_ci, 0.5), (bootstrap, 4)
         covered += [low <= truth <= high for (low, high), truth in pairs]

@@ -1,4 +1,4 @@
-"""Keeps the server to its own page: other hosts, other origins and large bodies are refused."""
+"""ASGI middleware that refuses other hosts, other origins and large bodies."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -16,7 +16,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app = app
         self._hosts = {f"{name}:{port}" for name in (HOST, "localhost")}
@@ -31,7 +31,7 @@ class Guard:
         async def refuse(status: int, reason: str) -> None:
             await JSONResponse({"error": reason}, status)(scope, receive, send_with_headers)
 
-        if reason := self._objection(scope):
+        if reason := self._refusal(scope):
             return await refuse(403, reason)
         body, more = b"", True
         while more:
@@ -48,7 +48,7 @@ class Guard:
 
         return await self._app(scope, receive_again, send_with_headers)
 
-    def _objection(self, scope: Scope) -> str | None:
+    def _refusal(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if host not in self._hosts:

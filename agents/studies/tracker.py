@@ -1,4 +1,4 @@
-"""Finds what a study's folder has and lacks, and reads its results together."""
+"""Finds the jobs that a study's folder still lacks, and collects the results of the rest."""
 
 import dataclasses
 import itertools
@@ -15,65 +15,62 @@ from ..players.loading import check_rules, load, read_any_model
 from ..training.config import LENGTH_KEYS, UNITS, RunConfig
 from ..training.run_folder import RunFolder
 from .folder import StudyFolder
-from .jobs import Meeting, Playing, Training, error_file
+from .jobs import EvaluationJob, Matchup, TrainingJob, error_file
 from .plan import NO_EFFECT, Plan, Variant
-from .results import Margins, Study, StudyRun
-from .verdict import beside_the_base, over_seeds
+from .results import Margins, Study, StudyRun, compare_with_base, mean_over_seeds
 
-_MEETINGS_IN_A_JOB = 32  # at most; starting a process costs about as much as five
+_MATCHUPS_IN_A_JOB = 32  # at most; starting a process costs about as much as five
+
+Matchups = dict[tuple[str, str], list[Matchup | None]]  # by variant and opponent, one for each seed
 
 
-class Schedule:
+class JobTracker:
     def __init__(self, plan: Plan, folder: StudyFolder, trust_code: bool) -> None:
         self._plan, self._folder, self._trust_code = plan, folder, trust_code
         self._rules = plan.variants[0].config.full_rules
-        self._opponent_keys = {name: self._opponent_key(name) for name in plan.testing.opponents}
+        self._opponent_keys = {name: self._opponent_key(name) for name in plan.evaluation.opponents}
         self.errors: dict[Path, str] = {}  # by a run's folder, or a file of games
         self._changed: set[Path] = set()
         self._runs: dict[tuple[str, int], StudyRun] = {}
 
-    def trainings(self) -> list[Training]:
+    def training_jobs(self) -> list[TrainingJob]:
         """Seed by seed, so that a study that is stopped early has something of every variant."""
         self.read_runs()
-        return [
-            Training(
-                self._folder.run(v, seed), v.config.model_dump() | {"seed": seed}, self._trust_code
-            )
-            for seed in self._plan.seeds
-            for v in self._plan.variants
-            if not (self._runs[v.name, seed].finished or self._folder.run(v, seed) in self._changed)
-        ]
+        jobs = []
+        for seed, variant in itertools.product(self._plan.seeds, self._plan.variants):
+            path, config = self._folder.run(variant, seed), variant.config.model_dump()
+            if not (self._runs[variant.name, seed].finished or path in self._changed):
+                jobs.append(TrainingJob(path, config | {"seed": seed}, self._trust_code))
+        return jobs
 
     def read_runs(self) -> None:
-        every = itertools.product(self._plan.variants, self._plan.seeds)
-        self._runs = {
-            (variant.name, seed): self._read_run(variant, seed) for variant, seed in every
-        }
+        for variant, seed in itertools.product(self._plan.variants, self._plan.seeds):
+            self._runs[variant.name, seed] = self._read_run(variant, seed)
 
-    def playings(self, at_once: int) -> list[Playing]:
-        meetings = [m for row in (self._tests() | self._crossings()).values() for m in row if m]
-        missing = list({m.file: m for m in meetings if _margin(m) is None}.values())
-        for meeting in missing:
-            error_file(meeting.file).unlink(missing_ok=True)
-        parts = max(min(at_once, len(missing)), -(-len(missing) // _MEETINGS_IN_A_JOB))
-        setting = self._rules, self._plan.testing.seed
-        return [Playing(missing[part::parts], *setting) for part in range(parts)]
+    def evaluation_jobs(self, at_once: int) -> list[EvaluationJob]:
+        rows = (self._test_matchups() | self._cross_play()).values()
+        by_file = {matchup.file: matchup for row in rows for matchup in row if matchup}
+        missing = [matchup for matchup in by_file.values() if _margin(matchup) is None]
+        for matchup in missing:
+            error_file(matchup.file).unlink(missing_ok=True)
+        parts = max(min(at_once, len(missing)), -(-len(missing) // _MATCHUPS_IN_A_JOB))
+        seed = self._plan.evaluation.seed
+        return [EvaluationJob(missing[part::parts], self._rules, seed) for part in range(parts)]
 
     def result(self) -> Study:
         plan, base = self._plan, self._plan.variants[0]
-        tests, crossings = self._tests(), self._crossings()
+        tests, crosses = self._test_matchups(), self._cross_play()
         margins = _margins(tests)
         results = [
-            own if variant == base.name else beside_the_base(own, margins[base.name, opponent])
+            own if variant == base.name else compare_with_base(own, margins[base.name, opponent])
             for (variant, opponent), own in margins.items()
         ]
-        cross_play = _margins(crossings)
+        cross_play = _margins(crosses)
         for (a, b), own in list(cross_play.items()):
             if (b, a) not in cross_play:  # with two sides, one pairing gives both
-                cross_play[b, a] = over_seeds(
-                    b, a, [None if m is None else -m for m in own.by_seed]
-                )
-        runs = self._with_errors_of_play([*tests.items(), *crossings.items()])
+                negated = [None if margin is None else -margin for margin in own.by_seed]
+                cross_play[b, a] = mean_over_seeds(b, a, negated)
+        runs = self._with_evaluation_errors(tests, crosses)
         everything = [*results, *cross_play.values()]
         return Study(
             package_version=tablanette_env.__version__,
@@ -81,9 +78,9 @@ class Schedule:
             rules=self._rules,
             budget=dict([base.config.length]),
             seeds=plan.seeds,
-            deck_seed=plan.testing.seed,
-            deals=plan.testing.deals,
-            cross_deals=plan.testing.cross_deals,
+            deck_seed=plan.evaluation.seed,
+            deals=plan.evaluation.deals,
+            cross_deals=plan.evaluation.cross_deals,
             base=base.config.model_dump(exclude={"seed"}),
             variants={variant.name: plan.changes(variant) for variant in plan.variants},
             runs=runs,
@@ -120,52 +117,48 @@ class Schedule:
         counts = last.model_dump(include={*UNITS, "seconds"})
         return StudyRun(*place, finished, error, **counts, weights_sha256=digest(weights))
 
-    def _tests(self) -> "Meetings":
+    def _test_matchups(self) -> Matchups:
         plan = self._plan
         return {
             (v.name, name): [
-                self._meeting(self._runs[v.name, seed], name, key, plan.testing.deals)
+                self._matchup(self._runs[v.name, seed], name, key, plan.evaluation.deals)
                 for seed in plan.seeds
             ]
             for name, key in self._opponent_keys.items()
             for v in plan.variants
         }
 
-    def _crossings(self) -> "Meetings":
-        """Each seed meets its like alone, which keeps the seeds' results independent."""
-        plan = self._plan
+    def _cross_play(self) -> Matchups:
+        """Only runs of the same seed meet, which keeps the seeds' results independent."""
+        plan, runs = self._plan, self._runs
         pairings = itertools.permutations if self._rules.sides == 3 else itertools.combinations
-        names = [variant.name for variant in plan.variants] if plan.testing.cross_deals else []
+        names = [variant.name for variant in plan.variants] if plan.evaluation.cross_deals else []
         return {
-            (a, b): [
-                self._crossing(self._runs[a, seed], self._runs[b, seed]) for seed in plan.seeds
-            ]
+            (a, b): [self._cross_matchup(runs[a, seed], runs[b, seed]) for seed in plan.seeds]
             for a, b in pairings(names, 2)
         }
 
-    def _crossing(self, run: StudyRun, other: StudyRun) -> Meeting | None:
+    def _cross_matchup(self, run: StudyRun, other: StudyRun) -> Matchup | None:
         if not other.finished:
             return None
         path = str(self._folder.path / other.folder)
-        return self._meeting(run, path, other.weights_sha256, self._plan.testing.cross_deals)
+        return self._matchup(run, path, other.weights_sha256, self._plan.evaluation.cross_deals)
 
-    def _meeting(self, run: StudyRun, opponent: str, key: str | None, deals: int) -> Meeting | None:
+    def _matchup(self, run: StudyRun, opponent: str, key: str | None, deals: int) -> Matchup | None:
         if not run.finished:
             return None
-        made_from = run.weights_sha256, key, repr(self._rules), self._plan.testing.seed, deals
+        made_from = run.weights_sha256, key, repr(self._rules), self._plan.evaluation.seed, deals
         path = str(self._folder.path / run.folder)
-        return Meeting(path, opponent, deals, self._folder.games(made_from))
+        return Matchup(path, opponent, deals, self._folder.games(made_from))
 
-    def _with_errors_of_play(
-        self, rows: list[tuple[tuple[str, str], list[Meeting | None]]]
-    ) -> list[StudyRun]:
+    def _with_evaluation_errors(self, tests: Matchups, crosses: Matchups) -> list[StudyRun]:
         runs = dict(self._runs)
-        for (variant, opponent), meetings in rows:
-            for seed, meeting in zip(self._plan.seeds, meetings, strict=True):
-                if meeting is None or meeting.file.exists():
+        for (variant, opponent), matchups in [*tests.items(), *crosses.items()]:
+            for seed, matchup in zip(self._plan.seeds, matchups, strict=True):
+                if matchup is None or matchup.file.exists():
                     continue
-                own = error_file(meeting.file)
-                error = own.read_text("utf-8") if own.exists() else self.errors.get(meeting.file)
+                own = error_file(matchup.file)
+                error = own.read_text("utf-8") if own.exists() else self.errors.get(matchup.file)
                 if error and not runs[variant, seed].error:
                     error = (
                         f"It trained, but could not be played against {opponent}.\n{error.strip()}"
@@ -174,22 +167,19 @@ class Schedule:
         return list(runs.values())
 
 
-Meetings = dict[tuple[str, str], list[Meeting | None]]  # by variant and opponent, one for each seed
-
-
 def _train_alike(a: RunConfig, b: RunConfig) -> bool:
     left_out = NO_EFFECT | set(LENGTH_KEYS)
     first, second = ((c.seed, c.length, c.model_dump(exclude=left_out)) for c in (a, b))
     return first == second
 
 
-def _margins(meetings: Meetings) -> dict[tuple[str, str], Margins]:
-    return {pair: over_seeds(*pair, list(map(_margin, row))) for pair, row in meetings.items()}
+def _margins(matchups: Matchups) -> dict[tuple[str, str], Margins]:
+    return {pair: mean_over_seeds(*pair, list(map(_margin, row))) for pair, row in matchups.items()}
 
 
-def _margin(meeting: Meeting | None) -> float | None:
+def _margin(matchup: Matchup | None) -> float | None:
     """None for a file that is missing or damaged, which is then played again."""
     try:
-        return meeting and Evaluation.load(meeting.file).results[0].margin
+        return matchup and Evaluation.load(matchup.file).results[0].margin
     except (TablanetteError, FileNotFoundError, IndexError):
         return None

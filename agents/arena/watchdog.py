@@ -1,4 +1,4 @@
-"""Watches a user's agent inside a worker, so that any failure comes with its position.
+"""A watchdog for a user's agent in a worker: it enforces the time limit and locates failures.
 
 Before each call, the position goes into a file that outlives the process. `faulthandler` writes
 the traceback of a crash beside it, and ends a call that overruns, even one that holds the GIL.
@@ -6,7 +6,6 @@ the traceback of a crash beside it, and ends a call that overruns, even one that
 
 import contextlib
 import faulthandler
-import mmap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba.core import event
 
-from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
+from tablanette_env import Agent, IllegalMoveError, Move, View
 from tablanette_env.deal import take_view
 from tablanette_env.descriptions import describe
 from tablanette_env.jit.arrays import Array
@@ -22,32 +21,27 @@ from tablanette_env.lineup import acts_on_batches
 from tablanette_env.record import play_move
 
 from ..players.policy import PolicyAgent
+from .blocks import ArenaConfig
 from .faults import NO_SEED, Fault, Forfeit, own_traceback
 
 NO_ENTRANT = -1
 OVERRAN = "overran the time limit"
 
 
-class Watch(event.Listener):
-    """One worker's two files. The worker calls `attach`, and its parent `last_words`."""
+class Watchdog(event.Listener):
+    """One worker's two files. The worker calls `start`, and its parent `read_fault`."""
 
-    def __init__(self, stem: Path, rules: Rules, time_limit: float) -> None:
+    def __init__(self, stem: Path, config: ArenaConfig) -> None:
+        self._rules, self._time_limit = config.rules, config.time_limit
         numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
-        self._rules, self._layout = (
-            rules,
-            np.dtype([*numbers, ("game", describe(rules.game).record)]),
-        )
-        self._note_path, self._trace_path = stem.with_suffix(".note"), stem.with_suffix(".trace")
-        self._time_limit = time_limit
+        self._layout = np.dtype([*numbers, ("game", describe(config.rules.game).record)])
+        self._record_path, self._trace_path = stem.with_suffix(".call"), stem.with_suffix(".trace")
         self._allowed = 0.0  # seconds, for the call in progress
         self._compiling = 0
 
-    def attach(self) -> None:
-        self._note_path.write_bytes(
-            np.full(1, NO_ENTRANT, np.int64).tobytes().ljust(self._layout.itemsize)
-        )
-        with self._note_path.open("r+b") as file:
-            self._note = np.frombuffer(mmap.mmap(file.fileno(), 0), self._layout)
+    def start(self) -> None:
+        self._call_record = np.asarray(np.memmap(self._record_path, self._layout, "w+", shape=1))
+        self._call_record["entrant"] = NO_ENTRANT
         self._trace = self._trace_path.open("w", encoding="utf-8")
         faulthandler.enable(self._trace, all_threads=False)
         event.register("numba:compiler_lock", self)
@@ -66,14 +60,14 @@ class Watch(event.Listener):
             faulthandler.dump_traceback_later(self._allowed, exit=True, file=self._trace)
 
     @contextlib.contextmanager
-    def call(self, entrant: int, view: View | None, seed: int, patience: int = 1) -> Iterator[None]:
-        """Run an entrant's code. Whatever it raises becomes a `Forfeit`."""
-        note = self._note
-        note["seed"], note["has_view"] = seed, view is not None
+    def call(self, entrant: int, view: View | None, seed: int, factor: int = 1) -> Iterator[None]:
+        """Run an entrant's code for `factor` time limits. What it raises becomes a `Forfeit`."""
+        record = self._call_record
+        record["seed"], record["has_view"] = seed, view is not None
         if view is not None:
-            note["game"] = view._games
-        note["entrant"] = entrant
-        self._allowed = patience * self._time_limit
+            record["game"] = view._games
+        record["entrant"] = entrant
+        self._allowed = factor * self._time_limit
         self._start_clock()
         try:
             yield
@@ -83,31 +77,30 @@ class Watch(event.Listener):
         finally:
             self._allowed = 0
             faulthandler.cancel_dump_traceback_later()
-            note["entrant"] = NO_ENTRANT
+            record["entrant"] = NO_ENTRANT
 
-    def last_words(self, status: int) -> Fault | None:
+    def read_fault(self, status: int) -> Fault | None:
         """After the worker has died: the fault, if that was during an entrant's call."""
         if not self._trace_path.exists():
             return None
-        note = np.frombuffer(self._note_path.read_bytes(), self._layout)
-        if note["entrant"][0] == NO_ENTRANT:
+        record = np.frombuffer(self._record_path.read_bytes(), self._layout)
+        if record["entrant"][0] == NO_ENTRANT:
             return None
         trace = self._trace_path.read_text(encoding="utf-8", errors="replace")
         problem = f"ended its worker process, with status {status}"
         if trace.startswith("Timeout"):
             problem = f"{OVERRAN} of {self._time_limit:g} s a move"
-        games = note["game"].copy()
-        view = (
-            take_view(self._rules, games, 0, games["to_move"][0]) if note["has_view"][0] else None
-        )
-        return Fault(int(note["entrant"][0]), problem, trace, view, int(note["seed"][0]))
+        games, has_view = record["game"].copy(), record["has_view"][0]
+        view = take_view(self._rules, games, 0, games["to_move"][0]) if has_view else None
+        return Fault(int(record["entrant"][0]), problem, trace, view, int(record["seed"][0]))
 
 
 class _Watched:
-    def __init__(self, agent: Agent, entrant: int, watch: Watch) -> None:
+    def __init__(self, agent: Agent, entrant: int, watchdog: Watchdog) -> None:
         self._agent, self._entrant, self._seed = agent, entrant, NO_SEED
         self._is_reset = True
-        self._call = lambda view, seed: watch.call(entrant, view, seed)  # copies share a function
+        # A function, which the agent's deep copies share
+        self._call = lambda view, seed: watchdog.call(entrant, view, seed)
 
     def reset(self, seed: int) -> None:
         self._is_reset = not hasattr(self._agent, "reset")
@@ -129,17 +122,17 @@ class _Watched:
 
 
 class _WatchedPolicy(PolicyAgent):
-    def __init__(self, agent: PolicyAgent, entrant: int, watch: Watch) -> None:
+    def __init__(self, agent: PolicyAgent, entrant: int, watchdog: Watchdog) -> None:
         super().__init__(agent.policy, agent.previews, agent.sample, seed=0)
-        self._agent, self._entrant, self._watch = agent, entrant, watch
+        self._agent, self._entrant, self._watchdog = agent, entrant, watchdog
 
     def act(self, observations: Any, masks: Array, uniforms: Array) -> Array:
-        with self._watch.call(self._entrant, None, NO_SEED):
+        with self._watchdog.call(self._entrant, None, NO_SEED):
             return self._agent.act(observations, masks, uniforms)
 
 
-def watched(agent: Agent, entrant: int, watch: Watch, singly: bool) -> Agent:
+def watched(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool) -> Agent:
     """With `singly`, a policy too is asked one game at a time, so that a failure has a position."""
     if isinstance(agent, PolicyAgent) and acts_on_batches(agent) and not singly:
-        return _WatchedPolicy(agent, entrant, watch)
-    return _Watched(agent, entrant, watch)
+        return _WatchedPolicy(agent, entrant, watchdog)
+    return _Watched(agent, entrant, watchdog)

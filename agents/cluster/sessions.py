@@ -1,4 +1,4 @@
-"""What runs in a Dask worker: it admits a command, does that command's jobs, and sees it off."""
+"""What runs in a Dask worker: it opens a session for a command, runs its jobs, and closes it."""
 
 import contextlib
 import os
@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..io.children import Origin
-from .needs import Findings, Needs, differences, find, missing_devices
+from .requirements import Fingerprint, Requirements, differences, fingerprint, missing_devices
 
-Kept = TypeVar("Kept")
+Resource = TypeVar("Resource")
+MustStop = Callable[[], bool]
 
-_IDLE_SECONDS = 10  # for which a process waits for a job, since a killed command says no goodbye
+_IDLE_SECONDS = 10  # for which a process waits for a job, since a killed command closes no session
 _GRACE_SECONDS = 2
-_VISITS: dict[str, "Visit"] = {}
+_SESSIONS: dict[str, "Session"] = {}
 
 
-class Visit:
-    """One command's presence on one worker."""
+class Session:
+    """One command's state on one worker: its running jobs and its idle child processes."""
 
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
@@ -30,25 +31,25 @@ class Visit:
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
-    def borrow(self, make: Callable[[], Kept]) -> Iterator[Kept]:
+    def borrow(self, make: Callable[[], Resource]) -> Iterator[Resource]:
         """Something that is slow to start and has `close`, kept for later if all goes well."""
         with self._lock:
-            timer, kept = self._idle.popitem() if self._idle else (None, make())
+            timer, resource = self._idle.popitem() if self._idle else (None, make())
         if timer is not None:
             timer.cancel()
         try:
-            yield kept
+            yield resource
         except BaseException:
-            kept.close()  # type: ignore[union-attr]
+            resource.close()  # type: ignore[union-attr]
             raise
         later: threading.Timer = threading.Timer(_IDLE_SECONDS, lambda: self._drop(later))
         later.daemon = True
-        self._idle[later] = kept
+        self._idle[later] = resource
         later.start()
         if self.is_over.is_set():
             self._drop(later)
 
-    def allow_for_shutdown(self) -> None:
+    def wait_for_shutdown(self) -> None:
         """After a child has failed. A batch system may end it just before it ends the worker."""
         self.is_over.wait(_GRACE_SECONDS)
 
@@ -60,25 +61,28 @@ class Visit:
     def _drop(self, timer: threading.Timer) -> None:
         timer.cancel()
         with self._lock:
-            kept = self._idle.pop(timer, None)
-        if kept is not None:
-            kept.close()
+            resource = self._idle.pop(timer, None)
+        if resource is not None:
+            resource.close()
 
 
 class StoppedError(Exception):
     """A job was broken off, and has no result."""
 
 
-def arrive(token: str, needs: Needs, expected: Findings, marker: Path) -> list[str]:
+def open_session(
+    token: str, required: Requirements, expected: Fingerprint, marker: Path
+) -> list[str]:
     """What this worker lacks. If that is nothing, it will do the command's jobs."""
-    if not os.path.isdir(needs.origin.folder):  # noqa: PTH112
-        return [f"does not see the current folder, {needs.origin.folder}"]
+    if not os.path.isdir(required.origin.folder):  # noqa: PTH112
+        return [f"does not see the current folder, {required.origin.folder}"]
     try:
-        problems = _try_folder(marker) + differences(expected, find(needs)) + missing_devices(needs)
+        problems = _try_folder(marker) + differences(expected, fingerprint(required))
+        problems += missing_devices(required)
     except OSError as error:  # raised, it would pass for a lost connection
         return [f"cannot be checked ({error})"]
     if not problems:
-        _VISITS.setdefault(token, Visit(needs.origin))
+        _SESSIONS.setdefault(token, Session(required.origin))
     return problems
 
 
@@ -92,16 +96,16 @@ def _try_folder(marker: Path) -> list[str]:
     return []
 
 
-def serve(token: str, work: Callable[..., Any], *arguments: Any) -> bytes | str:
-    """The pickled result of `work(visit, must_stop, *arguments)`.
+def run_job(token: str, work: Callable[..., Any], *arguments: Any) -> bytes | str:
+    """The pickled result of `work(session, must_stop, *arguments)`.
 
-    Or else this worker's address: it has not admitted the command yet, or is going away.
+    Or else this worker's address: it has no session for the command yet, or is going away.
     """
     from distributed import get_worker
 
     worker = get_worker()
     key = worker.get_current_task()
-    if (visit := _VISITS.get(token)) is None:
+    if (session := _SESSIONS.get(token)) is None:
         return worker.address
 
     def must_stop() -> bool:
@@ -109,25 +113,25 @@ def serve(token: str, work: Callable[..., Any], *arguments: Any) -> bytes | str:
         task = worker.state.tasks.get(key)
         is_wanted = task is not None and task.state != "cancelled"
         is_closing = worker.status.name in ("closing", "closed", "failed")
-        return visit.is_over.is_set() or is_closing or not is_wanted
+        return session.is_over.is_set() or is_closing or not is_wanted
 
-    visit.running.add(str(key))
+    session.running.add(str(key))
     try:
         if not must_stop():
-            return pickle.dumps(work(visit, must_stop, *arguments))
+            return pickle.dumps(work(session, must_stop, *arguments))
     except Exception:
         if not must_stop():
             raise
     finally:
-        visit.running.discard(str(key))
+        session.running.discard(str(key))
     return worker.address
 
 
-def leave(token: str) -> int:
+def close_session(token: str) -> int:
     """Stop the command's jobs. Returns how many are still saving their work."""
-    if (visit := _VISITS.get(token)) is None:
+    if (session := _SESSIONS.get(token)) is None:
         return 0
-    visit.end()
-    if not visit.running:
-        _VISITS.pop(token, None)
-    return len(visit.running)
+    session.end()
+    if not session.running:
+        _SESSIONS.pop(token, None)
+    return len(session.running)

@@ -1,4 +1,4 @@
-"""Reads cards and moves as people type them: suits only where they matter."""
+"""Parses cards and moves as people type them, with suits only where they matter."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from tablanette_env import Card, CardError, Move, TablanetteError, View
 from tablanette_env.cards import PACK
 from tablanette_env.errors import shown
 
-from .words import pretty
+from .formatting import pretty
 
 MAX_TYPED = 2000  # characters
 _RANKS = {card.rank: card.rank for card in PACK} | {
@@ -24,7 +24,7 @@ _TAKES, _TRAILS = {"TAKES", "TAKE", "CAPTURES", "X"}, {"TRAILS", "TRAIL", "LAY",
 _FILLERS = {"AND", "THE", "PLAY", "OF", "NONE", "EMPTY", "-"}
 
 
-class Named(NamedTuple):
+class CardName(NamedTuple):
     """A rank, and the card too if its suit was given."""
 
     rank: str
@@ -43,16 +43,16 @@ def words_of(text: str) -> list[str]:
     ]
 
 
-def read_names(words: Sequence[str]) -> list[Named]:
-    names: list[Named] = []
+def read_names(words: Sequence[str]) -> list[CardName]:
+    names: list[CardName] = []
     for word in words:
         if word in _RANKS:
-            names.append(Named(_RANKS[word], None))
+            names.append(CardName(_RANKS[word], None))
         elif word in _SUITS and names and names[-1].card is None:  # "10 ♦"
-            names[-1] = Named(names[-1].rank, Card(names[-1].rank + _SUITS[word]))
+            names[-1] = CardName(names[-1].rank, Card(names[-1].rank + _SUITS[word]))
         else:
             try:
-                names.append(Named(Card(word).rank, Card(word)))
+                names.append(CardName(Card(word).rank, Card(word)))
             except CardError:
                 raise CardError(
                     f"{shown(word)} is not a card. Give a rank (A, 2 to 10, J, Q or K), and a suit "
@@ -87,14 +87,14 @@ def read_move(text: str, view: View) -> Move:
     return Move(card, captured)
 
 
-def _find(names: Sequence[Named], cards: Sequence[Card], place: str) -> list[Card]:
+def _find(names: Sequence[CardName], cards: Sequence[Card], place: str) -> list[Card]:
     found = [name.card for name in names if name.card]
     for card in found:
         if card not in cards or found.count(card) > 1:
             twice = "only once" if card in cards else "not"
             raise TablanetteError(f"The {pretty([card])} is {twice} {place}.")
     for rank in dict.fromkeys(name.rank for name in names if not name.card):
-        wanted = names.count(Named(rank, None))
+        wanted = names.count(CardName(rank, None))
         free = [card for card in cards if card.rank == rank and card not in found]
         if len(free) < wanted:
             other = "other " if wanted > 1 or any(card.rank == rank for card in found) else ""

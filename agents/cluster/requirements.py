@@ -1,4 +1,4 @@
-"""What a command needs to find on every worker, and what a worker lacks of it."""
+"""Checks that a worker has the libraries, code, models and devices that a command requires."""
 
 import hashlib
 import importlib.machinery
@@ -21,12 +21,12 @@ _LIBRARIES = (
     *("cloudpickle", "gymnasium", "llvmlite", "numba", "numpy", "pydantic", "safetensors"),
     *("sb3-contrib", "scipy", "stable-baselines3", "torch"),
 )
-_PROBE = "from agents.cluster.needs import probe; probe()"
+_PROBE = "from agents.cluster.requirements import probe; probe()"
 _TRY_DEVICE = "import torch; torch.zeros(1, device={!r})"
 _FAILED = "failed: "
 
 
-class Needs(NamedTuple):
+class Requirements(NamedTuple):
     origin: Origin
     libraries: list[str]
     models: list[Path]
@@ -34,8 +34,8 @@ class Needs(NamedTuple):
     devices: frozenset[str] = frozenset()  # GPUs, which the submitting machine need not have
 
 
-class Findings(NamedTuple):
-    """Of one machine. None stands for what is not there."""
+class Fingerprint(NamedTuple):
+    """What one machine has: versions and hashes. None stands for what is not there."""
 
     versions: dict[str, str | None]
     own_source: str
@@ -43,33 +43,33 @@ class Findings(NamedTuple):
     code: dict[str, str]
 
 
-def needs_of(sources: Iterable[tuple[str, str | bytes]]) -> Needs:
+def requirements_of(sources: Iterable[tuple[str, str | bytes]]) -> Requirements:
     """Each source has a name, and is a description for `load` or a pickled agent."""
     libraries = [*_LIBRARIES, *["open-spiel"] * ("pyspiel" in sys.modules)]
-    needs = Needs(Origin.here(), libraries, [], {})
+    required = Requirements(Origin.here(), libraries, [], {})
     for name, source in sources:
         if isinstance(source, bytes):
-            needs.code[name] = source
+            required.code[name] = source
         elif (spec := parse_spec(source)).kind == "code":
-            needs.code[spec.name] = None
+            required.code[spec.name] = None
         elif spec.kind == "model":
             path = Path(spec.name).absolute()
-            needs.models.append(path / MODEL_FILE if path.is_dir() else path)
-    return needs
+            required.models.append(path / MODEL_FILE if path.is_dir() else path)
+    return required
 
 
-def find(needs: Needs) -> Findings:
+def fingerprint(required: Requirements) -> Fingerprint:
     """What a job's process would find on this machine."""
-    path = needs.origin.search_path()
+    path = required.origin.search_path()
     versions = {}
-    for name in needs.libraries:
+    for name in required.libraries:
         installed = importlib.metadata.distributions(name=name, path=path)
         versions[name] = next((each.version.partition("+")[0] for each in installed), None)
-    models = {file: _hash_of_file(file) for file in needs.models}
-    return Findings(versions, _hash_of_source(path), models, _try_code(needs))
+    models = {file: _hash_of_file(file) for file in required.models}
+    return Fingerprint(versions, _hash_of_source(path), models, _try_code(required))
 
 
-def differences(here: Findings, there: Findings) -> list[str]:
+def differences(here: Fingerprint, there: Fingerprint) -> list[str]:
     """Each completes a sentence that begins with a worker."""
     problems = [
         f"has {name} {theirs}, not {ours}" if theirs else f"lacks {name} {ours}"
@@ -92,12 +92,12 @@ def differences(here: Findings, there: Findings) -> list[str]:
     return problems
 
 
-def missing_devices(needs: Needs) -> list[str]:
+def missing_devices(required: Requirements) -> list[str]:
     """As `differences`. Torch is asked in a child, so that no Dask worker holds on to a GPU."""
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     problems = []
-    for device in sorted(needs.devices):
-        with start_python(_TRY_DEVICE.format(device), 1, needs.origin, **quiet) as child:
+    for device in sorted(required.devices):
+        with start_python(_TRY_DEVICE.format(device), 1, required.origin, **quiet) as child:
             problems += [f"has no device {device}. Set device=auto"] * bool(child.wait())
     return problems
 
@@ -121,16 +121,17 @@ def _hash_of_source(path: list[str]) -> str:
     return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
 
-def _try_code(needs: Needs) -> dict[str, str]:
+def _try_code(required: Requirements) -> dict[str, str]:
     """In a child, since a Dask worker lives on and must not hold on to the user's modules."""
-    if not needs.code:
+    if not required.code:
         return {}
-    child = start_python(_PROBE, 1, needs.origin, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = child.communicate(pickle.dumps(needs.code))[0]
+    streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    child = start_python(_PROBE, 1, required.origin, **streams)
+    output = child.communicate(pickle.dumps(required.code))[0]
     try:
         return json.loads(output.splitlines()[-1])
     except (IndexError, ValueError):
-        return dict.fromkeys(needs.code, f"{_FAILED}Python ended with status {child.returncode}")
+        return dict.fromkeys(required.code, f"{_FAILED}Python ended with status {child.returncode}")
 
 
 def probe() -> None:

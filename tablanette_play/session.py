@@ -1,5 +1,6 @@
-"""A match as it is played at the table, or a record as it is stepped through."""
+"""Game sessions: a match as it is played, or a record as it is stepped through."""
 
+import dataclasses
 import secrets
 import time
 from abc import ABC, abstractmethod
@@ -10,34 +11,26 @@ from typing import NamedTuple
 from agents import Record
 from agents.arena.records import line_of
 from agents.players.champion.model import ChampionModel
-from tablanette_env import (
-    Agent,
-    Card,
-    Deal,
-    IllegalMoveError,
-    Match,
-    Move,
-    Rules,
-    TablanetteError,
-    View,
-)
+from tablanette_env import Card, Deal, IllegalMoveError, Match, Move, Rules, TablanetteError, View
+from tablanette_env.rules import can_join
 from tablanette_env.seeds import derive_seed, read_seed
 
-from .cast import Cast
+from .catalog import AgentCatalog
 from .consequences import is_too_late_to_sweep, table_after
-from .hints import Hint, Verdict, hint, review
-from .words import pretty_move
+from .formatting import pretty, pretty_move
+from .hints import MoveReview, review
 
 YOU, YOUR_NAME = 0, "You"
+_MOST_CAPTURES = 20_000  # of one card; past this, no table card is ruled out
 
 
-class Played(NamedTuple):
+class LogEntry(NamedTuple):
     seat: int
     move: Move
     sweep: int  # the points for it
 
 
-class Sitting(ABC):
+class GameSession(ABC):
     """A deal in play. Whatever is refused changes nothing."""
 
     you: int | None = None  # the person's seat, unless they only watch
@@ -45,12 +38,18 @@ class Sitting(ABC):
 
     def __init__(self, first: Deal, names: Sequence[str], model: ChampionModel | None) -> None:
         self.rules, self.names, self.model = first.rules, tuple(names), model
+        self.seat_names = [  # agents of one name are numbered
+            f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name
+            for seat, name in enumerate(names)
+        ]
+        sides = self.rules.sides
+        self.side_names = [" & ".join(self.seat_names[side::sides]) for side in range(sides)]
         self.finished: list[tuple[Deal, tuple[Move, ...]]] = []  # each deal's start and moves
         self._begin(first)
 
     def _begin(self, start: Deal) -> None:
         self._start, self.deal = start.copy(), start.copy()
-        self.log: list[Played] = []
+        self.log: list[LogEntry] = []
         self.leftovers: tuple[Card, ...] = ()
         self.voided_sweep = False
 
@@ -90,10 +89,7 @@ class Sitting(ABC):
             raise TablanetteError(f"It is not your turn: {self.names[seat]} is to move.")
         return self.deal.view(seat)
 
-    def hint(self) -> Hint:
-        return hint(self.view_of_mover(), self.model)
-
-    def review(self, deal_number: int, seat: int) -> list[Verdict]:
+    def review(self, deal_number: int, seat: int) -> list[MoveReview]:
         if not 1 <= deal_number <= len(self.finished):
             raise TablanetteError(f"Deal {deal_number} has no review, as it is not over.")
         if not 0 <= seat < self.rules.players:
@@ -107,16 +103,16 @@ class Sitting(ABC):
         before, table, is_void = deal.sweep_points, deal.table, is_too_late_to_sweep(deal)
         deal.play(move)
         gains = [now - was for now, was in zip(deal.sweep_points, before, strict=True)]
-        self.log.append(Played(seat, move, 0 if is_void else max(0, gains[seat % len(gains)])))
+        self.log.append(LogEntry(seat, move, 0 if is_void else max(0, gains[seat % len(gains)])))
         if deal.is_over:
             self.leftovers = table_after(table, move)
             self.voided_sweep = min(gains) < 0 or (is_void and not self.leftovers)
             self.finished.append((self._start, deal.moves))
 
 
-class Replay(Sitting):
-    def __init__(self, record: Record, cast: Cast) -> None:
-        super().__init__(record.replay(0), record.seats, cast.model(record.rules))
+class Replay(GameSession):
+    def __init__(self, record: Record, catalog: AgentCatalog) -> None:
+        super().__init__(record.replay(0), record.seats, catalog.model(record.rules))
         self._moves = record.moves
 
     def advance(self) -> None:
@@ -125,35 +121,39 @@ class Replay(Sitting):
         self._make(self._moves[len(self.log)])
 
 
-class Contest(Sitting):
+class LiveMatch(GameSession):
     """A whole match. With one name fewer than there are seats, the person has the first."""
 
     def __init__(
-        self, rules: Rules, names: Sequence[str], cast: Cast, seed: int | None, records: Path | None
+        self,
+        rules: Rules,
+        names: Sequence[str],
+        catalog: AgentCatalog,
+        seed: int | None,
+        records: Path | None,
     ) -> None:
-        self.check_names(rules, names, cast)
+        self.check_names(rules, names, catalog)
         self.you = YOU if len(names) < rules.players else None
         seats = range(rules.players - len(names), rules.players)
-        self._agents: dict[int, Agent] = {
-            seat: cast.instance(name, rules) for seat, name in zip(seats, names, strict=True)
+        self._agents = {
+            seat: catalog.instance(name, rules) for seat, name in zip(seats, names, strict=True)
         }
         self.seed = read_seed(seed)
         self.match = Match(rules, self.seed)  # it is told of a deal's moves when that is over
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         self.records = records and records / f"{name}.jsonl"
         self._reset_agents(0)
-        super().__init__(
-            self.match.deal, [YOUR_NAME] * (self.you is not None) + [*names], cast.model(rules)
-        )
+        everyone = names if self.you is None else [YOUR_NAME, *names]
+        super().__init__(self.match.deal, everyone, catalog.model(rules))
 
     @staticmethod
-    def check_names(rules: Rules, names: Sequence[str], cast: Cast) -> None:
+    def check_names(rules: Rules, names: Sequence[str], catalog: AgentCatalog) -> None:
         if len(names) not in (rules.players - 1, rules.players):
             raise TablanetteError(
                 f"Name {rules.players - 1} agents to play with, or {rules.players} to watch."
             )
         for name in names:
-            cast.check(name, rules)
+            catalog.check(name, rules)
 
     @property
     def is_over(self) -> bool:
@@ -171,7 +171,7 @@ class Contest(Sitting):
         try:
             self._make(move)
         except IllegalMoveError as error:
-            raise IllegalMoveError(objection(move, error)) from None
+            raise IllegalMoveError(explain_illegal_move(move, error)) from None
 
     def advance(self) -> None:
         seat = self.deal.to_move
@@ -224,5 +224,30 @@ class AgentFailedError(TablanetteError):
         super().__init__(f"{name} failed to make a legal move. The terminal has the details.")
 
 
-def objection(move: Move, error: IllegalMoveError) -> str:
+def explain_illegal_move(move: Move, error: IllegalMoveError) -> str:
     return f"{pretty_move(move)}: {str(error).partition(' is illegal: ')[2]}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Selection:
+    """A capture as it is being picked: what can still join it, and what is wrong with it."""
+
+    can_join: list[Card]
+    is_legal: bool  # as it stands
+    is_dead_end: bool  # and no further card can make it so
+    remark: str  # why it is not legal
+
+
+def judge_selection(view: View, move: Move) -> Selection:
+    try:
+        view.sample_deal(0).play(move)
+        problem = ""
+    except IllegalMoveError as error:
+        problem = explain_illegal_move(move, error)
+        if move.card not in view.hand or not set(move.captured) <= set(view.table):
+            raise IllegalMoveError(problem) from None
+
+    joining = can_join(view.rules, move, view.table, _MOST_CAPTURES)
+    if problem and joining and move.captured:
+        return Selection(joining, False, False, f"Not yet a capture for the {pretty([move.card])}.")
+    return Selection(joining, not problem, bool(problem) and not joining, problem)

@@ -1,4 +1,4 @@
-"""The agents on offer at a table: the built-in ones, and those named on the command line."""
+"""The catalog of agents to play against: the built-in ones, and those on the command line."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from tablanette_env.instances import separate_instance
 _STRONGEST_FIRST = ("champion", "champion-net", "search", "ismcts", "counter", "greedy")
 
 
-class Cast:
+class AgentCatalog:
     """Everything is loaded here, so a name that comes later can only pick among these."""
 
     def __init__(self, named: Sequence[str], trust_code: bool = False) -> None:
@@ -27,7 +27,7 @@ class Cast:
             if name not in self._agents:
                 self._agents[name] = agents.load(name)
 
-    def able(self, rules: Rules) -> list[str]:
+    def names_for(self, rules: Rules) -> list[str]:
         """The names of those who can play at this table, the default first."""
         return [name for name, agent in self._agents.items() if _can_play(agent, rules)]
 

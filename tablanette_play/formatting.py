@@ -1,4 +1,4 @@
-"""Cards, moves and sweeps as a player would say them."""
+"""Formats cards, moves and sweeps as a player would say them."""
 
 from collections.abc import Iterable
 

@@ -1,0 +1,155 @@
+"""Splits pairings into blocks, and gets each from the store or else from the workers."""
+
+import collections
+import contextlib
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Sequence
+
+from tqdm import tqdm
+
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.jit.threads import usable_cores
+
+from ..cluster.dispatch import Dispatcher
+from ..io.tensor_file import Tensors
+from ..players.loading import AgentLike, load
+from .blocks import ArenaConfig, Block, play_block
+from .entrants import Entrant, choose_rules, enter, name_entrants, warm_up
+from .faults import AgentError, Fault, explain
+from .mirror import read_decks
+from .pairings import Pair
+from .store import Store
+from .worker import Job, JobResult
+from .worker_pool import WorkerPool, play_on_cluster
+
+DEFAULT_TIME_LIMIT = 10.0  # seconds for one move of a user's agent
+MAX_JOBS = 1024
+# Decks in a block, by (matches?, both entrants act on batches?). They are part of the stored
+# format: other sizes would find none of the old blocks.
+_SIZES = {(False, True): 500, (False, False): 25, (True, True): 100, (True, False): 3}
+
+Pool = WorkerPool | Dispatcher
+
+
+def set_up(
+    specs: Sequence[AgentLike],
+    game: str | None,
+    players: int | None,
+    rules: object,
+    seed: int,
+    decks: str,
+    keep_going: bool,
+    time_limit: float,
+) -> tuple[ArenaConfig, list[Entrant]]:
+    """What a tournament and a comparison both check and load before any play."""
+    seed, decks = whole_number("seed", seed, 0), read_decks(decks)
+    keep_going = true_or_false("keep_going", keep_going)
+    time_limit = min(positive_number("time_limit", time_limit), 86_400)
+    loaded = [load(spec, seed=0) for spec in specs]
+    names = name_entrants(specs, loaded)
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise TablanetteError(f"{repeated} is entered twice. Enter it once.")
+    chosen = choose_rules(loaded, game, players, rules)
+    config = ArenaConfig(chosen, seed, decks, keep_going, time_limit)
+    # Once here, so that the workers find everything compiled
+    for agent in loaded:
+        warm_up(agent, chosen)
+    play_block(config, Block(0, 1, first=0, decks=1), load("greedy"), load("greedy"))
+    return config, [enter(*entry) for entry in zip(names, specs, loaded, strict=True)]
+
+
+def read_jobs(jobs: int | None) -> int:
+    return usable_cores() if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS)
+
+
+def pairs_to_play(entrants: list[Entrant], rules: Rules) -> list[Pair]:
+    """With three players, one against two is another pairing than two against one."""
+    if rules.sides == 3:
+        return list(itertools.permutations(range(len(entrants)), 2))
+    # An order of their own, so that listing entrants otherwise finds the same stored blocks
+    order = sorted(range(len(entrants)), key=lambda n: entrants[n].key or entrants[n].name)
+    return list(itertools.combinations(order, 2))
+
+
+def blocks_of(
+    entrants: list[Entrant], pairs: list[Pair], decks: int, whole_match: bool = False
+) -> Iterator[Block]:
+    for agent, opponent in pairs:
+        size = _SIZES[whole_match, entrants[agent].is_batched and entrants[opponent].is_batched]
+        for first in range(0, decks, size):
+            yield Block(agent, opponent, first, min(size, decks - first), whole_match)
+
+
+class Scheduler:
+    def __init__(self, config: ArenaConfig, entrants: list[Entrant], store: Store | None) -> None:
+        self._config, self._entrants, self._store = config, entrants, store
+        self.faults: dict[Pair, list[Fault]] = collections.defaultdict(list)
+        self.played = self.reused = 0  # blocks
+        self._first_results: dict[Block, JobResult] = {}  # of blocks that are being played again
+        self._given_up: set[Pair] = set()
+
+    def run(
+        self, blocks: Iterable[Block], decks: int, jobs: int | Dispatcher, progress: bool
+    ) -> Generator[tuple[Block, Tensors], None, None]:
+        """Finished blocks, in any order. One in which somebody forfeited is left out.
+
+        `decks` is their total, for the progress bar; `jobs` a number of processes, or a cluster.
+        """
+        bar = tqdm(total=decks, unit=" decks", leave=False, disable=None if progress else True)
+        with bar, contextlib.ExitStack() as stack:
+            pool = WorkerPool(self._config, jobs) if isinstance(jobs, int) else jobs
+            if isinstance(pool, WorkerPool):
+                stack.callback(pool.close)
+            for block in blocks:
+                while pool.is_full:
+                    yield from self._collect(pool, bar)
+                if (block.agent, block.opponent) in self._given_up:
+                    bar.update(block.decks)
+                elif self._store is not None and (arrays := self._store.read(block)) is not None:
+                    self.reused += 1
+                    bar.update(block.decks)
+                    yield block, arrays
+                else:
+                    agent, opponent = self._entrants[block.agent], self._entrants[block.opponent]
+                    self._submit(pool, Job(block, agent, opponent))
+            while pool.is_busy:
+                yield from self._collect(pool, bar)
+
+    def _submit(self, pool: Pool, job: Job) -> None:
+        if isinstance(pool, WorkerPool):
+            pool.submit(job)
+        else:
+            pool.submit(job, play_on_cluster, self._config, job)
+
+    def _collect(self, pool: Pool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
+        if (ended := pool.poll()) is None:
+            return
+        job, result = ended
+        if job.singly:  # a fault that only whole batches bring on is still a fault
+            in_batches = self._first_results.pop(job.block)
+            result = result if result.faults else in_batches
+        if not result.faults:
+            self.played += 1
+            bar.update(job.block.decks)
+            if self._store is not None:
+                self._store.write(job.block, result.arrays)
+            yield job.block, result.arrays
+            return
+
+        fault, pairing = result.faults[0], (job.block.agent, job.block.opponent)
+        culprit = self._entrants[fault.entrant]
+        if culprit.is_user_code and culprit.is_batched and not job.singly:
+            self._first_results[job.block] = result
+            self._submit(pool, job._replace(singly=True))  # to find the position
+        elif self._config.keep_going:
+            bar.update(job.block.decks)
+            self.faults[pairing] += result.faults
+            if result.worker_died:  # each further game might cost the whole time limit
+                self._given_up.add(pairing)
+        else:
+            message = (
+                f"{culprit.name} {fault.problem}. Finished blocks are kept, and --keep-going would "
+                f"go on.\n\n{explain(fault)}"
+            )
+            raise AgentError(message, fault.view, fault.seed)
