@@ -12,7 +12,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 READY := $(VENV)/ready
 
-.PHONY: run setup test test-lowest lint check-package
+.PHONY: run setup test test-lowest lint docs check-package
 
 run: $(READY)
 	$(BIN)/python train.py quick --out "$(RUN)"
@@ -36,6 +36,9 @@ lint: $(READY)
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python -m mkdocs build
 
 $(READY): pyproject.toml $(CONSTRAINTS)
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12')"

@@ -1,4 +1,4 @@
-# The recipe of the shipped champions. For another table: game=tablanette players=3
+# Self-play policy iteration, as for the shipped champions. For another game: game=tablanette players=3
 version: 1
 method: champion
 game: tablic

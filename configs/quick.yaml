@@ -1,4 +1,4 @@
-# Under a minute on two cores. For another table: game=tablanette players=3
+# Under a minute on two cores. For another game: game=tablanette players=3
 version: 1
 game: tablic
 players: 2

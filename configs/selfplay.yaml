@@ -1,5 +1,5 @@
 # Self-play from nothing: it learns from every seat, and never meets a bot in training.
-# For another table: game=tablanette players=3
+# For another game: game=tablanette players=3
 version: 1
 game: tablic
 players: 2

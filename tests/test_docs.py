@@ -6,13 +6,16 @@ import sys
 import pytest
 from running import ROOT
 
+import agents
+import tablanette_env
 from agents.training.algorithms.policy_iteration import PolicyIterationConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
 from tablanette_env.engine.tablic.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*.md"))
 
 
 def text_of(name):
@@ -46,7 +49,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         sys.modules.pop(module.stem, None)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + MODEL_CARDS, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
@@ -67,3 +70,16 @@ def test_every_config_key_and_log_column_is_described():
     own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
     missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
     assert all(name.startswith("rules.") for name in missing), missing
+
+
+def test_the_api_reference_has_every_public_name():
+    names = [f"{each.__name__}.{n}" for each in (tablanette_env, agents) for n in each.__all__]
+    listed = re.findall(r"^### `(.*)`", text_of("api.md"), re.M)
+    assert sorted(listed) == sorted([*names, "tablanette_env.pettingzoo.env"])
+
+
+@pytest.mark.parametrize("page", PAGES + MODEL_CARDS, ids=lambda page: page.name)
+def test_the_paths_that_a_page_names_exist(page):
+    folders = "agents|benchmarks|configs|examples|tablanette_env|tablanette_play|tests"
+    paths = re.findall(rf"[` ]((?:{folders})/[\w./-]*[\w/])", page.read_text("utf-8"))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
