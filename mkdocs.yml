@@ -28,13 +28,18 @@ plugins:
           paths: [.]
           options:
             heading_level: 4
-            show_root_toc_entry: false
+            show_root_heading: true  # or a function has no signature
+            show_root_full_path: false
+            line_length: 100
             show_source: false
             show_bases: false
             show_if_no_docstring: true
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true
+            show_signature_annotations: true
+            show_labels: false
+            show_attribute_values: false
             members_order: source
             filters: ["!^_", "!^model_config$"]
 
