@@ -23,7 +23,8 @@ from .turn import Turn
 class Agent(Protocol):
     """Anything with `choose`. It may also have `reset(seed)`, which is called before each deal."""
 
-    def choose(self, view: View) -> Move: ...
+    def choose(self, view: View) -> Move:
+        """A legal move for the seat whose view this is."""
 
 
 def is_agent(candidate: object) -> TypeGuard[Agent]:

@@ -53,6 +53,7 @@ class Deal(PublicState):
         return cls._around(rules, games)
 
     def hand(self, seat: int) -> tuple[Card, ...]:
+        """The cards that a seat holds."""
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
         return from_set(self._field("hands")[seat])
 
@@ -100,7 +101,7 @@ def first_deal(rules: Rules, seed: int | None, deck: CardNames | None) -> Array:
 
 
 class View(PublicState):
-    """An immutable snapshot, from `Deal.view` or `Games.view`.
+    """What one seat knows of a deal: its information set. From `Deal.view` or `Games.view`.
 
     It does not hold the hidden cards, even privately: views of two deals that differ only in
     those are equal to the byte.
@@ -117,10 +118,12 @@ class View(PublicState):
 
     @property
     def side(self) -> int:
+        """The player or partnership that this seat scores for."""
         return self.seat % self.rules.sides
 
     @property
     def hand(self) -> tuple[Card, ...]:
+        """This seat's own cards."""
         return from_set(self._field("hands")[self.seat])
 
     @property

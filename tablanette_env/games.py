@@ -48,7 +48,7 @@ class Tally(NamedTuple):
 
 
 class Games:
-    """`size` independent matches, each at the start of its first deal.
+    """A batch of `size` independent matches, stepped in compiled code, with no learner or opponent.
 
     Game i has the decks of seed `seed + i`. Methods act on the games picked by `where`, and their
     other arguments and results have one entry for each of those. A call that raises has changed

@@ -18,9 +18,10 @@ __all__ = ["MAX_DEALS", "Match"]
 
 
 class Match:
-    """Deal n, from 0, is led by seat `n % players`. The first is `Deal(rules, seed)`.
+    """A series of deals, played until a side has reached the target score.
 
-    A match that nobody has won after 1,000 deals is abandoned: it is over, with no winner.
+    Deal n, from 0, is led by seat `n % players`. The first is `Deal(rules, seed)`. A match that
+    nobody has won after 1,000 deals is abandoned: it is over, with no winner.
     """
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:

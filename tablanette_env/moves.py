@@ -8,7 +8,7 @@ from .errors import CardError
 
 @dataclass(frozen=True, slots=True, init=False, repr=False)
 class Move:
-    """`Move("KS", ["AH", "3D"])` captures and `Move("KS")` trails.
+    """A card played, and those that it takes: `Move("KS", ["AH", "3D"])`, or `Move("KS")` to trail.
 
     Two moves are equal when they name the same cards, in any order.
     """

@@ -30,7 +30,7 @@ _WHOLE = (int, np.int64)
 
 
 def env(game: str = "tablic", players: int = 2, **options: Any) -> "TurnsEnv":
-    """The options are in docs/other-libraries.md."""
+    """An AEC environment with an agent at every seat. docs/other-libraries.md has the options."""
     return TurnsEnv(game, players, **options)
 
 

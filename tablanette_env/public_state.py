@@ -43,6 +43,7 @@ class PublicState:
 
     @property
     def dealer(self) -> int:
+        """The seat that deals, and plays last in each round."""
         return int(self._field("dealer"))
 
     @property
@@ -52,10 +53,12 @@ class PublicState:
 
     @property
     def table(self) -> tuple[Card, ...]:
+        """The face-up cards that can be captured."""
         return from_set(self._field("table"))
 
     @property
     def opening_table(self) -> tuple[Card, ...]:
+        """The four cards with which the table began."""
         return from_set(self._field("opening"))
 
     @property
@@ -71,10 +74,12 @@ class PublicState:
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
+        """How many cards each seat holds."""
         return tuple(int(hand).bit_count() for hand in self._field("hands")[: self.rules.players])
 
     @property
     def stock_size(self) -> int:
+        """How many cards are still to be dealt."""
         return int(self._field("stock_size"))
 
     @property
@@ -84,6 +89,7 @@ class PublicState:
 
     @property
     def card_points(self) -> tuple[int, ...]:
+        """Each side's points for the cards in its pile."""
         return self._by_side(self._field("tally")[CARD_POINTS])
 
     @property
@@ -93,6 +99,7 @@ class PublicState:
 
     @property
     def sweep_points(self) -> tuple[int, ...]:
+        """Each side's points for its sweeps."""
         return self._by_side(self._field("tally")[SWEEP_POINTS])
 
     @property

@@ -14,7 +14,7 @@ from .record import FIRST, logged_move
 
 
 class Turn:
-    """Builds the move of the seat whose view this is. It changes no deal."""
+    """Turns the environment's actions into a `Move`, so that a policy can play from a `View`."""
 
     def __init__(self, view: View, previews: bool = True) -> None:
         self._games = read_turn(view)._games.copy()

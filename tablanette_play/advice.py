@@ -11,7 +11,7 @@ import numpy as np
 from agents import AgentError
 from agents.io.files import stamp
 from agents.io.text import counted
-from agents.players.analysis import WORLDS, appraise
+from agents.players.analysis import DETERMINIZATIONS, action_values
 from agents.players.champion.match_value import margins
 from agents.players.champion.model import ChampionModel
 from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
@@ -162,7 +162,7 @@ def advise(position: Position, model: ChampionModel | None, agent: Agent | None)
     views = [position.view(seed) for seed in range(samples)]
     values: dict[Move, float] = collections.defaultdict(float)
     for key, view in enumerate(views):
-        judge, each = appraise(view, model, worlds=4 * WORLDS // len(views), key=key)
+        judge, each = action_values(view, model, worlds=4 * DETERMINIZATIONS // len(views), key=key)
         for move, value in each.items():
             values[move] += (value - float(margins(np.array(view.scores), 0))) / len(views)
     ranked = sorted(values.items(), key=lambda pair: -pair[1])

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agents.players.analysis import appraise
+from agents.players.analysis import action_values
 from agents.players.champion.model import ChampionModel
 from tablanette_env import Card, Deal, Move, View
 
@@ -47,7 +47,7 @@ def rate_move(view: View, move: Move, value: float, unseen: Sequence[Card]) -> R
 
 
 def hint(view: View, model: ChampionModel | None) -> Hint:
-    judge, values = appraise(view, model)
+    judge, values = action_values(view, model)
     return Hint(judge, [rate_move(view, *each, view.unseen) for each in values.items()])
 
 
@@ -58,7 +58,7 @@ def review(
     for number, move in enumerate(moves, 1):
         if deal.to_move == seat:
             view = deal.view(seat)
-            judge, values = appraise(view, model, also=move)
+            judge, values = action_values(view, model, also=move)
             top = max(values, key=lambda each: (values[each], each == move))
             played, best = (rate_move(view, m, values[m], view.unseen) for m in (move, top))
             lost = best.value - played.value

@@ -53,7 +53,7 @@ def tournament(
     records: bool = False,
     progress: bool = False,
 ) -> Tournament:
-    """Play every entrant against every other: by default, the bots, styles and searches.
+    """Play every entrant against every other: by default, the bots, heuristics and searches.
 
     Each pairing plays the same `deals` decks and `matches` matches (by default one for every 20
     decks) from each side, in `jobs` processes. Finished blocks and the reports go into `out`, and

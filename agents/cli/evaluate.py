@@ -137,7 +137,7 @@ def _parser() -> argparse.ArgumentParser:
 
     modes = parser.add_mutually_exclusive_group()
     for mode, meaning in (
-        ("tournament", "a round robin, by default of the bots, styles and searches"),
+        ("tournament", "a round robin, by default of the bots, heuristics and searches"),
         ("compare", "is A better than B? A sequential test"),
         ("exploit", "train a best response: a lower bound on exploitability"),
         ("replay", "check that every deal in a file of records gives its score"),

@@ -22,7 +22,7 @@ from .search.compiled.moves import MOVE
 from .search.endgame import affordable, is_endgame, move_of, solve
 from .search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
 
-WORLDS = 512  # determinizations
+DETERMINIZATIONS = 512  # determinizations
 _MAX_ROLLOUTS = 4096  # determinizations times moves
 
 
@@ -31,11 +31,11 @@ class ActionValues(NamedTuple):
     values: dict[Move, float]  # the best first
 
 
-def appraise(
+def action_values(
     view: View,
     model: ChampionModel | None,
     also: Move | None = None,
-    worlds: int = WORLDS,
+    worlds: int = DETERMINIZATIONS,
     key: int = 0,
 ) -> ActionValues:
     """With no `model`, `search` evaluates. `also` stands in for the move of the same effect."""

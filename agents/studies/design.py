@@ -61,9 +61,9 @@ def _seed_list(value: Any) -> object:
 class Budget(_Section):
     """What every run gets the same amount of."""
 
-    steps: Whole | None = Field(None, ge=1, le=10**15)
-    moves: Whole | None = Field(None, ge=1, le=10**15)
-    deals: Whole | None = Field(None, ge=1, le=10**15)
+    steps: int | None = Field(None, ge=1, le=10**15)
+    moves: int | None = Field(None, ge=1, le=10**15)
+    deals: int | None = Field(None, ge=1, le=10**15)
 
     @pydantic.model_validator(mode="after")
     def _only_one(self) -> Self:
@@ -80,13 +80,13 @@ class EvaluationConfig(_Section):
     opponents: Annotated[list[str], BeforeValidator(_as_list)] = Field(
         ["counter"], min_length=1, max_length=16
     )
-    deals: Whole = Field(2000, ge=1, le=1_000_000)
-    cross_deals: Whole = Field(1000, ge=0, le=1_000_000)  # 0 leaves the cross-play out
-    seed: Whole = Field(0, ge=0)  # picks the test decks
+    deals: int = Field(2000, ge=1, le=1_000_000)
+    cross_deals: int = Field(1000, ge=0, le=1_000_000)  # 0 leaves the cross-play out
+    seed: int = Field(0, ge=0)  # picks the test decks
 
 
 class Design(_Section):
-    version: Whole = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
+    version: int = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
     name: str | None = None  # the report's title; None: the file's name
     base: Annotated[str | Settings, BeforeValidator(_path_as_text)]  # a config, or a name or file
     base_name: str | None = None

@@ -74,14 +74,15 @@ class BaseAlgorithm(ABC):
 
     @abstractmethod
     def weights(self) -> Tensors:
-        """A copy of the model's."""
+        """A copy of the model's weights, as named arrays."""
 
     @abstractmethod
     def agent(self, weights: Tensors) -> Agent:
         """The player that is validated."""
 
     @abstractmethod
-    def save_model(self, path: Path, steps: int, weights: Tensors) -> None: ...
+    def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
+        """Write a model file that `agents.load` reads."""
 
     @abstractmethod
     def state(self) -> Tensors:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from agents.players.champion.search_root import holdings
+from agents.players.champion.search_root import card_probabilities
 from tablanette_env import TablanetteError, View
 
 from ..formatting import a_sweep
@@ -127,5 +127,5 @@ def _beliefs(session: GameSession, view: View) -> list[dict[str, Any]] | None:
         return None
     return [
         {"seat": seat, "chances": {card: round(chance, 3) for card, chance in chances.items()}}
-        for seat, chances in holdings(session.model, view).items()
+        for seat, chances in card_probabilities(session.model, view).items()
     ]

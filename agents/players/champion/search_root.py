@@ -70,7 +70,7 @@ class SearchRoot:
         return points
 
 
-def holdings(model: ChampionModel, view: View) -> dict[int, dict[Card, float]]:
+def card_probabilities(model: ChampionModel, view: View) -> dict[int, dict[Card, float]]:
     """For each other seat that has cards: the probability that it holds each unseen card."""
     context = Context(model.nets, scratch_for_play(model.header.believes), workspace())
     copies, unseen = np.zeros((view.rules.players, len(KINDS))), view.unseen

@@ -16,10 +16,10 @@ from tablanette_env.errors import positive_number, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
 
 from .action_stats import ActionStats
-from .compiled import sampling, tree
+from .compiled import rollouts, tree
 from .compiled.determinizations import EVIDENCE, MAX_EVIDENCE, collect_evidence, determinize
 from .compiled.moves import MOVE, room_for
-from .compiled.playouts import Weights
+from .compiled.rollout_policy import Weights
 from .endgame import affordable, move_of
 
 # The first four were tuned with the rollout policy alone against `counter`, off the test decks
@@ -38,7 +38,7 @@ _NO_EVIDENCE = np.zeros(0, EVIDENCE)
 
 def scored_moves(games: Array, weights: Weights) -> Array:
     moves = np.empty(room_for(_CAPTURES), MOVE)
-    return moves[: sampling.score_moves(games, _CAPTURES, weights, moves, workspace())]
+    return moves[: rollouts.score_moves(games, _CAPTURES, weights, moves, workspace())]
 
 
 def evidence_of(games: Array, weights: Weights) -> Array:
@@ -48,7 +48,7 @@ def evidence_of(games: Array, weights: Weights) -> Array:
 
 def rollout_values(samples: Array, moves: Array, weights: Weights) -> Array:
     values = np.empty((len(samples), len(moves)))
-    sampling.evaluate_moves(samples, moves, weights, values, np.empty(1, GAME), workspace())
+    rollouts.evaluate_moves(samples, moves, weights, values, np.empty(1, GAME), workspace())
     return values
 
 

@@ -23,7 +23,7 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from tablanette_env.rules import blank_game
 from tablanette_env.seeds import derive_seed
 
-from ...io.schema import AnyCase, Real, Section, Whole
+from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
 from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
@@ -52,7 +52,7 @@ DEALS_AT_ONCE = 16  # that one thread plays
 class PracticeConfig(Section):
     """Temperatures and `reach` are in points in Tablić, and in fours of points in Tablanette."""
 
-    deals: Whole = Field(32, ge=DEALS_AT_ONCE, le=65_536, multiple_of=DEALS_AT_ONCE)  # an update
+    deals: int = Field(32, ge=DEALS_AT_ONCE, le=65_536, multiple_of=DEALS_AT_ONCE)  # an update
     learning_rate: Real = Field(3e-3, gt=0, le=1)
     weight_decay: Real = Field(0.02, ge=0, le=1)
     temperature: Real = Field(0.15, ge=0, le=100)
@@ -60,7 +60,7 @@ class PracticeConfig(Section):
     reach: Real = Field(0.5, gt=0, le=100)  # an alternative this far behind is tried 1/e as often
     least_chance: Real = Field(0.02, ge=0, le=1)  # of trying any alternative
     belief: bool = True
-    critic_after: Whole | None = Field(3, ge=1, le=24)  # moves; None: no all-seeing critic
+    critic_after: int | None = Field(3, ge=1, le=24)  # moves; None: no all-seeing critic
     trace: Real = Field(0.8, ge=0, le=1)  # the TD(lambda) of that critic
     pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
     opponent: str = SELF  # or a frozen network of a champion

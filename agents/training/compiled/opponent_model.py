@@ -12,9 +12,9 @@ from tablanette_env.jit.streams import random_word
 from ...players.champion.compiled.policy import advance, choose_move
 from ...players.champion.compiled.state import Context, is_fully_observed, value_scale
 from ...players.champion.compiled.value import predict_scores
-from ...players.search.compiled import determinizations, sampling
+from ...players.search.compiled import determinizations, rollouts
 from ...players.search.compiled.moves import MOVE
-from ...players.search.compiled.playouts import Weights
+from ...players.search.compiled.rollout_policy import Weights
 from . import paired_rollouts
 from .paired_rollouts import MAX_ALTERNATIVES, RolloutParams, Samples
 
@@ -82,7 +82,7 @@ def _label(pairs: Array, key: int, expert: Expert, work: Array) -> None:
         moves[1 + number].kind, moves[1 + number].taken = pairs[number].kind, pairs[number].taken
     found = determinizations.collect_evidence(games, expert.weights, expert.evidence, work)
     determinizations.determinize(games, expert.evidence[:found], key, expert.deals, expert.cards)
-    sampling.evaluate_moves(expert.deals, moves, expert.weights, values, games, work)
+    rollouts.evaluate_moves(expert.deals, moves, expert.weights, values, games, work)
     for number in range(len(pairs)):
         total = 0.0
         for deal in range(_DETERMINIZATIONS):

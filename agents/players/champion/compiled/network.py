@@ -8,10 +8,10 @@ value   position -> VALUE -> VALUE_DEEP -> VALUE_OUT, the points still to come f
 The opponent model is a second `Net`, whose policy has other weights.
 """
 
+from agents.nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-from ....nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
 from .state import MAX_MOVES, Net
 
 LAYER_NAMES = (  # in model files, where the Q-value is "rating" and the belief is "clue"

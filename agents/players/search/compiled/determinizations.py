@@ -15,7 +15,7 @@ from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from .playouts import Weights, heuristic_value
+from .rollout_policy import Weights, heuristic_value
 
 EVIDENCE = np.dtype(
     [

@@ -14,7 +14,7 @@ from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
 from .moves import list_moves
-from .playouts import Weights, evaluate_leaf, roll_out
+from .rollout_policy import Weights, evaluate_leaf, roll_out
 
 ROOT = 0  # as a child or sibling, it means that there is none
 CAPTURES_IN_TREE = 16  # for each card

@@ -12,7 +12,7 @@ from agents.players.champion.compiled import hand_probabilities
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH
 from agents.players.champion.log_loss import log_losses
 from agents.players.champion.model import shipped_model
-from agents.players.champion.search_root import SearchRoot, holdings
+from agents.players.champion.search_root import SearchRoot, card_probabilities
 from tablanette_env.cards import from_set, to_set
 from tablanette_env.engine.tablic.cardsets import counts_of
 
@@ -52,7 +52,7 @@ PASSED_OVER = "KH QH 10D 3C  4S 5S 6S 7S 8S 9S  2S 4H 5H 6H 7H 8H"
 
 def test_a_seat_that_passes_over_a_rich_capture_is_thought_to_lack_the_card():
     view = after(TABLIC, PASSED_OVER, "4S").view(1)
-    chances = holdings(shipped_model("tablic", 2), view)[0]
+    chances = card_probabilities(shipped_model("tablic", 2), view)[0]
     assert sum(chances.values()) == pytest.approx(5)
     assert 0 < chances["QS"] < 0.5 * 5 / len(view.unseen)
 
@@ -62,7 +62,7 @@ def test_hands_are_proposed_by_the_belief():
     hands = SearchRoot(model, view, True, False, 0).sampler.propose(8000, 1)["hands"]
     assert set(hands[:, 1].tolist()) == {to_set(view.hand)}
     drawn = Counter(card for hand in hands[:, 0].tolist() for card in from_set(hand))
-    for card, chance in holdings(model, view)[0].items():
+    for card, chance in card_probabilities(model, view)[0].items():
         assert drawn[card] / 8000 == pytest.approx(chance, abs=0.025)
 
 

@@ -8,7 +8,7 @@ from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, t
 
 import agents
 import tablanette_env as te
-from agents.players.analysis import appraise
+from agents.players.analysis import action_values
 from agents.players.champion import players
 from agents.players.champion.match_value import final_payoffs, match_values, winning_chance
 from agents.players.champion.model import SHIPPED, DealScores, shipped_model, shipped_tables
@@ -181,7 +181,7 @@ def test_the_chance_of_the_match_after_a_deal(totals, low, high):
 
 def test_the_analysis_of_the_last_batch_is_exact():
     deal = last_batch(TABLIC, 3, 6)
-    method, values = appraise(deal.view(0), shipped_model("tablic", 2))
+    method, values = action_values(deal.view(0), shipped_model("tablic", 2))
     payoffs = np.subtract.outer(np.arange(64), np.arange(64))
     assert (method, set(values)) == ("solver", set(deal.legal_moves()))
     for move, value in values.items():

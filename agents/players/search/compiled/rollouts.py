@@ -5,7 +5,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import kernel
 
 from .moves import list_moves
-from .playouts import Weights, evaluate_leaf, heuristic_value, roll_out
+from .rollout_policy import Weights, evaluate_leaf, heuristic_value, roll_out
 
 
 @kernel
