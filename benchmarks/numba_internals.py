@@ -27,6 +27,7 @@ def measure(case: str) -> dict[str, float]:
     numba.extending.register_jitable = without(numba.extending.register_jitable)
     import gymnasium
 
+    import agents
     from tablanette_env.envs import episodes
 
     if case == "without_dispatch":
@@ -36,7 +37,9 @@ def measure(case: str) -> dict[str, float]:
     single.step(single.reset(seed=0)[1]["action_mask"].argmax())
     results = {"first step, s": time.process_time() - started}
     batch = gymnasium.make_vec("Tablic-v0", 1024, opponent="counter", threads=1)
-    return results | {"one game, µs": step_time(single, 1000), "1,024, µs": step_time(batch, 30)}
+    results |= {"one game, µs": step_time(single, 1000), "1,024, µs": step_time(batch, 30)}
+    timings = (agents.evaluate("search", "counter", deals=1).timing[0] for _ in range(15))
+    return results | {"search, ms": 1e3 * min(each.seconds_per_move for each in timings)}
 
 
 def step_time(env: Any, steps: int) -> float:
@@ -53,7 +56,7 @@ def step_time(env: Any, steps: int) -> float:
 
 def main() -> None:
     rows: dict[str, dict[str, float]] = {}
-    for case in CASES * 3:
+    for case in CASES * 2:
         with tempfile.TemporaryDirectory() as cache:
             command, env = [sys.executable, __file__, case], os.environ | {"NUMBA_CACHE_DIR": cache}
             for name in (case, "nothing, cached")[: 1 + (case == "nothing")]:

@@ -11,8 +11,9 @@ from .linking import PartCompiler, WholeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Without Numba's runtime (`_nrt`) a function cannot allocate, and in return it counts no
-# references on its array arguments, which is most of the cost of a small function.
+# Numba's internals are used only where they are worth over 10%, by benchmarks/numba_internals.py.
+# Without its runtime (`_nrt`) a function cannot allocate, and in return counts no references on its
+# arrays, which speeds up the search. Leaving out the C wrappers speeds up compiling.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[Any, Any] = {}
 
@@ -30,7 +31,7 @@ def kernel(function: Function) -> Function:
 
 
 def without_dispatch(function: Function) -> Function:
-    """A kernel whose callers all pass the same types, spared Numba's look at each argument."""
+    """Skips Numba's typing of the arguments, a tenth of one game's step. They must never vary."""
     if function not in _ENTRY_POINTS and len(versions := cast(Any, function).overloads) == 1:
         _ENTRY_POINTS[function] = next(iter(versions.values())).entry_point
     return _ENTRY_POINTS.get(function, function)
