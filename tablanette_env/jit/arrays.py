@@ -25,8 +25,9 @@ def per_thread(make: Callable[[], Made]) -> Callable[[], Made]:
     own = threading.local()
 
     def get() -> Made:
-        if not hasattr(own, "scratch"):
-            own.scratch = make()
-        return own.scratch
+        try:
+            return own.scratch
+        except AttributeError:
+            return vars(own).setdefault("scratch", make())
 
     return get

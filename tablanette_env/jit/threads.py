@@ -55,7 +55,7 @@ class Threads:
         least: int = 64,
     ) -> None:
         """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""
-        threads = min(self.count, rows // least)
+        threads = 1 if rows < 2 * least else min(self.count, rows // least)
         # An uncompiled kernel has no signatures, and a helper would only wait for the compiler.
         if threads < 2 or not getattr(kernel, "signatures", True):
             kernel(*arguments, scratch(), (make_counters(rows, share, 1), 0))

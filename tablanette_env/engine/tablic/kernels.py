@@ -120,9 +120,7 @@ def observe(
 ) -> None:
     row = first_row(shares)
     while row != NO_ROW:
-        game = games[where[row]]
-        actions = legal_actions(game) if seats[row] == game.to_move else 0
-        write_row(game, seats[row], actions, row, observations, masks, previews, work[0])
+        write_row(games[where[row]], seats[row], row, observations, masks, previews, work[0])
         row = next_row(shares, row)
 
 
@@ -130,7 +128,6 @@ def observe(
 def write_row(
     game: Game,
     seat: int,
-    actions: int,
     row: int,
     observations: Array,
     masks: Array,
@@ -140,11 +137,12 @@ def write_row(
     """Write one game's row of the three arrays of a `ObservationBuffer`."""
     wipe(work.observation)
     write_observation(game, seat, work.observation)
-    write_fields(work.observation, observations, row)
+    actions = legal_actions(game) if seat == game.to_move else 0
     write_bits(actions, masks[row], ACTIONS)
     if previews.shape[1]:
         wipe(previews[row])
         write_previews(game, actions, previews[row], False, work)
+    write_fields(work.observation, observations, row)  # last, or it would wait for the writes above
 
 
 @kernel

@@ -23,7 +23,7 @@ from ..episodes import (
 from ..matches import clear_match, match_is_over
 from ..seating import NO_BOT, VACANT, seed_seats
 from ..seats import NOBODY, Game
-from .actions import apply_action, is_legal, legal_actions
+from .actions import apply_action, is_legal
 from .bots import let_bot_move
 from .kernels import open_shuffled_deal, write_row
 from .layout import ACTIONS, DONE
@@ -87,8 +87,7 @@ def run(
             begin(game, episode, setup[0].seat, opponents, seated[index], keys[index])
             _play_bots(game, setup[0], opponents, seated[index], keys[index], rng[index], work[0])
         if len(masks):
-            legal = legal_actions(game) if episode.seat == game.to_move else 0
-            write_row(game, episode.seat, legal, index, observations, masks, previews, work[0])
+            write_row(game, episode.seat, index, observations, masks, previews, work[0])
             if episode.status not in (RUNNING, OUT_OF_STEPS):
                 write_bits(1 << DONE, masks[index], ACTIONS)
         index = next_row(shares, index)
