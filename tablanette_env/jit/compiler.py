@@ -11,9 +11,9 @@ from .linking import PartCompiler, WholeCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba's internals are used only where they are worth over 10%, by benchmarks/numba_internals.py.
-# Without its runtime (`_nrt`) a function cannot allocate, and in return counts no references on its
-# arrays, which speeds up the search. Leaving out the C wrappers speeds up compiling.
+# Two options are internal. Without its runtime (`_nrt`) a function cannot allocate, and in return
+# counts no references on its arrays, which saves up to 9% of run time. Leaving out the C wrappers
+# saves at least 15% of compile time. benchmarks/numba_internals.py measures them.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[Any, Any] = {}
 
