@@ -84,6 +84,50 @@ class Games:
             games._games[index] = deal._games[0]
         return games
 
+    @classmethod
+    def concatenate(cls, batches: Sequence["Games"]) -> "Games":
+        """Copies of the games of several batches under one set of rules, in one batch."""
+        if not batches or not all(
+            isinstance(b, Games) and b.rules == batches[0].rules for b in batches
+        ):
+            raise TablanetteError("Give a list of one or more Games with the same rules.")
+        read_size(sum(map(len, batches)), BYTES_PER_GAME)
+        parts = [batch._games.view(np.uint8) for batch in batches]  # far faster than by field
+        return batches[0]._around(np.concatenate(parts).view(batches[0]._games.dtype))
+
+    # Searching
+
+    def fork(self, indices: ArrayLike) -> "Games":
+        """Copies of the games with these numbers, which may repeat, or of those that bools pick.
+
+        A copy has its original's hidden cards and random stream, so the same actions have the
+        same results in both. A search that must not cheat calls `determinize` on the copies.
+        """
+        picked = np.asarray(indices)
+        if picked.dtype == np.bool_:
+            picked = self._pick(picked)
+        is_list = picked.ndim == 1 and len(picked) and picked.dtype.kind in "iu"
+        if not is_list or picked.min() < 0 or picked.max() >= len(self):
+            raise TablanetteError(
+                f"fork takes game numbers from 0 to {len(self) - 1}, not {shown(indices)}."
+            )
+        if len(picked) > len(self):
+            read_size(len(picked), BYTES_PER_GAME)
+        rows = self._games.view(np.uint8).reshape(len(self), -1)  # far faster than by field
+        return self._around(rows[picked].view(self._games.dtype)[:, 0])
+
+    def determinize(
+        self, seats: ArrayLike | None = None, where: Where = None, seed: int | None = None
+    ) -> None:
+        """Deal afresh, uniformly, all that these seats, or else the seats to move, have not seen.
+
+        That is the other hands, the stock and the decks of later deals. Each game gets its own
+        shuffle, which depends on `seed`, its number and its seat's view alone.
+        """
+        picked = self._pick(where)
+        key = derive_seed(read_seed(seed), "determinizations")
+        kernels.determinize(self._games, picked, self._seats(seats, picked), key, workspace())
+
     # Dealing
 
     def reset(
@@ -149,17 +193,7 @@ class Games:
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
         """
         picked, previews = self._pick(where), true_or_false("previews", previews)
-        chosen = np.maximum(self.to_move[picked], 0) if seats is None else np.asarray(seats)
-        if (
-            chosen.shape not in ((), picked.shape)
-            or chosen.dtype.kind not in "iu"
-            or ((chosen < 0) | (chosen >= self.rules.players)).any()
-        ):
-            raise TablanetteError(
-                f"seats must be one seat from 0 to {self.rules.players - 1}, or one for each "
-                f"game, not {shown(seats)}."
-            )
-        chosen = np.full(len(picked), chosen, np.int64)
+        chosen = self._seats(seats, picked)
         buffer = observe_games(self._games, picked, chosen, previews, self._threads)
         return buffer.observations(), buffer.masks
 
@@ -194,6 +228,11 @@ class Games:
     def deal_number(self) -> Array:
         """(size,) int64: which deal of its match each game is in, from 0."""
         return self._games["deal_number"].copy()
+
+    @property
+    def moves_made(self) -> Array:
+        """(size,) int64: the cards played so far in the current deal."""
+        return self._games["moves_made"].copy()
 
     @property
     def scores(self) -> Array:
@@ -261,6 +300,24 @@ class Games:
         over, winners = np.empty(len(self), dtype=np.bool_), np.empty(len(self), dtype=np.int64)
         judge_matches(self._games, over, winners)
         return over, winners
+
+    def _seats(self, seats: ArrayLike | None, picked: Array) -> Array:
+        chosen = np.maximum(self.to_move[picked], 0) if seats is None else np.asarray(seats)
+        if (
+            chosen.shape not in ((), picked.shape)
+            or chosen.dtype.kind not in "iu"
+            or ((chosen < 0) | (chosen >= self.rules.players)).any()
+        ):
+            raise TablanetteError(
+                f"seats must be one seat from 0 to {self.rules.players - 1}, or one for each "
+                f"game, not {shown(seats)}."
+            )
+        return np.full(len(picked), chosen, np.int64)
+
+    def _around(self, records: Array) -> "Games":
+        games = object.__new__(type(self))
+        vars(games).update(vars(self), _games=records, _all=np.arange(len(records), dtype=np.int64))
+        return games
 
     def _index(self, index: object) -> int:
         return whole_number("The game's number", index, 0, len(self) - 1)

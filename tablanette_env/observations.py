@@ -1,5 +1,6 @@
 """Observations and action masks as NumPy arrays."""
 
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,16 @@ from .jit.threads import ONE_THREAD, Threads
 Observation: TypeAlias = dict[str, Array]
 
 _PLACES = [(f.name, f.length, np.dtype(f.dtype), OBSERVATION.fields[f.name][1]) for f in FIELDS]  # type: ignore[index]
+
+
+class ObservationOptions(NamedTuple):
+    """What an observation has beside the cards."""
+
+    previews: bool = True
+    lookahead: bool = False
+    history: bool = False
+    # From games' records and `where` to the log-weights of the hands that `lookahead` expects
+    belief: Callable[[Array, Array], Array] | None = None
 
 
 class ObservationBuffer(NamedTuple):

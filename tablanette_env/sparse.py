@@ -6,54 +6,100 @@ from typing import NamedTuple
 import numpy as np
 
 from .descriptions import GameDescription, describe
+from .engine.description import Column
+from .engine.seats import MAX_SEATS
 from .errors import TablanetteError
 from .games import Games
 from .jit.arrays import Array
-from .observations import Observation
+from .jit.threads import Threads
+from .observations import Observation, ObservationOptions
 
 
 class SparseObservation(NamedTuple):
     """About four actions are legal at a time, so this is far smaller than the environment's."""
 
-    inputs: Array  # (games, input_size) float32: every field but the previews
+    inputs: Array  # (games, input_size) float32: the fields that every observation has
     starts: Array  # (games + 1,) int64: each game's first entry, and then the number of entries
     actions: Array  # (entries,) int64, in order within a game
-    previews: Array  # (entries, preview_size) uint8, with no columns if previews are off
-    hidden: Array  # (games, hidden_size) float32 for an all-seeing critic, or else with no columns
+    # Each of these has no columns unless it is asked for
+    previews: Array  # (entries, preview_size) uint8
+    hidden: Array  # (games, hidden_size) float32, for an all-seeing critic
+    lookahead: Array  # (entries, lookahead_sizes[0]) float32
+    position: Array  # (games, lookahead_sizes[1]) float32: the rest of the lookahead
+    history: Array  # (games, deal_length, columns) uint8
 
 
-def observe(games: Games, where: Array, previews: bool) -> SparseObservation:
+def observe(games: Games, where: Array, options: ObservationOptions) -> SparseObservation:
     """What the seats to move see, in games where somebody is to move."""
     game, size, records = describe(games.rules.game), len(where), games._games
-    starts, actions = (
-        np.empty(size + 1, np.int64),
-        np.empty(size * game.max_legal_actions, np.int64),
-    )
-    game.kernels.list_actions(records, where, starts, actions)
-    actions = actions[: starts[-1]].copy()
+    starts, actions = list_actions(game, records, where)
     inputs = np.zeros((size, game.input_size), np.float32)
-    rows = np.zeros((len(actions), game.preview_size * previews), np.uint8)
-    fields, preview = _records(game)
-    arguments = (
-        records,
-        where,
-        starts,
-        actions,
-        np.frombuffer(inputs, fields),
-        np.frombuffer(rows, preview),
-    )
+    rows = np.zeros((len(actions), game.preview_size * options.previews), np.uint8)
+    outputs = np.frombuffer(inputs, _fields(game)), np.frombuffer(rows, _row(game.preview_columns))
+    arguments = records, where, starts, actions, *outputs
     games._threads.run(game.kernels.observe_sparse, arguments, size, game.kernels.workspace)
-    return SparseObservation(inputs, starts, actions, rows, np.empty((size, 0), np.float32))
+    seen = _bare(game, inputs, starts, actions, rows)
+    if options.lookahead:
+        ahead = look_ahead(game, records, where, starts, actions, options, games._threads)
+        seen = seen._replace(lookahead=ahead[0], position=ahead[1])
+    if options.history:
+        seen = seen._replace(history=history_of(game, records, where, records["to_move"][where]))
+    return seen
+
+
+def list_actions(game: GameDescription, records: Array, where: Array) -> tuple[Array, Array]:
+    """A `SparseObservation`'s starts and actions."""
+    starts = np.empty(len(where) + 1, np.int64)
+    actions = np.empty(len(where) * game.max_legal_actions, np.int64)
+    game.kernels.list_actions(records, where, starts, actions)
+    return starts, actions[: starts[-1]].copy()
+
+
+def look_ahead(
+    game: GameDescription,
+    records: Array,
+    where: Array,
+    starts: Array,
+    actions: Array,
+    options: ObservationOptions,
+    threads: Threads,
+) -> tuple[Array, Array]:
+    """A `SparseObservation`'s lookahead and position."""
+    rows = np.zeros((len(actions), game.lookahead_sizes[0]), np.float32)
+    position = np.zeros((len(where), game.lookahead_sizes[1]), np.float32)
+    if options.belief is None:
+        beliefs = np.zeros((len(where), MAX_SEATS, 2 * len(game.kinds)), np.float32)
+    else:
+        beliefs = options.belief(records, where)
+    arguments = records, where, starts, actions, beliefs, position, rows
+    threads.run(game.kernels.observe_lookahead, arguments, len(where), game.kernels.workspace)
+    return rows, position
+
+
+def history_of(game: GameDescription, records: Array, where: Array, seats: Array) -> Array:
+    history = np.zeros((len(where), *game.history_shape), np.uint8)
+    rows = history.view(_row(game.history_columns))[..., 0]
+    game.kernels.observe_history(records, where, seats, np.ascontiguousarray(rows))
+    return history
+
+
+def _bare(
+    game: GameDescription, inputs: Array, starts: Array, actions: Array, previews: Array
+) -> SparseObservation:
+    by_game, by_entry = (np.empty((len(each), 0), np.float32) for each in (inputs, actions))
+    history = np.empty((len(inputs), game.deal_length, 0), np.uint8)
+    return SparseObservation(inputs, starts, actions, previews, by_game, by_entry, by_game, history)
 
 
 @functools.cache
-def _records(game: GameDescription) -> tuple[np.dtype, np.dtype]:
-    """A row of inputs and a preview, with the names by which the kernel writes them."""
-    inputs = [(field.name, np.float32, (field.length,)) for field in game.fields]
-    preview = [
-        (c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in game.preview_columns
-    ]
-    return np.dtype(inputs), np.dtype(preview)
+def _fields(game: GameDescription) -> np.dtype:
+    """A row of inputs, with the names by which the kernel writes them."""
+    return np.dtype([(field.name, np.float32, (field.length,)) for field in game.fields])
+
+
+@functools.cache
+def _row(columns: tuple[Column, ...]) -> np.dtype:
+    return np.dtype([(c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in columns])
 
 
 def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> SparseObservation:
@@ -65,29 +111,53 @@ def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> Sp
 
 
 def from_dense(
-    game: GameDescription, observations: Observation, masks: Array, previews: bool
+    game: GameDescription, observations: Observation, masks: Array, options: ObservationOptions
 ) -> SparseObservation:
     """From the environment's form. Shapes are checked here, as kernels check none."""
-    inputs = np.concatenate([observations[f.name] for f in game.fields], axis=1, dtype=np.float32)
-    (owners, actions), size = np.nonzero(masks), len(masks)
-    counts = np.bincount(owners, minlength=size)
-    rows = observations["previews"][owners, actions] if previews else np.empty((len(actions), 0))
-    expected = (size, game.input_size), (size, len(game.actions)), (game.preview_size * previews,)
-    is_too_many = counts.max(initial=0) > game.max_legal_actions
-    if (inputs.shape, masks.shape, rows.shape[1:]) != expected or is_too_many:
+    size, by_action = len(masks), (len(masks), len(game.actions))
+    shapes: dict[str, tuple[int, ...]] = {f.name: (size, f.length) for f in game.fields}
+    for key, shape in (
+        ("previews", (*by_action, game.preview_size)),
+        ("lookahead", (*by_action, sum(game.lookahead_sizes))),
+        ("history", (size, *game.history_shape)),
+    ):
+        if getattr(options, key):
+            if key not in observations:
+                raise TablanetteError(f"This network needs observations with {key}=True.")
+            shapes[key] = shape
+    is_whole = all(np.shape(observations.get(key, ())) == shape for key, shape in shapes.items())
+    if (
+        not is_whole
+        or masks.shape != by_action
+        or masks.sum(1).max(initial=0) > game.max_legal_actions
+    ):
         raise TablanetteError("These are not observations and masks of this environment.")
-    return SparseObservation(
+
+    owners, actions = np.nonzero(masks)
+    inputs = np.concatenate([observations[f.name] for f in game.fields], axis=1, dtype=np.float32)
+    rows = (
+        observations["previews"][owners, actions]
+        if options.previews
+        else np.empty((len(actions), 0))
+    )
+    seen = _bare(
+        game,
         np.ascontiguousarray(inputs),
-        np.concatenate([[0], counts.cumsum()]),
+        np.concatenate([[0], np.bincount(owners, minlength=size).cumsum()]),
         np.ascontiguousarray(actions),
         rows.astype(np.uint8, order="C"),
-        np.empty((size, 0), np.float32),
     )
+    if options.lookahead:
+        ahead, own = observations["lookahead"], game.lookahead_sizes[0]
+        position = ahead[np.arange(size), masks.argmax(axis=1), own:]
+        seen = seen._replace(lookahead=ahead[owners, actions, :own], position=position)
+    if options.history:
+        seen = seen._replace(history=observations["history"].astype(np.uint8))
+    return seen
 
 
 def join(parts: list[SparseObservation]) -> SparseObservation:
-    inputs, _, actions, previews, hidden = zip(*parts, strict=True)
-    firsts = np.cumsum([0, *map(len, actions)])
+    firsts = np.cumsum([0, *(len(part.actions) for part in parts)])
     starts = [part.starts[:-1] + first for part, first in zip(parts, firsts, strict=False)]
-    columns = inputs, [*starts, firsts[-1:]], actions, previews, hidden
-    return SparseObservation(*map(np.concatenate, columns))
+    joined = SparseObservation(*map(np.concatenate, zip(*parts, strict=True)))
+    return joined._replace(starts=np.concatenate([*starts, firsts[-1:]]))

@@ -79,12 +79,15 @@ def stamp(kind: str, version: int) -> dict[str, Any]:
 
 
 def check_stamp(header: object, kind: str, version: int, path: Path | str) -> None:
-    """Refuse a file that is of another kind, or of a format version that is not known here."""
+    """Refuse a file that is of another kind, or of a format version that is not known here.
+
+    Versions up to `version` pass: a format's later fields have defaults that mean the earlier one.
+    """
     found = header.get("format") if isinstance(header, dict) else None
     if not isinstance(header, dict) or found != stamp(kind, version)["format"]:
         other = f" It is a {found}." if str(found).startswith("tablanette-") else ""
         raise TablanetteError(f"{path} is not a Tablanette {kind}.{other}")
-    if (stored := header.get("version")) != version:
+    if (stored := header.get("version")) not in range(1, version + 1):
         is_newer = isinstance(stored, int) and stored > version
         raise TablanetteError(
             f"{path} has {kind} format {shown(stored)}, and this release reads format {version}. "

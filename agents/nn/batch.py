@@ -1,8 +1,9 @@
 """A `SparseObservation` as tensors on a device: the input of every torch network."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -10,13 +11,18 @@ from tablanette_env.descriptions import GameDescription
 from tablanette_env.sparse import SparseObservation
 
 MASKED = -1e8  # the logit of an illegal action
+_BY_GAME: Final = 4  # of a batch's fields have a row for each game
+_DATA: Final = 7  # and up to here, one for each entry
 
 
 class Batch(NamedTuple):
     inputs: Tensor
+    hidden: Tensor
+    position: Tensor
+    history: Tensor
     actions: Tensor
     previews: Tensor
-    hidden: Tensor
+    lookahead: Tensor
     starts: Tensor
     owners: Tensor  # (entries,) int64: the game of each
     slots: Tensor  # (entries,) int64: its place in `by_place`, flattened
@@ -24,16 +30,13 @@ class Batch(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.inputs)
+        return self.inputs.shape[0]
 
     @classmethod
     def of(cls, game: GameDescription, seen: SparseObservation, device: torch.device) -> "Batch":
-        inputs, starts, actions, previews, hidden = (
-            torch.from_numpy(part).to(device) for part in seen
-        )
-        return cls(
-            inputs, actions, previews, hidden, *_lay_out(game, starts.diff(), len(seen.actions))
-        )
+        parts = [torch.from_numpy(getattr(seen, name)).to(device) for name in cls._fields[:_DATA]]
+        counts = torch.from_numpy(np.diff(seen.starts)).to(device)
+        return cls._make([*parts, *_lay_out(game, counts, len(seen.actions))])
 
     @classmethod
     def from_observations(
@@ -42,32 +45,32 @@ class Batch(NamedTuple):
         """From the environment's form, with (games, actions) bool masks."""
         inputs = torch.cat([observations[field.name].float() for field in game.fields], dim=1)
         owners, actions = masks.nonzero(as_tuple=True)
-        previews = actions.new_empty((len(actions), 0))
+        position, history = inputs[:, :0], inputs[:, None, :0].expand(-1, game.deal_length, -1)
+        previews = lookahead = position.index_select(0, owners)
         if "previews" in observations:
             previews = observations["previews"][owners, actions]
+        if "lookahead" in observations:
+            rows, position = observations["lookahead"].split(list(game.lookahead_sizes), dim=2)
+            lookahead = rows[owners, actions]
+            position = position[torch.arange(masks.shape[0]), masks.long().argmax(dim=1)]
+        by_game = inputs, inputs[:, :0], position, observations.get("history", history).byte()
         layout = _lay_out(game, masks.sum(dim=1), len(actions))
-        return cls(inputs, actions, previews.byte(), inputs[:, :0], *layout)
+        return cls(*by_game, actions, previews.byte(), lookahead, *layout)
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
-        inputs, actions, previews, hidden = map(torch.cat, list(zip(*batches, strict=True))[:4])
+        parts = [torch.cat(part) for part in list(zip(*batches, strict=True))[:_DATA]]
         counts = torch.cat([batch.starts.diff() for batch in batches])
-        return cls(
-            inputs, actions, previews, hidden, *_lay_out(batches[0].game, counts, len(actions))
-        )
+        return cls._make([*parts, *_lay_out(batches[0].game, counts, len(parts[-1]))])
 
     def pick(self, games: Tensor) -> "Batch":
         firsts = self.starts.index_select(0, games)
         layout = _lay_out(self.game, self.starts.index_select(0, games + 1) - firsts, None)
         _, owners, slots, game = layout
         entries = firsts.index_select(0, owners) + slots % game.max_legal_actions
-        return Batch(
-            self.inputs.index_select(0, games),
-            self.actions.index_select(0, entries),
-            self.previews.index_select(0, entries),
-            self.hidden.index_select(0, games),
-            *layout,
-        )
+        by_game = (part.index_select(0, games) for part in self[:_BY_GAME])
+        by_entry = (part.index_select(0, entries) for part in self[_BY_GAME:_DATA])
+        return Batch._make([*by_game, *by_entry, *layout])
 
     def observations(self) -> dict[str, Tensor]:
         """The environment's form again, as floats."""
@@ -75,6 +78,11 @@ class Batch(NamedTuple):
         observations = {f.name: part for f, part in zip(self.game.fields, parts, strict=True)}
         if self.previews.shape[1]:
             observations["previews"] = self.by_action(self.previews.float(), 0)
+        if self.lookahead.shape[1]:
+            rows = torch.cat([self.lookahead, self.position.index_select(0, self.owners)], dim=1)
+            observations["lookahead"] = self.by_action(rows, 0)
+        if self.history.shape[2]:
+            observations["history"] = self.history.float()
         return observations
 
     def by_action(self, entries: Tensor, illegal: float) -> Tensor:

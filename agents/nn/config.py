@@ -1,19 +1,51 @@
 """Which network, and how large: the `network` section of a config, and of a model file."""
 
-from typing import Annotated, Self
+import itertools
+from typing import Annotated, Literal, Self
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
 from ..io.own_code import names_code
-from ..io.schema import Section, in_lower_case
+from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
+
+BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
+OPTIMIZERS = ("adam", "soap")
+
+OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
+Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
+
+
+class Widths(Section):
+    """Of the champion's hidden layers."""
+
+    state: Width = 128
+    move: Width = 192
+    deep: Width = 64
+    belief: Width = 128
+    value: Width = 192
+
+
+def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
+    """Each layer's inputs and outputs, by its name in model files, where a Q-value is a rating."""
+    chains = {
+        ("state", "context"): (192, widths.state, widths.move),
+        ("move", "joint", "deep", "rating"): (128, widths.move, widths.deep, widths.deep, 1),
+        BELIEF_LAYERS: (192, widths.belief, 64, 30),  # two log-weights for each kind
+        ("value", "value_deep", "value_out"): (192, widths.value, 64, 3),  # a score for each side
+    }
+    return {
+        name: shape
+        for names, sizes in chains.items()
+        for name, shape in zip(names, itertools.pairwise(sizes), strict=True)
+    }
 
 
 def _network_kind(value: object) -> object:
     if isinstance(value, str) and names_code(value.strip()):
         return value.strip()
-    if in_lower_case(value) not in ("scorer", "mlp"):
-        raise ValueError("Input should be scorer, mlp or your own module:Class")
+    if in_lower_case(value) not in ("scorer", "mlp", "champion"):
+        raise ValueError("Input should be scorer, mlp, champion or your own module:Class")
     return in_lower_case(value)
 
 
@@ -22,14 +54,28 @@ class NetworkConfig(Section):
     width: int = Field(128, ge=1, le=2048)
     layers: int = Field(2, ge=1, le=8)
     action_width: int = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
-    options: dict[str, pydantic.JsonValue] = {}  # the arguments of a user's own network
+    options: dict[str, pydantic.JsonValue] = {}  # a user's network's arguments, or `Widths`
+    temperature: Real = Field(1.0, gt=0, le=100)  # its scores, divided by this, are logits
 
     @property
     def is_own(self) -> bool:
         return names_code(self.kind)
 
+    @property
+    def widths(self) -> Widths:
+        """Of the champion's network."""
+        return Widths.model_validate(self.options)
+
     @pydantic.model_validator(mode="after")
     def _options_have_a_use(self) -> Self:
-        if self.options and not self.is_own:
+        if self.kind == "champion":
+            try:
+                Widths.model_validate(self.options)
+            except pydantic.ValidationError:
+                raise ValueError(
+                    f"the champion's options are {', '.join(Widths.model_fields)}, each a multiple "
+                    "of 64 up to 1,024."
+                ) from None
+        elif self.options and not self.is_own:
             raise ValueError(f"options are for a network of your own, not for the {self.kind}.")
         return self

@@ -6,12 +6,13 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
+from tablanette_env.observations import ObservationOptions
 
 from ..io.files import require_readable
 from ..io.tensor_file import Tensors, damaged, is_of_kind, read_tensors, write_tensors
 from .config import NetworkConfig
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 had no lookahead, history, temperature or champion's network
 MODEL_FILE = "model.safetensors"
 
 
@@ -25,6 +26,12 @@ class ModelHeader(pydantic.BaseModel):
     network: NetworkConfig
     steps: int
     trained_against: str
+    lookahead: bool = False  # under the belief network among the weights, if they have one
+    history: bool = False
+
+    @property
+    def options(self) -> ObservationOptions:
+        return ObservationOptions(self.previews, self.lookahead, self.history)
 
 
 def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:

@@ -1,21 +1,22 @@
-"""The networks: a scorer that all actions share, a plain MLP, a user's own, and a critic."""
+"""The networks: a scorer that all actions share, a plain MLP, and a critic."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tablanette_env.descriptions import GameDescription
-from tablanette_env.errors import TablanetteError, shown
 from tablanette_env.jit.arrays import Array
+from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import SparseObservation
 
-from ..io.own_code import call_attribute
 from ..io.tensor_file import MisfitError, Tensors
 from .batch import Batch
-from .config import NetworkConfig
+from .config import BELIEF_LAYERS, NetworkConfig
 
 
 class Weighted(nn.Module):
@@ -38,13 +39,52 @@ class Network(Weighted):
     field_scale: Tensor
     row_scale: Tensor
 
-    def __init__(self, previews: bool, game: GameDescription) -> None:
+    def __init__(
+        self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
+    ) -> None:
         super().__init__()
-        self.previews, self.game = previews, game
-        columns = [column.scale for column in game.preview_columns for _ in range(column.length)]
+        self.config, self.options, self.game = config, options._replace(belief=None), game
         # Buffers are stored with the weights, so a model keeps the scales that it learned with.
         self.register_buffer("field_scale", _field_scale(game))
-        self.register_buffer("row_scale", 1 / torch.tensor(columns))
+        self.register_buffer("row_scale", _column_scale(game.preview_columns))
+        if options.history:
+            self.register_buffer("history_scale", _column_scale(game.history_columns))
+
+    def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """As `forward`, before the temperature. A value-based learner's Q-values are these."""
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        scores, values = self.scores(batch)
+        return scores if self.config.temperature == 1 else scores / self.config.temperature, values
+
+    def set_belief(self, weights: Tensors) -> None:
+        """Keep the belief network in `weights`, under which this one's lookahead is observed."""
+        for name in (name for name in BELIEF_LAYERS if name in weights):
+            values = torch.tensor(weights[name], device=self.field_scale.device)
+            if hasattr(self, name):
+                getattr(self, name).data = values
+            else:
+                self.register_buffer(name, values)
+
+    def set_weights(self, weights: Tensors) -> None:
+        self.set_belief(weights)
+        super().set_weights(weights)
+
+    @property
+    def state_size(self) -> int:
+        game, options = self.game, self.options
+        history = options.history * math.prod(game.history_shape)
+        return game.input_size + options.lookahead * game.lookahead_sizes[1] + history
+
+    def states(self, batch: Batch) -> Tensor:
+        """(games, state_size): all that is observed of the position, scaled."""
+        parts = [batch.inputs * self.field_scale]
+        if self.options.lookahead:
+            parts.append(batch.position)
+        if self.options.history:
+            parts.append((batch.history * self.get_buffer("history_scale")).flatten(1))
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     @torch.no_grad()
     def run(self, seen: SparseObservation, _threads: object = None) -> tuple[Array, Array]:
@@ -56,27 +96,33 @@ class Network(Weighted):
 class Scorer(Network):
     """Encodes the cards once, adds each legal action's preview, and scores each sum alike."""
 
-    def __init__(self, config: NetworkConfig, previews: bool, game: GameDescription) -> None:
-        super().__init__(previews, game)
+    def __init__(
+        self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
+    ) -> None:
+        super().__init__(config, options, game)
         width, narrow = config.width, config.action_width
-        self.cards = _encoder(game, len(self.field_scale), config.width, config.layers)
+        self.cards = _encoder(game, self.state_size, config.width, config.layers)
         self.context = _linear(width, narrow, gain=1)
         self.action = nn.Embedding(len(game.actions), narrow)
         nn.init.normal_(self.action.weight, std=0.1)
-        if previews:
+        if options.previews:
             self.row = _linear(len(self.row_scale) + len(game.kinds) - 1, narrow, gain=1)
+        if options.lookahead:
+            self.ahead = _linear(game.lookahead_sizes[0], narrow, gain=1)
         self.score = nn.Sequential(
             _relu(), _linear(narrow, narrow), _relu(), _linear(narrow, 1, gain=0.01)
         )
         self.value = nn.Sequential(_linear(width, narrow), _relu(), _linear(narrow, 1, gain=1))
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        cards = self.cards(batch.inputs * self.field_scale)
+    def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        cards = self.cards(self.states(batch))
         encoded = self.context(cards).index_select(0, batch.owners)
-        if self.previews:
+        if self.options.previews:
             self._add_previews(encoded, batch)
         else:
             encoded += self.action.weight.index_select(0, batch.actions)
+        if self.options.lookahead:
+            encoded += self.ahead(batch.lookahead)
         return self.score(encoded).flatten(), self.value(cards).flatten()
 
     def _add_previews(self, encoded: Tensor, batch: Batch) -> None:
@@ -92,46 +138,26 @@ class Scorer(Network):
 class Mlp(Network):
     """The baseline: everything flattened, and an output for each action."""
 
-    def __init__(self, config: NetworkConfig, previews: bool, game: GameDescription) -> None:
-        super().__init__(previews, game)
+    def __init__(
+        self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
+    ) -> None:
+        super().__init__(config, options, game)
         actions = len(game.actions)
-        inputs = game.input_size + previews * actions * game.preview_size
+        inputs = self.state_size + actions * (
+            options.previews * game.preview_size + options.lookahead * game.lookahead_sizes[0]
+        )
         shape = inputs, config.width, config.layers
         self.actor = nn.Sequential(*_encoder(game, *shape), _linear(config.width, actions, 0.01))
         self.critic = nn.Sequential(*_encoder(game, *shape), _linear(config.width, 1, gain=1))
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        inputs = batch.inputs * self.field_scale
-        if self.previews:
+    def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        inputs = self.states(batch)
+        if self.options.previews:
             previews = batch.by_action(batch.previews * self.row_scale, 0)
             inputs = torch.cat([inputs, previews.flatten(1)], dim=1)
+        if self.options.lookahead:
+            inputs = torch.cat([inputs, batch.by_action(batch.lookahead, 0).flatten(1)], dim=1)
         return self.actor(inputs)[batch.owners, batch.actions], self.critic(inputs).flatten()
-
-
-class OwnNetwork(Network):
-    """A user's module, which takes the plain observations and masks."""
-
-    def __init__(self, module: object, previews: bool, game: GameDescription) -> None:
-        super().__init__(previews, game)
-        if not isinstance(module, nn.Module) or not list(module.parameters()):
-            raise TablanetteError(
-                f"network.kind must make a torch module with weights, not {shown(module)}."
-            )
-        self.own = module
-
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        masks = batch.by_action(torch.ones_like(batch.actions, dtype=torch.bool), False)
-        # Copies, as the batch is learned from again and the module may scale them in place
-        output = self.own({key: part.clone() for key, part in batch.observations().items()}, masks)
-        parts = output if isinstance(output, tuple | list) else [output]
-        shapes = [tuple(part.shape) if isinstance(part, Tensor) else type(part) for part in parts]
-        size, wanted = batch.size, tuple(masks.shape)
-        if shapes not in ([wanted, (size,)], [wanted, (size, 1)]):
-            raise TablanetteError(
-                f"{type(self.own).__name__}.forward must return logits and values, tensors of "
-                f"shapes {wanted} and {(size,)}. It returned {shown(shapes)}."
-            )
-        return output[0][batch.owners, batch.actions].float(), output[1].flatten().float()
 
 
 class HiddenCardsCritic(Weighted):
@@ -150,21 +176,8 @@ class HiddenCardsCritic(Weighted):
         return self.layers(inputs).flatten()
 
 
-def build_network(config: NetworkConfig, previews: bool, game: GameDescription) -> Network:
-    """A new network, drawn from torch's global generator. The user's own code is imported."""
-    if config.is_own:
-        return OwnNetwork(call_attribute(config.kind, config.options), previews, game)
-    return (Scorer if config.kind == "scorer" else Mlp)(config, previews, game)
-
-
-def rebuild_network(
-    config: NetworkConfig, previews: bool, game: GameDescription, weights: Tensors
-) -> Network:
-    """A stored network. The global generator is left as it was."""
-    with torch.random.fork_rng(devices=[]):
-        network = build_network(config, previews, game)
-    network.set_weights(weights)
-    return network.eval()
+def _column_scale(columns: Sequence[Any]) -> Tensor:
+    return 1 / torch.tensor([column.scale for column in columns for _ in range(column.length)])
 
 
 def _field_scale(game: GameDescription) -> Tensor:

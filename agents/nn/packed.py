@@ -5,6 +5,7 @@ import numpy as np
 from tablanette_env.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from tablanette_env.jit.threads import Threads
+from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import SparseObservation
 
 from ..io.tensor_file import MisfitError, Tensors
@@ -15,6 +16,11 @@ from .compiled.simd import WIDTH, padded
 from .config import NetworkConfig
 
 _scratch = per_thread(lambda: [np.zeros(0, np.float32)])  # as large as any network has needed
+
+
+def has_compiled_form(config: NetworkConfig, options: ObservationOptions) -> bool:
+    is_plain = not (options.lookahead or options.history) and config.temperature == 1
+    return config.kind == "scorer" and is_plain
 
 
 class PackedScorer:

@@ -25,11 +25,14 @@ from ..io.own_code import call_attribute, import_attribute, names_code, untruste
 from ..io.tensor_file import Tensors, is_of_kind
 from ..nn.model_file import ModelHeader, model_file, read_model
 from .built_in import BUILT_IN
+from .champion.belief import LearnedBelief, belief_in
 from .champion.model import KIND as CHAMPION
 from .champion.model import ChampionHeader, read_champion
 from .champion.players import ChampionNet
 from .identity import note_origin
 from .models import load_model
+from .network_policy import WeightsPolicy
+from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
 from .search.endgame import WithEndgame, without_endgame
 
@@ -99,6 +102,22 @@ def load(
     if seed is not None and agent is not spec and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
     return WithEndgame(agent) if endgame else agent
+
+
+def load_belief(spec: AgentLike, rules: Rules) -> LearnedBelief:
+    """The belief network of a champion, or of a model that has one."""
+    agent, belief = without_endgame(load(spec)), None
+    check_rules(agent, rules)
+    if isinstance(agent, ChampionNet):
+        belief = belief_in(agent.model_for(rules).weights)
+    elif isinstance(agent, PolicyAgent) and isinstance(agent.policy, WeightsPolicy):
+        belief = agent.policy.options.belief  # type: ignore[assignment]
+    if belief is None:
+        raise TablanetteError(
+            f"belief is {shown(spec)}, which has no belief network. Name champion-net, or a run "
+            "that learned one."
+        )
+    return belief
 
 
 def needs_trust(model: Path) -> bool:

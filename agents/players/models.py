@@ -1,9 +1,8 @@
 """The agent that plays from a model file."""
 
-import warnings
 from pathlib import Path
 
-from tablanette_env import Rules, TablanetteError
+from tablanette_env import Rules
 from tablanette_env.descriptions import describe
 from tablanette_env.printing import printable
 
@@ -12,26 +11,7 @@ from ..io.tensor_file import MisfitError, digest
 from ..nn.model_file import ModelHeader, misfit, read_model
 from .network_policy import WeightsPolicy
 from .policy import Policy, PolicyAgent
-
-
-class TableCheck:
-    """Refuses another game or number of players, and warns once of other house rules."""
-
-    _has_warned = False
-
-    def __call__(self, name: str, own: Rules, rules: Rules) -> None:
-        if (rules.game, rules.players) != (own.game, own.players):
-            raise TablanetteError(
-                f"{name} was trained for {own}, and cannot play {rules}. Play its own game, "
-                f"or train another model with game={rules.game} players={rules.players}."
-            )
-        if rules != own and not self._has_warned:
-            self._has_warned = True
-            warnings.warn(
-                f"{name} was trained under other house rules ({own}), and may play these "
-                f"({rules}) less well.",
-                stacklevel=3,
-            )
+from .table_check import TableCheck
 
 
 class Model(PolicyAgent):
@@ -67,9 +47,7 @@ def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Mo
         raise untrusted(f"The model {path}", header.network.kind)
 
     try:
-        policy = WeightsPolicy(
-            describe(header.rules.game), header.network, header.previews, weights
-        )
+        policy = WeightsPolicy(describe(header.rules.game), header.network, header.options, weights)
     except MisfitError:
         raise misfit(path, header) from None
     return Model(str(path), header, policy, digest(weights), sample)

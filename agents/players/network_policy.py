@@ -8,12 +8,13 @@ from tablanette_env import Games
 from tablanette_env.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import ONE_THREAD, Threads
-from tablanette_env.observations import Observation
+from tablanette_env.observations import Observation, ObservationOptions
 from tablanette_env.sparse import SparseObservation, from_dense, observe
 
 from ..io.tensor_file import Tensors
 from ..nn.config import NetworkConfig
-from ..nn.packed import PackedScorer
+from ..nn.packed import PackedScorer, has_compiled_form
+from .champion.belief import belief_in
 from .policy import DirectPolicy
 
 
@@ -21,26 +22,30 @@ class WeightsPolicy(DirectPolicy):
     """A scorer runs compiled, and loads no torch. Weights that do not fit raise a MisfitError."""
 
     def __init__(
-        self, game: GameDescription, config: NetworkConfig, previews: bool, weights: Tensors
+        self,
+        game: GameDescription,
+        config: NetworkConfig,
+        options: ObservationOptions,
+        weights: Tensors,
     ) -> None:
-        self._game, self._previews = game, previews
+        self._game, self.options = game, options._replace(belief=belief_in(weights))
         self._score: Callable[[SparseObservation, Threads], tuple[Array, Array]]
-        if config.kind == "scorer":
-            packed = PackedScorer(game, config, previews)
+        if has_compiled_form(config, options):
+            packed = PackedScorer(game, config, options.previews)
             packed.set_weights(weights)
             self._score = packed.score
         else:
-            from ..nn.networks import rebuild_network
+            from ..nn.building import rebuild_network
 
-            self._score = rebuild_network(config, previews, game, weights).run
+            self._score = rebuild_network(config, options, game, weights).run
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
-        return self._logits(
-            from_dense(self._game, observations, masks, self._previews), ONE_THREAD
-        )[0]
+        return self._logits(from_dense(self._game, observations, masks, self.options), ONE_THREAD)[
+            0
+        ]
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
-        return self._logits(observe(games, games._pick(where), self._previews), games._threads)
+        return self._logits(observe(games, games._pick(where), self.options), games._threads)
 
     def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
         size = len(seen.inputs)

@@ -15,7 +15,7 @@ from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.rewards import try_reward
 from tablanette_env.envs.self_play import SELF
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation
+from tablanette_env.observations import Observation, ObservationOptions
 from tablanette_env.seeds import derive_seed
 from tablanette_env.sparse import from_dense, observe
 
@@ -25,7 +25,8 @@ from ..io.schema import AnyCase, Real, Section
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
 from ..nn.config import NetworkConfig
 from ..nn.model_file import ModelHeader, misfit, read_model, save_model
-from ..players.loading import is_champion_file
+from ..players.champion.belief import LearnedBelief, belief_in
+from ..players.loading import is_champion_file, load_belief
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
@@ -47,8 +48,15 @@ class EnvConfig(Section):
     seat: Annotated[Literal["random", 0, 1, 2, 3], AnyCase] = "random"
     episode: Annotated[Literal["deal", "match"], AnyCase] = "deal"
     previews: bool = True
+    lookahead: bool = False
+    history: bool = False
+    belief: str | None = None  # a champion or a model, whose belief network `lookahead` uses
     reward: str = "margin"  # "margin", "final_margin", "win", or "module:function"
     reward_scale: Real | None = Field(None, gt=0)  # None: by game for a margin, and otherwise 1
+
+    @property
+    def options(self) -> ObservationOptions:
+        return ObservationOptions(self.previews, self.lookahead, self.history)
 
 
 class AlgorithmConfig(RunConfig):
@@ -112,7 +120,7 @@ class Algorithm(BaseAlgorithm):
         """(games, actions) logits, with illegal actions masked, and (games,) values."""
         from ..nn.batch import MASKED, Batch
 
-        seen = from_dense(self._game, observations, masks, self.config.env.previews)
+        seen = from_dense(self._game, observations, masks, self.config.env.options)
         batch = Batch.of(self._game, seen, self.device)
         logits, values = self.network(batch)
         return batch.by_action(logits, MASKED), values
@@ -145,9 +153,9 @@ class Algorithm(BaseAlgorithm):
         return self.network.weights()
 
     def agent(self, weights: Tensors, sample: bool = False) -> Agent:
-        previews = self.config.env.previews
-        policy = WeightsPolicy(self._game, self.config.network, previews, weights)
-        return from_policy(policy, previews=previews, sample=sample, seed=0)
+        env = self.config.env
+        policy = WeightsPolicy(self._game, self.config.network, env.options, weights)
+        return from_policy(policy, previews=env.previews, sample=sample, seed=0)
 
     def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
         header = ModelHeader(
@@ -155,6 +163,8 @@ class Algorithm(BaseAlgorithm):
             env_version=ENV_VERSION,
             rules=self.config.full_rules,
             previews=self.config.env.previews,
+            lookahead=self.config.env.lookahead,
+            history=self.config.env.history,
             network=self.config.network,
             steps=steps,
             trained_against=self._run.trained_against,
@@ -219,7 +229,8 @@ def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
         "players": config.players,
         "opponent": run.agents(env.opponent),
         "partner": run.agents(SELF if is_own_partner else env.partner),
-        **env.model_dump(include={"seat", "episode", "previews"}),
+        **env.model_dump(include={"seat", "episode", "previews", "lookahead", "history"}),
+        "belief": belief_of(config),
         "reward": reward,
         "strict": True,
         "threads": config.thread_count,
@@ -227,16 +238,25 @@ def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
     }
 
 
+def belief_of(config: AlgorithmConfig) -> LearnedBelief | None:
+    """The belief under which the run observes: the one that it names, or else that of `init`."""
+    if config.env.belief is not None:
+        return load_belief(config.env.belief, config.full_rules)
+    return None if config.init is None else belief_in(read_model(Path(config.init))[1])
+
+
 def _new_network(config: AlgorithmConfig) -> "Network":
     """It has been tried on a few games."""
     import torch
 
-    from ..nn.networks import build_network
+    from ..nn.building import build_network
 
     torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
-    network = build_network(config.network, config.env.previews, describe(config.game))
+    network = build_network(config.network, config.env.options, describe(config.game))
+    if belief := belief_of(config):
+        network.set_belief(belief.weights)
     games = Games(config.full_rules, 3, seed=0)
-    network.eval().run(observe(games, games._all, config.env.previews))
+    network.eval().run(observe(games, games._all, config.env.options))
     return network
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 import numpy as np
+import torch
 
 from tablanette_env.jit.arrays import Array, aligned_zeros
 
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
-from ..nn.soap import Soap
-from ..players.champion.weights import Packed, Widths
+from ..nn.config import Widths
+from ..nn.optimizers import Soap, blank_state
+from ..players.champion.weights import Packed
 from .compiled.champion_gradients import transpose_all
 
 _WARM_UP = 50  # steps
@@ -22,23 +24,36 @@ class TrainState:
         self.trained = {name: self.weights[name] for name in names}
         self.packed = Packed(widths, weights)
         self.transposed = aligned_zeros(len(self.packed.flat), np.float32)
-        self._optimiser = Soap(self.trained)
+        self._tensors = {name: torch.from_numpy(values) for name, values in self.trained.items()}
+        self._optimiser, self._steps = Soap(self._tensors.values(), 0.0), 0
+        self._optimiser.state.update({each: blank_state(each) for each in self._tensors.values()})
         self._repack()
 
     def step(self, gradient: Array, peak_rate: float, done: float, decay: float) -> float:
         """Returns the learning rate, which warms up and then falls to 0 as `done` nears 1."""
-        rate = peak_rate * min(1 - done, (self._optimiser.steps + 1) / _WARM_UP)
-        self._optimiser.step(self.trained, self.packed.unpack(gradient), rate, decay)
+        self._steps += 1
+        rate = peak_rate * min(1 - done, self._steps / _WARM_UP)
+        self._optimiser.param_groups[0].update(lr=rate, weight_decay=decay)
+        gradients = self.packed.unpack(gradient)
+        for name, tensor in self._tensors.items():
+            tensor.grad = torch.from_numpy(gradients[name])
+        self._optimiser.step()
         self._repack()
         return rate
 
     def state(self) -> Tensors:
-        return with_prefix("network", self.trained) | with_prefix("soap", self._optimiser.state())
+        state = with_prefix("network", self.trained) | {"soap/steps": np.array(self._steps)}
+        for name, tensor in self._tensors.items():
+            moments = self._optimiser.state[tensor].items()
+            state |= {f"soap/{name}/{key}": each.numpy() for key, each in moments if key != "step"}
+        return state
 
     def restore(self, state: Tensors) -> None:
-        self.trained = under_prefix("network", state)
-        self.weights |= self.trained
-        self._optimiser.restore(under_prefix("soap", state))
+        self._steps = int(state["soap/steps"])
+        for name, tensor in self._tensors.items():
+            self.trained[name][:] = state[f"network/{name}"]
+            moments = under_prefix(f"soap/{name}", state) | {"step": state["soap/steps"]}
+            self._optimiser.state[tensor] = {key: torch.tensor(v) for key, v in moments.items()}
         self._repack()
 
     def _repack(self) -> None:

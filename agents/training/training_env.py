@@ -29,7 +29,7 @@ class TrainingVecEnv(BatchedVecEnv):
 
     def observe(self) -> SparseObservation:
         games, everywhere = self.episodes.games, self.episodes.all
-        seen = observe(games, everywhere, self.episodes.previews)
+        seen = observe(games, everywhere, self.episodes.options)
         return with_hidden_cards(seen, games, everywhere) if self._show_hidden_cards else seen
 
     def play(self, actions: Array) -> StepResult:

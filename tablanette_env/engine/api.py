@@ -28,9 +28,20 @@ from .tablic.cardsets import (
     lowest_card,
     one,
     size,
+    table_after,
 )
 from .tablic.dealing import lay_out_unseen, open_deal, unseen_cards
 from .tablic.layout import CAPTURE, TRAIL
+from .tablic.lookahead import hand_probabilities, inputs
+from .tablic.lookahead.features import encode_move, encode_state
+from .tablic.lookahead.hand_probabilities import (
+    hidden_size,
+    log_loss,
+    measure_log_loss,
+    weigh_hands,
+    weigh_seats,
+)
+from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
 from .tablic.play import make_move_of_kinds
 from .tablic.replies import (
     NextHand,
@@ -52,4 +63,4 @@ from .tablic.scoring import (
     worth,
 )
 from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND, NO_KIND
-from .tablic.workspace import CAPTURES_WEIGHED, Work, workspace
+from .tablic.workspace import CAPTURES_WEIGHED, HAND_CHANCES, Work, workspace

@@ -22,7 +22,7 @@ class Field(NamedTuple):
 
 
 class Column(NamedTuple):
-    """One part of an action's preview."""
+    """One part of an action's preview, or of a move in the history."""
 
     name: str
     length: int
@@ -39,6 +39,8 @@ class Kernels(NamedTuple):
     first_illegal: Callable[..., Any]
     list_actions: Callable[..., Any]
     observe_sparse: Callable[..., Any]
+    observe_lookahead: Callable[..., Any]
+    observe_history: Callable[..., Any]
     reveal_hidden_hands: Callable[..., Any]
     review_deals: Callable[..., Any]
 
@@ -56,6 +58,8 @@ class GameDescription:
     max_legal_actions: int
     fields: tuple[Field, ...]
     preview_columns: tuple[Column, ...]  # the first is 1 + the kind played
+    history_columns: tuple[Column, ...]
+    lookahead_sizes: tuple[int, int]  # the features of an action, and those of the position
     score_parts: tuple[str, ...]  # the tallies that add up to a score
     highest_score: int  # a bound on a side's score in one deal, and so on any margin
     forfeit_penalty: int  # a round number above that
@@ -77,6 +81,10 @@ class GameDescription:
     @property
     def preview_size(self) -> int:
         return sum(column.length for column in self.preview_columns)
+
+    @property
+    def history_shape(self) -> tuple[int, int]:
+        return self.deal_length, sum(column.length for column in self.history_columns)
 
     @property
     def hidden_size(self) -> int:

@@ -36,6 +36,7 @@ from ..observations import (
     NO_BUFFER,
     Observation,
     ObservationBuffer,
+    ObservationOptions,
     as_floats,
     least_games,
     observe_games,
@@ -51,7 +52,15 @@ from .spaces import action_space, observation_space
 
 OPTIONS = (
     *("players", "opponent", "partner", "seat", "episode", "previews", "reward", "strict"),
-    *("forfeit_return", "threads", "dtype", "max_episode_steps", *HOUSE_RULES),
+    *(
+        "forfeit_return",
+        "threads",
+        "dtype",
+        "max_episode_steps",
+        "lookahead",
+        "history",
+        *HOUSE_RULES,
+    ),
 )
 RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
@@ -79,6 +88,9 @@ class Episodes:
         seat: int | str | None = None,
         episode: str = "deal",
         previews: bool = True,
+        lookahead: bool = False,
+        history: bool = False,
+        belief: Any = None,
         reward: str | RewardFunction = "margin",
         strict: bool = False,
         forfeit_return: float | None = None,
@@ -93,6 +105,12 @@ class Episodes:
         self.rules = Rules.preset(game, players, **house_rules)
         self.game = describe(self.rules.game)
         self.previews = true_or_false("previews", previews)
+        self.options = ObservationOptions(
+            self.previews,
+            true_or_false("lookahead", lookahead),
+            true_or_false("history", history),
+            belief,
+        )
         self._strict = true_or_false("strict", strict)
         self._seat = self._read_seat(seat)
         self._whole_match = one_of("episode", episode, ("deal", "match")) == "match"

@@ -4,12 +4,11 @@ import numpy as np
 
 from tablanette_env import Agent, Deal, View
 from tablanette_env.cards import to_set
-from tablanette_env.engine.api import counts_of
+from tablanette_env.engine.api import counts_of, measure_log_loss
 from tablanette_env.jit.arrays import Array
 from tablanette_env.seeds import derive_seed
 
 from .compiled.determinizations import BELIEF_EXPONENT
-from .compiled.hand_probabilities import measure_log_loss
 from .compiled.state import SCRATCH
 from .model import ChampionModel
 from .players import ChampionNet

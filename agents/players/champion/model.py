@@ -11,8 +11,9 @@ from tablanette_env import Rules, TablanetteError
 from ...io import tensor_file
 from ...io.files import hash_of
 from ...io.tensor_file import Tensors, under_prefix
+from ...nn.config import Widths
 from .compiled.network import Net
-from .weights import OPPONENT_MODEL, Packed, Widths, own_layers
+from .weights import OPPONENT_MODEL, Packed, own_layers
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"

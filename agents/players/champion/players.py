@@ -13,9 +13,9 @@ from tablanette_env.deal import read_turn
 from tablanette_env.errors import positive_number, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
 
-from ..models import TableCheck
 from ..search.action_stats import ActionStats
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
+from ..table_check import TableCheck
 from .compiled.state import VALUE_SCALES
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import ChampionModel, shipped_model, shipped_sha256

@@ -1,49 +1,18 @@
 """The champion's weights: their shapes, their initialisation, and their layout for the kernels."""
 
-import itertools
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 
-from tablanette_env.engine.api import MAX_SIDES
 from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 
-from ...io.schema import Section, Whole
 from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
+from ...nn.config import Widths, champion_shapes
 from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
-from .compiled.state import BELIEF_SIZE
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
 _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
-
-
-Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
-
-
-class Widths(Section):
-    """Of the champion's hidden layers."""
-
-    state: Width = 128
-    move: Width = 192
-    deep: Width = 64
-    belief: Width = 128
-    value: Width = 192
-
-
-def shapes(widths: Widths) -> dict[str, tuple[int, int]]:
-    """Each layer's inputs and outputs."""
-    chains = (
-        (network.STATE_INPUTS, widths.state, widths.move),
-        (network.MOVE_INPUTS, widths.move, widths.deep, widths.deep, 1),
-        (network.BELIEF_INPUTS, widths.belief, WIDTH, BELIEF_SIZE),
-        (network.VALUE_INPUTS, widths.value, WIDTH, MAX_SIDES),
-    )
-    sizes = [pair for chain in chains for pair in itertools.pairwise(chain)]
-    return dict(zip(LAYER_NAMES, sizes, strict=True))
 
 
 def own_layers(weights: Tensors) -> Tensors:
@@ -59,7 +28,7 @@ def initial_weights(widths: Widths, seed: int) -> Tensors:
     """A layer's last row is its bias. The outputs start at 0."""
     rng = np.random.default_rng(seed)
     weights = {}
-    for name, (inputs, outputs) in shapes(widths).items():
+    for name, (inputs, outputs) in champion_shapes(widths).items():
         weights[name] = np.zeros((inputs + 1, outputs), np.float32)
         if name not in _OUTPUT_LAYERS:
             weights[name][:-1] = rng.normal(0, (1.5 / inputs) ** 0.5, (inputs, outputs))
@@ -70,7 +39,7 @@ class Packed:
     """Weights in one flat array, with each thread's own scratch."""
 
     def __init__(self, widths: Widths, weights: Tensors) -> None:
-        self._shapes = shapes(widths)
+        self._shapes = champion_shapes(widths)
         self.layers = np.zeros(len(LAYER_NAMES), LAYER)
         size = units = 0
         for number, (inputs, outputs) in enumerate(self._shapes.values()):

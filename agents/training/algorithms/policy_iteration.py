@@ -25,11 +25,12 @@ from tablanette_env.seeds import derive_seed
 
 from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
+from ...nn.config import Widths
 from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
 from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
-from ...players.champion.weights import OPPONENT_MODEL, Packed, Widths, initial_weights, own_layers
+from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, own_layers
 from ...players.identity import training_of
 from ...players.loading import AgentLike, load, resolve_agent
 from ...players.search.players import WEIGHTS

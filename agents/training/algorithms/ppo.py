@@ -15,7 +15,7 @@ from tablanette_env.seeds import derive_seed
 
 from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
-from ...nn.packed import PackedScorer
+from ...nn.packed import PackedScorer, has_compiled_form
 from ...players.loading import AgentLike
 from ..compiled.ppo_update import LOSSES
 from ..curve import draw_ratings
@@ -198,7 +198,9 @@ class PPO(Algorithm):
 
     @property
     def _is_compiled(self) -> bool:
-        return self.config.network.kind == "scorer" and self.device.type == "cpu"
+        return self.device.type == "cpu" and has_compiled_form(
+            self.config.network, self.config.env.options
+        )
 
     def _count(self) -> None:
         self.steps, self.moves = self._ppo.num_timesteps, self._episodes.moves

@@ -7,14 +7,13 @@ value   half the squared error of each side's points
 
 from typing import NamedTuple
 
-from tablanette_env.engine.api import KINDS, count
+from tablanette_env.engine.api import KINDS, count, log_loss
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
 from ...nn.compiled.layers import add_gradient, add_row, clear, head_back, pass_back, transpose
 from ...players.champion.compiled import network
 from ...players.champion.compiled.belief import MAX_LOG_WEIGHT, write_updated
-from ...players.champion.compiled.hand_probabilities import log_loss
 from ...players.champion.compiled.network import Q_VALUE, Net, copy_into, inputs_at, output
 from ...players.champion.compiled.state import Scratch
 from .paired_rollouts import Samples

@@ -153,3 +153,8 @@ def lowest_cards(cards: Cards, counts: Counts) -> Cards:
         counts -= one(kind)
         chosen |= only(lowest_card(cards & ~chosen, kind))
     return chosen
+
+
+@compiled
+def table_after(table: Counts, kind: int, taken: Counts) -> Counts:
+    return table - taken if taken else table + one(kind)

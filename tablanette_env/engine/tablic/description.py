@@ -7,7 +7,10 @@ from ..description import GameDescription, Kernels
 from . import review, sparse, stepping
 from .bots import BOT_NAMES
 from .cardsets import KIND_NAMES, KINDS
-from .layout import ACTION_NAMES, FIELDS, PREVIEW_COLUMNS
+from .history import observe_history
+from .layout import ACTION_NAMES, FIELDS, HISTORY_COLUMNS, PREVIEW_COLUMNS
+from .lookahead.features import MOVE_FEATURES, STATE_FEATURES
+from .lookahead.observation import observe_lookahead
 from .state import DEAL_LENGTH, GAME
 from .workspace import workspace
 
@@ -29,6 +32,8 @@ TABLIC: GameDescription = GameDescription(
     max_legal_actions=KINDS + 1,  # every kind may be taken, or the capture is done
     fields=FIELDS,
     preview_columns=PREVIEW_COLUMNS,
+    history_columns=HISTORY_COLUMNS,
+    lookahead_sizes=(MOVE_FEATURES, STATE_FEATURES),
     score_parts=("card_points", "sweep_points", "cards_bonus"),
     highest_score=26 + 26,  # for the cards, and for tablas, which take two cards or more
     forfeit_penalty=100,
@@ -41,6 +46,8 @@ TABLIC: GameDescription = GameDescription(
         stepping.first_illegal,
         sparse.list_actions,
         sparse.observe_sparse,
+        observe_lookahead,
+        observe_history,
         sparse.reveal_hidden_hands,
         review.review_deals,
     ),

@@ -9,6 +9,7 @@ from ...jit.arrays import Array
 from ...jit.bits import lowest_bit, wipe, write_bits, write_fields
 from ...jit.compiler import compiled, kernel
 from ...jit.sharing import NO_ROW, Shares, first_row, next_row
+from ...jit.streams import below, random_word
 from ..cards import Cards
 from ..dealing import deal_batch, deal_batch_if_due, deal_key, shuffle
 from ..episodes import ALL_LEGAL
@@ -170,3 +171,22 @@ def conceal(games: Array, seat: int, work: Array) -> None:
 def lay_out_guess(games: Array, seat: int, cards: Array) -> None:
     """`lay_out_unseen`, for the first game."""
     lay_out_unseen(games[0], seat, cards)
+
+
+@kernel
+def determinize(games: Array, where: Array, seats: Array, key: int, work: Array) -> None:
+    """Shuffle the cards that each game's seat has not seen, and the decks of its later deals."""
+    for row in range(len(where)):
+        game, word, cards = games[where[row]], random_word(key, where[row]), work[0].deck
+        unseen, found = unseen_cards(game, seats[row]), 0
+        while unseen:
+            other = below(random_word(word, found), found + 1)
+            cards[found] = cards[other]
+            cards[other] = lowest_bit(unseen)
+            unseen &= unseen - 1
+            found += 1
+        building = game.playing, game.taking, game.open_sums
+        lay_out_unseen(game, seats[row], cards[:found])
+        game.deck_key = random_word(word, found)
+        if seats[row] == game.to_move:
+            game.playing, game.taking, game.open_sums = building

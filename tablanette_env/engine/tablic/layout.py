@@ -61,3 +61,15 @@ PREVIEW_COLUMNS = (
 PREVIEW = np.dtype(
     [(c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in PREVIEW_COLUMNS]
 )
+
+# A row for each move of the deal so far, the first move first. The other rows are 0.
+HISTORY_COLUMNS = (
+    Column("kind", 1, 1, "1 + the kind played", KINDS),
+    Column("seat", MAX_SEATS, 1, "Who played it, counted from the observer's seat"),
+    Column("taken", KINDS, 1, "The table cards that it captured, by kind"),
+    Column("table", KINDS, 1, "The table before it, by kind"),
+)
+
+HISTORY = np.dtype(
+    [(c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in HISTORY_COLUMNS]
+)

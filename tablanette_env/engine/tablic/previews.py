@@ -8,7 +8,7 @@ from ...jit.compiler import compiled
 from ..seats import Game
 from .actions import open_sums_after, untaken
 from .captures import richest_capture, richest_completion
-from .cardsets import VALUES, Counts, counts_of, one, size, write_counts
+from .cardsets import VALUES, Counts, counts_of, one, size, table_after, write_counts
 from .layout import BYTE_LIMIT, CAPTURE, DONE, PREVIEW_COLUMNS, TAKE, TRAIL
 from .replies import NextHand, best_gain, cached_replies, fetch_ahead, next_hand, sum_replies
 from .scoring import FIFTHS, card_points, sweep_bonus
@@ -30,9 +30,9 @@ def write_previews(game: Game, actions: int, rows: Array, is_packed: bool, work:
     while actions:  # all the moves first, so that their tables' replies are fetched together
         action, move = lowest_bit(actions), work.moves[listed]
         actions &= actions - 1
-        kind, taken = _richest_move(game, action, work)
+        kind, taken = richest_move(game, action, work)
         move.row, move.kind, move.taken = listed if is_packed else action, kind, taken
-        fetch_ahead(game, table - taken if taken else table + one(kind), work)
+        fetch_ahead(game, table_after(table, kind, taken), work)
         listed += 1
     reply = next_hand(game)
     for number in range(listed):
@@ -41,7 +41,7 @@ def write_previews(game: Game, actions: int, rows: Array, is_packed: bool, work:
 
 
 @compiled
-def _richest_move(game: Game, action: int, work: Work) -> tuple[int, Counts]:
+def richest_move(game: Game, action: int, work: Work) -> tuple[int, Counts]:
     """The move of highest gain that can follow from `action`."""
     if action < CAPTURE:
         return action - TRAIL, 0
@@ -59,7 +59,7 @@ def _richest_move(game: Game, action: int, work: Work) -> tuple[int, Counts]:
 @compiled
 def _write_row(game: Game, kind: int, taken: Counts, reply: NextHand, row: Any, work: Work) -> None:
     table = counts_of(game.table)
-    after = table - taken if taken else table + one(kind)
+    after = table_after(table, kind, taken)
     row.kind = 1 + kind
     write_counts(after, row.table)
     row.points_left = card_points(game, after)

@@ -5,11 +5,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...jit.arrays import aligned_zeros, per_thread
+from ..seats import MAX_SEATS
 from .cardsets import KINDS, PACK_SIZE
 from .groups import MOST_GROUPS
 from .layout import OBSERVATION
+from .state import LARGEST_HAND
 
 Work: TypeAlias = Any  # one WORKSPACE record
+Scratch: TypeAlias = Any
 
 CAPTURES_WEIGHED = 1024  # the most captures of one card that a bot compares
 MEMO_SIZE = 1 << 17
@@ -25,6 +28,15 @@ REPLIES = np.dtype(
     ]
 )
 
+# For the chances of what the other seats hold. A `Scratch` is any record with these fields.
+HAND_CHANCES = [
+    ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
+    ("extras", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
+    ("terms", np.float64, (KINDS, 5)),
+    ("products", np.float64, (KINDS + 1, LARGEST_HAND + 1)),
+    ("rest", np.float64, (LARGEST_HAND + 1,)),
+]
+
 WORKSPACE = np.dtype(
     [
         ("memo", REPLIES, (MEMO_SIZE,)),
@@ -36,6 +48,7 @@ WORKSPACE = np.dtype(
         ("slots", np.int64, (4 * CAPTURES_WEIGHED,)),  # a hash set, all zero between uses
         ("replies", np.int32, (KINDS + 1,)),
         ("moves", [("row", np.int64), ("kind", np.int64), ("taken", np.int64)], (KINDS + 1,)),
+        *HAND_CHANCES,
         ("observation", OBSERVATION),
         ("deck", np.uint8, (PACK_SIZE,)),
     ],

@@ -5,13 +5,21 @@ all on show.
 """
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import ALL_CARDS, FIFTHS, KINDS, Cards, Game, Work
+from tablanette_env.engine.api import (
+    ALL_CARDS,
+    FIFTHS,
+    KINDS,
+    Cards,
+    Game,
+    Work,
+    encode_counts,
+    replies_to,
+)
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
-from tablanette_env.jit.compiler import compiled
+from tablanette_env.jit.compiler import compiled, kernel
 
 from ...search.compiled.determinizations import moves_in_batch
-from .inputs import encode_counts, replies_to
 from .network import BELIEF, BELIEF_OUT, Net, blank_inputs, inputs_at, output, run_chain
 from .state import BELIEF_SIZE, is_fully_observed
 
@@ -97,10 +105,12 @@ def _squashed(fifths: int) -> float:
 
 
 @compiled
-def update_from_history(net: Net, game: Game, beliefs: Array, work: Work) -> None:
-    """Update zeroed (seats, BELIEF_SIZE) `beliefs` by each move of this batch in turn."""
+def update_from_history(net: Net, game: Game, beliefs: Array, skipped: int, work: Work) -> None:
+    """Update zeroed (seats, BELIEF_SIZE) `beliefs` by this batch's moves, but not `skipped`'s."""
     for back in range(moves_in_batch(game), 0, -1):
         seat = (game.to_move - back) % game.players
+        if seat == skipped:
+            continue
         table, seen = game.table, game.seen
         for later in range(game.moves_made - 1, game.moves_made - back, -1):
             table = (table | game.captured[later]) & ~engine.only(game.played[later] + 0)
@@ -109,3 +119,11 @@ def update_from_history(net: Net, game: Game, beliefs: Array, work: Work) -> Non
         update_belief(
             net, game, game.moves_made - back, seat, table, seen, held, beliefs[seat], work
         )
+
+
+@kernel
+def infer_beliefs(net: Net, games: Array, where: Array, beliefs: Array, work: Array) -> None:
+    """Fill zeroed (m, seats, BELIEF_SIZE) `beliefs`, of all but the seats to move."""
+    for row in range(len(where)):
+        game = games[where[row]]
+        update_from_history(net, game, beliefs[row], game.to_move, work[0])

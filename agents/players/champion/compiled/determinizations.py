@@ -9,13 +9,12 @@ import math
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import KINDS, MAX_SEATS, Counts
+from tablanette_env.engine.api import KINDS, MAX_SEATS, Counts, hidden_size
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
 from ...search.compiled.determinizations import list_cards, shuffle_from
-from .hand_probabilities import hidden_size
 from .history import LIKELIHOOD_EXPONENT, weigh_batch
 from .network import copy_into
 from .opponent_types import TYPES

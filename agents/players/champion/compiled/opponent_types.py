@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import FIFTHS, Counts
+from tablanette_env.engine.api import FIFTHS, Counts, table_after
 from tablanette_env.jit.compiler import compiled
 
-from ...search.compiled.moves import list_moves, table_after
+from ...search.compiled.moves import list_moves
 from . import state
 from .network import Q_VALUE, output, run_policy
 from .policy import encode_inputs

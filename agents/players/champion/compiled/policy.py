@@ -3,16 +3,22 @@
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import Counts, Game, Work
+from tablanette_env.engine.api import (
+    Counts,
+    Game,
+    Work,
+    encode_move,
+    encode_state,
+    table_after,
+    weigh_seats,
+)
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 from tablanette_env.jit.streams import random_word
 
-from ...search.compiled.moves import list_moves, table_after
+from ...search.compiled.moves import list_moves
 from .belief import update_belief
-from .features import encode_move, encode_state
-from .hand_probabilities import weigh_seats
 from .network import MOVE, Q_VALUE, STATE, Net, blank_inputs, output, run_policy
 from .state import CAPTURES_LISTED, Context, Position, Scratch
 

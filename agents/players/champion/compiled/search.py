@@ -1,7 +1,16 @@
 """The kernels of the champion's search: evaluating the root, and rollouts in determinizations."""
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import DEAL_LENGTH, KINDS, MAX_SEATS, NOBODY, Game, Work
+from tablanette_env.engine.api import (
+    DEAL_LENGTH,
+    KINDS,
+    MAX_SEATS,
+    NOBODY,
+    Game,
+    Work,
+    hidden_size,
+    weigh_hands,
+)
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import random_word
@@ -9,7 +18,6 @@ from tablanette_env.jit.streams import random_word
 from ...search.compiled.determinizations import list_cards, shuffle_from
 from .belief import update_from_history
 from .determinizations import BELIEF_EXPONENT
-from .hand_probabilities import hidden_size, weigh_hands
 from .network import Net
 from .opponent_types import compute_logits
 from .policy import advance, compute_q_values, pick_move
@@ -22,7 +30,7 @@ def _set_up(net: Net, game: Game, position: Position, scratch: Scratch, work: Wo
     position.game = game
     position.beliefs[0, :] = 0
     if scratch.believes[0] and game.to_move != NOBODY:
-        update_from_history(net, game, position.beliefs[0], work)
+        update_from_history(net, game, position.beliefs[0], NOBODY, work)
 
 
 @kernel

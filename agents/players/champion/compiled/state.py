@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tablanette_env.engine.api import GAME, KINDS, LARGEST_HAND, MAX_SEATS, MAX_SIDES, Game
+from tablanette_env.engine.api import GAME, HAND_CHANCES, KINDS, MAX_SEATS, MAX_SIDES, Game
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled
 
@@ -40,11 +40,7 @@ SCRATCH = np.dtype(
         # Scratch
         ("moves", MOVE, (MAX_MOVES,)),
         ("logit_terms", np.float64, (MAX_MOVES, TERMS)),  # of those moves
-        ("holds", np.float64, (MAX_SEATS, KINDS)),  # the chance of a kind, by seat after the mover
-        ("extras", np.float64, (MAX_SEATS, KINDS)),  # the expected copies beyond the first
-        ("terms", np.float64, (KINDS, 5)),
-        ("products", np.float64, (KINDS + 1, LARGEST_HAND + 1)),
-        ("rest", np.float64, (LARGEST_HAND + 1,)),
+        *HAND_CHANCES,
     ],
     align=True,
 )

@@ -5,12 +5,25 @@ shown every hand: the true ones in training, and in play those of a determinizat
 """
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import FIFTHS, KINDS, MAX_SEATS, NO_KIND, NOBODY, Counts, Game, Work
+from tablanette_env.engine.api import (
+    FIFTHS,
+    KINDS,
+    MAX_SEATS,
+    NO_KIND,
+    NOBODY,
+    Counts,
+    Game,
+    Work,
+    best_kind,
+    cards_in_play,
+    encode_counts,
+    inputs,
+    replies_to,
+    split_gain,
+)
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-from . import inputs
-from .inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
 from .network import VALUE, VALUE_OUT, Net, blank_inputs, output, run_chain
 from .state import Position, value_scale
 

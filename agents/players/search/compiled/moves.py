@@ -3,7 +3,7 @@
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CAPTURE, LARGEST_HAND, TRAIL, Counts, Game, Work
+from tablanette_env.engine.api import CAPTURE, LARGEST_HAND, TRAIL, Game, Work
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
@@ -14,11 +14,6 @@ MOVE = np.dtype([("kind", np.int64), ("taken", np.int64), ("value", np.float64)]
 def room_for(per_card: int) -> int:
     """The length of a MOVE array that `list_moves` cannot overfill."""
     return LARGEST_HAND * (per_card + 2)
-
-
-@compiled
-def table_after(table: Counts, kind: int, taken: Counts) -> Counts:
-    return table - taken if taken else table + engine.one(kind)
 
 
 @compiled

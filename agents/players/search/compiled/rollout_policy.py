@@ -8,11 +8,19 @@ import math
 from typing import NamedTuple
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CAPTURE, CARDS, FIFTHS, NOBODY, TRAIL, Counts, Game, Work
+from tablanette_env.engine.api import (
+    CAPTURE,
+    CARDS,
+    FIFTHS,
+    NOBODY,
+    TRAIL,
+    Counts,
+    Game,
+    Work,
+    table_after,
+)
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
-
-from .moves import table_after
 
 
 class Weights(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CAPTURES_WEIGHED, CARDS, GAME, NOBODY, Game, Work
+from tablanette_env.engine.api import CAPTURES_WEIGHED, CARDS, GAME, NOBODY, Game, Work, table_after
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import random_word
 
-from .moves import MOVE, list_moves, room_for, table_after
+from .moves import MOVE, list_moves, room_for
 
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try

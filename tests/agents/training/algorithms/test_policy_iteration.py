@@ -9,11 +9,12 @@ from running import ONE_UPDATE, outcome, rows_of
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import digest, under_prefix
+from agents.nn.config import Widths
 from agents.players.champion.compiled.network import POLICY_LAYERS
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.players.champion.weights import Packed, Widths, initial_weights, own_layers
+from agents.players.champion.weights import Packed, initial_weights, own_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import _key_of
 from agents.training.algorithms import policy_iteration

@@ -225,7 +225,7 @@ entries = games * game.max_legal_actions
 inputs, hidden = (np.ones((games, n), np.float32) for n in (game.input_size, game.hidden_size))
 previews = rng.integers(256, size=(entries, 25), dtype=np.uint8)
 starts = np.arange(games + 1) * game.max_legal_actions
-seen = SparseObservation(inputs, starts, np.full(entries, 45), previews, hidden)
+seen = SparseObservation(inputs, starts, np.full(entries, 45), previews, *[hidden] * 4)
 packed = PackedScorer(game, NetworkConfig(width=65, action_width=129), True, critic_width=1)
 packed.net.weights[:] = 1e-3
 targets = update.Targets(np.diff(starts) - 1, *np.ones((3, games), np.float32))

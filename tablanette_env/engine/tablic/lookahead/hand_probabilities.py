@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
-from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import JACK, KINDS, Counts, Game
-from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits
-from tablanette_env.jit.compiler import compiled, kernel
-
-from .state import Scratch
+from ....jit.arrays import Array
+from ....jit.bits import count_bits
+from ....jit.compiler import compiled, kernel
+from ...dealing import next_batch_size
+from ...seats import Game
+from ..cardsets import JACK, KINDS, Counts, count, counts_of, size
+from ..dealing import unseen_cards
+from ..workspace import Scratch
 
 _WAYS = np.array([[math.comb(n, k) for k in range(5)] for n in range(5)], dtype=np.float64)
 
@@ -27,20 +28,20 @@ def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, scratch: Scra
         products[0, held] = held == 0
         rest[held] = held == drawn
     for kind in range(KINDS):
-        copies = min(engine.count(pool, kind), drawn)
+        copies = min(count(pool, kind), drawn)
         for held in range(drawn + 1):
             products[kind + 1, held] = products[kind, held]
         weight = 1.0
         for taken in range(1, copies + 1):
             weight *= math.exp(belief[kind if taken == 1 else KINDS + kind])
-            term = terms[kind, taken] = weight * _WAYS[engine.count(pool, kind), taken]
+            term = terms[kind, taken] = weight * _WAYS[count(pool, kind), taken]
             for held in range(taken, drawn + 1):
                 products[kind + 1, held] += term * products[kind, held - taken]
 
     # `rest[n]` weighs the ways in which the later kinds complete a hand that has n cards so far
     total = products[KINDS, drawn]
     for kind in range(KINDS - 1, -1, -1):
-        copies = min(engine.count(pool, kind), drawn)
+        copies = min(count(pool, kind), drawn)
         holds = extras = 0.0
         for held in range(drawn):
             for taken in range(1, min(copies, drawn - held) + 1):
@@ -55,10 +56,10 @@ def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, scratch: Scra
 @compiled
 def log_loss(belief: Array, pool: Counts, hand: Counts, scratch: Scratch) -> float:
     """The hand's negative log-probability, suits aside. It fills row 0 as `weigh_hands` does."""
-    loss = math.log(weigh_hands(belief, pool, engine.size(hand), 0, scratch))
+    loss = math.log(weigh_hands(belief, pool, size(hand), 0, scratch))
     for kind in range(KINDS):
-        if engine.count(hand, kind):
-            loss -= math.log(scratch.terms[kind, engine.count(hand, kind)])
+        if count(hand, kind):
+            loss -= math.log(scratch.terms[kind, count(hand, kind)])
     return loss
 
 
@@ -79,14 +80,14 @@ def weigh_seats(game: Game, viewer: int, beliefs: Array, scratch: Scratch) -> No
 
     Each seat is weighed by itself, as if the others held no cards.
     """
-    pool = engine.counts_of(engine.unseen_cards(game, viewer))
+    pool = counts_of(unseen_cards(game, viewer))
     for row in range(1, game.players):
         seat = (viewer + row) % game.players
-        drawn = hidden_size(game, seat) if game.hands[seat] else engine.next_batch_size(game)
-        if drawn >= engine.size(pool):
+        drawn = hidden_size(game, seat) if game.hands[seat] else next_batch_size(game)
+        if drawn >= size(pool):
             for kind in range(KINDS):
-                scratch.holds[row, kind] = engine.count(pool, kind) > 0
-                scratch.extras[row, kind] = max(0, engine.count(pool, kind) - 1)
+                scratch.holds[row, kind] = count(pool, kind) > 0
+                scratch.extras[row, kind] = max(0, count(pool, kind) - 1)
         else:
             weigh_hands(beliefs[seat], pool, drawn, row, scratch)
         if game.hands[seat] & game.buried:

@@ -1,18 +1,21 @@
-"""Encodes the policy network's inputs: the mover's state, and where each move leads, two deep.
+"""Encodes the mover's state, and where each move leads, two deep.
 
 They come from the mover's own cards, from what is public, and from the belief in `scratch.holds`.
 """
 
-from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import KINDS, NO_KIND, VALUES, Counts, Game, Work
-from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits
-from tablanette_env.jit.compiler import compiled
-
-from ...search.compiled.moves import table_after
+from ....jit.arrays import Array
+from ....jit.bits import count_bits
+from ....jit.compiler import compiled
+from ...dealing import next_batch_size
+from ...seats import Game, next_seat, side_of
+from ..captures import richest_capture
+from ..cardsets import KINDS, VALUES, Counts, count, counts_of, kind_bits, one, size, table_after
+from ..dealing import unseen_cards
+from ..scoring import card_points, sweep_bonus
+from ..state import NO_KIND
+from ..workspace import Scratch, Work
 from . import inputs
 from .inputs import encode_counts, replies_to, scaled_gain, split_gain
-from .state import Scratch
 
 _HAND, _PAIRS, _TABLE, _UNSEEN, _GAINS, _SHARED, _HOLDS, _, _, _PROGRESS = range(
     0, 10 * KINDS, KINDS
@@ -22,16 +25,17 @@ _GAIN = _SIZE + 6
 _REPLY = _GAIN + 8
 _OWN = _REPLY + 10
 _KEPT = _OWN + 6
+MOVE_FEATURES, STATE_FEATURES = _KEPT + 9, _PROGRESS + 28
 _UNLIKELY = 0.03  # a reply with less chance than this is not followed further
 
 
 @compiled
 def encode_state(game: Game, row: Array, scratch: Scratch, work: Work) -> None:
-    hand, table = engine.counts_of(game.hands[game.to_move]), engine.counts_of(game.table)
-    unseen = engine.counts_of(engine.unseen_cards(game, game.to_move))
+    hand, table = counts_of(game.hands[game.to_move]), counts_of(game.table)
+    unseen = counts_of(unseen_cards(game, game.to_move))
     for kind in range(KINDS):
-        if engine.count(hand, kind):
-            row[_HAND + kind], row[_PAIRS + kind] = 1, engine.count(hand, kind) - 1
+        if count(hand, kind):
+            row[_HAND + kind], row[_PAIRS + kind] = 1, count(hand, kind) - 1
             row[_SHARED + kind] = 2 * scratch.holds[1, kind]
         for later in range(1, game.players):
             row[_HOLDS + (later - 1) * KINDS + kind] = 2 * scratch.holds[later, kind]
@@ -45,24 +49,24 @@ def encode_state(game: Game, row: Array, scratch: Scratch, work: Work) -> None:
 def encode_move(
     game: Game, kind: int, taken: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
-    table, side = engine.counts_of(game.table), engine.side_of(game, game.to_move)
-    hand = engine.counts_of(game.hands[game.to_move]) - engine.one(kind)
+    table, side = counts_of(game.table), side_of(game, game.to_move)
+    hand = counts_of(game.hands[game.to_move]) - one(kind)
     after = table_after(table, kind, taken)
     row[(_CAPTURES if taken else _TRAILS) + kind] = 1
     encode_counts(after, 1.0, row, _AFTER)
-    row[_SIZE + min(5, engine.size(after))] = 1
-    row[_GAIN] = 0.5 * engine.card_points(game, after)
+    row[_SIZE + min(5, size(after))] = 1
+    row[_GAIN] = 0.5 * card_points(game, after)
     if taken:
-        chance = inputs.cards_chance(game, side, engine.size(taken) + 1)
-        row[_GAIN + 1] = 0.5 * engine.card_points(game, taken + engine.one(kind))
-        row[_GAIN + 2] = 0.3 * (engine.size(taken) + 1)
+        chance = inputs.cards_chance(game, side, size(taken) + 1)
+        row[_GAIN + 1] = 0.5 * card_points(game, taken + one(kind))
+        row[_GAIN + 2] = 0.3 * (size(taken) + 1)
         row[_GAIN + 3] = 8 * (chance - inputs.cards_chance(game, side, 0))
         row[_GAIN + 4] = chance == 1
         if not after:
-            row[_GAIN + 5] = engine.sweep_bonus(game, kind, table) / inputs.bonus_unit(game)
+            row[_GAIN + 5] = sweep_bonus(game, kind, table) / inputs.bonus_unit(game)
     else:
         row[_GAIN + 6] = scaled_gain(game, replies_to(game, table, work), kind)
-        row[_GAIN + 7] = engine.card_points(game, engine.one(kind))
+        row[_GAIN + 7] = card_points(game, one(kind))
     _encode_kept_cards(game, kind, hand, after, row, scratch)
     if after:
         _encode_follow_ups(game, hand, after, row, scratch, work)
@@ -81,7 +85,7 @@ def _encode_follow_ups(
         kind = (ranking & 15) - 1
         ranking >>= 4
         gain = scaled_gain(game, replies, kind)
-        if engine.count(hand, kind):
+        if count(hand, kind):
             row[_FOLLOW_UPS + kind] = gain
             best, second = max(best, gain), max(second, min(best, gain))
             safest = max(safest, gain * (1 - scratch.holds[1, kind]))
@@ -98,8 +102,8 @@ def _encode_replies(
     game: Game, hand: Counts, table: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
     """The next seat is taken to make its richest capture. Then comes the mover's own."""
-    replies, seat = replies_to(game, table, work), engine.next_seat(game, game.to_move)
-    ranking, held = replies.ranking, count_bits(game.hands[seat]) or engine.next_batch_size(game)
+    replies, seat = replies_to(game, table, work), next_seat(game, game.to_move)
+    ranking, held = replies.ranking, count_bits(game.hands[seat]) or next_batch_size(game)
     undecided, open_places = 1.0, held + 0.0
     while ranking and undecided > 0:
         kind = (ranking & 15) - 1
@@ -118,12 +122,12 @@ def _encode_replies(
     row[_REPLY + 4] = 1 - undecided
     row[_REPLY + 5] = undecided * row[_OWN]
 
-    worth_of_card = inputs.card_worth(game, engine.side_of(game, game.to_move))
+    worth_of_card = inputs.card_worth(game, side_of(game, game.to_move))
     for kind in range(KINDS):
         chance = row[_REPLIES + kind] / 2
         if chance > _UNLIKELY:
-            taken = engine.richest_capture(game, kind, table, work)
-            row[_REPLY + 6] += 0.3 * chance * (engine.size(taken) + 1) * worth_of_card
+            taken = richest_capture(game, kind, table, work)
+            row[_REPLY + 6] += 0.3 * chance * (size(taken) + 1) * worth_of_card
             if hand and taken != table:
                 _encode_counter_reply(game, hand, table - taken, chance, row, work)
 
@@ -146,22 +150,22 @@ def _encode_kept_cards(
     game: Game, played: int, hand: Counts, table: Counts, row: Array, scratch: Scratch
 ) -> None:
     """What the rest of the hand is good for: its own later trails, and those of the next seat."""
-    row[_KEPT] = engine.count(hand, played)
+    row[_KEPT] = count(hand, played)
     row[_KEPT + 1] = 2 * scratch.holds[1, played]
-    unseen = engine.counts_of(engine.unseen_cards(game, game.to_move))
-    row[_KEPT + 2] = 0.4 * engine.count(unseen, played)
+    unseen = counts_of(unseen_cards(game, game.to_move))
+    row[_KEPT + 2] = 0.4 * count(unseen, played)
     if hand == 0:
         return
     sums, values = inputs.subset_sums(game, table), inputs.values_of(game, hand)
-    row[_KEPT + 3] = 0.3 * count_bits(engine.kind_bits(hand))
+    row[_KEPT + 3] = 0.3 * count_bits(kind_bits(hand))
     for kind in range(KINDS):
         reachable = inputs.with_card(game, sums, kind)
         if reachable & values:
             row[_KEPT + 4] += 0.4 * scratch.holds[1, kind]
-            row[_KEPT + 5] += scratch.holds[1, kind] * engine.card_points(game, engine.one(kind))
+            row[_KEPT + 5] += scratch.holds[1, kind] * card_points(game, one(kind))
         elif (sums >> VALUES[kind]) & 1 == 0:
             row[_KEPT + 6] += scratch.holds[1, kind]
-        if engine.count(hand, kind):
+        if count(hand, kind):
             row[_KEPT + 7] += 0.7 * scratch.holds[1, kind]
-            others = inputs.values_of(game, hand - engine.one(kind))
+            others = inputs.values_of(game, hand - one(kind))
             row[_KEPT + 8] += 0.5 * (reachable & others != 0)

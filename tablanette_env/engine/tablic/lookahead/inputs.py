@@ -1,27 +1,43 @@
-"""Features that the networks' inputs have in common. Any change here needs new weights."""
+"""Parts that several encodings share. Any change here needs a new version, and new weights."""
 
 import math
 from typing import Any
 
-from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CARDS, FIFTHS, KINDS, TABLANETTE_MAJORITY, Counts, Game, Work
-from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits
-from tablanette_env.jit.compiler import compiled
+from ....jit.arrays import Array
+from ....jit.bits import count_bits
+from ....jit.compiler import compiled
+from ...matches import CARDS
+from ...seats import NOBODY, Game, side_of
+from ..cardsets import (
+    ACE,
+    ALL_CARDS,
+    KINDS,
+    PACK_SIZE,
+    VALUES,
+    Counts,
+    count,
+    counts_of,
+    every,
+    first_kind,
+    one,
+)
+from ..replies import cached_replies
+from ..scoring import FIFTHS, TABLANETTE_MAJORITY, card_points, is_sweeping_jack, worth
+from ..workspace import Work
 
 
 @compiled
 def replies_to(game: Game, table: Counts, work: Work) -> Any:
     """The engine's record of what each kind can capture from this table."""
-    return work.memo[engine.cached_replies(game, table, work)]
+    return work.memo[cached_replies(game, table, work)]
 
 
 @compiled
 def encode_counts(counts: Counts, scale: float, row: Array, at: int) -> None:
     while counts:
-        kind = engine.first_kind(counts)
-        row[at + kind] = scale * engine.count(counts, kind)
-        counts &= ~engine.every(kind)
+        kind = first_kind(counts)
+        row[at + kind] = scale * count(counts, kind)
+        counts &= ~every(kind)
 
 
 @compiled
@@ -33,9 +49,9 @@ def bonus_unit(game: Game) -> float:
 def split_gain(game: Game, replies: Any, kind: int) -> tuple[float, float]:
     """A kind's gain on a table without its bonus, in points, and the bonus in `bonus_unit`s."""
     whole = replies.gains[kind]
-    if replies.sweepers & engine.every(kind) == 0:
+    if replies.sweepers & every(kind) == 0:
         return whole / FIFTHS, 0.0
-    plain = replies.table_worth + engine.worth(game, engine.one(kind))
+    plain = replies.table_worth + worth(game, one(kind))
     return plain / FIFTHS, (whole - plain) / (FIFTHS * bonus_unit(game))
 
 
@@ -47,7 +63,7 @@ def scaled_gain(game: Game, replies: Any, kind: int) -> float:
 
 @compiled
 def cards_in_play(game: Game) -> Counts:
-    return engine.counts_of(engine.ALL_CARDS & ~game.seen)
+    return counts_of(ALL_CARDS & ~game.seen)
 
 
 @compiled
@@ -63,7 +79,7 @@ def most_cards_of_others(game: Game, side: int) -> int:
 def cards_chance(game: Game, side: int, gained: int) -> float:
     """A rough chance of the points for cards, once the side has taken `gained` more."""
     own = game.tally[CARDS, side] + gained
-    left = engine.PACK_SIZE - count_bits(game.seen) - gained
+    left = PACK_SIZE - count_bits(game.seen) - gained
     if game.is_tablanette:
         lead = 2 * (own + left / game.sides - TABLANETTE_MAJORITY + 0.5)
         is_won, is_lost = own >= TABLANETTE_MAJORITY, own + left < TABLANETTE_MAJORITY
@@ -85,13 +101,13 @@ def card_worth(game: Game, side: int) -> float:
 @compiled
 def encode_progress(game: Game, seat: int, row: Array, at: int) -> None:
     """28 features: how far the deal has come, and how the seat's side stands."""
-    side, held = engine.side_of(game, seat), count_bits(game.hands[seat])
+    side, held = side_of(game, seat), count_bits(game.hands[seat])
     row[at + held] = 1
     row[at + 7 + (seat - game.dealer - 1) % game.players] = 1
     whole_batch = game.players * game.batch_size
     row[at + 11 + min(3, (game.stock_size + whole_batch - 1) // whole_batch)] = 1
-    if game.last_capturer != engine.NOBODY:
-        row[at + 15 + (engine.side_of(game, game.last_capturer) - side) % game.sides] = 1
+    if game.last_capturer != NOBODY:
+        row[at + 15 + (side_of(game, game.last_capturer) - side) % game.sides] = 1
     row[at + 18] = game.last_sweep > 0
     chance = cards_chance(game, side, 0)
     row[at + 19] = 2 * chance - 1
@@ -100,31 +116,31 @@ def encode_progress(game: Game, seat: int, row: Array, at: int) -> None:
     row[at + 23] = game.tally[CARDS, side] / 20
     row[at + 24] = most_cards_of_others(game, side) / 20
     row[at + 25] = game.jacks_due
-    row[at + 26] = engine.card_points(game, cards_in_play(game)) / 16
+    row[at + 26] = card_points(game, cards_in_play(game)) / 16
     row[at + 27] = held / 4
 
 
 @compiled
 def encode_gains(game: Game, replies: Any, kinds: Counts, row: Array, at: int) -> None:
     for kind in range(KINDS):
-        if replies.gains[kind] and engine.count(kinds, kind):
+        if replies.gains[kind] and count(kinds, kind):
             row[at + kind] = scaled_gain(game, replies, kind)
 
 
 @compiled
 def with_card(game: Game, sums: int, kind: int) -> int:
     """Bit s: this card, with cards that make one of `sums`, can sum to s."""
-    if engine.is_sweeping_jack(game, kind):
+    if is_sweeping_jack(game, kind):
         return 0
-    return (sums << engine.VALUES[kind] | (sums << 1 if kind == engine.ACE else 0)) & 0x7FFF
+    return (sums << VALUES[kind] | (sums << 1 if kind == ACE else 0)) & 0x7FFF
 
 
 @compiled
 def subset_sums(game: Game, cards: Counts) -> int:
     sums = 1
     while cards:
-        kind = engine.first_kind(cards)
-        cards -= engine.one(kind)
+        kind = first_kind(cards)
+        cards -= one(kind)
         sums |= with_card(game, sums, kind)
     return sums
 
@@ -133,8 +149,8 @@ def subset_sums(game: Game, cards: Counts) -> int:
 def values_of(game: Game, cards: Counts) -> int:
     values = 0
     while cards:
-        kind = engine.first_kind(cards)
-        cards &= ~engine.every(kind)
+        kind = first_kind(cards)
+        cards &= ~every(kind)
         values |= with_card(game, 1, kind)
     return values
 
@@ -143,6 +159,6 @@ def values_of(game: Game, cards: Counts) -> int:
 def best_kind(replies: Any, hand: Counts) -> int:
     """The hand's kind with the richest capture, or NO_KIND."""
     ranking = replies.ranking
-    while ranking and engine.count(hand, (ranking & 15) - 1) == 0:
+    while ranking and count(hand, (ranking & 15) - 1) == 0:
         ranking >>= 4
     return (ranking & 15) - 1

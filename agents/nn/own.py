@@ -1,0 +1,95 @@
+"""A user's own torch module as one of our networks: over all actions, or over the legal rows."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from tablanette_env.descriptions import GameDescription
+from tablanette_env.errors import TablanetteError, shown
+from tablanette_env.observations import ObservationOptions
+
+from .batch import Batch
+from .config import NetworkConfig
+from .networks import Network
+
+
+class LegalRows(NamedTuple):
+    """A batch of observations with a row for each legal action alone. Floats are scaled.
+
+    Attributes:
+        states: (games, S) floats: the fields, then any lookahead features of the position.
+        rows: (entries, R) floats: each legal action's preview, then its lookahead features.
+        actions: (entries,) int64: the action of each row.
+        owners: (entries,) int64: the game of each row, in rising order.
+        history: (games, 48, H) floats, where H is 0 without `history=True`.
+    """
+
+    states: Tensor
+    rows: Tensor
+    actions: Tensor
+    owners: Tensor
+    history: Tensor
+
+
+class RowNetwork(nn.Module):
+    """Subclass this for a network that scores only the legal actions, about four of the 46.
+
+    Its `forward` takes a `LegalRows`. It returns (entries,) scores and (games,) values, or the
+    scores alone for an algorithm that needs no values. Lazy layers find the sizes by themselves.
+    """
+
+
+class OwnNetwork(Network):
+    """A `RowNetwork`, or a module from the plain observations and masks to logits and values."""
+
+    def __init__(
+        self,
+        module: object,
+        config: NetworkConfig,
+        options: ObservationOptions,
+        game: GameDescription,
+    ) -> None:
+        super().__init__(config, options, game)
+        if not isinstance(module, nn.Module) or not list(module.parameters()):
+            raise TablanetteError(
+                f"network.kind must make a torch module with weights, not {shown(module)}."
+            )
+        self.own = module
+
+    def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        return self._by_row(batch) if isinstance(self.own, RowNetwork) else self._by_action(batch)
+
+    def _by_row(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        options, history = self.options, batch.history.float()
+        states = [batch.inputs * self.field_scale] + [batch.position] * options.lookahead
+        rows = [batch.previews * self.row_scale if options.previews else batch.lookahead[:, :0]]
+        rows += [batch.lookahead] * options.lookahead
+        if options.history:
+            history = history * self.get_buffer("history_scale")
+        given = torch.cat(states, 1), torch.cat(rows, 1), batch.actions, batch.owners, history
+        output = self.own(LegalRows(*given))
+        if isinstance(output, Tensor):
+            output = output, batch.inputs[:, 0] * 0
+        entries = batch.actions.shape[0]
+        scores, values = self._checked(output, "scores", [(entries,), (entries, 1)], batch.size)
+        return scores.flatten(), values
+
+    def _by_action(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        masks = batch.by_action(torch.ones_like(batch.actions, dtype=torch.bool), False)
+        # Copies, as the batch is learned from again and the module may scale them in place
+        output = self.own({key: part.clone() for key, part in batch.observations().items()}, masks)
+        logits, values = self._checked(output, "logits", [tuple(masks.shape)], batch.size)
+        return logits[batch.owners, batch.actions], values
+
+    def _checked(
+        self, output: object, what: str, wanted: list[tuple[int, ...]], size: int
+    ) -> tuple[Tensor, Tensor]:
+        parts: list[Any] = list(output) if isinstance(output, tuple | list) else [output]
+        shapes = [tuple(part.shape) if isinstance(part, Tensor) else type(part) for part in parts]
+        if len(shapes) != 2 or shapes[0] not in wanted or shapes[1] not in ((size,), (size, 1)):
+            raise TablanetteError(
+                f"{type(self.own).__name__}.forward must return {what} and values, tensors of "
+                f"shapes {wanted[0]} and {(size,)}. It returned {shown(shapes)}."
+            )
+        return parts[0].float(), parts[1].flatten().float()
