@@ -4,6 +4,9 @@ The names in `__all__` are the public interface; the modules are not. Torch is i
 a network is used.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from .arena.comparison import Comparison, compare
 from .arena.evaluation import evaluate
 from .arena.faults import AgentError
@@ -22,6 +25,12 @@ from .training.exploit import Exploit, exploit
 from .training.network_algorithm import Algorithm, AlgorithmConfig
 from .training.runs import Run, train
 
+if TYPE_CHECKING:
+    from .nn.own import LegalRows, RowNetwork
+
+# The names that need torch, and their modules
+_LAZY = {"LegalRows": ".nn.own", "RowNetwork": ".nn.own"}
+
 __all__ = [
     "AgentError",
     "Algorithm",
@@ -29,8 +38,10 @@ __all__ = [
     "Comparison",
     "Evaluation",
     "Exploit",
+    "LegalRows",
     "Record",
     "Result",
+    "RowNetwork",
     "Run",
     "Study",
     "Tournament",
@@ -47,3 +58,13 @@ __all__ = [
     "tournament",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_LAZY]
