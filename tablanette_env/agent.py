@@ -12,7 +12,7 @@ from .engine.seats import MAX_SEATS
 from .games import Games
 from .jit.arrays import Array
 from .moves import Move
-from .observations import Observation
+from .observations import Observation, ObservationOptions
 from .record import FIRST
 from .rules import Rules
 from .seeds import read_seed
@@ -48,24 +48,28 @@ class BatchAgent(SeededAgent, ABC):
 
     previews: bool  # whether its observations include previews
 
+    @property
+    def observation_options(self) -> ObservationOptions:
+        """Of the observations that `act` takes."""
+        return ObservationOptions(self.previews)
+
     @abstractmethod
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
         """(m,) legal actions. `uniforms` has a random number in [0, 1) for each game."""
 
     def act_in(self, games: Games, where: Array, uniforms: Array) -> Array:
         """`act`, for the seats to move in these games."""
-        return self.act(*games.observe(where=where, previews=self.previews), uniforms)
+        return self.act(*games._observe(None, where, self.observation_options), uniforms)
 
     def check_rules(self, rules: Rules) -> None:
         """Raise if the agent cannot play under `rules`."""
 
     def choose(self, view: View) -> Move:
-        turn = Turn(view, self.previews)
+        turn, options = Turn(view), self.observation_options
         self.check_rules(view.rules)
         uniforms = np.empty(1)
         move = None
         while move is None:
             seating.draw_uniforms(view._games, FIRST, self._rng, uniforms)
-            batch = {key: values[None] for key, values in turn.observation.items()}
-            move = turn.step(self.act(batch, turn.mask[None], uniforms)[0])
+            move = turn.step(self.act(*turn._observe(options), uniforms)[0])
         return move

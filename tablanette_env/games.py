@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from .cards import CARD, CardNames, card_numbers, from_set, read_cards, read_deck, spelled
 from .deal import Deal, View, take_view
+from .dense import Observed, added_bytes, observe_dense
+from .descriptions import describe
 from .engine.dealing import deal_batches, next_batch_size
 from .engine.matches import judge_matches
 from .engine.seats import NOBODY
@@ -20,7 +22,7 @@ from .jit.arrays import Array
 from .jit.threads import Threads
 from .memory import require_memory
 from .moves import Move
-from .observations import Observation, observe_games, read_actions, take_actions, why_illegal
+from .observations import ObservationOptions, read_actions, read_options, take_actions, why_illegal
 from .record import NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
 from .seeds import derive_seed, read_seed
@@ -87,10 +89,11 @@ class Games:
     @classmethod
     def concatenate(cls, batches: Sequence["Games"]) -> "Games":
         """Copies of the games of several batches under one set of rules, in one batch."""
-        if not batches or not all(
-            isinstance(b, Games) and b.rules == batches[0].rules for b in batches
-        ):
-            raise TablanetteError("Give a list of one or more Games with the same rules.")
+        is_list = isinstance(batches, Sequence) and all(isinstance(b, Games) for b in batches)
+        if not is_list or len({(batch.rules, batch._auto_batch) for batch in batches}) != 1:
+            raise TablanetteError(
+                "Give a list of one or more Games with the same rules and the same auto_batch."
+            )
         read_size(sum(map(len, batches)), BYTES_PER_GAME)
         parts = [batch._games.view(np.uint8) for batch in batches]  # far faster than by field
         return batches[0]._around(np.concatenate(parts).view(batches[0]._games.dtype))
@@ -186,16 +189,21 @@ class Games:
     # Looking
 
     def observe(
-        self, seats: ArrayLike | None = None, where: Where = None, previews: bool = True
-    ) -> tuple[Observation, Array]:
+        self,
+        seats: ArrayLike | None = None,
+        where: Where = None,
+        previews: bool = True,
+        *,
+        lookahead: bool = False,
+        history: bool = False,
+        flat: bool = False,
+    ) -> tuple[Observed, Array]:
         """Observations and (m, 46) bool masks, for the given seats or else the seats to move.
 
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
+        The options are the environments'.
         """
-        picked, previews = self._pick(where), true_or_false("previews", previews)
-        chosen = self._seats(seats, picked)
-        buffer = observe_games(self._games, picked, chosen, previews, self._threads)
-        return buffer.observations(), buffer.masks
+        return self._observe(seats, where, read_options(previews, lookahead, history, flat))
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""
@@ -269,6 +277,15 @@ class Games:
 
     def __repr__(self) -> str:
         return f"<Games: {len(self)} of {self.rules}; deal over in {self.deal_over.sum()}>"
+
+    def _observe(
+        self, seats: ArrayLike | None, where: Where, options: ObservationOptions
+    ) -> tuple[Observed, Array]:
+        game, picked = describe(self._rules.game), self._pick(where)
+        if len(picked) and not options.is_plain:
+            read_size(len(picked), BYTES_PER_GAME + 2 * added_bytes(game, options))
+        chosen = self._seats(seats, picked)
+        return observe_dense(game, self._games, picked, chosen, options, self._threads)
 
     def _restart(self, picked: Array, seeds: list[int | None] | None, decks: Array) -> None:
         self._games["match_number"][picked] += 1

@@ -1,7 +1,7 @@
 """Observations and action masks as NumPy arrays."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .engine.episodes import ALL_LEGAL
 from .engine.tablic import kernels
 from .engine.tablic.layout import ACTION_NAMES, ACTIONS, FIELDS, OBSERVATION, PREVIEW
 from .engine.tablic.workspace import workspace
-from .errors import TablanetteError, shown
+from .errors import TablanetteError, shown, true_or_false
 from .jit.arrays import Array
 from .jit.threads import ONE_THREAD, Threads
 
@@ -26,6 +26,21 @@ class ObservationOptions(NamedTuple):
     history: bool = False
     # From games' records and `where` to the log-weights of the hands that `lookahead` expects
     belief: Callable[[Array, Array], Array] | None = None
+    flat: bool = False  # one array in place of the dict
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the engine's buffer is the whole observation."""
+        return not (self.lookahead or self.history or self.flat)
+
+
+def read_options(previews: bool, lookahead: bool, history: bool, flat: bool) -> ObservationOptions:
+    return ObservationOptions(
+        true_or_false("previews", previews),
+        true_or_false("lookahead", lookahead),
+        true_or_false("history", history),
+        flat=true_or_false("flat", flat),
+    )
 
 
 class ObservationBuffer(NamedTuple):
@@ -99,15 +114,19 @@ def take_actions(
 
 
 def as_floats(observations: Observation) -> Observation:
-    return {key: values.astype(np.float32) for key, values in observations.items()}
+    return {key: values.astype(np.float32, copy=False) for key, values in observations.items()}
 
 
-def row_of(observations: Observation, row: int) -> Observation:
+def row_of(observations: Observation | Array, row: int) -> Any:
+    if isinstance(observations, np.ndarray):
+        return observations[row]
     return {key: values[row] for key, values in observations.items()}
 
 
-def rows_of(observations: Observation, rows: Array) -> list[Observation]:
+def rows_of(observations: Observation | Array, rows: Array) -> list[Any]:
     """Copies of some games' observations."""
+    if isinstance(observations, np.ndarray):
+        return list(observations[rows])
     picked = (values[rows] for values in observations.values())
     return [dict(zip(observations, row, strict=True)) for row in zip(*picked, strict=True)]
 

@@ -23,7 +23,10 @@ with needs_extra("pettingzoo", "pettingzoo"):
 
 __all__ = ["env"]
 
-_OPTIONS = ("game", "players", "episode", "previews", "reward", "illegal_reward", "render_mode")
+_OPTIONS = (
+    *("game", "players", "episode", "reward", "illegal_reward", "render_mode"),
+    *("previews", "lookahead", "history", "flat"),
+)
 _RENDER_MODES = ["human", *METADATA["render_modes"]]
 _SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 _WHOLE = (int, np.int64)
@@ -44,6 +47,9 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         *,
         episode: str = "deal",
         previews: bool = True,
+        lookahead: bool = False,
+        history: bool = False,
+        flat: bool = False,
         reward: str = "margin",
         illegal_reward: Any = -1.0,
         render_mode: str | None = None,
@@ -55,9 +61,8 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         self._illegal_reward = float(illegal_reward)
         self.render_mode = render_mode and one_of("render_mode", render_mode, _RENDER_MODES)
         options = {"episode": episode, "reward": one_of("reward", reward, engine.REWARD_NAMES)}
-        self._table = AllSeatsEpisode(
-            game, players=players, previews=previews, **options, **house_rules
-        )
+        seen = {"previews": previews, "lookahead": lookahead, "history": history, "flat": flat}
+        self._table = AllSeatsEpisode(game, players=players, **seen, **options, **house_rules)
         self._action_count = len(self._table.game.actions)
         self._single = SingleBuffer(self._table.previews)
         name = f"{self.rules.game}_v{ENV_VERSION}"
@@ -107,7 +112,9 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         mask = self._single.mask.astype(np.int8)
         if self._summary[-1] != engine.RUNNING:
             mask[:] = 0
-        return {"observation": self._single.observation(), "action_mask": mask}
+        single, table = self._single, self._table
+        observation = single.observation() if table.is_plain else single.extended(table)
+        return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
         if not (before := self._summary):

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .descriptions import GameDescription, describe
-from .engine.description import Column
-from .engine.seats import MAX_SEATS
 from .errors import TablanetteError
+from .features import history_of, list_actions, look_ahead, row_type
 from .games import Games
 from .jit.arrays import Array
-from .jit.threads import Threads
 from .observations import Observation, ObservationOptions
 
 
@@ -35,7 +33,10 @@ def observe(games: Games, where: Array, options: ObservationOptions) -> SparseOb
     starts, actions = list_actions(game, records, where)
     inputs = np.zeros((size, game.input_size), np.float32)
     rows = np.zeros((len(actions), game.preview_size * options.previews), np.uint8)
-    outputs = np.frombuffer(inputs, _fields(game)), np.frombuffer(rows, _row(game.preview_columns))
+    outputs = (
+        np.frombuffer(inputs, _fields(game)),
+        np.frombuffer(rows, row_type(game.preview_columns)),
+    )
     arguments = records, where, starts, actions, *outputs
     games._threads.run(game.kernels.observe_sparse, arguments, size, game.kernels.workspace)
     seen = _bare(game, inputs, starts, actions, rows)
@@ -45,42 +46,6 @@ def observe(games: Games, where: Array, options: ObservationOptions) -> SparseOb
     if options.history:
         seen = seen._replace(history=history_of(game, records, where, records["to_move"][where]))
     return seen
-
-
-def list_actions(game: GameDescription, records: Array, where: Array) -> tuple[Array, Array]:
-    """A `SparseObservation`'s starts and actions."""
-    starts = np.empty(len(where) + 1, np.int64)
-    actions = np.empty(len(where) * game.max_legal_actions, np.int64)
-    game.kernels.list_actions(records, where, starts, actions)
-    return starts, actions[: starts[-1]].copy()
-
-
-def look_ahead(
-    game: GameDescription,
-    records: Array,
-    where: Array,
-    starts: Array,
-    actions: Array,
-    options: ObservationOptions,
-    threads: Threads,
-) -> tuple[Array, Array]:
-    """A `SparseObservation`'s lookahead and position."""
-    rows = np.zeros((len(actions), game.lookahead_sizes[0]), np.float32)
-    position = np.zeros((len(where), game.lookahead_sizes[1]), np.float32)
-    if options.belief is None:
-        beliefs = np.zeros((len(where), MAX_SEATS, 2 * len(game.kinds)), np.float32)
-    else:
-        beliefs = options.belief(records, where)
-    arguments = records, where, starts, actions, beliefs, position, rows
-    threads.run(game.kernels.observe_lookahead, arguments, len(where), game.kernels.workspace)
-    return rows, position
-
-
-def history_of(game: GameDescription, records: Array, where: Array, seats: Array) -> Array:
-    history = np.zeros((len(where), *game.history_shape), np.uint8)
-    rows = history.view(_row(game.history_columns))[..., 0]
-    game.kernels.observe_history(records, where, seats, np.ascontiguousarray(rows))
-    return history
 
 
 def _bare(
@@ -95,11 +60,6 @@ def _bare(
 def _fields(game: GameDescription) -> np.dtype:
     """A row of inputs, with the names by which the kernel writes them."""
     return np.dtype([(field.name, np.float32, (field.length,)) for field in game.fields])
-
-
-@functools.cache
-def _row(columns: tuple[Column, ...]) -> np.dtype:
-    return np.dtype([(c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in columns])
 
 
 def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> SparseObservation:

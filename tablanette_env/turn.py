@@ -5,29 +5,47 @@ import copy
 import numpy as np
 
 from .deal import View, read_turn
+from .dense import Observed, observe_dense
+from .descriptions import describe
 from .engine.tablic.layout import ACTION_NAMES
-from .errors import IllegalMoveError, true_or_false
+from .errors import IllegalMoveError
 from .jit.arrays import Array
+from .move_actions import actions_for
 from .moves import Move
-from .observations import Observation, observe_games, read_action, row_of, take_actions, why_illegal
+from .observations import (
+    ObservationOptions,
+    observe_games,
+    read_action,
+    read_options,
+    row_of,
+    take_actions,
+    why_illegal,
+)
 from .record import FIRST, logged_move
 
 
 class Turn:
     """Turns the environment's actions into a `Move`, so that a policy can play from a `View`."""
 
-    def __init__(self, view: View, previews: bool = True) -> None:
+    def __init__(
+        self,
+        view: View,
+        previews: bool = True,
+        *,
+        lookahead: bool = False,
+        history: bool = False,
+        flat: bool = False,
+    ) -> None:
         self._games = read_turn(view)._games.copy()
+        self._game = describe(view.rules.game)
         self._seats = np.array([view.seat], dtype=np.int64)
-        self._previews = true_or_false("previews", previews)
+        self._options = read_options(previews, lookahead, history, flat)
         self._move: Move | None = None
 
     @property
-    def observation(self) -> Observation:
+    def observation(self) -> Observed:
         """Exactly what the environment shows at this point."""
-        return row_of(
-            observe_games(self._games, FIRST, self._seats, self._previews).observations(), 0
-        )
+        return row_of(self._observe(self._options)[0], 0)
 
     @property
     def mask(self) -> Array:
@@ -38,8 +56,7 @@ class Turn:
     def step(self, action: int) -> Move | None:
         """Take one action. Returns the move once it is complete, and None until then."""
         actions = read_action(action)
-        if self._move is not None:
-            raise IllegalMoveError(f'This turn ended with "{self._move}". Start a new Turn.')
+        self._require_unfinished()
         made = take_actions(self._games, FIRST, actions, auto_batch=False)
         if isinstance(made, int):
             raise IllegalMoveError(why_illegal(self._games, 0, int(actions[0])))
@@ -47,6 +64,14 @@ class Turn:
             game = self._games[0]
             self._move = logged_move(game, game["moves_made"] - 1)
         return self._move
+
+    def actions(self, move: Move) -> list[int]:
+        """The actions that make a legal move from here, as far as suits matter. None is taken.
+
+        Where several orders would do, each action is the highest that still leads to the move.
+        """
+        self._require_unfinished()
+        return actions_for(self._games, move)
 
     def copy(self) -> "Turn":
         return copy.deepcopy(self)
@@ -56,3 +81,11 @@ class Turn:
     def __repr__(self) -> str:
         choices = ", ".join(f"{a} {ACTION_NAMES[a]}" for a in np.flatnonzero(self.mask))
         return f"<Turn of seat {self._seats[0]}: {self._move or choices}>"
+
+    def _observe(self, options: ObservationOptions) -> tuple[Observed, Array]:
+        """A batch of one."""
+        return observe_dense(self._game, self._games, FIRST, self._seats, options)
+
+    def _require_unfinished(self) -> None:
+        if self._move is not None:
+            raise IllegalMoveError(f'This turn ended with "{self._move}". Start a new Turn.')

@@ -28,7 +28,7 @@ class WeightsPolicy(DirectPolicy):
         options: ObservationOptions,
         weights: Tensors,
     ) -> None:
-        self._game, self.options = game, options._replace(belief=belief_in(weights))
+        self._game, self.options = game, options._replace(belief=belief_in(weights), flat=False)
         self._score: Callable[[SparseObservation, Threads], tuple[Array, Array]]
         if has_compiled_form(config, options):
             packed = PackedScorer(game, config, options.previews)

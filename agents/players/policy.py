@@ -10,7 +10,7 @@ from tablanette_env import Games
 from tablanette_env.agent import Agent, BatchAgent
 from tablanette_env.errors import TablanetteError, shown, true_or_false
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation
+from tablanette_env.observations import Observation, ObservationOptions
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
@@ -36,6 +36,12 @@ class PolicyAgent(BatchAgent):
         self.previews = true_or_false("previews", previews)
         self.sample = true_or_false("sample", sample)
         super().__init__(seed)
+
+    @property
+    def observation_options(self) -> ObservationOptions:
+        """A policy says in its `options` if it needs more than previews."""
+        options = getattr(self.policy, "options", None)
+        return options if isinstance(options, ObservationOptions) else super().observation_options
 
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
         return self._pick(self.policy(observations, masks.copy()), masks, uniforms)

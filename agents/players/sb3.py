@@ -3,26 +3,31 @@
 import contextlib
 import copy
 import functools
+import itertools
 import os
 import pickle
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from tablanette_env import TablanetteError
+from tablanette_env.dense import Observed
 from tablanette_env.descriptions import GAMES
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation
+from tablanette_env.observations import ObservationOptions
 
 from ..io.files import require_readable, user_path
 from ..io.tensor_file import digest
+from .champion.belief import LearnedBelief
 from .policy import PolicyAgent
+
+_FLAT = "flat"
 
 
 class Sb3Model(Protocol):
@@ -34,7 +39,10 @@ class Sb3Model(Protocol):
 class StockPolicy:
     """A frozen copy, on the CPU, with the statistics of any `VecNormalize` around it."""
 
-    def __init__(self, policy: Any, name: str, normalize: Any = None) -> None:
+    def __init__(
+        self, policy: Any, name: str, options: ObservationOptions, normalize: Any = None
+    ) -> None:
+        self.options = options
         # The distribution holds tensors of the last update, which cannot be copied.
         latest = getattr(policy.action_dist, "distribution", policy.optimizer)
         left_out = {id(policy.optimizer): None, id(latest): None}
@@ -45,16 +53,18 @@ class StockPolicy:
         tensors = {key: values.numpy() for key, values in self._policy.state_dict().items()}
         if normalize is not None:
             tensors["limits"] = np.array([normalize.clip_obs, normalize.epsilon])
-            tensors |= {k: np.array([v.mean, v.var]) for k, v in normalize.obs_rms.items()}
+            tensors |= {k: np.array([v.mean, v.var]) for k, v in _by_key(normalize.obs_rms).items()}
+        if isinstance(options.belief, LearnedBelief):
+            tensors |= options.belief.weights
         self.weights_sha256 = digest(tensors)
 
-    def __call__(self, observations: Observation, masks: Array) -> Array:
+    def __call__(self, observations: Observed, masks: Array) -> Array:
         import torch
 
         if self._normalize is not None:
-            observations = observations | {
-                k: f(observations[k]) for k, f in self._normalize.items()
-            }
+            parts = _by_key(observations)
+            parts = parts | {key: scale(parts[key]) for key, scale in self._normalize.items()}
+            observations = parts.get(_FLAT, parts)
         with torch.no_grad():
             tensors = self._policy.obs_to_tensor(observations)[0]
             return self._policy.get_distribution(tensors).distribution.logits.numpy()
@@ -66,8 +76,13 @@ def _statistics_of(wrapper: Any) -> dict[str, Callable[[Array], Array]]:
         key: functools.partial(
             _normalized, rms.mean.copy(), np.sqrt(rms.var + wrapper.epsilon), wrapper.clip_obs
         )
-        for key, rms in wrapper.obs_rms.items()
+        for key, rms in _by_key(wrapper.obs_rms).items()
     }
+
+
+def _by_key(whole: Any) -> Any:
+    """Observations, their space or their statistics, of which a flat one is a single part."""
+    return whole if isinstance(whole, Mapping) else {_FLAT: whole}
 
 
 def _normalized(mean: Array, deviation: Array, limit: float, values: Array) -> Array:
@@ -84,7 +99,12 @@ def is_sb3_file(path: Path) -> bool:
 
 
 def from_sb3_model(
-    model: Any, name: str, trust_code: bool, sample: bool = False, vecnormalize: Any = None
+    model: Any,
+    name: str,
+    trust_code: bool,
+    sample: bool = False,
+    vecnormalize: Any = None,
+    belief: Any = None,
 ) -> PolicyAgent:
     from sb3_contrib import MaskablePPO
 
@@ -92,20 +112,33 @@ def from_sb3_model(
         raise TablanetteError(
             f"{name} is no MaskablePPO. Make it an agent with agents.from_policy."
         )
-    previews = "previews" in getattr(model.observation_space, "spaces", ())
-    own_spaces = [
-        (spaces.observation_space(game, previews, floats), spaces.action_space(game))
-        for game in GAMES.values()
-        for floats in (False, True)
-    ]
-    if (model.observation_space, model.action_space) not in own_spaces:
+    options = _options_of(model, name)
+    if belief is None:  # a live model still has the environment that it learns in
+        episodes = getattr(model.env and model.env.unwrapped, "episodes", None)
+        belief = episodes and episodes.options.belief
+    elif not options.lookahead:
         raise TablanetteError(
-            f"{name} was not trained on this environment's own observations and actions. If "
-            "wrappers changed them, do the same in a function for agents.from_policy. A frame "
-            "stack needs a memory, so write a class whose choose(view) stacks those of a Turn."
+            f"{name} observes no lookahead, so it has no use for a belief. Drop it."
         )
     normalize = _normalization(model, name, vecnormalize, trust_code)
-    return PolicyAgent(StockPolicy(model.policy, name, normalize), previews, sample, seed=None)
+    policy = StockPolicy(model.policy, name, options._replace(belief=belief), normalize)
+    return PolicyAgent(policy, options.previews, sample, seed=None)
+
+
+def _options_of(model: Any, name: str) -> ObservationOptions:
+    """Those under which an environment has the model's spaces."""
+    for game, (flat, floats, lookahead, history, previews) in itertools.product(
+        GAMES.values(), itertools.product((False, True), repeat=5)
+    ):
+        options = ObservationOptions(previews, lookahead, history, flat=flat)
+        own = spaces.observation_space(game, options, floats), spaces.action_space(game)
+        if own == (model.observation_space, model.action_space):
+            return options
+    raise TablanetteError(
+        f"{name} was not trained on this environment's own observations and actions. If "
+        "wrappers changed them, do the same in a function for agents.from_policy. A frame "
+        "stack needs a memory, so write a class whose choose(view) stacks those of a Turn."
+    )
 
 
 def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
@@ -141,10 +174,12 @@ def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
     return None
 
 
-def _are_ours(observations: Observation, space: Any) -> bool:
-    is_whole = all((values % 1 == 0).all() for k, values in observations.items() if k != "totals")
-    return is_whole and all(
-        ((values >= 0) & (values <= space[key].high)).all() for key, values in observations.items()
+def _are_ours(observations: Observed, space: Any) -> bool:
+    parts, boxes = _by_key(observations), _by_key(space)
+    counts = (values for key, values in parts.items() if key not in ("totals", "lookahead", _FLAT))
+    return all((values % 1 == 0).all() for values in counts) and all(
+        ((values >= boxes[key].low) & (values <= boxes[key].high)).all()
+        for key, values in parts.items()
     )
 
 

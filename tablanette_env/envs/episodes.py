@@ -13,6 +13,7 @@ import numpy as np
 
 from ..cards import read_deck
 from ..deal import View
+from ..dense import Observed, added_bytes, extend, observe_dense
 from ..descriptions import describe
 from ..engine import episodes as engine
 from ..engine.episodes import ALL_LEGAL
@@ -34,12 +35,10 @@ from ..jit.threads import ONE_THREAD, Threads
 from ..lineup import Lineup
 from ..observations import (
     NO_BUFFER,
-    Observation,
     ObservationBuffer,
-    ObservationOptions,
     as_floats,
     least_games,
-    observe_games,
+    read_options,
     why_illegal,
 )
 from ..record import NO_DECKS
@@ -51,21 +50,15 @@ from .rewards import RewardFunction, lowest_return, own_rewards
 from .spaces import action_space, observation_space
 
 OPTIONS = (
-    *("players", "opponent", "partner", "seat", "episode", "previews", "reward", "strict"),
-    *(
-        "forfeit_return",
-        "threads",
-        "dtype",
-        "max_episode_steps",
-        "lookahead",
-        "history",
-        *HOUSE_RULES,
-    ),
+    *("players", "opponent", "partner", "seat", "episode", "reward", "strict", "forfeit_return"),
+    *("previews", "lookahead", "history", "flat", "dtype", "threads", "max_episode_steps"),
+    *HOUSE_RULES,
 )
 RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
+_COPIES = 6  # of what the other options add to an observation, at that peak
 _FORFEIT_WARNING = (
     "An action that the mask does not allow has forfeited an episode, with a return of {:g}. "
     'Choose among info["action_mask"]. In Stable-Baselines3, use MaskablePPO, '
@@ -90,6 +83,7 @@ class Episodes:
         previews: bool = True,
         lookahead: bool = False,
         history: bool = False,
+        flat: bool = False,
         belief: Any = None,
         reward: str | RewardFunction = "margin",
         strict: bool = False,
@@ -100,17 +94,17 @@ class Episodes:
         **house_rules: Any,
     ) -> None:
         require_known("option", house_rules, (*OPTIONS, "render_mode"))
-        self.as_floats = _is_float32(dtype)
+        self.as_floats = _is_float32(dtype) and not flat  # which is floats already
         self._warns_of_forfeit = forfeit_return is None
         self.rules = Rules.preset(game, players, **house_rules)
         self.game = describe(self.rules.game)
-        self.previews = true_or_false("previews", previews)
-        self.options = ObservationOptions(
-            self.previews,
-            true_or_false("lookahead", lookahead),
-            true_or_false("history", history),
-            belief,
-        )
+        self.options = read_options(previews, lookahead, history, flat)._replace(belief=belief)
+        if belief is not None and not (lookahead and callable(belief)):
+            raise TablanetteError(
+                'A belief changes the lookahead alone, and needs agents.make_vec_env(..., belief="'
+                'champion-net"). Use that, without lookahead=False.'
+            )
+        self.previews, self.is_plain = self.options.previews, self.options.is_plain
         self._strict = true_or_false("strict", strict)
         self._seat = self._read_seat(seat)
         self._whole_match = one_of("episode", episode, ("deal", "match")) == "match"
@@ -122,7 +116,10 @@ class Episodes:
         self._opponents = Opponents(self.rules, opponent, partner)
 
         threads = Threads(threads).count
-        size = read_size(size, BYTES_PER_EPISODE[self.previews] * (4 if self.as_floats else 1))
+        plain = BYTES_PER_EPISODE[self.previews] * (4 if self.as_floats else 1)
+        size = read_size(
+            size, plain + _COPIES * added_bytes(self.game, self.options, self.as_floats)
+        )
         self.games = Games(self.rules, size, threads=threads)
         self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
         self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
@@ -202,7 +199,7 @@ class Episodes:
 
     def spaces(self) -> tuple[Any, Any]:
         """Of one game's observations and actions."""
-        return observation_space(self.game, self.previews, self.as_floats), action_space(self.game)
+        return observation_space(self.game, self.options, self.as_floats), action_space(self.game)
 
     def new_buffer(self) -> ObservationBuffer:
         return ObservationBuffer.empty(len(self.all), self.previews)
@@ -212,17 +209,27 @@ class Episodes:
         self._run(0, self.all, into)
         return into
 
-    def observations(self, buffer: ObservationBuffer) -> Observation:
-        """In the type that the `dtype` option asks for."""
-        return as_floats(buffer.observations()) if self.as_floats else buffer.observations()
+    def observations(self, buffer: ObservationBuffer) -> Observed:
+        """In the form that the options ask for. No game may have moved since it was filled."""
+        observations = buffer.observations()
+        if not self.is_plain:
+            games, seats = self.games, self.seats
+            observations = extend(
+                observations, self.game, games._games, self.all, seats, self.options, games._threads
+            )
+        return as_floats(observations) if self.as_floats else observations
 
-    def observe_again(self, observations: Observation, masks: Array, where: Array) -> None:
+    def observe_again(self, observations: Observed, masks: Array, where: Array) -> None:
         """Bring the rows of episodes that have restarted up to date."""
-        seats, threads = self._records["seat"][where], self.games._threads
-        fresh = observe_games(self.games._games, where, seats, self.previews, threads)
-        masks[where] = fresh.masks
-        for key, rows in fresh.observations().items():
-            observations[key][where] = rows
+        games, seats = self.games, self._records["seat"][where]
+        fresh, masks[where] = observe_dense(
+            self.game, games._games, where, seats, self.options, games._threads
+        )
+        if self.options.flat:
+            observations[where] = fresh
+        else:
+            for key, rows in fresh.items():
+                observations[key][where] = rows
 
     @property
     def seats(self) -> Array:

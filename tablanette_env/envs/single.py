@@ -81,7 +81,10 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
 
     def _show(self) -> tuple[Observation, dict[str, Any]]:
         mask = self._single.mask.astype(np.int8)
-        observation = self._single.observation()
-        if self._episodes.as_floats:
-            observation = as_floats(observation)
+        if not self._episodes.is_plain:
+            observation = self._single.extended(self._episodes)
+        elif self._episodes.as_floats:
+            observation = as_floats(self._single.observation())
+        else:
+            observation = self._single.observation()
         return observation, {"action_mask": mask, "seat": self._seat}

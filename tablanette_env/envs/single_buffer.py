@@ -11,7 +11,8 @@ import numpy as np
 
 from ..engine.tablic.layout import FIELDS, OBSERVATION
 from ..jit.arrays import Array
-from ..observations import Observation, ObservationBuffer
+from ..observations import Observation, ObservationBuffer, rows_of
+from .episodes import Episodes
 
 _PAGE = 32  # observations
 _KEYS = tuple(field.name for field in FIELDS)
@@ -38,6 +39,10 @@ class SingleBuffer:
         if self._rows is not None:
             observation["previews"] = self._rows.copy()
         return observation
+
+    def extended(self, episodes: Episodes) -> Any:
+        """In place of `observation`, under options that the engine's buffer does not hold."""
+        return rows_of(episodes.observations(self.buffer), episodes.all)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A plain copy would part the views from their arrays."""

@@ -141,7 +141,8 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self, outcomes: Info, observations: Observation, masks: Array, ended: Array
     ) -> Info:
         rows = np.full(self.num_envs, None)
-        rows[ended] = rows_of(observations, ended)
+        for index, row in zip(np.flatnonzero(ended), rows_of(observations, ended), strict=True):
+            rows[index] = row
         masks = (masks & ended[:, None]).view(np.int8)
         last = _had_by(ended, {"action_mask": masks, "seat": self._episodes.seats * ended})
         return _had_by(ended, {"final_obs": rows, "final_info": last | outcomes})

@@ -99,3 +99,66 @@ def test_a_turn_needs_the_view_of_the_seat_to_move():
         te.Turn(deal.view(1))
     with pytest.raises(te.TablanetteError, match="Expected a view"):
         te.Turn(deal)
+
+
+def made_by(turn, actions):
+    *unfinished, move = (turn.step(action) for action in actions)
+    assert not any(unfinished)
+    return move
+
+
+def highest_route(turn, move):
+    """By trying every action, the highest first."""
+    for action in np.flatnonzero(turn.mask)[::-1].tolist():
+        following = turn.copy()
+        made = following.step(action)
+        rest = [] if made == move else None if made else highest_route(following, move)
+        if rest is not None:
+            return [action, *rest]
+    return None
+
+
+@pytest.mark.parametrize("rules", TABLES + MUST, ids=label)
+def test_every_legal_move_has_its_actions(rules):
+    for deal, _ in side_by_side(rules, 1):
+        for move in deal.legal_moves():
+            turn = te.Turn(deal.view(deal.to_move))
+            assert made_by(turn, turn.actions(move)) == move
+
+
+@pytest.mark.parametrize("card", ["AS", "QS", "KS"])
+def test_the_actions_are_the_highest_that_lead_to_the_move(card):
+    table = ["AC", "AD", "2H", "3D", "10C", "10D"]
+    for move in te.Deal.from_position(TABLIC, [[card], ["9S"]], table).legal_moves():
+        turn = turn_at([card], table)
+        assert turn.actions(move) == highest_route(turn, move)
+
+
+@pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
+def test_actions_are_found_on_the_largest_tables(rules):
+    rng = np.random.default_rng(0)
+    for seed in range(40):
+        deal = trailed(rules, 28 + seed % 20, seed)
+        turn, move = te.Turn(view := deal.view(deal.to_move)), None
+        while move is None:
+            greedy = turn.mask & [name.startswith(("capture", "take")) for name in te.ACTIONS]
+            move = turn.step(random_actions(rng, greedy if greedy.any() else turn.mask))
+        assert made_by(te.Turn(view), te.Turn(view).actions(move)) == move
+
+
+def test_actions_ignore_suits_go_on_from_a_begun_capture_and_refuse_the_rest():
+    turn = turn_at(["KH", "KS", "9C"], ["AH", "3D", "6C", "6S", "8C"])
+    assert turn.actions(te.Move("KS", "6S 8C")) == turn.actions(te.Move("KH", "6C 8C"))
+    with pytest.raises(te.IllegalMoveError, match="do not divide into groups"):
+        turn.actions(te.Move("KS", "6C"))
+    with pytest.raises(te.IllegalMoveError, match="Expected a move"):
+        turn.actions("KS")
+    turn.step(action("capture with K"))
+    turn.step(action("take 8"))
+    for lost in te.Move("KS"), te.Move("KS", "AH 3D"), te.Move("9C", "3D 6C"):
+        with pytest.raises(te.IllegalMoveError, match="already taken"):
+            turn.actions(lost)
+    move = te.Move("KH", "AH 3D 6C 8C")
+    assert made_by(turn, turn.actions(move)) == move
+    with pytest.raises(te.IllegalMoveError, match="This turn ended"):
+        turn.actions(move)
