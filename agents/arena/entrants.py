@@ -16,8 +16,9 @@ from tablanette_env.rules import read_game, read_rules
 
 from ..players.champion.players import Champion, ChampionNet
 from ..players.identity import identify, training_of
-from ..players.loading import AgentLike, check_rules, parse_spec
+from ..players.loading import AgentLike, check_rules, load, parse_spec
 from ..players.search.endgame import WithEndgame, solve, without_endgame
+from .faults import AgentError, own_traceback
 
 
 class Entrant(NamedTuple):
@@ -29,6 +30,15 @@ class Entrant(NamedTuple):
     described: dict[str, Any]
     is_user_code: bool
     is_batched: bool
+
+
+def load_entrant(spec: AgentLike) -> Agent:
+    """A `sys.exit(0)` in its module, constructor or `reset` would pass for the caller's success."""
+    try:
+        return load(spec, seed=0)
+    except SystemExit as error:
+        message = f"{spec} raised SystemExit while loading.\n\n{own_traceback(error).rstrip()}"
+        raise AgentError(message) from None
 
 
 def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:

@@ -14,9 +14,9 @@ from tablanette_env.errors import whole_number
 from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
-from ..players.loading import AgentLike, load
+from ..players.loading import AgentLike
 from ..stats.intervals import match_record, mean_interval
-from .entrants import choose_rules, describe_agent, name_entrants, warm_up
+from .entrants import choose_rules, describe_agent, load_entrant, name_entrants, warm_up
 from .faults import reporting_faults
 from .mirror import MirroredResults, can_be_copied, first_seed, play_mirrored, read_decks
 from .results import Evaluation, Result, Timing
@@ -57,7 +57,7 @@ def evaluate(
         raise TablanetteError("The list of opponents is empty. Name one, or leave it out.")
 
     specs = [agent, *opponents]
-    entrants = [load(spec, seed=0) for spec in specs]
+    entrants = [load_entrant(spec) for spec in specs]
     names = name_entrants(specs, entrants)
     chosen = choose_rules(entrants, game, players, rules)
     for entrant in entrants:

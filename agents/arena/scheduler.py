@@ -15,7 +15,7 @@ from ..cluster.dispatch import Dispatcher
 from ..io.tensor_file import Tensors
 from ..players.loading import AgentLike, load
 from .blocks import ArenaConfig, Block, play_block
-from .entrants import Entrant, choose_rules, enter, name_entrants, warm_up
+from .entrants import Entrant, choose_rules, enter, load_entrant, name_entrants, warm_up
 from .faults import AgentError, Fault, explain
 from .mirror import read_decks
 from .pairings import Pair
@@ -46,7 +46,7 @@ def set_up(
     seed, decks = whole_number("seed", seed, 0), read_decks(decks)
     keep_going = true_or_false("keep_going", keep_going)
     time_limit = min(positive_number("time_limit", time_limit), 86_400)
-    loaded = [load(spec, seed=0) for spec in specs]
+    loaded = [load_entrant(spec) for spec in specs]
     names = name_entrants(specs, loaded)
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise TablanetteError(f"{repeated} is entered twice. Enter it once.")

@@ -98,6 +98,26 @@ def test_sys_exit_in_a_bot_is_a_failure_of_the_command(source, tmp_path, monkeyp
     assert "quitter.py" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "sys.exit(0)",
+        "class Bot:\n    def __init__(self): sys.exit(0)",
+        "class Bot:\n    def choose(self, view): ...\n    def reset(self, seed): sys.exit(0)",
+    ],
+)
+def test_sys_exit_while_a_bot_loads_is_an_error_in_python_too(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "quitter", raising=False)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("quitter.py").write_text(f"import sys\n{source}\n", encoding="utf-8")
+    message = r"(?s)quitter:Bot raised SystemExit while loading.*quitter\.py"
+    with pytest.raises(agents.AgentError, match=message):
+        agents.evaluate("quitter:Bot", "greedy", deals=1)
+    with pytest.raises(agents.AgentError, match=message):
+        agents.tournament(["quitter:Bot", "greedy"], deals=1)
+
+
 def test_everything_prints_in_cp1252(tmp_path, no_pictures):
     stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
     with contextlib.redirect_stdout(stream):
