@@ -1,5 +1,6 @@
 """Imports the user's own code, named as "module:attribute"."""
 
+import functools
 import importlib
 import inspect
 import re
@@ -11,6 +12,7 @@ from typing import Any
 from tablanette_env.errors import TablanetteError, shown, unknown
 
 OWN_MODULES: set[str] = set()  # those that the user has named
+_LOCAL: dict[str, Any] = {}  # classes that were passed in, and that no import would find
 _CODE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -18,8 +20,21 @@ def names_code(name: str) -> bool:
     return _CODE.fullmatch(name) is not None
 
 
+def name_of_class(found: Any) -> tuple[str, bool]:
+    """A name that `import_attribute` takes, and whether it would in another process too."""
+    parts = found.__qualname__.split(".")
+    name = f"{found.__module__}:" + ".".join(part.strip("<>") for part in parts)
+    module = sys.modules.get(found.__module__)
+    _LOCAL.pop(name, None)
+    if functools.reduce(lambda owner, part: getattr(owner, part, None), parts, module) is not found:
+        _LOCAL[name] = found
+    return name, name not in _LOCAL and found.__module__ != "__main__"
+
+
 def import_attribute(name: str) -> Any:
     """What "module:attribute" names. The module may be in the current folder."""
+    if name in _LOCAL:
+        return _LOCAL[name]
     module_name, _, attribute = name.partition(":")
     if module_name.endswith(".py") and Path(module_name).is_file():
         module_name = module_name.removesuffix(".py")

@@ -1,9 +1,12 @@
 """Builds the network that a config or a model file describes."""
 
 import torch
+from torch.nn.parameter import is_lazy
 
+from tablanette_env import Games, Rules, TablanetteError
 from tablanette_env.descriptions import GameDescription
 from tablanette_env.observations import ObservationOptions
+from tablanette_env.sparse import observe
 
 from ..io.own_code import call_attribute
 from ..io.tensor_file import Tensors
@@ -20,8 +23,27 @@ def build_network(
 ) -> Network:
     """A new network, drawn from torch's global generator. The user's own code is imported."""
     if config.is_own:
-        return OwnNetwork(call_attribute(config.kind, config.options), config, options, game)
+        module = call_attribute(config.kind, config.options)
+        return materialized(OwnNetwork(module, config, options, game))
     return _BUILT_IN[config.kind](config, options, game)
+
+
+def materialized(network: Network) -> Network:
+    """Lazy layers learn their sizes from a few games, and only then have weights."""
+    if _lazy_weights(network):
+        games, was_training = Games(Rules.preset(network.game.name), 3, seed=0), network.training
+        network.eval().run(observe(games, games._all, network.options))
+        network.train(was_training)
+    if unused := _lazy_weights(network):
+        raise TablanetteError(
+            f"{unused[0].removeprefix('own.')} of {network.config.kind} belongs to a lazy layer "
+            "that forward never calls, so it has no size. Remove that layer."
+        )
+    return network
+
+
+def _lazy_weights(network: Network) -> list[str]:
+    return [name for name, each in network.state_dict(keep_vars=True).items() if is_lazy(each)]
 
 
 def rebuild_network(

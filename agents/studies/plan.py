@@ -121,7 +121,9 @@ def study_requirements(plan: Plan) -> Requirements:
     """What the workers of a cluster must have."""
     names = list(plan.evaluation.opponents)
     for config in (variant.config for variant in plan.variants):
-        names += config.names_at(*config.agent_keys, "validation.opponent", "init")
+        names += config.names_at(
+            *config.agent_keys, *config.copied_keys, "validation.opponent", "init"
+        )
         names += filter(names_code, config.names_at("method", *config.code_keys))
     sources = [(name, name) for name in dict.fromkeys(names) if name not in PLACEHOLDERS]
     devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}

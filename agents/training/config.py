@@ -68,6 +68,8 @@ class RunConfig(Section):
     # The dotted keys that name agents to train with, the opponent first, and those that name code
     agent_keys: ClassVar[tuple[str, ...]] = ()
     code_keys: ClassVar[tuple[str, ...]] = ()
+    # Those that name an agent whose weights are copied when the run begins
+    copied_keys: ClassVar[tuple[str, ...]] = ()
 
     version: int = Field(CONFIG_VERSION, ge=1, le=CONFIG_VERSION)
     method: Annotated[str, BeforeValidator(read_method)] = "ppo"

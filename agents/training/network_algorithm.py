@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import gymnasium
+import pydantic
 from pydantic import Field
 
 import tablanette_env
@@ -19,18 +20,18 @@ from tablanette_env.observations import Observation, ObservationOptions
 from tablanette_env.seeds import derive_seed
 from tablanette_env.sparse import from_dense, observe
 
-from ..io.files import user_path
 from ..io.own_code import import_attribute, names_code
 from ..io.schema import AnyCase, Real, Section
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
 from ..nn.config import NetworkConfig
-from ..nn.model_file import ModelHeader, misfit, read_model, save_model
+from ..nn.model_file import ModelHeader, misfit, save_model
 from ..players.champion.belief import LearnedBelief, belief_in
-from ..players.loading import is_champion_file, load_belief
+from ..players.loading import load_belief
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
 from .config import RunConfig
+from .init_model import read_init
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
 
@@ -64,9 +65,17 @@ class AlgorithmConfig(RunConfig):
 
     agent_keys = ("env.opponent", "env.partner")
     code_keys = ("env.reward", "network.kind")
+    copied_keys = ("env.belief",)
 
     env: EnvConfig = EnvConfig()
     network: NetworkConfig = NetworkConfig()
+
+    @pydantic.model_validator(mode="after")
+    def _observes_enough(self) -> Self:
+        if not self.env.lookahead and (self.env.belief or self.network.kind == "champion"):
+            key = "env.belief" if self.env.belief else "network.kind=champion"
+            raise ValueError(f"{key} needs the lookahead features. Add: env.lookahead=true")
+        return self
 
     @property
     def reward_scale(self) -> float:
@@ -97,7 +106,7 @@ class Algorithm(BaseAlgorithm):
 
         super().__init__(run, folder)
         self._game, self.device = describe(self.config.game), choose_device(self.config.device)
-        self.network = _new_network(self.config).to(self.device)
+        self.network = _new_network(run).to(self.device)
         self._modules = {"network": self.network, **self._other_modules()}
         seed_globals(derive_seed(self.config.seed, "learner") % (1 << 32), self.device)
         self.setup()
@@ -132,21 +141,14 @@ class Algorithm(BaseAlgorithm):
             from ..nn.devices import own_globals
 
             with own_globals(1):
-                _load_init(_new_network(run.config), run.config)
+                _load_init(_new_network(run), run)
 
     @classmethod
     def settings_of_init(cls, init: str, rules: Rules) -> dict[str, Any]:
-        path = user_path(init)
-        if is_champion_file(path) or (
-            not path.exists() and path.name.lower().startswith("champion")
-        ):
-            raise TablanetteError(f"init names {path}, a champion. Start from the config champion.")
-        header = read_model(path)[0]
-        shape = {"network": header.network.model_dump(), "env.previews": header.previews}
-        return shape | {"init": str(path.resolve())}
+        return read_init(init, rules).settings
 
     def begin(self) -> dict[str, float]:
-        _load_init(self.network, self.config)
+        _load_init(self.network, self._run)
         return {}
 
     def weights(self) -> Tensors:
@@ -230,7 +232,7 @@ def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
         "opponent": run.agents(env.opponent),
         "partner": run.agents(SELF if is_own_partner else env.partner),
         **env.model_dump(include={"seat", "episode", "previews", "lookahead", "history"}),
-        "belief": belief_of(config),
+        "belief": belief_of(run),
         "reward": reward,
         "strict": True,
         "threads": config.thread_count,
@@ -238,32 +240,47 @@ def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
     }
 
 
-def belief_of(config: AlgorithmConfig) -> LearnedBelief | None:
-    """The belief under which the run observes: the one that it names, or else that of `init`."""
+def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
+    """The belief under which the run observes: the one that it names, or else that of `init`.
+
+    The network holds a copy, so a resumed run needs neither of them.
+    """
+    config = run.config
+    if not config.env.lookahead:
+        return None
+    if run.resumed is not None and (checkpoint := RunFolder(run.resumed).read_checkpoint()):
+        return belief_in(under_prefix("network", checkpoint[1]))
     if config.env.belief is not None:
-        return load_belief(config.env.belief, config.full_rules)
-    return None if config.init is None else belief_in(read_model(Path(config.init))[1])
+        return load_belief(run.agent(config.env.belief), config.full_rules)
+    return belief_in(read_init(config.init, config.full_rules).weights) if config.init else None
 
 
-def _new_network(config: AlgorithmConfig) -> "Network":
+def _new_network(run: ResolvedConfig) -> "Network":
     """It has been tried on a few games."""
     import torch
 
     from ..nn.building import build_network
 
+    config = run.config
     torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
     network = build_network(config.network, config.env.options, describe(config.game))
-    if belief := belief_of(config):
+    if belief := belief_of(run):
         network.set_belief(belief.weights)
     games = Games(config.full_rules, 3, seed=0)
     network.eval().run(observe(games, games._all, config.env.options))
     return network
 
 
-def _load_init(network: "Network", config: AlgorithmConfig) -> None:
-    if config.init is not None:
-        header, weights = read_model(Path(config.init))
-        try:
-            network.set_weights(weights)
-        except MisfitError:
-            raise misfit(Path(config.init), header) from None
+def _load_init(network: "Network", run: ResolvedConfig) -> None:
+    if (init := run.config.init) is None:
+        return
+    _, weights, header = read_init(init, run.config.full_rules)
+    if belief := belief_of(run):
+        weights |= belief.weights
+    if header is None:
+        network.set_weights(network.weights() | weights)
+        return
+    try:
+        network.set_weights(weights)
+    except MisfitError:
+        raise misfit(Path(init), header) from None

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,7 +16,7 @@ from tablanette_env.errors import shown, unknown
 
 from ..io.files import user_path
 from ..io.numbers import without_numpy
-from ..io.own_code import names_code, untrusted
+from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
 from ..players.identity import identify
 from ..players.loading import Spec, load, needs_trust, parse_spec, resolve_agent
@@ -29,6 +30,7 @@ from .resolved_config import ResolvedConfig
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 _OBJECT = "Python object"  # begins the name under which a config records an object
+_FREE_WITH_INIT = ("network.temperature",)  # the weights fit whatever it is
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -68,12 +70,14 @@ def resolve_config(
     `stored` has settings that lie between the config and the overrides. They, and a `config` that
     is a dict, count as the caller's own unless `is_own` is False.
     """
+    resumed = None
     if isinstance(config, Mapping):
         name, source, layers = "run", "The config", [flatten(config)]
     else:
         path = find_config(config)
         name, source, layers = path.stem, str(path), [_read_file(path)]
         if not is_new:  # this file was written by the run, with points for decimals
+            resumed = path.parent
             layers = [{k: float(v) if isinstance(v, float) else v for k, v in layers[0].items()}]
         source += " with its overrides" if overrides or stored else ""
     layers += [dict(stored or {}), read_overrides(overrides)]
@@ -84,17 +88,18 @@ def resolve_config(
 
     layers = [flatten(layer) for layer in layers]  # a user's algorithm may have brought sections
     merged = sorted(functools.reduce(_over, layers).items())
-    settings = {key: names.as_plain_data(value, 0) for key, value in merged}
+    settings = {key: names.as_setting(key, value) for key, value in merged}
     if is_new and isinstance(settings.get("init"), str):
         settings = _with_init(algorithm, settings)
         names.note(parse_spec(settings["init"]))
     # Trust is judged on the values as they were read, and not as they were spelled.
     kind = algorithm.Config
     checked = flatten(check_config(kind, nest(settings), source).model_dump())
-    for key in (*kind.agent_keys, "validation.opponent", *kind.code_keys):
+    copied = [key for key in kind.copied_keys if is_new or key in layers[-1]]
+    for key in (*kind.agent_keys, *copied, "validation.opponent", *kind.code_keys):
         check = names.check_code if key in kind.code_keys else names.check_agent
         settings[key] = _each_name(checked[key], functools.partial(check, key))
-    found = names.objects, names.has_code, names.has_champion, names.model_paths
+    found = names.objects, names.has_code, names.has_champion, names.model_paths, resumed
     return ResolvedConfig(name, check_config(kind, nest(settings), source), trust_code, *found)
 
 
@@ -106,14 +111,24 @@ def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict
     rules = check_config(RunConfig, nest(table), "The config with init").full_rules
     shape = flatten(algorithm.settings_of_init(settings["init"], rules))
     settings = shape | settings | {"init": shape["init"]}
+    kind = settings.get("network.kind")
+    # Under another kind, the model's options would be refused before that kind is named.
+    is_other = "network.kind" in shape and read_method(kind) != shape["network.kind"]
+    tried = shape if is_other else settings
     chosen = flatten(
-        check_config(algorithm.Config, nest(settings), "The config with init").model_dump()
+        check_config(algorithm.Config, nest(settings | tried), "The config with init").model_dump()
     )
-    if fixes := [f"{k}={json.dumps(v)}" for k, v in shape.items() if chosen[k] != v]:
+    chosen |= {key: settings[key] for key in shape if is_other}
+    fixed = {key: value for key, value in shape.items() if key not in _FREE_WITH_INIT}
+    if fixes := [f"{k}={_typed(v)}" for k, v in fixed.items() if chosen[k] != v]:
         raise TablanetteError(
             f"init names {shape['init']}, whose network is not the config's. Add: {' '.join(fixes)}"
         )
     return settings
+
+
+def _typed(value: Any) -> str:
+    return value if isinstance(value, str) else shlex.quote(json.dumps(value))
 
 
 class _Names:
@@ -124,6 +139,20 @@ class _Names:
         self.objects: dict[str, Any] = {}
         self.has_code = self.has_champion = False
         self.model_paths: list[str] = []
+
+    def as_setting(self, key: str, value: Any) -> Any:
+        """A model file must name its network's class, so a class is recorded by its name."""
+        if key != "network.kind" or not callable(value):
+            return self.as_plain_data(value, 0)
+        if not hasattr(value, "__qualname__"):
+            raise TablanetteError(
+                f"network.kind takes a class, not an instance of {type(value).__name__}. Give its "
+                "arguments as network.options, and trained weights by agents.save and init."
+            )
+        name, is_importable = name_of_class(value)
+        if not is_importable:
+            self.objects[name] = value
+        return name
 
     def as_plain_data(self, value: Any, depth: int) -> Any:
         """`value` as plain data. An agent or a function is kept aside, under a name."""
@@ -176,10 +205,10 @@ class _Names:
         if text.startswith(_OBJECT):
             return self.check_code(key, text)
         if (word := text.strip().lower()) in PLACEHOLDERS:
-            if key == "validation.opponent":
+            if (is_validation := key.startswith("validation.")) or key == "env.belief":
                 raise TablanetteError(
-                    f"{key} must stay the same throughout a run, so it cannot be {word}. "
-                    "Snapshots are rated against each other anyway."
+                    f"{key} must stay the same throughout a run, so it cannot be {word}."
+                    + " Snapshots are rated against each other anyway." * is_validation
                 )
             return word
         self.note(spec := parse_spec(text))

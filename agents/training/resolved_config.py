@@ -1,6 +1,7 @@
 """A run's checked config, with the agents and the reward function that it names."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 from tablanette_env import Agent
@@ -25,6 +26,7 @@ class ResolvedConfig:
     names_code: bool
     names_champion: bool
     model_paths: list[str]  # of opponents, and of the model to start from
+    resumed: Path | None = None  # the folder of a run that goes on from its checkpoint
     _agents: dict[str, Agent] = dataclasses.field(default_factory=dict)
 
     def agent(self, name: str) -> Agent:

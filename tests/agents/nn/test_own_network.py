@@ -1,11 +1,13 @@
 import sys
 
 import pytest
-from running import ONE_UPDATE, POOLED, TINY, outcome, train_tiny
+import torch
+from running import ONE_UPDATE, POOLED, TINY, outcome, rows_of, train_tiny
 
 import agents
 import tablanette_env as te
 from agents.cli import evaluate as command
+from agents.nn.own import RowNetwork
 
 NETWORKS = """
 import torch
@@ -25,6 +27,12 @@ class Mine(torch.nn.Module):
         cards = torch.cat([observations["hand"], observations["table"]], dim=1)
         out = self.out(self.dropout(self.cards(cards)))
         return out[:, 1:] + observations["previews"][..., 17], out[:, :1]
+
+
+class Spare(Mine):
+    def __init__(self):
+        super().__init__()
+        self.spare = torch.nn.LazyLinear(1)
 
 
 class NoValue(Mine):
@@ -58,6 +66,30 @@ def test_it_trains_in_self_play_resumes_and_is_shown_the_plain_observation(tmp_p
         key: part.tolist() for key, part in turn.observation.items()
     }
     assert masks[0].tolist() == turn.mask.tolist()
+
+
+def test_a_class_with_lazy_layers_trains_resumes_starts_a_run_and_loads(tmp_path):
+    class Rows(RowNetwork):
+        def __init__(self, width):
+            super().__init__()
+            self.state, self.row = torch.nn.LazyLinear(width), torch.nn.LazyLinear(width)
+
+        def forward(self, given):
+            states = self.state(torch.cat([given.states, given.history.mean(1)], 1)).tanh()
+            return (states[given.owners] * self.row(given.rows)).sum(1), states[:, 0]
+
+    kind = {"network.kind": Rows}
+    settings = kind | {"network.options": {"width": 3}, "env.history": True, "env.lookahead": True}
+    whole = train_tiny(tmp_path / "whole", settings)
+    paused = train_tiny(tmp_path / "broken", settings, minutes=ONE_UPDATE)
+    agents.train(None, kind, resume=paused, progress=False)
+    assert outcome(paused.folder) == outcome(whole.folder)
+    later = train_tiny(tmp_path / "later", kind | {"init": whole, "total_steps": 1})
+    margins = [row["validation_margin"] for run in (whole, later) for row in rows_of(run.folder)]
+    assert margins[-3] == margins[-2]
+    assert agents.load(later, trust_code=True).header.history
+    with pytest.raises(te.TablanetteError, match="cannot be sent to another process"):
+        agents.study({"base": "quick"}, settings)
 
 
 def test_no_file_gets_it_imported_without_trust(tmp_path, capsys):
@@ -97,9 +129,11 @@ def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp
         ({"network.kind": "my_networks:NoValue"}, "must return logits and values"),
         (MINE | {"network.options": {"depth": 2}}, "unexpected keyword argument 'depth'"),
         ({"network.kind": "my_networks:Mien"}, 'Did you mean "Mine"'),
+        ({"network.kind": torch.nn.ReLU()}, "takes a class, not an instance of ReLU"),
+        ({"network.kind": "my_networks:Spare"}, "spare.weight of .* that forward never calls"),
         ({"network.kind": "fractions:Fraction"}, "a torch module with weights"),
         ({"network.options": {"width": 2}}, "options are for a network of your own"),
-        ({"network.kind": "transformer"}, "scorer, mlp or your own module:Class"),
+        ({"network.kind": "transformer"}, "scorer, mlp, champion or your own module:Class"),
     ],
 )
 def test_a_bad_network_leaves_no_run(tmp_path, settings, message):

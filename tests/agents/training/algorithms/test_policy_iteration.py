@@ -226,7 +226,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
     [
         ("champion", {"ppo.envs": 8}, "method champion does not read ppo"),
         ("quick", {"practice.reach": 1}, "method ppo does not read practice"),
-        ("quick", {"init": "champion-net"}, "Start from the config champion"),
+        ("quick", {"init": "champion-net"}, "Add: network.kind=champion"),
         ("champion", {"practice.mimic_share": 1}, "mimic_share"),
         ("champion", {"widths.move": 100}, "multiple of 64"),
         ("champion", {"practice.opponent": "counter"}, "needs champion-net there"),

@@ -1,0 +1,51 @@
+"""Reads the model that `init` names: a run, a model file, or a champion."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tablanette_env import Rules
+from tablanette_env.errors import TablanetteError, shown
+
+from ..io.files import user_path
+from ..io.tensor_file import Tensors
+from ..nn.config import BELIEF_LAYERS
+from ..nn.model_file import ModelHeader, read_model
+from ..players.champion.players import ChampionNet
+from ..players.champion.weights import own_layers
+from ..players.loading import is_champion_file, load, parse_spec, resolve_agent
+from ..players.search.endgame import without_endgame
+
+_CHAMPION_TEMPERATURE = 0.1  # a Q-value is in points, and the best moves lie tenths apart
+
+
+class InitModel(NamedTuple):
+    settings: dict[str, Any]  # by dotted key: `init` in one spelling, its network, what it observes
+    weights: Tensors
+    header: ModelHeader | None  # None for a champion, whose file lacks some of the torch network
+
+
+def read_init(init: str, rules: Rules) -> InitModel:
+    """It runs no code."""
+    kind, name, _ = parse_spec(init)
+    if kind == "model" and not is_champion_file(user_path(name)):
+        header, weights = read_model(path := Path(name))
+        observed = header.model_dump(include={"previews", "lookahead", "history"})
+        settings = {"network": header.network.model_dump(), "env": observed}
+        return InitModel(settings | {"init": str(path.resolve())}, weights, header)
+
+    agent = None if kind == "code" else without_endgame(load(init))
+    if not isinstance(agent, ChampionNet):
+        raise TablanetteError(
+            f"init is {shown(init)}, which has no weights. Name a run, a model file or "
+            "champion-net. To learn from any other agent, clone it first."
+        )
+    model = agent.model or agent.model_for(rules)
+    weights, widths = own_layers(model.weights), model.header.widths.model_dump()
+    if not (model.header.believes and agent.options["belief"]):
+        weights[BELIEF_LAYERS[-1]] = 0 * weights[BELIEF_LAYERS[-1]]
+    settings = {
+        "init": resolve_agent("init", init, trusted=False),
+        "network": {"kind": "champion", "options": widths, "temperature": _CHAMPION_TEMPERATURE},
+        "env": {"previews": False, "lookahead": True, "history": False},
+    }
+    return InitModel(settings, weights, None)
