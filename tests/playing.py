@@ -94,6 +94,15 @@ def random_actions(rng, masks):
     return ((rng.random(masks.shape) + 1) * masks).argmax(axis=-1)
 
 
+def positions(rules, size=8):
+    """Yield the games before each step of random deals, and at their end."""
+    games, rng = te.Games(rules, size, seed=0), np.random.default_rng(0)
+    while (playing := ~games.deal_over).any():
+        yield games
+        games.step(random_actions(rng, games.observe(where=playing)[1]), playing)
+    yield games
+
+
 def assert_same(left, right):
     """Equal in structure, type and value."""
     if isinstance(left, dict):

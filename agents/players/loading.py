@@ -25,7 +25,7 @@ from ..io.own_code import call_attribute, import_attribute, names_code, untruste
 from ..io.tensor_file import Tensors, is_of_kind
 from ..nn.model_file import ModelHeader, model_file, read_model
 from .built_in import BUILT_IN
-from .champion.belief import LearnedBelief, belief_in
+from .champion.belief import LearnedBelief, ShippedBelief, belief_in
 from .champion.model import KIND as CHAMPION
 from .champion.model import ChampionHeader, read_champion
 from .champion.players import ChampionNet
@@ -39,7 +39,7 @@ from .search.endgame import WithEndgame, without_endgame
 AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str]
 
 
-_SB3_OPTIONS = ("sample", "vecnormalize")
+_SB3_OPTIONS = ("sample", "vecnormalize", "belief")
 _COUNTS = ("worlds", "iterations", "work", "simulations")
 
 
@@ -60,7 +60,8 @@ def load(
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
     "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
     network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
-    One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics.
+    One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
+    one that was trained under a belief takes `belief=`, as its environment did.
     """
     if isinstance(spec, str | os.PathLike):
         kind, name, typed = parse_spec(os.fspath(spec))
@@ -78,8 +79,8 @@ def load(
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
     if is_sb3_model(spec):
-        _check_options(name, options, _SB3_OPTIONS)
-        agent: Agent = from_sb3_model(spec, name, trust_code, **_read_options(options))
+        options = _read_sb3_options(name, options, trust_code)
+        agent: Agent = from_sb3_model(spec, name, trust_code, **options)
     elif kind == "object":
         _check_options(name, options, ())
         agent = read_agent("agent", spec)
@@ -89,8 +90,9 @@ def load(
         agent = BUILT_IN[player].make(*model, **_read_options(options))
         note_origin(agent, player, options)
     elif kind == "model" and is_sb3_file(Path(name)):
-        _check_options(name, options, _SB3_OPTIONS)
-        agent = load_sb3_file(Path(name), trust_code, **_read_options(options))
+        agent = load_sb3_file(
+            Path(name), trust_code, **_read_sb3_options(name, options, trust_code)
+        )
     elif kind == "model":
         if "search" in options:
             read_model(Path(name))  # which says so if it is a damaged champion
@@ -104,12 +106,15 @@ def load(
     return WithEndgame(agent) if endgame else agent
 
 
-def load_belief(spec: AgentLike, rules: Rules) -> LearnedBelief:
-    """The belief network of a champion, or of a model that has one."""
-    agent, belief = without_endgame(load(spec)), None
-    check_rules(agent, rules)
-    if isinstance(agent, ChampionNet):
-        belief = belief_in(agent.model_for(rules).weights)
+def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) -> LearnedBelief:
+    """The belief network of a champion, or of a model that has one. None stands for any table."""
+    agent, belief = without_endgame(load(spec, trust_code=trust_code)), None
+    if rules is not None:
+        check_rules(agent, rules)
+    if isinstance(agent, ChampionNet) and agent.options["belief"]:
+        if (model := agent.model if rules is None else agent.model_for(rules)) is None:
+            return ShippedBelief()
+        belief = belief_in(model.weights)
     elif isinstance(agent, PolicyAgent) and isinstance(agent.policy, WeightsPolicy):
         belief = agent.policy.options.belief  # type: ignore[assignment]
     if belief is None:
@@ -204,6 +209,8 @@ def resolve_agent(key: str, text: str, trusted: bool) -> str:
 def _spelled(option: str, value: Any) -> str:
     if option == "vecnormalize":
         return str(user_path(str(value)).resolve())
+    if option == "belief" and isinstance(read_switch(value), str):
+        return resolve_agent(option, value, trusted=False)
     return value.text if isinstance(value, TypedFloat) else str(value).lower()
 
 
@@ -224,6 +231,14 @@ def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -
 
 def _read_options(options: dict[str, Any]) -> dict[str, Any]:
     return {k: read_count(v) if k in _COUNTS else read_switch(v) for k, v in options.items()}
+
+
+def _read_sb3_options(name: str, options: dict[str, Any], trust_code: bool) -> dict[str, Any]:
+    _check_options(name, options, _SB3_OPTIONS)
+    options = _read_options(options)
+    if options.get("belief") is not None:
+        options["belief"] = load_belief(options["belief"], None, trust_code)
+    return options
 
 
 def _exists(name: str) -> bool:

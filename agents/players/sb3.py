@@ -27,6 +27,8 @@ from ..io.tensor_file import digest
 from .champion.belief import LearnedBelief
 from .policy import PolicyAgent
 
+# A model saves its observation space, so this attribute of one outlives the environment.
+BELIEF_MARK = "has_belief"
 _FLAT = "flat"
 
 
@@ -113,16 +115,23 @@ def from_sb3_model(
             f"{name} is no MaskablePPO. Make it an agent with agents.from_policy."
         )
     options = _options_of(model, name)
-    if belief is None:  # a live model still has the environment that it learns in
-        episodes = getattr(model.env and model.env.unwrapped, "episodes", None)
-        belief = episodes and episodes.options.belief
-    elif not options.lookahead:
-        raise TablanetteError(
-            f"{name} observes no lookahead, so it has no use for a belief. Drop it."
-        )
+    if belief is not None and not options.lookahead:
+        raise TablanetteError(f"{name} observes no lookahead, which is all that belief changes.")
+    if belief is None and hasattr(model.observation_space, BELIEF_MARK):
+        belief = _belief_of_environment(model, name)
     normalize = _normalization(model, name, vecnormalize, trust_code)
     policy = StockPolicy(model.policy, name, options._replace(belief=belief), normalize)
     return PolicyAgent(policy, options.previews, sample, seed=None)
+
+
+def _belief_of_environment(model: Any, name: str) -> Any:
+    episodes = model.env and getattr(model.env.unwrapped, "episodes", None)
+    if episodes is None or episodes.options.belief is None:
+        raise TablanetteError(
+            f"{name} learned under a belief, which it does not store. Add the option that its "
+            "environment had, such as belief=champion-net."
+        )
+    return episodes.options.belief
 
 
 def _options_of(model: Any, name: str) -> ObservationOptions:

@@ -6,6 +6,9 @@ from tablanette_env.descriptions import GAMES
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.errors import TablanetteError, unknown
+from tablanette_env.rules import HOUSE_RULES, Rules
+
+from ..players.loading import AgentLike, load_belief
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
@@ -18,15 +21,23 @@ def make_vec_env(
     n_envs: int = 1,
     seed: int | None = None,
     render_mode: str | None = None,
+    *,
+    belief: AgentLike | None = None,
     **options: Any,
 ) -> "VecEnv":
     """A natively batched SB3 `VecEnv` for "Tablic-v0" or "Tablanette-v0".
 
     `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.
+    `belief` names a champion, and turns on `lookahead` under that champion's belief about the
+    other hands. `set_opponent` on the result replaces the other seats while a model trains.
     """
     name = str(env_id).removeprefix("tablanette_env:")
     if name not in _IDS:
         raise TablanetteError(unknown("environment", name, _IDS))
+    if belief is not None:
+        house_rules = {key: value for key, value in options.items() if key in HOUSE_RULES}
+        rules = Rules.preset(_IDS[name], options.get("players", 2), **house_rules)
+        options = {"lookahead": True, "belief": load_belief(belief, rules)} | options
     episodes = Episodes(_IDS[name], n_envs, **options)
 
     from .vec_env import BatchedVecEnv

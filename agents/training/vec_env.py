@@ -10,14 +10,18 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from tablanette_env import TablanetteError
+from tablanette_env import Agent, TablanetteError
 from tablanette_env.envs.attributes import GameAttributes
 from tablanette_env.envs.callers import refuse_normalized_integers
 from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.opponents import map_agents
 from tablanette_env.envs.rendering import read_render_mode
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import Observation, read_actions, rows_of
 from tablanette_env.seeds import read_seed
+
+from ..players.loading import check_rules, load
+from ..players.sb3 import BELIEF_MARK
 
 Info = dict[str, Any]
 
@@ -36,6 +40,8 @@ class BatchedVecEnv(VecEnv):
         self._games = GameAttributes(episodes, options, self.render_mode, self.action_masks)
         super().__init__(len(episodes.all), self._games.observation_space, self._games.action_space)
         self.metadata = self._games.metadata
+        if episodes.options.belief is not None:
+            setattr(self.observation_space, BELIEF_MARK, True)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         return super().seed(read_seed(seed))
@@ -74,6 +80,19 @@ class BatchedVecEnv(VecEnv):
         for info in infos:
             info.setdefault("TimeLimit.truncated", False)
         return observations, results["reward"].astype(np.float32), dones, infos
+
+    def set_opponent(self, opponent: Any, **options: Any) -> None:
+        """Replace the other seats from their next move on, in the deals under way too.
+
+        `opponent` is anything that `agents.load` takes, with its `options`, or a list or a mix of
+        such. A model is copied as it is now. A `partner` that the environment was given stays.
+        """
+
+        def loaded(spec: Any) -> Agent:
+            check_rules(agent := load(spec, **options), self.rules)
+            return agent
+
+        self.episodes.set_opponent(map_agents(loaded, opponent))
 
     def action_masks(self) -> Array:
         """(num_envs, 46) bool, True for the legal actions."""

@@ -59,6 +59,10 @@ _RESET_OPTIONS = ("deck", "seat")
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
 _COPIES = 6  # of what the other options add to an observation, at that peak
+_BELIEF_ERROR = (
+    "belief is an option of agents.make_vec_env alone, and changes only the lookahead. Give it "
+    "there, without lookahead=False."
+)
 _FORFEIT_WARNING = (
     "An action that the mask does not allow has forfeited an episode, with a return of {:g}. "
     'Choose among info["action_mask"]. In Stable-Baselines3, use MaskablePPO, '
@@ -100,10 +104,7 @@ class Episodes:
         self.game = describe(self.rules.game)
         self.options = read_options(previews, lookahead, history, flat)._replace(belief=belief)
         if belief is not None and not (lookahead and callable(belief)):
-            raise TablanetteError(
-                'A belief changes the lookahead alone, and needs agents.make_vec_env(..., belief="'
-                'champion-net"). Use that, without lookahead=False.'
-            )
+            raise TablanetteError(_BELIEF_ERROR)
         self.previews, self.is_plain = self.options.previews, self.options.is_plain
         self._strict = true_or_false("strict", strict)
         self._seat = self._read_seat(seat)
@@ -121,10 +122,8 @@ class Episodes:
             size, plain + _COPIES * added_bytes(self.game, self.options, self.as_floats)
         )
         self.games = Games(self.rules, size, threads=threads)
-        self._lineup = Lineup(self.games, self._opponents.agents, self._whole_match)
+        self._lineup, self._partner = self._line_up(self._opponents), partner
         self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
-        for number, seats in enumerate(self._opponents.most_seats):
-            self._lineup.prepare_copies(number, seats)
         self.all = self.games._all
         self.results = np.zeros(size, engine.RESULT)  # of the latest step
         self._records = np.zeros(size, engine.EPISODE)
@@ -132,13 +131,25 @@ class Episodes:
         self._unready = np.ones(size, dtype=np.bool_)  # never reset, or cut short by an error
         self._ready = False
 
-        self._seating = self._opponents.seating
-        deals_on = self._whole_match and not self._lineup.asks_singly
-        setup = self._seat, self._reward, self.forfeit_return, self._whole_match, deals_on
+        setup = self._seat, self._reward, self.forfeit_return, self._whole_match, False
         self._setup = np.array([(*setup, _read_step_limit(max_episode_steps))], engine.SETUP)
-        # With bots alone, and a built-in reward, a step is one call of the engine.
-        self._is_compiled = NO_BOT not in self._seating["bot"] and self._own_reward is None
         self._least = least_games(self.previews)
+        self._tell_engine_of_opponents()
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Seat others at once, as the `opponent` option would have. The games go on."""
+        opponents, old = Opponents(self.rules, opponent, self._partner), self._lineup
+        lineup, begun = self._line_up(opponents), self.all[~self._unready]
+        lineup.keys[:] = old.keys
+        for seat in range(self.rules.players):
+            where = begun[self._records["seat"][begun] == seat]
+            seating = opponents.seating, lineup.seated, lineup.keys
+            engine.begin_episodes(self.games._games, self._records.copy(), where, seat, *seating)
+        old.release_agents()
+        lineup.begin_deal(begun)
+        lineup.rng[:] = old.rng  # or the seats would draw this deal's numbers again
+        self._opponents, self._lineup = opponents, lineup
+        self._tell_engine_of_opponents()
 
     def reset(
         self, where: Array, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -295,6 +306,18 @@ class Episodes:
         for prefix, records in (("game", self.games._games), ("episode", self._records)):
             arrays |= {f"{prefix}.{name}": records[name] for name in records.dtype.names or ()}
         return arrays
+
+    def _line_up(self, opponents: Opponents) -> Lineup:
+        lineup = Lineup(self.games, opponents.agents, self._whole_match)
+        for number, seats in enumerate(opponents.most_seats):
+            lineup.prepare_copies(number, seats)
+        return lineup
+
+    def _tell_engine_of_opponents(self) -> None:
+        self._seating = self._opponents.seating
+        self._setup["deals_on"] = self._whole_match and not self._lineup.asks_singly
+        # With bots alone, and a built-in reward, a step is one call of the engine.
+        self._is_compiled = NO_BOT not in self._seating["bot"] and self._own_reward is None
 
     def _run(self, parts: int, actions: Array, into: ObservationBuffer = NO_BUFFER) -> None:
         games, lineup = self.games, self._lineup

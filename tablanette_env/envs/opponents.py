@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,16 @@ class Opponents:
         self.seating["bot"] = [engine_bot(agent) for agent in self.agents]
         self.seating["seated_as"] = range(len(self.agents))
         self.seating["below"][:, : len(choices)] = (running / running[:, -1:]).T
+
+
+def map_agents(function: Callable[[Any], Any], option: Any) -> Any:
+    """An `opponent` or `partner` option, with `function` applied to each agent in it."""
+    if isinstance(option, Mapping) or is_pairs(option):
+        pairs = option.items() if isinstance(option, Mapping) else option
+        return [(function(agent), weight) for agent, weight in pairs]
+    if _is_one_per_seat(option):
+        return [map_agents(function, place) for place in option]
+    return function(option)
 
 
 def is_pairs(option: Any) -> bool:

@@ -10,6 +10,7 @@ from ..agent import BatchAgent
 from ..engine import episodes as engine
 from ..engine.episodes import SEAT, settle_seats
 from ..engine.seating import NO_BOT, VACANT
+from ..errors import TablanetteError
 from ..jit.arrays import Array
 from ..observations import NO_BUFFER, Observation, ObservationBuffer
 from .episodes import Episodes
@@ -53,6 +54,9 @@ class SelfPlayEpisodes(Episodes):
             slots = np.zeros(pool_size, engine.OPPONENT)
             slots["bot"] = NO_BOT
             self._seating = np.concatenate([self._seating, slots])
+
+    def set_opponent(self, opponent: Any) -> None:
+        raise TablanetteError("A self-play run seats its own opponents. Set env.opponent instead.")
 
     def set_pool(self, snapshots: Sequence[Agent], drawn: int) -> None:
         """Episodes that begin from now on meet `snapshots[drawn]` at every seat of the pool's."""

@@ -5,7 +5,16 @@ from itertools import product
 import gymnasium
 import numpy as np
 import pytest
-from playing import TABLANETTE, TABLES, TABLIC, assert_same, label, random_actions, trailed
+from playing import (
+    TABLANETTE,
+    TABLES,
+    TABLIC,
+    assert_same,
+    label,
+    positions,
+    random_actions,
+    trailed,
+)
 
 import agents
 import tablanette_env as te
@@ -18,15 +27,6 @@ from tablanette_env.observations import ObservationOptions, row_of
 EXTRAS = {"lookahead": True, "history": True}
 FORMS = [EXTRAS, EXTRAS | {"flat": True}]
 GAME = describe("tablic")
-
-
-def positions(rules, size=8):
-    """Yield the games before each step of random deals, and at their end."""
-    games, rng = te.Games(rules, size, seed=0), np.random.default_rng(0)
-    while (playing := ~games.deal_over).any():
-        yield games
-        games.step(random_actions(rng, games.observe(where=playing)[1]), playing)
-    yield games
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)

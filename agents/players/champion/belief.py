@@ -1,5 +1,6 @@
 """A champion's belief network by itself, for the `lookahead` of any observation or model."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...io.tensor_file import Tensors
 from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
 from .compiled.belief import infer_beliefs
 from .compiled.state import BELIEF_SIZE
+from .model import shipped_model, shipped_tables
 from .weights import Packed
 
 
@@ -33,6 +35,29 @@ class LearnedBelief:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LearnedBelief, (self.weights,)
+
+
+class ShippedBelief(LearnedBelief):
+    """That of the shipped champion for whichever table the games are at."""
+
+    def __init__(self) -> None:
+        self.weights = {
+            f"{game}-{players}/{name}": shipped_model(game, players).weights[name]
+            for game, players in shipped_tables()
+            for name in BELIEF_LAYERS
+        }
+
+    def __call__(self, games: Array, where: Array) -> Array:
+        game = "tablanette" if games["is_tablanette"][0] else "tablic"
+        return _shipped_belief(game, int(games["players"][0]))(games, where)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ShippedBelief, ()
+
+
+@functools.cache
+def _shipped_belief(game: str, players: int) -> LearnedBelief:
+    return LearnedBelief(shipped_model(game, players).weights)
 
 
 def belief_in(weights: Tensors) -> LearnedBelief | None:

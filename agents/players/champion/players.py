@@ -2,15 +2,17 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from tablanette_env import Move, Rules, TablanetteError, View
+from tablanette_env import ACTIONS, KINDS, Move, Rules, TablanetteError, View
 from tablanette_env.agent import SeededAgent
 from tablanette_env.deal import read_turn
-from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.engine.api import CAPTURE, JACK, TRAIL
+from tablanette_env.errors import positive_number, shown, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
 
 from ..search.action_stats import ActionStats
@@ -19,7 +21,7 @@ from ..table_check import TableCheck
 from .compiled.state import VALUE_SCALES
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import ChampionModel, shipped_model, shipped_sha256
-from .search_root import SearchRoot
+from .search_root import SearchRoot, expected_copies
 
 DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves simulated or evaluated, for one real move
 _CANDIDATES = 6
@@ -66,6 +68,58 @@ class ChampionNet(SeededAgent):
     def choose(self, view: View) -> Move:
         pick = self._root(view).pick
         return move_of(view, pick["kind"], pick["taken"])
+
+    def belief(self, views: Sequence[View]) -> Array:
+        """(views, seats, kinds) float32: the expected copies of each kind in each hand.
+
+        Seats go by their numbers. The viewer's own hand is exact, and so are buried jacks.
+        """
+        model, believes = self._model_of(views), self.options["belief"]
+        copies = np.array([expected_copies(model, view, believes) for view in views], np.float32)
+        for row, view in zip(copies, views, strict=True):
+            game = view._games[0]
+            row[view.dealer, JACK] += int(game["hands"][view.dealer] & game["buried"]).bit_count()
+            row[view.seat] = np.bincount([card.kind for card in view.hand], minlength=len(KINDS))
+        return copies
+
+    def move_values(self, views: Sequence[View]) -> list[dict[Move, float]]:
+        """For each view of a seat to move: its moves' Q-values in points, less the best one's.
+
+        The best comes first. A card has at most 13 captures here, among them its richest.
+        """
+        return [
+            {move_of(view, kind, taken): value for kind, taken, value in moves.tolist()}
+            for moves, view in zip(self._valued_moves(views), views, strict=True)
+        ]
+
+    def q_values(self, views: Sequence[View]) -> Array:
+        """(views, 46) float32: the highest of `move_values` among the moves that an action begins.
+
+        An action that the mask does not allow has -inf.
+        """
+        valued = self._valued_moves(views)
+        moves, rows = np.concatenate(valued), np.arange(len(views)).repeat(list(map(len, valued)))
+        actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
+        values = np.full((len(views), len(ACTIONS)), -np.inf, np.float32)
+        np.maximum.at(values, (rows, actions), moves["value"])
+        return values
+
+    def _valued_moves(self, views: Sequence[View]) -> list[Array]:
+        model, valued = self._model_of(views), []
+        scale = VALUE_SCALES[views[0].rules.game == "tablanette"]
+        for view in views:
+            moves = SearchRoot(model, read_turn(view), self.options["belief"], False, key=0).moves
+            moves["value"] = scale * (moves["value"] - moves["value"].max())
+            valued.append(moves[np.argsort(-moves["value"], kind="stable")])
+        return valued
+
+    def _model_of(self, views: Sequence[View]) -> ChampionModel:
+        is_list = isinstance(views, Sequence) and all(isinstance(view, View) for view in views)
+        if not is_list or not views or any(view.rules != views[0].rules for view in views):
+            raise TablanetteError(
+                f"Give a list of one or more views with the same rules, not {shown(views)}."
+            )
+        return self.model_for(views[0].rules)
 
     def _root(self, view: View) -> SearchRoot:
         model, options = self.model_for(read_turn(view).rules), self.options

@@ -70,11 +70,17 @@ class SearchRoot:
         return points
 
 
+def expected_copies(model: ChampionModel, view: View, believes: bool = True) -> Array:
+    """(seats, KINDS): how many of the view's unseen cards each other seat is expected to hold."""
+    context = Context(model.nets, scratch_for_play(believes and model.header.believes), workspace())
+    copies = np.zeros((view.rules.players, len(KINDS)))
+    search.expected_copies(context, view._games, view.seat, np.empty(1, POSITION), copies)
+    return copies
+
+
 def card_probabilities(model: ChampionModel, view: View) -> dict[int, dict[Card, float]]:
     """For each other seat that has cards: the probability that it holds each unseen card."""
-    context = Context(model.nets, scratch_for_play(model.header.believes), workspace())
-    copies, unseen = np.zeros((view.rules.players, len(KINDS))), view.unseen
-    search.expected_copies(context, view._games, view.seat, np.empty(1, POSITION), copies)
+    copies, unseen = expected_copies(model, view), view.unseen
     alike = collections.Counter(card.kind for card in unseen)
     return {
         seat: {card: float(copies[seat, card.kind]) / alike[card.kind] for card in unseen}

@@ -7,6 +7,7 @@ from playing import TABLIC
 from running import train_tiny
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
 import tablanette_env as te
@@ -69,3 +70,66 @@ def test_what_is_no_maskable_ppo_of_this_environment_is_refused(tmp_path):
     ):
         with pytest.raises(te.TablanetteError, match=message):
             agents.load(spec, trust_code=True)
+
+
+def small_model(envs):
+    policy = "MultiInputPolicy" if hasattr(envs.observation_space, "spaces") else "MlpPolicy"
+    arguments = {"n_steps": 4, "batch_size": 4, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    return MaskablePPO(policy, envs, seed=0, **arguments).learn(4)
+
+
+def moves_in_environment(model):
+    """Those of a whole deal at seat 0 against greedy, each with its view."""
+    envs, made = model.env, []
+    envs.set_options({"seat": 0})
+    seen, over = envs.reset(), False
+    while not over:
+        turn, move = te.Turn(view := envs.env_method("view")[0]), None
+        while move is None:
+            action = model.predict(seen, action_masks=envs.action_masks(), deterministic=True)[0]
+            seen, _, (over,), _ = envs.step(action)
+            move = turn.step(action)
+        made.append((view, move))
+    return made
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"flat": True},
+        {"flat": True, "history": True, "previews": False},
+        {"lookahead": True, "history": True},
+        {"belief": "champion-net", "flat": True},
+    ],
+    ids=str,
+)
+def test_a_model_is_given_the_observations_that_it_learned_from(options, tmp_path):
+    model = small_model(agents.make_vec_env("Tablic-v0", 1, **options))
+    model.save(path := tmp_path / "mine.zip")
+    made, belief = moves_in_environment(model), options.get("belief")
+    games = te.Games.from_deals([view.sample_deal(0) for view, _ in made])
+    firsts = agents.load(model).act_in(games, games._all, np.zeros(len(games)))
+    assert firsts.tolist() == [te.Turn(view).actions(move)[0] for view, move in made]
+    agent = agents.load(f"{path},belief={belief}" if belief else path, trust_code=True)
+    assert [agent.choose(view) for view, _ in made] == [move for _, move in made]
+    live, saved = (agents.evaluate(each, "greedy", deals=2).results[0] for each in (model, agent))
+    assert live.margin == saved.margin
+
+
+def test_a_belief_is_asked_for_where_it_was_learned_under_and_nowhere_else(tmp_path):
+    model = small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net"))
+    model.save(path := tmp_path / "mine.zip")
+    with pytest.raises(te.TablanetteError, match="such as belief=champion-net"):
+        agents.load(path, trust_code=True)
+    with pytest.raises(te.TablanetteError, match="observes no lookahead"):
+        agents.load(small_model(agents.make_vec_env("Tablic-v0", 1)), belief="champion-net")
+
+
+def test_a_flat_model_keeps_its_normalization(tmp_path):
+    model = small_model(envs := VecNormalize(agents.make_vec_env("Tablic-v0", 1, flat=True)))
+    envs.training = False
+    agent = agents.load(model)
+    assert all(agent.choose(view) == move for view, move in moves_in_environment(model))
+    model.save(tmp_path / "mine.zip")
+    with pytest.raises(te.TablanetteError, match="VecNormalize changed"):
+        agents.load(tmp_path / "mine.zip", trust_code=True)
