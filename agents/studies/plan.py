@@ -19,14 +19,15 @@ from ..players.champion.model import shipped_model
 from ..players.loading import read_any_model, resolve_agent
 from ..players.sb3 import is_sb3_file
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
-from ..training.config import LENGTH_KEYS, RunConfig
+from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig
 from ..training.overrides import Overrides, flatten, read_overrides
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.resolved_config import ResolvedConfig
 from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
-NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device"}  # on what a variant is
+# On what a variant is
+NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device", "keep", "log_formats"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -93,7 +94,7 @@ def make_plan(
             _require_plain_data(resolved)
             if not resolved.names_code:  # the user's code may fail its own runs, and no others
                 find_algorithm(resolved.config.method).check(resolved, is_new=True)
-                resolved.validation_opponent()
+                resolved.validation_opponents()
                 if trains_here:
                     resolved.check_device()
         except TablanetteError as error:
@@ -121,9 +122,7 @@ def study_requirements(plan: Plan) -> Requirements:
     """What the workers of a cluster must have."""
     names = list(plan.evaluation.opponents)
     for config in (variant.config for variant in plan.variants):
-        names += config.names_at(
-            *config.agent_keys, *config.copied_keys, "validation.opponent", "init"
-        )
+        names += config.names_at(*config.agent_keys, *config.copied_keys, *VALIDATION_KEYS, "init")
         names += filter(names_code, config.names_at("method", *config.code_keys))
     sources = [(name, name) for name in dict.fromkeys(names) if name not in PLACEHOLDERS]
     devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}

@@ -15,11 +15,14 @@ from tablanette_env.errors import shown, unknown
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 from tablanette_env.rules import read_game
 
-from ..io.schema import Real, Section, as_count, in_lower_case, require_version
+from ..io.schema import AnyCase, Real, Section, as_count, in_lower_case, require_version
 
 CONFIG_VERSION = 1
 UNITS = ("steps", "moves", "deals")  # of a run's length
 LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
+VALIDATION_KEYS = ("validation.opponent", "validation.others")  # that name agents
+
+LogFormat = Annotated[Literal["stdout", "log", "csv", "json", "tensorboard"], AnyCase]
 
 
 def read_method(value: object) -> object:
@@ -41,6 +44,18 @@ def _device(value: object) -> object:
     return in_lower_case(value)
 
 
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else [] if value is None else value
+
+
+def _one_opponent(value: object) -> object:
+    if isinstance(value, list):
+        raise ValueError(
+            "it is one agent, who chooses the best model. List more as validation.others."
+        )
+    return value
+
+
 class HouseRules(Section):
     """None keeps the game's default."""
 
@@ -54,7 +69,21 @@ class HouseRules(Section):
 class ValidationConfig(Section):
     every: int = Field(250_000, ge=1)  # steps
     deals: int = Field(1000, ge=2, le=1_000_000)
-    opponent: str = "counter"
+    opponent: Annotated[str, BeforeValidator(_one_opponent)] = (
+        "counter"  # it chooses the best model
+    )
+    others: Annotated[list[str], BeforeValidator(_listed), Field(max_length=16)] = []
+
+    @property
+    def opponents(self) -> list[str]:
+        return [self.opponent, *self.others]
+
+
+class KeepConfig(Section):
+    """Earlier models that stay in the run's folder. With neither key, none does."""
+
+    every: int | None = Field(None, ge=1)  # steps; None: as `validation.every`
+    last: int | None = Field(None, ge=1)  # None: all
 
 
 class Length(NamedTuple):
@@ -85,6 +114,8 @@ class RunConfig(Section):
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
     checkpoint_seconds: Real = Field(20.0, gt=0)
     validation: ValidationConfig = ValidationConfig()
+    keep: KeepConfig = KeepConfig()
+    log_formats: Annotated[list[LogFormat], BeforeValidator(_listed)] = []  # SB3's, beside our own
 
     @pydantic.model_validator(mode="after")
     def _one_length(self) -> Self:

@@ -13,7 +13,7 @@ from ..io.figures import as_png, as_text
 from ..io.files import write_atomically
 from .config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
-from .progress_file import read_columns, read_progress
+from .progress_file import other_margins, read_columns, read_progress
 from .run_folder import RunFolder
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
@@ -34,7 +34,13 @@ def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> No
         label = f"training games against {as_text(trained_against)}, actions sampled"
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
     label = f"validation decks against {as_text(config.validation.opponent)}, 95% interval"
+    others = config.validation.others
+    for number, (name, column) in enumerate(zip(others, other_margins(len(others)), strict=True)):
+        points = read_columns(rows, "steps", column).T
+        axes.plot(*points, ".-", color=f"C{1 + number % 9}", label=f"against {as_text(name)}")
     _draw_band(axes, validation, label)
+    if others:
+        axes.autoscale(axis="y")
     axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
     write_atomically(folder.curve, as_png(figure))
 

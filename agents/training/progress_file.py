@@ -15,7 +15,13 @@ COLUMNS = (
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
     *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
+    "anchor_kl",
 )
+
+
+def other_margins(count: int) -> list[str]:
+    """The columns that follow those, for a run with `count` more validation opponents."""
+    return [f"validation_margin_{number + 2}" for number in range(count)]
 
 
 def read_progress(path: Path) -> list[dict[str, str]]:

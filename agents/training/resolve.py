@@ -23,7 +23,7 @@ from ..players.loading import Spec, load, needs_trust, parse_spec, resolve_agent
 from ..players.sb3 import is_sb3_model
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
-from .config import LENGTH_KEYS, RunConfig, check_config, read_method
+from .config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method
 from .overrides import Overrides, flatten, nest, read_overrides
 from .resolved_config import ResolvedConfig
 
@@ -96,7 +96,7 @@ def resolve_config(
     kind = algorithm.Config
     checked = flatten(check_config(kind, nest(settings), source).model_dump())
     copied = [key for key in kind.copied_keys if is_new or key in layers[-1]]
-    for key in (*kind.agent_keys, *copied, "validation.opponent", *kind.code_keys):
+    for key in (*kind.agent_keys, *copied, *VALIDATION_KEYS, *kind.code_keys):
         check = names.check_code if key in kind.code_keys else names.check_agent
         settings[key] = _each_name(checked[key], functools.partial(check, key))
     found = names.objects, names.has_code, names.has_champion, names.model_paths, resumed
@@ -205,7 +205,7 @@ class _Names:
         if text.startswith(_OBJECT):
             return self.check_code(key, text)
         if (word := text.strip().lower()) in PLACEHOLDERS:
-            if (is_validation := key.startswith("validation.")) or key == "env.belief":
+            if (is_validation := key in VALIDATION_KEYS) or key == "env.belief":
                 raise TablanetteError(
                     f"{key} must stay the same throughout a run, so it cannot be {word}."
                     + " Snapshots are rated against each other anyway." * is_validation

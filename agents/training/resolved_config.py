@@ -50,10 +50,10 @@ class ResolvedConfig:
     def name_of(self, agent: Agent) -> str:
         return next((n for n, known in self._agents.items() if known is agent), "An opponent")
 
-    def validation_opponent(self) -> Agent:
-        """Its own instance, where an agent may remember the training deal that it is in."""
-        agent = self.agent(self.config.validation.opponent)
-        return agent if acts_on_batches(agent) else separate_instance(agent)
+    def validation_opponents(self) -> list[Agent]:
+        """Each its own instance, where an agent may remember the training deal that it is in."""
+        agents = map(self.agent, self.config.validation.opponents)
+        return [agent if acts_on_batches(agent) else separate_instance(agent) for agent in agents]
 
     def check_device(self) -> None:
         if self.config.device != "cpu":  # which spares the import of torch

@@ -65,6 +65,8 @@ class RunFolder:
         self.progress = path / "progress.csv"
         self.tensorboard = path / "tensorboard"
         self.curve = path / "curve.png"
+        self.sb3_logs = path / "sb3"
+        self.kept = path / "kept"
         self.pool = path / "pool"
         self.ratings = path / "ratings.json"
         self.ratings_picture = path / "ratings.png"
@@ -91,6 +93,11 @@ class RunFolder:
                 f"{self.path} holds no run to resume: it has no {self.config.name}. Name the "
                 "folder that --out made, or start a run."
             )
+
+    def kept_models(self) -> dict[int, Path]:
+        """By their steps, the oldest first."""
+        files = (path for path in self.kept.glob("*.safetensors") if path.stem.isdecimal())
+        return dict(sorted((int(path.stem), path) for path in files))
 
     def write_config(self, config: RunConfig) -> None:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)

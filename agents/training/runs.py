@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tablanette_env.errors import TablanetteError, positive_number
 
@@ -21,7 +22,10 @@ from .resolve import ConfigLike, resolve_config
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
 
-_FREE_ON_RESUME = (*LENGTH_KEYS, "checkpoint_seconds", "threads", "device")
+if TYPE_CHECKING:
+    from stable_baselines3.common.logger import KVWriter, Logger
+
+_FREE_ON_RESUME = (*LENGTH_KEYS, "checkpoint_seconds", "threads", "device", "log_formats", "keep")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +51,7 @@ def train(
     minutes: float | None = None,
     resume: str | os.PathLike[str] | None = None,
     stop_when: Callable[[int, float], bool] | None = None,
+    logger: "Logger | KVWriter | None" = None,
     trust_code: bool = False,
     progress: bool = True,
 ) -> Run:
@@ -55,7 +60,8 @@ def train(
     `config` is a YAML file, the name of a built-in one, or a dict. `overrides` is a dict by dotted
     key, whose values may be agents or a reward function, or a list of "key.path=value". `minutes`
     pauses the run, and so does `stop_when(steps, margin)` if it is true after a validation. Ctrl-C
-    and SIGTERM take effect once the run has been saved.
+    and SIGTERM take effect once the run has been saved. `logger`, a `Logger` or a `KVWriter` of
+    SB3's, gets every update's metrics too, and is left open.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
@@ -73,7 +79,11 @@ def train(
         raise TablanetteError(
             "Give a config such as quick to start a run, or --resume DIR with no config or --out."
         )
-    validation_opponent = resolved.validation_opponent()
+    validation_opponents = resolved.validation_opponents()
+    if logger is not None:
+        from .logs import as_logger
+
+        logger = as_logger(logger)
     algorithm = find_algorithm(resolved.config.method)
     algorithm.check(resolved, is_new=resume is None)
     resolved.check_device()
@@ -98,9 +108,9 @@ def train(
 
         with own_globals(resolved.config.thread_count, choose_device(resolved.config.device)):
             learner = algorithm(resolved, folder)
-            trainer = Trainer(resolved, folder, learner, validation_opponent, checkpoint)
+            trainer = Trainer(resolved, folder, learner, validation_opponents, checkpoint)
             folder.write_config(resolved.config)
-            saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress)
+            saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress, logger)
         finished = saved.has_reached(resolved.config.length)
         run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
         if progress:
@@ -119,7 +129,7 @@ def _require_same_run(resolved: ResolvedConfig, saved: CheckpointHeader) -> None
     stored = saved.config_like(resolved.config)
     before = flatten(stored.model_dump())
     for key, value in flatten(resolved.config.model_dump()).items():
-        if value != before[key] and key not in _FREE_ON_RESUME:
+        if value != before[key] and key.partition(".")[0] not in _FREE_ON_RESUME:
             raise TablanetteError(
                 f"This run has {key}={before[key]}, and cannot go on with {value}. Only "
                 f"{', '.join(_FREE_ON_RESUME)} may change; for anything else, start a new run."

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,12 @@ from .algorithm import BaseAlgorithm
 from .curve import draw_curve
 from .logs import Logs
 from .progress import Progress
+from .progress_file import other_margins
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder, Validated
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.logger import Logger
 
 
 class Trainer:
@@ -27,11 +32,11 @@ class Trainer:
         resolved: ResolvedConfig,
         folder: RunFolder,
         algorithm: BaseAlgorithm,
-        validation_opponent: Agent,
+        validation_opponents: list[Agent],
         checkpoint: tuple[CheckpointHeader, Tensors] | None,
     ) -> None:
         self._resolved, self._config, self._folder = resolved, resolved.config, folder
-        self._algorithm, self._validation_opponent = algorithm, validation_opponent
+        self._algorithm, self._validation_opponents = algorithm, validation_opponents
         self._is_new = checkpoint is None
         self._seconds = 0.0
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
@@ -49,6 +54,7 @@ class Trainer:
         must_stop: Callable[[], bool],
         stop_when: Callable[[int, float], bool] | None,
         visible: bool,
+        logger: "Logger | None" = None,
     ) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
         config, algorithm = self._config, self._algorithm
@@ -56,8 +62,11 @@ class Trainer:
         self._folder.record_versions(self._steps, config, str(device))
         with contextlib.ExitStack() as stack:
             stack.callback(algorithm.close)
-            logs = Logs(self._folder, None if self._is_new else self._steps)
+            logs = Logs(self._folder, config, None if self._is_new else self._steps, logger)
             stack.callback(logs.close)
+            for steps, path in self._folder.kept_models().items():
+                if steps > self._steps:  # that work was lost, and is about to be redone
+                    path.unlink()
             if self._is_new:
                 logs.write(
                     algorithm.counts | {"seconds": 0.0} | self._validate() | self._first_metrics
@@ -97,6 +106,7 @@ class Trainer:
         if self._steps // every > self._latest.steps // every or self._is_finished:
             row |= self._validate()
         row |= self._algorithm.on_update_end()
+        self._keep_model(before)
         self._seconds += time.perf_counter() - started
         return self._algorithm.counts | {"seconds": self._seconds} | row
 
@@ -115,19 +125,33 @@ class Trainer:
 
     def _validate(self) -> dict[str, float]:
         config, weights = self._config, self._algorithm.weights()
-        result = evaluate(
-            self._algorithm.agent(weights),
-            self._validation_opponent,
-            rules=config.full_rules,
-            deals=config.validation.deals,
-            seed=config.seed,
-            decks="validation",
-        ).results[0]
+        result, *others = (
+            evaluate(
+                self._algorithm.agent(weights),
+                opponent,
+                rules=config.full_rules,
+                deals=config.validation.deals,
+                seed=config.seed,
+                decks="validation",
+            ).results[0]
+            for opponent in self._validation_opponents
+        )
         self._latest = Validated(steps=self._steps, margin=result.margin)
         if result.margin > self._best.margin:
             self._best, self._best_weights = self._latest, weights
         low, high = result.margin_ci or (result.margin, result.margin)
-        return {"validation_margin": result.margin, "validation_low": low, "validation_high": high}
+        row = {"validation_margin": result.margin, "validation_low": low, "validation_high": high}
+        return row | dict(zip(other_margins(len(others)), (r.margin for r in others), strict=True))
+
+    def _keep_model(self, steps_before: int) -> None:
+        keep, folder, steps = self._config.keep, self._folder, self._steps
+        every = keep.every or self._config.validation.every
+        if (keep.every or keep.last) and steps // every > steps_before // every:
+            folder.kept.mkdir(exist_ok=True)
+            path = folder.kept / f"{steps}.safetensors"
+            self._algorithm.save_model(path, steps, self._algorithm.weights())
+            for old in list(folder.kept_models().values())[: -keep.last] if keep.last else ():
+                old.unlink()
 
     def _save(self, logs: Logs) -> CheckpointHeader:
         """Whatever a kill leaves of the files after the checkpoint, resuming writes them again."""

@@ -1,5 +1,7 @@
 """The games that a run trains on, stepped without `info` dicts or unused previews."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tablanette_env.envs.episodes import RESTART_ENDED, Episodes
@@ -31,6 +33,24 @@ class TrainingVecEnv(BatchedVecEnv):
         games, everywhere = self.episodes.games, self.episodes.all
         seen = observe(games, everywhere, self.episodes.options)
         return with_hidden_cards(seen, games, everywhere) if self._show_hidden_cards else seen
+
+    def stagger(self, choose: Callable[[SparseObservation], Array]) -> None:
+        """Leave each game at a random step of its first episode. None of that play is counted.
+
+        Deals are all about as long, so games that began together would stay in step, and each
+        rollout would hold one part of a deal. It draws from NumPy's global generator.
+        """
+        kept, is_first, steps = self.episodes.snapshot(), np.ones(self.num_envs, np.bool_), 1
+        while is_first.mean() > 0.5:
+            is_first &= ~self.play(choose(self.observe())).ended
+            steps += 1
+            replaced = is_first & (np.random.random_sample(self.num_envs) < 1 / steps)
+            for name, values in self.episodes.snapshot().items():
+                rows = (slice(None), replaced) if name == "seat.reported" else replaced
+                kept[name][rows] = values[rows]
+        kept["episode.moves"][:] = 0
+        self.episodes.restore(kept)
+        self.deals = -int(self.episodes.games.deal_number.sum())
 
     def play(self, actions: Array) -> StepResult:
         """An abandoned match ends like any other, as nothing can be scored after it."""

@@ -1,5 +1,6 @@
 """PPO with action masks: against fixed opponents, or in self-play with a pool of past selves."""
 
+import copy
 import math
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +16,7 @@ from tablanette_env.seeds import derive_seed
 
 from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
+from ...nn.config import OptimizerName
 from ...nn.packed import PackedScorer, has_compiled_form
 from ...players.loading import AgentLike
 from ..compiled.ppo_update import LOSSES
@@ -26,12 +28,13 @@ from ..run_folder import CheckpointHeader
 
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
 ROLLOUT_BYTES = 2000
-
+_EXTRA_BYTES = {"lookahead": 6000, "history": 3500}
+_CRITIC_WARMUP_RATE = 2.5e-3  # a rate for fine-tuning would be too slow for a new critic
 
 # The `ppo` settings that are `MaskablePPO`'s own arguments, and have no schedule
 PLAIN_SETTINGS = {
     *("n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda"),
-    *("clip_range", "vf_coef", "max_grad_norm"),
+    *("clip_range", "vf_coef", "max_grad_norm", "target_kl"),
 }
 
 
@@ -41,8 +44,6 @@ class CriticConfig(Section):
 
 
 class PPOSettings(Section):
-    """Apart from `envs` and the schedules, these are `MaskablePPO`'s own arguments."""
-
     envs: int = Field(256, ge=1, le=65_536)
     n_steps: int = Field(32, ge=2)
     batch_size: int = Field(1024, ge=2)
@@ -57,21 +58,29 @@ class PPOSettings(Section):
     schedule: Annotated[Literal["linear", "cosine"], AnyCase] = "linear"
     vf_coef: Real = Field(0.5, ge=0, le=1e6)
     max_grad_norm: Real = Field(0.5, gt=0, le=1e9)
+    target_kl: Real | None = Field(None, gt=0, le=1e6)
+    optimizer: OptimizerName = "adam"
+    weight_decay: Real = Field(0.0, ge=0, le=1)
+    warmup_steps: int = Field(0, ge=0)  # over which the learning rate rises, after the critic's
+    critic_warmup_steps: int = Field(0, ge=0)  # in which the policy does not move
+    anchor_coef: Real = Field(0.0, ge=0, le=1e6)  # the weight of KL(policy || init)
+    stagger: bool = True  # the games begin at random points of their episodes
 
     @property
     def rollout(self) -> int:
         """Steps between updates."""
         return self.envs * self.n_steps
 
-    def scheduled(self, done: float) -> tuple[float, float]:
-        """The learning rate and the entropy's weight, once this share of the run is done."""
+    def scheduled(self, done: float, steps: int = 0) -> tuple[float, float]:
+        """The learning rate and the entropy's weight, after this share of the run and `steps`."""
         if self.schedule == "cosine":
             done = (1 - math.cos(math.pi * done)) / 2
         final_entropy = self.ent_coef if self.final_ent_coef is None else self.final_ent_coef
-        return (
-            (1 - done) * self.learning_rate + done * self.final_learning_rate,
-            (1 - done) * self.ent_coef + done * final_entropy,
-        )
+        rate = (1 - done) * self.learning_rate + done * self.final_learning_rate
+        rate *= min(1, (steps + self.rollout - self.critic_warmup_steps) / (self.warmup_steps or 1))
+        if steps < self.critic_warmup_steps:
+            rate = _CRITIC_WARMUP_RATE
+        return rate, (1 - done) * self.ent_coef + done * final_entropy
 
     @pydantic.model_validator(mode="after")
     def _workable_rollout(self) -> Self:
@@ -87,6 +96,12 @@ class PPOConfig(AlgorithmConfig):
     ppo: PPOSettings = PPOSettings()
     pool: PoolConfig = PoolConfig()
 
+    @pydantic.model_validator(mode="after")
+    def _has_an_anchor(self) -> Self:
+        if self.ppo.anchor_coef and self.init is None:
+            raise ValueError("ppo.anchor_coef holds the policy near a model. Name one: init=RUN")
+        return self
+
 
 class PPO(Algorithm):
     """It schedules and saves a `MaskablePPO`, whose faster update is in `maskable_ppo`."""
@@ -99,7 +114,8 @@ class PPO(Algorithm):
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
         rollout = run.config.ppo.rollout
         what = f"A rollout of {rollout:,} steps"
-        require_memory(rollout * ROLLOUT_BYTES, what, "Lower ppo.envs or ppo.n_steps.")
+        each = ROLLOUT_BYTES + sum(n * getattr(run.config.env, k) for k, n in _EXTRA_BYTES.items())
+        require_memory(rollout * each, what, "Lower ppo.envs or ppo.n_steps.")
         make_episodes(run)
         super().check(run, is_new)
 
@@ -110,8 +126,12 @@ class PPO(Algorithm):
     def _other_modules(self) -> dict[str, Any]:
         from ...nn.networks import HiddenCardsCritic
 
-        critic = self.config.critic
-        return {"critic": HiddenCardsCritic(self._game, critic.width)} if critic.all_seeing else {}
+        modules: dict[str, Any] = {}
+        if self.config.critic.all_seeing:
+            modules["critic"] = HiddenCardsCritic(self._game, self.config.critic.width)
+        if self.config.ppo.anchor_coef:
+            modules["anchor"] = copy.deepcopy(self.network).requires_grad_(False).eval()
+        return modules
 
     def setup(self) -> None:
         from stable_baselines3.common.logger import Logger
@@ -130,13 +150,19 @@ class PPO(Algorithm):
             options["packed"] = PackedScorer(
                 self._game, config.network, config.env.previews, critic
             )
-        self._ppo = (CompiledPPO if self._is_compiled else TorchPPO)(
+        policy = config.ppo.model_dump(include={"optimizer", "weight_decay"})
+        policy |= {"network": self.network, "hidden_critic": self._modules.get("critic")}
+        self._ppo: Any = (CompiledPPO if self._is_compiled else TorchPPO)(
             NetworkPolicy,
             self._env,
             learning_rate=lambda _: self._learning_rate,
-            policy_kwargs={"network": self.network, "hidden_critic": self._modules.get("critic")},
+            policy_kwargs=policy,
             device=self.device,
             **options,
+        )
+        self._ppo.anchor, self._ppo.anchor_coef = (
+            self._modules.get("anchor"),
+            config.ppo.anchor_coef,
         )
         self._ppo.set_logger(Logger(None, []))
         self.optimizer = self._ppo.policy.optimizer
@@ -146,9 +172,13 @@ class PPO(Algorithm):
 
     def begin(self) -> dict[str, float]:
         super().begin()
+        if "anchor" in self._modules:
+            self._modules["anchor"].set_weights(self.weights())
         metrics = self._take_snapshot()
         self._seat_the_pool()
         self._episodes.reset(self._episodes.all, derive_seed(self.config.seed, "training"))
+        if self.config.ppo.stagger:
+            self._ppo.stagger()
         self._count()
         return metrics
 
@@ -156,13 +186,14 @@ class PPO(Algorithm):
         """Collect one rollout and learn from it."""
         ppo, env, settings = self._ppo, self._env, self.config.ppo
         self._seat_the_pool()
-        self._learning_rate, ppo.ent_coef = settings.scheduled(self.progress)
+        self._learning_rate, ppo.ent_coef = settings.scheduled(self.progress, self.steps)
+        ppo.critic_only = self.steps < settings.critic_warmup_steps
         env.margin, deals_before = 0.0, env.deals
-        ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)
         ppo.policy.set_training_mode(False)
         self._count()
-        logged = ppo.logger.name_to_value
-        metrics = {name: float(logged[f"train/{name}"]) for name in (*LOSSES, "explained_variance")}
+        names = *LOSSES, "explained_variance", *["anchor_kl"] * bool(settings.anchor_coef)
+        metrics = {name: float(ppo.logger.name_to_value[f"train/{name}"]) for name in names}
         metrics |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
         if env.deals > deals_before:
             metrics["train_margin"] = env.margin / (env.deals - deals_before)
@@ -198,9 +229,10 @@ class PPO(Algorithm):
 
     @property
     def _is_compiled(self) -> bool:
-        return self.device.type == "cpu" and has_compiled_form(
-            self.config.network, self.config.env.options
-        )
+        config = self.config
+        needs_autograd = config.ppo.anchor_coef or config.ppo.critic_warmup_steps
+        is_plain = self.device.type == "cpu" and not needs_autograd
+        return is_plain and has_compiled_form(config.network, config.env.options)
 
     def _count(self) -> None:
         self.steps, self.moves = self._ppo.num_timesteps, self._episodes.moves

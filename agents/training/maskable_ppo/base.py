@@ -18,7 +18,7 @@ from .policy import NetworkPolicy
 
 
 class BatchedPPO(MaskablePPO):
-    """For a `TrainingVecEnv` and a `NetworkPolicy`, with no `target_kl` or `clip_range_vf`."""
+    """For a `TrainingVecEnv` and a `NetworkPolicy`, with no `clip_range_vf`."""
 
     env: TrainingVecEnv
     policy: NetworkPolicy
@@ -30,8 +30,18 @@ class BatchedPPO(MaskablePPO):
         super()._setup_model()
         self._last_obs = {}  # or `learn` would reset the games
 
+    def stagger(self) -> None:
+        """Bring each game to a random point of its episode, by the policy's own play."""
+        self._prepare_to_play()
+
+        def choose(seen: SparseObservation) -> Array:
+            output = self._decide(self._keep(seen), np.random.random_sample(self.n_envs))
+            return seen.actions[seen.starts[:-1] + output.places]
+
+        self.env.stagger(choose)
+
     def collect_rollouts(self, *_: Any, **__: Any) -> bool:
-        self.policy.set_training_mode(False)
+        self._prepare_to_play()
         vars(self).pop("rollout", None)  # so that two are never in memory together
         env, steps = self.env, []
         # Drawn by NumPy, the numbers are the same on every device, and are in the checkpoint.
@@ -57,6 +67,13 @@ class BatchedPPO(MaskablePPO):
         values, returns = rollout.values[rollout.usable], rollout.targets.returns[rollout.usable]
         fit = explained_variance(values, returns) if len(values) else np.nan
         self.logger.record("train/explained_variance", fit)
+
+    def _prepare_to_play(self) -> None:
+        self.policy.set_training_mode(False)
+
+    def _has_strayed(self, approx_kl: Any) -> bool:
+        """SB3's rule for ending an update early."""
+        return self.target_kl is not None and float(approx_kl) > 1.5 * self.target_kl
 
     @abstractmethod
     def _keep(self, seen: SparseObservation) -> Any:

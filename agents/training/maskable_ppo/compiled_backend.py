@@ -1,7 +1,7 @@
 """`BatchedPPO` for the scorer on a CPU, where compiled layers do the work of torch's.
 
 The torch network and optimizer stay the record: they are read before each rollout and written
-after each update.
+after each update. Adam's step is compiled too; any other optimizer takes its own.
 """
 
 import math
@@ -23,6 +23,7 @@ from .base import BatchedPPO
 _PART = 256  # steps of a minibatch that one thread differentiates at a time
 _MOST_PARTS = 16
 _MOMENTS = ("exp_avg", "exp_avg_sq")
+_KL = update.LOSSES.index("approx_kl")
 
 
 class CompiledPPO(BatchedPPO):
@@ -34,13 +35,13 @@ class CompiledPPO(BatchedPPO):
         parts = min(-(-self.batch_size // _PART), _MOST_PARTS)
         self._gradients = packed.zeros(parts).reshape(parts, -1)
 
-    def collect_rollouts(self, *arguments: Any, **options: Any) -> bool:
+    def _prepare_to_play(self) -> None:
+        super()._prepare_to_play()
         critic = self.policy.hidden_critic
         weights = self.policy.network.weights()
         self._packed.set_weights(
             weights | with_prefix("critic", critic.weights() if critic else {})
         )
-        return super().collect_rollouts(*arguments, **options)
 
     def _decide(self, seen: SparseObservation, uniforms: Array) -> PolicyOutput:
         logits, values = self._packed.score(seen, self._threads)
@@ -52,29 +53,55 @@ class CompiledPPO(BatchedPPO):
         return seen
 
     def _learn(self, minibatches: Iterator[Array], clip_range: float) -> Array:
-        packed, rollout = self._packed, self.rollout
-        settings = self.policy.optimizer.param_groups[0]
-        seen, count, done = join(rollout.observations), self._read_optimizer(), 0
-        metrics = np.zeros((len(self._gradients), len(update.LOSSES)))
+        is_adam = isinstance(self.policy.optimizer, torch.optim.AdamW)
+        seen, metrics = join(self.rollout.observations), []
+        count = self._read_optimizer() if is_adam else 0
         for steps in minibatches:
-            advantages = rollout.targets.advantages[steps]
-            spread = advantages.mean(), advantages.std(ddof=1) + 1e-8
-            loss = update.Loss(*map(float, (*spread, clip_range, self.ent_coef, self.vf_coef)))
-            update.transpose_all(packed.net, self._transposed)
-            given = packed.net, self._transposed, seen, rollout.targets, steps, loss
-            arguments, parts = (*given, self._gradients, metrics), len(self._gradients)
-            self._threads.run(update.differentiate, arguments, parts, packed.scratch, 1, 1)
-            self._gradients[:, packed.unused] = 0
+            metrics.append(self._differentiate(seen, steps, clip_range))
+            if self._has_strayed(metrics[-1][_KL]):
+                break
+            count += 1
+            if is_adam:
+                self._step_adam(count)
+            else:
+                self._step_in_torch()
+        if is_adam:
+            self._write_back(count)
+        return np.mean(metrics, axis=0) if metrics else np.zeros(len(update.LOSSES))
 
-            done += 1
-            betas = settings["betas"]
-            first, second = (1 - beta ** (count + done) for beta in betas)
-            rates = settings["lr"] / first, math.sqrt(second), *betas, settings["eps"]
-            adam = update.Adam(*map(float, (*rates, self.max_grad_norm)))
-            means, squares = self._moments.values()
-            update.descend(packed.net.weights, self._gradients, means, squares, adam)
-        self._write_back(count + done)
-        return metrics.sum(axis=0) / max(done, 1)
+    def _differentiate(self, seen: SparseObservation, steps: Array, clip_range: float) -> Array:
+        """Fill the gradient's parts. Returns the LOSSES."""
+        packed, targets, parts = self._packed, self.rollout.targets, len(self._gradients)
+        advantages, metrics = targets.advantages[steps], np.zeros((parts, len(update.LOSSES)))
+        spread = advantages.mean(), advantages.std(ddof=1) + 1e-8
+        loss = update.Loss(*map(float, (*spread, clip_range, self.ent_coef, self.vf_coef)))
+        update.transpose_all(packed.net, self._transposed)
+        given = packed.net, self._transposed, seen, targets, steps, loss, self._gradients, metrics
+        self._threads.run(update.differentiate, given, parts, packed.scratch, 1, 1)
+        self._gradients[:, packed.unused] = 0
+        return metrics.sum(axis=0)
+
+    def _step_adam(self, count: int) -> None:
+        settings, weights = self.policy.optimizer.param_groups[0], self._packed.net.weights
+        if settings["weight_decay"]:
+            weights *= 1 - settings["lr"] * settings["weight_decay"]
+        first, second = (1 - beta**count for beta in settings["betas"])
+        rates = settings["lr"] / first, math.sqrt(second), *settings["betas"], settings["eps"]
+        adam = update.Adam(*map(float, (*rates, self.max_grad_norm)))
+        means, squares = self._moments.values()
+        update.descend(weights, self._gradients, means, squares, adam)
+
+    def _step_in_torch(self) -> None:
+        gradient = self._gradients.sum(axis=0)
+        gradient *= min(1.0, self.max_grad_norm / (math.sqrt(np.square(gradient).sum()) + 1e-6))
+        for places, parameter in self._parameters():
+            parameter.grad = torch.from_numpy(np.ascontiguousarray(gradient[places]))
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # or the weights would depend on their number
+        self.policy.optimizer.step()
+        torch.set_num_threads(threads)
+        for places, parameter in self._parameters():
+            self._packed.net.weights[places] = parameter.detach().numpy()
 
     def _parameters(self) -> Iterator[tuple[Array, torch.Tensor]]:
         """Each with its places among the packed weights."""

@@ -9,18 +9,24 @@ from torch import Tensor
 
 from ...nn.batch import MASKED, Batch
 from ...nn.networks import HiddenCardsCritic, Network
+from ...nn.optimizers import make_optimizer
 
 
 class NetworkPolicy(MaskableMultiInputActorCriticPolicy):
     """`BatchedPPO` calls the networks itself. The methods here serve the stock algorithm."""
 
     def __init__(
-        self, *arguments: Any, network: Network, hidden_critic: HiddenCardsCritic | None = None
+        self,
+        *arguments: Any,
+        network: Network,
+        hidden_critic: HiddenCardsCritic | None = None,
+        optimizer: str = "adam",
+        weight_decay: float = 0.0,
     ) -> None:
         super().__init__(*arguments)
         self.network, self.hidden_critic = network, hidden_critic
         learning_rate = arguments[2](1.0)
-        self.optimizer = torch.optim.Adam(self.parameters(), learning_rate, eps=1e-5, fused=True)
+        self.optimizer = make_optimizer(optimizer, self.parameters(), learning_rate, weight_decay)
 
     def _build(self, lr_schedule: Any) -> None:
         """SB3's own layers are not wanted."""

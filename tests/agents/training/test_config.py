@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -6,6 +7,7 @@ from running import train_tiny
 import agents
 from agents.cli.train import main
 from agents.studies.plan import is_study
+from agents.training.algorithms import BUILT_IN_ALGORITHMS
 from agents.training.resolve import resolve_config, shipped_configs
 from tablanette_env import TablanetteError
 
@@ -54,6 +56,8 @@ def test_overrides_change_one_key_each(tmp_path):
         ("env: {opponent: gready}", 'Did you mean "greedy"'),
         ("env: {opponent: 5}", r"env\.opponent should be an agent"),
         ("version: 2\nnovelty: 1", "Upgrade"),
+        ("validation: {opponent: [greedy, counter]}", "List more as validation.others"),
+        ("log_formats: [wandb]", "log_formats should be 'stdout'"),
         ("version: true", "version should be a number"),
         ("", "must hold keys and values"),
     ],
@@ -61,6 +65,28 @@ def test_overrides_change_one_key_each(tmp_path):
 def test_a_bad_config_is_explained(tmp_path, text, message):
     with pytest.raises(TablanetteError, match=message):
         config_of(tmp_path, text)
+
+
+def keys_of(config):
+    sections = {name: field.annotation for name, field in config.model_fields.items()}
+    inner = {
+        f"{n}.{key}" for n, kind in sections.items() for key in getattr(kind, "model_fields", ())
+    }
+    return inner | set(sections)
+
+
+@pytest.mark.parametrize("method", BUILT_IN_ALGORITHMS)
+def test_a_hint_names_only_keys_that_the_method_takes(method):
+    own = keys_of(BUILT_IN_ALGORITHMS[method].Config)
+    every = set().union(*(keys_of(each.Config) for each in BUILT_IN_ALGORITHMS.values()))
+    names = {key.rpartition(".")[2] for key in every}
+    hints = set()
+    for key in {*every, *names, *(f"{s}.{n}" for s in ("ppo", "keep", "pop") for n in names)} - own:
+        with pytest.raises(TablanetteError) as caught:
+            resolve_config({"method": method, key: 0.123}, None, False)
+        for hint in re.findall(r'Did you mean "(.*?)"', str(caught.value)):
+            hints.add(hint if hint in own else f"{key.partition('.')[0]}.{hint}")
+    assert {"validation.every"} < hints <= own
 
 
 @pytest.mark.parametrize(
@@ -110,6 +136,7 @@ def cards(events): return events.cards[:, 0]
         ("env.partner", "planted:bot"),
         ("env.reward", "planted:cards"),
         ("validation.opponent", "planted:bot"),
+        ("validation.others", ["greedy", "planted:bot"]),
     ],
 )
 def test_code_named_in_a_file_runs_only_when_trusted(tmp_path, monkeypatch, key, value):

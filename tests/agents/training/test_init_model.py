@@ -33,8 +33,9 @@ def test_ppo_starts_where_champion_net_stands(tmp_path):
 @pytest.mark.parametrize("key", ["init", "env.belief"])
 def test_a_run_resumes_exactly_without_the_champion_that_it_copied(tmp_path, key):
     file = shutil.copy(SMALL, tmp_path)
-    settings = TINY | POOLED | {key: file, "env.lookahead": True, "total_steps": 256}
-    settings |= {"env.history": key != "init"}
+    settings = TINY | POOLED | {key: file, "env.lookahead": True}
+    settings |= {"env.history": key != "init", "ppo.optimizer": "soap", "total_steps": 384}
+    settings |= {"ppo.anchor_coef": 0.1, "ppo.critic_warmup_steps": 128} if key == "init" else {}
     whole = agents.train(settings, out=tmp_path / "whole", progress=False)
     paused = agents.train(settings, out=tmp_path / "paused", minutes=ONE_UPDATE, progress=False)
     belief = agents.load(file).model.weights["clue_out"]

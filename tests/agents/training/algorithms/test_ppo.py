@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from running import TINY
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
@@ -27,6 +28,7 @@ SETTINGS = {
     **{"ppo.envs": 20, "ppo.n_steps": 40, "ppo.batch_size": 300, "ppo.n_epochs": 2},
     **{"ppo.gamma": 0.97, "ppo.clip_range": 0.05, "ppo.ent_coef": 0.1, "env.reward_scale": 1},
     **{"network.width": 70, "network.action_width": 20, "total_steps": 10**12},
+    "ppo.stagger": False,
 }
 
 
@@ -57,6 +59,8 @@ def assert_same_step(ours, theirs, before):
     [
         ({}, False),
         ({}, True),
+        ({"ppo.target_kl": 0.0003, "ppo.learning_rate": 0.005}, False),
+        ({"ppo.target_kl": 0.0003, "ppo.learning_rate": 0.005}, True),
         ({"env.previews": False, "network.layers": 1, "game": "tablanette"}, False),
         ({"network.kind": "mlp", "network.width": 16}, True),
     ],
@@ -93,6 +97,9 @@ def test_an_update_equals_that_of_stock_maskable_ppo(settings, in_torch, monkeyp
 
     logged = stock.logger.name_to_value
     assert logged["train/clip_fraction"] > 0
+    assert (int(next(iter(ours.optimizer.state.values()))["step"]) < 6) == (
+        "ppo.target_kl" in settings
+    )
     assert_same_step(weights_of(ours._ppo.policy), weights_of(stock.policy), before)
     for name in ("entropy_loss", "policy_gradient_loss", "value_loss", "explained_variance"):
         assert figures[name] == pytest.approx(logged[f"train/{name}"], rel=1e-3, abs=1e-5)
@@ -103,6 +110,7 @@ def test_an_update_equals_that_of_stock_maskable_ppo(settings, in_torch, monkeyp
     [
         {"env.opponent": "self", "players": 3, "critic.all_seeing": True, "critic.width": 65},
         {"network.layers": 3, "network.width": 30, "network.action_width": 130},
+        {"ppo.weight_decay": 1, "ppo.stagger": True},
     ],
 )
 def test_the_compiled_scorer_learns_as_the_torch_one_does(settings, monkeypatch):
@@ -120,12 +128,66 @@ def test_the_compiled_scorer_learns_as_the_torch_one_does(settings, monkeypatch)
     assert [figures[n] for n in LOSSES] == pytest.approx([expected[n] for n in LOSSES], rel=2e-3)
 
 
-def test_the_scorers_weights_do_not_depend_on_the_threads():
+def test_soap_is_given_the_same_gradient_by_both_backends(monkeypatch):
+    """Its first bases are partly arbitrary, so whole steps cannot be compared."""
+    settings = {"ppo.optimizer": "soap", "ppo.n_epochs": 1, "ppo.batch_size": 800}
+
+    def one_step():
+        with own_globals(1):
+            learner = make_learner(settings | {"critic.all_seeing": True})[0]
+            before = weights_of(learner._ppo.policy)
+            learner.update()
+        assert (weights_of(learner._ppo.policy) - before).norm() > 0.1
+        return torch.cat([p.grad.flatten() for p in learner._ppo.policy.parameters()])
+
+    compiled = one_step()
+    monkeypatch.setattr(PPO, "_is_compiled", False)
+    assert (compiled - one_step()).norm() < 1e-3 * compiled.norm()
+
+
+@pytest.mark.parametrize("settings", [{}, {"env.opponent": "self", "env.episode": "match"}])
+def test_staggered_games_are_spread_over_a_deal_and_that_play_is_not_counted(settings):
+    with own_globals(1):
+        learner = make_learner(settings | {"ppo.stagger": True, "ppo.envs": 200})[0]
+    quarters = np.bincount(learner._episodes.games.moves_made // 12, minlength=4)
+    assert quarters.min() > 25
+    assert learner.counts == {"steps": 0, "moves": 0, "deals": 0}
+
+
+def test_the_critic_warms_up_under_a_fixed_policy_and_then_the_learning_rate_does():
+    settings = {"ppo.critic_warmup_steps": 1600, "ppo.warmup_steps": 3200, "ppo.weight_decay": 1}
+    with own_globals(1):
+        learner, moved, rates = make_learner(settings | {"ppo.learning_rate": 0.004})[0], [], []
+        before = learner.weights()
+        for _ in range(4):
+            rates.append(learner.update()["learning_rate"])
+            now = learner.weights().items()
+            moved.append({n.split(".")[0] for n, w in now if not np.array_equal(w, before[n])})
+    assert moved[0] == moved[1] == {"value"} < moved[2]
+    assert rates[2:] == pytest.approx([0.001, 0.002])
+
+
+def test_an_anchor_holds_the_policy_near_init(tiny_run):
+    def divergence(weight):
+        settings = {"init": tiny_run, "ppo.anchor_coef": weight, "ppo.learning_rate": 0.01}
+        resolved = resolve_config(TINY | settings | {"total_steps": 10**9}, None, False)
+        with own_globals(1):
+            learner = PPO(resolved, RunFolder(Path("unused")))
+            learner.begin()
+            return [learner.update()["anchor_kl"] for _ in range(15)][-1]
+
+    assert 0 < 10 * divergence(10) < divergence(1e-6)
+    with pytest.raises(te.TablanetteError, match="init=RUN"):
+        resolve_config({"ppo.anchor_coef": 1}, None, False)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_the_scorers_weights_do_not_depend_on_the_threads(optimizer):
     weights = []
     for threads in (1, 3):
         with own_globals(threads):
             sizes = {"ppo.envs": 300, "ppo.n_steps": 8, "ppo.batch_size": 1200, "threads": threads}
-            learner = make_learner(sizes)[0]
+            learner = make_learner(sizes | {"ppo.optimizer": optimizer})[0]
             learner.update()
             weights.append(weights_of(learner._ppo.policy))
     assert torch.equal(*weights)
