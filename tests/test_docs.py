@@ -8,7 +8,7 @@ from running import ROOT
 
 import agents
 import tablanette_env
-from agents.training.algorithms.policy_iteration import PolicyIterationConfig
+from agents.training.algorithms.champion import ChampionConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
@@ -67,7 +67,7 @@ def test_the_observation_tables_follow_the_layout():
 def test_every_config_key_and_log_column_is_described():
     names = [*flatten(PPOConfig().model_dump()), *COLUMNS]
     missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
-    own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
+    own = flatten(ChampionConfig().model_dump()).keys() - set(names)
     missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
     assert all(name.startswith("rules.") for name in missing), missing
 

@@ -1,12 +1,13 @@
 """The parts of a config's schema: sections that refuse unknown keys, and numbers as typed."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator
 
 from tablanette_env import TablanetteError
+from tablanette_env.errors import require_known, shown
 
 from .numbers import read_count, read_scalar, without_numpy
 
@@ -43,6 +44,22 @@ class Section(pydantic.BaseModel):
     def _counts(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         is_count = cls.model_fields[info.field_name or ""].annotation in (int, int | None)
         return as_count(value) if is_count and value is not None else value
+
+
+Keys = TypeVar("Keys", bound=Section)
+
+
+def read_section(kind: type[Keys], values: dict[str, Any], source: str) -> Keys:
+    """From the keyword arguments of a function, which `source` names."""
+    require_known(f"argument of {source}", values, kind.model_fields)
+    try:
+        return kind.model_validate(values)
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["loc"]:
+            message = f"{problem['loc'][0]} is {shown(problem['input'])}. {message}."
+        raise TablanetteError(f"{source}: {message}") from None
 
 
 def require_version(data: object, kind: str, version: int, source: str) -> None:

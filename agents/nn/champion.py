@@ -1,7 +1,5 @@
 """The champion's networks in torch. Their compiled form in `players/champion` is held to this."""
 
-import itertools
-
 import torch
 from torch import Tensor, nn
 
@@ -49,22 +47,6 @@ class ChampionNetwork(Network):
 
     def _chain(self, inputs: Tensor, *names: str) -> Tensor:
         return run_layers(inputs, [getattr(self, name) for name in names])
-
-
-class Critic(nn.Module):
-    """From inputs that show every hand to each side's points still to come, the mover's first."""
-
-    def __init__(self, layers: list[nn.Parameter]) -> None:
-        super().__init__()
-        self.layers = nn.ParameterList(layers)
-
-    @classmethod
-    def of_widths(cls, *widths: int) -> "Critic":
-        pairs = list(itertools.pairwise(widths))
-        return cls([new_layer(*pair, pair is pairs[-1]) for pair in pairs])
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return run_layers(inputs, list(self.layers))
 
 
 def new_layer(inputs: int, outputs: int, is_output: bool) -> nn.Parameter:

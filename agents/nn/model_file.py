@@ -14,6 +14,7 @@ from .config import NetworkConfig
 
 FORMAT_VERSION = 2  # version 1 had no lookahead, history, temperature or champion's network
 MODEL_FILE = "model.safetensors"
+TRAINING = "training"  # the prefix of tensors that an algorithm keeps beside the network's
 
 
 class ModelHeader(pydantic.BaseModel):
@@ -63,7 +64,7 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
             f"{path} was made for environment version {header.env_version}, and this release has "
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
-    return header, weights
+    return header, {k: v for k, v in weights.items() if not k.startswith(f"{TRAINING}/")}
 
 
 def _no_model(file: Path) -> TablanetteError:

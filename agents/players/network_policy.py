@@ -1,6 +1,7 @@
 """Runs a trained network's weights as a policy: from observations to logits."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from ..nn.packed import PackedScorer, has_compiled_form
 from .champion.belief import belief_in
 from .policy import DirectPolicy
 
+if TYPE_CHECKING:
+    from ..nn.networks import Network
+
 
 class WeightsPolicy(DirectPolicy):
     """A scorer runs compiled, and loads no torch. Weights that do not fit raise a MisfitError."""
@@ -27,10 +31,13 @@ class WeightsPolicy(DirectPolicy):
         config: NetworkConfig,
         options: ObservationOptions,
         weights: Tensors,
+        network: "Network | None" = None,  # that has these weights, if it cannot be built by name
     ) -> None:
         self._game, self.options = game, options._replace(belief=belief_in(weights), flat=False)
         self._score: Callable[[SparseObservation, Threads], tuple[Array, Array]]
-        if has_compiled_form(config, options):
+        if network is not None:
+            self._score = network.run
+        elif has_compiled_form(config, options):
             packed = PackedScorer(game, config, options.previews)
             packed.set_weights(weights)
             self._score = packed.score

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
-from tablanette_env.jit.arrays import Array, aligned_zeros
+from tablanette_env.jit.arrays import Array
 
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.config import Widths
 from ..nn.optimizers import Soap, blank_state
 from ..players.champion.weights import Packed
-from .compiled.champion_gradients import transpose_all
 
 _WARM_UP = 50  # steps
 
@@ -23,11 +22,9 @@ class TrainState:
         self.weights = {name: values.copy() for name, values in weights.items()}
         self.trained = {name: self.weights[name] for name in names}
         self.packed = Packed(widths, weights)
-        self.transposed = aligned_zeros(len(self.packed.flat), np.float32)
         self._tensors = {name: torch.from_numpy(values) for name, values in self.trained.items()}
         self._optimiser, self._steps = Soap(self._tensors.values(), 0.0), 0
         self._optimiser.state.update({each: blank_state(each) for each in self._tensors.values()})
-        self._repack()
 
     def step(self, gradient: Array, peak_rate: float, done: float, decay: float) -> float:
         """Returns the learning rate, which warms up and then falls to 0 as `done` nears 1."""
@@ -38,7 +35,7 @@ class TrainState:
         for name, tensor in self._tensors.items():
             tensor.grad = torch.from_numpy(gradients[name])
         self._optimiser.step()
-        self._repack()
+        self.packed.set(self.weights)
         return rate
 
     def state(self) -> Tensors:
@@ -54,8 +51,4 @@ class TrainState:
             self.trained[name][:] = state[f"network/{name}"]
             moments = under_prefix(f"soap/{name}", state) | {"step": state["soap/steps"]}
             self._optimiser.state[tensor] = {key: torch.tensor(v) for key, v in moments.items()}
-        self._repack()
-
-    def _repack(self) -> None:
         self.packed.set(self.weights)
-        transpose_all(self.packed.net, self.transposed)

@@ -252,6 +252,11 @@ class Episodes:
         return bool(self._setup["max_steps"][0])
 
     @property
+    def pays_margin(self) -> bool:
+        """Whether an episode's rewards add up to its margin."""
+        return self._reward in [engine.REWARD_NAMES.index(n) for n in ("margin", "final_margin")]
+
+    @property
     def ended(self) -> Array:
         """The games whose episode is over, and which have not been reset."""
         return self._records["status"].nonzero()[0]

@@ -9,10 +9,15 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 from ...io.own_code import import_attribute, names_code
 from ..algorithm import BaseAlgorithm
 from ..config import RunConfig
-from .policy_iteration import PolicyIteration
+from .champion import ChampionAlgorithm
+from .policy_iteration import PolicyIterationAlgorithm
 from .ppo import PPO
 
-BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {"ppo": PPO, "champion": PolicyIteration}
+BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
+    "ppo": PPO,
+    "champion": ChampionAlgorithm,
+    "policy_iteration": PolicyIterationAlgorithm,
+}
 _REGISTRY = dict(BUILT_IN_ALGORITHMS)
 
 

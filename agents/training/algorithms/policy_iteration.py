@@ -1,287 +1,97 @@
-"""Policy iteration with paired rollouts, in self-play: the champion's algorithm.
+"""`method: policy_iteration`: the SB3 algorithm of that name, under the trainer."""
 
-At each decision it also rolls out the next-best moves, from the same deck and random seed. The
-difference in return is the regression target for the difference in Q-values. A belief network and
-a value network learn from the same deals, and an opponent model at the run's end. No result
-depends on the threads.
-"""
-
-import math
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.descriptions import describe
-from tablanette_env.envs.self_play import POOL, SELF
-from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
-from tablanette_env.rules import blank_game
-from tablanette_env.seeds import derive_seed
+from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.self_play import POOL, SELF, SelfPlayEpisodes
 
-from ...io.schema import AnyCase, Real, Section
-from ...io.tensor_file import Tensors, under_prefix, with_prefix
-from ...nn.config import Widths
-from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
-from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
-from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
-from ...players.champion.players import ChampionNet
-from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, own_layers
-from ...players.identity import training_of
-from ...players.loading import AgentLike, load, resolve_agent
-from ...players.search.players import WEIGHTS
-from ..algorithm import BaseAlgorithm
-from ..compiled.champion_gradients import LOSSES, GradientBuffers, backward
-from ..compiled.opponent_model import collect_expert_samples, new_expert
-from ..compiled.paired_rollouts import RolloutParams, Samples, blank_samples, collect_samples
-from ..config import RunConfig
+from ...io.tensor_file import Tensors
+from ...players.loading import AgentLike
+from ..network_algorithm import Algorithm, AlgorithmConfig, env_options
+from ..policy_iteration.checks import check_episodes, is_compiled
+from ..policy_iteration.settings import DivergedError, PolicyIterationSettings
 from ..resolved_config import ResolvedConfig
-from ..run_folder import CheckpointHeader, RunFolder
-
-POOL_SIZE = 8  # snapshots, taken at even intervals through the run
-_OPPONENT_MODEL_RATE = 1e-3
-_OPPONENT_MODEL_REACH = 1.5  # `search` often picks a move that has a much lower Q-value
-_SCORES_KEPT = 10_000  # deals, roughly, over which their scores are averaged
-_DEALS_IN_A_ROW = 1024  # of the logs, whose metrics are then means over several steps
-DEALS_AT_ONCE = 16  # that one thread plays
+from ..run_folder import CheckpointHeader
 
 
-class PracticeConfig(Section):
-    """Temperatures and `reach` are in points in Tablić, and in fours of points in Tablanette."""
-
-    deals: int = Field(32, ge=DEALS_AT_ONCE, le=65_536, multiple_of=DEALS_AT_ONCE)  # an update
-    learning_rate: Real = Field(3e-3, gt=0, le=1)
-    weight_decay: Real = Field(0.02, ge=0, le=1)
-    temperature: Real = Field(0.15, ge=0, le=100)
-    final_temperature: Real = Field(0.08, ge=0, le=100)
-    reach: Real = Field(0.5, gt=0, le=100)  # an alternative this far behind is tried 1/e as often
-    least_chance: Real = Field(0.02, ge=0, le=1)  # of trying any alternative
-    belief: bool = True
-    critic_after: int | None = Field(3, ge=1, le=24)  # moves; None: no all-seeing critic
-    trace: Real = Field(0.8, ge=0, le=1)  # the TD(lambda) of that critic
-    pool_share: Real = Field(0.0, ge=0, le=1)  # of the deals, played against a snapshot
-    opponent: str = SELF  # or a frozen network of a champion
-    mimic_share: Real = Field(0.04, ge=0, lt=1)  # of the run: its end trains the opponent model
+class PolicyIterationSection(PolicyIterationSettings):
+    envs: int = Field(256, ge=1, le=65_536)  # the deals of an iteration
 
 
-class PolicyIterationConfig(RunConfig):
-    agent_keys = ("practice.opponent",)
-
-    device: Annotated[Literal["cpu"], AnyCase] = "cpu"
-    widths: Widths = Widths()
-    practice: PracticeConfig = PracticeConfig()
+class PolicyIterationConfig(AlgorithmConfig):
+    policy_iteration: PolicyIterationSection = PolicyIterationSection()
 
 
-class _Opponent(NamedTuple):
-    packed: Packed
-    temperature: float
-    believes: bool
-
-
-class PolicyIteration(BaseAlgorithm):
-    """A step is one of the learner's moves, and no game outlasts an update."""
+class PolicyIterationAlgorithm(Algorithm):
+    """No game outlasts an update, so a checkpoint holds none."""
 
     Config = PolicyIterationConfig
     config: PolicyIterationConfig
-    nan_advice = "Start a run with a lower practice.learning_rate."
-
-    def __init__(self, run: ResolvedConfig, folder: RunFolder) -> None:
-        import torch
-
-        super().__init__(run, folder)
-        torch.set_num_threads(1)  # or the optimiser's rounding would depend on their number
-        config, self._opponent = self.config, _frozen_opponent(run)
-        weights = initial_weights(config.widths, derive_seed(config.seed, "weights"))
-        self._own = self._train_state(weights)
-        self._opponent_model: Any = None
-        self._pool: list[Packed] = []
-        self._rules = blank_game(config.full_rules).copy()
-        self._buffers = per_thread(self._new_buffers)
-        self._threads = ThreadPoolExecutor(config.thread_count)
-        self._score_sums = np.array(
-            [1.0, 10.0, 100.0]
-        )  # moving sums: deals, points and squared leads
+    nan_advice = "Start a run with a lower policy_iteration.learning_rate."
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
-        if run.config.practice.opponent == POOL:
-            raise TablanetteError("practice.opponent cannot be pool. Set practice.pool_share.")
-        _frozen_opponent(run)
-
-    @classmethod
-    def settings_of_init(cls, init: str, rules: Rules) -> dict[str, Any]:
-        init = resolve_agent("init", init, trusted=False)
-        return {"init": init, "widths": _model_of(init, rules).header.widths.model_dump()}
+        config = run.config
+        if POOL in config.names_at("env.opponent", "env.partner"):
+            raise TablanetteError("method policy_iteration has no pool. Name self, or an agent.")
+        section = config.policy_iteration
+        check_episodes(_episodes(run), _takes_every_seat(config))
+        is_champion = config.network.kind == "champion" and config.device == "cpu"
+        is_compiled(section, is_champion, _takes_every_seat(config), section.envs)
+        super().check(run, is_new)
 
     @classmethod
     def best_response_settings(cls, spec: AgentLike, agent: Agent, rules: Rules) -> dict[str, Any]:
-        return {} if training_of(agent) is None else {"init": spec}  # and not the shipped weights
+        return {"env.partner": SELF} if rules.players == 4 else {}  # it fills its whole side
 
-    def begin(self) -> dict[str, float]:
-        if self.config.init is not None:
-            model = _model_of(self.config.init, self.config.full_rules)
-            self._own = self._train_state(own_layers(model.weights))
-        return {}
+    def setup(self) -> None:
+        from ..policy_iteration.sb3 import PolicyIteration
+        from ..vec_env import BatchedVecEnv
+
+        config = self.config
+        self._model = PolicyIteration(
+            self.network,
+            BatchedVecEnv(_episodes(self._run)),
+            self_play=_takes_every_seat(config),
+            seed=config.seed,
+            device=self.device,
+            **config.policy_iteration.model_dump(exclude={"envs"}),
+        )
+        self.optimizer, self._modules["critic"] = self._model.optimizer, self._model.critic
 
     def update(self) -> dict[str, float]:
-        rows, end = [], (self.deals // _DEALS_IN_A_ROW + 1) * _DEALS_IN_A_ROW
-        while self.deals < end and self.progress < 1:
-            rows.append(self._gradient_step())
-        rows = [row for row in rows if row.keys() == rows[-1].keys()]  # all of one phase
-        return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+        from ..policy_iteration.sb3 import mean_losses
 
-    def weights(self) -> Tensors:
-        opponent = self._opponent_model.trained if self._opponent_model else {}
-        weights = self._own.weights | with_prefix(OPPONENT_MODEL, opponent)
-        return {name: values.copy() for name, values in weights.items()}
-
-    def agent(self, weights: Tensors) -> Agent:
-        return ChampionNet(self._model(self.steps, weights))
-
-    def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
-        self._model(steps, weights).save(path)
+        try:
+            minibatches = list(self._model.iterate(self.progress))
+        except DivergedError:
+            raise self.diverged() from None
+        self.steps += sum(each.steps for each in minibatches)
+        self.moves += sum(each.moves for each in minibatches)
+        self.deals += sum(each.deals for each in minibatches)
+        rate = self._model.optimizer.param_groups[0]["lr"]
+        margin = float(np.mean([each.margin for each in minibatches]))
+        return mean_losses(minibatches) | {"learning_rate": rate, "train_margin": margin}
 
     def state(self) -> Tensors:
-        state = {"counts": np.array([self.steps, self.deals, len(self._pool)])}
-        state["score_sums"] = self._score_sums
-        state |= self._own.state()
-        state |= with_prefix(
-            OPPONENT_MODEL, self._opponent_model.state() if self._opponent_model else {}
-        )
-        for number, snapshot in enumerate(self._pool):
-            state |= with_prefix(f"pool/{number}", snapshot.unpack(snapshot.flat))
-        return state
+        counts = self._model._iterations, self._model._n_updates
+        return super().state() | {"counts": np.array(counts)}
 
     def restore(self, header: CheckpointHeader, state: Tensors) -> None:
-        self.steps, self.deals, snapshots = state["counts"].tolist()
-        self.moves, self._score_sums = self.steps, state["score_sums"]
-        self._own.restore(state)
-        if saved := under_prefix(OPPONENT_MODEL, state):
-            self._opponent_model = self._train_state(self._own.weights, POLICY_LAYERS)
-            self._opponent_model.restore(saved)
-        widths = self.config.widths
-        self._pool = [Packed(widths, under_prefix(f"pool/{n}", state)) for n in range(snapshots)]
-
-    def close(self) -> None:
-        self._threads.shutdown()
-
-    @property
-    def _temperature(self) -> float:
-        practice = self.config.practice
-        ends = practice.temperature, practice.final_temperature
-        return float(np.interp(self.progress, (0, 1 - practice.mimic_share), ends))
-
-    def _train_state(self, weights: Tensors, trained: Iterable[str] = LAYER_NAMES) -> Any:
-        from ..train_state import TrainState
-
-        return TrainState(self.config.widths, weights, trained)
-
-    def _gradient_step(self) -> dict[str, float]:
-        """Play a round of deals and learn from it."""
-        practice, switch = self.config.practice, 1 - self.config.practice.mimic_share
-        if self.progress < switch:
-            self._opponent_model = None  # a run that was made longer goes back to self-play
-            training, peak_rate, done = self._own, practice.learning_rate, self.progress / switch
-            if practice.pool_share and len(self._pool) <= done * POOL_SIZE:
-                self._pool.append(Packed(self.config.widths, training.weights))
-        else:
-            self._opponent_model = self._opponent_model or self._train_state(
-                self._own.weights, POLICY_LAYERS
-            )
-            training, peak_rate = self._opponent_model, _OPPONENT_MODEL_RATE
-            done = (self.progress - switch) / practice.mimic_share
-        numbers = range(self.deals // DEALS_AT_ONCE, (self.deals + practice.deals) // DEALS_AT_ONCE)
-        each = map if self.config.thread_count == 1 else self._threads.map
-        gradient, losses, all_stats = np.zeros_like(training.packed.flat), np.zeros(len(LOSSES)), []
-        for shard, shard_stats in each(self._play_shard, numbers):
-            gradient += shard.gradient
-            losses += shard.losses
-            all_stats.append(shard_stats)
-        if not np.isfinite(gradient).all():
-            raise self.diverged()
-        rate = training.step(gradient / practice.deals, peak_rate, done, practice.weight_decay)
-        stats = np.concatenate(all_stats)
-        self.steps = self.moves = self.steps + int(stats["moves"].sum())
-        self.deals += practice.deals
-        self._score_sums *= math.exp(-practice.deals / _SCORES_KEPT)
-        self._score_sums += practice.deals, stats["points"].sum(), stats["squared_lead"].sum()
-        counts = [int(stats[name].sum()) for name in ("policy", "belief", "value")]
-        means = {name: loss / n for name, loss, n in zip(LOSSES, losses, counts, strict=True) if n}
-        margin = stats["margin"].mean() / DEALS_AT_ONCE
-        return means | {"learning_rate": rate, "train_margin": margin}
-
-    def _new_buffers(self) -> tuple[Samples, Array, Array]:
-        errors = aligned_zeros(self._own.packed.unit_count, np.float32)
-        return blank_samples(DEALS_AT_ONCE), np.zeros(1, SCRATCH), errors
-
-    def _play_shard(self, number: int) -> tuple[GradientBuffers, Array]:
-        """The gradient and STATS of DEALS_AT_ONCE deals, which one thread plays."""
-        practice, packed = self.config.practice, self._own.packed
-        samples, scratch, errors = self._buffers()
-        snapshot = self._pool[number % len(self._pool)] if self._pool else packed
-        opponent = self._opponent or _Opponent(snapshot, self._temperature, practice.belief)
-        params = RolloutParams(
-            self._temperature,
-            opponent.temperature,
-            1.0 if self._opponent else practice.pool_share,
-            _OPPONENT_MODEL_REACH if self._opponent_model else practice.reach,
-            practice.least_chance,
-            practice.critic_after or 0,
-            practice.trace,
-        )
-        scratch["believes"] = practice.belief, opponent.believes
-        key = derive_seed(self.config.seed, f"training {number}")
-        work = describe(self.config.game).kernels.workspace()
-        context = Context((packed.net, opponent.packed.net), scratch, work)
-        task = context, self._rules, key, params, samples
-        samples.stats[:] = 0
-        if self._opponent_model:
-            collect_expert_samples(*task, new_expert(WEIGHTS[self.config.game]))
-        else:
-            collect_samples(*task)
-        training, belief = self._opponent_model or self._own, np.zeros(BELIEF_SIZE, np.float32)
-        gradient, losses = aligned_zeros(len(packed.flat), np.float32), np.zeros(len(LOSSES))
-        buffers = GradientBuffers(training.transposed, errors, gradient, losses, belief)
-        backward(training.packed.net, samples, self.config.full_rules.sides, buffers, scratch)
-        return buffers, samples.stats.copy()
-
-    def _model(self, steps: int, weights: Tensors) -> ChampionModel:
-        config, (deals, points, squares) = self.config, self._score_sums.tolist()
-        header = ChampionHeader(
-            package_version=tablanette_env.__version__,
-            rules=config.full_rules,
-            widths=config.widths,
-            believes=config.practice.belief,
-            has_critic=config.practice.critic_after is not None,
-            temperature=self._temperature,
-            scores=DealScores(mean=points / deals, spread=(squares / deals) ** 0.5),
-            steps=steps,
-            trained_against=self._run.trained_against,
-        )
-        return ChampionModel("The learner", header, weights)
+        super().restore(header, state)
+        self._model._iterations, self._model._n_updates = state["counts"].tolist()
 
 
-def _model_of(init: str, rules: Rules) -> ChampionModel:
-    return _require_network(load(init), f"init is {init}").model_for(rules)
+def _takes_every_seat(config: PolicyIterationConfig) -> bool:
+    return set(config.names_at("env.opponent", "env.partner")) == {SELF}
 
 
-def _frozen_opponent(run: ResolvedConfig) -> _Opponent | None:
-    if (name := run.config.practice.opponent) == SELF:
-        return None
-    agent = _require_network(run.agent(name), f"practice.opponent is {name}")
-    model = agent.model_for(run.config.full_rules)
-    temperature = model.header.temperature if agent.options["sample"] else 0.0
-    return _Opponent(model.packed, temperature, model.header.believes and agent.options["belief"])
-
-
-def _require_network(agent: object, said: str) -> ChampionNet:
-    if type(agent) is not ChampionNet:
-        raise TablanetteError(
-            f"{said}, but method champion needs champion-net there, or a champion's run, with no "
-            "search and no solver. Method ppo trains against any agent."
-        )
-    return agent
+def _episodes(run: ResolvedConfig) -> Episodes:
+    config, size = run.config, run.config.policy_iteration.envs
+    if config.is_self_play:
+        return SelfPlayEpisodes(config.game, size, 0, **env_options(run, size))
+    return Episodes(config.game, size, **env_options(run, size))

@@ -17,7 +17,7 @@ from agents.players.champion.search_root import SearchRoot
 from agents.players.champion.weights import Packed, initial_weights, own_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import _key_of
-from agents.training.algorithms import policy_iteration
+from agents.training.algorithms import champion as algorithm
 from agents.training.compiled.champion_gradients import GradientBuffers, backward, transpose_all
 from agents.training.compiled.opponent_model import collect_expert_samples, new_expert
 from agents.training.compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
@@ -33,7 +33,7 @@ TINY = NARROW | {"total_steps": 2000, "threads": 1, "practice.deals": 32, "valid
 
 @pytest.fixture(autouse=True)
 def short_rows(monkeypatch, no_pictures):
-    monkeypatch.setattr(policy_iteration, "_DEALS_IN_A_ROW", 32)
+    monkeypatch.setattr(algorithm, "_DEALS_IN_A_ROW", 32)
 
 
 def train(out, settings=None, **options):
