@@ -1,4 +1,4 @@
-"""The all-seeing critic that policy iteration's rollouts bootstrap from. It is no part of a model."""
+"""The all-seeing critic that the rollouts bootstrap from. It is no part of a model."""
 
 from typing import NamedTuple
 

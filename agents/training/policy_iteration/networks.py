@@ -11,6 +11,7 @@ from tablanette_env.errors import shown
 from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import observe
 
+from ...io.own_code import name_of_class
 from ...io.schema import read_section
 from ...nn.building import build_network, materialized
 from ...nn.config import NetworkConfig
@@ -31,7 +32,7 @@ def network_for(
         made = network
     elif isinstance(network, nn.Module | type):
         module = network(**arguments) if isinstance(network, type) else network
-        kind = f"{type(module).__module__}:{type(module).__qualname__.replace('.<locals>', '')}"
+        kind = name_of_class(type(module))[0]
         keys = {"kind": kind, "options": arguments, "temperature": temperature}
         config = read_section(NetworkConfig, keys, "policy_kwargs")
         made = materialized(OwnNetwork(module, config, options, game))
@@ -60,7 +61,7 @@ def _stored_network(name: str, episodes: Episodes) -> Network:
     config = NetworkConfig.model_validate(settings["network"])
     if config.is_own:
         raise TablanetteError(
-            f"{name} has a network of your own. Load it with PolicyIteration.load, or give the module."
+            f"{name} has a network of your own. Use PolicyIteration.load, or give the module."
         )
     network = build_network(config, ObservationOptions(**settings["env"]), episodes.game)
     network.set_weights(network.weights() | weights)  # a champion has no `baseline`

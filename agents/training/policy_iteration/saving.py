@@ -29,12 +29,8 @@ class SavedHeader(ModelHeader):
 def file_for(path: str | Path) -> Path:
     """SB3's callbacks ask for a .zip, or give no suffix."""
     file = user_path(path)
-    stem = file.stem if file.suffix.lower() in (".zip", ".safetensors") else file.name
-    return (
-        file
-        if file.is_file() and file.suffix.lower() == ".safetensors"
-        else file.with_name(f"{stem}.safetensors")
-    )
+    has_suffix = file.suffix.lower() == ".safetensors"
+    return file if has_suffix else file.with_name(f"{file.name.removesuffix('.zip')}.safetensors")
 
 
 def write(
