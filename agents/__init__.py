@@ -27,9 +27,14 @@ from .training.runs import Run, train
 
 if TYPE_CHECKING:
     from .nn.own import LegalRows, RowNetwork
+    from .training.policy_iteration.sb3 import PolicyIteration
 
 # The names that need torch, and their modules
-_LAZY = {"LegalRows": ".nn.own", "RowNetwork": ".nn.own"}
+_LAZY = {
+    "LegalRows": ".nn.own",
+    "PolicyIteration": ".training.policy_iteration.sb3",
+    "RowNetwork": ".nn.own",
+}
 
 __all__ = [
     "AgentError",
@@ -39,6 +44,7 @@ __all__ = [
     "Evaluation",
     "Exploit",
     "LegalRows",
+    "PolicyIteration",
     "Record",
     "Result",
     "RowNetwork",

@@ -19,12 +19,9 @@ class Ranker(agents.RowNetwork):
         self.state = nn.Sequential(nn.LazyLinear(width), nn.ReLU(), nn.Linear(width, width))
         self.row = nn.LazyLinear(width)
         self.score = nn.Sequential(
-            nn.ReLU(),
-            nn.Linear(width, 64),
-            nn.ReLU(),
-            nn.Linear(64, 64),
-            nn.ReLU(),
-            nn.Linear(64, 1),
+            *(nn.ReLU(), nn.Linear(width, 64)),
+            *(nn.ReLU(), nn.Linear(64, 64)),
+            *(nn.ReLU(), nn.Linear(64, 1)),
         )
 
     def forward(self, batch: agents.LegalRows) -> Tensor:

@@ -47,10 +47,17 @@ def _lazy_weights(network: Network) -> list[str]:
 
 
 def rebuild_network(
-    config: NetworkConfig, options: ObservationOptions, game: GameDescription, weights: Tensors
+    config: NetworkConfig,
+    options: ObservationOptions,
+    game: GameDescription,
+    weights: Tensors,
+    module: object = None,
 ) -> Network:
-    """A stored network. The global generator is left as it was."""
+    """A stored network, in the user's `module` if given. The global generator is left as it was."""
     with torch.random.fork_rng(devices=[]):
-        network = build_network(config, options, game)
+        if module is None:
+            network = build_network(config, options, game)
+        else:
+            network = materialized(OwnNetwork(module, config, options, game))
     network.set_weights(weights)
     return network.eval()

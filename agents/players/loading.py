@@ -63,6 +63,8 @@ def load(
     One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
     one that was trained under a belief takes `belief=`, as its environment did.
     """
+    if hasattr(spec, "as_agent"):  # a PolicyIteration
+        spec = spec.as_agent(read_switch(options.pop("sample", False)))
     if isinstance(spec, str | os.PathLike):
         kind, name, typed = parse_spec(os.fspath(spec))
     else:

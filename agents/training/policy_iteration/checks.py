@@ -15,7 +15,7 @@ def check_episodes(episodes: Episodes, self_play: bool) -> None:
             "Policy iteration learns the margin of a whole deal. Drop the environment's episode, "
             "reward and max_episode_steps options."
         )
-    if getattr(episodes.options, "flat", False):
+    if episodes.options.flat:
         raise TablanetteError("Policy iteration reads observations by key. Drop flat=True.")
     if episodes._lineup.asks_singly and not self_play:
         raise TablanetteError(
