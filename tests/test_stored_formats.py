@@ -1,4 +1,4 @@
-"""Files of format version 1 must open in every later release. Never rewrite the samples."""
+"""Files of every format version must open in every later release. Never rewrite the samples."""
 
 import copy
 import csv
@@ -39,6 +39,15 @@ def test_a_stored_model_plays_as_it_did(name):
     now, then = ([each | {"version": 0} for each in x.agents.values()] for x in (again, stored))
     assert now == then
     assert again.results[0].margin == pytest.approx(before.margin)
+
+
+def test_a_stored_model_of_format_2_plays_as_it_did():
+    """It reads the previews, the history, and the lookahead under a learned belief."""
+    path = SAMPLES / "format-2" / "scorer.safetensors"
+    before = agents.Evaluation.load(path.with_suffix(".json")).results[0]
+    again = agents.evaluate(path, "greedy", deals=before.deals).results[0]
+    assert again.margin == pytest.approx(before.margin)
+    assert again.margin_ci == pytest.approx(before.margin_ci)
 
 
 def test_a_stored_run_resumes(tmp_path):

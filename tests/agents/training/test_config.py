@@ -23,6 +23,8 @@ def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     steps = 16
     if name.startswith("champion"):
         settings, steps = {"total_steps": 1, "practice.deals": 16, "validation.deals": 2}, 16 * 48
+    if name == "finetune":
+        settings["init"] = "champion-net"
     assert agents.train(name, settings, out=tmp_path, progress=False).steps == steps
 
 
