@@ -10,7 +10,6 @@ import gymnasium
 import numpy as np
 import torch
 from gymnasium.spaces import Dict, Discrete, MultiBinary
-from gymnasium.wrappers import FlattenObservation
 from tianshou.algorithm.modelfree.dqn import DQN, DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import Collector, CollectStats, VectorReplayBuffer
@@ -38,8 +37,7 @@ class WithMask(gymnasium.Wrapper):
 
 
 def make() -> gymnasium.Env:
-    env = gymnasium.make("tablanette_env:Tablic-v0", opponent="random", previews=False)
-    return WithMask(FlattenObservation(env))
+    return WithMask(gymnasium.make("tablanette_env:Tablic-v0", opponent="random", flat=True))
 
 
 def checked_margins(buffer: VectorReplayBuffer) -> np.ndarray:

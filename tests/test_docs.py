@@ -12,7 +12,13 @@ from agents.training.algorithms.champion import ChampionConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
-from tablanette_env.engine.tablic.layout import FIELDS, PREVIEW, PREVIEW_COLUMNS
+from tablanette_env.engine.tablic.layout import (
+    FIELDS,
+    HISTORY,
+    HISTORY_COLUMNS,
+    PREVIEW,
+    PREVIEW_COLUMNS,
+)
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*.md"))
@@ -30,12 +36,13 @@ def observation_rows():
     return [f"| `{f.name}` | {f.length} | {f.dtype.__name__} | {f.meaning} |" for f in FIELDS]
 
 
-def preview_rows():
+def column_rows(columns, record):
     rows = []
-    for column in PREVIEW_COLUMNS:
-        first = PREVIEW.fields[column.name][1]
+    for column in columns:
+        first = record.fields[column.name][1]
         place = f"{first} to {first + column.length - 1}" if column.length > 1 else first
-        rows.append(f"| {place} | {column.meaning} | {column.per_unit} |")
+        times = f" {column.per_unit} |" if record is PREVIEW else ""
+        rows.append(f"| {place} | {column.meaning} |{times}")
     return rows
 
 
@@ -61,7 +68,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_observation_tables_follow_the_layout():
     assert "\n".join(observation_rows()) in text_of("environment.md")
-    assert "\n".join(preview_rows()) in text_of("environment.md")
+    for columns in (PREVIEW_COLUMNS, PREVIEW), (HISTORY_COLUMNS, HISTORY):
+        assert "\n".join(column_rows(*columns)) in text_of("environment.md")
 
 
 def test_every_config_key_and_log_column_is_described():

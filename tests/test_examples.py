@@ -13,6 +13,9 @@ EXAMPLES = ROOT / "examples"
 # Its arguments, and a line that it prints
 RUNS = {
     "stock_sb3": ([2048], r"^greedy +[-+]\d"),
+    "stock_mlp": ([0.1], r"^counter +[-+]\d"),
+    "stock_self_play": ([1], r"^counter +[-+]\d"),
+    "sequence_model": ([1], r"^counter +[-+]\d"),
     "own_algorithm": ([1], r"^greedy +[-+]\d"),
     "own_bot": ([4], r"^Tidy +[-+]\d"),
     "own_reward": ([1], r"^counter +[-+]\d"),
