@@ -58,7 +58,7 @@ RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
-_COPIES = 6  # of what the other options add to an observation, at that peak
+_COPIES = 7  # of what the other options add to an observation, at that peak
 _BELIEF_ERROR = (
     "belief is an option of agents.make_vec_env alone, and changes only the lookahead. Give it "
     "there, without lookahead=False."

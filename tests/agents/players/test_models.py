@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from playing import TABLANETTE, TABLIC
+from playing import TABLANETTE, TABLIC, assert_same
 from running import run, train_tiny
 
 import agents
@@ -115,3 +115,21 @@ def test_a_model_trained_on_deals_ignores_match_totals(tiny_run):
     before = policy(observations, masks)
     observations["totals"][:] = 0.7
     np.testing.assert_array_equal(policy(observations, masks), before)
+
+
+def test_a_model_observes_alike_singly_and_in_batches_under_its_own_belief(tmp_path, no_pictures):
+    settings = {"env.lookahead": True, "env.history": True, "env.belief": "champion-net"}
+    agent = agents.load(train_tiny(tmp_path, settings | {"total_steps": 1}))
+    options, seen = agent.observation_options, []
+    assert options.belief is not None
+    score, uniforms = agent.policy._score, np.zeros(1)
+    agent.policy._score = lambda sparse, threads: seen.append(sparse) or score(sparse, threads)
+    deal = te.Deal(TABLIC, seed=0)
+    for _ in range(6):
+        games = te.Games.from_deals([deal])
+        agent.act_in(games, games._all, uniforms)
+        deal.play(agent.choose(deal.view(deal.to_move)))
+        assert_same(seen[0], seen[1])
+        seen.clear()
+    with pytest.raises(te.TablanetteError, match="lookahead=True"):
+        agent.act(*games.observe(), uniforms)
