@@ -30,7 +30,7 @@ def read_init(init: str, rules: Rules) -> InitModel:
     if kind == "model" and not is_champion_file(user_path(name)):
         header, weights = read_model(path := Path(name))
         observed = header.model_dump(include={"previews", "lookahead", "history"})
-        settings = {"network": header.network.model_dump(), "env": observed}
+        settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
         return InitModel(settings | {"init": str(path.resolve())}, weights, header)
 
     agent = None if kind == "code" else without_endgame(load(init))

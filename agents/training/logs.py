@@ -5,6 +5,7 @@ A metric that is not among the file's columns goes to the others alone.
 
 import csv
 import io
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from torch.utils.tensorboard import SummaryWriter
@@ -74,7 +75,7 @@ def as_logger(given: object) -> "Logger":
     return given if isinstance(given, Logger) else Logger(None, [given])
 
 
-def _configured(folder: RunFolder, formats: list[str], steps: int | None) -> "Logger | None":
+def _configured(folder: RunFolder, formats: Sequence[str], steps: int | None) -> "Logger | None":
     """SB3's writers overwrite their files, so a resumed run's are named by their first step."""
     if not formats:
         return None
