@@ -38,6 +38,7 @@ class Network(Weighted):
 
     field_scale: Tensor
     row_scale: Tensor
+    has_values = True  # False once a user's module has returned scores alone
 
     def __init__(
         self, config: NetworkConfig, options: ObservationOptions, game: GameDescription

@@ -70,6 +70,7 @@ class OwnNetwork(Network):
         given = torch.cat(states, 1), torch.cat(rows, 1), batch.actions, batch.owners, history
         output = self.own(LegalRows(*given))
         if isinstance(output, Tensor):
+            self.has_values = False
             output = output, batch.inputs[:, 0] * 0
         entries = batch.actions.shape[0]
         scores, values = self._checked(output, "scores", [(entries,), (entries, 1)], batch.size)

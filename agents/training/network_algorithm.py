@@ -141,7 +141,16 @@ class Algorithm(BaseAlgorithm):
             from ..nn.devices import own_globals
 
             with own_globals(1):
-                _load_init(_new_network(run), run)
+                _load_init(network := _new_network(run), run)
+            if cls._needs_values(run.config) and not network.has_values:
+                raise TablanetteError(
+                    f"method {run.config.method} needs values, and {run.config.network.kind} "
+                    "returns scores alone. Return (scores, values), with a value for each game."
+                )
+
+    @classmethod
+    def _needs_values(cls, config: Any) -> bool:
+        return False
 
     @classmethod
     def settings_of_init(cls, init: str, rules: Rules) -> dict[str, Any]:

@@ -123,6 +123,10 @@ class PPO(Algorithm):
     def best_response_settings(cls, spec: AgentLike, agent: Agent, rules: Rules) -> dict[str, Any]:
         return {"env.partner": SELF} if rules.players == 4 else {}  # it fills its whole side
 
+    @classmethod
+    def _needs_values(cls, config: PPOConfig) -> bool:
+        return not config.critic.all_seeing
+
     def _other_modules(self) -> dict[str, Any]:
         from ...nn.networks import HiddenCardsCritic
 

@@ -39,6 +39,17 @@ class NoValue(Mine):
     def forward(self, observations, masks):
         return super().forward(observations, masks)[0]
 """
+
+
+class ScoresAlone(RowNetwork):
+    def __init__(self):
+        super().__init__()
+        self.score = torch.nn.LazyLinear(1)
+
+    def forward(self, given):
+        return self.score(given.rows)
+
+
 MINE = {"network.kind": "my_networks:Mine", "network.options": {"width": 6}}
 
 
@@ -131,6 +142,7 @@ def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp
         ({"network.kind": "my_networks:Mien"}, 'Did you mean "Mine"'),
         ({"network.kind": torch.nn.ReLU()}, "takes a class, not an instance of ReLU"),
         ({"network.kind": "my_networks:Spare"}, "spare.weight of .* that forward never calls"),
+        ({"network.kind": ScoresAlone}, "method ppo needs values"),
         ({"network.kind": "fractions:Fraction"}, "a torch module with weights"),
         ({"network.options": {"width": 2}}, "options are for a network of your own"),
         ({"network.kind": "transformer"}, "scorer, mlp, champion or your own module:Class"),
@@ -140,6 +152,13 @@ def test_a_bad_network_leaves_no_run(tmp_path, settings, message):
     with pytest.raises(te.TablanetteError, match=message):
         train_tiny(tmp_path / "run", settings)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_critic_with_no_weights_of_its_own_cannot_warm_up(tmp_path):
+    settings = MINE | {"ppo.critic_warmup_steps": 128, "total_steps": 1}
+    with pytest.raises(te.TablanetteError, match="has nothing to train"):
+        train_tiny(tmp_path / "shared", settings)
+    assert train_tiny(tmp_path / "apart", settings | {"critic.all_seeing": True}).finished
 
 
 def test_a_class_that_has_changed_is_named_as_the_cause(tmp_path):
