@@ -65,7 +65,7 @@ def _fields(game: GameDescription) -> np.dtype:
 def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> SparseObservation:
     game = describe(games.rules.game)
     hands = np.zeros((len(where), game.hidden_size), np.float32)
-    by_seat = hands.reshape(len(where), -1, len(game.kinds))
+    by_seat = hands.reshape(len(where), game.hidden_size // len(game.kinds), len(game.kinds))
     game.kernels.reveal_hidden_hands(games._games, where, by_seat)
     return seen._replace(hidden=hands)
 

@@ -19,8 +19,8 @@ def check_episodes(episodes: Episodes, self_play: bool) -> None:
         raise TablanetteError("Policy iteration reads observations by key. Drop flat=True.")
     if episodes._lineup.asks_singly and not self_play:
         raise TablanetteError(
-            "Policy iteration forks its opponents too, so each must be random, greedy, counter or "
-            "a trained model. Change the opponent, or use self-play."
+            "Policy iteration forks its opponents too, so each must act on batches, as the "
+            "heuristic bots and trained models do. Change the opponent, or use self-play."
         )
 
 

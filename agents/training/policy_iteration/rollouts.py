@@ -93,9 +93,9 @@ class PairedRollouts:
         place = tuple(map(np.concatenate, zip(*places, strict=True)))
         values = np.repeat(self._scores(games)[:, None], length + self._settings.horizon, axis=1)
         values[place] = self._critic(inputs).cpu().numpy()
-        joined = Pairs(*np.concatenate(pairs or [np.zeros((len(Pairs._fields), 0), int)], axis=1))
-        advantages = np.zeros(0, np.float32)
-        if forks:
+        joined, advantages = Pairs(*np.zeros((len(Pairs._fields), 0), int)), np.zeros(0, np.float32)
+        if pairs:
+            joined = Pairs(*np.concatenate(pairs, axis=1))
             advantages = self._roll_out(SeatedGames.concatenate(forks), joined, values)
         returns = lambda_returns(values, self._settings.td_lambda)[place]
         margins = margin_of(games.scores, first_sides)

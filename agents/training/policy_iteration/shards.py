@@ -53,8 +53,10 @@ class Shards:
         gradients, losses, all_stats = zip(*results, strict=True)
         stats = np.concatenate(all_stats)
         counts = [int(stats[name].sum()) for name in ("policy", "belief", "value")]
-        by_name = zip(LOSSES, sum(losses), counts, strict=True)
-        return ShardsResult(sum(gradients), {k: loss / n for k, loss, n in by_name if n}, stats)
+        by_name = zip(LOSSES, np.sum(losses, axis=0), counts, strict=True)
+        return ShardsResult(
+            np.sum(gradients, axis=0), {k: loss / n for k, loss, n in by_name if n}, stats
+        )
 
     def close(self) -> None:
         self._pool.shutdown()
