@@ -51,5 +51,6 @@ class Recurrent(agents.RowNetwork):
 if __name__ == "__main__":
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     settings = {"network.kind": "sequence_model:Recurrent", "env.history": True}
-    run = agents.train("quick", settings | {"env.opponent": "self", "total_steps": steps})
-    print(agents.evaluate(agents.load(run, trust_code=True), deals=500))
+    settings |= {"env.opponent": "self", "total_steps": steps, "validation.deals": 200}
+    run = agents.train("quick", settings)
+    print(agents.evaluate(agents.load(run, trust_code=True), "counter", deals=300))

@@ -31,7 +31,7 @@ GAME = describe("tablic")
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_no_option_shows_a_hidden_card(rules):
-    for step, games in enumerate(positions(rules)):
+    for step, games in enumerate(positions(rules, 3)):
         for seats, form in product([None, step % rules.players], FORMS):
             other = games.copy()
             other.determinize(seats, seed=step)
