@@ -19,16 +19,17 @@ class SelfPlay(BaseCallback):
 
     def _on_rollout_start(self) -> None:
         self.pool.append(agents.load(self.model, sample=True))
-        self.training_env.set_opponent([(snapshot, 1) for snapshot in self.pool])
+        envs.set_opponent([(snapshot, 1) for snapshot in self.pool])
 
     def _on_step(self) -> bool:
         return True
 
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+envs = agents.make_vec_env("Tablic-v0", 256, seed=0, flat=True)
 model = MaskablePPO(
     "MlpPolicy",
-    agents.make_vec_env("Tablic-v0", 256, seed=0, flat=True),
+    envs,
     learning_rate=lambda share_left: 2e-3 * max(0.0, share_left),
     n_steps=32,
     batch_size=1024,

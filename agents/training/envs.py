@@ -11,7 +11,7 @@ from tablanette_env.rules import HOUSE_RULES, Rules
 from ..players.loading import AgentLike, load_belief
 
 if TYPE_CHECKING:
-    from stable_baselines3.common.vec_env import VecEnv
+    from .vec_env import BatchedVecEnv
 
 _IDS = {f"{game.title()}-v{ENV_VERSION}": game for game in GAMES}
 
@@ -24,7 +24,7 @@ def make_vec_env(
     *,
     belief: AgentLike | None = None,
     **options: Any,
-) -> "VecEnv":
+) -> "BatchedVecEnv":
     """A natively batched SB3 `VecEnv` for "Tablic-v0" or "Tablanette-v0".
 
     `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.
