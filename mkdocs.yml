@@ -56,6 +56,8 @@ nav:
       - python.md
       - training.md
       - self-play.md
+      - dmc-and-cloning.md
+      - data-and-models.md
       - studies.md
       - players.md
       - champion.md

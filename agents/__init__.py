@@ -20,6 +20,7 @@ from .players.search.endgame import solve
 from .studies.results import Study
 from .studies.study import study
 from .training.algorithms import register_algorithm
+from .training.datasets.collection import Dataset, collect
 from .training.envs import make_vec_env
 from .training.exploit import Exploit, exploit
 from .training.network_algorithm import Algorithm, AlgorithmConfig
@@ -27,6 +28,8 @@ from .training.runs import Run, train
 
 if TYPE_CHECKING:
     from .nn.own import LegalRows, RowNetwork
+    from .nn.saving import save
+    from .players.exporting import export
     from .training.policy_iteration.sb3 import PolicyIteration
 
 # The names that need torch, and their modules
@@ -34,6 +37,8 @@ _LAZY = {
     "LegalRows": ".nn.own",
     "PolicyIteration": ".training.policy_iteration.sb3",
     "RowNetwork": ".nn.own",
+    "export": ".players.exporting",
+    "save": ".nn.saving",
 }
 
 __all__ = [
@@ -41,6 +46,7 @@ __all__ = [
     "Algorithm",
     "AlgorithmConfig",
     "Comparison",
+    "Dataset",
     "Evaluation",
     "Exploit",
     "LegalRows",
@@ -51,14 +57,17 @@ __all__ = [
     "Run",
     "Study",
     "Tournament",
+    "collect",
     "compare",
     "evaluate",
     "exploit",
+    "export",
     "from_policy",
     "load",
     "make_vec_env",
     "read_records",
     "register_algorithm",
+    "save",
     "solve",
     "study",
     "tournament",

@@ -9,6 +9,8 @@ from running import ROOT
 import agents
 import tablanette_env
 from agents.training.algorithms.champion import ChampionConfig
+from agents.training.algorithms.clone import CloneConfig
+from agents.training.algorithms.dmc import DMCConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
@@ -91,3 +93,10 @@ def test_the_paths_that_a_page_names_exist(page):
     folders = "agents|benchmarks|configs|examples|tablanette_env|tablanette_play|tests"
     paths = re.findall(rf"[` ]((?:{folders})/[\w./-]*[\w/])", page.read_text("utf-8"))
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize("kind", [DMCConfig, CloneConfig])
+def test_the_keys_of_dmc_and_cloning_are_described(kind):
+    own = flatten(kind().model_dump()).keys() - flatten(PPOConfig().model_dump()).keys()
+    text = text_of("dmc-and-cloning.md")
+    assert [k for k in own if f"`{k}`" not in text and f"`{k.split('.')[-1]}`" not in text] == []

@@ -56,7 +56,7 @@ def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    jobs, answers = _take_pipes()
+    jobs, answers = take_pipes()
     config, stem = pickle.load(jobs)
     watchdog = Watchdog(stem, config)
     watchdog.start()
@@ -67,7 +67,7 @@ def main() -> None:
         answers.flush()
 
 
-def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
+def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Move the pipes aside, where neither an agent's printing nor its child processes reach."""
     pipes, nowhere = (os.dup(0), os.dup(1)), os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)

@@ -30,6 +30,7 @@ _MODES = {
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
     "exploit": (*_SHARED, "out", "config"),
     "replay": (),
+    "export": ("export", "game", "players", "trust_code"),
     None: (*_SHARED, "matches"),
 }
 
@@ -37,6 +38,7 @@ _MODES = {
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_intermixed_args(arguments))
     names, mode = options.pop("agents"), options.pop("mode", None)
+    mode = "export" if "export" in options else mode
     with plain_errors():
         for name in options.keys() - set(_MODES[mode]):
             modes = " or ".join(f"--{m}" for m, taken in _MODES.items() if m and name in taken)
@@ -45,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             )
         if mode == "replay":
             _replay(names)
+            return
+        if mode == "export":
+            _export(names, **options)
             return
         json_file = options.pop("json", None)
         if json_file and (
@@ -107,13 +112,25 @@ def _replay(files: list[str]) -> None:
         print(f"{file}: {counted(deals, 'deal')} replayed to the recorded score.")
 
 
+def _export(names: list[str], export: Path, trust_code: bool = False, **table: Any) -> None:
+    if len(names) != 1:
+        raise TablanetteError("--export needs one agent, such as champion-net or a run's folder.")
+    from ..players import exporting
+
+    facts = exporting.export(trusted(names[0]) if trust_code else names[0], export, **table)
+    options = [f"{key}={facts[key]}" for key in ("previews", "lookahead", "history", "flat")]
+    belief = ", under the agent's belief" * facts["belief"]
+    print(f"Wrote {export}. It takes observations with {', '.join(options)}{belief}.")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         usage="%(prog)s AGENT [OPPONENT ...] [options]\n"
         "       %(prog)s --tournament [AGENT ...] [options]\n"
         "       %(prog)s --compare A B [options]\n"
         "       %(prog)s --exploit AGENT [key.path=value ...] [options]\n"
-        "       %(prog)s --replay FILE",
+        "       %(prog)s --replay FILE\n"
+        "       %(prog)s AGENT --export FILE.onnx",
         description="Measure agents against each other, on decks played once from each side. "
         "Without opponents, an agent meets random, greedy and counter.",
         epilog=f"An agent is {', '.join(BUILT_IN)}; a run folder, its best folder or a model file; "
@@ -143,6 +160,7 @@ def _parser() -> argparse.ArgumentParser:
         ("replay", "check that every deal in a file of records gives its score"),
     ):
         modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
+    modes.add_argument("--export", metavar="FILE", type=user_path, help="write its network as ONNX")
 
     add = parser.add_argument_group("for those modes").add_argument
     add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")

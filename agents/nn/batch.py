@@ -54,8 +54,11 @@ class Batch(NamedTuple):
             lookahead = rows[owners, actions]
             position = position[torch.arange(masks.shape[0]), masks.long().argmax(dim=1)]
         by_game = inputs, inputs[:, :0], position, observations.get("history", history).byte()
-        layout = _lay_out(game, masks.sum(dim=1), len(actions))
-        return cls(*by_game, actions, previews.byte(), lookahead, *layout)
+        # Not by `_lay_out`, whose repeat_interleave has no ONNX form
+        counted = masks.long().cumsum(dim=1)
+        starts = torch.cat([counted.new_zeros(1), counted[:, -1].cumsum(0)])
+        slots = owners * game.max_legal_actions + counted[owners, actions] - 1
+        return cls(*by_game, actions, previews.byte(), lookahead, starts, owners, slots, game)
 
     @classmethod
     def join(cls, batches: Sequence["Batch"]) -> "Batch":

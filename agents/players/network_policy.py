@@ -1,5 +1,6 @@
 """Runs a trained network's weights as a policy: from observations to logits."""
 
+import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -40,7 +41,7 @@ class WeightsPolicy(DirectPolicy):
         elif has_compiled_form(config, options):
             packed = PackedScorer(game, config, options.previews)
             packed.set_weights(weights)
-            self._score = packed.score
+            self._score, self._definition = packed.score, (config, options, game, weights)
         else:
             from ..nn.building import rebuild_network
 
@@ -53,6 +54,14 @@ class WeightsPolicy(DirectPolicy):
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
         return self._logits(observe(games, games._pick(where), self.options), games._threads)
+
+    def torch_network(self) -> "Network":
+        """A copy of the network that plays, in torch."""
+        from ..nn.building import rebuild_network
+
+        owner = self._score.__self__  # type: ignore[attr-defined]
+        is_packed = isinstance(owner, PackedScorer)
+        return rebuild_network(*self._definition) if is_packed else copy.deepcopy(owner)
 
     def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
         size = len(seen.inputs)

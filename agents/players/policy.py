@@ -1,16 +1,21 @@
 """Turns a function from observations to logits into an agent."""
 
+import contextlib
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tablanette_env import Games
+from tablanette_env import Games, Rules
 from tablanette_env.agent import Agent, BatchAgent
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import TablanetteError, shown, true_or_false
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation, ObservationOptions
+from tablanette_env.observations import Observation, ObservationOptions, read_options
+
+from .champion.belief import belief_in
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
@@ -29,6 +34,10 @@ class DirectPolicy(ABC):
 
 
 class PolicyAgent(BatchAgent):
+    # Set on an instance only where they differ, as stored blocks know an agent by its attributes
+    name = ""
+    _options: ObservationOptions | None = None
+
     def __init__(self, policy: Policy, previews: bool, sample: bool, seed: int | None) -> None:
         if not callable(policy):
             raise TablanetteError(f"Expected fn(observations, masks), not {shown(policy)}.")
@@ -40,7 +49,7 @@ class PolicyAgent(BatchAgent):
     @property
     def observation_options(self) -> ObservationOptions:
         """A policy says in its `options` if it needs more than previews."""
-        options = getattr(self.policy, "options", None)
+        options = self._options or getattr(self.policy, "options", None)
         return options if isinstance(options, ObservationOptions) else super().observation_options
 
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
@@ -72,16 +81,53 @@ class PolicyAgent(BatchAgent):
         return logits
 
     def __repr__(self) -> str:
-        return f"<Policy {getattr(self.policy, '__name__', type(self.policy).__name__)}>"
+        name = self.name or getattr(self.policy, "__name__", type(self.policy).__name__)
+        return f"<Policy {name}>"
 
 
 def from_policy(
-    fn: Policy, *, previews: bool = True, sample: bool = False, seed: int | None = None
+    fn: Policy,
+    *,
+    name: str | None = None,
+    previews: bool = True,
+    lookahead: bool = False,
+    history: bool = False,
+    flat: bool = False,
+    sample: bool = False,
+    seed: int | None = None,
 ) -> Agent:
     """An agent that plays by `fn(observations, masks) -> logits`, for many games at once.
 
     `observations` is a dict of NumPy arrays with a row for each game, and `masks` is (games, 46)
     bool. The logits, an array or a tensor of that shape, need not be masked. The agent takes the
-    most probable legal action, or with `sample` draws one.
+    most probable legal action, or with `sample` draws one. Reports show it as `name`, and the
+    observation's options are the environments'.
+
+    `fn` may also be a torch module that the trainer would take: a `RowNetwork`, or one from tensors
+    of observations and masks to logits and values. It plays with whatever weights it has by then.
     """
-    return PolicyAgent(fn, previews, sample, seed)
+    options = read_options(previews, lookahead, history, flat)
+    if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise TablanetteError(f'name must be one line of text, such as "dmc", not {shown(name)}.')
+    if "torch" in sys.modules and isinstance(fn, sys.modules["torch"].nn.Module):
+        fn, options = _from_module(fn, options)
+    agent = PolicyAgent(fn, options.previews, sample, seed)
+    if not options.is_plain:
+        agent._options = options
+    if name is not None:
+        agent.name = name
+    return agent
+
+
+def _from_module(module: Any, options: ObservationOptions) -> tuple[Policy, ObservationOptions]:
+    """A module that itself goes from arrays to logits stays as it is."""
+    from ..nn.dense import DensePolicy, evaluating
+    from ..nn.networks import Network
+
+    rules = Rules.preset()
+    with contextlib.suppress(Exception), evaluating(module):
+        if not isinstance(module(*Games(rules, 2, seed=0)._observe(None, None, options)), tuple):
+            return module, options
+    policy = DensePolicy(module, options, describe(rules.game))
+    belief = belief_in(module.weights()) if isinstance(module, Network) else None
+    return policy, policy.dense.options._replace(belief=belief)

@@ -10,6 +10,8 @@ from ...io.own_code import import_attribute, names_code
 from ..algorithm import BaseAlgorithm
 from ..config import RunConfig
 from .champion import ChampionAlgorithm
+from .clone import Clone
+from .dmc import DMC
 from .policy_iteration import PolicyIterationAlgorithm
 from .ppo import PPO
 
@@ -17,6 +19,8 @@ BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,
     "champion": ChampionAlgorithm,
     "policy_iteration": PolicyIterationAlgorithm,
+    "dmc": DMC,
+    "clone": Clone,
 }
 _REGISTRY = dict(BUILT_IN_ALGORITHMS)
 

@@ -65,3 +65,30 @@ def test_sampling_follows_the_legal_logits():
 def test_bad_logits_are_refused(output, message):
     with pytest.raises(te.TablanetteError, match=message):
         agents.from_policy(lambda *_: output).choose(VIEW)
+
+
+def test_a_policy_has_its_name_in_reports_and_the_observations_that_it_asks_for():
+    def by_history(observations, masks):
+        return observations["lookahead"][..., 0] + observations["history"][:, 0, :1]
+
+    agent = agents.from_policy(by_history, name="dmc", lookahead=True, history=True)
+    assert agents.evaluate(agent, "greedy", deals=2).results[0].agent == "dmc"
+    assert agents.from_policy(lambda flat, _: flat[:, :46], flat=True).choose(VIEW)
+    with pytest.raises(te.TablanetteError, match="name must be"):
+        agents.from_policy(by_history, name=3)
+
+
+def test_a_module_gets_tensors_unless_it_takes_arrays():
+    class OnArrays(torch.nn.Module):
+        def forward(self, observations, masks):
+            return torch.from_numpy(masks).cumsum(1)
+
+    class OnTensors(torch.nn.Linear):
+        def forward(self, flat, masks):
+            return super().forward(flat[:, :2]), flat[:, 0]
+
+    assert agents.from_policy(OnArrays()).choose(VIEW) == te.Move("5S")
+    agent = agents.from_policy(module := OnTensors(2, 46), flat=True)
+    for card in ("3S", "5S"):
+        module.bias.data = 100.0 * (torch.arange(46) == te.Card(card).kind)
+        assert agent.choose(VIEW) == te.Move(card)

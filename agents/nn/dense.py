@@ -1,0 +1,85 @@
+"""Any torch network as a module from the environment's observations and masks to logits."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from tablanette_env import TablanetteError
+from tablanette_env.descriptions import GameDescription
+from tablanette_env.jit.arrays import Array
+from tablanette_env.observations import ObservationOptions
+
+from .batch import MASKED, Batch
+from .config import NetworkConfig
+from .networks import Network
+from .own import OwnNetwork, RowNetwork
+
+
+class Dense(nn.Module):
+    """`module` is one of our networks, or has either contract of `OwnNetwork`. It is not copied."""
+
+    def __init__(self, module: nn.Module, options: ObservationOptions, game: GameDescription):
+        super().__init__()
+        if isinstance(module, RowNetwork):
+            module = OwnNetwork(module, NetworkConfig(), options, game).to(device_of(module))
+        if isinstance(module, Network):
+            if options.flat:
+                raise TablanetteError("This network reads the dict of observations. Drop flat.")
+            options = module.options
+        self.module, self.options = module, options
+
+    def forward(self, observations: Any, masks: Tensor) -> Tensor:
+        """The observations are a dict of tensors, or one flat tensor, of any type."""
+        module, temperature = self.module, 1.0
+        if isinstance(module, OwnNetwork) and not isinstance(module.own, RowNetwork):
+            temperature = module.config.temperature
+            module = module.own
+        if isinstance(module, Network):
+            batch = Batch.from_observations(module.game, observations, masks)
+            return batch.by_action(module(batch)[0], MASKED)
+        output = module(_each(observations, Tensor.float), masks)
+        return (output[0] if isinstance(output, tuple | list) else output) / temperature
+
+
+class DensePolicy:
+    """`Dense` on arrays, wherever the module is now, and in evaluation mode."""
+
+    def __init__(self, module: nn.Module, options: ObservationOptions, game: GameDescription):
+        self.dense, self.__name__ = Dense(module, options, game), type(module).__name__
+        self._module = module
+
+    @property
+    def version(self) -> Any:
+        return getattr(self._module, "version", None)
+
+    @torch.no_grad()
+    def __call__(self, observations: Any, masks: Array) -> Tensor:
+        device = device_of(self._module)
+        tensors = _each(observations, lambda values: torch.tensor(values, device=device))
+        with evaluating(self.dense.to(device)):
+            return self.dense(tensors, torch.tensor(masks, device=device))
+
+
+def device_of(module: nn.Module) -> torch.device:
+    return next((each.device for each in module.parameters()), torch.device("cpu"))
+
+
+@contextlib.contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Each of its parts gets its own mode back."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, mode in modes:
+            part.training = mode
+
+
+def _each(observations: Any, change: Any) -> Any:
+    if isinstance(observations, dict):
+        return {key: change(values) for key, values in observations.items()}
+    return change(observations)

@@ -1,0 +1,169 @@
+"""Exports an agent's network to ONNX."""
+
+import contextlib
+import copy
+import dataclasses
+import io
+import json
+import logging
+import os
+import warnings
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from tablanette_env import Agent, Games, Rules, TablanetteError
+from tablanette_env.descriptions import describe
+from tablanette_env.extras import needs_extra
+from tablanette_env.observations import ObservationOptions
+from tablanette_env.rules import read_game
+
+from ..io.files import user_path, write_atomically
+from ..nn.batch import MASKED
+from ..nn.building import build_network
+from ..nn.config import NetworkConfig
+from ..nn.dense import Dense, DensePolicy
+from .champion.belief import belief_in
+from .champion.players import ChampionNet
+from .champion.weights import own_layers
+from .identity import training_of
+from .loading import AgentLike, check_rules, load
+from .network_policy import WeightsPolicy
+from .policy import PolicyAgent
+from .sb3 import StockPolicy
+from .search.endgame import WithEndgame
+
+FLAT_INPUT = "observation"
+
+
+class _Graph(nn.Module):
+    def __init__(self, policy: nn.Module, keys: list[str]) -> None:
+        super().__init__()
+        self.policy, self._keys = policy, keys
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        observations = dict(zip(self._keys, inputs, strict=False))
+        logits = self.policy(observations.get(FLAT_INPUT, observations), inputs[-1])
+        return torch.where(inputs[-1], logits.float(), MASKED)
+
+
+def export(
+    agent: AgentLike,
+    path: str | os.PathLike[str],
+    *,
+    game: str | None = None,
+    players: int | None = None,
+) -> dict[str, Any]:
+    """Write the network of `agent` to an .onnx file, for batches of any size.
+
+    Its inputs are the observation's keys, in the environment's types, and "mask". A flat
+    observation is "observation". Its output "logits" is (batch, 46) float32, with illegal actions
+    at -1e8. `game` and `players` choose among the shipped champions. Returns the file's metadata:
+    the rules, and the options of the observations that it takes.
+    """
+    file = user_path(path)
+    if file.suffix.lower() != ".onnx" or file.is_dir() or not file.parent.is_dir():
+        raise TablanetteError(f"Export to a file named .onnx in an existing folder, not {file}.")
+    with needs_extra("onnx", "onnxscript"):
+        import onnxscript  # noqa: F401
+
+    loaded = load(agent, seed=0)
+    rules = _rules_of(loaded, game, players)
+    policy, options = _network_of(loaded, rules, agent if isinstance(agent, str) else repr(loaded))
+    seen, masks = Games(rules, 5, seed=0)._observe(None, None, options)
+    inputs = (seen if isinstance(seen, dict) else {FLAT_INPUT: seen}) | {"mask": masks}
+    program = _trace(_Graph(policy, list(inputs)[:-1]).cpu().eval(), inputs)
+
+    metadata = {"rules": dataclasses.asdict(rules), **options._asdict()}
+    metadata["belief"] = options.belief is not None
+    program.model.metadata_props.update({k: json.dumps(v) for k, v in metadata.items()})
+    write_atomically(file, program.model_proto.SerializeToString())
+    return metadata
+
+
+def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
+    header = training_of(agent)
+    rules = header.rules if header else Rules.preset()
+    table = rules.game if game is None else read_game(game), players or rules.players
+    rules = rules if table == (rules.game, rules.players) else Rules.preset(*table)
+    check_rules(agent, rules)
+    return rules
+
+
+def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, ObservationOptions]:
+    """A copy, from observations and masks to logits, and what it observes."""
+    game = describe(rules.game)
+    if type(agent) is ChampionNet:
+        model = agent.model_for(rules)
+        widths, weights = model.header.widths, own_layers(model.weights)
+        believes = agent.options["belief"] and model.header.believes
+        options = ObservationOptions(False, True, belief=belief_in(weights) if believes else None)
+        config = NetworkConfig(kind="champion", options=widths.model_dump())
+        with torch.random.fork_rng(devices=[]):
+            network = build_network(config, options, game)
+        network.set_weights(network.weights() | weights)  # a champion has no scales or `baseline`
+        return Dense(network, options, game), options
+    if isinstance(agent, PolicyAgent):
+        policy, options = agent.policy, agent.observation_options
+        if isinstance(policy, WeightsPolicy):
+            return Dense(policy.torch_network(), options, game), options
+        if isinstance(policy, DensePolicy):
+            return copy.deepcopy(policy.dense), options
+        if isinstance(policy, StockPolicy):
+            return _Stock(policy), options
+    if isinstance(agent, ChampionNet | WithEndgame):
+        inner = getattr(agent, "inner", agent)
+        if isinstance(inner, ChampionNet | PolicyAgent):
+            raise TablanetteError(
+                f"{name} searches, and ONNX holds a network alone. Export champion-net, or a model "
+                "without search=true and endgame=true."
+            )
+    raise TablanetteError(
+        f"{name} has no network to export. Name a run, a model file, champion-net or a "
+        "MaskablePPO, or in Python give agents.from_policy a torch module."
+    )
+
+
+class _Stock(nn.Module):
+    """A `MaskablePPO`'s actor, without its distribution, whose checks cannot be traced."""
+
+    def __init__(self, stock: StockPolicy) -> None:
+        super().__init__()
+        if stock._normalize is not None:
+            raise TablanetteError(
+                f"{stock.__name__} learned under VecNormalize, which is not exported. Train it "
+                "with flat=True instead, which needs none."
+            )
+        self.policy = copy.deepcopy(stock._policy, {id(stock._policy.action_dist): None})
+
+    def forward(self, observations: Any, masks: Tensor) -> Tensor:
+        from stable_baselines3.common.preprocessing import preprocess_obs
+
+        own = self.policy
+        floats = preprocess_obs(observations, own.observation_space, own.normalize_images)
+        return own.action_net(own.mlp_extractor.forward_actor(own.pi_features_extractor(floats)))
+
+
+def _trace(graph: _Graph, inputs: dict[str, Any]) -> Any:
+    """In silence: the exporter remarks on every step, and prints whole graphs when it fails."""
+    batch, disabled = {0: torch.export.Dim("batch")}, logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+            return torch.onnx.export(
+                graph,
+                tuple(map(torch.tensor, inputs.values())),
+                input_names=list(inputs),
+                output_names=["logits"],
+                dynamic_shapes=(tuple(batch for _ in inputs),),
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().splitlines()[0]
+        raise TablanetteError(
+            f"torch cannot export this network: {cause} Its forward must not branch on a tensor's "
+            "values, and must write len(tensor) as tensor.shape[0]."
+        ) from error
+    finally:
+        logging.disable(disabled)

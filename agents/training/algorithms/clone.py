@@ -1,0 +1,280 @@
+"""Behaviour cloning: fit the policy to a teacher's actions, and the value to its returns."""
+
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import pydantic
+from pydantic import Field
+
+from tablanette_env import Games, TablanetteError
+from tablanette_env.descriptions import describe
+from tablanette_env.envs.self_play import POOL, SELF
+from tablanette_env.jit.arrays import Array
+from tablanette_env.memory import require_memory
+from tablanette_env.seeds import derive_seed
+from tablanette_env.sparse import join, observe
+
+from ...arena.records import RECORDS_FILE, Record, read_records
+from ...io.files import user_path
+from ...io.schema import Real
+from ...io.tensor_file import Tensors, under_prefix, with_prefix
+from ...players.champion.belief import belief_in
+from ...players.search.endgame import WithEndgame
+from ..datasets.demonstrations import Demonstrations, Demonstrator
+from ..datasets.regrets import UNKNOWN
+from ..datasets.trajectories import Trajectories, expected_steps
+from ..gradient_descent import DescentSettings, GradientDescent
+from ..network_algorithm import AlgorithmConfig, EnvConfig
+from ..resolved_config import ResolvedConfig
+from ..run_folder import CheckpointHeader
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from ...nn.batch import Batch
+
+
+class CloneSettings(DescentSettings):
+    deals: int = Field(4000, ge=1)  # in the data set
+    endings: int = Field(0, ge=0, le=1000)  # times that the teacher replays each last batch
+    deals_per_update: int = Field(128, ge=1, le=65_536)  # that join it, until it is whole
+    steps_per_update: int = Field(16_384, ge=1, le=1 << 20)  # that are learned from
+    temperature: Real = Field(0.0, ge=0, le=100)  # of a solver's soft labels; 0: its moves alone
+    vf_coef: Real = Field(0.5, ge=0, le=1e6)
+    player: str | None = None  # whose moves in `records` are learned; None: everybody's
+
+
+class CloneConfig(AlgorithmConfig):
+    agent_keys = ("teacher", "env.opponent")
+
+    teacher: str | None = None  # "search", unless there are records
+    records: str | None = None
+    clone: CloneSettings = CloneSettings()
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _with_a_source(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(records := data.get("records"), str):
+            return data | {"records": str(user_path(records).resolve())}
+        return data if data.get("teacher") is not None else data | {"teacher": "search"}
+
+    @pydantic.model_validator(mode="after")
+    def _can_be_demonstrated(self) -> Self:
+        if self.teacher and self.records:
+            raise ValueError(
+                "teacher and records are both set. Keep one. To learn one player's moves from "
+                "records, name it as clone.player."
+            )
+        if self.teacher and self.teacher.lower().endswith(".jsonl"):
+            raise ValueError(f"teacher names an agent. For this file, set records={self.teacher}.")
+        if self.clone.player and not self.records:
+            raise ValueError("clone.player picks a player in records. Set records, or teacher.")
+        for key in ("partner", "seat", "episode", "reward"):
+            if getattr(self.env, key) != getattr(EnvConfig(), key):
+                raise ValueError(f"method clone does not read env.{key}. Drop it.")
+        if not isinstance(self.env.opponent, str):
+            raise ValueError("method clone takes one env.opponent, not a list or a mix.")
+        return self
+
+    @property
+    def endings(self) -> int:
+        """Records have no teacher to play them."""
+        return 0 if self.teacher is None else self.clone.endings
+
+    @property
+    def opponents(self) -> list[str]:
+        if self.teacher is None:
+            return ["game records"]
+        return [name for name in self.names_at(*self.agent_keys) if name != SELF]
+
+
+class _Samples(NamedTuple):
+    seen: "Batch"
+    targets: "Tensor"  # (games, max_legal_actions): the chance of each legal action
+    returns: "Tensor"  # scaled
+    moved: "Tensor"
+
+
+class Clone(GradientDescent):
+    """A step is one of the teacher's actions, learned from once.
+
+    The data set grows over the first updates, so that a run can be paused while the teacher plays.
+    A checkpoint holds its decks and actions.
+    """
+
+    Config = CloneConfig
+    config: CloneConfig
+    settings: CloneSettings
+    nan_advice = "Start a run with a lower clone.learning_rate."
+
+    @classmethod
+    def check(cls, run: ResolvedConfig, is_new: bool) -> None:
+        config = run.config
+        if config.teacher in (SELF, POOL) or config.env.opponent == POOL:
+            raise TablanetteError(
+                "teacher must name an agent, and env.opponent an agent or self, the teacher's self."
+            )
+        if config.teacher is not None:
+            _demonstrator(run)
+        elif is_new and next(_records(config), None) is None:
+            player = config.clone.player
+            raise TablanetteError(
+                f"{config.records} has no deal of {player}. Name a player as its seats do."
+                if player
+                else f"{config.records} holds no records. A tournament writes them with --records."
+            )
+        deals, rules = config.clone.deals, config.full_rules
+        seen = observe(games := Games(rules, 64, seed=0), games._all, config.env.options)
+        every_seat = config.env.opponent == SELF or bool(config.records)
+        steps = expected_steps(rules, deals, every_seat, config.endings)
+        needed = steps * sum(part.nbytes for part in seen) // len(games)
+        require_memory(
+            needed, f"A data set of {deals:,} deals", "Lower clone.deals or clone.endings."
+        )
+        super().check(run, is_new)
+
+    def setup(self) -> None:
+        config, self.settings = self.config, self.config.clone
+        self._played: list[Trajectories] = []
+        self._samples: list[_Samples] = []
+        self._teacher: Demonstrations | None = None
+        self._records: Iterator[Trajectories] | None = None
+        if config.teacher is not None:
+            demonstrator, jobs = _demonstrator(self._run), config.thread_count
+            self._teacher = Demonstrations(demonstrator, config.clone.deals, jobs)
+        super().setup()
+
+    def update(self) -> dict[str, float]:
+        """Add some deals to the data set, and learn from its next steps."""
+        from torch.nn.functional import cross_entropy, mse_loss
+
+        if new := self._next_deals():
+            self._add(Trajectories.join(new))
+        samples = self._next_samples()
+
+        def losses(steps: "Tensor") -> "tuple[Tensor, dict[str, Tensor]]":
+            batch, targets = samples.seen.pick(steps), samples.targets[steps]
+            logits, values = self.network(batch)
+            metrics = {
+                "policy_loss": cross_entropy(batch.by_place(logits), targets),
+                "value_loss": mse_loss(values, samples.returns[steps]),
+            }
+            return metrics["policy_loss"] + self.settings.vf_coef * metrics["value_loss"], metrics
+
+        metrics = self.fit(np.random.permutation(samples.seen.size), losses)
+        self.steps += samples.seen.size
+        self.moves += int(samples.moved.sum())
+        self.deals = self.moves // describe(self.config.game).deal_length
+        return metrics
+
+    def state(self) -> Tensors:
+        played = Trajectories.join(self._played)._asdict() if self._played else {}
+        return super().state() | with_prefix("played", played)
+
+    def restore(self, header: CheckpointHeader, state: Tensors) -> None:
+        super().restore(header, state)
+        if played := under_prefix("played", state):
+            size = self.settings.deals_per_update * (1 + self.config.endings)
+            for part in Trajectories(**played).split(size):
+                self._add(part)
+
+    def close(self) -> None:
+        if self._teacher:
+            self._teacher.close()
+
+    def _next_deals(self) -> list[Trajectories]:
+        own = self.settings
+        held = sum(len(part.decks) for part in self._played) // (1 + self.config.endings)
+        if held >= own.deals or held % own.deals_per_update:  # a short part was the last
+            self.close()
+            return []
+        if self._teacher:
+            return list(self._teacher.blocks(held, own.deals_per_update))
+        if self._records is None:
+            records = itertools.islice(_records(self.config), held, own.deals)
+            self._records = itertools.starmap(_trajectory, records)
+        return list(itertools.islice(self._records, own.deals_per_update))
+
+    def _add(self, played: Trajectories) -> None:
+        """The data set stays in the machine's memory, which is larger than a GPU's."""
+        import torch
+
+        from ...nn.batch import Batch
+        from ...nn.devices import CPU
+
+        options = self.config.env.options._replace(belief=belief_in(self.weights()))
+        seen, order = [], []
+
+        def look(games: Games, where: Array, rows: Array) -> None:
+            seen.append(observe(games, where, options))
+            order.append(rows)
+
+        labels, rows = played.replay(self.config.full_rules, look), np.concatenate(order)
+        batch, scale = Batch.of(self._game, join(seen), CPU), np.float32(self.config.reward_scale)
+        actions = torch.from_numpy(labels.actions[rows])
+        targets = batch.by_place((batch.actions == actions[batch.owners]).float()).clamp(min=0)
+        regrets = torch.from_numpy(played.regrets[played.kept][rows])
+        if regrets.shape[1]:
+            is_solved = (regrets != UNKNOWN).any(dim=1)
+            logits = regrets / -(self.settings.temperature * float(scale))
+            logits[regrets == UNKNOWN] = -np.inf
+            targets[is_solved] = logits[is_solved].softmax(dim=1)
+        rest = map(torch.from_numpy, (labels.returns[rows] / scale, labels.moved[rows]))
+        self._played.append(played)
+        self._samples.append(_Samples(batch, targets, *rest))
+
+    def _next_samples(self) -> _Samples:
+        """Each epoch has its own order, which follows from the seed and so needs no saving."""
+        import torch
+
+        from ...nn.batch import Batch
+
+        ends = np.cumsum([0, *(part.seen.size for part in self._samples)])
+        epoch, first = divmod(self.steps, int(ends[-1]))
+        order = np.random.default_rng(derive_seed(self.config.seed, f"epoch {epoch}"))
+        cycle = np.arange(first, first + min(self.settings.steps_per_update, ends[-1]))
+        chosen = np.sort(order.permutation(ends[-1]).take(cycle, mode="wrap"))
+        picked = []
+        for part, start, end in zip(self._samples, ends, ends[1:], strict=False):
+            rows = torch.from_numpy(chosen[(chosen >= start) & (chosen < end)] - start)
+            picked.append((part.seen.pick(rows), *(each[rows] for each in part[1:])))
+        batches, *labels = zip(*picked, strict=True)
+        seen = Batch.join(batches)
+        seen = Batch._make([*(part.to(self.device) for part in seen[:-1]), seen.game])
+        return _Samples(seen, *(torch.cat(each).to(self.device) for each in labels))
+
+
+def _demonstrator(run: ResolvedConfig) -> Demonstrator:
+    """Loading an agent refuses one that was trained for another game."""
+    config = run.config
+    opponent = None if config.env.opponent == SELF else run.agent(config.env.opponent)
+    teacher, rules = run.agent(config.teacher), config.full_rules
+    is_soft = (
+        config.clone.temperature > 0 and isinstance(teacher, WithEndgame) and rules.players == 2
+    )
+    return Demonstrator(rules, teacher, opponent, config.seed, config.endings, is_soft)
+
+
+def _trajectory(record: Record, seats: list[bool]) -> Trajectories:
+    played = Trajectories.of_decks(record.rules, [record.deck])
+    played.write(0, record.replay(0), record.moves, seats)
+    return played
+
+
+def _records(config: Any) -> Iterator[tuple[Record, list[bool]]]:
+    """Those in which the player sits, each with its seats."""
+    path = user_path(config.records)
+    if not (path / RECORDS_FILE if path.is_dir() else path).exists():
+        raise TablanetteError(
+            f"There are no records at {path}. A tournament writes them with --records."
+        )
+    for record in read_records(path):
+        if record.rules != config.full_rules:
+            raise TablanetteError(
+                f"{config.records} has a deal of {record.rules}, and this run is of "
+                f"{config.full_rules}. Set game, players and rules as in the records."
+            )
+        if any(seats := [config.clone.player in (None, name) for name in record.seats]):
+            yield record, seats

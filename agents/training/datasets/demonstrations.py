@@ -1,0 +1,167 @@
+"""Has an agent play training decks, in worker processes once that is worth their start."""
+
+import contextlib
+import pickle
+import queue
+import subprocess
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from tablanette_env import Agent, Deal, Games, Rules
+from tablanette_env.descriptions import describe
+from tablanette_env.instances import separate_instance
+from tablanette_env.jit.arrays import Array
+from tablanette_env.lineup import Lineup, acts_on_batches
+from tablanette_env.rules import batch_sizes
+from tablanette_env.seeds import derive_seed
+
+from ...arena.records import deck_for
+from ...arena.worker import kill_with_children, take_pipes
+from ...io.children import start_python
+from .regrets import with_regrets
+from .trajectories import ENDED, Trajectories
+
+BLOCK = 8  # deals that are played together
+_WORTH_WORKERS = 5.0  # seconds of play
+
+
+class Demonstrator(NamedTuple):
+    """In deal n the agent has every seat of side `n % sides`, or with no opponent, every seat."""
+
+    rules: Rules
+    agent: Agent
+    opponent: Agent | None
+    seed: int
+    endings: int = 0  # times that each deal's last batch is dealt afresh and played again
+    with_regrets: bool = False
+
+    def play(self, block: range) -> Trajectories:
+        """The deals with these numbers, and then their endings."""
+        rules, numbers = self.rules, np.array(block)
+        first = derive_seed(self.seed, "training")
+        games = Games(rules, len(block), first + block.start)
+        deals = self._finish(games, numbers, derive_seed(first, "agents") + numbers)
+        decks = [
+            deck_for(rules, deal.opening_table, deal.buried_jacks, [m.card for m in deal.moves])
+            for deal in deals
+        ]
+        played = Trajectories.of_decks(rules, decks)
+        for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
+            played.write(row, Deal(rules, deck=decks[row]), deal.moves, seats)
+        if self.endings:
+            buried = [len(deal.buried_jacks) for deal in deals]
+            played = Trajectories.join([played, self._play_endings(played, block, buried)])
+        return with_regrets(played, rules) if self.with_regrets else played
+
+    def _play_endings(self, played: Trajectories, block: range, buried: list[int]) -> Trajectories:
+        """Nobody has seen the last batch's cards, so the moves before it fit any order of them."""
+        rules, rng = self.rules, np.random.default_rng([self.seed, block.start])
+        last_batch = batch_sizes(rules)[-1] * rules.players
+        decks, actions, kept, regrets = (part.repeat(self.endings, axis=0) for part in played)
+        for deck, jacks in zip(decks, np.repeat(buried, self.endings), strict=True):
+            rng.shuffle(deck[jacks - last_batch :])  # buried jacks stay with the dealer
+        endings = Trajectories(decks, np.full_like(actions, ENDED), np.zeros_like(kept), regrets)
+        games, moves = endings.deal(rules), describe(rules.game).deal_length - last_batch
+        for step in range(actions.shape[1]):
+            if len(where := np.flatnonzero(games.moves_made < moves)):
+                endings.actions[where, step] = actions[where, step]
+                games.step(actions[where, step], where)
+        starts, numbers = games.copy(), np.repeat(block, self.endings)
+        deals = self._finish(games, numbers, rng.integers(1 << 62, size=len(games)))
+        for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
+            endings.write(row, starts.deal_with_hidden_cards(row), deal.moves[moves:], seats)
+        return endings
+
+    def _finish(self, games: Games, numbers: Array, keys: Array) -> list[Deal]:
+        agents = [each for each in (self.agent, self.opponent) if each is not None]
+        if self.opponent is self.agent and not acts_on_batches(self.agent):
+            agents[1] = separate_instance(self.agent)
+        lineup = Lineup(games, agents, whole_match=False)
+        for number in range(len(agents)):
+            lineup.prepare_copies(number, self.rules.players)
+        lineup.seated[:], lineup.keys[:] = ~self._own_seats(numbers), keys
+        lineup.begin_deal(np.arange(len(games)))
+        lineup.advance()
+        return [games.deal_with_hidden_cards(index) for index in range(len(games))]
+
+    def _own_seats(self, numbers: Array) -> Array:
+        """(deals, players) bool."""
+        is_own: Array = (np.arange(self.rules.players) - numbers[:, None]) % self.rules.sides == 0
+        return is_own | (self.opponent is None)
+
+
+class Demonstrations:
+    """Plays the first `deals` deals, as they are asked for. `jobs` changes only the speed.
+
+    A block that no worker can play is played here, where its error is the agent's own.
+    """
+
+    def __init__(self, demonstrator: Demonstrator, deals: int, jobs: int) -> None:
+        self._demonstrator, self._deals, self._jobs = demonstrator, deals, jobs
+        self._workers: list[subprocess.Popen[bytes]] = []
+        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        self._threads, self._pickled = ThreadPoolExecutor(jobs), b""
+
+    def blocks(self, first: int, count: int) -> Iterator[Trajectories]:
+        """Those of up to `count` deals, in order."""
+        end = min(first + count, self._deals)
+        blocks = [range(start, min(start + BLOCK, end)) for start in range(first, end, BLOCK)]
+        while blocks and not self._workers:
+            started = time.perf_counter()
+            yield self._demonstrator.play(block := blocks.pop(0))
+            left = (self._deals - block.stop) / len(block) * (time.perf_counter() - started)
+            if left > _WORTH_WORKERS and self._jobs > 1:
+                self._start()
+        for block, played in zip(blocks, self._threads.map(self._ask, blocks), strict=True):
+            yield played or self._demonstrator.play(block)
+
+    def close(self) -> None:
+        workers, self._workers = self._workers, []
+        for worker in workers:
+            kill_with_children(worker.pid)
+        self._threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            with contextlib.suppress(OSError), worker:
+                pass
+
+    def _start(self) -> None:
+        try:
+            self._pickled = cloudpickle.dumps(self._demonstrator)
+        except Exception:  # pickling can raise anything
+            self._jobs = 1
+            return
+        for _ in range(self._jobs):
+            code = f"from {__name__} import serve; serve()"
+            self._workers.append(start_python(code, 1, stdout=subprocess.PIPE))
+            self._idle.put(self._workers[-1])
+
+    def _ask(self, block: range) -> Trajectories | None:
+        worker = self._idle.get()
+        assert worker.stdin and worker.stdout
+        try:
+            pickle.dump((self._pickled, block), worker.stdin)
+            worker.stdin.flush()
+            return pickle.load(worker.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return None
+        finally:
+            self._idle.put(worker)
+
+
+def serve() -> None:
+    """A worker's loop. It ends with its parent's pipe, or silently at its first error."""
+    warnings.simplefilter("ignore")  # the parent has played a block, and so has given them
+    blocks, answers = take_pipes()
+    demonstrator = None
+    with contextlib.suppress(Exception):
+        while True:
+            pickled, block = pickle.load(blocks)
+            demonstrator = demonstrator or pickle.loads(pickled)
+            pickle.dump(demonstrator.play(block), answers)
+            answers.flush()

@@ -1,0 +1,58 @@
+"""Exact regrets in the last batch of a two-player deal, as soft labels for a teacher's solver.
+
+The solver's own move is a poor label: it is the first of what are often several equals, so it does
+not tell a harmless choice from a costly one.
+"""
+
+import numpy as np
+
+from tablanette_env import Games, Rules
+from tablanette_env.descriptions import describe
+from tablanette_env.features import list_actions
+from tablanette_env.jit.arrays import Array
+
+from ...players.search.compiled.solver import UNSOLVED
+from ...players.search.endgame import solve_record
+from .trajectories import Trajectories
+
+UNKNOWN = 255  # as a regret
+_LARGEST_TABLE = 8  # cards; the ways to order a capture's actions grow fast with them
+
+
+def with_regrets(played: Trajectories, rules: Rules) -> Trajectories:
+    """A regret is the points that an action loses, by its place among the legal ones."""
+    places = describe(rules.game).max_legal_actions
+    regrets = np.full((*played.kept.shape, places), UNKNOWN, np.uint8)
+    steps = played.kept.nonzero()[1]
+
+    def look(games: Games, where: Array, rows: Array) -> None:
+        stock, table = games._games["stock_size"][where], games._games["table"][where]
+        is_due = (stock == 0) & (np.bitwise_count(table) <= _LARGEST_TABLE)
+        if len(where := where[is_due]):
+            values = action_values(games, where)
+            lost = np.nan_to_num(values.max(axis=1, keepdims=True) - values, nan=UNKNOWN)
+            regrets[where, steps[rows[is_due]]] = lost.clip(max=UNKNOWN)
+
+    played.replay(rules, look)
+    return played._replace(regrets=regrets)
+
+
+def action_values(games: Games, where: Array) -> Array:
+    """(m, max_legal_actions): the mover's final margin after each legal action, and then -inf.
+
+    NaN is for a position that the solver gives up on.
+    """
+    game = describe(games.rules.game)
+    starts, actions = list_actions(game, games._games, where)
+    after = games.fork(owners := where.repeat(np.diff(starts)))
+    moved = after.step(actions)
+    leads = after.scores[:, 0] - after.scores[:, 1]
+    values = np.where(games.to_move[owners] == 0, leads, -leads).astype(np.float64)
+    for index in np.flatnonzero(moved & ~after.deal_over).tolist():
+        reply = solve_record(after._games[index : index + 1])[0]
+        values[index] = np.nan if reply == UNSOLVED else -reply
+    if not moved.all():
+        values[~moved] = action_values(after, np.flatnonzero(~moved)).max(axis=1)
+    by_place = np.full((len(where), game.max_legal_actions), -np.inf)
+    by_place[np.arange(game.max_legal_actions) < np.diff(starts)[:, None]] = values
+    return by_place

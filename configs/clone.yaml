@@ -1,0 +1,28 @@
+# Behaviour cloning, by default of search. For another agent: teacher=AGENT. From a file: records=FILE
+version: 1
+method: clone
+game: tablic
+players: 2
+total_steps: 1_500_000
+threads: auto
+
+env:
+  opponent: self  # the teacher plays every seat
+  previews: false
+  lookahead: true
+
+network:
+  kind: champion
+
+clone:
+  deals: 1536
+  endings: 10  # for a teacher or a table with no solver: clone.endings=0, and more deals
+  temperature: 0.2
+  deals_per_update: 48
+  learning_rate: 4e-3
+  weight_decay: 0.2
+  vf_coef: 0.1
+
+validation:
+  every: 500_000
+  deals: 1000

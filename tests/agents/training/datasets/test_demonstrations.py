@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from playing import TABLES, TABLIC, label
+
+import agents
+from agents.players.analysis import action_values
+from agents.training.datasets.demonstrations import Demonstrator
+from agents.training.datasets.regrets import UNKNOWN
+from tablanette_env import Turn
+from tablanette_env.rules import batch_sizes
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=label)
+def test_an_ending_keeps_the_play_before_the_last_batch_and_deals_that_afresh(rules):
+    played = Demonstrator(rules, agents.load("greedy"), None, 0, endings=2).play(range(4))
+    last_batch, firsts = batch_sizes(rules)[-1] * rules.players, {}
+
+    def look(games, where, rows):
+        for index in where.tolist():
+            firsts.setdefault(index, games.view(index, int(games.to_move[index])))
+
+    assert played.replay(rules, look).moved.sum() == 4 * (48 + 2 * last_batch)
+    for row in range(4, 12):
+        step = played.kept[row].argmax()
+        assert np.array_equal(played.actions[row, :step], played.actions[row // 2 - 2, :step])
+        assert len(firsts[row].moves) == 48 - last_batch
+    assert len({deck.tobytes() for deck in played.decks}) == 12
+
+
+def test_regrets_are_those_of_the_solver_and_zero_for_its_own_moves():
+    teacher, checked = agents.load("counter,endgame=true"), []
+    played = Demonstrator(TABLIC, teacher, None, 0, with_regrets=True).play(range(3))
+    regrets, actions = played.regrets[played.kept], played.actions[played.kept]
+
+    def look(games, where, rows):
+        for index, row, mask in zip(where, rows, games.observe(where=where)[1], strict=True):
+            if games.moves_made[index] < 36:
+                assert (regrets[row] == UNKNOWN).all()
+                continue
+            by_action = dict(zip(np.flatnonzero(mask), regrets[row], strict=False))
+            assert by_action[actions[row]] == 0
+            if actions[row] < 30:  # the move's first
+                view, best = games.view(index, int(games.to_move[index])), {}
+                for move, value in action_values(view, None).values.items():
+                    best.setdefault(Turn(view).actions(move)[0], value)
+                assert by_action == {a: max(best.values()) - value for a, value in best.items()}
+                checked.append(max(by_action.values()))
+
+    played.replay(TABLIC, look)
+    assert len(checked) == 36
+    assert max(checked) > 0
