@@ -82,6 +82,7 @@ def check_extras(environment: Environment) -> None:
             ("pettingzoo", "python", "-c", "import tablanette_env.pettingzoo"),
             ("openspiel", "python", "-c", "import tablanette_env.openspiel"),
             ("cluster", "tablanette-evaluate", "--tournament", "--cluster", address),
+            ("onnx", "tablanette-evaluate", "champion-net", "--export", "champion.onnx"),
         ):
             output = environment.run(*command, fails=True)
             require(f'pip install ".[{extra}]"' in output, f"It does not name {extra}:\n{output}")
