@@ -3,7 +3,7 @@ version: 1
 method: clone
 game: tablic
 players: 2
-total_steps: 1_500_000
+total_steps: 3_000_000
 threads: auto
 
 env:
@@ -15,12 +15,12 @@ network:
   kind: champion
 
 clone:
-  deals: 1536
-  endings: 10  # for a teacher or a table with no solver: clone.endings=0, and more deals
+  deals: 2048
+  endings: 6  # for a teacher or a table with no solver: clone.endings=0, and more deals
   temperature: 0.2
-  deals_per_update: 48
+  deals_per_update: 64
   learning_rate: 4e-3
-  weight_decay: 0.2
+  weight_decay: 0.6
   vf_coef: 0.1
 
 validation:

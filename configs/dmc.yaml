@@ -3,7 +3,7 @@ version: 1
 method: dmc
 game: tablic
 players: 2
-total_steps: 4_000_000
+total_steps: 5_000_000
 threads: auto
 
 env:
