@@ -4,7 +4,7 @@ version: 1
 method: policy_iteration
 game: tablic
 players: 2
-total_steps: 20_000_000
+total_steps: 18_000_000
 threads: auto
 checkpoint_seconds: 120
 
@@ -19,8 +19,11 @@ network:
 
 policy_iteration:
   envs: 1024
+  batch_deals: 64
   learn_belief: true
+  learning_rate: 5e-3
+  alternative_temperature: 0.35
 
 validation:
-  every: 4_000_000
+  every: 3_000_000
   deals: 1000
