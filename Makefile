@@ -5,7 +5,7 @@ TORCH_INDEX ?=
 VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 LOWEST_VENV ?= .venv-lowest
-RUN ?= runs/quick-$(STARTED)
+RUN ?= runs/quickstart-$(STARTED)
 
 STARTED := $(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
@@ -15,7 +15,7 @@ READY := $(VENV)/ready
 .PHONY: run setup test test-lowest lint docs check-package
 
 run: $(READY)
-	$(BIN)/python train.py quick --out "$(RUN)"
+	$(BIN)/python train.py quickstart --out "$(RUN)"
 	$(BIN)/python evaluate.py "$(RUN)"
 
 setup: $(READY)

@@ -55,6 +55,7 @@ nav:
       - environment.md
       - python.md
       - training.md
+      - policy-iteration.md
       - self-play.md
       - dmc-and-cloning.md
       - data-and-models.md

@@ -11,6 +11,7 @@ import tablanette_env
 from agents.training.algorithms.champion import ChampionConfig
 from agents.training.algorithms.clone import CloneConfig
 from agents.training.algorithms.dmc import DMCConfig
+from agents.training.algorithms.policy_iteration import PolicyIterationConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
@@ -79,6 +80,8 @@ def test_every_config_key_and_log_column_is_described():
     missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
     own = flatten(ChampionConfig().model_dump()).keys() - set(names)
     missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
+    own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
+    missing += [name for name in own if f"`{name}`" not in text_of("policy-iteration.md")]
     assert all(name.startswith("rules.") for name in missing), missing
 
 

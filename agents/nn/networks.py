@@ -55,6 +55,10 @@ class Network(Weighted):
         """As `forward`, before the temperature. A value-based learner's Q-values are these."""
         raise NotImplementedError
 
+    def scores_alone(self, batch: Batch) -> Tensor:
+        """For an algorithm that has no use for the values."""
+        return self.scores(batch)[0]
+
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         scores, values = self.scores(batch)
         return scores if self.config.temperature == 1 else scores / self.config.temperature, values
@@ -152,13 +156,20 @@ class Mlp(Network):
         self.critic = nn.Sequential(*_encoder(game, *shape), _linear(config.width, 1, gain=1))
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        inputs = self._flattened(batch)
+        return self.actor(inputs)[batch.owners, batch.actions], self.critic(inputs).flatten()
+
+    def scores_alone(self, batch: Batch) -> Tensor:
+        return self.actor(self._flattened(batch))[batch.owners, batch.actions]
+
+    def _flattened(self, batch: Batch) -> Tensor:
         inputs = self.states(batch)
         if self.options.previews:
             previews = batch.by_action(batch.previews * self.row_scale, 0)
             inputs = torch.cat([inputs, previews.flatten(1)], dim=1)
         if self.options.lookahead:
             inputs = torch.cat([inputs, batch.by_action(batch.lookahead, 0).flatten(1)], dim=1)
-        return self.actor(inputs)[batch.owners, batch.actions], self.critic(inputs).flatten()
+        return inputs
 
 
 class HiddenCardsCritic(Weighted):

@@ -17,6 +17,7 @@ from ..io.tensor_file import Tensors
 from ..nn.config import NetworkConfig
 from ..nn.packed import PackedScorer, has_compiled_form
 from .champion.belief import belief_in
+from .champion.q_network import CompiledQNetwork
 from .policy import DirectPolicy
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class WeightsPolicy(DirectPolicy):
-    """A scorer runs compiled, and loads no torch. Weights that do not fit raise a MisfitError."""
+    """A network with a compiled form loads no torch. Misfit weights raise a MisfitError."""
 
     def __init__(
         self,
@@ -35,22 +36,24 @@ class WeightsPolicy(DirectPolicy):
         network: "Network | None" = None,  # that has these weights, if it cannot be built by name
     ) -> None:
         self._game, self.options = game, options._replace(belief=belief_in(weights), flat=False)
-        self._score: Callable[[SparseObservation, Threads], tuple[Array, Array]]
+        self._definition, self._network = (config, options, game, weights), network
+        self._score: Callable[[SparseObservation, Threads], tuple[Array, ...]]
         if network is not None:
             self._score = network.run
         elif has_compiled_form(config, options):
             packed = PackedScorer(game, config, options.previews)
             packed.set_weights(weights)
-            self._score, self._definition = packed.score, (config, options, game, weights)
+            self._score = packed.score
+        elif config.kind == "champion" and options.lookahead:
+            self._score = CompiledQNetwork(config, weights).score
         else:
             from ..nn.building import rebuild_network
 
             self._score = rebuild_network(config, options, game, weights).run
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
-        return self._logits(from_dense(self._game, observations, masks, self.options), ONE_THREAD)[
-            0
-        ]
+        seen = from_dense(self._game, observations, masks, self.options)
+        return self._logits(seen, ONE_THREAD)[0]
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
         return self._logits(observe(games, games._pick(where), self.options), games._threads)
@@ -59,9 +62,9 @@ class WeightsPolicy(DirectPolicy):
         """A copy of the network that plays, in torch."""
         from ..nn.building import rebuild_network
 
-        owner = self._score.__self__  # type: ignore[attr-defined]
-        is_packed = isinstance(owner, PackedScorer)
-        return rebuild_network(*self._definition) if is_packed else copy.deepcopy(owner)
+        if self._network is None:
+            return rebuild_network(*self._definition)
+        return copy.deepcopy(self._network)
 
     def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
         size = len(seen.inputs)

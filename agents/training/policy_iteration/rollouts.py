@@ -108,7 +108,9 @@ class PairedRollouts:
     ) -> tuple[SparseObservation, Array, Array]:
         """What is seen, the (entries,) Q-values, and each game's entry, by the Gumbel-max trick."""
         seen = observe(games, where, self._options)
-        q_values = self._network.scores(Batch.of(self._game, seen, self._device))[0].cpu().numpy()
+        q_values = (
+            self._network.scores_alone(Batch.of(self._game, seen, self._device)).cpu().numpy()
+        )
         if not np.isfinite(q_values).all():
             raise DivergedError
         owners, firsts = _owners(seen), seen.starts[:-1]

@@ -229,7 +229,7 @@ class PolicyIteration(BaseAlgorithm):
             observation, masks = {k: v[None] for k, v in observation.items()}, masks[None]
         seen = from_dense(game, observation, masks, self.policy.options)
         batch = Batch.of(game, seen, self.device)
-        q_values = batch.by_action(self.policy.eval().scores(batch)[0], MASKED)
+        q_values = batch.by_action(self.policy.eval().scores_alone(batch), MASKED)
         if deterministic:
             actions = q_values.argmax(dim=1)
         else:

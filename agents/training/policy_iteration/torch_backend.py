@@ -61,7 +61,7 @@ class TorchBackend:
         pairs, device = samples.pairs, decisions.inputs.device
         rows, row_of_pair = np.unique(pairs.decision[picked], return_inverse=True)
         batch = decisions.pick(torch.from_numpy(rows).to(device))
-        q_values = self._network.train().scores(batch)[0]
+        q_values = self._network.train().scores_alone(batch)
         self._network.eval()
         columns = (
             row_of_pair,

@@ -1,0 +1,28 @@
+"""The compiled form of a model whose network is of the kind "champion". It loads no torch."""
+
+import numpy as np
+
+from tablanette_env.jit.arrays import Array
+from tablanette_env.sparse import SparseObservation
+
+from ...io.tensor_file import Tensors
+from ...nn.config import NetworkConfig
+from .compiled.network import LAYER_NAMES, score_rows
+from .weights import Packed
+
+
+class CompiledQNetwork:
+    """Weights that do not fit raise a MisfitError."""
+
+    def __init__(self, config: NetworkConfig, weights: Tensors) -> None:
+        self._temperature = np.float32(config.temperature)
+        self._packed = Packed(config.widths, {n: w for n, w in weights.items() if n in LAYER_NAMES})
+
+    def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:
+        """(entries,) logits."""
+        q_values = np.empty(len(seen.actions), np.float32)
+        states, moves = (
+            np.ascontiguousarray(x, np.float32) for x in (seen.position, seen.lookahead)
+        )
+        score_rows(self._packed.net, states, seen.starts, moves, q_values)
+        return (q_values / self._temperature,)
