@@ -32,10 +32,10 @@ class Entrant(NamedTuple):
     is_batched: bool
 
 
-def load_entrant(spec: AgentLike) -> Agent:
+def load_entrant(spec: AgentLike, trust_code: bool = False) -> Agent:
     """A `sys.exit(0)` in its module, constructor or `reset` would pass for the caller's success."""
     try:
-        return load(spec, seed=0)
+        return load(spec, seed=0, trust_code=trust_code)
     except SystemExit as error:
         message = f"{spec} raised SystemExit while loading.\n\n{own_traceback(error).rstrip()}"
         raise AgentError(message) from None

@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Train an agent with MaskablePPO, or run a study. Ctrl-C saves and stops.",
+        description="Train an agent, or run a study. Ctrl-C saves and stops.",
         allow_abbrev=False,
     )
     add = parser.add_argument

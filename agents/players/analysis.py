@@ -35,7 +35,7 @@ def action_values(
     view: View,
     model: ChampionModel | None,
     also: Move | None = None,
-    worlds: int = DETERMINIZATIONS,
+    samples: int = DETERMINIZATIONS,
     key: int = 0,
 ) -> ActionValues:
     """With no `model`, `search` evaluates. `also` stands in for the move of the same effect."""
@@ -45,15 +45,15 @@ def action_values(
     if also is not None:
         by_effect[also.card.kind, counts_of(to_set(also.captured))] = also
     moves, records = list(by_effect.values()), np.array([(*e, 0) for e in by_effect], MOVE)
-    worlds = affordable(min(worlds, _MAX_ROLLOUTS // len(moves)), games)
+    samples = affordable(min(samples, _MAX_ROLLOUTS // len(moves)), games)
 
     method, values = "solver", _solved(view, moves) if is_endgame(view) else None
     if values is None and model is not None:
         root = SearchRoot(model, view, believes=True, stochastic=False, key=key)
-        points = root.evaluate_moves(root.sampler.draw(worlds, key), records, key + 1)
+        points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
         method, values = "champion", margins(points, view.side).mean(axis=0).tolist()
     elif values is None:
-        method, values = "search", _rolled_out(view, records, worlds, key).mean(axis=0).tolist()
+        method, values = "search", _rolled_out(view, records, samples, key).mean(axis=0).tolist()
     ranked = sorted(zip(moves, values, strict=True), key=lambda pair: -pair[1])
     return ActionValues(method, dict(ranked))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tablanette_env import Agent
 from tablanette_env.bots import BOT_NAMES, Bot
 
-from . import heuristics as styles
+from . import heuristics
 from .champion.players import Champion, ChampionNet
 from .policy import from_policy
 from .search.openspiel import OpenSpielIsmcts
@@ -23,9 +23,9 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN = {
     **{name: BuiltIn(partial(Bot, name), 1, {}) for name in BOT_NAMES},
-    "most-cards": BuiltIn(styles.MostCards, 1, {}),
-    "no-sweep": BuiltIn(partial(from_policy, styles.no_sweep), 1, {}),
-    "builder": BuiltIn(partial(from_policy, styles.builder), 1, {}),
+    "most-cards": BuiltIn(heuristics.MostCards, 1, {}),
+    "no-sweep": BuiltIn(partial(from_policy, heuristics.no_sweep), 1, {}),
+    "builder": BuiltIn(partial(from_policy, heuristics.builder), 1, {}),
     "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
     "champion": BuiltIn(

@@ -232,6 +232,11 @@ def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -
 
 
 def _read_options(options: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(ms := options.get("ms"), TypedFloat) and ms.text.endswith("0"):
+        raise TablanetteError(
+            f"ms={ms.text} is ambiguous: a point marks thousands in some countries. Write "
+            f"{ms.text.replace('.', '')}, or {ms:g}."
+        )
     return {k: read_count(v) if k in _COUNTS else read_switch(v) for k, v in options.items()}
 
 

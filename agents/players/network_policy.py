@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class WeightsPolicy(DirectPolicy):
-    """A network with a compiled form loads no torch. Misfit weights raise a MisfitError."""
+    """A compiled network loads no torch. Weights that do not fit raise a MisfitError."""
 
     def __init__(
         self,

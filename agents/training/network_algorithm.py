@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import gymnasium
+import numpy as np
 import pydantic
 from pydantic import Field
 
@@ -93,7 +94,7 @@ class Algorithm(BaseAlgorithm):
     Attributes:
         config: The checked settings, an instance of `Config`.
         network: The torch module that `config.network` describes, on `device`.
-        optimizer: Set it in `setup`, and it is saved and restored.
+        optimizer: Set it in `setup`, and its moments and learning rates are saved and restored.
         steps: The actions taken so far. `update` adds to this, and to `moves` and `deals`.
         progress: The share of the run that is done, for schedules.
     """
@@ -192,6 +193,8 @@ class Algorithm(BaseAlgorithm):
         for name, weights, optimizer in self._optimized():
             moments = optimizer.state.get(weights, {}).items()
             state |= with_prefix(name, {key: each.cpu().numpy() for key, each in moments})
+        for number, group in enumerate(self.optimizer.param_groups if self.optimizer else ()):
+            state[f"learning_rate/{number}"] = np.array(float(group["lr"]))
         return state
 
     def restore(self, header: CheckpointHeader, state: Tensors) -> None:
@@ -212,6 +215,8 @@ class Algorithm(BaseAlgorithm):
             if moments := under_prefix(name, state):
                 tensors = {k: torch.tensor(v, device=weights.device) for k, v in moments.items()}
                 optimizer.state[weights] = tensors
+        for number, group in enumerate(self.optimizer.param_groups if self.optimizer else ()):
+            group["lr"] = float(state.get(f"learning_rate/{number}", group["lr"]))
         self.steps, self.moves, self.deals = header.steps, header.moves, header.deals
         restore_generators(state, self.device)
 
@@ -221,11 +226,16 @@ class Algorithm(BaseAlgorithm):
 
     def _optimized(self) -> "Iterator[tuple[str, torch.Tensor, torch.optim.Optimizer]]":
         """Each parameter, with the prefix under which a checkpoint has its moments."""
-        for name, module in self._modules.items():
-            prefix = "adam" if module is self.network else f"{name}_adam"
-            for key, weights in module.named_parameters():
-                if self.optimizer is not None:
-                    yield f"{prefix}/{key}", weights, self.optimizer
+        if self.optimizer is None:
+            return
+        names = {
+            weights: ("adam" if module is self.network else f"{name}_adam") + f"/{key}"
+            for name, module in self._modules.items()
+            for key, weights in module.named_parameters()
+        }
+        optimized = (each for group in self.optimizer.param_groups for each in group["params"])
+        for number, weights in enumerate(optimized):
+            yield names.get(weights, f"other_adam/{number}"), weights, self.optimizer
 
 
 def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:

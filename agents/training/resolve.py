@@ -15,7 +15,7 @@ from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.errors import shown, unknown
 
 from ..io.files import user_path
-from ..io.numbers import without_numpy
+from ..io.numbers import TypedFloat, without_numpy
 from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
 from ..players.identity import identify
@@ -78,7 +78,7 @@ def resolve_config(
         name, source, layers = path.stem, str(path), [_read_file(path)]
         if not is_new:  # this file was written by the run, with points for decimals
             resumed = path.parent
-            layers = [{k: float(v) if isinstance(v, float) else v for k, v in layers[0].items()}]
+            layers = [{k: _as_written(v) for k, v in layers[0].items()}]
         source += " with its overrides" if overrides or stored else ""
     layers += [dict(stored or {}), read_overrides(overrides)]
     first_own = 2 if is_own is False else 0 if isinstance(config, Mapping) else 1
@@ -253,3 +253,9 @@ def _each_name(option: Any, change: Callable[[str], str]) -> Any:
             raise TablanetteError(f"The mix {shown(option)} names an agent twice. Keep one.")
         return changed
     return change(option) if isinstance(option, str) else option
+
+
+def _as_written(value: Any) -> Any:
+    """A run writes a float by its repr, so any other spelling, such as 500.000, is an edit."""
+    is_own = isinstance(value, TypedFloat) and value.text == repr(float(value))
+    return float(value) if is_own else value

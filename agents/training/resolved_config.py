@@ -9,8 +9,9 @@ from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
+from ..arena.entrants import load_entrant
 from ..players.champion.players import ChampionNet
-from ..players.loading import check_rules, load
+from ..players.loading import check_rules
 from ..players.models import Model
 from ..players.search.endgame import without_endgame
 
@@ -34,7 +35,7 @@ class ResolvedConfig:
             return PLACEHOLDERS[name]
         if name not in self._agents:
             spec = self.objects.get(name, name)
-            self._agents[name] = load(spec, seed=0, trust_code=self.trust_code)
+            self._agents[name] = load_entrant(spec, self.trust_code)
             check_rules(self._agents[name], self.config.full_rules)
         return self._agents[name]
 

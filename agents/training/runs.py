@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tablanette_env.errors import TablanetteError, positive_number
+from tablanette_env.printing import printable
 
 from ..arena.faults import reporting_faults
 from ..io.console import say
@@ -40,6 +41,9 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.folder)
+
+    def __str__(self) -> str:
+        return printable(repr(self))
 
 
 def train(

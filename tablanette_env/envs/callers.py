@@ -5,10 +5,13 @@ Both are found by looking up the call stack.
 
 import inspect
 import sys
+import warnings
 from collections.abc import Iterator
 from types import FrameType
 
 from ..errors import TablanetteError
+
+_SB3_WORKER = "stable_baselines3.common.vec_env.subproc_vec_env"
 
 
 def refuse_normalized_integers() -> None:
@@ -30,6 +33,17 @@ def refuse_normalized_integers() -> None:
             "VecNormalize turns these observations into fractions, and SB3's rollout buffer would "
             "cut them back to the integers that the spaces declare. Make the environment with "
             'dtype="float32", or give VecNormalize norm_obs=False.'
+        )
+
+
+def warn_of_integers_in_a_worker() -> None:
+    """Under `SubprocVecEnv` the model is in another process, so it cannot be asked."""
+    if any(f.f_globals.get("__name__") == _SB3_WORKER for f in _callers()):
+        warnings.warn(
+            "These observations are integers. If you add VecNormalize, make the environment with "
+            'dtype="float32", or SB3 cuts the normalised values back to integers. That option '
+            "also turns this warning off.",
+            stacklevel=1,
         )
 
 

@@ -11,7 +11,7 @@ from ..jit.arrays import Array
 from ..observations import Observation, as_floats, read_action
 from ..rules import Rules
 from ..seeds import read_seed
-from .callers import refuse_normalized_integers
+from .callers import refuse_normalized_integers, warn_of_integers_in_a_worker
 from .episodes import Episodes
 from .rendering import METADATA, read_render_mode, render
 from .single_buffer import SingleBuffer
@@ -42,6 +42,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         refuse_normalized_integers()
+        if self._seat is None and not (self._episodes.as_floats or self._episodes.options.flat):
+            warn_of_integers_in_a_worker()
         seed = seed if seed is None else read_seed(seed)
         self._episodes.reset(self._episodes.all, seed, options)
         super().reset(seed=seed)

@@ -100,9 +100,10 @@ def test_vec_monitor_records_the_margins_in_its_file(bare, tmp_path):
     [(DummyVecEnv, {}), (SubprocVecEnv, {"start_method": "spawn"})],
     ids=["dummy", "spawn"],
 )
-def test_sb3s_make_vec_env_plays_the_same_games(kind, arguments, bare):
+def test_sb3s_make_vec_env_plays_the_same_games(kind, arguments, bare, capfd):
     envs = make_vec_env(make, GAMES, seed=1, vec_env_cls=kind, vec_env_kwargs=arguments)
     assert_same_games(play(envs), bare)
+    assert ("If you add VecNormalize" in capfd.readouterr().err) == (kind is SubprocVecEnv)
 
 
 def test_sb3s_make_vec_env_takes_the_id(bare):

@@ -1,5 +1,7 @@
 """The compiled form of a model whose network is of the kind "champion". It loads no torch."""
 
+from typing import Any
+
 import numpy as np
 
 from tablanette_env.jit.arrays import Array
@@ -15,7 +17,7 @@ class CompiledQNetwork:
     """Weights that do not fit raise a MisfitError."""
 
     def __init__(self, config: NetworkConfig, weights: Tensors) -> None:
-        self._temperature = np.float32(config.temperature)
+        self._config, self._weights = config, weights
         self._packed = Packed(config.widths, {n: w for n, w in weights.items() if n in LAYER_NAMES})
 
     def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:
@@ -25,4 +27,7 @@ class CompiledQNetwork:
             np.ascontiguousarray(x, np.float32) for x in (seen.position, seen.lookahead)
         )
         score_rows(self._packed.net, states, seen.starts, moves, q_values)
-        return (q_values / self._temperature,)
+        return (q_values / np.float32(self._config.temperature),)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CompiledQNetwork, (self._config, self._weights)

@@ -105,3 +105,8 @@ def test_bots_play_without_torch():
         "import sys, agents; agents.evaluate('greedy', deals=2); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_an_ambiguous_time_budget_is_refused():
+    with pytest.raises(te.TablanetteError, match=r"Write 1000, or 1\.$"):
+        agents.load("search,ms=1.000")

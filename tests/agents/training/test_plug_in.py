@@ -114,3 +114,30 @@ def test_mistakes_in_an_algorithm_are_explained(no_pictures):
     for method, message in (("idle", r"must add to self\.steps"), ("idel", 'Did you mean "idle"')):
         with pytest.raises(te.TablanetteError, match=message):
             agents.train({"method": method, "validation.deals": 2}, progress=False)
+
+
+def test_a_resumed_optimizer_keeps_its_rate_and_the_moments_of_every_parameter(no_pictures):
+    from own_algorithm import Reinforce
+
+    class Decaying(Reinforce):
+        def setup(self):
+            super().setup()
+            self.extra = torch.zeros(1, requires_grad=True)
+            self.optimizer.add_param_group({"params": [self.extra], "lr": 1.0})
+
+        def update(self):
+            group, metrics = self.optimizer.param_groups[1], super().update()
+            self.optimizer.zero_grad()
+            self.extra.sum().backward()
+            self.optimizer.step()
+            group["lr"] /= 2
+            return metrics | {
+                "rate": group["lr"],
+                "count": self.optimizer.state[self.extra]["step"],
+            }
+
+    agents.register_algorithm("decaying", Decaying)
+    run = agents.train(CONFIG, [*SMALL, "method=decaying"], minutes=ONE_UPDATE, progress=False)
+    agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
+    rows = rows_of(run.folder)[1:]
+    assert [(float(row["rate"]), float(row["count"])) for row in rows] == [(0.5, 1), (0.25, 2)]

@@ -296,3 +296,13 @@ def test_a_caller_can_stop_a_run_at_a_validation_without_changing_it(tiny_run, t
     assert (paused.finished, [call[:2] for call in asked]) == (False, [(256, paused.margin)])
     agents.train(resume=paused, progress=False)
     assert outcome(tmp_path) == outcome(tiny_run.folder)
+
+
+def test_an_ambiguous_count_typed_into_a_runs_config_is_refused(tmp_path, no_pictures):
+    run = train_tiny(tmp_path, {"ppo.vf_coef": 1.125}, minutes=ONE_UPDATE)
+    text = (config := tmp_path / "config.yaml").read_text("utf-8")
+    config.write_text(text.replace("total_steps: 512", "total_steps: 500.000"), "utf-8")
+    with pytest.raises(te.TablanetteError, match="ambiguous"):
+        agents.train(resume=run, progress=False)
+    config.write_text(text, "utf-8")
+    assert agents.train(resume=run, progress=False).finished
