@@ -131,13 +131,11 @@ def test_a_resumed_optimizer_keeps_its_rate_and_the_moments_of_every_parameter(n
             self.extra.sum().backward()
             self.optimizer.step()
             group["lr"] /= 2
-            return metrics | {
-                "rate": group["lr"],
-                "count": self.optimizer.state[self.extra]["step"],
-            }
+            seen.append((group["lr"], int(self.optimizer.state[self.extra]["step"])))
+            return metrics
 
+    seen = []
     agents.register_algorithm("decaying", Decaying)
     run = agents.train(CONFIG, [*SMALL, "method=decaying"], minutes=ONE_UPDATE, progress=False)
     agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
-    rows = rows_of(run.folder)[1:]
-    assert [(float(row["rate"]), float(row["count"])) for row in rows] == [(0.5, 1), (0.25, 2)]
+    assert seen == [(0.5, 1), (0.25, 2)]
