@@ -14,6 +14,7 @@ import agents
 import tablanette_env as te
 from agents.io.tensor_file import digest
 from agents.nn.config import BELIEF_LAYERS, Widths
+from agents.players.network_policy import WeightsPolicy
 
 NARROW = {"options": dict.fromkeys(Widths.model_fields, 64)}
 TINY = {
@@ -114,6 +115,32 @@ def test_loading_a_users_class_needs_trust_or_an_instance(tmp_path):
     with pytest.raises(te.TablanetteError, match="do not fit"):
         agents.PolicyIteration.load(path, network=Rows(8))
     assert weights_of(agents.PolicyIteration.load(path, network=Rows(7))) == weights_of(model)
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_a_model_in_memory_is_an_opponent_and_a_belief(tmp_path):
+    arguments = {"policy_kwargs": NARROW, "self_play": True, "learn_belief": True, "warm_up": 0}
+    model = agents.PolicyIteration("champion", envs_of(lookahead=True), **arguments).learn(1)
+
+    def position(**options):
+        envs = envs_of(16, lookahead=True, seed=0, opponent=agents.load(model), **options)
+        return np.concatenate([each.ravel() for each in envs.reset().values()])
+
+    assert (position(belief=model) == position(belief=agents.load(model))).all()
+    assert (position(belief=model) != position()).any()
+    settings = {"total_steps": 1, "ppo.envs": 4, "validation.deals": 2, "env.opponent": model}
+    assert agents.train("quick", settings, out=tmp_path, progress=False).finished
+
+
+def test_the_compiled_player_has_the_logits_of_the_torch_network():
+    arguments = {"policy_kwargs": NARROW, "self_play": True, "warm_up": 0}
+    model = agents.PolicyIteration("champion", envs_of(16, lookahead=True), **arguments).learn(1)
+    compiled, network = model.as_agent().policy, model.policy
+    in_torch = WeightsPolicy(network.game, network.config, network.options, {}, network)
+    observations, masks = model.env.reset(), model.env.action_masks()
+    logits = compiled(observations, masks)[masks]
+    assert logits.std() > 0.01
+    np.testing.assert_allclose(logits, in_torch(observations, masks)[masks], atol=1e-4)
 
 
 def test_the_environments_belief_is_kept_and_not_trained():
