@@ -9,17 +9,20 @@ threads: auto
 env:
   opponent: self
 
+critic:
+  all_seeing: true
+
 ppo:
   envs: 512
   n_steps: 32
   batch_size: 2048
   n_epochs: 1
   optimizer: soap
-  learning_rate: 5e-4
-  critic_warmup_steps: 100_000
+  learning_rate: 3e-4
+  critic_warmup_steps: 300_000
   warmup_steps: 50_000
-  anchor_coef: 0.05
-  gae_lambda: 0.6
+  anchor_coef: 0.1
+  gae_lambda: 0.85
   ent_coef: 0
 
 validation:

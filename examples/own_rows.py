@@ -31,9 +31,19 @@ class Ranker(agents.RowNetwork):
 if __name__ == "__main__":
     from own_rows import Ranker  # so that the file names it by its module, not as __main__
 
-    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 7_000_000
+    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 13_000_000
     envs = agents.make_vec_env("Tablic-v0", 256, previews=False, lookahead=True)
-    settings = {"learning_rate": 4e-3, "alternative_temperature": 0.3, "horizon": 2}
-    model = agents.PolicyIteration(Ranker, envs, self_play=True, seed=0, verbose=1, **settings)
+    model = agents.PolicyIteration(
+        Ranker,
+        envs,
+        self_play=True,
+        learning_rate=4e-3,
+        weight_decay=0.15,
+        alternative_temperature=0.3,
+        horizon=2,
+        td_lambda=0.6,
+        seed=0,
+        verbose=1,
+    )
     model.learn(steps, log_interval=50).save("runs/own_rows")
-    print(agents.evaluate(model, ["counter", "greedy"], deals=min(2000, steps // 100)))
+    print(agents.evaluate(model, ["counter", "greedy"], deals=min(10_000, steps // 100)))

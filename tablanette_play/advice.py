@@ -162,7 +162,9 @@ def advise(position: Position, model: ChampionModel | None, agent: Agent | None)
     views = [position.view(seed) for seed in range(samples)]
     values: dict[Move, float] = collections.defaultdict(float)
     for key, view in enumerate(views):
-        judge, each = action_values(view, model, worlds=4 * DETERMINIZATIONS // len(views), key=key)
+        judge, each = action_values(
+            view, model, samples=4 * DETERMINIZATIONS // len(views), key=key
+        )
         for move, value in each.items():
             values[move] += (value - float(margins(np.array(view.scores), 0))) / len(views)
     ranked = sorted(values.items(), key=lambda pair: -pair[1])

@@ -22,7 +22,7 @@ from .search.compiled.moves import MOVE
 from .search.endgame import affordable, is_endgame, move_of, solve
 from .search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
 
-DETERMINIZATIONS = 512  # determinizations
+DETERMINIZATIONS = 512
 _MAX_ROLLOUTS = 4096  # determinizations times moves
 
 

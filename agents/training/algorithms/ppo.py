@@ -164,10 +164,9 @@ class PPO(Algorithm):
             device=self.device,
             **options,
         )
-        self._ppo.anchor, self._ppo.anchor_coef = (
-            self._modules.get("anchor"),
-            config.ppo.anchor_coef,
-        )
+        if isinstance(self._ppo, TorchPPO):
+            self._ppo.anchor = self._modules.get("anchor")
+            self._ppo.anchor_coef = config.ppo.anchor_coef
         self._ppo.set_logger(Logger(None, []))
         self.optimizer = self._ppo.policy.optimizer
         self._pool = None
