@@ -31,8 +31,13 @@ class Ranker(agents.RowNetwork):
 if __name__ == "__main__":
     from own_rows import Ranker  # so that the file names it by its module, not as __main__
 
-    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 13_000_000
+    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 12_000_000
+    # A short run of the champion's network learns a belief about the hidden hand, for the features.
     envs = agents.make_vec_env("Tablic-v0", 256, previews=False, lookahead=True)
+    first = agents.PolicyIteration("champion", envs, self_play=True, learn_belief=True, seed=0)
+    first.learn(steps // 6)
+
+    envs = agents.make_vec_env("Tablic-v0", 256, previews=False, belief=first)
     model = agents.PolicyIteration(
         Ranker,
         envs,

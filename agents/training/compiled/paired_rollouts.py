@@ -57,8 +57,8 @@ class Samples(NamedTuple):
     deals: int  # that it has room for
 
 
-def blank_samples(deals: int) -> Samples:
-    moves = deals * DEAL_LENGTH
+def blank_samples(deals: int, endings: int = 0) -> Samples:
+    moves = deals * (DEAL_LENGTH + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
     return Samples(
         np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
         np.zeros(moves, BELIEF_SAMPLE),
@@ -77,6 +77,7 @@ class RolloutParams(NamedTuple):
     min_probability: float  # of trying any alternative
     horizon: int  # moves after which a rollout bootstraps from the all-seeing critic; 0 for never
     td_lambda: float
+    endings: int = 0  # further times that each deal's last batch is played, dealt afresh
 
 
 @kernel
@@ -89,9 +90,31 @@ def collect_samples(
         word = random_word(key, deal)
         start.game = rules[0]
         side = start_deal(context, start.game, word, params)
+        endings = params.endings
         while start.game.stock_size:
-            _play_batch(context, random_word(word, 1), params, samples)
+            is_extra = endings > 0 and _is_last_batch(start.game)
+            batch_key = random_word(word, 4 + endings if is_extra else 1)
+            end = _play_batch(context, batch_key, params, samples)
+            if is_extra:
+                _shuffle_stock(start.game, random_word(batch_key, DEAL_LENGTH))
+                endings -= 1
+            else:
+                samples.trajectory[0] = samples.trajectory[end]
         add_scores(start, side, samples.stats[0])
+
+
+@compiled
+def _is_last_batch(game: Game) -> bool:
+    return game.stock_size == game.players * engine.next_batch_size(game)
+
+
+@compiled
+def _shuffle_stock(game: Game, key: int) -> None:
+    """Buried jacks stay at the bottom."""
+    first = DEAL_LENGTH - game.stock_size
+    for place in range(first + 1, DEAL_LENGTH - count_bits(game.buried)):
+        other = first + below(random_word(key, place), place - first + 1)
+        game.stock[place], game.stock[other] = game.stock[other], game.stock[place]
 
 
 @compiled
@@ -122,8 +145,8 @@ def _uniform(key: int, index: int) -> float:
 
 
 @compiled
-def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samples) -> None:
-    """From `trajectory[0]`, which waits for its cards, and where the batch's end is left."""
+def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samples) -> int:
+    """From `trajectory[0]`, which waits for its cards. Returns where the batch's end is left."""
     learner, scratch, work = context.nets[0], context.scratch[0], context.work[0]
     trajectory, stats = samples.trajectory, samples.stats[0]
     first_pair, turn = stats.policy, 1
@@ -153,7 +176,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
     for earlier in range(turn - 1 if params.horizon else 0, -1, -1):
         later = trajectory[earlier + 1 if params.horizon else turn]
         _add_value_sample(trajectory[earlier], later, params.td_lambda, samples, work)
-    trajectory[0] = trajectory[turn]
+    return turn
 
 
 @compiled

@@ -35,5 +35,10 @@ def is_compiled(
             "learn_belief needs the compiled backend: the champion's network, in self-play, on the "
             "CPU. Set it to false, and give the environment a belief, such as champion-net."
         )
+    if settings.endings:
+        raise TablanetteError(
+            "endings needs the compiled backend: the champion's network, in self-play, on the CPU. "
+            "Set it to 0."
+        )
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")
     return False

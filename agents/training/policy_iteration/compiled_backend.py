@@ -27,7 +27,8 @@ class CompiledBackend:
     ) -> None:
         self._layers = {name: network.get_parameter(name) for name in LAYER_NAMES}
         self._packed, self._settings = Packed(network.config.widths, self._weights()), settings
-        self._shards = Shards(episodes.rules, self._packed, episodes.games._threads.count)
+        threads = episodes.games._threads.count
+        self._shards = Shards(episodes.rules, self._packed, threads, settings.endings)
         self._episodes = episodes
         self._minibatches = max(1, len(episodes.all) // settings.batch_deals)
 
@@ -35,9 +36,8 @@ class CompiledBackend:
         """Set the parameters' gradient for each minibatch, for the caller to step and clear."""
         settings, packed = self._settings, self._packed
         alternatives = settings.alternative_temperature, settings.min_probability
-        params = RolloutParams(
-            temperature, 0.0, 0.0, *alternatives, settings.horizon, settings.td_lambda
-        )
+        returns = settings.horizon, settings.td_lambda
+        params = RolloutParams(temperature, 0.0, 0.0, *alternatives, *returns, settings.endings)
         count = -(-settings.batch_deals // DEALS_AT_ONCE)
         believes = settings.learn_belief or self._episodes.options.belief is not None
         deals, players = count * DEALS_AT_ONCE, ((packed, packed), (believes, False))

@@ -29,6 +29,7 @@ class PolicyIterationSettings(Section):
     horizon: int = Field(3, ge=1, le=48)  # the learner's moves, after which a rollout bootstraps
     td_lambda: Real = Field(0.8, ge=0, le=1)
     critic_width: int = Field(192, ge=1, le=2048)  # the champion's network has its own critic
+    endings: int = Field(0, ge=0, le=16)  # further times that a deal's last batch is played
     learn_belief: bool = False
     compiled: bool = True  # where it applies: the champion's network, in self-play on a CPU
 

@@ -34,10 +34,10 @@ class ShardsResult(NamedTuple):
 class Shards:
     """No result depends on the threads."""
 
-    def __init__(self, rules: Rules, packed: Packed, threads: int) -> None:
+    def __init__(self, rules: Rules, packed: Packed, threads: int, endings: int = 0) -> None:
         self._rules, self._record, self._threads = rules, blank_game(rules).copy(), threads
         self._transposed = aligned_zeros(len(packed.flat), np.float32)
-        self._samples = per_thread(lambda: blank_samples(DEALS_AT_ONCE))
+        self._samples = per_thread(lambda: blank_samples(DEALS_AT_ONCE, endings))
         self._errors = per_thread(lambda: aligned_zeros(packed.unit_count, np.float32))
         self._pool = ThreadPoolExecutor(threads)
 

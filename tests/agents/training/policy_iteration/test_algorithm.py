@@ -25,7 +25,12 @@ TINY = {
     "policy_iteration.batch_deals": 16,
     "network.options": NARROW["options"],
 }
-IN_TORCH = {"policy_iteration.learn_belief": False, "policy_iteration.envs": 4, "total_steps": 300}
+IN_TORCH = {
+    "policy_iteration.learn_belief": False,
+    "policy_iteration.endings": 0,
+    "policy_iteration.envs": 4,
+    "total_steps": 300,
+}
 
 
 class Rows(agents.RowNetwork):
@@ -143,6 +148,16 @@ def test_the_compiled_player_has_the_logits_of_the_torch_network():
     np.testing.assert_allclose(logits, in_torch(observations, masks)[masks], atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("game", "players", "last_batch"), [("Tablic", 2, 12), ("Tablic", 4, 24), ("Tablanette", 3, 12)]
+)
+def test_endings_add_last_batches_and_leave_the_deals_as_many(game, players, last_batch):
+    envs = agents.make_vec_env(f"{game}-v0", 16, players=players, lookahead=True)
+    settings = {"policy_kwargs": NARROW, "self_play": True, "batch_deals": 16, "endings": 16}
+    (minibatch,) = agents.PolicyIteration("champion", envs, **settings).iterate(0)
+    assert (minibatch.deals, minibatch.moves) == (16, 16 * (48 + 16 * last_batch))
+
+
 def test_the_environments_belief_is_kept_and_not_trained():
     envs = envs_of(lookahead=True, belief="champion-net")
     model = agents.PolicyIteration("champion", envs, self_play=True, batch_deals=16).learn(1)
@@ -161,6 +176,7 @@ def test_the_environments_belief_is_kept_and_not_trained():
         (Rows, envs_of, {"horizont": 2}, 'Did you mean "horizon"'),
         (Rows, envs_of, {"td_lambda": 2}, "td_lambda is 2"),
         (Rows, envs_of, {"learn_belief": True}, "needs the compiled backend"),
+        (Rows, envs_of, {"endings": 1}, "needs the compiled backend"),
         (ByGame, envs_of, {}, r"ByGame.forward must return scores"),
         ("champion", envs_of, {}, "lookahead=True"),
         ("champion-net", envs_of, {}, "lookahead=True"),

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 import torch
@@ -7,6 +8,7 @@ import tablanette_env as te
 from agents.nn.batch import Batch
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
+from agents.training.compiled.paired_rollouts import _shuffle_stock
 from agents.training.policy_iteration.critic import q_unit
 from agents.training.policy_iteration.rollouts import PairedRollouts, lambda_returns, margin_of
 from agents.training.policy_iteration.seated_games import SeatedGames
@@ -102,3 +104,15 @@ def test_the_champion_in_torch_gives_the_q_values_of_its_compiled_form(table):
             compared += 1
         games.play([bot.choose(view)])
     assert compared > 50
+
+
+def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
+    games = te.Games(te.Rules.preset("tablanette"), 100, seed=0)._games
+    games["stock_size"], before = 12, games["stock"].copy()
+    shuffle = numba.njit(lambda games, index: _shuffle_stock(games[index], index))
+    assert games["buried"].any()
+    for index, game in enumerate(games):
+        shuffle(games, index)
+        moved = np.flatnonzero(game["stock"] != before[index])
+        assert 36 <= moved.min() <= moved.max() < 48 - int(game["buried"]).bit_count()
+        assert sorted(game["stock"]) == sorted(before[index])
