@@ -4,7 +4,7 @@ version: 1
 method: policy_iteration
 game: tablic
 players: 2
-total_steps: 650_000
+total_steps: 800_000
 threads: auto
 
 env:
@@ -22,8 +22,11 @@ policy_iteration:
   learn_belief: true
   learning_rate: 1e-2
   warm_up: 10
+  weight_decay: 0.1
   alternative_temperature: 0.3
   horizon: 2
+  td_lambda: 0.6
+  endings: 1
 
 validation:
   every: 200_000
