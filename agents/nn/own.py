@@ -55,7 +55,7 @@ class OwnNetwork(Network):
             raise TablanetteError(
                 f"network.kind must make a torch module with weights, not {shown(module)}."
             )
-        self.own = module
+        self.own, self._has_run = module, False
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return self._by_row(batch) if isinstance(self.own, RowNetwork) else self._by_action(batch)
@@ -68,7 +68,7 @@ class OwnNetwork(Network):
         if options.history:
             history = history * self.get_buffer("history_scale")
         given = torch.cat(states, 1), torch.cat(rows, 1), batch.actions, batch.owners, history
-        output = self.own(LegalRows(*given))
+        output = self._call(LegalRows(*given))
         if isinstance(output, Tensor):
             self.has_values = False
             output = output, batch.inputs[:, 0] * 0
@@ -79,9 +79,28 @@ class OwnNetwork(Network):
     def _by_action(self, batch: Batch) -> tuple[Tensor, Tensor]:
         masks = batch.by_action(torch.ones_like(batch.actions, dtype=torch.bool), False)
         # Copies, as the batch is learned from again and the module may scale them in place
-        output = self.own({key: part.clone() for key, part in batch.observations().items()}, masks)
+        output = self._call(
+            {key: part.clone() for key, part in batch.observations().items()}, masks
+        )
         logits, values = self._checked(output, "logits", [tuple(masks.shape)], batch.size)
         return logits[batch.owners, batch.actions], values
+
+    def _call(self, *inputs: Any) -> Any:
+        """A first call that fails most likely has a layer of the wrong size, or a missing key."""
+        try:
+            output = self.own(*inputs)
+        except (KeyError, RuntimeError, TypeError) as error:
+            if self._has_run:
+                raise
+            parts = inputs[0]._asdict() if isinstance(inputs[0], LegalRows) else inputs[0]
+            shapes = ", ".join(f"{key} {tuple(part.shape)}" for key, part in parts.items())
+            raise TablanetteError(
+                f"{type(self.own).__name__} cannot read these observations "
+                f"({type(error).__name__}: {error}). It was given {shapes}. Set previews, "
+                "lookahead and history as it needs, or fit its layers to those shapes."
+            ) from error
+        self._has_run = True
+        return output
 
     def _checked(
         self, output: object, what: str, wanted: list[tuple[int, ...]], size: int

@@ -93,14 +93,8 @@ def _require_rebuildable(network: OwnNetwork, rules: Rules) -> None:
             "module, and import it from there."
         )
     seen = observe(games := Games(rules, 8, seed=0), games._all, network.options)
-    try:
-        with evaluating(network):
-            expected = network.run(seen)[0]
-    except (KeyError, RuntimeError) as error:
-        raise TablanetteError(
-            f"{name} cannot read these observations ({type(error).__name__}: {error}). Set "
-            "previews, lookahead and history as it was trained."
-        ) from error
+    with evaluating(network):
+        expected = network.run(seen)[0]
     try:
         rebuilt = rebuild_network(network.config, network.options, network.game, network.weights())
         is_same = np.allclose(rebuilt.run(seen)[0], expected, 1e-2, 1e-3, equal_nan=True)

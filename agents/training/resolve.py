@@ -142,6 +142,8 @@ class _Names:
 
     def as_setting(self, key: str, value: Any) -> Any:
         """A model file must name its network's class, so a class is recorded by its name."""
+        if key == "init" and hasattr(value, "state_dict"):
+            raise TablanetteError("init takes a model's file. Write the module with agents.save.")
         if key != "network.kind" or not callable(value):
             return self.as_plain_data(value, 0)
         if not hasattr(value, "__qualname__"):

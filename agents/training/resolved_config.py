@@ -57,10 +57,15 @@ class ResolvedConfig:
         return [agent if acts_on_batches(agent) else separate_instance(agent) for agent in agents]
 
     def check_device(self) -> None:
-        if self.config.device != "cpu":  # which spares the import of torch
-            from ..nn.devices import choose_device
+        self.is_on_cpu()
 
-            choose_device(self.config.device)
+    def is_on_cpu(self) -> bool:
+        """It raises for a GPU that is not there."""
+        if self.config.device == "cpu":  # which spares the import of torch
+            return True
+        from ..nn.devices import choose_device
+
+        return choose_device(self.config.device).type == "cpu"
 
     @property
     def trained_against(self) -> str:

@@ -40,7 +40,9 @@ class PolicyIterationAlgorithm(Algorithm):
             raise TablanetteError("method policy_iteration has no pool. Name self, or an agent.")
         section = config.policy_iteration
         check_episodes(_episodes(run), _takes_every_seat(config))
-        is_champion = config.network.kind == "champion" and config.device == "cpu"
+        # A named GPU may be on a cluster's worker, so only `auto` is looked up here.
+        is_on_cpu = run.is_on_cpu() if config.device == "auto" else config.device == "cpu"
+        is_champion = config.network.kind == "champion" and is_on_cpu
         is_compiled(section, is_champion, _takes_every_seat(config), section.envs)
         super().check(run, is_new)
 

@@ -30,15 +30,11 @@ def is_compiled(
     """Whether the compiled backend applies. It raises if neither can do what is asked."""
     if settings.compiled and champion_on_cpu and self_play:
         return True
-    if settings.learn_belief:
+    if settings.learn_belief or settings.endings:
         raise TablanetteError(
-            "learn_belief needs the compiled backend: the champion's network, in self-play, on the "
-            "CPU. Set it to false, and give the environment a belief, such as champion-net."
-        )
-    if settings.endings:
-        raise TablanetteError(
-            "endings needs the compiled backend: the champion's network, in self-play, on the CPU. "
-            "Set it to 0."
+            "Each of learn_belief and endings needs the compiled backend: the champion's network, "
+            "in self-play, on the CPU. Set learn_belief=false and endings=0. The environment can "
+            "borrow a belief, such as that of champion-net."
         )
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")
     return False

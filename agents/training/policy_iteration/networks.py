@@ -18,6 +18,7 @@ from ...nn.config import NetworkConfig
 from ...nn.networks import Network
 from ...nn.own import OwnNetwork
 from ...players.champion.belief import LearnedBelief, belief_in
+from ...players.network_policy import WeightsPolicy
 from ..init_model import read_init
 
 _KINDS = ("champion", "scorer", "mlp")
@@ -36,6 +37,8 @@ def network_for(
         keys = {"kind": kind, "options": arguments, "temperature": temperature}
         config = read_section(NetworkConfig, keys, "policy_kwargs")
         made = materialized(OwnNetwork(module, config, options, game))
+    elif isinstance(policy := getattr(network, "policy", None), WeightsPolicy):
+        made = policy.torch_network()
     elif network in _KINDS:
         keys = {"temperature": temperature} | arguments | {"kind": network}
         made = build_network(read_section(NetworkConfig, keys, "policy_kwargs"), options, game)
@@ -61,7 +64,8 @@ def _stored_network(name: str, episodes: Episodes) -> Network:
     config = NetworkConfig.model_validate(settings["network"])
     if config.is_own:
         raise TablanetteError(
-            f"{name} has a network of your own. Use PolicyIteration.load, or give the module."
+            f"{name} has a network of your own, whose class must be imported. In place of the "
+            "path, give agents.load(path, trust_code=True)."
         )
     network = build_network(config, ObservationOptions(**settings["env"]), episodes.game)
     network.set_weights(network.weights() | weights)  # a champion has no `baseline`

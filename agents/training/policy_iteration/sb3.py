@@ -57,7 +57,7 @@ class PolicyIteration(BaseAlgorithm):
 
     Args:
         network: "champion", "scorer" or "mlp"; a torch module of your own, or its class; or a
-            model to start from, as `agents.load` names it.
+            model to start from, by its name or as `agents.load` gives it.
         env: From `agents.make_vec_env`, with no wrapper.
         self_play: The learner takes every seat, in place of the environment's opponents.
         policy_kwargs: The arguments of your class, or the `network` keys of a config.
@@ -157,6 +157,8 @@ class PolicyIteration(BaseAlgorithm):
             iteration += 1
             if log_interval and iteration % log_interval == 0:
                 self.dump_logs()
+        if log_interval and iteration % log_interval:
+            self.dump_logs()
         hooks.on_training_end()
         return self
 

@@ -47,6 +47,12 @@ class ByGame(Rows):
         return self.layers(batch.states)
 
 
+class TooNarrow(Rows):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Linear(7, 1)
+
+
 def envs_of(size=4, **options):
     return agents.make_vec_env("Tablic-v0", size, threads=1, **options)
 
@@ -158,6 +164,24 @@ def test_endings_add_last_batches_and_leave_the_deals_as_many(game, players, las
     assert (minibatch.deals, minibatch.moves) == (16, 16 * (48 + 16 * last_batch))
 
 
+def test_it_starts_from_the_file_of_a_users_network(tmp_path):
+    first = agents.PolicyIteration(Rows, envs_of(), critic_width=8)
+    agents.save(first.policy.own, path := tmp_path / "mine.safetensors", first.env.rules)
+    with pytest.raises(te.TablanetteError, match=r"agents.load\(path, trust_code=True\)"):
+        agents.PolicyIteration(path, envs_of())
+    second = agents.PolicyIteration(agents.load(path, trust_code=True), envs_of())
+    assert weights_of(second)[0] == weights_of(first)[0] != weights_of(second.learn(1))[0]
+    with pytest.raises(te.TablanetteError, match=r"with agents\.save"):
+        agents.train("finetune", {"init": first.policy.own}, out=tmp_path / "run")
+
+
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.skipif(torch.cuda.is_available(), reason="auto would pick the GPU")
+def test_device_auto_finds_the_compiled_backend(tmp_path):
+    settings = TINY | {"device": "auto", "total_steps": 1}
+    assert agents.train("quickstart", settings, out=tmp_path, progress=False).finished
+
+
 def test_the_environments_belief_is_kept_and_not_trained():
     envs = envs_of(lookahead=True, belief="champion-net")
     model = agents.PolicyIteration("champion", envs, self_play=True, batch_deals=16).learn(1)
@@ -177,6 +201,7 @@ def test_the_environments_belief_is_kept_and_not_trained():
         (Rows, envs_of, {"td_lambda": 2}, "td_lambda is 2"),
         (Rows, envs_of, {"learn_belief": True}, "needs the compiled backend"),
         (Rows, envs_of, {"endings": 1}, "needs the compiled backend"),
+        (TooNarrow, envs_of, {}, r"TooNarrow cannot read .* rows \(\d+, 25\)"),
         (ByGame, envs_of, {}, r"ByGame.forward must return scores"),
         ("champion", envs_of, {}, "lookahead=True"),
         ("champion-net", envs_of, {}, "lookahead=True"),
