@@ -7,6 +7,12 @@ a network is used.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from .analysis.differences import Differences, difference
+from .analysis.losses import Review
+from .analysis.move_values import MoveValues, move_values
+from .analysis.partners import CrossPlay, cross_play
+from .analysis.review import review
+from .analysis.sweeps import Sweep, sweep
 from .arena.comparison import Comparison, compare
 from .arena.evaluation import evaluate
 from .arena.faults import AgentError
@@ -17,6 +23,7 @@ from .arena.tournament import tournament
 from .players.loading import load
 from .players.policy import from_policy
 from .players.search.endgame import solve
+from .studies.psro import PSRO, psro
 from .studies.results import Study
 from .studies.study import study
 from .training.algorithms import register_algorithm
@@ -30,46 +37,61 @@ if TYPE_CHECKING:
     from .nn.own import LegalRows, RowNetwork
     from .nn.saving import save
     from .players.exporting import export
+    from .plots import plot
     from .training.policy_iteration.sb3 import PolicyIteration
 
-# The names that need torch, and their modules
+# The names that need torch or Matplotlib, and their modules
 _LAZY = {
     "LegalRows": ".nn.own",
     "PolicyIteration": ".training.policy_iteration.sb3",
     "RowNetwork": ".nn.own",
     "export": ".players.exporting",
+    "plot": ".plots",
     "save": ".nn.saving",
 }
 
 __all__ = [
+    "PSRO",
     "AgentError",
     "Algorithm",
     "AlgorithmConfig",
     "Comparison",
+    "CrossPlay",
     "Dataset",
+    "Differences",
     "Evaluation",
     "Exploit",
     "LegalRows",
+    "MoveValues",
     "PolicyIteration",
     "Record",
     "Result",
+    "Review",
     "RowNetwork",
     "Run",
     "Study",
+    "Sweep",
     "Tournament",
     "collect",
     "compare",
+    "cross_play",
+    "difference",
     "evaluate",
     "exploit",
     "export",
     "from_policy",
     "load",
     "make_vec_env",
+    "move_values",
+    "plot",
+    "psro",
     "read_records",
     "register_algorithm",
+    "review",
     "save",
     "solve",
     "study",
+    "sweep",
     "tournament",
     "train",
 ]

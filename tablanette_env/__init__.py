@@ -17,6 +17,7 @@ from .errors import CardError, IllegalMoveError, TablanetteError, TooManyMovesEr
 from .games import Games
 from .match import Match
 from .moves import Move
+from .preview import Preview
 from .rules import Rules
 from .turn import Turn
 
@@ -35,6 +36,7 @@ __all__ = [
     "IllegalMoveError",
     "Match",
     "Move",
+    "Preview",
     "Rules",
     "TablanetteError",
     "TooManyMovesError",

@@ -13,6 +13,7 @@ from .errors import CardError, IllegalMoveError, TablanetteError, shown, whole_n
 from .jit.arrays import Array
 from .moves import Move
 from .position import build_position
+from .preview import Preview, preview
 from .public_state import PublicState
 from .record import FIRST, NO_DECKS, play_move
 from .rules import Rules, blank_game, read_rules
@@ -138,6 +139,10 @@ class View(PublicState):
     def random_move(self, rng: Generator | int | None = None) -> Move:
         """As `Deal.random_move`. It must be this seat's turn."""
         return read_turn(self)._random_move(rng)
+
+    def preview(self, move: Move) -> Preview:
+        """What a legal move of this seat wins, the table after it, and the chances of a reply."""
+        return preview(read_turn(self), move)
 
     def sample_deal(self, rng: Generator | int | None = None) -> Deal:
         """A deal drawn uniformly from those that give this view. `rng` may also be a seed."""

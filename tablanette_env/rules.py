@@ -2,15 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from .cards import Card, CardNames, from_set, read_cards, to_set
+from .cards import NUMBER, Card, CardNames, from_set, read_cards, to_set
 from .descriptions import GAMES, describe
 from .engine.tablic import cardsets, kernels
-from .engine.tablic.scoring import card_points
+from .engine.tablic.previews import preview_move
+from .engine.tablic.scoring import card_points, is_sweeping_jack
 from .engine.tablic.state import GAME, LAST_TABLA_RULES
 from .engine.tablic.workspace import workspace
 from .errors import (
@@ -74,14 +75,34 @@ class Rules:
         chosen = {name: getattr(self, name) for name in HOUSE_RULES}
         return {name: value for name, value in chosen.items() if value != defaults[name]}
 
+    def values(self, card: str) -> tuple[int, ...]:
+        """What a card can count as in a sum: (1, 11) for an ace, and () for Tablanette's jack."""
+        kind = Card(card).kind
+        if is_sweeping_jack(_record_of(self), kind):
+            return ()
+        return (*[1] * (kind == cardsets.ACE), int(cardsets.VALUES[kind]))
+
+    def points(self, cards: CardNames) -> int:
+        """The card points of one card, or of several together."""
+        held = cardsets.counts_of(to_set(read_cards(cards, "the cards")))
+        return int(card_points(_record_of(self), held))
+
+    def sweep_bonus(self, card: str, table: CardNames) -> int:
+        """What `card` scores for taking the whole table, or 0 if it cannot."""
+        played, cards = _card_and_table(card, table)
+        games = blank_game(self).copy()
+        games["to_move"], games["table"] = 0, to_set(cards)
+        games["hands"][0, 0] = to_set([played])
+        return int(
+            preview_move(games, NUMBER[played], to_set(cards), workspace())[2] if cards else 0
+        )
+
     def captures(self, card: str, table: CardNames) -> Iterator[tuple[Card, ...]]:
         """Each distinct capture that `card` has on `table`, lazily: there can be millions.
 
         Captures that differ only in suits that score alike are one, shown with the lowest suits.
         """
-        played, cards = Card(card), read_cards(table, "the table")
-        if played in cards:
-            raise CardError(f"{played} is both played and on the table. Remove it from the table.")
+        played, cards = _card_and_table(card, table)
         return _lazy_captures(self, played.kind, to_set(cards))
 
     def __repr__(self) -> str:
@@ -149,9 +170,16 @@ def real_cards(table: cardsets.Cards, capture: cardsets.Counts) -> tuple[Card, .
     return from_set(cardsets.lowest_cards(table, int(capture)))
 
 
-def points_of(rules: Rules, cards: Iterable[Card]) -> int:
-    game = blank_game(rules).view(np.recarray)[0]
-    return int(card_points(game, cardsets.counts_of(to_set(cards))))
+def _card_and_table(card: str, table: CardNames) -> tuple[Card, tuple[Card, ...]]:
+    played, cards = Card(card), read_cards(table, "the table")
+    if played in cards:
+        raise CardError(f"{played} is both played and on the table. Remove it from the table.")
+    return played, cards
+
+
+@functools.lru_cache(maxsize=64)
+def _record_of(rules: Rules) -> Any:
+    return blank_game(rules).view(np.recarray)[0]
 
 
 def can_join(rules: Rules, move: Move, table: Sequence[Card], limit: int) -> list[Card]:

@@ -8,7 +8,7 @@ from agents.io.text import counted
 from agents.players.search.threats import Threats
 from tablanette_env import Card, Deal, Move, View
 from tablanette_env.cards import PACK, in_order
-from tablanette_env.rules import points_of
+from tablanette_env.preview import cards_left, is_sweep_void
 
 from .formatting import a_sweep, one_of, percent, pretty, sweep_name
 
@@ -33,7 +33,7 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
     table = Threats(view, left)
     risk, said = _sweep_risk(view, deal, table, unseen)
     reasons.append(said)
-    if points := points_of(view.rules, left):
+    if points := view.rules.points(left):
         reasons.append(f"leaves {counted(points, 'point')} on the table")
     kept = [card for card in view.hand if card != move.card and table.richest(card)]
     if kept:
@@ -49,7 +49,7 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
         passed = Threats(view, view.table).richest(move.card)
         return [f"passes up {pretty(passed)}"] if passed else []
     pile = [move.card, *move.captured]
-    points = points_of(view.rules, pile)
+    points = view.rules.points(pile)
     reasons = [f"wins {len(pile)} cards" + f" and {counted(points, 'point')}" * (points > 0)]
     bonus = after.sweep_points[view.side] - view.sweep_points[view.side]
     if bonus > 0 and not is_too_late_to_sweep(view):
@@ -77,19 +77,8 @@ def _sweep_risk(
 
 
 def is_too_late_to_sweep(state: Deal | View) -> bool:
-    """Whether a sweep by the next card is sure to be void, as no capture can follow it.
-
-    That is so at most for the deal's last two cards. Whether it is, the engine is asked.
-    """
-    left = state.stock_size + sum(state.hand_sizes)
-    if not 0 < left <= 2:
-        return False
-    moves = [Move("KS", ["KH"]), Move("2S")][:left]
-    hands = [list[Card]()] * (state.rules.players - left) + [[move.card] for move in moves]
-    ending = Deal.from_position(state.rules, hands, ["KH"])
-    for move in moves:
-        ending.play(move)
-    return not any(ending.sweeps)
+    """Whether a sweep by the next card is sure to be void."""
+    return is_sweep_void(state.rules, cards_left(state))
 
 
 def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:
@@ -98,4 +87,4 @@ def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:
 
 def _worth(view: View, card: Card, table: Threats) -> tuple[int, int]:
     pile = [card, *table.richest(card)]
-    return points_of(view.rules, pile) + int(table.bonuses[card.kind]), len(pile)
+    return view.rules.points(pile) + int(table.bonuses[card.kind]), len(pile)

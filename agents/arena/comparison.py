@@ -12,12 +12,15 @@ from tablanette_env.descriptions import describe
 from tablanette_env.errors import positive_number, whole_number
 from tablanette_env.printing import printable
 
-from ..io.results import StoredResult
-from ..io.text import counted
+from ..io.results import StoredResult, optional
+from ..io.text import counted, span
 from ..players.loading import AgentLike
+from ..stats.intervals import Interval
 from ..stats.sequential import BETTER, NOT_BETTER, UNDECIDED, SequentialTest
 from .evaluation import MAX_DECKS
-from .pairings import deck_margins
+from .outcomes import deck_margins
+from .pairings import block_tallies
+from .results import labels_of
 from .scheduler import DEFAULT_TIME_LIMIT, Scheduler, blocks_of, pairs_to_play, read_jobs, set_up
 from .store import arena_folder, open_store
 
@@ -26,7 +29,7 @@ DEFAULT_CAP = 20_000
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Comparison(StoredResult):
-    """What `compare` found. It has no interval: an ordinary one is wrong after a chosen stop."""
+    """What `compare` found. Its interval allows for the chosen stop, and so is a wide one."""
 
     package_version: str
     rules: Rules
@@ -42,10 +45,12 @@ class Comparison(StoredResult):
     verdict: str  # "better", "not better" or "undecided"
     deals: int  # the decks that it took
     mean_so_far: float  # stopping on a verdict tends to exaggerate it
+    margin_ci: Interval | None = optional()
     _kind = "comparison"
 
     def __repr__(self) -> str:
-        a, b, by = self.agent, self.opponent, f"by {self.min_margin:g} points a deal"
+        a, b = map(labels_of(self.agents).get, (self.agent, self.opponent))
+        by = f"by {self.min_margin:g} points a deal"
         answer = {
             BETTER: f"Yes: {a} is better than {b}.",
             NOT_BETTER: f"No: {a} is not better than {b} {by} or more.",
@@ -57,8 +62,9 @@ class Comparison(StoredResult):
             f"at most {self.max_deals:,}, each played from each side.\n"
             f'The test says "yes" of an agent that is no better at most {100 * self.alpha:g}% of '
             f'the time, and "no" of one that is better {by} at most {100 * self.beta:g}%.\n'
-            f"The mean margin so far, {self.mean_so_far:+.2f}, is biased by the stopping rule. To "
-            "estimate the margin, evaluate a fixed number of decks with another seed."
+            f"The mean margin so far, {self.mean_so_far:+.2f}, is biased by the stopping rule. A "
+            f"95% interval that allows for it: {span(self.margin_ci)}. For a narrower one, "
+            "evaluate a fixed number of decks with another seed."
         )
 
 
@@ -101,7 +107,8 @@ def compare(
         finished = Scheduler(config, entrants, store).run(blocks, cap, jobs, progress)
         for block, arrays in stack.enter_context(contextlib.closing(finished)):
             # In the order of the decks, or quick blocks would have more say than slow ones
-            early[block.first] = deck_margins(arrays) * (1 if block.agent == 0 else -1)
+            early[block.first] = deck_margins(block_tallies(config.rules, arrays))
+            early[block.first] *= 1 if block.agent == 0 else -1
             while test.verdict == UNDECIDED and test.decks in early:
                 test.add(early.pop(test.decks))
             if test.verdict != UNDECIDED:
@@ -122,6 +129,7 @@ def compare(
         verdict=test.verdict,
         deals=test.decks,
         mean_so_far=test.total / test.decks,
+        margin_ci=test.interval(),
     )
 
 

@@ -14,10 +14,20 @@ from tablanette_env.agent import SeededAgent
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
-from ..players.champion.players import Champion, ChampionNet
-from ..players.identity import identify, training_of
-from ..players.loading import AgentLike, check_rules, load, parse_spec
+from ..players.champion.players import Champion
+from ..players.groups import Group, Team, players_in
+from ..players.identity import (
+    NAME,
+    Identity,
+    default_name,
+    given_name,
+    identify,
+    is_user_code,
+    training_of,
+)
+from ..players.loading import AgentLike, check_rules, load
 from ..players.search.endgame import WithEndgame, solve, without_endgame
+from ..players.specs import parse_spec
 from .faults import AgentError, own_traceback
 
 
@@ -28,8 +38,8 @@ class Entrant(NamedTuple):
     source: str | bytes  # a description for `load`, or the pickled object
     key: str | None  # equal for agents that play alike; None if it has no version to tell by
     described: dict[str, Any]
-    is_user_code: bool
-    is_batched: bool
+    is_batched: bool  # all its players act on batches
+    has_batched: bool  # one of the user's own does
 
 
 def load_entrant(spec: AgentLike, trust_code: bool = False) -> Agent:
@@ -42,26 +52,43 @@ def load_entrant(spec: AgentLike, trust_code: bool = False) -> Agent:
 
 
 def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
-    identity = identify(agent)
+    source = _source_of(name, spec, agent)
+    players, key = players_in(agent), _key_of(name, spec, agent)
+    is_batched = all(map(acts_on_batches, players))
+    has_batched = any(acts_on_batches(player) and is_user_code(player) for player in players)
+    return Entrant(name, source, key, describe_agent(agent), is_batched, has_batched)
+
+
+def _source_of(name: str, spec: AgentLike, agent: Agent) -> str | bytes:
     try:
-        source = (
-            os.fspath(spec) if isinstance(spec, str | os.PathLike) else cloudpickle.dumps(agent)
-        )
+        return os.fspath(spec) if isinstance(spec, str | os.PathLike) else cloudpickle.dumps(agent)
     except Exception as error:
         raise TablanetteError(
             f"{name} cannot be sent to a worker process ({error}). Name it as module:Class."
         ) from error
-    key, is_user_code = identity.key, identity.kind == "own"
-    if key is not None and is_user_code and identity.weights_sha256 is None:
-        key += _state_fingerprint(source)
-    return Entrant(name, source, key, describe_agent(agent), is_user_code, acts_on_batches(agent))
 
 
-def _state_fingerprint(source: str | bytes) -> str:
+def _key_of(name: str, spec: AgentLike, agent: Agent) -> str | None:
+    identity = identify(agent)
+    if identity.key is None:
+        return None
+    if isinstance(agent, Group):
+        specs: Any = parse_spec(spec).members if isinstance(spec, str) else agent.members
+        keys = [_key_of(name, *each) for each in zip(specs, agent.members, strict=True)]
+        return json.dumps([identity.kind, identity.version, keys])
+    if identity.kind == "own" and identity.weights_sha256 is None:
+        return identity.key + _state_fingerprint(_source_of(name, spec, agent), identity)
+    return identity.key
+
+
+def _state_fingerprint(source: str | bytes, identity: Identity) -> str:
     """What tells apart agents of one class and version: their arguments, or their attributes."""
     if isinstance(source, str):
-        return json.dumps(parse_spec(source), sort_keys=True)
+        kind, code, options = parse_spec(source)[:3]
+        options = {k: v for k, v in options.items() if k != "name" or k in identity.options}
+        return json.dumps([kind, code, options], sort_keys=True)
     clone = without_endgame(pickle.loads(source))
+    getattr(clone, "__dict__", {}).pop(NAME, None)
     if hasattr(clone, "reset"):
         clone.reset(0)  # or its generator's state would make it look new each time
     state = clone.__getstate__()
@@ -77,7 +104,8 @@ def choose_rules(
         if game is not None or players is not None:
             raise TablanetteError("A Rules object already names the game and players. Drop those.")
         return read_rules(rules)
-    base = next((each.rules for each in map(training_of, entrants) if each), Rules.preset("tablic"))
+    trained = (training_of(player) for entrant in entrants for player in players_in(entrant))
+    base = next((each.rules for each in trained if each), Rules.preset("tablic"))
     game = base.game if game is None else read_game(game)
     house_rules = (base.house_rules if game == base.game else {}) | dict(rules or {})
     for name in ("game", "players"):
@@ -88,6 +116,10 @@ def choose_rules(
 
 def warm_up(entrant: Agent, rules: Rules) -> None:
     """Refuse a model for other rules before any play, and keep compiling out of the timings."""
+    if isinstance(entrant, Group):
+        for member in entrant.members:
+            warm_up(member, rules)
+        return
     check_rules(entrant, rules)
     view = Deal(rules, seed=0).view(0)
     view.sample_deal(0).play(view.legal_moves()[0])
@@ -101,27 +133,37 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         core.warm_up(view)
 
 
-def name_entrants(specs: Sequence[AgentLike], entrants: Sequence[Agent]) -> list[str]:
-    """A name for each entrant. Different objects that would share one are numbered."""
+def check_line_up(agent: Agent | None, opponents: Sequence[Agent], rules: Rules) -> None:
+    """A team needs two seats."""
+    if isinstance(agent, Team) and rules.players != 4:
+        raise TablanetteError(
+            f"{agent.name} is a team of two, but with {rules.players} players an agent has no "
+            "partner. Set players to 4, or name one agent."
+        )
+    for opponent in opponents:
+        if isinstance(opponent, Team) and rules.players == 2:
+            raise TablanetteError(
+                f"{opponent.name} is a team of two, but with 2 players there is one opposing "
+                "seat. Set players to 3 or 4, or name one agent."
+            )
+
+
+def name_entrants(
+    specs: Sequence[AgentLike], entrants: Sequence[Agent], *, distinct: bool = False
+) -> list[str]:
+    """A name for each. Different agents that would share one are numbered, or all that would."""
     owners: dict[str, object] = {}
     names = []
-    for spec, entrant in zip(specs, entrants, strict=True):
+    for place, (spec, entrant) in enumerate(zip(specs, entrants, strict=True)):
         owner = os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
-        name = owner if isinstance(owner, str) else _name_of(entrant)
+        owner = place if distinct else owner
+        name = default_name(spec, entrant)
         stem, number = name, 1
         while owners.setdefault(name, owner) != owner:
             number += 1
             name = f"{stem} ({number})"
         names.append(name)
     return names
-
-
-def _name_of(agent: Agent) -> str:
-    identity, core = identify(agent), without_endgame(agent)
-    if identity.kind in ("bot", "built-in") or isinstance(core, ChampionNet):
-        return identity.description
-    name = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
-    return name if isinstance(name, str) else type(core).__name__
 
 
 def describe_agent(agent: Agent) -> dict[str, Any]:
@@ -135,4 +177,6 @@ def describe_agent(agent: Agent) -> dict[str, Any]:
     }
     if header := training_of(agent):
         described |= {"steps": header.steps, "trained_against": header.trained_against}
+    if given_name(agent) or isinstance(agent, Group):  # its name does not say what it is
+        described["description"] = identity.description
     return described

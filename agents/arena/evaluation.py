@@ -1,24 +1,34 @@
 """Evaluates one agent against others on mirrored deals, in this process."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 import tablanette_env
-from tablanette_env import Rules, TablanetteError
+from tablanette_env import Agent, Rules, TablanetteError
 from tablanette_env.bots import BOT_NAMES
 from tablanette_env.errors import whole_number
 from tablanette_env.instances import separate_instance
+from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import acts_on_batches
 
-from ..players.loading import AgentLike
-from ..stats.intervals import match_record, mean_interval
-from .entrants import choose_rules, describe_agent, load_entrant, name_entrants, warm_up
+from ..players.groups import map_players, players_in
+from ..players.loading import AgentLike, is_mix
+from ..stats.intervals import match_record
+from .entrants import (
+    check_line_up,
+    choose_rules,
+    describe_agent,
+    load_entrant,
+    name_entrants,
+    warm_up,
+)
 from .faults import reporting_faults
-from .mirror import MirroredResults, can_be_copied, first_seed, play_mirrored, read_decks
+from .mirror import can_be_copied, first_seed, play_mirrored, read_decks
+from .outcomes import Outcomes, deal_figures, estimate, lead, leader_margins, points_in
 from .results import Evaluation, Result, Timing
 
 DEFAULT_DEALS = 2000
@@ -40,6 +50,9 @@ def evaluate(
 ) -> Evaluation:
     """Play `agent` against each opponent, by default the three bots.
 
+    Any of them may be a team or a mix, as in `load`. A team among the opponents is a list within
+    their list, or "a+b".
+
     `deals` decks are each played once from each side, and so are `matches` whole matches. The
     rules are those of the first model named, or else two-player Tablić; `game`, `players` and
     `rules` (a `Rules`, or a dict of house rules) change that. Use `decks="validation"` to choose
@@ -49,59 +62,64 @@ def evaluate(
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     matches = whole_number("matches", matches, 0, MAX_DECKS)
     seed, decks = whole_number("seed", seed, 0), read_decks(decks)
-    if opponents is None:
-        opponents = BOT_NAMES
-    elif isinstance(opponents, str) or not isinstance(opponents, Sequence):
-        opponents = [opponents]
-    if not opponents:
-        raise TablanetteError("The list of opponents is empty. Name one, or leave it out.")
-
-    specs = [agent, *opponents]
+    specs = [agent, *read_opponents(opponents, BOT_NAMES)]
     entrants = [load_entrant(spec) for spec in specs]
     names = name_entrants(specs, entrants)
     chosen = choose_rules(entrants, game, players, rules)
+    check_line_up(entrants[0], entrants[1:], chosen)
     for entrant in entrants:
         warm_up(entrant, chosen)
 
-    results, timings = [], []
+    results, timings, outcomes = [], [], []
     pairings = list(zip(names[1:], entrants[1:], strict=True))
     # Every opponent brings the same decks again, so each meets a copy that has not seen them.
-    is_copied = not acts_on_batches(entrants[0]) and can_be_copied(entrants[0])
-    own = [
-        separate_instance(entrants[0]) if n and is_copied else entrants[0]
-        for n in range(len(pairings))
-    ]
+    own = [entrants[0], *(map_players(fresh_copy, entrants[0]) for _ in pairings[1:])]
     bar = tqdm(pairings, unit="opponent", leave=False, disable=None if progress else True)
     for entrant, (name, opponent) in zip(own, bar, strict=True):
-        with reporting_faults(lambda agent: names[0] if agent is entrant else name):  # noqa: B023
+        with reporting_faults(culprit_among(names[0], entrant, name)):
             played = play_mirrored(chosen, entrant, opponent, deals, first_seed(seed, decks, False))
-            result = _result(names[0], name, played)
+            result = _result(chosen, names[0], name, played.tallies)
             if matches:
                 match_seed = first_seed(seed, decks, True)
                 whole = play_mirrored(chosen, entrant, opponent, matches, match_seed, True)
-                counts = int(whole.won.sum()), int(whole.abandoned.sum())
+                counts = whole.matches_won, whole.matches_abandoned
                 result = dataclasses.replace(result, **match_record(matches, chosen.sides, *counts))
         results.append(result)
         timings.append(Timing(names[0], name, *played.seconds_per_move))
+        outcomes.append(Outcomes.of(names[0], name, played.tallies))
     described = dict(zip(names, map(describe_agent, entrants), strict=True))
-    return Evaluation(tablanette_env.__version__, chosen, seed, decks, described, results, timings)
+    setup = tablanette_env.__version__, chosen, seed, decks, described
+    return Evaluation(*setup, results, timings, outcomes=outcomes)
 
 
-def _result(agent: str, opponent: str, played: MirroredResults) -> Result:
-    margins = (played.points - played.other_points).mean(axis=1, dtype=np.float64)
-    return Result(
-        agent=agent,
-        opponent=opponent,
-        deals=len(margins),
-        margin=float(margins.mean()),
-        margin_ci=mean_interval(margins),
-        deals_won=_mean(played.won),
-        points=_mean(played.points),
-        opponent_points=_mean(played.other_points),
-        sweeps=_mean(played.sweeps),
-        opponent_sweeps=_mean(played.other_sweeps),
-    )
+def read_opponents(opponents: Any, default: Sequence[str]) -> Sequence[AgentLike]:
+    if opponents is None:
+        return default
+    if isinstance(opponents, str) or not isinstance(opponents, Sequence) or is_mix(opponents):
+        return [opponents]
+    if not opponents:
+        raise TablanetteError("The list of opponents is empty. Name one, or leave it out.")
+    return opponents
 
 
-def _mean(values: Any) -> float:
-    return float(np.mean(values, dtype=np.float64))
+def fresh_copy(player: Agent) -> Agent:
+    """Of one that may remember what it sees."""
+    is_copied = not acts_on_batches(player) and can_be_copied(player)
+    return separate_instance(player) if is_copied else player
+
+
+def afresh(spec: AgentLike, agent: Agent) -> AgentLike:
+    """For one of several evaluations on the same decks. `agent` was loaded from `spec`."""
+    return spec if isinstance(spec, str | os.PathLike) else map_players(fresh_copy, agent)
+
+
+def culprit_among(name: str, agent: Agent, opponent: str) -> Callable[[Agent], str]:
+    return lambda failed: name if any(each is failed for each in players_in(agent)) else opponent
+
+
+def _result(rules: Rules, agent: str, opponent: str, tallies: Array) -> Result:
+    fields = estimate("by_seat", lead(points_in(tallies))[:, None])
+    fields |= estimate("leader_margin", leader_margins(tallies))
+    for name, values in deal_figures(rules, tallies):
+        fields |= estimate(name, values)
+    return Result(agent, opponent, len(tallies), **fields)

@@ -14,8 +14,10 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
 
+from .outcomes import empty_tallies, tally_names
+from .seating import Seating
+
 AT_ONCE = 1024  # games in play together, which bounds memory however many decks there are
-AGENT, OPPONENT = 0, 1
 
 
 def read_decks(decks: object) -> str:
@@ -30,15 +32,13 @@ def first_seed(seed: int, decks: str, whole_match: bool) -> int:
 class MirroredGames:
     """Game n is the deck of `Deal(rules, seed + n // sides)`, with the agent on side `n % sides`.
 
-    An entrant fills every seat of its sides. A game's play depends on its number alone, and not
-    on which others are played with it.
+    A game's play depends on its number alone, and not on which others are played with it.
     """
 
     def __init__(
         self, rules: Rules, agent: Agent, opponent: Agent, seed: int, whole_match: bool
     ) -> None:
-        is_shared = agent is opponent and not acts_on_batches(agent)
-        self._entrants = [agent, separate_instance(opponent) if is_shared else opponent]
+        self._seating = Seating(rules, agent, opponent)
         self._rules, self._seed, self._whole_match = rules, seed, whole_match
         self._lineup: Lineup | None = None
         self.seconds, self.moves = np.zeros(2), np.zeros(2)  # by entrant, in finished rounds
@@ -53,21 +53,20 @@ class MirroredGames:
             yield numbers, lineup
             deals = lineup.games.deal_number.sum() + len(lineup.games)
             self.moves += deals * deal_length * np.array([1, sides - 1]) / sides
-            self.seconds += lineup.seconds
-            lineup.seconds = [0.0, 0.0]
+            self.seconds += np.bincount(self._seating.owners, lineup.seconds)
+            lineup.seconds = [0.0] * len(lineup.agents)
 
     def _deal(self, numbers: Array) -> Lineup:
         rules, lineup = self._rules, self._lineup
         if lineup is None or len(lineup.games) != len(numbers):
             games = Games(rules, len(numbers), seed=0)
-            lineup = self._lineup = Lineup(games, self._entrants, self._whole_match)
-            seats = rules.players // rules.sides
-            lineup.prepare_copies(AGENT, seats)
-            lineup.prepare_copies(OPPONENT, rules.players - seats)
+            lineup = self._lineup = Lineup(games, self._seating.players, self._whole_match)
+            for player in range(len(lineup.agents)):
+                lineup.prepare_copies(player, self._seating.most_seats(player))
         decks, sides = np.divmod(numbers, rules.sides)
-        lineup.games.reset([self._seed + deck for deck in decks.tolist()])
-        is_own = np.arange(rules.players) % rules.sides == sides[:, None]
-        lineup.seated[:] = np.where(is_own, AGENT, OPPONENT)
+        deck_seeds = [self._seed + deck for deck in decks.tolist()]
+        lineup.games.reset(deck_seeds)
+        lineup.seated[:] = self._seating.seated(deck_seeds, sides)
         lineup.keys[:] = derive_seed(self._seed, "agents") + numbers
         lineup.begin_deal(np.arange(len(numbers)))
         return lineup
@@ -77,7 +76,7 @@ class MirroredGames:
 
         It gets one game for each side, so that no copy sees a deck from two sides.
         """
-        singly = [entrant for entrant in self._entrants if not acts_on_batches(entrant)]
+        singly = [player for player in self._seating.players if not acts_on_batches(player)]
         if not singly:
             return AT_ONCE
         return self._rules.sides if all(map(can_be_copied, singly)) else 1
@@ -97,15 +96,10 @@ def can_be_copied(agent: Agent) -> bool:
 
 
 class MirroredResults(NamedTuple):
-    """Arrays are (decks, sides), by the side that the agent had. `other_*` average the rest."""
-
     seconds_per_move: list[float]  # the agent's and the opponent's
-    points: Array
-    other_points: Array
-    sweeps: Array
-    other_sweeps: Array
-    won: Array
-    abandoned: Array  # a match that nobody won
+    tallies: Array  # as `outcomes` describes them; all 0 for matches
+    matches_won: int
+    matches_abandoned: int  # that nobody won
 
 
 def play_mirrored(
@@ -113,20 +107,16 @@ def play_mirrored(
 ) -> MirroredResults:
     """Play decks 0 to `decks` - 1 in this process."""
     mirror = MirroredGames(rules, agent, opponent, seed, whole_match)
-    columns = np.empty((6, decks * rules.sides), dtype=np.float32)
+    tallies, won, abandoned = empty_tallies(rules, decks), 0, 0
     for numbers, lineup in mirror.rounds(0, decks):
         lineup.advance()
-        columns[:, numbers] = _outcomes(lineup, numbers % rules.sides)
-    seconds_per_move = (mirror.seconds / mirror.moves).tolist()
-    return MirroredResults(seconds_per_move, *columns.reshape(6, decks, rules.sides))
-
-
-def _outcomes(lineup: Lineup, sides: Array) -> list[Array]:
-    games = lineup.games
-    is_own = np.arange(games.rules.sides) == sides[:, None]
-    tally = games.tally(whole_match=True)
-    points, other_points = tally.points[is_own], tally.points[~is_own].reshape(len(games), -1)
-    sweeps, other_sweeps = tally.sweeps[is_own], tally.sweeps[~is_own].reshape(len(games), -1)
-    won = games.winner == sides if lineup.whole_match else points > other_points.max(axis=1)
-    abandoned = games.winner < 0 if lineup.whole_match else np.zeros_like(won)
-    return [points, other_points.mean(axis=1), sweeps, other_sweeps.mean(axis=1), won, abandoned]
+        (deck, own), games = np.divmod(numbers, rules.sides), lineup.games
+        if whole_match:
+            won += int(np.count_nonzero(games.winner == own))
+            abandoned += int(np.count_nonzero(games.winner < 0))
+        else:
+            tally = games.tally()
+            parts = np.stack([getattr(tally, name) for name in tally_names(rules)], axis=-1)
+            order = (own[:, None] + np.arange(rules.sides)) % rules.sides
+            tallies[deck, own] = parts[np.arange(len(games))[:, None], order]
+    return MirroredResults((mirror.seconds / mirror.moves).tolist(), tallies, won, abandoned)

@@ -1,18 +1,19 @@
 """Adds up a pairing's blocks, and says where its margin comes from."""
 
-import collections
 import dataclasses
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from tablanette_env import Rules
-from tablanette_env.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.rules import batch_sizes
 
+from ..io.results import optional
 from ..io.tensor_file import Tensors
-from ..stats.intervals import Interval, match_record, mean_interval
-from .blocks import Block
+from ..stats.intervals import Interval, match_record, ratio_interval
+from .blocks import SOLVED_DECKS, Block
+from .outcomes import deal_figures, estimate, from_the_other_side, lead, tally_names
 
 Pair = tuple[int, int]  # the agent and the opponent, as indices into the entrants
 
@@ -48,75 +49,74 @@ class Pairing:
     last_batch_loss: float | None = None  # against the solver, in those deals
     seconds_per_move: float | None = None
     matches_abandoned: int = 0  # they are not in `matches_won`
+    deals_won_ci: Interval | None = optional()
+    card_points_ci: Interval | None = optional()
+    sweep_points_ci: Interval | None = optional()
+    cards_bonus_ci: Interval | None = optional()
+    by_seat_ci: list[Interval] | None = optional()
+    by_batch_ci: list[Interval] | None = optional()
+    sweeps_ci: Interval | None = optional()
+    sweeps_given_ci: Interval | None = optional()
+    last_batch_loss_ci: Interval | None = optional()
 
 
-def deck_margins(arrays: Tensors) -> Array:
-    """(decks,) float64: the agent's mean margin on each deck of a block."""
-    sides = arrays["points"].shape[1]
-    return _margin(arrays["points"]).reshape(-1, sides).mean(axis=1)
+def block_tallies(rules: Rules, arrays: Tensors) -> Array:
+    """A block's deals, as `outcomes` describes them."""
+    return _by_deck(np.stack([arrays[name] for name in tally_names(rules)], axis=-1))
 
 
-def _margin(by_side: Array) -> Array:
-    return by_side[:, 0] - by_side[:, 1:].mean(axis=1)
+def _by_deck(by_game: Array) -> Array:
+    sides = by_game.shape[1]
+    return by_game.reshape(-1, sides, *by_game.shape[1:])
 
 
-def swap_sides(rules: Rules, arrays: Tensors) -> Tensors:
-    """A block between two sides, as if the opponent had been the agent."""
-    parts = describe(rules.game).score_parts
-    names = arrays.keys() & {"won", "points", "sweeps", "by_batch", "lost", *parts}
-    swapped = {name: arrays[name][np.arange(len(arrays[name])) ^ 1, ::-1] for name in names}
-    return swapped | {name: arrays[name][::-1] for name in ("seconds", "moves")}
+class PlayedPairing:
+    """A pairing's blocks put together. With `is_swapped`, their opponent is the agent."""
 
+    def __init__(
+        self, rules: Rules, blocks: Iterable[tuple[Block, Tensors]], is_swapped: bool
+    ) -> None:
+        self._rules, own = rules, int(is_swapped)
+        self._seconds = self._moves = 0.0
+        self._matches = self._matches_won = self._abandoned = 0
+        parts = []
+        for block, arrays in blocks:
+            self._seconds += float(arrays["seconds"][own])
+            self._moves += float(arrays["moves"][own])
+            if block.whole_match:
+                self._matches += block.decks
+                self._matches_won += int(arrays["won"][:, own].sum())
+                self._abandoned += int((~arrays["won"].any(axis=1)).sum())
+            else:
+                by_batch = _by_deck(arrays["by_batch"][..., : len(batch_sizes(rules))])
+                parts.append((block_tallies(rules, arrays), by_batch, _by_deck(arrays["lost"])))
+        joined = map(np.concatenate, zip(*parts, strict=True))
+        self.tallies, self._by_batch, lost = map(from_the_other_side, joined) if own else joined
+        lost = lost[:SOLVED_DECKS, :, 0]
+        self.solved, self.lost = (lost >= 0).sum(axis=1), lost.clip(0).sum(axis=1)  # by deck
 
-class PairingTotals:
-    """One pairing's sums. They are of halves and whole numbers, so their order cannot matter."""
-
-    def __init__(self, rules: Rules, deals: int, matches: int) -> None:
-        self._rules, self._matches = rules, matches
-        self._parts = describe(rules.game).score_parts
-        self.margins = np.zeros(deals)
-        self._sums: dict[str, Array] = collections.defaultdict(lambda: np.zeros(()))
-
-    def add(self, block: Block, arrays: Tensors) -> None:
-        sums = {"seconds": arrays["seconds"][0], "moves": arrays["moves"][0]}
-        if block.whole_match:
-            sums["matches_won"] = arrays["won"][:, 0].sum()
-            sums["abandoned"] = (~arrays["won"].any(axis=1)).sum()
-        else:
-            self.margins[block.first : block.first + block.decks] = deck_margins(arrays)
-            points, lost = arrays["points"], arrays["lost"][:, 0]
-            sums |= {name: _margin(arrays[name]).sum(axis=0) for name in (*self._parts, "by_batch")}
-            sums |= {
-                "by_seat": _margin(points).reshape(-1, self._rules.sides).sum(axis=0),
-                "deals_won": (points[:, 0] > points[:, 1:].max(axis=1)).sum(),
-                "sweeps": arrays["sweeps"][:, 0].sum(),
-                "sweeps_given": arrays["sweeps"][:, 1:].mean(axis=1).sum(),
-                "solved": (lost >= 0).sum(),
-                "lost": lost[lost >= 0].sum(),
-            }
-        for name, value in sums.items():
-            self._sums[name] = self._sums[name] + value
+    def figures(self) -> Iterator[tuple[str, Array]]:
+        """As `estimate` takes them."""
+        for name, values in deal_figures(self._rules, self.tallies):
+            if name == "margin":
+                yield "by_seat", values[:, None]
+            if name not in ("points", "opponent_points"):
+                yield "sweeps_given" if name == "opponent_sweeps" else name, values
+        yield "by_batch", lead(self._by_batch)
 
     def pairing(self, agent: str, opponent: str) -> Pairing:
-        rules, sums, decks = self._rules, self._sums, len(self.margins)
-        games, solved = decks * rules.sides, int(sums["solved"])
-        batches = len(batch_sizes(rules))
-        names = (*self._parts, "deals_won", "sweeps", "sweeps_given")
-        per_deal: dict = {name: float(sums[name]) / games for name in names}
+        fields = match_record(self._matches, self._rules.sides, self._matches_won, self._abandoned)
+        for name, values in self.figures():
+            fields |= estimate(name, values)
+        solved = int(self.solved.sum())
         return Pairing(
             agent,
             opponent,
             valid=True,
-            deals=decks,
-            margin=float(self.margins.mean()),
-            margin_ci=mean_interval(self.margins),
-            **match_record(
-                self._matches, rules.sides, int(sums["matches_won"]), int(sums["abandoned"])
-            ),
-            by_seat=(sums["by_seat"] / decks).tolist(),
-            by_batch=(sums["by_batch"][:batches] / games).tolist(),
+            deals=len(self.tallies),
             solved_deals=solved,
-            last_batch_loss=float(sums["lost"]) / solved if solved else None,
-            seconds_per_move=float(sums["seconds"] / sums["moves"]),
-            **per_deal,
+            last_batch_loss=float(self.lost.sum()) / solved if solved else None,
+            last_batch_loss_ci=ratio_interval(self.lost, self.solved),
+            seconds_per_move=self._seconds / self._moves,
+            **fields,
         )

@@ -7,19 +7,35 @@ from tablanette_env import Rules
 from tablanette_env.match import MAX_DEALS
 from tablanette_env.printing import printable
 
-from ..io.results import StoredResult
-from ..io.text import aligned, counted, duration, span
+from ..io.names import short_names
+from ..io.results import StoredResult, optional
+from ..io.text import aligned, counted, duration, plus_minus, share, span
 from ..stats.intervals import Interval
+from .outcomes import Outcomes, deal_frame
 
 ABANDONED_NOTE = (
     f"A match that nobody has won after {MAX_DEALS:,} deals is abandoned, and is not in the share "
     "won. Lower the target."
 )
+_PARTS = {
+    "leader_margin": "margin of whoever leads",
+    "card_points": "margin in card points",
+    "sweep_points": "margin in sweep points",
+    "cards_bonus": "margin in the 3 for cards",
+    "points": "points",
+    "opponent_points": "opponent's points",
+    "sweeps": "sweeps",
+    "opponent_sweeps": "opponent's sweeps",
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class Result:
-    """One pairing. Points and sweeps are per deal, and the intervals are 95% ones."""
+    """One pairing. Points and sweeps are per deal, and the intervals are 95% ones.
+
+    `card_points`, `sweep_points` and `cards_bonus` are margins that sum to `margin`, and `by_seat`
+    averages to it.
+    """
 
     agent: str
     opponent: str
@@ -35,6 +51,21 @@ class Result:
     matches_won: float | None = None  # of those that were decided; None if none was
     matches_won_ci: Interval | None = None
     matches_abandoned: int = 0  # of the `matches` times sides that were played
+    deals_won_ci: Interval | None = optional()
+    points_ci: Interval | None = optional()
+    opponent_points_ci: Interval | None = optional()
+    sweeps_ci: Interval | None = optional()
+    opponent_sweeps_ci: Interval | None = optional()
+    by_seat: list[float] | None = optional()  # the margin from each side; side 0 leads
+    by_seat_ci: list[Interval] | None = optional()
+    leader_margin: float | None = optional()  # of the side that leads, whoever has it
+    leader_margin_ci: Interval | None = optional()
+    card_points: float | None = optional()
+    card_points_ci: Interval | None = optional()
+    sweep_points: float | None = optional()
+    sweep_points_ci: Interval | None = optional()
+    cards_bonus: float | None = optional()
+    cards_bonus_ci: Interval | None = optional()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,41 +89,75 @@ class Evaluation(StoredResult):
     agents: dict[str, dict[str, Any]]
     results: list[Result]
     timing: list[Timing]
+    _: dataclasses.KW_ONLY
+    outcomes: list[Outcomes] | None = optional()
     _kind = "evaluation"
 
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each deal: its deck, seat, margin and score parts."""
+        return deal_frame(self.outcomes, self.rules, ((r.agent, r.opponent) for r in self.results))
+
     def __repr__(self) -> str:
-        first = self.results[0]
+        first, labels = self.results[0], labels_of(self.agents)
         trained = self.agents[first.agent].get("trained_against")
         decks = counted(first.deals, f"{self.decks} deck")
         heading = [
-            f"{first.agent}{f' (trained against {trained})' if trained else ''} in {self.rules}",
+            labels[first.agent]
+            + f" (trained against {trained})" * bool(trained)
+            + f" in {self.rules}",
             f"{decks} of seed {self.seed}, each played from each side",
         ]
         if first.matches:
             heading[-1] += f"; {counted(first.matches, 'match')} to {self.rules.target} likewise"
-        rows = [_cells(*pair) for pair in zip(self.results, self.timing, strict=True)]
-        legend = "Margin, points and sweeps are per deal. Pairs are agent : opponent."
+        timed = zip(self.results, self.timing, strict=True)
+        rows = [_cells(labels[result.opponent], result, timing) for result, timing in timed]
+        legend = "Figures are per deal, with 95% intervals. Times are agent : opponent."
         if any(result.matches_abandoned for result in self.results):
             legend += f"\n{ABANDONED_NOTE}"
             for row, result in zip(rows, self.results, strict=True):
                 row["abandoned"] = f"{result.matches_abandoned:,}"
-        return printable("\n".join([*heading, "", *aligned(rows), "", legend]))
+        parts = aligned(_part_rows(self.results, labels))
+        return printable("\n".join([*heading, "", *aligned(rows), "", *parts, "", legend]))
 
 
-def _cells(result: Result, timing: Timing) -> dict[str, str]:
+def labels_of(agents: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """What tables and figures call the agents of a result."""
+    return short_names(agents, [name for name, each in agents.items() if "description" in each])
+
+
+def seat_names(sides: int) -> list[str]:
+    return ["leading", "dealing"] if sides == 2 else ["leading", "second", "dealing"]
+
+
+def _cells(label: str, result: Result, timing: Timing) -> dict[str, str]:
     times = timing.seconds_per_move, timing.opponent_seconds_per_move
     cells = {
-        "opponent": result.opponent,
+        "opponent": label,
         "margin": f"{result.margin:+.2f}",
         "95% interval": span(result.margin_ci),
-        "deals won": f"{result.deals_won:.1%}",
-        "points": f"{result.points:.2f} : {result.opponent_points:.2f}",
-        "sweeps": f"{result.sweeps:.2f} : {result.opponent_sweeps:.2f}",
+        "deals won": share(result.deals_won, result.deals_won_ci),
         "time per move": " : ".join(map(duration, times)),
     }
     if result.matches:
-        cells["matches won"] = "-"
-    if result.matches_won_ci:
-        low, high = result.matches_won_ci
-        cells["matches won"] = f"{result.matches_won:.1%} ({low:.1%} to {high:.1%})"
+        cells["matches won"] = share(result.matches_won, result.matches_won_ci)
     return cells
+
+
+def _part_rows(results: list[Result], labels: dict[str, str]) -> list[dict[str, str]]:
+    columns = {labels[result.opponent]: _parts(result) for result in results}
+    return [
+        {"": figure} | {label: parts[figure] for label, parts in columns.items()}
+        for figure in _parts(results[0])
+    ]
+
+
+def _parts(result: Result) -> dict[str, str]:
+    seats, parts = result.by_seat or [], {}
+    for number, margin in enumerate(seats):
+        interval = result.by_seat_ci[number] if result.by_seat_ci else None
+        parts[f"margin when {seat_names(len(seats))[number]}"] = plus_minus(margin, interval)
+    for name, title in _PARTS.items():
+        if (value := getattr(result, name)) is not None:
+            sign = "+" * title.startswith("margin")
+            parts[title] = plus_minus(value, getattr(result, f"{name}_ci"), sign)
+    return parts

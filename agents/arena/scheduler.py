@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from tqdm import tqdm
 
-from tablanette_env import Rules, TablanetteError
+from tablanette_env import Rules
 from tablanette_env.errors import positive_number, true_or_false, whole_number
 from tablanette_env.jit.threads import usable_cores
 
@@ -15,7 +15,15 @@ from ..cluster.dispatch import Dispatcher
 from ..io.tensor_file import Tensors
 from ..players.loading import AgentLike, load
 from .blocks import ArenaConfig, Block, play_block
-from .entrants import Entrant, choose_rules, enter, load_entrant, name_entrants, warm_up
+from .entrants import (
+    Entrant,
+    check_line_up,
+    choose_rules,
+    enter,
+    load_entrant,
+    name_entrants,
+    warm_up,
+)
 from .faults import AgentError, Fault, explain
 from .mirror import read_decks
 from .pairings import Pair
@@ -47,10 +55,10 @@ def set_up(
     keep_going = true_or_false("keep_going", keep_going)
     time_limit = min(positive_number("time_limit", time_limit), 86_400)
     loaded = [load_entrant(spec) for spec in specs]
-    names = name_entrants(specs, loaded)
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise TablanetteError(f"{repeated} is entered twice. Enter it once.")
+    names = name_entrants(specs, loaded, distinct=True)
     chosen = choose_rules(loaded, game, players, rules)
+    for agent in loaded:  # each takes either role
+        check_line_up(agent, [], chosen)
     config = ArenaConfig(chosen, seed, decks, keep_going, time_limit)
     # Once here, so that the workers find everything compiled
     for agent in loaded:
@@ -139,7 +147,7 @@ class Scheduler:
 
         fault, pairing = result.faults[0], (job.block.agent, job.block.opponent)
         culprit = self._entrants[fault.entrant]
-        if culprit.is_user_code and culprit.is_batched and not job.singly:
+        if culprit.has_batched and not job.singly:
             self._first_results[job.block] = result
             self._submit(pool, job._replace(singly=True))  # to find the position
         elif self._config.keep_going:

@@ -1,19 +1,21 @@
 """The results of a tournament: the ladder, the pairings and the failures."""
 
+import collections
 import dataclasses
+import re
 from typing import Any
-
-import numpy as np
 
 from tablanette_env import Rules
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
-from ..io.results import StoredResult
-from ..io.text import aligned, counted, duration, shown_as, span
+from ..io.results import StoredResult, optional
+from ..io.text import aligned, counted, duration, plus_minus, share, shown_as, span
+from ..players.specs import group_text
 from ..stats.intervals import Interval
+from .outcomes import Outcomes, deal_frame
 from .pairings import Pairing
-from .results import ABANDONED_NOTE
+from .results import ABANDONED_NOTE, labels_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,19 +39,31 @@ class Standing:
     last_batch_loss: float | None
     seconds_per_move: float | None
     matches_abandoned: int = 0  # in all its pairings
+    margin_ci: Interval | None = optional()
+    matches_won_ci: Interval | None = optional()
+    deals_won_ci: Interval | None = optional()
+    card_points_ci: Interval | None = optional()
+    sweep_points_ci: Interval | None = optional()
+    cards_bonus_ci: Interval | None = optional()
+    by_seat_ci: list[Interval] | None = optional()
+    by_batch_ci: list[Interval] | None = optional()
+    sweeps_ci: Interval | None = optional()
+    sweeps_given_ci: Interval | None = optional()
+    last_batch_loss_ci: Interval | None = optional()
+    nash_weight: float | None = optional()  # its share of the mix that nobody beats
+    nash_weight_ci: Interval | None = optional()
+    nash_average: float | None = optional()  # its margin over that mix
+    nash_average_ci: Interval | None = optional()
 
 
-def make_standing(
-    name: str, rating: tuple[float, Interval | None] | None, own: list[Pairing]
-) -> Standing:
-    means = {}
-    for field in dataclasses.fields(Standing)[4:-1]:
-        values = [value for p in own if (value := getattr(p, field.name)) is not None]
-        means[field.name] = np.mean(values, axis=0).tolist() if values else None
-    value, interval = rating or (None, None)
-    forfeits = sum(pairing.forfeits for pairing in own)
-    abandoned = sum(pairing.matches_abandoned for pairing in own)
-    return Standing(name, value, interval, forfeits, **means, matches_abandoned=abandoned)
+@dataclasses.dataclass(frozen=True)
+class Forgetting:
+    """A checkpoint that loses to an earlier one of its run, by more than all those pairs' noise."""
+
+    later: str
+    earlier: str
+    margin: float
+    margin_ci: Interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,10 +93,32 @@ class Tournament(StoredResult):
     failures: list[Failure]
     blocks_played: int
     blocks_reused: int
+    forgetting: list[Forgetting] | None = optional()  # None unless a run's checkpoints entered
+    outcomes: list[Outcomes] | None = optional()
     _kind = "tournament"
 
+    @property
+    def nash_mix(self) -> dict[str, float]:
+        """The mix that no entrant beats, by description, to pass as an opponent."""
+        mix: dict[str, float] = collections.defaultdict(float)
+        for standing in self.ladder:
+            if weight := round(standing.nash_weight or 0, 3):
+                name = re.sub(r" \(\d+\)$", "", standing.name)
+                known = self.agents.get(name, {}) | self.agents[standing.name]
+                mix[known.get("description", name if name in self.agents else standing.name)] += (
+                    weight
+                )
+        return dict(mix)
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each deal of each valid pairing, in both directions."""
+        pairs = ((p.agent, p.opponent) for p in self.results if p.valid)
+        return deal_frame(self.outcomes, self.rules, pairs)
+
     def __repr__(self) -> str:
-        lines = [describe_setup(self), "", *aligned(ladder_rows(self)), "", *notes(self)]
+        lines = [describe_setup(self), "", *aligned(ladder_rows(self)), ""]
+        lines += [*aligned(rows), ""] if (rows := nash_rows(self)) else []
+        lines += notes(self)
         return printable("\n".join(lines))
 
 
@@ -96,14 +132,14 @@ def describe_setup(result: Tournament) -> str:
 
 
 def ladder_rows(result: Tournament) -> list[dict[str, str]]:
-    rows = []
+    rows, labels = [], labels_of(result.agents)
     for standing in result.ladder:
         row = {
-            "agent": standing.name,
+            "agent": labels[standing.name],
             "rating": shown_as("+.2f", standing.rating),
             "95% interval": "-" if standing.name == result.anchor else span(standing.rating_ci),
-            "deals won": shown_as(".1%", standing.deals_won),
-            "matches won": shown_as(".1%", standing.matches_won),
+            "deals won": share(standing.deals_won, standing.deals_won_ci),
+            "matches won": share(standing.matches_won, standing.matches_won_ci),
             "time per move": duration(standing.seconds_per_move),
         }
         if any(each.matches_abandoned for each in result.ladder):
@@ -112,15 +148,49 @@ def ladder_rows(result: Tournament) -> list[dict[str, str]]:
     return rows
 
 
+def nash_rows(result: Tournament) -> list[dict[str, str]]:
+    labels = labels_of(result.agents)
+    rated = [standing for standing in result.ladder if standing.nash_average is not None]
+    rated.sort(key=lambda standing: (standing.nash_average, standing.nash_weight), reverse=True)
+    return [
+        {
+            "agent": labels[standing.name],
+            "Nash average": shown_as("+.2f", standing.nash_average),
+            "95% interval": span(standing.nash_average_ci),
+            "share of the Nash mix": share(standing.nash_weight, standing.nash_weight_ci),
+        }
+        for standing in rated
+    ]
+
+
 def notes(result: Tournament) -> list[str]:
-    lines = [f"Ratings are in points per deal above {result.anchor or 'the mean entrant'}."]
+    label = labels_of(result.agents)
+    anchor = label[result.anchor] if result.anchor else "the mean entrant"
+    lines = [f"Ratings are in points per deal above {anchor}."]
+    if mix := result.nash_mix:
+        lines.append(
+            f"A Nash average is the margin over the mix that nobody here beats: {group_text(mix)}"
+        )
+    trained = collections.defaultdict(list)
     for name, agent in result.agents.items():
-        if agent.get("trained_against"):
-            lines.append(f"{name} was trained against {agent['trained_against']}.")
+        trained[agent.get("trained_against")].append(label[name])
+    for opponents, names in trained.items():
+        if opponents:
+            verb = "was" if len(names) == 1 else "were"
+            lines.append(f"{', '.join(names)} {verb} trained against {opponents}.")
     if any(standing.matches_abandoned for standing in result.ladder):
         lines.append(ABANDONED_NOTE)
-    for a, b, c in result.cycles:
+    for a, b, c in ([label[name] for name in cycle] for cycle in result.cycles):
         lines.append(f"{a} beats {b} beats {c} beats {a}, which no ratings can express.")
+    if result.forgetting == []:
+        lines.append("No checkpoint loses to an earlier one of its run by more than noise.")
+    for lapse in result.forgetting or ():
+        lines.append(
+            f"{label[lapse.later]} makes {plus_minus(lapse.margin, lapse.margin_ci)} against the "
+            f"earlier {label[lapse.earlier]}, which is more than noise."
+        )
     for failure in result.failures:
-        lines.append(f"{failure.agent} {failure.problem}. Pairings with a forfeit are invalid.")
+        lines.append(
+            f"{label[failure.agent]} {failure.problem}. Pairings with a forfeit are invalid."
+        )
     return lines

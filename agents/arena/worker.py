@@ -11,7 +11,11 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from tablanette_env import Agent
+
 from ..io.tensor_file import Tensors
+from ..players.groups import map_players
+from ..players.identity import is_user_code
 from ..players.loading import load
 from .blocks import ArenaConfig, Block, play_block
 from .entrants import Entrant, describe_agent, warm_up
@@ -49,9 +53,15 @@ def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
         except Forfeit as forfeit:
             return JobResult({}, [forfeit.fault])
         warm_up(agent, config.rules)
-        is_watched = entrant.is_user_code
-        players.append(watched(agent, number, watchdog, job.singly) if is_watched else agent)
+        players.append(_with_watchdog(agent, number, watchdog, job.singly))
     return JobResult(*play_block(config, job.block, *players))
+
+
+def _with_watchdog(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool) -> Agent:
+    def guarded(player: Agent) -> Agent:
+        return watched(player, entrant, watchdog, singly) if is_user_code(player) else player
+
+    return map_players(guarded, agent)
 
 
 def main() -> None:

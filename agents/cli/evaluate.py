@@ -20,6 +20,7 @@ from ..players.built_in import BUILT_IN
 from ..players.loading import trusted
 from ..training.exploit import exploit
 from ..training.overrides import read_overrides
+from .analyses import run_difference, run_partners, run_plot, run_review, run_sweep
 
 DEFAULT_MATCHES = 200
 _SHARED = ("game", "players", "rule", "deals", "seed", "decks", "json", "trust_code")
@@ -29,16 +30,22 @@ _MODES = {
     "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
     "exploit": (*_SHARED, "out", "config"),
+    "sweep": (*_SHARED, "sweep", "out"),
+    "partners": (*_SHARED, "out", "against"),
+    "review": (*_SHARED, "out", "from", "judge", "samples", "worst"),
+    "difference": ("deals", "json", "agent", "against"),
+    "plot": ("out", "format"),
     "replay": (),
     "export": ("export", "game", "players", "trust_code"),
     None: (*_SHARED, "matches"),
 }
+_ANALYSES = {"sweep": run_sweep, "partners": run_partners, "review": run_review}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_intermixed_args(arguments))
     names, mode = options.pop("agents"), options.pop("mode", None)
-    mode = "export" if "export" in options else mode
+    mode = next((name for name in ("export", "sweep") if name in options), mode)
     with plain_errors():
         for name in options.keys() - set(_MODES[mode]):
             modes = " or ".join(f"--{m}" for m, taken in _MODES.items() if m and name in taken)
@@ -51,13 +58,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if mode == "export":
             _export(names, **options)
             return
+        if mode == "plot":
+            run_plot(names, options)
+            return
         json_file = options.pop("json", None)
         if json_file and (
             json_file.parent.exists() or json_file.parent != user_path(options.get("out", "."))
         ):
             check_json_target(json_file)
-        options["rules"] = read_house_rules(options.pop("rule", []))
-        result = _play(mode, names, options)
+        result = (
+            run_difference(names, options) if mode == "difference" else _play(mode, names, options)
+        )
         if json_file:
             result.save(json_file)
 
@@ -68,6 +79,7 @@ def read_house_rules(typed: list[str]) -> dict[str, Any]:
 
 def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
     result: Any
+    options["rules"] = read_house_rules(options.pop("rule", []))
     if mode == "exploit":
         if not names:
             raise TablanetteError("--exploit needs an agent, such as counter or a run's folder.")
@@ -75,7 +87,11 @@ def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
         print(f"\n{result}")
         return result
     if options.pop("trust_code", False):
-        names = [trusted(name) for name in names]
+        names = [name if "from" in options else trusted(name) for name in names]
+        if "against" in options:
+            options["against"] = list(map(trusted, options["against"]))
+    if mode in _ANALYSES:
+        return _ANALYSES[mode](names, options)
     if mode == "tournament":
         result = tournament(names or None, progress=True, **options)
         print(result)
@@ -129,12 +145,18 @@ def _parser() -> argparse.ArgumentParser:
         "       %(prog)s --tournament [AGENT ...] [options]\n"
         "       %(prog)s --compare A B [options]\n"
         "       %(prog)s --exploit AGENT [key.path=value ...] [options]\n"
+        "       %(prog)s AGENT [OPPONENT ...] --sweep KEY=A,B,C [options]\n"
+        "       %(prog)s --partners A B ... [--against OPPONENT] [options]\n"
+        "       %(prog)s --review AGENT [OPPONENT | --from RECORDS] [options]\n"
+        "       %(prog)s --difference RESULTS [RESULTS] [options]\n"
+        "       %(prog)s --plot RESULTS [--format F] [--out DIR]\n"
         "       %(prog)s --replay FILE\n"
         "       %(prog)s AGENT --export FILE.onnx",
         description="Measure agents against each other, on decks played once from each side. "
         "Without opponents, an agent meets random, greedy and counter.",
         epilog=f"An agent is {', '.join(BUILT_IN)}; a run folder, its best folder or a model file; "
-        "or module:Class. Options follow after commas: search,worlds=64",
+        "or module:Class. Options follow after commas: search,worlds=64,name=S64. A team is "
+        "a+b, and a mix is '{a: 1, b: 3}'.",
         allow_abbrev=False,
         argument_default=argparse.SUPPRESS,
     )
@@ -143,7 +165,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--game", metavar="G", help="tablic or tablanette (default: the model's own, or tablic)")
     add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: the model's own, or 2)")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
-    decks = f"decks (default: 2000; 1000 in a tournament; at most {DEFAULT_CAP} in a comparison)"
+    decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; "
+    decks += f"at most {DEFAULT_CAP} in a comparison)"
     add("--deals", metavar="N", type=whole, help=decks)
     matches = f"also play N whole matches from each side (default N: {DEFAULT_MATCHES})"
     add("--matches", metavar="N", type=whole, nargs="?", const=DEFAULT_MATCHES, help=matches)
@@ -157,9 +180,14 @@ def _parser() -> argparse.ArgumentParser:
         ("tournament", "a round robin, by default of the bots, heuristics and searches"),
         ("compare", "is A better than B? A sequential test"),
         ("exploit", "train a best response: a lower bound on exploitability"),
+        ("partners", "each agent with each as its partner, at a table of four"),
+        ("review", "where does an agent lose its points? By the champion's values"),
+        ("difference", "the paired differences between two results on the same decks"),
+        ("plot", "write the figures of stored results, or of a run"),
         ("replay", "check that every deal in a file of records gives its score"),
     ):
         modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=meaning)
+    modes.add_argument("--sweep", metavar="KEY=A,B,C", help="vary its option, or a house rule")
     modes.add_argument("--export", metavar="FILE", type=user_path, help="write its network as ONNX")
 
     add = parser.add_argument_group("for those modes").add_argument
@@ -173,4 +201,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--min-margin", metavar="M", type=float, help="the smallest of interest (default: 0.5)")
     add("--alpha", metavar="P", type=float, help='the chance of a wrong "yes" (default: 0.05)')
     add("--beta", metavar="P", type=float, help='the chance of a wrong "no" (default: 0.05)')
+    add(
+        "--against",
+        metavar="AGENT",
+        action="append",
+        help="the opponent; in a difference, may repeat",
+    )
+    add("--agent", metavar="NAME", action="append", help="whose results to pair; may repeat")
+    add("--from", metavar="RECORDS", type=user_path, help="review a player in these records")
+    add("--judge", metavar="AGENT", help="a champion, or search (default: the shipped champion)")
+    add("--samples", metavar="N", type=whole, help="of the hidden cards, a move (default: 128)")
+    add("--worst", metavar="N", type=whole, help="moves to list and save (default: 10)")
+    add("--format", metavar="F", action="append", help="png, pdf or svg; may repeat (default: all)")
     return parser

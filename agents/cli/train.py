@@ -9,6 +9,8 @@ from ..io.console import plain_errors, whole
 from ..io.files import user_path
 from ..studies.folder import StudyFolder
 from ..studies.plan import is_study
+from ..studies.psro import DESIGN_FILE, holds_psro, psro
+from ..studies.psro_design import is_psro
 from ..studies.study import study
 from ..training.resolve import shipped_configs
 from ..training.runs import train
@@ -22,7 +24,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     shared = {"minutes": options.minutes, "trust_code": options.trust_code}
     with plain_errors():
         out, folder = options.out, StudyFolder(user_path(options.resume or ""))
-        if options.resume is not None and config is None and out is None and folder.is_in_use:
+        is_resumed = options.resume is not None and config is None and out is None
+        if is_resumed and holds_psro(folder.path):
+            config, out = str(folder.path / DESIGN_FILE), folder.path
+        if config is not None and (is_resumed or options.resume is None) and is_psro(config):
+            if options.cluster is not None:
+                raise TablanetteError("--cluster is for a study. PSRO uses one machine.")
+            overrides += [] if options.seed is None else [f"seed={options.seed}"]
+            psro(config, overrides, out=out, jobs=options.jobs, **shared)
+            return
+        if is_resumed and folder.is_in_use:
             config, out = str(folder.design), folder.path
         elif config is None or options.resume is not None or not is_study(config):
             if options.jobs is not None:
@@ -41,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Train an agent, or run a study. Ctrl-C saves and stops.",
+        description="Train an agent, or run a study or PSRO. Ctrl-C saves and stops.",
         allow_abbrev=False,
     )
     add = parser.add_argument

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..io.children import Origin, start_python
 from ..io.own_code import import_attribute
 from ..nn.model_file import MODEL_FILE
-from ..players.loading import parse_spec
+from ..players.specs import single_specs
 
 # Those that a result can depend on
 _LIBRARIES = (
@@ -50,11 +50,13 @@ def requirements_of(sources: Iterable[tuple[str, str | bytes]]) -> Requirements:
     for name, source in sources:
         if isinstance(source, bytes):
             required.code[name] = source
-        elif (spec := parse_spec(source)).kind == "code":
-            required.code[spec.name] = None
-        elif spec.kind == "model":
-            path = Path(spec.name).absolute()
-            required.models.append(path / MODEL_FILE if path.is_dir() else path)
+            continue
+        for spec in single_specs(source):
+            if spec.kind == "code":
+                required.code[spec.name] = None
+            elif spec.kind == "model":
+                path = Path(spec.name).absolute()
+                required.models.append(path / MODEL_FILE if path.is_dir() else path)
     return required
 
 

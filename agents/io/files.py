@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -23,6 +24,12 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def user_path(path: str | os.PathLike[str]) -> Path:
     """A path as the user gave it. No shell has expanded a ~ in a config, or in Python."""
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises for an unknown user)
+
+
+def unused_folder(name: str) -> Path:
+    """The first of runs/NAME, runs/NAME-2, ... that does not exist."""
+    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+    return next(path for each in names if not (path := Path("runs", each)).exists())
 
 
 def require_readable(path: Path) -> None:

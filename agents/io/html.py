@@ -5,7 +5,7 @@ from typing import Any
 
 from tablanette_env.rules import title_of
 
-from .text import counted, shown_as
+from .text import counted, excludes_zero, shown_as
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -20,5 +20,6 @@ def render(template: str, **values: Any) -> bytes:
         lstrip_blocks=True,
     )
     templates.globals |= {"counted": counted, "shown_as": shown_as, "title_of": title_of}
+    templates.globals["excludes_zero"] = excludes_zero
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return templates.get_template(template).render(values).encode()

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,8 +13,26 @@ from tablanette_env import TablanetteError
 
 from .files import check_stamp, stamp, user_path, write_atomically
 
-MAX_JSON_BYTES = 50_000_000
+MAX_JSON_BYTES = 2_000_000_000  # a deck's outcomes take 10 to 40 for each pairing
 RESULTS_FILE = "results.json"  # in a tournament's or a study's folder
+
+
+def optional() -> Any:
+    """A field that a file may lack. It is then None, and None is left out of a file."""
+    return dataclasses.field(default=None, compare=False, kw_only=True, metadata={"optional": True})
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        pairs = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return {
+            field.name: _plain(held)
+            for field, held in pairs
+            if held != field.default or not (field.metadata or field.name == "matches_abandoned")
+        }
+    if isinstance(value, dict):
+        return {key: _plain(held) for key, held in value.items()}
+    return type(value)(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -23,9 +42,7 @@ class StoredResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON. Abandoned matches are given only where there are any."""
-        return stamp(self._kind, self._version) | dataclasses.asdict(
-            self, dict_factory=lambda pairs: dict(p for p in pairs if p != ("matches_abandoned", 0))
-        )
+        return stamp(self._kind, self._version) | _plain(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON file."""
@@ -34,21 +51,40 @@ class StoredResult:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a JSON file, or the one in a tournament's or a study's folder."""
-        path = path / RESULTS_FILE if (path := user_path(path)).is_dir() else path
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise TablanetteError(
-                f"{path} is over the limit of {MAX_JSON_BYTES:,} bytes for results."
-            )
-        try:
-            stored = json.loads(path.read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise TablanetteError(f"{path} is not valid JSON: {error}.") from None
+        path, stored = _read_json(path)
+        return cls._from_dict(stored, path)
+
+    @classmethod
+    def _from_dict(cls, stored: Any, path: Path) -> Self:
         check_stamp(stored, cls._kind, cls._version, path)
         try:
             return pydantic.TypeAdapter(cls).validate_python(stored)
         except pydantic.ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"]))
             raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
+
+
+def load_any(path: str | os.PathLike[str], kinds: Sequence[type[StoredResult]]) -> Any:
+    """The results in a file or a folder, which must be of one of these kinds."""
+    path, stored = _read_json(path)
+    found = stored.get("format") if isinstance(stored, dict) else None
+    for kind in kinds:
+        if stamp(kind._kind, 1)["format"] == found:
+            return kind._from_dict(stored, path)
+    raise TablanetteError(
+        f"{path} holds {f'a {found}' if isinstance(found, str) else 'no results of Tablanette'}. "
+        f"Name one of these: {', '.join(kind._kind for kind in kinds)}."
+    )
+
+
+def _read_json(path: str | os.PathLike[str]) -> tuple[Path, Any]:
+    path = path / RESULTS_FILE if (path := user_path(path)).is_dir() else path
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise TablanetteError(f"{path} is over the limit of {MAX_JSON_BYTES:,} bytes for results.")
+    try:
+        return path, json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise TablanetteError(f"{path} is not valid JSON: {error}.") from None
 
 
 def check_json_target(path: Path) -> None:

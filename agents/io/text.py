@@ -1,5 +1,7 @@
 """How numbers and tables are written out for people."""
 
+STAR_NOTE = "A * marks a figure whose 95% interval excludes 0."
+
 
 def counted(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith("h") else "s"
@@ -14,6 +16,27 @@ def shown_as(form: str, value: float | None) -> str:
     return "-" if value is None else format(value, form)
 
 
+def plus_minus(value: float | None, interval: tuple[float, float] | None, sign: str = "+") -> str:
+    """A figure with the half-width of its interval."""
+    if value is None or interval is None:
+        return shown_as(f"{sign}.2f", value)
+    return f"{value:{sign}.2f} ± {(interval[1] - interval[0]) / 2:.2f}"
+
+
+def share(value: float | None, interval: tuple[float, float] | None) -> str:
+    ends = " ({:.1%} to {:.1%})".format(*interval) if interval else ""
+    return shown_as(".1%", value) + ends
+
+
+def excludes_zero(interval: tuple[float, float] | None) -> bool:
+    return interval is not None and (interval[0] > 0 or interval[1] < 0)
+
+
+def starred(value: float | None, interval: tuple[float, float] | None) -> str:
+    """As `plus_minus`, with a star if the interval excludes 0."""
+    return plus_minus(value, interval) + ("*" if excludes_zero(interval) else " ")
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
@@ -25,6 +48,6 @@ def aligned(rows: list[dict[str, str]]) -> list[str]:
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return [
-        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
         for name, *cells in table
     ]

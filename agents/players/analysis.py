@@ -39,23 +39,39 @@ def action_values(
     key: int = 0,
 ) -> ActionValues:
     """With no `model`, `search` evaluates. `also` stands in for the move of the same effect."""
-    games = read_turn(view)._games
-    records = scored_moves(games, WEIGHTS[view.rules.game])
+    moves = candidate_moves(view, also)
+    samples = min(samples, _MAX_ROLLOUTS // len(moves))
+    method, values = sampled_values(view, model, moves, samples, key)
+    ranked = sorted(zip(moves, values.mean(axis=0).tolist(), strict=True), key=lambda p: -p[1])
+    return ActionValues(method, dict(ranked))
+
+
+def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
+    """Those that `search` lists: on a crowded table, only some of each card's captures."""
+    records = scored_moves(read_turn(view)._games, WEIGHTS[view.rules.game])
     by_effect = {(k, t): move_of(view, k, t) for k, t in records[["kind", "taken"]].tolist()}
     if also is not None:
-        by_effect[also.card.kind, counts_of(to_set(also.captured))] = also
-    moves, records = list(by_effect.values()), np.array([(*e, 0) for e in by_effect], MOVE)
-    samples = affordable(min(samples, _MAX_ROLLOUTS // len(moves)), games)
+        by_effect[_effect(also)] = also
+    return list(by_effect.values())
 
-    method, values = "solver", _solved(view, moves) if is_endgame(view) else None
-    if values is None and model is not None:
-        root = SearchRoot(model, view, believes=True, stochastic=False, key=key)
-        points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
-        method, values = "champion", margins(points, view.side).mean(axis=0).tolist()
-    elif values is None:
-        method, values = "search", _rolled_out(view, records, samples, key).mean(axis=0).tolist()
-    ranked = sorted(zip(moves, values, strict=True), key=lambda pair: -pair[1])
-    return ActionValues(method, dict(ranked))
+
+def sampled_values(
+    view: View, model: ChampionModel | None, moves: list[Move], samples: int, key: int
+) -> tuple[str, Array]:
+    """The method, and (determinizations, moves) margins. The solver's are exact, and one row."""
+    if is_endgame(view) and (exact := _solved(view, moves)) is not None:
+        return "solver", np.array([exact])
+    records = np.array([(*_effect(move), 0) for move in moves], MOVE)
+    samples = affordable(samples, view._games)
+    if model is None:
+        return "search", _rolled_out(view, records, samples, key)
+    root = SearchRoot(model, view, believes=True, stochastic=False, key=key)
+    points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
+    return "champion", margins(points, view.side)
+
+
+def _effect(move: Move) -> tuple[int, int]:
+    return move.card.kind, counts_of(to_set(move.captured))
 
 
 def _solved(view: View, moves: list[Move]) -> list[float] | None:

@@ -2,29 +2,33 @@
 
 import dataclasses
 import json
+import os
 from pathlib import Path
 from typing import Any
 
-from tablanette_env import Agent
+from tablanette_env import Agent, TablanetteError
 from tablanette_env.bots import Bot
 
+from ..io.files import hash_of
 from ..nn.model_file import ModelHeader
 from .built_in import BUILT_IN
 from .champion.model import ChampionHeader
 from .champion.players import Champion, ChampionNet
+from .groups import Group, Mix, players_in
 from .models import Model
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
 from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from .search.openspiel import OpenSpielIsmcts
 from .search.players import Search, Searcher
+from .specs import group_text
 
-_ORIGIN = "_tablanette_origin"
+_ORIGIN, NAME = "_tablanette_origin", "_tablanette_name"
 
 
 @dataclasses.dataclass(frozen=True)
 class Identity:
-    kind: str  # "bot" (a yardstick), "built-in", "model" or "own"
+    kind: str  # "bot" (a yardstick), "built-in", "model", "team", "mix" or "own"
     source: str  # a built-in's name, a model's path, or the user's class or factory
     options: dict[str, Any]
     version: str | None = None
@@ -55,6 +59,34 @@ def note_origin(agent: Agent, source: str, options: dict[str, Any]) -> None:
         vars(agent)[_ORIGIN] = source, options
 
 
+def set_name(agent: Agent, name: str) -> None:
+    if not hasattr(agent, "__dict__"):
+        raise TablanetteError(f"{type(agent).__name__} has __slots__, and no room for a name.")
+    vars(agent)[NAME] = name
+
+
+def given_name(agent: Agent) -> str | None:
+    """The one that `load` was given."""
+    return getattr(agent, NAME, None)
+
+
+def default_name(spec: object, agent: Agent) -> str:
+    """How results know the agent that was loaded from `spec`."""
+    if name := given_name(agent) or (isinstance(agent, Group) and agent.name):
+        return name
+    if isinstance(spec, str | os.PathLike):
+        return os.fspath(spec)
+    identity, core = identify(agent), without_endgame(agent)
+    if identity.kind in ("bot", "built-in") or isinstance(core, ChampionNet):
+        return identity.description
+    own = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
+    return own if isinstance(own, str) else type(core).__name__
+
+
+def is_user_code(agent: Agent) -> bool:
+    return any(identify(player).kind == "own" for player in players_in(agent))
+
+
 def training_of(agent: Agent) -> ModelHeader | ChampionHeader | None:
     """The header of an agent that was trained for one table."""
     core = without_endgame(agent)
@@ -75,7 +107,22 @@ def identify(agent: Agent) -> Identity:
     return dataclasses.replace(identity, version=version, options=options)
 
 
+def _identify_group(group: Group) -> Identity:
+    members = [identify(member) for member in group.members]
+    described = [member.description for member in members]
+    if isinstance(group, Mix):
+        shares = dict.fromkeys(described, 0.0)
+        for description, share in zip(described, group.shares, strict=True):
+            shares[description] += share
+    source = group_text(shares if isinstance(group, Mix) else described)
+    keys = [member.key for member in members]
+    version = None if None in keys else hash_of([keys, getattr(group, "shares", None)])[:16]
+    return Identity("mix" if isinstance(group, Mix) else "team", source, {}, version)
+
+
 def _identify_core(agent: Agent) -> Identity:
+    if isinstance(agent, Group):
+        return _identify_group(agent)
     own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
     if type(agent) is PolicyAgent:
         own_class = "agents.policy:PolicyAgent"  # as stored blocks know it

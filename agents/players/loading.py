@@ -1,27 +1,27 @@
 """Makes an agent from its description: a built-in name, a model's path, or the user's own code."""
 
+import copy
+import inspect
 import os
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tablanette_env import Rules
 from tablanette_env.agent import Agent, BatchAgent, is_agent
 from tablanette_env.bots import read_agent
-from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false, unknown
+from tablanette_env.envs.opponents import is_pairs
+from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
 from tablanette_env.seeds import read_seed
 
-from ..io.files import unreadable, user_path
+from ..io.names import read_name, short_names
 from ..io.numbers import (
-    COUNT_SPELLINGS,
     TypedFloat,
     read_count,
-    read_scalar,
     read_switch,
     without_numpy,
 )
-from ..io.own_code import call_attribute, import_attribute, names_code, untrusted
+from ..io.own_code import call_attribute, import_attribute
 from ..io.tensor_file import Tensors, is_of_kind
 from ..nn.model_file import ModelHeader, model_file, read_model
 from .built_in import BUILT_IN
@@ -29,26 +29,20 @@ from .champion.belief import LearnedBelief, ShippedBelief, belief_in
 from .champion.model import KIND as CHAMPION
 from .champion.model import ChampionHeader, read_champion
 from .champion.players import ChampionNet
-from .identity import note_origin
+from .groups import Mix, Team, players_in, read_shares
+from .identity import default_name, given_name, note_origin, set_name
 from .models import load_model
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
 from .search.endgame import WithEndgame, without_endgame
+from .specs import Spec, check_members, parse_spec, single_specs
 
-AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str]
-
+# A list is a team, and a dict of agent to weight is a mix.
+AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str] | Sequence[Any] | Mapping[Any, Any]
 
 _SB3_OPTIONS = ("sample", "vecnormalize", "belief")
 _COUNTS = ("worlds", "iterations", "work", "simulations")
-
-
-class Spec(NamedTuple):
-    """A description such as "runs/a,sample=true", taken apart."""
-
-    kind: str  # "built-in", "model" or "code"
-    name: str
-    options: dict[str, Any]
 
 
 def load(
@@ -62,15 +56,61 @@ def load(
     network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
     One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
     one that was trained under a belief takes `belief=`, as its environment did.
+
+    "a+b", or a list, is a team with an agent for each seat. "{a: 1, b: 3}", or a dict, is a mix.
+    Any of these takes `name=`, by which results then know it.
     """
+    trust_code = true_or_false("trust_code", trust_code)
+    parsed = parse_spec(os.fspath(spec)) if isinstance(spec, str | os.PathLike) else None
+    name = options.get("name", parsed and parsed.given_name)
+    name = None if name is None else read_name(name)
+    if parsed and parsed.members:
+        pairs = zip(parsed.members, parsed.weights, strict=False)
+        spec = list(pairs if parsed.kind == "mix" else parsed.members)
+    if isinstance(spec, list | tuple | Mapping):
+        require_known("option of a team or a mix", options, ["name"])
+        agent: Agent = _load_group(spec, seed, trust_code)
+    else:
+        agent = _load_single(spec, parsed, seed, trust_code, options)
+    if name is not None:
+        agent = copy.copy(agent)  # one object may be given two names
+        set_name(agent, name)
+    return agent
+
+
+def is_mix(spec: object) -> bool:
+    return isinstance(spec, Mapping) or (is_pairs(spec) and bool(spec))
+
+
+def _load_group(group: Any, seed: int | None, trust_code: bool) -> Team | Mix:
+    pairs = list(group.items() if isinstance(group, Mapping) else group)
+    specs = [spec for spec, _ in pairs] if is_mix(group) else pairs
+    shares = read_shares([weight for _, weight in pairs]) if is_mix(group) else []
+    members = [load(spec, seed, trust_code=trust_code) for spec in specs]
+    kinds = [{Team: "team", Mix: "mix"}.get(type(member), "") for member in members]
+    check_members("mix" if shares else "team", kinds, shown(group))
+
+    names = list(map(default_name, specs, members))
+    chosen = [name for name, member in zip(names, members, strict=True) if given_name(member)]
+    names = list(map(short_names(names, chosen).__getitem__, names))
+    if not shares:
+        return Team(members, "+".join(names))
+    listed = ", ".join(f"{n}: {share:.3g}" for n, share in zip(names, shares, strict=True))
+    mix = Mix(members, f"{{{listed}}}", shares)
+    if seed is not None:
+        mix.reset(read_seed(seed))
+    return mix
+
+
+def _load_single(
+    spec: Any, parsed: Spec | None, seed: int | None, trust_code: bool, options: dict[str, Any]
+) -> Agent:
     if hasattr(spec, "as_agent"):  # a PolicyIteration
         spec = spec.as_agent(read_switch(options.pop("sample", False)))
-    if isinstance(spec, str | os.PathLike):
-        kind, name, typed = parse_spec(os.fspath(spec))
-    else:
-        kind, name, typed = "object", type(spec).__name__, {}
+    kind, name, typed = parsed[:3] if parsed else ("object", type(spec).__name__, {})
     options = typed | {key: without_numpy(value) for key, value in options.items()}
-    trust_code = true_or_false("trust_code", trust_code)
+    if "name" in options and not (kind == "code" and _takes_a_name(name)):
+        del options["name"]
     player = name if kind == "built-in" else None
     if kind == "model" and is_champion_file(Path(name)):
         searches = true_or_false("search", read_switch(options.pop("search", False)))
@@ -149,71 +189,26 @@ def is_champion_file(model: Path) -> bool:
 def trusted(spec: AgentLike) -> AgentLike:
     """A model that needs trust, loaded. Any other agent stays as it was named."""
     if isinstance(spec, str | os.PathLike):
-        kind, name, _ = parse_spec(os.fspath(spec))
-        if kind == "model" and needs_trust(Path(name)):
+        models = [each.name for each in single_specs(os.fspath(spec)) if each.kind == "model"]
+        if any(needs_trust(Path(model)) for model in models):
             return load(spec, seed=0, trust_code=True)
     return spec
 
 
 def check_rules(agent: Agent, rules: Rules) -> None:
     """Refuse a model that was made for another table."""
-    if isinstance(core := without_endgame(agent), BatchAgent | ChampionNet):
-        core.check_rules(rules)
+    for core in map(without_endgame, players_in(agent)):
+        if isinstance(core, BatchAgent | ChampionNet):
+            core.check_rules(rules)
 
 
-def parse_spec(text: str) -> Spec:
-    """Take a description apart. It imports nothing and loads nothing."""
-    name, options = text.strip(), dict[str, Any]()
-    if not _exists(name) and re.search(r"=[0-9]+,[0-9]{3}(,|$)", name):
-        raise TablanetteError(
-            f"In {shown(text)} a comma parts two options. Write a count as {COUNT_SPELLINGS}."
-        )
-    while not _exists(name) and "=" in name.rpartition(",")[2] and "," in name:
-        name, _, option = (part.strip() for part in name.rpartition(","))
-        key, _, value = (part.strip() for part in option.partition("="))
-        if key in options:
-            raise TablanetteError(f"{shown(text)} gives the option {shown(key)} twice. Keep one.")
-        options = {key: read_scalar(value)} | options
-    # A built-in name always means that player, so that no folder can stand in for a yardstick.
-    if (plain := name.lower().replace("_", "-")) in BUILT_IN:
-        return Spec("built-in", plain, options)
-    if _exists(name):
-        return Spec("model", os.path.expanduser(name), options)  # noqa: PTH111
-    if names_code(name):
-        return Spec("code", name, options)
-    if "," in name:
-        raise TablanetteError(f"Cannot read {shown(text)}. Write options as name,key=value.")
-    if (code := Path(name.rpartition(":")[0])).suffix == ".py":
-        raise TablanetteError(
-            f"Name your own class as {code.stem}:{name.rpartition(':')[2]}, from the folder that "
-            f"holds {code.name}."
-        )
-    if "/" in name or "\\" in name or Path(name).suffix:
-        raise TablanetteError(
-            f"There is no run folder or model file at {shown(name)}. Check the path; your own "
-            "class is named as module:Class."
-        )
-    others = " An agent can also be a run folder, a model file or module:Class."
-    raise TablanetteError(unknown("agent", name, BUILT_IN) + others)
-
-
-def resolve_agent(key: str, text: str, trusted: bool) -> str:
-    """An agent's description in one spelling, with a model's path made absolute."""
-    spec = parse_spec(text)
-    if spec.kind == "code":
-        if not trusted:
-            raise untrusted(key, text)
-        return text
-    name = str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name
-    return name + "".join(f",{o}={_spelled(o, value)}" for o, value in spec.options.items())
-
-
-def _spelled(option: str, value: Any) -> str:
-    if option == "vecnormalize":
-        return str(user_path(str(value)).resolve())
-    if option == "belief" and isinstance(read_switch(value), str):
-        return resolve_agent(option, value, trusted=False)
-    return value.text if isinstance(value, TypedFloat) else str(value).lower()
+def _takes_a_name(code: str) -> bool:
+    made = import_attribute(code)
+    try:
+        inspect.signature(made).bind_partial(name="")
+    except (TypeError, ValueError):
+        return False
+    return isinstance(made, type) or not isinstance(made, Agent)
 
 
 def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
@@ -228,7 +223,7 @@ def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
 
 
 def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -> None:
-    require_known(f"option of {name}", options, sorted({*known, "endgame"}))
+    require_known(f"option of {name}", options, sorted({*known, "endgame", "name"}))
 
 
 def _read_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -246,15 +241,3 @@ def _read_sb3_options(name: str, options: dict[str, Any], trust_code: bool) -> d
     if options.get("belief") is not None:
         options["belief"] = load_belief(options["belief"], None, trust_code)
     return options
-
-
-def _exists(name: str) -> bool:
-    try:
-        user_path(name).stat()
-    except PermissionError as error:
-        if len(Path(name).parts) > 1:  # a bare name may be a player's, in a closed folder
-            raise unreadable(name, error) from None
-        return False
-    except (OSError, ValueError):  # also for a name that cannot be a path
-        return False
-    return bool(name)

@@ -27,6 +27,17 @@ def mean_interval(values: Array) -> Interval | None:
     return float(np.mean(values) - half), float(np.mean(values) + half)
 
 
+def ratio_interval(sums: Array, counts: Array) -> Interval | None:
+    """For a mean over things that come in independent groups, such as the moves of each deck.
+
+    Each group has its sum and its count. This is the delta method, with Student's t.
+    """
+    if np.count_nonzero(counts) < 2:
+        return None
+    mean = sums.sum() / counts.sum()
+    return mean_interval(mean + (sums - mean * counts) / counts.mean())
+
+
 def difference_interval(first: Array, second: Array) -> Interval | None:
     """Welch's interval for the difference of two means. One value on either side gives none."""
     if min(len(first), len(second)) < 2:

@@ -14,6 +14,8 @@ import numpy as np
 
 from tablanette_env.jit.arrays import Array
 
+from .intervals import Interval
+
 BETTER, NOT_BETTER, UNDECIDED = "better", "not better", "undecided"
 LOOK_EVERY = 25  # decks
 _MOST_AT_RISK = 0.95  # the share of an e-value that one deck can take away
@@ -33,6 +35,7 @@ class SequentialTest:
         self.verdict = UNDECIDED
         self._log_above = self._log_below = 0.0  # the logs of the two e-values
         self._bet = self._next_bet()
+        self._seen: list[tuple[float, Array]] = []  # each bet, and the margins that it was on
 
     def add(self, margins: Array) -> None:
         """In the order of their decks, and none beyond ± `bound`. The chunks do not matter."""
@@ -41,11 +44,32 @@ class SequentialTest:
             part, margins = margins[:room], margins[room:]
             self._log_above += float(np.log1p(self._bet * part).sum())
             self._log_below += float(np.log1p(self._bet * (self._min_margin - part)).sum())
+            self._seen.append((self._bet, part))
             self.decks += len(part)
             self.total += float(part.sum())
             self._squares += float(part @ part)
             if self.decks % LOOK_EVERY == 0 or self.decks == self._cap:
                 self._look()
+
+    def interval(self) -> Interval:
+        """A 95% confidence sequence: it holds the true margin wherever the test has stopped.
+
+        It has the margins that the same bets, made about them, would not have refuted.
+        """
+        from scipy.optimize import brentq
+
+        margins = np.concatenate([part for _, part in self._seen])
+        bets = np.concatenate([np.full(len(part), bet) for bet, part in self._seen])
+        bets = np.minimum(bets, _MOST_AT_RISK / (2 * self._bound))
+
+        def lower_end(values: Array) -> float:
+            def excess(margin: float) -> float:
+                return float(np.log1p(bets * (values - margin)).sum()) + math.log(0.025)
+
+            is_open = excess(-self._bound) <= 0
+            return -self._bound if is_open else brentq(excess, -self._bound, self._bound)
+
+        return float(lower_end(margins)), -float(lower_end(-margins))
 
     def _look(self) -> None:
         if self._log_above >= -math.log(self._alpha):

@@ -13,8 +13,8 @@ from pydantic import BeforeValidator, Field
 from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ..io.numbers import read_count, without_numpy
-from ..io.schema import Section, Whole, require_version
-from ..training.config import UNITS, Length
+from ..io.schema import Keys, Section, Whole, require_version
+from ..training.config import UNITS, AgentName, Length
 from ..training.overrides import flatten
 
 STUDY_VERSION = 1
@@ -26,7 +26,9 @@ STUDY_KEYS = ("base", "variants", "grid")  # any of these keys makes a file a st
 Settings = dict[str, Any]
 
 
-class _Section(Section):
+class KnownKeys(Section):
+    """Keys may be in any letter case, and an unknown one gets a suggestion."""
+
     @pydantic.model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
@@ -36,17 +38,17 @@ class _Section(Section):
         if len(known) < len(data):
             raise ValueError("A key is repeated in another letter case. Keep one.")
         for key in known.keys() - cls.model_fields.keys():
-            hint = " A run's settings go under settings." * (cls is Design)
+            hint = " A run's settings go under settings." * ("settings" in cls.model_fields)
             raise ValueError(unknown("key", key, cls.model_fields) + hint)
         return known
 
 
-def _path_as_text(value: object) -> object:
+def path_as_text(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+def as_list(value: object) -> object:
+    return [value] if isinstance(value, str | Mapping) else value
 
 
 def _seed_list(value: Any) -> object:
@@ -58,7 +60,7 @@ def _seed_list(value: Any) -> object:
     return list(value)
 
 
-class Budget(_Section):
+class Budget(KnownKeys):
     """What every run gets the same amount of."""
 
     steps: int | None = Field(None, ge=1, le=10**15)
@@ -76,8 +78,8 @@ class Budget(_Section):
         return Length(*next(iter(self.model_dump(exclude_none=True).items())))
 
 
-class EvaluationConfig(_Section):
-    opponents: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+class EvaluationConfig(KnownKeys):
+    opponents: Annotated[list[AgentName], BeforeValidator(as_list)] = Field(
         ["counter"], min_length=1, max_length=16
     )
     deals: int = Field(2000, ge=1, le=1_000_000)
@@ -85,10 +87,10 @@ class EvaluationConfig(_Section):
     seed: int = Field(0, ge=0)  # picks the test decks
 
 
-class Design(_Section):
+class Design(KnownKeys):
     version: int = Field(STUDY_VERSION, ge=1, le=STUDY_VERSION)
     name: str | None = None  # the report's title; None: the file's name
-    base: Annotated[str | Settings, BeforeValidator(_path_as_text)]  # a config, or a name or file
+    base: Annotated[str | Settings, BeforeValidator(path_as_text)]  # a config, or a name or file
     base_name: str | None = None
     settings: Settings | None = None  # laid over the base, for every run
     variants: dict[Any, Settings | None] | list[Settings] | None = None
@@ -138,8 +140,12 @@ def format_settings(settings: Settings) -> str:
 
 def check_design(data: object, source: str) -> Design:
     require_version(data, "study", STUDY_VERSION, source)
+    return checked(Design, data, source)
+
+
+def checked(kind: type[Keys], data: object, source: str) -> Keys:
     try:
-        return Design.model_validate(data)
+        return kind.model_validate(data)
     except pydantic.ValidationError as error:
         raise TablanetteError(f"{source}: {_explain(error.errors()[0])}") from None
 
@@ -147,6 +153,7 @@ def check_design(data: object, source: str) -> Design:
 _SHAPES = {
     "": "A study is keys and values, such as `base: quick`",
     "base": "base must name a config, such as quick, or hold one",
+    "response": "response must name a config, such as exploit, or hold one",
     "settings": "settings must be keys and values",
     "variants": "variants must be names with their settings, as in `wide: {network.width: 256}`",
     "grid": "grid must be keys with lists of values, as in `network.width: [64, 128]`",

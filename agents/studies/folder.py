@@ -45,6 +45,10 @@ class StudyFolder:
         new = self._runs / f"{slug(variant.name)}-{variant.key}"
         return min(self._runs.glob(f"*-{variant.key}"), default=new) / f"seed-{seed}"
 
+    def all_runs(self, variant: Variant | None = None) -> list[Path]:
+        """With any seed, and with no variant those of any."""
+        return sorted(self._runs.glob(f"*-{variant.key if variant else '*'}/seed-*[0-9]"))
+
     def games(self, made_from: Any) -> Path:
         """The file for an evaluation of these agents on these decks."""
         return self._games / f"{hash_of(made_from)[:20]}.json"

@@ -3,6 +3,7 @@
 import _thread
 import os
 import pickle
+import shutil
 import signal
 import sys
 import threading
@@ -14,7 +15,7 @@ from tablanette_env import Rules, TablanetteError
 
 from ..arena.evaluation import evaluate
 from ..io.console import plain_errors
-from ..io.files import held
+from ..io.files import LOCK, UNFINISHED, held
 from ..players.loading import load
 from ..training.run_folder import RunFolder
 from ..training.runs import train
@@ -26,12 +27,25 @@ class TrainingJob(NamedTuple):
     folder: Path
     config: dict[str, Any]  # checked already, the code that it names included
     trust_code: bool
+    shorter: "TrainingJob | None" = None  # the run that this one is a lengthened copy of
 
     def run(self) -> None:
+        if self.shorter is not None and not self.folder.exists():
+            threads = {"threads": self.config["threads"]}
+            self.shorter._replace(config=self.shorter.config | threads).run()
+            _copy_run(self.shorter.folder, self.folder)
         if RunFolder(self.folder).config.exists():
             train(None, self.config, resume=self.folder, trust_code=self.trust_code)
         else:
             train(self.config, out=self.folder, trust_code=self.trust_code)
+
+
+def _copy_run(source: Path, target: Path) -> None:
+    """Whole or not at all."""
+    unfinished = target.with_name(target.name + UNFINISHED)
+    shutil.rmtree(unfinished, ignore_errors=True)
+    shutil.copytree(source, unfinished, ignore=shutil.ignore_patterns(LOCK))
+    unfinished.rename(target)
 
 
 class Matchup(NamedTuple):

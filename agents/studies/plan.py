@@ -16,10 +16,11 @@ from ..io.own_code import names_code
 from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import digest
 from ..players.champion.model import shipped_model
-from ..players.loading import read_any_model, resolve_agent
+from ..players.loading import read_any_model
 from ..players.sb3 import is_sb3_file
+from ..players.specs import resolve_agent
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
-from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig
+from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
 from ..training.overrides import Overrides, flatten, read_overrides
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.resolved_config import ResolvedConfig
@@ -35,6 +36,11 @@ class Variant:
     name: str
     config: RunConfig  # with the budget, and no seed yet
     key: str  # equal for variants that train alike, whatever they are called
+    model_hashes: tuple[str, ...] = ()  # of the weights that it depends on
+
+    def with_length(self, length: Length) -> "Variant":
+        config = self.config.model_copy(update={f"total_{length.unit}": length.amount})
+        return Variant(self.name, config, _key_of(config, self.model_hashes), self.model_hashes)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,9 +81,7 @@ def make_plan(
     source = "The study" if path is None else str(path)
     data, given = _with_overrides(study if path is None else read_yaml_file(path), overrides)
     design = check_design(data, source)
-    base = design.base
-    if path is not None and isinstance(base, str) and os.path.isfile(path.parent / base):  # noqa: PTH113
-        base = str(path.parent / base)
+    base = base_beside(path, design.base)
 
     def variant(name: str, settings: Settings) -> Variant:
         try:
@@ -91,7 +95,7 @@ def make_plan(
                 typed = {key: value for key, value in typed.items() if key not in LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
             resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
-            _require_plain_data(resolved)
+            require_plain_data(resolved)
             if not resolved.names_code:  # the user's code may fail its own runs, and no others
                 find_algorithm(resolved.config.method).check(resolved, is_new=True)
                 resolved.validation_opponents()
@@ -99,7 +103,8 @@ def make_plan(
                     resolved.check_device()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
-        return Variant(name, resolved.config, _key_of(resolved))
+        hashes = _model_hashes(resolved)
+        return Variant(name, resolved.config, _key_of(resolved.config, hashes), hashes)
 
     variants = [variant(design.base_name or "base", {})]
     variants += [variant(*each) for each in design.listed_variants()]
@@ -116,6 +121,13 @@ def make_plan(
     evaluation = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
     name = design.name or ("study" if path is None else path.stem)
     return Plan(name, variants, design.seeds, evaluation)
+
+
+def base_beside(file: Path | None, base: str | Settings) -> str | Settings:
+    """A config that a file names is looked for beside that file first."""
+    if file is not None and isinstance(base, str) and os.path.isfile(file.parent / base):  # noqa: PTH113
+        return str(file.parent / base)
+    return base
 
 
 def study_requirements(plan: Plan) -> Requirements:
@@ -158,7 +170,7 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
     return data, settings
 
 
-def _require_plain_data(resolved: ResolvedConfig) -> None:
+def require_plain_data(resolved: ResolvedConfig) -> None:
     method = resolved.config.method
     registered = [] if method in BUILT_IN_ALGORITHMS or names_code(method) else [f"method {method}"]
     for name in (*resolved.objects, *registered):
@@ -167,17 +179,20 @@ def _require_plain_data(resolved: ResolvedConfig) -> None:
         )
 
 
-def _key_of(resolved: ResolvedConfig) -> str:
+def _key_of(config: RunConfig, model_hashes: tuple[str, ...]) -> str:
     """Settings at their defaults are left out, so that a release with a new one finds old runs."""
-    config = resolved.config
     settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
-    models = [_hash_of_model(Path(path)) for path in resolved.model_paths]
-    if resolved.names_champion:
-        models.append(shipped_model(config.game, config.players).sha256)
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
-    return hash_of([chosen, models])[:10]
+    return hash_of([chosen, model_hashes])[:10]
+
+
+def _model_hashes(resolved: ResolvedConfig) -> tuple[str, ...]:
+    hashes = [_hash_of_model(Path(path)) for path in resolved.model_paths]
+    if resolved.names_champion:
+        hashes.append(shipped_model(resolved.config.game, resolved.config.players).sha256)
+    return tuple(hashes)
 
 
 def _hash_of_model(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""A study's HTML report, with its pictures of the final margins and the learning curves."""
+"""A study's HTML report and CSV tables, and its figures."""
 
 import contextlib
 from pathlib import Path
@@ -13,15 +13,42 @@ from matplotlib.ticker import EngFormatter
 from tablanette_env import TablanetteError
 from tablanette_env.jit.arrays import Array
 
-from ..io.figures import as_png, as_text
+from ..io.figures import as_bytes, as_text, matrix_figure
+from ..io.files import slug, write_atomically
 from ..io.html import render
+from ..io.names import short_names
+from ..io.tables import write_csv
 from ..training.progress_file import read_columns, read_progress
 from ..training.run_folder import RunFolder
 from .design import format_settings
-from .results import Study, describe_setup, opponents_of, summary_rows
+from .folder import StudyFolder
+from .results import Study, describe_setup, opponents_of, run_rows, summary_rows, without_seeds
 
 _COLOURS = list(TABLEAU_COLORS)
 _STYLES = ("-", "--", ":", "-.")  # for when the colours run out
+
+
+def write_report(study: Study, folder: StudyFolder) -> None:
+    write_atomically(folder.report, render_page(study, folder.path))
+    write_csv(folder.path / "variants.csv", map(without_seeds, study.results))
+    write_csv(folder.path / "cross_play.csv", map(without_seeds, study.cross_play))
+    write_csv(folder.path / "runs.csv", run_rows(study))
+
+
+def study_figures(study: Study, folder: Path | None) -> dict[str, Figure]:
+    """The learning curves are in the runs' logs, so they need the study's folder."""
+    labels, figures = short_names(opponents_of(study)), {}
+    for number, (opponent, label) in enumerate(labels.items(), 1):
+        figures[f"margins-{number}-{slug(label)}"] = draw_margins(study, opponent)
+    names = list(study.variants)
+    cells = {
+        (names.index(m.variant), names.index(m.opponent)): (m.margin, m.margin_ci)
+        for m in study.cross_play
+        if m.margin is not None
+    }
+    if cells:
+        figures["cross-play"] = matrix_figure(names, cells, "The row's margin over the column")
+    return figures | ({"curves": draw_curves(study, folder)} if folder else {})
 
 
 def render_page(study: Study, folder: Path) -> bytes:
@@ -29,14 +56,17 @@ def render_page(study: Study, folder: Path) -> bytes:
         "studies/report.html",
         result=study,
         setup=describe_setup(study),
-        margins=[(o, summary_rows(study, o), draw_margins(study, o)) for o in opponents_of(study)],
-        curves=draw_curves(study, folder),
+        margins=[
+            (label, summary_rows(study, o), as_bytes(draw_margins(study, o)))
+            for o, label in short_names(opponents_of(study)).items()
+        ],
+        curves=as_bytes(draw_curves(study, folder)),
         base=yaml.safe_dump(study.base, sort_keys=False, allow_unicode=True),
         format_settings=format_settings,
     )
 
 
-def draw_margins(study: Study, opponent: str) -> bytes:
+def draw_margins(study: Study, opponent: str) -> Figure:
     rows = [margins for margins in study.results if margins.opponent == opponent]
     figure = Figure(figsize=(9, 1.1 + 0.42 * len(rows)), dpi=110, layout="constrained")
     axes = figure.subplots()
@@ -49,14 +79,16 @@ def draw_margins(study: Study, opponent: str) -> bytes:
         if margins.margin is not None:
             axes.plot(margins.margin, place, "|", color="black", markersize=16)
     axes.set_yticks(range(len(rows)), [as_text(margins.variant, 60) for margins in rows])
+    label = as_text(short_names(opponents_of(study))[opponent])
     axes.set(
-        xlabel=f"margin over {as_text(opponent)}, points per deal", ylim=(len(rows) - 0.5, -0.5)
+        xlabel=f"margin over {label}, points per deal",
+        ylim=(len(rows) - 0.5, -0.5),
     )
     axes.grid(axis="x", alpha=0.3)
-    return as_png(figure)
+    return figure
 
 
-def draw_curves(study: Study, folder: Path) -> bytes:
+def draw_curves(study: Study, folder: Path) -> Figure:
     (unit,) = study.budget
     figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
     axes, lines, later = figure.subplots(), {}, []
@@ -80,7 +112,7 @@ def draw_curves(study: Study, folder: Path) -> bytes:
     axes.grid(alpha=0.3)
     if lines:
         figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False)
-    return as_png(figure)
+    return figure
 
 
 def _curve(run: Path, unit: str) -> Array:

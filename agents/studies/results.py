@@ -10,7 +10,9 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
-from ..io.results import StoredResult
+from ..io.names import short_names
+from ..io.results import StoredResult, optional
+from ..io.tables import as_frame
 from ..io.text import aligned, counted, shown_as, span
 from ..stats.intervals import Interval, difference_interval, mean_interval
 
@@ -77,12 +79,17 @@ class Study(StoredResult):
     results: list[Margins]
     cross_play: list[Margins]
     finished: bool  # False if it was paused, or a run failed
+    earlier_budgets: list[int] | None = optional()  # at which every run ended, and then went on
     _kind = "study"
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each run and opponent."""
+        return as_frame(run_rows(self))
 
     def __repr__(self) -> str:
         lines = [describe_setup(self)]
-        for opponent in opponents_of(self):
-            lines += ["", f"Against {opponent}", *aligned(summary_rows(self, opponent))]
+        for opponent, label in short_names(opponents_of(self)).items():
+            lines += ["", f"Against {label}", *aligned(summary_rows(self, opponent))]
         for run in self.runs:
             if run.error:
                 reason = run.error.splitlines()[-1]
@@ -92,11 +99,30 @@ class Study(StoredResult):
 
 def describe_setup(study: Study) -> str:
     ((unit, amount),) = study.budget.items()
+    earlier = [f"{each:,}" for each in study.earlier_budgets or ()]
     return (
         f"{title_of(study.rules)}: {counted(len(study.seeds), 'seed')} of {amount:,} {unit} for "
         f"each variant, tested on {counted(study.deals, 'deck')} of seed {study.deck_seed} from "
         "each side"
-    )
+    ) + (f"; lengthened from {', then '.join(earlier)} {unit}" if earlier else "")
+
+
+def run_rows(study: Study) -> list[dict[str, Any]]:
+    runs = {(run.variant, run.seed): run for run in study.runs}
+    columns = "steps", "moves", "deals", "seconds", "folder"
+    return [
+        {"variant": m.variant, "seed": seed, "opponent": m.opponent, "margin": margin}
+        | {name: getattr(runs[m.variant, seed], name) for name in columns}
+        for m in study.results
+        for seed, margin in zip(study.seeds, m.by_seed, strict=True)
+    ]
+
+
+def without_seeds(margins: Margins) -> dict[str, Any]:
+    """It has their number."""
+    row = dataclasses.asdict(margins)
+    row["seeds"] = len(_known(row.pop("by_seed")))
+    return row
 
 
 def opponents_of(study: Study) -> list[str]:

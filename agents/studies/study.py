@@ -13,7 +13,7 @@ from ..arena.scheduler import read_jobs
 from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatcher
 from ..io import console
-from ..io.files import full_disk_explained, locked, slug, user_path, write_atomically
+from ..io.files import full_disk_explained, locked, slug, user_path
 from ..io.signals import deferred_signals
 from ..io.text import counted
 from ..training.overrides import Overrides
@@ -40,8 +40,9 @@ def study(
     """Train every variant with every seed, in `jobs` processes, and compare the final agents.
 
     `design` is a YAML file, the name of a built-in study, or a dict. What `out` holds already, by
-    default runs/NAME, is not done again. `minutes` pauses the study. A run that fails ends no
-    other: its error is in the result's `runs`, and in the report.
+    default runs/NAME, is not done again: with a larger budget, its runs go on. `minutes` pauses
+    the study. A run that fails ends no other: its error is in the result's `runs`, and in the
+    report.
 
     `cluster` is the address of a Dask scheduler, whose workers then do it, at most `jobs` at once.
     """
@@ -81,6 +82,9 @@ def study(
             f"{counted(len(plan.seeds), 'seed')}. "
             f"To train: {len(training_jobs)} of {counted(runs, 'run')}."
         )
+        if training_jobs and tracker.earlier:
+            unit, amount = tracker.earlier[-1]
+            say(f"Each goes on from where it ends with the earlier budget of {amount:,} {unit}.")
         work = [(job, folder.log(job.folder)) for job in training_jobs]
         for done, (job, error) in enumerate(run(work), 1):
             assert isinstance(job, TrainingJob)
@@ -100,11 +104,11 @@ def study(
             if error and isinstance(job, EvaluationJob):
                 tracker.errors |= {matchup.file: error for matchup in job.matchups}
 
-        from .report import render_page  # it loads Matplotlib
+        from .report import write_report  # it loads Matplotlib
 
         result = tracker.result()
         result.save(folder.results)
-        write_atomically(folder.report, render_page(result, folder.path))
+        write_report(result, folder)
         say(f"\n{result}\n\nReport: {folder.report}")
         if must_stop() and not result.finished:
             say("The study is paused. The same command goes on with it.")

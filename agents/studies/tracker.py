@@ -16,6 +16,7 @@ from ..training.config import LENGTH_KEYS, UNITS, RunConfig
 from ..training.run_folder import RunFolder
 from .folder import StudyFolder
 from .jobs import EvaluationJob, Matchup, TrainingJob, error_file
+from .lengthening import earlier_lengths
 from .plan import NO_EFFECT, Plan, Variant
 from .results import Margins, Study, StudyRun, compare_with_base, mean_over_seeds
 
@@ -30,6 +31,7 @@ class JobTracker:
         self._rules = plan.variants[0].config.full_rules
         self._opponent_keys = {name: self._opponent_key(name) for name in plan.evaluation.opponents}
         self.errors: dict[Path, str] = {}  # by a run's folder, or a file of games
+        self.earlier = earlier_lengths(plan, folder)
         self._changed: set[Path] = set()
         self._runs: dict[tuple[str, int], StudyRun] = {}
 
@@ -38,9 +40,12 @@ class JobTracker:
         self.read_runs()
         jobs = []
         for seed, variant in itertools.product(self._plan.seeds, self._plan.variants):
-            path, config = self._folder.run(variant, seed), variant.config.model_dump()
-            if not (self._runs[variant.name, seed].finished or path in self._changed):
-                jobs.append(TrainingJob(path, config | {"seed": seed}, self._trust_code))
+            job = None
+            for stage in [*map(variant.with_length, self.earlier), variant]:
+                path, config = self._folder.run(stage, seed), stage.config.model_dump()
+                job = TrainingJob(path, config | {"seed": seed}, self._trust_code, job)
+            if job and not (self._runs[variant.name, seed].finished or path in self._changed):
+                jobs.append(job)
         return jobs
 
     def read_runs(self) -> None:
@@ -87,6 +92,7 @@ class JobTracker:
             results=results,
             cross_play=list(cross_play.values()),
             finished=all(None not in each.by_seed for each in everything),
+            earlier_budgets=[length.amount for length in self.earlier] or None,
         )
 
     def _opponent_key(self, name: str) -> str:
@@ -109,7 +115,8 @@ class JobTracker:
         error, stored = self.errors.get(path), last.config_like(variant.config)
         own = variant.config.model_copy(update={"seed": seed})
         shape = header.network if isinstance(header, ModelHeader) else header.widths
-        if not _train_alike(stored, own) or shape not in dict(own).values():
+        is_as_long = stored.length in (own.length, *self.earlier[-1:])
+        if not (is_as_long and _train_alike(stored, own)) or shape not in dict(own).values():
             error = f"It was extended or changed outside the study. Move {path} away."
             self._changed.add(path)
         finished = path not in self._changed and last.has_reached(own.length)
@@ -169,7 +176,7 @@ class JobTracker:
 
 def _train_alike(a: RunConfig, b: RunConfig) -> bool:
     left_out = NO_EFFECT | set(LENGTH_KEYS)
-    first, second = ((c.seed, c.length, c.model_dump(exclude=left_out)) for c in (a, b))
+    first, second = ((c.seed, c.model_dump(exclude=left_out)) for c in (a, b))
     return first == second
 
 

@@ -16,12 +16,14 @@ from tablanette_env.jit.threads import MAX_THREADS, Threads
 from tablanette_env.rules import read_game
 
 from ..io.schema import AnyCase, Real, Section, as_count, in_lower_case, require_version
+from ..players.specs import mix_as_text
 
 CONFIG_VERSION = 1
 UNITS = ("steps", "moves", "deals")  # of a run's length
 LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
 VALIDATION_KEYS = ("validation.opponent", "validation.others")  # that name agents
 
+AgentName = Annotated[str, BeforeValidator(mix_as_text)]  # as `agents.load` takes it
 LogFormat = Annotated[Literal["stdout", "log", "csv", "json", "tensorboard"], AnyCase]
 
 
@@ -45,7 +47,7 @@ def _device(value: object) -> object:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else [] if value is None else value
+    return [value] if isinstance(value, str | Mapping) else [] if value is None else value
 
 
 def _one_opponent(value: object) -> object:
@@ -53,7 +55,7 @@ def _one_opponent(value: object) -> object:
         raise ValueError(
             "it is one agent, who chooses the best model. List more as validation.others."
         )
-    return value
+    return mix_as_text(value)
 
 
 class HouseRules(Section):
@@ -72,7 +74,7 @@ class ValidationConfig(Section):
     opponent: Annotated[str, BeforeValidator(_one_opponent)] = (
         "counter"  # it chooses the best model
     )
-    others: Annotated[list[str], BeforeValidator(_listed), Field(max_length=16)] = []
+    others: Annotated[list[AgentName], BeforeValidator(_listed), Field(max_length=16)] = []
 
     @property
     def opponents(self) -> list[str]:

@@ -5,22 +5,44 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from tablanette_env import TablanetteError
 from tablanette_env.envs.self_play import SELF
 from tablanette_env.jit.arrays import Array
 from tablanette_env.rules import title_of
 
-from ..io.figures import as_png, as_text
+from ..io.figures import as_bytes, as_text, draw_matrix
 from ..io.files import write_atomically
+from ..players.loading import read_any_model
 from .config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
 from .progress_file import other_margins, read_columns, read_progress
 from .run_folder import RunFolder
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
-_MOST_NUMBERED = 22  # entrants; a larger cross-table has colours alone
 
 
 def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> None:
+    write_atomically(folder.curve, as_bytes(curve_figure(folder, config, trained_against)))
+
+
+def draw_ratings(folder: RunFolder, pool: PoolRatings) -> None:
+    write_atomically(folder.ratings_picture, as_bytes(ratings_figure(folder, pool)))
+
+
+def run_figures(folder: RunFolder) -> dict[str, Figure]:
+    """Of a stored run. It imports no code that the run names."""
+    if (checkpoint := folder.read_checkpoint()) is None:
+        raise TablanetteError(f"{folder.path} has not saved anything yet, so it has no figures.")
+    config = checkpoint[0].common_config()
+    figures = {
+        "curve": curve_figure(folder, config, read_any_model(folder.path)[0].trained_against)
+    }
+    if folder.ratings.exists():
+        figures["ratings"] = ratings_figure(folder, PoolRatings.load(folder.ratings))
+    return figures
+
+
+def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> Figure:
     rows = read_progress(folder.progress)
     training = read_columns(rows, "steps", "train_margin")
     validation = read_columns(
@@ -42,10 +64,10 @@ def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> No
     if others:
         axes.autoscale(axis="y")
     axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
-    write_atomically(folder.curve, as_png(figure))
+    return figure
 
 
-def draw_ratings(folder: RunFolder, pool: PoolRatings) -> None:
+def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:
     figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
     figure.suptitle(f"{title_of(pool.rules)}: {pool.deals:,} validation decks for each pairing")
     curve, table = figure.subplots(1, 2)
@@ -55,7 +77,7 @@ def draw_ratings(folder: RunFolder, pool: PoolRatings) -> None:
     _draw_band(curve, rows, "each snapshot when it was taken, 95% interval")
     curve.set(title="Rating", ylabel="points per deal above counter")
     _draw_cross_table(table, pool)
-    write_atomically(folder.ratings_picture, as_png(figure))
+    return figure
 
 
 def _draw_band(axes: Axes, rows: Array, label: str) -> None:
@@ -76,15 +98,10 @@ def _draw_band(axes: Axes, rows: Array, label: str) -> None:
 
 def _draw_cross_table(axes: Axes, pool: PoolRatings) -> None:
     names = [rating.agent for rating in pool.ratings]
-    margins = np.full((len(names), len(names)), np.nan)
-    for result in pool.results:
-        margins[names.index(result.agent), names.index(result.opponent)] = result.margin
-    scale = 1.5 * np.nanmax(np.abs(margins)) or 1.0
-    axes.imshow(margins, cmap="RdBu", vmin=-scale, vmax=scale, aspect="auto")
-    size = min(9, 130 / len(names))
-    for row, column in np.argwhere(~np.isnan(margins)) if len(names) <= _MOST_NUMBERED else ():
-        axes.text(column, row, f"{margins[row, column]:+.1f}", ha="center", va="center", size=size)
+    cells = {
+        (names.index(r.agent), names.index(r.opponent)): (r.margin, r.margin_ci)
+        for r in pool.results
+    }
     labels = [name if name in BOTS else EngFormatter(places=1, sep="")(int(name)) for name in names]
-    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right", size=size + 1)
-    axes.set_yticks(range(len(names)), labels, size=size + 1)
+    draw_matrix(axes, labels, cells)
     axes.set(title="The row's margin over the column; snapshots by their steps")

@@ -12,8 +12,9 @@ from ..nn.config import BELIEF_LAYERS
 from ..nn.model_file import ModelHeader, read_model
 from ..players.champion.players import ChampionNet
 from ..players.champion.weights import own_layers
-from ..players.loading import is_champion_file, load, parse_spec, resolve_agent
+from ..players.loading import is_champion_file, load
 from ..players.search.endgame import without_endgame
+from ..players.specs import parse_spec, resolve_agent
 
 _CHAMPION_TEMPERATURE = 0.1  # a Q-value is in points, and the best moves lie tenths apart
 
@@ -26,7 +27,7 @@ class InitModel(NamedTuple):
 
 def read_init(init: str, rules: Rules) -> InitModel:
     """It runs no code."""
-    kind, name, _ = parse_spec(init)
+    kind, name = parse_spec(init)[:2]
     if kind == "model" and not is_champion_file(user_path(name)):
         header, weights = read_model(path := Path(name))
         observed = header.model_dump(include={"previews", "lookahead", "history"})

@@ -14,6 +14,7 @@ from tablanette_env.bots import Bot
 from tablanette_env.jit.arrays import Array
 
 from ..arena.mirror import first_seed, play_mirrored
+from ..arena.outcomes import deck_margins
 from ..io.files import UNFINISHED
 from ..io.schema import AnyCase, Section
 from ..io.tensor_file import Tensors, digest
@@ -77,7 +78,7 @@ class OpponentPool:
         for pair in pairings(entrants, 2):
             if pair not in known:
                 played = play_mirrored(rules, entrants[pair[0]], entrants[pair[1]], decks, seed)
-                known[pair] = (played.points - played.other_points).mean(axis=1)
+                known[pair] = deck_margins(played.tallies).astype(np.float32)
             self._margins[pair] = known[pair]
 
     def chances(self) -> Array:

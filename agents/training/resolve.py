@@ -18,12 +18,14 @@ from ..io.files import user_path
 from ..io.numbers import TypedFloat, without_numpy
 from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
-from ..players.identity import identify
-from ..players.loading import Spec, load, needs_trust, parse_spec, resolve_agent
+from ..players.identity import identify, is_user_code
+from ..players.loading import is_mix, load, needs_trust
 from ..players.sb3 import is_sb3_model
+from ..players.specs import Spec, parse_spec, resolve_agent, single_specs
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method
+from .opponent_pool import PoolConfig
 from .overrides import Overrides, flatten, nest, read_overrides
 from .resolved_config import ResolvedConfig
 
@@ -99,8 +101,22 @@ def resolve_config(
     for key in (*kind.agent_keys, *copied, *VALIDATION_KEYS, *kind.code_keys):
         check = names.check_code if key in kind.code_keys else names.check_agent
         settings[key] = _each_name(checked[key], functools.partial(check, key))
+    if is_new:
+        settings |= _kept_in_place_of_a_pool(check_config(kind, nest(settings), source), layers[-1])
     found = names.objects, names.has_code, names.has_champion, names.model_paths, resumed
     return ResolvedConfig(name, check_config(kind, nest(settings), source), trust_code, *found)
+
+
+def _kept_in_place_of_a_pool(config: RunConfig, typed: dict[str, Any]) -> dict[str, Any]:
+    """Only self-play has a pool. Any other run that asks for snapshots gets them as kept models.
+
+    A config that a run wrote has every key, so in a file the default does not ask.
+    """
+    pool = getattr(config, "pool", None)
+    if not isinstance(pool, PoolConfig) or config.is_self_play or config.keep.every:
+        return {}
+    asks = "pool.every" in typed or pool.every != PoolConfig().every
+    return {"keep.every": pool.every} if asks else {}
 
 
 def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict[str, Any]:
@@ -144,6 +160,10 @@ class _Names:
         """A model file must name its network's class, so a class is recorded by its name."""
         if key == "init" and hasattr(value, "state_dict"):
             raise TablanetteError("init takes a model's file. Write the module with agents.save.")
+        if key == "validation.opponent" and is_mix(value):
+            named = value if isinstance(value, Mapping) else (member for member, _ in value)
+            if not all(isinstance(member, str | os.PathLike) for member in named):
+                value = load(value)  # no text describes it
         if key != "network.kind" or not callable(value):
             return self.as_plain_data(value, 0)
         if not hasattr(value, "__qualname__"):
@@ -213,8 +233,9 @@ class _Names:
                     + " Snapshots are rated against each other anyway." * is_validation
                 )
             return word
-        self.note(spec := parse_spec(text))
-        self.has_code |= spec.kind == "code"
+        for spec in single_specs(text):
+            self.note(spec)
+            self.has_code |= spec.kind == "code"
         return resolve_agent(key, text, self._is_trusted(key))
 
     def _is_trusted(self, key: str) -> bool:
@@ -231,7 +252,7 @@ def _description(agent: Agent) -> str | None:
     """What loads this very agent again. A model's file may have changed since it was read."""
     identity = identify(agent)
     with contextlib.suppress(TablanetteError):
-        if identity.kind != "own" and identify(load(identity.description)).key == identity.key:
+        if not is_user_code(agent) and identify(load(identity.description)).key == identity.key:
             return identity.description
     return None
 
@@ -242,6 +263,8 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise TablanetteError(f"{path} must hold keys and values, such as `total_steps: 1000000`.")
     if "base" in flatten(data):
         raise TablanetteError(f"{path} is a study, not one run's config. In Python: agents.study.")
+    if "rounds" in flatten(data):
+        raise TablanetteError(f"{path} is for PSRO, not one run's config. In Python: agents.psro.")
     return flatten(data)
 
 

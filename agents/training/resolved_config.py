@@ -9,8 +9,9 @@ from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
-from ..arena.entrants import load_entrant
+from ..arena.entrants import check_line_up, load_entrant
 from ..players.champion.players import ChampionNet
+from ..players.groups import Group, as_opponent_option, map_players, players_in
 from ..players.loading import check_rules
 from ..players.models import Model
 from ..players.search.endgame import without_endgame
@@ -46,15 +47,17 @@ class ResolvedConfig:
             return [(self.agent(name), weight) for name, weight in sorted(option.items())]
         if isinstance(option, list):
             return [self.agents(seat) for seat in option]
-        return None if option is None else self.agent(option)
+        return None if option is None else as_opponent_option(self.agent(option))
 
     def name_of(self, agent: Agent) -> str:
-        return next((n for n, known in self._agents.items() if known is agent), "An opponent")
+        owners = (n for n, known in self._agents.items() for p in players_in(known) if p is agent)
+        return next(owners, "An opponent")
 
     def validation_opponents(self) -> list[Agent]:
         """Each its own instance, where an agent may remember the training deal that it is in."""
-        agents = map(self.agent, self.config.validation.opponents)
-        return [agent if acts_on_batches(agent) else separate_instance(agent) for agent in agents]
+        agents = [self.agent(name) for name in self.config.validation.opponents]
+        check_line_up(None, agents, self.config.full_rules)
+        return [map_players(_own_instance, agent) for agent in agents]
 
     def check_device(self) -> None:
         self.is_on_cpu()
@@ -69,11 +72,20 @@ class ResolvedConfig:
 
     @property
     def trained_against(self) -> str:
-        return ", ".join(dict.fromkeys(self.config.opponents))
+        known = ((name, self._agents.get(name)) for name in self.config.opponents)
+        return ", ".join({a.name if isinstance(a, Group) else name: None for name, a in known})
 
     @property
     def model_hashes(self) -> dict[str, str]:
         """Of the models that have been loaded as opponents."""
-        cores = {name: without_endgame(agent) for name, agent in self._agents.items()}
+        cores = {
+            f"{number + 1} of {name}" if player is not agent else name: without_endgame(player)
+            for name, agent in self._agents.items()
+            for number, player in enumerate(players_in(agent))
+        }
         models = {name: c for name, c in cores.items() if isinstance(c, Model | ChampionNet)}
         return {name: model.weights_sha256 for name, model in models.items()}
+
+
+def _own_instance(agent: Agent) -> Agent:
+    return agent if acts_on_batches(agent) else separate_instance(agent)

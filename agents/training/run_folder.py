@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib.metadata
-import itertools
 import json
 import platform
 from pathlib import Path
@@ -14,7 +13,8 @@ import yaml
 import tablanette_env
 from tablanette_env import TablanetteError
 
-from ..io.files import LOCK, UNFINISHED, stamp, write_atomically
+from ..arena.checkpoints import checkpoints_in
+from ..io.files import LOCK, UNFINISHED, stamp, unused_folder, write_atomically
 from ..io.tensor_file import Tensors, read_tensors, write_tensors
 from ..nn.model_file import MODEL_FILE
 from .config import Length, RunConfig, check_config
@@ -45,6 +45,9 @@ class CheckpointHeader(pydantic.BaseModel):
         """Only its common keys, if it is of another algorithm, so that none is imported."""
         if self.config.get("method", "ppo") == expected.method:
             return check_config(type(expected), self.config, "The checkpoint's config")
+        return self.common_config()
+
+    def common_config(self) -> RunConfig:
         common = {key: v for key, v in self.config.items() if key in RunConfig.model_fields}
         return check_config(RunConfig, common, "The checkpoint's config")
 
@@ -73,9 +76,7 @@ class RunFolder:
 
     @classmethod
     def unused(cls, name: str) -> "RunFolder":
-        """The first of runs/NAME, runs/NAME-2, ... that does not exist."""
-        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-        return cls(next(path for each in names if not (path := Path("runs", each)).exists()))
+        return cls(unused_folder(name))
 
     def require_empty(self) -> None:
         if self.config.exists():
@@ -96,8 +97,7 @@ class RunFolder:
 
     def kept_models(self) -> dict[int, Path]:
         """By their steps, the oldest first."""
-        files = (path for path in self.kept.glob("*.safetensors") if path.stem.isdecimal())
-        return dict(sorted((int(path.stem), path) for path in files))
+        return checkpoints_in(self.kept)
 
     def write_config(self, config: RunConfig) -> None:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
@@ -108,9 +108,7 @@ class RunFolder:
         versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
         versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
         versions["platform"] = platform.platform()
-        used = []
-        with contextlib.suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-            used = [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
+        used = self._used()
         now: dict[str, Any] = {
             f"total_{config.length.unit}": config.length.amount,
             "threads": config.thread_count,
@@ -120,6 +118,15 @@ class RunFolder:
             used.append({"from_step": steps} | now)
             text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"
             write_atomically(self.versions, text.encode())
+
+    def lengths(self, unit: str) -> list[int]:
+        """In this unit: each length that the run has been given."""
+        return [n for entry in self._used() if type(n := entry.get(f"total_{unit}")) is int]
+
+    def _used(self) -> list[dict[str, Any]]:
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            return [dict(entry) for entry in json.loads(self.versions.read_bytes())["used"]]
+        return []
 
     def write_checkpoint(self, header: CheckpointHeader, tensors: Tensors) -> None:
         write_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, header, tensors)

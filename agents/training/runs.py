@@ -177,7 +177,12 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
             f"{run.folder} is already finished, at step {run.steps:,}. To extend it: "
             f"{resume} total_{config.length.unit}={2 * config.length.amount}"
         )
+    folder, kept = RunFolder(run.folder), ""
+    if len(models := folder.kept_models()) > 1:
+        kept = (
+            f"\n{folder.kept} has {len(models)} of its models. A tournament can take that folder."
+        )
     return (
         f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "
-        f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f})."
+        f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f}).{kept}"
     )

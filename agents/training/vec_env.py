@@ -10,7 +10,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from tablanette_env import Agent, TablanetteError
+from tablanette_env import TablanetteError
 from tablanette_env.envs.attributes import GameAttributes
 from tablanette_env.envs.callers import refuse_normalized_integers
 from tablanette_env.envs.episodes import Episodes
@@ -88,7 +88,7 @@ class BatchedVecEnv(VecEnv):
         such. A model is copied as it is now. A `partner` that the environment was given stays.
         """
 
-        def loaded(spec: Any) -> Agent:
+        def loaded(spec: Any) -> Any:
             check_rules(agent := load(spec, **options), self.rules)
             return agent
 

@@ -25,8 +25,9 @@ from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
 from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, own_layers
 from ...players.identity import training_of
-from ...players.loading import AgentLike, load, resolve_agent
+from ...players.loading import AgentLike, load
 from ...players.search.players import WEIGHTS
+from ...players.specs import resolve_agent
 from ..algorithm import BaseAlgorithm
 from ..compiled.opponent_model import collect_expert_samples, new_expert
 from ..compiled.paired_rollouts import RolloutParams, collect_samples

@@ -18,6 +18,7 @@ from tablanette_env.memory import require_memory
 from tablanette_env.observations import read_options
 
 from ...arena.entrants import choose_rules, name_entrants, warm_up
+from ...arena.evaluation import culprit_among
 from ...arena.faults import reporting_faults
 from ...players.loading import AgentLike, load
 from .demonstrations import Demonstrations, Demonstrator
@@ -99,7 +100,7 @@ def collect(
     blocks = []
     with (
         contextlib.closing(Demonstrations(demonstrator, deals, jobs)) as demonstrations,
-        reporting_faults(lambda each: names[0 if each is entrants[0] else -1]),
+        reporting_faults(culprit_among(names[0], entrants[0], names[-1])),
         tqdm(total=deals, unit="deal", leave=False, disable=None if progress else True) as bar,
     ):
         for block in demonstrations.blocks(0, deals):

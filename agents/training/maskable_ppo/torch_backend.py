@@ -12,14 +12,14 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.sparse import SparseObservation
 
 from ...nn.batch import Batch
-from ...nn.networks import Network
+from ...nn.networks import Weighted
 from ..compiled.ppo_update import LOSSES
 from ..rollout_buffer import PolicyOutput
 from .base import BatchedPPO
 
 
 class TorchPPO(BatchedPPO):
-    anchor: Network | None = None  # the loss has `anchor_coef` times KL(policy || anchor)
+    anchor: Weighted | None = None  # the loss has `anchor_coef` times KL(policy || anchor)
     anchor_coef = 0.0
     critic_only = False  # no weight that a logit depends on moves
 

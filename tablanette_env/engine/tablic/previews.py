@@ -4,12 +4,14 @@ from typing import Any
 
 from ...jit.arrays import Array
 from ...jit.bits import lowest_bit
-from ...jit.compiler import compiled
+from ...jit.compiler import compiled, kernel
+from ..cards import Cards
 from ..seats import Game
 from .actions import open_sums_after, untaken
 from .captures import richest_capture, richest_completion
-from .cardsets import VALUES, Counts, counts_of, one, size, table_after, write_counts
+from .cardsets import VALUES, Counts, counts_of, kind_of, one, size, table_after, write_counts
 from .layout import BYTE_LIMIT, CAPTURE, DONE, PREVIEW_COLUMNS, TAKE, TRAIL
+from .play import LEGAL, judge_move
 from .replies import NextHand, best_gain, cached_replies, fetch_ahead, next_hand, sum_replies
 from .scoring import FIFTHS, card_points, sweep_bonus
 from .workspace import Work
@@ -85,3 +87,19 @@ def _byte(numerator: int, denominator: int) -> int:
     """The nearest whole number, halves upwards, and at most BYTE_LIMIT."""
     rounded = int((2 * numerator + denominator) / (2 * denominator))  # exact at these sizes
     return rounded if rounded < BYTE_LIMIT else BYTE_LIMIT
+
+
+@kernel
+def preview_move(games: Array, card: int, captured: Cards, work: Array) -> tuple[int, ...]:
+    """Whether a move is LEGAL; its points and bonus; and sums of replies, over a count of hands."""
+    game, kind, taken = games[0], kind_of(card), counts_of(captured)
+    verdict, table = judge_move(game, card, captured, work[0]), counts_of(game.table)
+    after, reply = table_after(table, kind, taken), next_hand(game)
+    points = bonus = gain = can_capture = can_sweep = 0
+    if verdict == LEGAL and taken:
+        points = card_points(game, taken + one(kind))
+        bonus = 0 if after else sweep_bonus(game, kind, table)
+    if verdict == LEGAL and after:
+        sums = sum_replies(game, reply, cached_replies(game, after, work[0]), work[0])
+        gain, can_capture, can_sweep = sums.gain, sums.can_capture, sums.can_sweep
+    return verdict, points, bonus, gain, can_capture, can_sweep, reply.hands

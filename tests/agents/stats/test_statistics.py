@@ -6,6 +6,7 @@ from playing import TABLANETTE, TABLIC
 
 import agents
 from agents.arena.mirror import play_mirrored
+from agents.arena.outcomes import deck_margins
 from agents.stats.intervals import mean_interval
 from agents.stats.ratings import find_cycles, fit_ratings
 from agents.stats.sequential import SequentialTest
@@ -24,7 +25,7 @@ def population(rules):
     """(pairings, decks) margins on shared decks. Simulations draw decks from these."""
     bots = [agents.load(name) for name in ("counter", "greedy", "random")]
     played = [play_mirrored(rules, bots[a], bots[b], 10_000, seed=0) for a, b in PAIRS]
-    return np.array([(p.points - p.other_points).mean(axis=1) for p in played], dtype=float)
+    return np.array([deck_margins(p.tallies) for p in played])
 
 
 def test_intervals_cover_the_truth_in_1000_comparisons(population):

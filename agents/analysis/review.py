@@ -1,0 +1,155 @@
+"""Finds where an agent loses its points: each of its moves is set against the judge's choice."""
+
+import bisect
+import itertools
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+import tablanette_env
+from tablanette_env import Move, Rules, TablanetteError, View
+from tablanette_env.cards import spelled
+from tablanette_env.errors import whole_number
+from tablanette_env.rules import batch_sizes
+from tablanette_env.seeds import derive_seed
+
+from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_entrants, warm_up
+from ..arena.mirror import first_seed, read_decks
+from ..arena.records import line_of
+from ..players.analysis import DETERMINIZATIONS, candidate_moves
+from ..players.champion.model import ChampionModel
+from ..players.loading import AgentLike
+from .losses import Mistake, Review, ReviewedMove, situations_of
+from .move_values import estimated, read_judge, read_samples, values_by_round
+from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals
+
+MAX_DECKS, MAX_DEALS, MAX_WORST = 10_000, 30_000, 1000
+
+Judged = tuple[ReviewedMove, Move]  # with the judge's choice
+
+
+def review(
+    agent: AgentLike,
+    opponent: AgentLike | None = None,
+    *,
+    records: str | os.PathLike[str] | None = None,
+    game: str | None = None,
+    players: int | None = None,
+    rules: Rules | Mapping[str, Any] | None = None,
+    deals: int = 50,
+    seed: int = 0,
+    decks: str = "test",
+    judge: AgentLike | None = None,
+    samples: int = 128,
+    worst: int = 10,
+    progress: bool = False,
+) -> Review:
+    """The points that `agent` gives up, by situation, and its `worst` moves.
+
+    It plays `deals` mirrored decks against `opponent`, by default `counter`. With `records`, a
+    file or an arena's folder, `agent` is a name in those, and their first `deals` decks are read.
+    `judge` and `samples` are as in `move_values`, and the rest as in `evaluate`.
+    """
+    deals, samples = whole_number("deals", deals, 1, MAX_DECKS), read_samples(samples)
+    seed, worst = whole_number("seed", seed, 0), whole_number("worst", worst, 0, MAX_WORST)
+    if records is None:
+        specs = [agent, "counter" if opponent is None else opponent]
+        entrants = [load_entrant(spec) for spec in specs]
+        names = name_entrants(specs, entrants)
+        chosen = choose_rules(entrants, game, players, rules)
+        check_line_up(entrants[0], entrants[1:], chosen)
+        model = read_judge(judge, chosen)
+        for entrant in entrants:
+            warm_up(entrant, chosen)
+        first = first_seed(seed, read_decks(decks), False)
+        played = list(played_deals(chosen, entrants, names, deals, first))
+    else:
+        if not isinstance(agent, str) or any((opponent, game, players, rules)):
+            raise TablanetteError(
+                "Records say who played whom, and by what rules. Give only a player's name in them."
+            )
+        played = recorded_deals(records, agent, deals, MAX_DEALS)
+        chosen = played[0].record.rules
+        model = read_judge(judge, chosen)
+
+    bar = tqdm(played, unit=" deals", leave=False, disable=None if progress else True)
+    judged = [j for n, each in enumerate(bar) for j in _judge(n, each, model, samples, seed)]
+    moves = [move for move, _ in judged]
+    others = (n for each in played for s, n in enumerate(each.record.seats) if s not in each.seats)
+    return Review(
+        package_version=tablanette_env.__version__,
+        rules=chosen,
+        agent=played[0].record.seats[played[0].seats[0]],
+        opponents=list(dict.fromkeys(others)),
+        judge="search" if model is None else "champion",
+        decks=len({each.deck for each in played}),
+        deals=len(played),
+        situations=situations_of(moves),
+        worst=_mistakes(judged, played, model, worst, seed),
+        moves=moves,
+    )
+
+
+def _judge(
+    number: int, reviewed: ReviewedDeal, model: ChampionModel | None, samples: int, seed: int
+) -> Iterator[Judged]:
+    record, rules = reviewed.record, reviewed.record.rules
+    ends = list(itertools.accumulate(size * rules.players for size in batch_sizes(rules)))
+    deal, views, sweeps = record.replay(0), [], [0]
+    for made, move in enumerate(record.moves):
+        views.append(deal.view(made % rules.players))
+        deal.play(move)
+        sweeps.append(sum(deal.sweeps))
+    for made, (view, move) in enumerate(zip(views, record.moves, strict=True)):
+        if view.seat in reviewed.seats:
+            moves = candidate_moves(view, also=move)
+            key = derive_seed(seed, f"review {number} {made}")
+            lost, best = _loss(view, model, moves, move, samples, key)
+            could_capture = any(each.captured for each in moves)
+            kind = (
+                "capture"
+                if move.captured
+                else "trail, with a capture open"
+                if could_capture
+                else "trail, with no capture"
+            )
+            gave_sweep = made + 2 < len(sweeps) and sweeps[made + 2] > sweeps[made + 1]
+            place = reviewed.deck, number, made + 1, view.seat, bisect.bisect(ends, made) + 1
+            yield ReviewedMove(*place, len(view.table), kind, gave_sweep, lost), best
+
+
+def _loss(
+    view: View, model: ChampionModel | None, moves: list[Move], played: Move, samples: int, key: int
+) -> tuple[float, Move]:
+    """The best of noisy values looks better than it is, so each half of the samples chooses a move
+    and the other half values it, as in double Q-learning.
+    """
+    if len(moves) == 1:
+        return 0.0, played
+    _, values = values_by_round(view, model, moves, samples, key, rounds=2)
+    gains = values - values[:, [moves.index(played)]]
+    lost = gains[np.arange(len(gains)), gains[::-1].argmax(axis=1)].mean()
+    return float(lost), moves[gains.mean(axis=0).argmax()]
+
+
+def _mistakes(
+    judged: list[Judged],
+    played: list[ReviewedDeal],
+    model: ChampionModel | None,
+    number: int,
+    seed: int,
+) -> list[Mistake]:
+    """Those that seemed worst are valued afresh, as some seemed so by chance."""
+    mistakes = []
+    for move, best in sorted(judged, key=lambda each: -each[0].lost)[:number]:
+        record = played[move.deal].record
+        view, made = record.replay(move.number - 1).view(move.seat), record.moves[move.number - 1]
+        method, values = values_by_round(view, model, [best, made], DETERMINIZATIONS, seed)
+        if (lost := estimated(method, values[:, 0] - values[:, 1]))[0] > 0:
+            cards = spelled(view.hand), spelled(view.table), str(made), str(best)
+            line = line_of(record.replay(), record.seats)
+            mistakes.append(Mistake(move.number, move.seat, *cards, *lost, record_line=line))
+    return sorted(mistakes, key=lambda mistake: -mistake.lost)

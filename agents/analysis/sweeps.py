@@ -1,0 +1,172 @@
+"""A sweep: one agent's margin at each value of its own parameter, or of a house rule."""
+
+import dataclasses
+import itertools
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+import tablanette_env
+from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env.errors import shown
+from tablanette_env.printing import printable
+from tablanette_env.rules import HOUSE_RULES
+
+from ..arena.entrants import choose_rules, load_entrant
+from ..arena.evaluation import DEFAULT_DEALS, afresh, evaluate, read_opponents
+from ..arena.outcomes import deck_margins, tallies_of
+from ..arena.results import Evaluation, labels_of
+from ..io.names import short_names
+from ..io.numbers import without_numpy
+from ..io.results import StoredResult
+from ..io.tables import as_frame
+from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
+from ..players.identity import default_name
+from ..players.loading import AgentLike, load
+from ..players.specs import parse_spec
+from ..stats.intervals import Interval, mean_interval
+
+MAX_VALUES = 200
+
+Value = bool | int | float | str | None
+
+
+@dataclasses.dataclass(frozen=True)
+class SweepPoint:
+    value: Value
+    opponent: str
+    margin: float
+    margin_ci: Interval | None
+    difference: float  # from the margin at the first value, paired deck by deck
+    difference_ci: Interval | None
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Sweep(StoredResult):
+    """What `sweep` found. Printing it gives the table."""
+
+    package_version: str
+    agent: str
+    parameter: str
+    values: list[Value]
+    points: list[SweepPoint]  # by opponent, and then by value
+    evaluations: list[Evaluation]  # one for each value, which `difference` takes
+    _kind = "sweep"
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each value and opponent."""
+        return as_frame(self.points)
+
+    def __repr__(self) -> str:
+        first = self.evaluations[0]
+        labels, decks = labels_of(first.agents), f"{first.decks} deck"
+        rows = [
+            {
+                "opponent": labels[point.opponent],
+                self.parameter: spelled(point.value),
+                "margin": plus_minus(point.margin, point.margin_ci),
+                f"minus that at {spelled(self.values[0])} ": starred(
+                    point.difference, point.difference_ci
+                ),
+            }
+            for point in self.points
+        ]
+        heading = (
+            f"{self.agent} in {table_of(self)}; {counted(first.results[0].deals, decks)} of seed "
+            f"{first.seed} at every value"
+        )
+        return printable("\n".join([heading, "", *aligned(rows), "", STAR_NOTE]))
+
+
+def table_of(result: Sweep) -> Rules:
+    """Without the house rule that is swept."""
+    rules = result.evaluations[0].rules
+    kept = {name: value for name, value in rules.house_rules.items() if name != result.parameter}
+    return Rules.preset(rules.game, rules.players, **kept)
+
+
+def spelled(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def sweep(
+    agent: AgentLike | Callable[..., Agent],
+    parameter: str,
+    values: Iterable[Value],
+    opponents: AgentLike | Sequence[AgentLike] | None = None,
+    *,
+    game: str | None = None,
+    players: int | None = None,
+    rules: Rules | Mapping[str, Any] | None = None,
+    deals: int = DEFAULT_DEALS,
+    seed: int = 0,
+    decks: str = "test",
+    progress: bool = False,
+) -> Sweep:
+    """Evaluate `agent` at each value, on the same decks, by default against `counter`.
+
+    `parameter` is a house rule, or else an option of the agent, which is then a description, or a
+    class or function that takes it as a keyword. The rest is as in `evaluate`.
+    """
+    values = _read_values(parameter, values)
+    opponents = read_opponents(opponents, ["counter"])
+    others = [load_entrant(spec) for spec in opponents]
+    is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
+    specs: list[Any] = [agent if is_rule else _variant(agent, parameter, v) for v in values]
+    variants = [load_entrant(spec) for spec in specs]
+    chosen = choose_rules([variants[0], *others], game, players, rules)
+    changes: list[Any] = [{parameter: value} if is_rule else {} for value in values]
+    tables = [dataclasses.replace(chosen, **change) for change in changes]
+
+    evaluations = []
+    bar = tqdm(tables, unit="value", leave=False, disable=None if progress else True)
+    for spec, variant, table in zip(specs, variants, bar, strict=True):
+        own, met = afresh(spec, variant), list(map(afresh, opponents, others))
+        evaluations.append(evaluate(own, met, rules=table, deals=deals, seed=seed, decks=decks))
+
+    points = []
+    for place in range(len(others)):
+        first = None
+        for value, each in zip(values, evaluations, strict=True):
+            r = each.results[place]
+            margins = deck_margins(tallies_of(each.outcomes, each.rules, (r.agent, r.opponent)))
+            first = margins if first is None else first
+            change = float((margins - first).mean()), mean_interval(margins - first)
+            points.append(SweepPoint(value, r.opponent, r.margin, r.margin_ci, *change))
+    name = getattr(agent, "__name__", None) or default_name(agent, variants[0])
+    if isinstance(agent, str | os.PathLike):
+        name = (
+            parse_spec(os.fspath(agent)).given_name or short_names([os.fspath(agent)]).popitem()[1]
+        )
+    return Sweep(tablanette_env.__version__, name, parameter, values, points, evaluations)
+
+
+def _read_values(parameter: object, values: Any) -> list[Value]:
+    if not isinstance(parameter, str) or not parameter.isidentifier() or parameter == "name":
+        raise TablanetteError(f"{shown(parameter)} is neither a house rule nor an agent's option.")
+    is_list = isinstance(values, Iterable) and not isinstance(values, str)
+    listed = [without_numpy(v) for v in itertools.islice(values, MAX_VALUES + 1)] if is_list else []
+    if not 2 <= len(listed) <= MAX_VALUES or not all(isinstance(v, Value) for v in listed):
+        raise TablanetteError(
+            f"A sweep needs a list of 2 to {MAX_VALUES} numbers, words or bools, not "
+            f"{shown(values)}."
+        )
+    if len(set(map(spelled, listed))) < len(listed):
+        raise TablanetteError(f"{shown(listed)} has a value twice. Keep one.")
+    return listed
+
+
+def _variant(agent: Any, parameter: str, value: Value) -> Agent:
+    if isinstance(agent, str | os.PathLike):
+        made = load(agent, seed=0, **{parameter: value})  # type: ignore[arg-type]
+    elif callable(agent) and (isinstance(agent, type) or not isinstance(agent, Agent)):
+        made = agent(**{parameter: value})
+    else:
+        raise TablanetteError(
+            f"{shown(parameter)} is no house rule, and an agent that is already made has no "
+            "options. Give its class, or a function that makes it."
+        )
+    return load(made, name=f"{parameter}={spelled(value)}")

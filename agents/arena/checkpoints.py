@@ -1,0 +1,47 @@
+"""A run's checkpoints as a tournament's entrants, and whether a later one has forgotten."""
+
+import itertools
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..io.files import user_path
+from ..players.loading import AgentLike
+from ..stats.intervals import t_quantile
+from .pairings import Pairing
+from .standings import Forgetting
+
+
+def checkpoints_in(folder: Path) -> dict[int, Path]:
+    """The models in a run's `kept` or `pool` folder, by their steps, the oldest first."""
+    files = (path for path in folder.glob("*.safetensors") if path.stem.isdecimal())
+    return dict(sorted((int(path.stem), path) for path in files))
+
+
+def with_checkpoints(specs: Sequence[AgentLike]) -> tuple[list[AgentLike], list[range]]:
+    """The entrants, where such a folder stands for its models; and the places of each folder's."""
+    entrants, runs = list[AgentLike](), []
+    for spec in specs:
+        is_folder = isinstance(spec, str | os.PathLike) and Path(spec).name in ("kept", "pool")
+        models = list(checkpoints_in(user_path(spec)).values()) if is_folder else []  # type: ignore[arg-type]
+        if len(models) > 1:
+            runs.append(range(len(entrants), len(entrants) + len(models)))
+        entrants += models or [spec]
+    return entrants, runs
+
+
+def find_forgetting(
+    runs: list[range], pairings: dict[tuple[int, int], Pairing]
+) -> list[Forgetting] | None:
+    """Of runs that only improve, at most 1 in 20 has any finding: Bonferroni's correction."""
+    from scipy.special import stdtr
+
+    pairs = [pairings[b, a] for run in runs for a, b in itertools.combinations(run, 2)]
+    found = []
+    for p in pairs:
+        if p.margin is not None and p.margin_ci and p.margin < 0:
+            error = (p.margin_ci[1] - p.margin) / t_quantile(p.deals)
+            if stdtr(p.deals - 1, p.margin / error if error else -math.inf) < 0.05 / len(pairs):
+                found.append(Forgetting(p.agent, p.opponent, p.margin, p.margin_ci))
+    return found if runs else None

@@ -1,0 +1,231 @@
+"""Policy-space response oracles (Lanctot et al., 2017): a population grows by best responses."""
+
+import dataclasses
+import math
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+import tablanette_env
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.errors import positive_number
+from tablanette_env.printing import printable
+from tablanette_env.rules import title_of
+
+from ..arena.results import labels_of
+from ..arena.scheduler import read_jobs
+from ..arena.tournament import tournament
+from ..io.console import say
+from ..io.files import LOCK, UNFINISHED, locked, slug, user_path, write_atomically
+from ..io.plain_yaml import read_yaml_file
+from ..io.results import RESULTS_FILE, StoredResult
+from ..io.tables import as_frame, write_csv
+from ..io.text import aligned, counted, span
+from ..players.loading import trusted
+from ..players.specs import group_text
+from ..stats.intervals import Interval
+from ..training.exploit import exploit
+from ..training.overrides import Overrides, flatten
+from ..training.resolve import ConfigLike
+from .plan import NO_EFFECT
+from .psro_design import PSRODesign, PSROPlan, make_psro_plan
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DESIGN_FILE = "psro.yaml"
+_HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
+
+
+@dataclasses.dataclass(frozen=True)
+class Round:
+    number: int  # from 1
+    mix: dict[str, float]  # of the population so far, by short name
+    exploitability: float  # a lower bound: this round's response over that mix, on test decks
+    exploitability_ci: Interval | None
+    response: str  # its run's folder, within the PSRO run's
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PSRO(StoredResult):
+    """What `psro` found. Printing it gives the table."""
+
+    package_version: str
+    rules: Rules
+    deals: int
+    rounds: list[Round]
+    mix: dict[str, float]  # the whole population's Nash mix, as `agents.load` takes it
+    finished: bool
+    _kind = "psro"
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with a row for each round."""
+        return as_frame(_rows(self))
+
+    def __repr__(self) -> str:
+        rows = [
+            {
+                "round": str(each.number),
+                "exploitability": f"{each.exploitability:+.2f}",
+                "95% interval": span(each.exploitability_ci),
+                "of the mix": group_text(each.mix),
+            }
+            for each in self.rounds
+        ]
+        lines = [
+            f"PSRO in {self.rules}. Each round's best response gives a lower bound on the "
+            f"exploitability of the mix before it, on {counted(self.deals, 'test deck')}.",
+            "",
+            *(aligned(rows) if rows else ()),
+            "",
+            f"The Nash mix now: {group_text(self.mix)}",
+        ]
+        return printable("\n".join(lines))
+
+
+def psro(
+    config: ConfigLike = "psro",
+    overrides: Overrides | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    minutes: float | None = None,
+    trust_code: bool = False,
+    progress: bool = True,
+) -> PSRO:
+    """In each round, find the population's Nash mix, train a best response to it, and add that.
+
+    `config` is a YAML file, the name of a built-in one, or a dict. What `out` holds already, by
+    default runs/NAME, is not done again, so `rounds` can be raised. After `minutes`, no further
+    round begins. `jobs` processes play the population's games.
+    """
+    deadline = time.monotonic() + 60 * (
+        math.inf if minutes is None else positive_number("minutes", minutes)
+    )
+    jobs, plan = read_jobs(jobs), make_psro_plan(config, overrides, trust_code)
+    folder = Path("runs", slug(plan.name)) if out is None else user_path(out)
+    _require_free(folder, plan.design)
+    with locked(folder, "running PSRO"):
+        text = yaml.safe_dump(plan.design.model_dump(), sort_keys=False, allow_unicode=True)
+        write_atomically(folder / DESIGN_FILE, _HEADING + b"\n" + text.encode())
+        population, rounds = list(plan.design.population), list[Round]()
+        while True:
+            mix, labelled = _nash_mix(plan, population, folder, jobs, progress)
+            is_finished = len(rounds) == plan.design.rounds
+            setup = tablanette_env.__version__, plan.rules, plan.design.deals
+            result = PSRO(*setup, list(rounds), mix, is_finished)
+            _write_report(result, folder)
+            if is_finished or time.monotonic() > deadline:
+                break
+            rounds.append(_respond(plan, len(rounds) + 1, mix, labelled, folder, progress))
+            best = (folder / rounds[-1].response / "best").resolve()
+            population.append(f"{best},name={rounds[-1].response}")
+    if progress:
+        paused = "\nIt is paused. The same command goes on with it." * (not result.finished)
+        say(f"\n{result}\n\nThe population's games: {folder / 'arena' / 'report.html'}{paused}")
+    return result
+
+
+def holds_psro(folder: Path) -> bool:
+    return (file := folder / DESIGN_FILE).is_file() and file.read_bytes().startswith(_HEADING)
+
+
+def draw_rounds(result: PSRO) -> "Figure":
+    from ..io.figures import error_bars, new_figure
+
+    axes = (figure := new_figure(7, 4.2)).subplots()
+    numbers = [each.number for each in result.rounds]
+    values, errors = error_bars([(r.exploitability, r.exploitability_ci) for r in result.rounds])
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.errorbar(numbers, values, errors, fmt="o-", capsize=3)
+    axes.set(title=f"PSRO in {title_of(result.rules)}", xlabel="round")
+    axes.set(ylabel="the response's margin over the mix, with 95% intervals")
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.grid(alpha=0.3)
+    return figure
+
+
+def _require_free(folder: Path, design: PSRODesign) -> None:
+    """Each round rests on those before it, so a run can change only in their number."""
+    if not holds_psro(folder):
+        if folder.is_file() or {p.name for p in folder.glob("*")} - {
+            LOCK,
+            DESIGN_FILE + UNFINISHED,
+        }:
+            raise TablanetteError(
+                f"{folder} is neither empty nor a PSRO run. Choose another --out."
+            )
+        return
+    stored = read_yaml_file(folder / DESIGN_FILE)
+    now = design.model_dump()
+    before, now = ({**each, "response": None} | flatten(each["response"]) for each in (stored, now))
+    for key in before.keys() & now.keys():
+        if before[key] != now[key] and key.partition(".")[0] not in {"rounds", *NO_EFFECT} - {
+            "seed"
+        }:
+            raise TablanetteError(
+                f"The PSRO run in {folder} has {key}={before[key]}, and cannot go on with "
+                f"{now[key]}. Only rounds may change; for anything else, choose another --out."
+            )
+
+
+def _nash_mix(
+    plan: PSROPlan, population: list[str], folder: Path, jobs: int, progress: bool
+) -> tuple[dict[str, float], dict[str, float]]:
+    """By description, and by short name. It is chosen on validation decks."""
+    if len(population) == 1:
+        return {population[0]: 1.0}, {population[0]: 1.0}
+    played = tournament(
+        [trusted(member) if plan.runs_code else member for member in population],
+        out=folder / "arena",
+        rules=plan.rules,
+        deals=plan.design.deals,
+        matches=0,
+        seed=plan.design.seed,
+        decks="validation",
+        jobs=jobs,
+        progress=progress,
+    )
+    weights = {standing.name: round(standing.nash_weight or 0, 3) for standing in played.ladder}
+    labels = labels_of(played.agents)
+    used = [(d, name) for d, name in zip(population, played.agents, strict=True) if weights[name]]
+    return {d: weights[name] for d, name in used}, {labels[name]: weights[name] for _, name in used}
+
+
+def _respond(
+    plan: PSROPlan,
+    number: int,
+    mix: dict[str, float],
+    labelled: dict[str, float],
+    folder: Path,
+    progress: bool,
+) -> Round:
+    name, starts_warm = f"round-{number}", plan.design.warm_start and number > 1
+    found = exploit(
+        mix,
+        {"init": str(folder / f"round-{number - 1}" / "best")} if starts_warm else None,
+        config=plan.response,
+        out=folder / name,
+        rules=plan.rules,
+        deals=plan.design.deals,
+        seed=1000 * plan.design.seed + number,
+        trust_code=plan.runs_code,
+        progress=progress,
+    ).results[0]
+    return Round(number, labelled, found.margin, found.margin_ci, name)
+
+
+def _rows(result: PSRO) -> list[dict[str, Any]]:
+    return [dataclasses.asdict(each) | {"mix": group_text(each.mix)} for each in result.rounds]
+
+
+def _write_report(result: PSRO, folder: Path) -> None:
+    from ..io.figures import write_figure
+
+    result.save(folder / RESULTS_FILE)
+    if result.rounds:
+        write_csv(folder / "rounds.csv", _rows(result))
+        write_figure(draw_rounds(result), folder / "exploitability", ["png"])

@@ -1,0 +1,95 @@
+"""The schema of a PSRO file, checked whole before anything trains."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from tablanette_env import Rules, TablanetteError
+
+from ..io.plain_yaml import read_yaml_file
+from ..io.schema import require_version
+from ..players.loading import check_rules, load
+from ..players.specs import parse_spec, resolve_agent
+from ..training.algorithms import find_algorithm
+from ..training.config import LENGTH_KEYS
+from ..training.overrides import Overrides, flatten, read_overrides
+from ..training.resolve import ConfigLike, find_config, resolve_config
+from .design import KnownKeys, Settings, as_list, checked, path_as_text
+from .plan import base_beside, require_plain_data
+
+PSRO_VERSION = 1
+_TABLE_KEYS = ("game", "players", "rules")
+
+
+class PSRODesign(KnownKeys):
+    version: int = Field(PSRO_VERSION, ge=1, le=PSRO_VERSION)
+    rounds: int = Field(ge=1, le=80)
+    population: Annotated[
+        list[Annotated[str, BeforeValidator(path_as_text)]], BeforeValidator(as_list)
+    ] = Field(["counter"], min_length=1, max_length=20)
+    response: Annotated[str | Settings, BeforeValidator(path_as_text)] = "exploit"
+    settings: Settings | None = None  # laid over `response`
+    warm_start: bool = True  # each response starts from the one before
+    deals: int = Field(2000, ge=2, le=10_000)  # for each pairing, and for each round's test
+    seed: int = Field(0, ge=0)
+
+
+class PSROPlan(NamedTuple):
+    name: str
+    design: PSRODesign  # which needs no other file
+    rules: Rules
+    runs_code: bool  # that the user has trusted
+
+    @property
+    def response(self) -> Settings:
+        """Without what `exploit` sets itself."""
+        assert not isinstance(self.design.response, str)
+        return {k: v for k, v in self.design.response.items() if k not in _TABLE_KEYS}
+
+
+def is_psro(name: str) -> bool:
+    data = read_yaml_file(find_config(name))
+    return isinstance(data, dict) and "rounds" in flatten(data)
+
+
+def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: bool) -> PSROPlan:
+    """As for one run, code that a file names needs `trust_code`."""
+    path = None if isinstance(config, Mapping) else find_config(config)
+    source = "The config" if path is None else str(path)
+    data: Any = config if path is None else read_yaml_file(path)
+    require_version(data, "PSRO", PSRO_VERSION, source)
+    typed = read_overrides(overrides)
+    own = {key: typed.pop(key) for key in list(typed) if key in PSRODesign.model_fields}
+    typed = {key.removeprefix("settings."): value for key, value in typed.items()}
+    if isinstance(data, Mapping):
+        data = {str(key).strip().lower(): value for key, value in data.items()} | own
+    design = checked(PSRODesign, data, source)
+
+    stored, base = flatten(design.settings or {}), base_beside(path, design.response)
+    resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
+    require_plain_data(resolved)
+    run, rules = resolved.config, resolved.config.full_rules
+    if fixed := (stored | typed).keys() & {*run.agent_keys[:1], "validation.opponent", "seed"}:
+        raise TablanetteError(f"{source}: PSRO sets {min(fixed)} itself in each round. Drop it.")
+    if rules.sides != 2:
+        raise TablanetteError(
+            "PSRO needs two sides, so two or four players. With three, what one side wins another "
+            "need not lose, and no mix is safe from the other two."
+        )
+    find_algorithm(run.method).check(resolved, is_new=True)
+    resolved.check_device()
+
+    is_trusted = trust_code or path is None or "population" in own
+    population = [resolve_agent("population", each, is_trusted) for each in design.population]
+    if len(set(population)) < len(population) or any(parse_spec(p).members for p in population):
+        raise TablanetteError(f"{source}: population must list single agents, each once.")
+    for member in population:
+        check_rules(load(member, seed=0, trust_code=trust_code), rules)
+    response = run.model_dump(exclude={"seed", *LENGTH_KEYS})
+    response[f"total_{run.length.unit}"] = run.length.amount
+    changes: dict[str, Any] = {"population": population, "response": response, "settings": None}
+    name = "psro" if path is None else path.stem
+    return PSROPlan(
+        name, design.model_copy(update=changes), rules, trust_code or resolved.names_code
+    )
