@@ -29,7 +29,9 @@ DEFAULT_CAP = 20_000
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Comparison(StoredResult):
-    """What `compare` found. Its interval allows for the chosen stop, and so is a wide one."""
+    """What `compare` found. Its interval allows for the chosen stop, and misses the truth with a
+    chance of at most `alpha` + `beta`.
+    """
 
     package_version: str
     rules: Rules
@@ -63,8 +65,9 @@ class Comparison(StoredResult):
             f'The test says "yes" of an agent that is no better at most {100 * self.alpha:g}% of '
             f'the time, and "no" of one that is better {by} at most {100 * self.beta:g}%.\n'
             f"The mean margin so far, {self.mean_so_far:+.2f}, is biased by the stopping rule. A "
-            f"95% interval that allows for it: {span(self.margin_ci)}. For a narrower one, "
-            "evaluate a fixed number of decks with another seed."
+            f"{100 * (1 - self.alpha - self.beta):g}% interval that allows for it: "
+            f"{span(self.margin_ci)}. For a narrower one, evaluate a fixed number of decks with "
+            "another seed."
         )
 
 

@@ -52,24 +52,24 @@ class SequentialTest:
                 self._look()
 
     def interval(self) -> Interval:
-        """A 95% confidence sequence: it holds the true margin wherever the test has stopped.
+        """A confidence sequence: the margins that the same bets, made about them, do not refute.
 
-        It has the margins that the same bets, made about them, would not have refuted.
+        Wherever the test stops, it misses the true margin with a chance of at most alpha + beta.
         """
         from scipy.optimize import brentq
 
         margins = np.concatenate([part for _, part in self._seen])
         bets = np.concatenate([np.full(len(part), bet) for bet, part in self._seen])
-        bets = np.minimum(bets, _MOST_AT_RISK / (2 * self._bound))
+        lowest, highest = -0.999 * self._bound, self._bound
 
-        def lower_end(values: Array) -> float:
+        def lower_end(values: Array, rate: float) -> float:
             def excess(margin: float) -> float:
-                return float(np.log1p(bets * (values - margin)).sum()) + math.log(0.025)
+                safe = np.minimum(bets, _MOST_AT_RISK / (self._bound + margin))
+                return float(np.log1p(safe * (values - margin)).sum()) + math.log(rate)
 
-            is_open = excess(-self._bound) <= 0
-            return -self._bound if is_open else brentq(excess, -self._bound, self._bound)
+            return float(brentq(excess, lowest, highest) if excess(lowest) > 0 else -self._bound)
 
-        return float(lower_end(margins)), -float(lower_end(-margins))
+        return lower_end(margins, self._alpha), -lower_end(-margins, self._beta)
 
     def _look(self) -> None:
         if self._log_above >= -math.log(self._alpha):
