@@ -1,15 +1,18 @@
 """The catalog of agents to play against: the built-in ones, and those on the command line."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 import agents
+from agents.io.files import hash_of
+from agents.io.names import short_names
 from agents.players.built_in import BUILT_IN
 from agents.players.champion.model import ChampionModel, shipped_model
 from agents.players.champion.players import ChampionNet
-from agents.players.identity import training_of
+from agents.players.identity import identify, training_of
 from agents.players.loading import check_rules
 from agents.players.search.endgame import without_endgame
-from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env import Agent, Rules, TablanetteError, View
 from tablanette_env.errors import unknown
 from tablanette_env.instances import separate_instance
 
@@ -21,15 +24,25 @@ class AgentCatalog:
 
     def __init__(self, named: Sequence[str], trust_code: bool = False) -> None:
         self._agents = {name: agents.load(name, trust_code=trust_code) for name in named}
+        self.named = list(self._agents)
         self.named_agents = list(self._agents.values())
         others = (name for name, each in BUILT_IN.items() if each.is_everywhere)
         for name in (*_STRONGEST_FIRST, *others):
             if name not in self._agents:
                 self._agents[name] = agents.load(name)
+        self.labels = short_names(self._agents)
 
     def names_for(self, rules: Rules) -> list[str]:
         """The names of those who can play at this table, the default first."""
         return [name for name, agent in self._agents.items() if _can_play(agent, rules)]
+
+    def offers(self, name: str, rules: Rules) -> bool:
+        return name in self._agents and _can_play(self._agents[name], rules)
+
+    def version(self, name: str) -> str | None:
+        """It changes with the agent's weights or options. None if nothing vouches for them."""
+        key = identify(self._agents[name]).key
+        return key and hash_of(key)[:16]
 
     def check(self, name: str, rules: Rules) -> None:
         if name not in self._agents:
@@ -46,6 +59,24 @@ class AgentCatalog:
             if isinstance(agent, ChampionNet) and _can_play(agent, rules):
                 return agent.model or shipped_model(rules.game, rules.players)
         return None
+
+
+class AgentFailedError(TablanetteError):
+    """What went wrong may name the agent's cards, so it is only the cause."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} failed to make a legal move. The terminal has the details.")
+
+
+@contextlib.contextmanager
+def blamed_on(name: str, view: View | None = None) -> Iterator[None]:
+    """Around a call of an agent, whose code may raise anything."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if view is not None:
+            error.add_note(f"It was choosing in {view!r}.")
+        raise AgentFailedError(name) from error
 
 
 def _can_play(agent: Agent, rules: Rules) -> bool:

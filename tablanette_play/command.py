@@ -17,7 +17,7 @@ from tablanette_env.seeds import read_seed
 
 from .advice import Position, advise
 from .catalog import AgentCatalog
-from .session import LiveMatch
+from .live_match import LiveMatch
 from .terminal import play_in_terminal, print_advice
 
 DEFAULT_PORT = 8765
@@ -45,7 +45,7 @@ def _play(options: argparse.Namespace) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")
         names = (options.agents or catalog.names_for(rules)[:1]) * (rules.players - 1)
-        play_in_terminal(LiveMatch(rules, names[: rules.players - 1], catalog, seed, records))
+        play_in_terminal(LiveMatch.start(rules, names[: rules.players - 1], catalog, seed, records))
     else:
         from .web.server import serve
 
@@ -92,8 +92,8 @@ def _parser() -> argparse.ArgumentParser:
     add("agents", metavar="AGENT", nargs="*", help="to offer first, beside the built-in players")
     add("--terminal", action="store_true", help="play here, and not in the browser")
     add("--seed", metavar="N", type=whole, help="of the first match; the next has N + 1")
-    add("--records", metavar="DIR", default="runs/play", help="for finished deals (runs/play)")
-    add("--no-records", action="store_true", help="save no deal")
+    add("--records", metavar="DIR", default="runs/play", help="for saved matches (runs/play)")
+    add("--no-records", action="store_true", help="save nothing")
     add("--port", metavar="N", type=whole, default=DEFAULT_PORT, help="0 takes any free one")
     add("--no-browser", action="store_true", help="print the address, and open nothing")
     return _with_table_options(parser)

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from .formatting import pretty, sweep_name
-from .session import GameSession, LiveMatch
+from .live_match import LiveMatch
+from .played_deal import YOUR_NAME
+from .session import GameSession
 
 
 class ScoreSheet(NamedTuple):
@@ -25,12 +27,16 @@ def score_sheet(session: GameSession) -> ScoreSheet:
     notes = [f"The deal's last capture scores no {sweep}."] * session.voided_sweep
     if left := session.leftovers:
         sides = zip(session.side_names, deal.piles, strict=True)
-        takers = (name for name, pile in sides if left[0] in pile)
+        takers = (_within_sentence(name) for name, pile in sides if left[0] in pile)
         notes.append(f"Left on the table, for {next(takers, 'nobody')}: {pretty(left)}")
     if isinstance(session, LiveMatch):
-        rows.append((f"Match, to {session.rules.target:g}", deal.totals))
+        rows.append((f"Match, to {session.rules.target}", deal.totals))
         if session.is_over:
             winner = session.match.winner
-            won = "nobody" if winner is None else session.side_names[winner]
+            won = "nobody" if winner is None else _within_sentence(session.side_names[winner])
             notes.append(f"Winner of the match: {won}. Its seed was {session.seed}.")
     return ScoreSheet(session.side_names, [(label, list(each)) for label, each in rows], notes)
+
+
+def _within_sentence(side: str) -> str:
+    return " & ".join("you" if name == YOUR_NAME else name for name in side.split(" & "))

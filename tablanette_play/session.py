@@ -1,27 +1,15 @@
-"""Game sessions: a match as it is played, or a record as it is stepped through."""
+"""A deal on the table, which can be stepped through, and the replay of a finished one."""
 
-import dataclasses
-import secrets
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from agents import Record
-from agents.arena.records import line_of
-from agents.players.champion.model import ChampionModel
-from tablanette_env import Card, Deal, IllegalMoveError, Match, Move, Rules, TablanetteError, View
-from tablanette_env.rules import can_join
-from tablanette_env.seeds import derive_seed, read_seed
+from tablanette_env import Card, Move, TablanetteError, View
 
 from .catalog import AgentCatalog
 from .consequences import is_too_late_to_sweep, table_after
-from .formatting import pretty, pretty_move
 from .hints import MoveReview, review
-
-YOU, YOUR_NAME = 0, "You"
-_MOST_CAPTURES = 20_000  # of one card; past this, no table card is ruled out
+from .played_deal import PlayedDeal, seat_names, side_names
 
 
 class LogEntry(NamedTuple):
@@ -31,32 +19,22 @@ class LogEntry(NamedTuple):
 
 
 class GameSession(ABC):
-    """A deal in play. Whatever is refused changes nothing."""
+    """Whatever is refused changes nothing."""
 
+    name: str  # as in the page's address
+    source: str | None  # the name of the match or file whose other deals can be opened
     you: int | None = None  # the person's seat, unless they only watch
     notice: str | None = None  # of trouble that does not stop play
+    turn = 0  # rises with every change
 
-    def __init__(self, first: Deal, names: Sequence[str], model: ChampionModel | None) -> None:
-        self.rules, self.names, self.model = first.rules, tuple(names), model
-        self.seat_names = [  # agents of one name are numbered
-            f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name
-            for seat, name in enumerate(names)
-        ]
-        sides = self.rules.sides
-        self.side_names = [" & ".join(self.seat_names[side::sides]) for side in range(sides)]
-        self.finished: list[tuple[Deal, tuple[Move, ...]]] = []  # each deal's start and moves
-        self._begin(first)
-
-    def _begin(self, start: Deal) -> None:
-        self._start, self.deal = start.copy(), start.copy()
-        self.log: list[LogEntry] = []
-        self.leftovers: tuple[Card, ...] = ()
-        self.voided_sweep = False
-
-    @property
-    def deal_number(self) -> int:
-        """From 1."""
-        return len(self.finished) + (not self.deal.is_over)
+    def __init__(self, played: PlayedDeal, number: int, catalog: AgentCatalog) -> None:
+        self.rules, self.names, self.catalog = played.start.rules, played.names, catalog
+        self.model = catalog.model(self.rules)
+        self.seat_names = seat_names(self.names)
+        self.side_names = side_names(self.names, self.rules.sides)
+        self.played = played  # which goes beyond `log` while somebody looks back
+        self.deal_number = number  # from 1
+        self._show(0)
 
     @property
     def is_over(self) -> bool:
@@ -66,37 +44,71 @@ class GameSession(ABC):
     def can_undo(self) -> bool:
         return bool(self.log)
 
+    @property
+    @abstractmethod
+    def finished_deals(self) -> int:
+        """How many the source has."""
+
     @abstractmethod
     def advance(self) -> None:
         """Let the seat to move make its move."""
 
+    @abstractmethod
+    def next_move(self) -> Move:
+        """The move that `advance` will make."""
+
+    @abstractmethod
+    def finished_deal(self, number: int) -> PlayedDeal: ...
+
     def undo(self) -> None:
         if not self.can_undo:
             raise TablanetteError("There is no move to take back.")
-        own = [n for n, played in enumerate(self.log) if self.you in (None, played.seat)]
-        kept = self.log[: own[-1]]
-        if self.deal.is_over:
-            self.finished.pop()
-        self._begin(self._start)
-        for played in kept:
-            self._make(played.move)
+        self.seek(len(self.log) - 1)
+
+    def seek(self, moves: int) -> None:
+        """Show the deal after that many moves. The later ones are kept."""
+        self._require_open_hands()
+        if not 0 <= moves <= len(self.played.moves):
+            raise TablanetteError(f"This deal has had {len(self.played.moves)} moves.")
+        self._show(moves)
+        self.turn += 1
 
     def view_of_mover(self) -> View:
         seat = self.deal.to_move
         if seat is None:
             raise TablanetteError("The deal is over.")
         if self.you not in (None, seat):
-            raise TablanetteError(f"It is not your turn: {self.names[seat]} is to move.")
+            raise TablanetteError(f"It is not your turn: {self.seat_names[seat]} is to move.")
         return self.deal.view(seat)
 
+    def position(self, number: int) -> tuple[View, Move]:
+        """The view before a move of this deal, counted from 1, and the move that is made there."""
+        self._require_open_hands()
+        if 1 <= number <= len(self.played.moves):
+            return list(self.played.positions())[number - 1]
+        if number != len(self.log) + 1:
+            raise TablanetteError(f"This deal has not come to move {number}.")
+        return self.view_of_mover(), self.next_move()
+
     def review(self, deal_number: int, seat: int) -> list[MoveReview]:
-        if not 1 <= deal_number <= len(self.finished):
-            raise TablanetteError(f"Deal {deal_number} has no review, as it is not over.")
+        played = self.finished_deal(deal_number)
         if not 0 <= seat < self.rules.players:
             raise TablanetteError(
                 f"There is no seat {seat}: they are 0 to {self.rules.players - 1}."
             )
-        return list(review(*self.finished[deal_number - 1], seat, self.model))
+        return list(review(played.start, played.moves, seat, self.model))
+
+    def _require_open_hands(self) -> None:
+        if self.you is not None:
+            raise TablanetteError("The other hands are hidden while you play. Replay the deal.")
+
+    def _show(self, moves: int) -> None:
+        self.deal = self.played.start.copy()
+        self.log: list[LogEntry] = []
+        self.leftovers: tuple[Card, ...] = ()
+        self.voided_sweep = False
+        for move in self.played.moves[:moves]:
+            self._make(move)
 
     def _make(self, move: Move) -> None:
         deal, seat = self.deal, self.deal.to_move or 0
@@ -107,147 +119,44 @@ class GameSession(ABC):
         if deal.is_over:
             self.leftovers = table_after(table, move)
             self.voided_sweep = min(gains) < 0 or (is_void and not self.leftovers)
-            self.finished.append((self._start, deal.moves))
 
 
 class Replay(GameSession):
-    def __init__(self, record: Record, catalog: AgentCatalog) -> None:
-        super().__init__(record.replay(0), record.seats, catalog.model(record.rules))
-        self._moves = record.moves
-
-    def advance(self) -> None:
-        if self.deal.is_over:
-            raise TablanetteError("The record ends here.")
-        self._make(self._moves[len(self.log)])
-
-
-class LiveMatch(GameSession):
-    """A whole match. With one name fewer than there are seats, the person has the first."""
+    """One finished deal of a match or of a file of records."""
 
     def __init__(
         self,
-        rules: Rules,
-        names: Sequence[str],
+        name: str,
+        played: PlayedDeal,
+        number: int,
         catalog: AgentCatalog,
-        seed: int | None,
-        records: Path | None,
+        source: str | None = None,
+        finished_deals: int = 0,
     ) -> None:
-        self.check_names(rules, names, catalog)
-        self.you = YOU if len(names) < rules.players else None
-        seats = range(rules.players - len(names), rules.players)
-        self._agents = {
-            seat: catalog.instance(name, rules) for seat, name in zip(seats, names, strict=True)
-        }
-        self.seed = read_seed(seed)
-        self.match = Match(rules, self.seed)  # it is told of a deal's moves when that is over
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-        self.records = records and records / f"{name}.jsonl"
-        self._reset_agents(0)
-        everyone = names if self.you is None else [YOUR_NAME, *names]
-        super().__init__(self.match.deal, everyone, catalog.model(rules))
-
-    @staticmethod
-    def check_names(rules: Rules, names: Sequence[str], catalog: AgentCatalog) -> None:
-        if len(names) not in (rules.players - 1, rules.players):
-            raise TablanetteError(
-                f"Name {rules.players - 1} agents to play with, or {rules.players} to watch."
-            )
-        for name in names:
-            catalog.check(name, rules)
+        super().__init__(played, number, catalog)
+        self.name, self.source, self._finished_deals = name, source, finished_deals
 
     @property
-    def is_over(self) -> bool:
-        return self.match.is_over
-
-    @property
-    def can_undo(self) -> bool:
-        """A finished deal has been scored and saved, and its cards are on show."""
-        return not self.deal.is_over and any(self.you in (None, each.seat) for each in self.log)
-
-    def play(self, move: Move) -> None:
-        if self.you is None:
-            raise TablanetteError("You are only watching this match.")
-        self.view_of_mover()
-        try:
-            self._make(move)
-        except IllegalMoveError as error:
-            raise IllegalMoveError(explain_illegal_move(move, error)) from None
+    def finished_deals(self) -> int:
+        return self._finished_deals
 
     def advance(self) -> None:
-        seat = self.deal.to_move
-        if seat is None or seat == self.you:
-            raise TablanetteError("The deal is over." if seat is None else "It is your turn.")
-        try:
-            self._make(self._agents[seat].choose(self.deal.view(seat)))
-        except (Exception, SystemExit) as error:
-            error.add_note(f"It was choosing in {self.deal.view(seat)!r}.")
-            raise AgentFailedError(self.names[seat]) from error
+        self._make(self.next_move())
+        self.turn += 1
 
-    def next_deal(self) -> None:
-        if self.is_over or not self.deal.is_over:
-            raise TablanetteError(
-                "The match is over." if self.is_over else "This deal is not over."
-            )
-        self._reset_agents(len(self.finished))
-        self._begin(self.match.deal)
-
-    def _reset_agents(self, deal: int) -> None:
-        for seat, agent in self._agents.items():
-            if hasattr(agent, "reset"):
-                try:
-                    agent.reset(derive_seed(self.seed, f"agent {seat} in deal {deal}"))
-                except (Exception, SystemExit) as error:
-                    raise AgentFailedError(f"The agent at seat {seat}") from error
-
-    def _make(self, move: Move) -> None:
-        super()._make(move)
+    def next_move(self) -> Move:
         if self.deal.is_over:
-            for each in self.deal.moves:
-                self.match.play(each)
-            self._save()
+            raise TablanetteError("The record ends here.")
+        return self.played.moves[len(self.log)]
 
-    def _save(self) -> None:
-        if self.records is None:
-            return
-        try:
-            self.records.parent.mkdir(parents=True, exist_ok=True)
-            with self.records.open("a", encoding="utf-8", newline="") as file:
-                file.write(line_of(self.deal, self.names))
-        except OSError as error:
-            self.notice = f"The deal's record was not saved: {error}. Start with --records DIR."
+    def finished_deal(self, number: int) -> PlayedDeal:
+        if number != self.deal_number:
+            raise TablanetteError(f"This record is of deal {self.deal_number}, not of {number}.")
+        return self.played
 
 
-class AgentFailedError(TablanetteError):
-    """What went wrong may name the agent's cards, so it is only the cause."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(f"{name} failed to make a legal move. The terminal has the details.")
-
-
-def explain_illegal_move(move: Move, error: IllegalMoveError) -> str:
-    return f"{pretty_move(move)}: {str(error).partition(' is illegal: ')[2]}"
-
-
-@dataclasses.dataclass(frozen=True)
-class Selection:
-    """A capture as it is being picked: what can still join it, and what is wrong with it."""
-
-    can_join: list[Card]
-    is_legal: bool  # as it stands
-    is_dead_end: bool  # and no further card can make it so
-    remark: str  # why it is not legal
-
-
-def judge_selection(view: View, move: Move) -> Selection:
-    try:
-        view.sample_deal(0).play(move)
-        problem = ""
-    except IllegalMoveError as error:
-        problem = explain_illegal_move(move, error)
-        if move.card not in view.hand or not set(move.captured) <= set(view.table):
-            raise IllegalMoveError(problem) from None
-
-    joining = can_join(view.rules, move, view.table, _MOST_CAPTURES)
-    if problem and joining and move.captured:
-        return Selection(joining, False, False, f"Not yet a capture for the {pretty([move.card])}.")
-    return Selection(joining, not problem, bool(problem) and not joining, problem)
+def pick_deal(deals: Sequence[PlayedDeal], number: int) -> PlayedDeal:
+    """A finished one, counted from 1."""
+    if not 1 <= number <= len(deals) or deals[number - 1].scores is None:
+        raise TablanetteError(f"Deal {number} has no review or replay, as it is not over.")
+    return deals[number - 1]

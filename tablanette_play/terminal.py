@@ -1,5 +1,6 @@
 """A match in the terminal, and the printed form of hints, advice and reviews."""
 
+import textwrap
 import traceback
 from collections.abc import Sequence
 
@@ -7,21 +8,25 @@ from agents.io.text import counted
 from tablanette_env import TablanetteError
 
 from .advice import Advice
+from .catalog import AgentFailedError
 from .formatting import a_sweep, percent, pretty, pretty_move
 from .hints import MoveReview, RatedMove, hint
+from .live_match import LiveMatch
+from .match_file import MatchChangedError
 from .parsing import read_move
+from .played_deal import YOU
+from .rules_text import how_to_play, title
 from .scoresheet import score_sheet
-from .session import YOU, AgentFailedError, LiveMatch
 
 _HELP = """Type a move: "K takes A 3", "J takes all" or "5 trails". A suit is needed only where it
-matters, as in "10D". Or type: hint, undo, unseen, help or quit."""
+matters, as in "10D". Or type: hint, undo, unseen, rules, help or quit."""
 _QUIT = ("quit", "q!", "exit")
 _MOST_SHOWN = 12
 _SMALLEST_LOSS = 0.1  # points; less is within the judge's own noise
 
 
 def play_in_terminal(match: LiveMatch) -> None:
-    print(f"{match.rules}, to {match.rules.target:g}.\n{_HELP}")
+    print(f"{title(match.rules)}.\n{_HELP}")
     try:
         while True:
             _play_deal(match)
@@ -32,8 +37,10 @@ def play_in_terminal(match: LiveMatch) -> None:
             match.next_deal()
     except EOFError:
         print()
-    if match.records and match.records.exists():
-        print(f"The finished deals are in {match.records}.")
+    if match.file and not match.notice:
+        print(f"The match is saved in {match.file.path}. The table in the browser lists it.")
+        if match.finished_deals:
+            print(f"The finished deals are in {match.file.records}.")
 
 
 def _play_deal(match: LiveMatch) -> None:
@@ -55,6 +62,8 @@ def _play_deal(match: LiveMatch) -> None:
 def _take_turn(match: LiveMatch) -> None:
     view = match.view_of_mover()
     scores = ", ".join(f"{n} {s}" for n, s in zip(match.side_names, view.scores, strict=True))
+    if match.notice:
+        print(match.notice)
     print(f"\n  Points: {scores}. Stock: {view.stock_size}.")
     print(f"  Table:  {pretty(view.table) or 'empty'}\n  Hand:   {pretty(view.hand)}")
     while True:
@@ -62,6 +71,9 @@ def _take_turn(match: LiveMatch) -> None:
         try:
             if text in ("help", "?", ""):
                 print(_HELP)
+            elif text == "rules":
+                for heading, paragraph in how_to_play(match.rules):
+                    print(textwrap.fill(f"{heading}. {paragraph}", 100))
             elif text == "unseen":
                 print(pretty(view.unseen) or "Every card has been seen.")
             elif text == "hint":
@@ -73,6 +85,8 @@ def _take_turn(match: LiveMatch) -> None:
                 match.play(read_move(text, view))
                 _print_last_move(match)
                 return
+        except MatchChangedError:
+            raise
         except TablanetteError as error:
             print(error)
 

@@ -5,26 +5,36 @@ Handlers are plain functions, so each runs in a thread, and the kernels release 
 
 import dataclasses
 import itertools
+import json
+import secrets
 import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
-from agents.arena.records import read_record
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.descriptions import GAMES
 
-from ..catalog import AgentCatalog
+from ..agent_choices import disagreements, explain_choice
+from ..catalog import AgentCatalog, AgentFailedError
 from ..hints import hint
-from ..session import AgentFailedError, GameSession, LiveMatch, Replay, judge_selection
+from ..live_match import LiveMatch
+from ..match_file import MatchChangedError, read_match
+from ..match_folder import read_deal
+from ..played_deal import PlayedDeal
+from ..rules_text import house_rules, how_to_play
+from ..selection import judge_selection
+from ..session import GameSession, Replay, pick_deal
+from .match_list import match_list
 from .security import SecurityMiddleware
 from .sessions import NoSessionError, SessionStore, StaleTurnError
+from .warm_up import compile_progress
 
 _PAGE = Path(__file__).parent / "page"
 # By hand, as the types that Windows has on record are often wrong for modules
@@ -34,7 +44,8 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_STATUS = {NoSessionError: 404, StaleTurnError: 409, AgentFailedError: 500}
+_HEAD = 100  # bytes of a file, among which it names its format
+_STATUS = {NoSessionError: 404, StaleTurnError: 409, MatchChangedError: 409, AgentFailedError: 500}
 
 
 class _Turn(pydantic.BaseModel, extra="forbid"):
@@ -50,39 +61,84 @@ class _Choice(_Turn):
         return Move(self.card, self.captured)
 
 
-class _NewMatch(pydantic.BaseModel, extra="forbid"):
+class _Seek(_Turn):
+    moves: pydantic.StrictInt
+
+
+class _Position(pydantic.BaseModel, extra="forbid"):
+    deal: pydantic.StrictInt
+    move: pydantic.StrictInt
+
+
+class _Rules(pydantic.BaseModel, extra="forbid"):
     rules: dict[str, Any]
+
+
+class _NewMatch(_Rules):
     agents: Annotated[list[str], pydantic.Field(max_length=4)]
+
+
+class _EscapedJSON(JSONResponse):
+    """A file's name need not be valid Unicode."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
 
 
 def make_app(
     catalog: AgentCatalog, rules: Rules, seed: int | None, records: Path | None, port: int
 ) -> SecurityMiddleware:
     """`rules` are those that the page first offers."""
-    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
+    app = FastAPI(
+        docs_url=None, redoc_url=None, openapi_url=None, default_response_class=_EscapedJSON
+    )
     _explain_errors(app)
-    sessions = SessionStore()
+    sessions, progress = SessionStore(catalog, records), compile_progress()
     seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
 
     @app.get("/api/options")
     def options() -> Any:
         offered = [Rules.preset(game, players) for game in GAMES for players in (2, 3, 4)]
         tables = [dataclasses.asdict(r) | {"agents": catalog.names_for(r)} for r in offered]
-        return {"rules": dataclasses.asdict(rules), "tables": tables}
+        return {
+            "rules": dataclasses.asdict(rules),
+            "tables": tables,
+            "named": catalog.named,
+            "labels": catalog.labels,
+            "folder": records and str(records.absolute()),
+        }
+
+    @app.get("/api/progress")
+    async def report_progress() -> Any:
+        return progress.report()
+
+    @app.post("/api/rules")
+    def explain_rules(asked: _Rules) -> Any:
+        chosen = Rules.preset(**asked.rules)
+        return {"house_rules": house_rules(chosen), "how_to_play": how_to_play(chosen)}
+
+    @app.get("/api/matches")
+    def list_matches(most: Annotated[int, Query(ge=1)] = 20) -> Any:
+        return _EscapedJSON(match_list(sessions, most))
 
     @app.post("/api/matches")
     def start(new: _NewMatch) -> Any:
         chosen = Rules.preset(**new.rules)
         LiveMatch.check_names(chosen, new.agents, catalog)
-        return sessions.add(LiveMatch(chosen, new.agents, catalog, next(seeds), records)).state
+        return sessions.add(
+            LiveMatch.start(chosen, new.agents, catalog, next(seeds), records)
+        ).state
 
     @app.post("/api/records")
-    async def open_record(request: Request) -> Any:
-        line = await request.body()
-        return await run_in_threadpool(lambda: sessions.add(Replay(_read(line), catalog)).state)
+    async def open_record(request: Request, deal: Annotated[int, Query(ge=1)] = 1) -> Any:
+        """The body is a whole saved match, or the line of that deal in a file of records."""
+        content, name = await request.body(), secrets.token_urlsafe(12)
+        return await run_in_threadpool(
+            lambda: sessions.add(Replay(name, _read(content, deal), deal, catalog)).state
+        )
 
     @app.get("/api/matches/{name}")
-    async def state(name: str) -> Any:
+    def state(name: str) -> Any:
         return sessions[name].state
 
     @app.post("/api/matches/{name}/move")
@@ -96,6 +152,10 @@ def make_app(
     @app.post("/api/matches/{name}/undo")
     def undo(name: str, asked: _Turn) -> Any:
         return sessions[name].update(asked.turn, lambda each: each.undo())
+
+    @app.post("/api/matches/{name}/seek")
+    def seek(name: str, asked: _Seek) -> Any:
+        return sessions[name].update(asked.turn, lambda each: each.seek(asked.moves))
 
     @app.post("/api/matches/{name}/next")
     def next_deal(name: str, asked: _Turn) -> Any:
@@ -113,6 +173,18 @@ def make_app(
     def review(name: str, deal: int, seat: int) -> Any:
         return sessions[name].session.review(deal, seat)
 
+    @app.post("/api/matches/{name}/explanation")
+    def explain(name: str, asked: _Position) -> Any:
+        with sessions[name].locked() as session:
+            if asked.deal != session.deal_number:
+                raise StaleTurnError(f"The match has moved on to deal {session.deal_number}.")
+            played, (view, chosen) = session.played, session.position(asked.move)
+        return explain_choice(played, asked.move, view, chosen, catalog)
+
+    @app.get("/api/matches/{name}/disagreements")
+    def compare(name: str, deal: int, first: str, second: str) -> Any:
+        return disagreements(sessions[name].session.finished_deal(deal), (first, second), catalog)
+
     files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
 
     @app.get("/{name:path}")
@@ -124,11 +196,13 @@ def make_app(
     return SecurityMiddleware(app, port)
 
 
-def _read(line: bytes) -> Any:
+def _read(content: bytes, deal: int) -> PlayedDeal:
     try:
-        return read_record(line)
+        if b'"tablanette-match"' in content[:_HEAD]:
+            return pick_deal(read_match(content).deals, deal)
+        return read_deal(content)
     except TablanetteError as error:
-        raise TablanetteError(f"That record cannot be opened. {error}") from None
+        raise TablanetteError(f"Deal {deal} of that file cannot be opened. {error}") from None
 
 
 def _live_match(session: GameSession) -> LiveMatch:

@@ -10,15 +10,13 @@ from typing import Any
 
 import uvicorn
 
-from tablanette_env import Deal, Rules, TablanetteError
+from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import whole_number
 
 from ..catalog import AgentCatalog
-from ..hints import hint
-from ..session import LiveMatch
 from .app import make_app
 from .security import HOST, SecurityMiddleware
-from .sessions import page_state
+from .warm_up import warm_up
 
 
 def serve(
@@ -31,15 +29,16 @@ def serve(
 ) -> None:
     with listen(whole_number("--port", port, 0, 65_535)) as listener:
         port = listener.getsockname()[1]
-        _warm_up(catalog)
+        app = make_app(catalog, rules, seed, records, port)
+        threading.Thread(target=warm_up, args=(catalog,), daemon=True).start()
         address = f"http://{HOST}:{port}/"
         print(f"The table is at {address}  Ctrl-C stops it.", flush=True)
         if records is not None:
-            print(f"Finished deals are saved in {records}.", flush=True)
+            print(f"Matches are saved in {records}.", flush=True)
         if opens:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
-            make_server(make_app(catalog, rules, seed, records, port), port).run([listener])
+            make_server(app, port).run([listener])
 
 
 def listen(port: int) -> socket.socket:
@@ -60,14 +59,3 @@ def make_server(app: SecurityMiddleware, port: int) -> uvicorn.Server:
         app, HOST, port, log_level="warning", timeout_graceful_shutdown=2, **options
     )
     return uvicorn.Server(config)
-
-
-def _warm_up(catalog: AgentCatalog) -> None:
-    """So that the compiler, if it has to run, does so here and not behind a silent page."""
-    rules = Rules.preset()
-    match = LiveMatch(rules, ["champion", "search"], catalog, 0, None)
-    match.advance()
-    match.advance()
-    page_state(match)
-    hint(match.view_of_mover(), match.model)
-    hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)

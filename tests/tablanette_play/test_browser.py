@@ -1,76 +1,17 @@
-"""In real Chromium. The page's pauses take no time, or last until a test ends them."""
+"""Whole ways through the page: playing, watching, going on with a match, and asking why."""
 
 import json
-import os
 import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from numba.core import event
+from playwright.sync_api import expect
 from running import SAMPLES
-from serving import served
 
 import agents
-from tablanette_play.catalog import AgentCatalog
-from tablanette_play.session import LiveMatch
-
-NAMES = ("chromium", "chromium-browser", "google-chrome")
-BROWSER = os.environ.get("TABLANETTE_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
-pytestmark = pytest.mark.skipif(
-    BROWSER is None and not os.environ.get("CI"),
-    reason="No Chromium. Install one, or name it in TABLANETTE_BROWSER.",
-)
-NO_PAUSES = (
-    "const wait = setTimeout; window.setTimeout = (f) => window.hold ? window.held = f : wait(f)"
-)
-PATIENCE = 120_000  # ms, as a kernel may have to be compiled
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert BROWSER, "CI never skips these tests, and there is no Chromium."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=["--no-proxy-server"])
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Nothing may go wrong in the page, and it may ask nothing of any other address."""
-    troubles, contexts = [], []
-    with served(AgentCatalog([]), tmp_path, seed=5) as address:
-
-        def open_page(**options):
-            contexts.append(browser.new_context(reduced_motion="reduce", **options))
-            page = contexts[-1].new_page()
-            page.set_default_timeout(PATIENCE)
-            page.add_init_script(NO_PAUSES)
-            page.on("pageerror", troubles.append)
-            page.on("request", lambda r: r.url.startswith(address) or troubles.append(r.url))
-            page.goto(address)
-            expect(page.locator("#setup")).to_be_visible()
-            return page
-
-        yield open_page
-        for context in contexts:
-            context.close()
-    assert not troubles
-
-
-def deal(page, **choices):
-    for name, value in choices.items():
-        page.locator(f"[name={name}]").select_option(value)
-    page.get_by_role("button", name="Deal", exact=True).click()
-
-
-def turn_of(page):
-    return page.wait_for_selector("body:is([data-turn=yours], [data-turn=over])").get_attribute(
-        "data-turn"
-    )
-
-
-def cards(page, place):
-    return page.locator(f"{place} .card").evaluate_all("all => all.map(each => each.dataset.card)")
+from tablanette_play.live_match import LiveMatch
+from tablanette_play.web import sessions
 
 
 def play_hinted_move(page, press):
@@ -80,27 +21,27 @@ def play_hinted_move(page, press):
 
 
 @pytest.mark.parametrize(
-    ("game", "opponent", "screen"),
+    ("game", "opponent", "is_phone"),
     [
-        ("tablic", "champion-net", {}),
-        ("tablanette", "counter", {"viewport": {"width": 360, "height": 700}, "has_touch": True}),
+        ("tablic", "champion-net", False),
+        ("tablanette", "counter", True),
     ],
     ids=["tablic by mouse", "tablanette by touch on a phone"],
 )
-def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, screen, visit, tmp_path):
-    page = visit(**screen)
-    deal(page, game=game, seat1=opponent)
+def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, is_phone, visit, tmp_path):
+    page = visit(is_phone=is_phone)
+    page.deal(game=game, seat1=opponent)
 
     def press(target):
-        target.tap() if screen else target.click()
+        target.tap() if is_phone else target.click()
 
     for turn in range(24):
-        assert turn_of(page) == "yours"
+        assert page.turn() == "yours"
         if turn == 9:
-            before = cards(page, "#own"), cards(page, "#table")
+            before = page.cards("#own"), page.cards("#table")
             page.reload()
-            assert turn_of(page) == "yours"
-            assert (cards(page, "#own"), cards(page, "#table")) == before
+            assert page.turn() == "yours"
+            assert (page.cards("#own"), page.cards("#table")) == before
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         if turn % 3 == 1:
             play_hinted_move(page, press)
@@ -113,7 +54,7 @@ def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, screen, visit, 
     expect(page.locator("#sheet tr", has_text="This deal").locator("td")).to_have_text(
         [str(score) for score in record.scores]
     )
-    press(page.get_by_role("button", name="Review"))
+    press(page.locator("#show-review"))
     expect(page.locator("#review tbody tr")).to_have_count(24)
     expect(page.locator("#review circle")).to_have_count(24)
     losses = page.locator("#review tbody td:last-child").all_inner_texts()
@@ -126,10 +67,10 @@ def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, screen, visit, 
 
 def test_picking_by_keyboard_a_wrong_selection_and_undo(visit):
     page = visit()
-    deal(page, seat1="greedy")
-    assert turn_of(page) == "yours"
+    page.deal(seat1="greedy")
+    assert page.turn() == "yours"
     table = ["3S", "7C", "9C", "QC"]
-    assert cards(page, "#table") == table
+    assert page.cards("#table") == table
 
     def keys(*names):
         for name in names:
@@ -149,13 +90,13 @@ def test_picking_by_keyboard_a_wrong_selection_and_undo(visit):
     expect(page.locator("#table .taken")).to_have_count(2)
     page.evaluate("held()")
     expect(page.locator("#spoken")).to_contain_text("greedy: 9 of spades takes 9 of clubs")
-    assert cards(page, "#table") == ["9C", "QC", "9S"]
+    assert page.cards("#table") == ["9C", "QC", "9S"]
     page.evaluate("window.hold = false; held()")
-    assert turn_of(page) == "yours"
-    assert cards(page, "#table") == ["QC"]
+    assert page.turn() == "yours"
+    assert page.cards("#table") == ["QC"]
     keys("u")
     expect(page.locator("#table .card")).to_have_count(4)
-    assert (turn_of(page), cards(page, "#table")) == ("yours", table)
+    assert (page.turn(), page.cards("#table")) == ("yours", table)
 
 
 def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatch):
@@ -168,7 +109,7 @@ def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatc
 
     monkeypatch.setattr(LiveMatch, "advance", slowly)
     page = visit()
-    deal(page, players="3", seat1="greedy", seat2="greedy")
+    page.deal(players="3", seat1="greedy", seat2="greedy")
     page.locator("#own button").first.click()
     with page.expect_request("**/advance"):
         page.locator("#play").click()
@@ -177,7 +118,7 @@ def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatc
         page.reload()
     released.set()
     expect(page.locator("#log li")).to_have_count(3)
-    assert (turn_of(page), page.locator("#problem").inner_text()) == ("yours", "")
+    assert (page.turn(), page.locator("#problem").inner_text()) == ("yours", "")
 
 
 def test_watching_agents_announces_their_sweeps(visit):
@@ -186,7 +127,7 @@ def test_watching_agents_announces_their_sweeps(visit):
         """new MutationObserver(() => window.cheers += banner.textContent)
             .observe(banner, {childList: true})"""
     )
-    deal(page, game="tablanette", players="3", seat0="greedy", seat1="random", seat2="search")
+    page.deal(game="tablanette", players="3", seat0="greedy", seat1="random", seat2="search")
     expect(page.locator("#sheet thead")).to_contain_text("random")
     expect(page.locator("#log li")).to_have_count(48)
     assert page.evaluate("cheers").count("Tablanette of") == page.locator("#log strong").count() > 0
@@ -198,15 +139,104 @@ def test_a_record_is_stepped_through_and_its_names_stay_text(visit, tmp_path):
     record = json.dumps(json.loads(lines[1]) | {"seats": [name, "b"]})
     (tmp_path / "mine.jsonl").write_bytes(f"damaged\r\n\r\n{record}\r\n".encode())
     page = visit()
+    page.locator("#all-matches").click()
     page.get_by_text("Open a record").click()
     page.locator("[name=file]").set_input_files(tmp_path / "mine.jsonl")
-    for line, message in (("1", "not one whole JSON object"), ("3", "it holds 2"), ("2", None)):
+    for line, message in (("1", "cut off or damaged"), ("3", "held 2 deals"), ("2", None)):
         page.locator("[name=line]").fill(line)
         page.locator("#open-record").click()
         if message:
-            expect(page.locator("#setup .problem")).to_contain_text(message)
+            expect(page.locator("#matches form .problem")).to_contain_text(message)
     for button, moves in (("Next move", 1), ("Next move", 2), ("Back", 1)):
         page.get_by_role("button", name=button).click()
         expect(page.locator("#log li")).to_have_count(moves)
     expect(page.locator("#own .name")).to_have_text(name)
     expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_match_outlasts_a_restart_and_back_returns_from_a_record(visit, tmp_path, monkeypatch):
+    shutil.copy(SAMPLES / "format-1" / "match.json", tmp_path / "older.json")
+    (tmp_path / "<b>cut.json").write_text('{"format": "tabl', encoding="utf-8")
+    stores, add = set(), sessions.SessionStore.add
+    monkeypatch.setattr(sessions.SessionStore, "add", lambda s, m: stores.add(s) or add(s, m))
+    page = visit()
+    page.deal(seat1="greedy")
+    page.trail()
+    page.expect_moves(2)
+    stores.pop()._sessions.clear()  # all that a restart loses
+    page.trail()
+    page.expect_moves(4)
+    left = page.cards("#own"), page.cards("#table")
+
+    page.locator("#show-matches").click()
+    expect(page.locator("#unreadable")).to_contain_text("<b>cut.json: It is cut off")
+    expect(page.locator("#matches .matches > li").first).to_contain_text("Deal 1, after 4 moves")
+    page.get_by_text("2 finished deals").click()
+    page.locator("#matches li li", has_text="Deal 2: You (8)").get_by_text("Replay").click()
+    expect(page.locator("#score")).to_contain_text("Deal 2")
+    page.go_back()
+    page.expect_moves(4)
+    assert (page.turn(), page.cards("#own"), page.cards("#table")) == ("yours", *left)
+    page.go_back()
+    page.locator("#unfinished li", has_text="counter").get_by_text("Go on").click()
+    page.expect_moves(9)  # the move that it had stopped before has been made
+    assert page.turn() == "yours"
+
+
+@pytest.mark.filterwarnings("ignore:.*other house rules")
+def test_an_agents_own_opinion_and_where_it_disagrees_with_another(visit, tmp_path):
+    model = str(SAMPLES / "format-1" / "run")
+    page = visit([model])
+    page.evaluate("window.hold = true")
+    page.deal(game="tablanette", players="3", seat0=model, seat1="counter", seat2="greedy")
+    page.locator("#run").click()
+    page.keyboard.press("u")
+    expect(page.locator("#status")).to_contain_text("Paused before move 1")
+    page.evaluate("window.hold = false")
+    page.keyboard.press("h")
+    chosen = page.locator("#hint .chosen")
+    expect(chosen).to_contain_text("next")
+    expect(page.locator("#hint .value")).to_contain_text("Its own value")
+    shares = page.locator("#hint .why").evaluate_all(
+        "all => all.map(row => Number(row.style.getPropertyValue('--share')))"
+    )
+    assert sum(shares) == pytest.approx(1)
+    page.keyboard.press("n")
+    expect(chosen).to_contain_text("played")
+    expect(page.locator("#log .move")).to_have_text(chosen.locator(".move").text_content())
+    page.keyboard.press("n")
+    expect(page.locator("#hint")).to_contain_text("counter gives no probabilities")
+
+    shutil.copy(SAMPLES / "format-1" / "match.json", tmp_path / "older.json")
+    page.goto(f"{page.url.partition('#')[0]}#older~1")
+    page.locator("#past-review").click()
+    page.choose(kind="disagreements")
+    expect(page.locator("#review .summary")).to_contain_text("They choose differently")
+    expect(page.locator("#review thead")).to_contain_text("countergreedy")
+    gaps = list(map(float, page.locator("#review tbody td:last-child").all_inner_texts()))
+    assert gaps == sorted(gaps, reverse=True) and gaps[0] > 0
+    number = int((first := page.locator("#review tbody a").first).inner_text())
+    first.click()
+    expect(page.locator("#hint h2")).to_have_text(f"Move {number}")
+    page.expect_moves(number - 1)
+    page.go_back()
+    expect(page.locator("#review tbody tr")).to_have_count(len(gaps))
+
+
+def test_a_move_that_waits_for_the_compiler_shows_progress(visit, monkeypatch):
+    released, advance = threading.Event(), LiveMatch.advance
+
+    def compiling(match):
+        with event.trigger_event("numba:compile"):
+            assert released.wait(120)
+        advance(match)
+
+    monkeypatch.setattr(LiveMatch, "advance", compiling)
+    page = visit()
+    page.deal(seat1="greedy")
+    page.trail()
+    expect(page.locator("#progress")).to_be_visible()
+    expect(page.locator("#progress")).to_contain_text("Compiling for this computer")
+    released.set()
+    page.expect_moves(2)
+    expect(page.locator("#progress")).to_be_hidden()

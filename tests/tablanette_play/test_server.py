@@ -14,8 +14,10 @@ import agents
 import tablanette_env as te
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
-from tablanette_play.session import LiveMatch, judge_selection
+from tablanette_play.live_match import LiveMatch
+from tablanette_play.selection import judge_selection
 from tablanette_play.web import app, sessions
+from tablanette_play.web.page_state import page_state
 from tablanette_play.web.server import listen
 
 SEED = 987_654_321_000
@@ -96,10 +98,15 @@ def test_no_reply_depends_on_the_cards_that_the_player_cannot_see(rules, client,
         hand, table = page.hand or ["AS"], page.state["table"]
         asked = [("selection", {"card": hand[0], "captured": table[:1]}), ("next", {})]
         asked += [("move", {"card": card}) for card in page.state["unseen"][:2]]
-        asked += [("hint", {})] * with_hint
+        asked += [("hint", {})] * with_hint + [("seek", {"moves": 0})]
         answers = [page.post(verb, **body).text for verb, body in asked]
         answers.append(client.get(f"{page.path}/review?deal=1&seat=1").text)
-        return [*answers, json.dumps(app.SessionStore().add(match).state | {"id": ""})]
+        peek = client.post(f"{page.path}/explanation", json={"deal": 1, "move": len(match.log) + 1})
+        assert refused(peek, 400, "hidden while you play")
+        assert refused(client.get(f"{page.path}~1"), 400, "not over")
+        pair = "deal=1&first=greedy&second=counter"
+        assert refused(client.get(f"{page.path}/disagreements?{pair}"), 400, "not over")
+        return [*answers, json.dumps(page_state(match))]
 
     for number in range(48):
         if number % 5 == 0:
@@ -217,37 +224,33 @@ def test_a_record_is_stepped_through_to_its_score(client):
 @pytest.mark.parametrize(
     ("content", "status", "message"),
     [
-        (RECORD[:200], 400, "not one whole JSON object"),
-        (b"[" * 50_000, 400, "not one whole JSON object"),
+        (RECORD[:200], 400, "cut off or damaged"),
+        (b"[" * 50_000, 400, "cut off or damaged"),
+        (RECORD.partition(b', "deck"')[0] + b"}", 400, 'cut off or damaged: "deck" is missing'),
         (RECORD.replace(b'"scores": [', b'"scores": [1'), 400, "replays to"),
         (RECORD.replace(b'"seats": ["', b'"seats": ["\\ud800'), 400, "seats"),
         (RECORD + b" " * 100_000, 413, "over the limit"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_damaged_or_oversized_record_is_refused(content, status, message, client):
     assert refused(client.post("/records", content=content), status, message)
 
 
-def test_the_match_that_has_waited_longest_is_forgotten(client, monkeypatch):
+def test_with_no_records_the_match_that_has_waited_longest_is_forgotten(client, monkeypatch):
     monkeypatch.setattr(sessions, "MAX_SESSIONS", 2)
-    held, match = sessions.SessionStore(), LiveMatch(TABLIC, ["greedy"], AgentCatalog([]), 0, None)
-    first, second = held.add(match), held.add(match)
-    assert held[first.id] is first
-    held.add(match)
-    assert held[first.id] is first
+    held = sessions.SessionStore(AgentCatalog([]), None)
+
+    def start():
+        return held.add(LiveMatch.start(TABLIC, ["greedy"], held.catalog, 0, None)).session.name
+
+    first, second = start(), start()
+    assert held[first].session.name == first
+    start()
+    assert held[first].session.name == first
     with pytest.raises(sessions.NoSessionError):
-        held[second.id]
+        held[second]
     assert refused(client.get("/matches/none"), 404, "That match is gone")
-
-
-def test_a_record_that_cannot_be_saved_does_not_stop_play(tmp_path):
-    (tmp_path / "file").touch()
-    match = LiveMatch(TABLIC, ["greedy"] * 2, AgentCatalog([]), 0, tmp_path / "file")
-    for _ in range(48):
-        match.advance()
-    assert "was not saved" in match.notice
-    match.next_deal()
 
 
 def test_a_busy_port_is_explained(capsys):

@@ -8,8 +8,8 @@ import tablanette_env as te
 from tablanette_play import terminal
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
+from tablanette_play.live_match import LiveMatch
 from tablanette_play.parsing import read_move
-from tablanette_play.session import LiveMatch
 
 VIEW = te.Deal.from_position(
     TABLIC, ["KS 10D 10H 5C JS", "4C 4D 4H 4S 6C"], "AH 3D 3S 2C 2H 8S"
@@ -58,10 +58,10 @@ def test_an_unclear_move_is_explained(text, message):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch, capsys):
-    rules = te.Rules.preset("tablanette", players, target=120)
-    match = LiveMatch(rules, ["greedy"] * (players - 1), AgentCatalog([]), 3, tmp_path)
+    rules = te.Rules.preset("tablanette", players, target=170)
+    match = LiveMatch.start(rules, ["greedy"] * (players - 1), AgentCatalog([]), 3, tmp_path)
     bot = agents.load("counter", seed=0)
-    first = iter(["nonsense", "undo", "hint", "unseen", "move", "undo"])
+    first = iter(["nonsense", "undo", "hint", "unseen", "rules", "move", "undo"])
     last = iter(["review"] * (players == 3))
 
     def type_in(_):
@@ -79,10 +79,12 @@ def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch
         "Sweep risk",
         "Its seed was 3.",
         "Left on",
+        "a total of 170 or more",
+        "The match is saved in",
     ):
         assert expected in printed
     assert ("Points lost in all" in printed) == (players == 3)
-    records = list(agents.read_records(match.records))
+    records = list(agents.read_records(match.file.records))
     assert len(records) == len(match.match.deals) > 1
     yours = [record.scores[record.seats.index("You") % rules.sides] for record in records]
     assert sum(yours) == match.match.totals[0]
@@ -91,4 +93,4 @@ def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch
 def test_the_command_ends_quietly_when_its_input_does(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("help\n"))
     main(["--terminal", "greedy", "--no-records", "--rule", "target=51"])
-    assert "target=51" in capsys.readouterr().out
+    assert "Tablić, 2 players, to 51." in capsys.readouterr().out

@@ -78,3 +78,5 @@ export function chip(card) {
 
 export const moveChips = ({ card, captured }) =>
   html("span", { class: "move" }, chip(card), captured.length ? [" takes ", captured.map(chip)] : " trails");
+
+export const cardRow = (cards) => (cards.length ? cards.map(chip) : "An empty table");

@@ -17,6 +17,31 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+// Leaves alone the children that stay. One that is put back loses its focus, and a click under way.
+export function keepChildren(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, place) => {
+    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place] ?? null);
+  });
+}
+
+// `options` are [value, text]. The same ones are left as they are, as the list may be open.
+export function fillSelect(select, options) {
+  const present = [...select.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(present) === JSON.stringify(options.map((pair) => pair.map(String)))) return;
+  select.replaceChildren(...options.map(([value, text]) => html("option", { value }, text)));
+}
+
+// A name or a path, which may wrap between its parts
+export const named = (text) =>
+  html("span", { class: "name" }, text.split(/(?<=[-_/\\,:+])/).map((part) => [part, html("wbr")]));
+
+export const numbers = (count) => Array.from({ length: count }, (_, index) => index + 1);
+
+export function showDialog(dialog) {
+  if (!dialog.open) dialog.showModal();
+}
+
 export function fillTable(table, headings, rows) {
   const cell = (content, index) =>
     index ? html("td", {}, content) : html("th", { scope: "row" }, content);
@@ -26,8 +51,10 @@ export function fillTable(table, headings, rows) {
   );
 }
 
-export const signed = (value) =>
-  Math.abs(value) < 0.05 ? "0.0" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(1)}`;
+export function signed(value, digits = 1) {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) === 0 ? size : `${value < 0 ? "−" : "+"}${size}`;
+}
 
 export function percent(chance) {
   if (chance > 0 && chance < 0.005) return "<1%";

@@ -1,55 +1,64 @@
 // Draws the seats, the table and the stock.
 
 import { back, chip, face, shownCard, spoken } from "./cards.js";
-import { $, counted, html } from "./dom.js";
+import { $, counted, html, keepChildren, named } from "./dom.js";
+
+const buttons = new Map(); // by card, as a press must outlast a redrawing
 
 function button(card, isPicked, canJoin, onclick) {
-  return html("button", {
-    class: `card${canJoin ? " can-join" : ""}`,
-    "data-card": card,
-    "aria-label": spoken(card) + (canJoin ? ", can be taken" : ""),
-    "aria-pressed": isPicked,
-    onclick,
-  }, face(card));
+  if (!buttons.has(card)) buttons.set(card, html("button", { class: "card", "data-card": card }, face(card)));
+  const element = Object.assign(buttons.get(card), { onclick });
+  element.classList.toggle("can-join", canJoin);
+  element.setAttribute("aria-label", spoken(card) + (canJoin ? ", can be taken" : ""));
+  element.setAttribute("aria-pressed", isPicked);
+  return element;
 }
 
-function seat(state, number, cards) {
+function drawSeat(element, state, number, cards) {
   const { name, side, cards: size } = state.seats[number];
-  const isPartner = number !== 0 && side === 0 && state.you === 0;
-  return html("div", { class: `seat${state.to_move === number ? " to-move" : ""}` },
-    html("div", { class: "plate" }, html("span", { class: "name" }, name),
-      isPartner && html("small", {}, "partner"),
-      state.dealer === number && html("small", {}, "dealer")),
-    html("div", { class: "hand", role: "group", "aria-label": `${name}: ${counted(size, "card")}` }, cards));
+  const isPartner = number !== state.person && side === state.seats[state.person]?.side;
+  element.classList.toggle("to-move", state.to_move === number);
+  $(".plate", element).replaceChildren(named(name),
+    ...[isPartner && "partner", state.dealer === number && "dealer"].filter(Boolean).map((role) => html("small", {}, role)));
+  $(".hand", element).setAttribute("aria-label", `${name}: ${counted(size, "card")}`);
+  keepChildren($(".hand", element), cards);
+  return element;
 }
 
-// `picking` is null unless it is the player's turn. `landing` is a move whose cards have yet to leave.
-export function drawFelt(state, picking, landing = null) {
-  const focused = document.activeElement?.dataset?.card;
+const emptySeat = () =>
+  html("div", { class: "seat" }, html("div", { class: "plate" }), html("div", { class: "hand", role: "group" }));
+
+// `landing` is a move whose cards have yet to leave. The person's seat is always the near one.
+export function drawFelt(state, picking, landing) {
+  const [near, players] = [state.person ?? 0, state.seats.length];
   const hands = state.seats.map(({ hand, cards }, number) => {
     const isLanding = landing?.seat === number;
     if (hand === null) return Array.from({ length: cards - isLanding }, back);
-    return hand.filter((card) => card !== landing?.card).map((card) => (picking && number === state.you
+    return hand.filter((card) => card !== landing?.card).map((card) => (number === state.you
       ? button(card, card === picking.card, false, () => picking.pickCard(card))
       : shownCard(card)));
   });
-  $("#own").replaceChildren(seat(state, 0, hands[0]));
-  $("#others").replaceChildren(...hands.slice(1).map((cards, n) => seat(state, n + 1, cards)));
-  $("#others").dataset.seats = hands.length - 1;
+  drawSeat($("#own .seat"), state, near, hands[near]);
+  const others = hands.slice(1).map((_, later) => (near + later + 1) % players);
+  $("#others").replaceChildren(...others.map((number) => drawSeat(emptySeat(), state, number, hands[number])));
+  $("#others").dataset.seats = others.length;
 
-  const table = state.table.map((card) => (picking
-    ? button(card, picking.captured.includes(card), picking.canJoin.includes(card), () => picking.toggle(card))
+  const canJoin = picking.judged?.can_join ?? [];
+  const table = state.table.map((card) => (picking.isTurn
+    ? button(card, picking.captured.includes(card), canJoin.includes(card), () => picking.toggle(card))
     : shownCard(card, landing?.captured.includes(card) ? "taken" : "")));
-  if (landing) table.push(shownCard(landing.card, `landing ${landing.seat ? "from-above" : "from-below"}`));
-  $("#table").replaceChildren(...table);
-  $("#table").classList.toggle("choosing", Boolean(picking?.card));
+  if (landing) {
+    table.push($(`#table .landing[data-card="${landing.card}"]`)
+      ?? shownCard(landing.card, `landing ${landing.seat === near ? "from-below" : "from-above"}`));
+  }
+  keepChildren($("#table"), table);
+  $("#table").classList.toggle("choosing", picking.isTurn && picking.judged !== null);
   $("#table").classList.toggle("crowded", table.length > 10);
 
   $("#stock").replaceChildren(html("div", {},
     state.stock ? back() : html("div", { class: "card gap" }),
     html("small", {}, state.stock ? `${state.stock} to come` : "last batch"),
     state.buried_jacks.length > 0 && html("small", {}, "dealer's: ", state.buried_jacks.map(chip))));
-  if (focused) $(`button[data-card="${focused}"]`)?.focus();
 }
 
 export function announce(sweep) {

@@ -1,72 +1,141 @@
-// The review of a finished deal: each move beside the best, and a chart of the expected margin.
+// The review of a finished deal: a player's moves beside the best, or where two agents disagree.
 
-import { ask } from "./api.js";
-import { chip, moveChips } from "./cards.js";
-import { $, fillTable, html, signed, svg } from "./dom.js";
+import { dealOf, link, readAddress, replaceAddress } from "./address.js";
+import { ask, matchPath } from "./api.js";
+import { cardRow, chip, moveChips } from "./cards.js";
+import { SMALLEST_LOSS, chart } from "./chart.js";
+import { $, counted, fillSelect, fillTable, html, named, numbers, percent, showDialog, signed } from "./dom.js";
 
-const SMALLEST_LOSS = 0.1; // points; less is within the judge's own noise
+const MOST_DISAGREEMENTS = 50;
 const dialog = $("#review");
+const fields = $("form", dialog).elements;
+const summary = $(".summary", dialog);
+const answers = new Map(); // by path: a finished deal does not change
+const wanted = {}; // the player and the agents that were last chosen
+let source = null;
+let latest = null;
 
-export function openReview(state) {
-  const whose = $("select", dialog);
-  whose.replaceChildren(...state.seats.map(({ name }, seat) => html("option", { value: seat }, name)));
-  whose.onchange = () => load(state, whose.value);
-  dialog.showModal();
-  load(state, "0");
+async function askOnce(path) {
+  if (!answers.has(path)) answers.set(path, await ask(path));
+  return answers.get(path);
 }
 
-async function load(state, seat) {
-  const summary = $(".summary", dialog);
-  summary.textContent = "Judging each move…";
-  for (const part of ["figure", "table"]) $(part, dialog).replaceChildren();
-  let verdicts;
-  try {
-    verdicts = await ask(`matches/${state.id}/review?deal=${state.deal}&seat=${seat}`);
-  } catch (error) {
-    summary.textContent = error.message;
-    return;
+export function openReview(state, deal) {
+  source = state;
+  fillDeals(deal);
+  showDialog(dialog);
+  load();
+}
+
+const allDeals = () => (source.source === null ? [source.deal] : numbers(source.finished_deals));
+
+function fillDeals(deal) {
+  const deals = allDeals().map((number) => [number, `Deal ${number}`]);
+  const offersAll = fields.kind.value === "disagreements" && deals.length > 1;
+  fillSelect(fields.deal, offersAll ? [...deals, ["all", "All deals"]] : deals);
+  fields.deal.value = deal;
+  if (fields.deal.value === "") fields.deal.value = allDeals().at(-1);
+}
+
+$("form", dialog).onchange = ({ target }) => {
+  wanted[target.name] = target.value;
+  fillDeals(fields.deal.value);
+  replaceAddress({ id: source.id, review: fields.deal.value }, history.state);
+  load();
+};
+
+dialog.onclose = () => {
+  if (dialog.open) return;
+  latest = null;
+  const { id, review } = readAddress();
+  if (!review || id !== source.id) return;
+  if (history.state === null) replaceAddress({ id });
+  else history.back();
+};
+
+function choose(select, options, ...defaults) {
+  const names = options.map(([name]) => name);
+  fillSelect(select, options);
+  select.value = [wanted[select.name], ...defaults, ...names].find((name) => names.includes(name));
+}
+
+async function load() {
+  const mine = {};
+  latest = mine;
+  const compares = fields.kind.value === "disagreements";
+  for (const name of ["player", "first", "second"]) {
+    fields[name].parentElement.hidden = compares === (name === "player");
   }
-  if ($("select", dialog).value !== seat) return;
-  const lost = verdicts.reduce((sum, verdict) => sum + verdict.lost, 0);
-  summary.textContent = `${lost.toFixed(1)} points lost in ${verdicts.length} moves, `
-    + "each judged from what its player could see.";
-  $("figure", dialog).replaceChildren(chart(verdicts),
+  for (const part of ["figure", "table"]) $(part, dialog).replaceChildren();
+  summary.textContent = "Judging each move…";
+  const deals = fields.deal.value === "all" ? allDeals() : [Number(fields.deal.value)];
+  const fetched = async (deal, rest = "") => {
+    const answer = await askOnce(matchPath(dealOf(source, deal)) + rest);
+    if (latest !== mine) throw new Error("Something else is wanted by now.");
+    return answer;
+  };
+  try {
+    if (!(deals[0] > 0)) throw new Error("No deal is over yet.");
+    await (compares ? drawDisagreements(deals, fetched) : drawMoves(deals[0], fetched));
+  } catch (error) {
+    if (latest === mine) summary.textContent = error.message;
+  }
+}
+
+const label = (text) => html("small", { class: "label" }, text);
+
+function firstCells(deal, { number, table, hand }, text = number) {
+  const where = link({ id: dealOf(source, deal), move: number, why: "" }, text);
+  where.setAttribute("aria-label", `Show move ${number} of deal ${deal} on the table`);
+  return [where, [html("div", {}, cardRow(table)),
+    html("div", { class: "held", role: "group", "aria-label": "Hand" }, hand.map(chip))]];
+}
+
+async function drawMoves(deal, fetched) {
+  const { seats, person } = await fetched(deal);
+  const names = seats.map(({ name }) => name);
+  choose(fields.player, names.map((name) => [name, name]), names[person]);
+  const verdicts = await fetched(deal, `/review?deal=${deal}&seat=${fields.player.selectedIndex}`);
+  const total = verdicts.reduce((sum, { lost }) => sum + lost, 0);
+  summary.textContent = `${total.toFixed(1)} points lost in ${verdicts.length} moves, each judged from `
+    + "what its player could see. A move's number shows it on the table.";
+  const figure = $("figure", dialog);
+  figure.replaceChildren(chart(verdicts, Math.max(280, figure.clientWidth)),
     html("figcaption", { class: "note" }, "The expected margin after each move. A red bar is what the move lost."));
-  fillTable($("table", dialog), ["Move", "Table and hand", "Played", "Best", "Lost"], verdicts.map(row));
+  const valued = (heading, option) => [label(heading), moveChips(option), " ", html("b", {}, signed(option.value)),
+    html("small", { class: "reasons" }, option.reasons.join("; "))];
+  fillTable($("table", dialog), ["Move", "Table and hand", "Played", "Best", "Lost"], verdicts.map((verdict) => [
+    ...firstCells(deal, verdict), valued("Played", verdict.played),
+    ...(verdict.lost < SMALLEST_LOSS
+      ? [[label("Best"), html("span", { class: "fine", role: "img", "aria-label": "as good" }, "✓")], ""]
+      : [valued("Best", verdict.best), html("b", { class: "risk" }, verdict.lost.toFixed(1))]),
+  ]));
 }
 
-function row({ number, table, hand, played, best, lost }) {
-  const valued = (option) => html("div", { title: option.reasons.join("; ") },
-    moveChips(option), html("small", {}, signed(option.value)));
-  const position = [html("div", {}, table.length ? table.map(chip) : "empty"),
-    html("div", { class: "held", role: "group", "aria-label": "Hand" }, hand.map(chip))];
-  return lost < SMALLEST_LOSS
-    ? [number, position, valued(played), html("span", { class: "fine", role: "img", "aria-label": "as good" }, "✓"), ""]
-    : [number, position, valued(played), valued(best), html("b", { class: "risk" }, lost.toFixed(1))];
-}
-
-function chart(verdicts) {
-  const width = Math.max(280, $("figure", dialog).clientWidth);
-  const [height, left, right, top, bottom] = [190, 40, 12, 10, 24];
-  const values = [0, ...verdicts.flatMap(({ played, best }) => [played.value, best.value])];
-  const span = Math.max(...values) - Math.min(...values);
-  const step = [1, 2, 5, 10, 20, 50, 100, 200].find((each) => span / each <= 5) ?? 500;
-  const low = step * Math.floor(Math.min(...values) / step);
-  const high = Math.max(low + step, step * Math.ceil(Math.max(...values) / step));
-  const x = (number) => left + ((width - left - right) * (number - 1)) / 47;
-  const y = (value) => top + ((height - top - bottom) * (high - value)) / (high - low);
-  const levels = Array.from({ length: (high - low) / step + 1 }, (_, n) => low + n * step);
-  const ends = [verdicts[0], verdicts.at(-1)].map(({ played }) => signed(played.value));
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `The expected margin goes from ${ends[0]} to ${ends[1]}.` },
-    levels.map((level) => [
-      svg("line", { class: level ? "grid" : "zero", x1: left, x2: width - right, y1: y(level), y2: y(level) }),
-      svg("text", { x: left - 8, y: y(level) + 4, "text-anchor": "end" }, signed(level).replace(".0", "")),
-    ]),
-    [1, 12, 24, 36, 48].map((number) =>
-      svg("text", { x: x(number), y: height - 6, "text-anchor": "middle" }, number === 1 ? "move 1" : number)),
-    svg("polyline", { points: verdicts.map(({ number, played }) => `${x(number)},${y(played.value)}`).join(" ") }),
-    verdicts.map(({ number, played, best, lost }) => [
-      lost >= SMALLEST_LOSS && svg("line", { class: "loss", x1: x(number), x2: x(number), y1: y(best.value), y2: y(played.value) }),
-      svg("circle", { cx: x(number), cy: y(played.value), r: 3 }, svg("title", {}, `Move ${number}: ${signed(played.value)}`)),
-    ]));
+async function drawDisagreements(deals, fetched) {
+  const { seats, agents } = await fetched(deals[0]);
+  const seated = seats.map(({ agent }) => agent);
+  choose(fields.first, agents, ...seated);
+  choose(fields.second, agents, ...[...seated, ...agents.map(([name]) => name)].filter((name) => name !== fields.first.value));
+  const [first, second] = [fields.first.value, fields.second.value];
+  if (first === second) throw new Error("Choose two different agents.");
+  const found = [];
+  for (const deal of deals) {
+    summary.textContent = `Asking both at every move of deal ${deal}…`;
+    const rows = await fetched(deal, `/disagreements?${new URLSearchParams({ deal, first, second })}`);
+    found.push(...rows.map((row) => ({ ...row, deal })));
+  }
+  const shown = found.toSorted((a, b) => b.gap - a.gap).slice(0, MOST_DISAGREEMENTS);
+  summary.textContent = found.length === 0 ? "They choose alike at every move."
+    : `They choose differently at ${counted(found.length, "move")}. Here ${shown.length < found.length ? `are the ${shown.length}` : "come first those"} `
+      + "with most points between their choices, by the judge's expected margins.";
+  if (found.length === 0) return;
+  const labels = [fields.first, fields.second].map((select) => select.selectedOptions[0].text);
+  const chance = (whose, probability) => probability !== null && html("small", {}, `${whose} probability: ${percent(probability)}`);
+  const choice = (option, own) => [label(named(labels[own])), moveChips(option), " ", html("b", {}, signed(option.value)),
+    chance("Its", option.probabilities[own]), chance("The other's", option.probabilities[1 - own])];
+  fillTable($("table", dialog), ["Move", "Table and hand", ...labels.map(named), "Gap"], shown.map((row) => [
+    ...firstCells(row.deal, row, deals.length > 1 ? `${row.number}, deal\u00a0${row.deal}` : row.number),
+    ...row.choices.map(choice), html("b", { class: "risk" }, row.gap.toFixed(1)),
+  ]));
 }

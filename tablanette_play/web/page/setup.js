@@ -1,32 +1,62 @@
-// The form that starts a match or opens a record.
+// The form that starts a match. It keeps what was chosen apart from what is merely the default, so
+// a choice outlasts a table at which it cannot apply, and a reload.
 
 import { ask } from "./api.js";
-import { $, html } from "./dom.js";
+import { $, fillSelect, html, showDialog } from "./dom.js";
+import { onSubmit } from "./forms.js";
+import { listUnfinished } from "./matches.js";
 
 const HOUSE_RULES = ["target", "last_tabla", "must_capture", "two_of_clubs", "leftovers"];
-const NEWLINE = 10;
-const MOST_BYTES = 100_001; // of a line: one more than the server takes, so that it says why
+const MOST_SEATS = 4;
+const STORED = "tablanette-form-1";
 const dialog = $("#setup");
 const form = $("form", dialog);
 const fields = form.elements;
 let tables = [];
+let labels = {}; // the agents' short names
+let given = {}; // by the command line
+let chosen = {}; // by the field's name
+let explained = null; // the rules that "How to play" is for
 
-const table = () => tables.find(({ game, players }) =>
-  game === fields.game.value && players === Number(fields.players.value));
-const seats = () => [...form.querySelectorAll("#seats select")];
-const setRules = (rules) => HOUSE_RULES.forEach((name) => { fields[name].value = rules[name]; });
+const tableOf = (game, players) =>
+  tables.find((each) => each.game === game && each.players === Number(players));
+const table = () => tableOf(fields.game.value, fields.players.value);
+const seats = () => [...form.querySelectorAll("#seats label:not([hidden]) select")];
+
+function setField(name, fallback) {
+  if (fields[name].value !== String(chosen[name] ?? fallback)) fields[name].value = chosen[name] ?? fallback;
+  if (fields[name].selectedIndex < 0) fields[name].value = fallback;
+}
+
+function draw() {
+  setField("game", given.rules.game);
+  setField("players", given.rules.players);
+  for (const name of HOUSE_RULES) setField(name, table()[name]);
+  drawSeats();
+  explainRules();
+  try {
+    localStorage.setItem(STORED, JSON.stringify({ given, chosen }));
+  } catch { /* The browser stores nothing, so the form lasts as long as the page. */ }
+}
 
 function drawSeats() {
   const { agents, players } = table();
-  const before = seats().map((select) => select.value);
-  $("#seats").replaceChildren(...Array.from({ length: players }, (_, seat) => {
-    const label = seat === 0 ? "Your seat" : players === 4 && seat === 2 ? "Partner" : "Opponent";
-    const select = html("select", { name: `seat${seat}` },
-      seat === 0 && html("option", { value: "" }, "You play"),
-      agents.map((name) => html("option", { value: name }, seat ? name : `Watch ${name}`)));
-    if (agents.includes(before[seat])) select.value = before[seat];
-    return html("label", {}, label, select);
-  }));
+  const usual = tableOf(given.rules.game, given.rules.players).agents[0];
+  const notes = new Set();
+  [...$("#seats").children].forEach((label, seat) => {
+    const select = $("select", label);
+    label.hidden = seat >= players;
+    label.firstChild.textContent = seat === 0 ? "Your seat" : players === 4 && seat === 2 ? "Partner" : "Opponent";
+    const options = agents.map((name) => [name, seat ? labels[name] : `Watch ${labels[name]}`]);
+    fillSelect(select, seat ? options : [["", "You play"], ...options]);
+    const wanted = chosen[select.name] ?? (seat ? usual : "");
+    select.value = wanted === "" || agents.includes(wanted) ? wanted : agents[0];
+    if (select.value === wanted || label.hidden) return;
+    const isOffered = tables.some((each) => each.agents.includes(wanted));
+    const why = isOffered ? `cannot play ${fields.game.selectedOptions[0].text} with ${players} players` : "was not named on the command line";
+    notes.add(`${isOffered ? labels[wanted] : wanted} ${why}, so ${labels[agents[0]]} takes its place.`);
+  });
+  $("#replaced").textContent = [...notes].join(" ");
 }
 
 function chosenRules() {
@@ -40,62 +70,67 @@ function chosenRules() {
   };
 }
 
-// Reads no further than the line, as an arena's file can be very large.
-async function lineOf(file, wanted) {
-  const reader = file.stream().getReader();
-  let [number, start, offset] = [1, 0, 0];
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    for (let at = chunk.value.indexOf(NEWLINE); at >= 0; at = chunk.value.indexOf(NEWLINE, at + 1)) {
-      const end = offset + at;
-      const isBlank = end - start <= 1;
-      if (!isBlank && number++ === wanted) {
-        await reader.cancel();
-        return file.slice(start, Math.min(end, start + MOST_BYTES));
-      }
-      start = end + 1;
-    }
-    offset += chunk.value.length;
+export function drawRules(element, { how_to_play: paragraphs }) {
+  element.replaceChildren(...paragraphs.map(([heading, text]) => html("p", {}, html("b", {}, `${heading}. `), text)));
+}
+
+async function explainRules() {
+  const rules = JSON.stringify(chosenRules());
+  if (rules === explained) return;
+  explained = rules;
+  $("#in-force").textContent = "…";
+  $(".rules", dialog).replaceChildren();
+  const answer = await ask("rules", { rules: chosenRules() })
+    .catch((error) => ({ house_rules: error.message, how_to_play: [] }));
+  if (rules !== explained) return;
+  if (answer.how_to_play.length === 0) explained = null;
+  $("#in-force").textContent = answer.house_rules;
+  drawRules($(".rules", dialog), answer);
+}
+
+// What the command line says is a choice too, and where it has changed, the newer one.
+function restore() {
+  let stored = null;
+  try {
+    stored = JSON.parse(localStorage.getItem(STORED));
+  } catch { /* as if nothing were stored */ }
+  const differs = (part) => JSON.stringify(stored?.given?.[part]) !== JSON.stringify(given[part]);
+  chosen = { ...stored?.chosen };
+  const usual = tableOf(given.rules.game, given.rules.players);
+  const hasNewAgents = differs("named") && given.named.length > 0;
+  for (const name of Object.keys(chosen)) {
+    if (name.startsWith("seat") ? hasNewAgents : differs("rules")) delete chosen[name];
   }
-  const lines = number - (offset - start <= 1 ? 1 : 0);
-  if (lines !== wanted) throw new Error(`Choose a deal that the file has: it holds ${lines}.`);
-  return file.slice(start, start + MOST_BYTES);
+  if (hasNewAgents) for (const name of ["game", "players"]) delete chosen[name];
+  for (const name of differs("rules") ? HOUSE_RULES : []) {
+    if (given.rules[name] !== usual[name]) chosen[name] = String(given.rules[name]);
+  }
 }
 
-async function openRecord() {
-  const [file] = fields.file.files;
-  if (!file) throw new Error("Choose a file of records, such as an arena's records.jsonl.");
-  return ask("records", await lineOf(file, Number(fields.line.value) || 1));
-}
-
-export async function prepareSetup(onStart) {
-  const options = await ask("options");
-  tables = options.tables;
-  fields.game.value = options.rules.game;
-  fields.players.value = options.rules.players;
-  setRules(options.rules);
-  drawSeats();
-
-  const start = async (request) => {
-    try {
-      const state = await request();
-      dialog.close();
-      onStart(state);
-    } catch (error) {
-      $(".problem", dialog).textContent = error.message;
-    }
-  };
+export function prepareSetup(options, onStart) {
+  ({ tables, labels } = options);
+  given = { rules: options.rules, named: options.named };
+  $("#seats").replaceChildren(...Array.from({ length: MOST_SEATS }, (_, seat) =>
+    html("label", {}, "Seat", html("select", { name: `seat${seat}` }))));
+  restore();
+  draw();
   form.addEventListener("invalid", ({ target }) => { target.closest("details").open = true; }, true);
-  fields.game.onchange = () => { setRules(table()); drawSeats(); };
-  fields.players.onchange = drawSeats;
-  $("#open-record").onclick = () => start(openRecord);
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    const agents = seats().map((select) => select.value).filter(Boolean);
-    start(() => ask("matches", { rules: chosenRules(), agents }));
+  form.oninput = ({ target }) => {
+    chosen[target.name] = target.value;
+    draw();
   };
+  $("#usual-rules").onclick = () => {
+    for (const name of HOUSE_RULES) delete chosen[name];
+    draw();
+  };
+  onSubmit(form, () => ask("matches", {
+    rules: chosenRules(),
+    agents: seats().map((select) => select.value).filter(Boolean),
+  }), onStart);
 }
 
 export function openSetup(problem = "") {
   $(".problem", dialog).textContent = problem;
-  if (!dialog.open) dialog.showModal();
+  showDialog(dialog);
+  listUnfinished();
 }

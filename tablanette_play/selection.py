@@ -1,0 +1,39 @@
+"""Judges a capture as it is being picked, and words why a move is illegal."""
+
+import dataclasses
+
+from tablanette_env import Card, IllegalMoveError, Move, View
+from tablanette_env.rules import can_join
+
+from .formatting import pretty, pretty_move
+
+_MOST_CAPTURES = 20_000  # of one card; past this, no table card is ruled out
+
+
+def explain_illegal_move(move: Move, error: IllegalMoveError) -> str:
+    return f"{pretty_move(move)}: {str(error).partition(' is illegal: ')[2]}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Selection:
+    """A capture as it is being picked: what can still join it, and what is wrong with it."""
+
+    can_join: list[Card]
+    is_legal: bool  # as it stands
+    is_dead_end: bool  # and no further card can make it so
+    remark: str  # why it is not legal
+
+
+def judge_selection(view: View, move: Move) -> Selection:
+    try:
+        view.sample_deal(0).play(move)
+        problem = ""
+    except IllegalMoveError as error:
+        problem = explain_illegal_move(move, error)
+        if move.card not in view.hand or not set(move.captured) <= set(view.table):
+            raise IllegalMoveError(problem) from None
+
+    joining = can_join(view.rules, move, view.table, _MOST_CAPTURES)
+    if problem and joining and move.captured:
+        return Selection(joining, False, False, f"Not yet a capture for the {pretty([move.card])}.")
+    return Selection(joining, not problem, bool(problem) and not joining, problem)

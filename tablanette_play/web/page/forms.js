@@ -1,0 +1,20 @@
+// A form that sends one request at a time, and says why it was refused.
+
+import { $ } from "./dom.js";
+
+export function onSubmit(form, request, onAnswer) {
+  const button = $("button:not([type=button])", form);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (button.ariaDisabled === "true") return;
+    button.ariaDisabled = "true"; // and not disabled, which would take its focus
+    $(".problem", form).textContent = "";
+    try {
+      onAnswer(await request());
+    } catch (error) {
+      $(".problem", form).textContent = error.message;
+    } finally {
+      button.ariaDisabled = null;
+    }
+  };
+}
