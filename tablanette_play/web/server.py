@@ -16,7 +16,7 @@ from tablanette_env.errors import whole_number
 from ..catalog import AgentCatalog
 from .app import make_app
 from .security import HOST, SecurityMiddleware
-from .warm_up import warm_up
+from .warm_up import start_warm_up
 
 
 def serve(
@@ -30,7 +30,7 @@ def serve(
     with listen(whole_number("--port", port, 0, 65_535)) as listener:
         port = listener.getsockname()[1]
         app = make_app(catalog, rules, seed, records, port)
-        threading.Thread(target=warm_up, args=(catalog,), daemon=True).start()
+        start_warm_up(catalog)
         address = f"http://{HOST}:{port}/"
         print(f"The table is at {address}  Ctrl-C stops it.", flush=True)
         if records is not None:

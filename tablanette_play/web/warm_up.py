@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+import threading
 from typing import Any
 
 from numba.core import event
@@ -21,7 +21,7 @@ class CompileProgress(event.Listener):
 
     def __init__(self) -> None:
         self._under_way = self._compiled = 0
-        self.step: dict[str, Any] | None = None  # of the warm-up, while that lasts
+        self.is_warming_up = False
 
     def on_start(self, _: Any) -> None:
         self._under_way += 1
@@ -31,8 +31,11 @@ class CompileProgress(event.Listener):
         self._compiled += 1
 
     def report(self) -> dict[str, Any]:
-        is_compiling = self._under_way > 0 or (self.step is not None and self._compiled > 0)
-        return {"is_compiling": is_compiling, "compiled": self._compiled, "step": self.step}
+        return {
+            "is_warming_up": self.is_warming_up,
+            "is_compiling": self._under_way > 0 or (self.is_warming_up and self._compiled > 0),
+            "compiled": self._compiled,  # functions
+        }
 
 
 @functools.cache
@@ -42,32 +45,23 @@ def compile_progress() -> CompileProgress:
     return progress
 
 
-def warm_up(catalog: AgentCatalog) -> None:
+def _warm_up(catalog: AgentCatalog) -> None:
     """In the order in which a first match needs things. It runs none of a user's code."""
-    progress, steps = compile_progress(), list(_steps(catalog))
+    rules, progress = Rules.preset(), compile_progress()
     try:
-        for done, (name, step) in enumerate(steps):
-            progress.step = {"name": name, "done": done, "of": len(steps)}
-            with contextlib.suppress(TablanetteError):  # the request that needs it will say why
-                step()
+        with contextlib.suppress(TablanetteError):  # the request that meets this will say why
+            match = LiveMatch.start(rules, ["champion", "search"], catalog, 0, None)
+            page_state(match)
+            view = match.view_of_mover()
+            judge_selection(view, catalog.instance("counter", rules).choose(view))
+            match.advance()
+            hint(view, match.model)
+            hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
+            match.advance()
     finally:
-        progress.step = None
+        progress.is_warming_up = False
 
 
-def _steps(catalog: AgentCatalog) -> Iterator[tuple[str, Callable[[], object]]]:
-    rules = Rules.preset()
-
-    def watch(name: str) -> LiveMatch:
-        return LiveMatch.start(rules, [name, name], catalog, 0, None)
-
-    def pick() -> None:
-        view = watch("greedy").view_of_mover()
-        judge_selection(view, view.legal_moves()[0])
-
-    yield "the rules", pick
-    yield "the champion's belief", lambda: page_state(watch("greedy"))
-    yield "the champion", lambda: watch("champion").advance()
-    yield "hints", lambda: hint(Deal(rules, 0).view(0), catalog.model(rules))
-    yield "the solver", lambda: hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
-    yield "the bots", lambda: watch("counter").advance()
-    yield "the search", lambda: watch("search").advance()
+def start_warm_up(catalog: AgentCatalog) -> None:
+    compile_progress().is_warming_up = True
+    threading.Thread(target=_warm_up, args=(catalog,), daemon=True).start()

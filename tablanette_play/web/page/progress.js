@@ -1,6 +1,6 @@
 // While a request takes long: what the server is doing, and for how long it has been.
 
-import { $ } from "./dom.js";
+import { $, counted } from "./dom.js";
 
 const TICK = 500; // ms
 const PATIENCE = 2000; // ms of a wait that is not the compiler's, before it is shown
@@ -39,13 +39,10 @@ function draw() {
   const waited = performance.now() - Math.min(...waiting.values());
   if (box.matches(":popover-open")) box.hidePopover(); // so that it comes above a newer dialog too
   if (waiting.size === 0 || !(report?.is_compiling || waited > PATIENCE)) return;
-  const { is_compiling: compiles, step } = report ?? {};
-  const text = compiles ? "Compiling for this computer. That is done once." : "Waiting for the server…";
+  const { is_compiling: compiles, compiled } = report ?? {};
+  const text = compiles ? "Compiling for this computer. Later starts will be quick." : "Waiting for the server…";
   if ($("p", box).textContent !== text) $("p", box).textContent = text;
-  const bar = $("progress", box);
-  if (compiles && step) Object.assign(bar, { max: step.of, value: step.done + 0.5 });
-  else bar.removeAttribute("value");
-  const part = compiles && step ? `Step ${step.done + 1} of ${step.of}: ${step.name}. ` : "";
+  const part = compiles ? `${counted(compiled, "function")} compiled, ` : "";
   $("small", box).textContent = `${part}${Math.round(waited / 1000)} s so far.`;
   box.showPopover();
 }
