@@ -1,6 +1,7 @@
 """The catalog of agents to play against: the built-in ones, and those on the command line."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 
 import agents
@@ -30,7 +31,11 @@ class AgentCatalog:
         for name in (*_STRONGEST_FIRST, *others):
             if name not in self._agents:
                 self._agents[name] = agents.load(name)
-        self.labels = short_names(self._agents)
+
+    @functools.cached_property
+    def labels(self) -> dict[str, str]:
+        """Each name, shortened."""
+        return short_names(self._agents)
 
     def names_for(self, rules: Rules) -> list[str]:
         """The names of those who can play at this table, the default first."""

@@ -8,6 +8,7 @@ from agents.io.names import short_names
 from tablanette_env import Deal, Move, View
 
 YOU, YOUR_NAME = 0, "You"
+_LONGEST_PATH = 1000  # characters; the work of shortening one grows with the square of its length
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +38,7 @@ class PlayedDeal:
 
 def seat_names(names: Sequence[str]) -> list[str]:
     """Paths are shortened, and agents of one name are numbered."""
-    short = short_names(name for name in names if name.strip("/\\"))
+    short = short_names(name for name in names if len(name) <= _LONGEST_PATH)
     names = [short.get(name) or name for name in names]
     return [
         f"{name} {names[: seat + 1].count(name)}" if names.count(name) > 1 else name

@@ -1,13 +1,12 @@
 """Compiles what the table needs while it is already being served, and says how far that is."""
 
-import contextlib
 import functools
 import threading
 from typing import Any
 
 from numba.core import event
 
-from tablanette_env import Deal, Rules, TablanetteError
+from tablanette_env import Deal, Rules
 
 from ..catalog import AgentCatalog
 from ..hints import hint
@@ -49,19 +48,20 @@ def _warm_up(catalog: AgentCatalog) -> None:
     """In the order in which a first match needs things. It runs none of a user's code."""
     rules, progress = Rules.preset(), compile_progress()
     try:
-        with contextlib.suppress(TablanetteError):  # the request that meets this will say why
-            match = LiveMatch.start(rules, ["champion", "search"], catalog, 0, None)
-            page_state(match)
-            view = match.view_of_mover()
-            judge_selection(view, catalog.instance("counter", rules).choose(view))
-            match.advance()
-            hint(view, match.model)
-            hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
-            match.advance()
+        match = LiveMatch.start(rules, ["champion", "search"], catalog, 0, None)
+        page_state(match)
+        view = match.view_of_mover()
+        judge_selection(view, catalog.instance("counter", rules).choose(view))
+        match.advance()
+        hint(view, match.model)
+        hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
+        match.advance()
     finally:
         progress.is_warming_up = False
 
 
-def start_warm_up(catalog: AgentCatalog) -> None:
+def start_warm_up(catalog: AgentCatalog) -> threading.Thread:
     compile_progress().is_warming_up = True
-    threading.Thread(target=_warm_up, args=(catalog,), daemon=True).start()
+    thread = threading.Thread(target=_warm_up, args=(catalog,), daemon=True)
+    thread.start()
+    return thread

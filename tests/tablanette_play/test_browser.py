@@ -221,6 +221,8 @@ def test_an_agents_own_opinion_and_where_it_disagrees_with_another(visit, tmp_pa
     page.expect_moves(number - 1)
     page.go_back()
     expect(page.locator("#review tbody tr")).to_have_count(len(gaps))
+    page.choose(deal="all")
+    expect(page.locator("#review tbody")).to_contain_text("deal 2")
 
 
 def test_a_move_that_waits_for_the_compiler_shows_progress(visit, monkeypatch):

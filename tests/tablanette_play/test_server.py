@@ -16,7 +16,7 @@ from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
 from tablanette_play.live_match import LiveMatch
 from tablanette_play.selection import judge_selection
-from tablanette_play.web import app, sessions
+from tablanette_play.web import app, sessions, warm_up
 from tablanette_play.web.page_state import page_state
 from tablanette_play.web.server import listen
 
@@ -251,6 +251,25 @@ def test_with_no_records_the_match_that_has_waited_longest_is_forgotten(client, 
     with pytest.raises(sessions.NoSessionError):
         held[second]
     assert refused(client.get("/matches/none"), 404, "That match is gone")
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_the_table_answers_while_it_warms_up(client, quick_judge, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(warm_up, "page_state", lambda _: released.wait(60))
+    thread = warm_up.start_warm_up(AgentCatalog([]))
+    assert client.get("/progress").json()["is_warming_up"]
+    assert Page(client).step().status_code == 200
+    released.set()
+    thread.join()
+    assert not client.get("/progress").json()["is_warming_up"]
+
+
+@pytest.mark.parametrize("name", ["", "/", "a/" * 45_000], ids=len)
+def test_a_record_opens_whatever_its_names(name, client):
+    record = json.dumps(json.loads(RECORD) | {"seats": [name, "runs/b/"]})
+    seats = client.post("/records", content=record).json()["seats"]
+    assert [seat["name"] for seat in seats] == [name, "b"]
 
 
 def test_a_busy_port_is_explained(capsys):

@@ -10,7 +10,7 @@ const dialog = $("#matches");
 let latest = null;
 
 const scored = (pairs) => pairs.map(([name, points], side) =>
-  [side > 0 && ", ", named(name), points !== undefined && ["\u00a0(", html("b", {}, points), ")"]]);
+  [side > 0 && ", ", named(name), points !== undefined && [" (", html("b", {}, points), ")"]]);
 
 function dealRows({ id, deals }) {
   return deals.map((sides, index) => html("li", {},
