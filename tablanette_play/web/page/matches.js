@@ -56,7 +56,7 @@ async function load(most) {
 }
 
 export function openMatches() {
-  for (const list of [$(".matches", dialog), $("#unreadable")]) list.replaceChildren();
+  for (const part of [".matches", "#unreadable", "form .problem"]) $(part, dialog).replaceChildren();
   $("#older").hidden = true;
   showDialog(dialog);
   load(PAGE);
