@@ -179,7 +179,7 @@ def test_a_match_outlasts_a_restart_and_back_returns_from_a_record(visit, tmp_pa
     assert (page.turn(), page.cards("#own"), page.cards("#table")) == ("yours", *left)
     page.go_back()
     page.locator("#unfinished li", has_text="counter").get_by_text("Go on").click()
-    page.expect_moves(9)  # the move that it had stopped before has been made
+    page.expect_moves(10)  # it was left after 8, with both agents to move
     assert page.turn() == "yours"
 
 
