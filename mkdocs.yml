@@ -60,10 +60,12 @@ nav:
       - dmc-and-cloning.md
       - data-and-models.md
       - studies.md
+      - populations.md
       - players.md
       - champion.md
       - evaluation.md
       - arena.md
+      - analysis.md
       - cluster.md
       - other-libraries.md
       - playing.md

@@ -2,15 +2,16 @@
 
     python benchmarks/features_and_methods.py [--seconds 60] [--seeds 3] [--out DIR]
 
-Each run is self-play in two-player Tablić, from nothing, on one core. A pilot run measures a
-pairing's speed, which sets its number of steps. Started again, it trains only what is missing.
+Each run is self-play in two-player Tablić, from nothing, on one core, and time is the processor's.
+Pilot runs find the number of steps that fills it. Started again, it trains only what is missing.
 """
 
 import argparse
-import csv
 import functools
 import json
+import shutil
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -55,37 +56,37 @@ PAIRINGS = {
     "lookahead": tuple(METHODS),
     "lookahead, belief": ("PPO, SOAP, critic", "iteration, compiled"),
 }
-PILOT_SECONDS = 6
+FIRST_PILOT, MOST_PILOTS, TOLERANCE = 100_000, 6, 0.1
 DEALS = 4000
 
 train = functools.partial(agents.train, progress=False)
 
 
-def updates_of(run: Path) -> list[dict[str, str]]:
-    with (run / "progress.csv").open(encoding="utf-8", newline="") as file:
-        return [row for row in csv.DictReader(file) if row["steps_per_second"]]
-
-
-def steps_per_second(settings: Settings, out: Path) -> float:
-    """Of a pilot's later half, as an untrained policy plays at another speed."""
-    if not out.exists():
-        with tempfile.TemporaryDirectory() as compiling:
-            train(settings, {"total_steps": 1}, out=compiling)
-        train(settings, {"total_steps": 10**9}, out=out, minutes=PILOT_SECONDS / 60)
-    speeds = [float(row["steps_per_second"]) for row in updates_of(out)]
-    return float(np.median(speeds[len(speeds) // 2 :]))
-
-
-def measure(settings: Settings, steps: int, seed: int, out: Path) -> dict[str, float]:
+def measure(settings: Settings, steps: int, seed: int, folder: Path) -> dict[str, float]:
+    out = folder / f"{steps}-steps-seed-{seed}"
     if not (result := out.with_suffix(".json")).exists():
-        if out.exists():
-            run = train(resume=out)
-        else:
-            run = train(settings, {"total_steps": steps, "seed": seed}, out=out)
+        shutil.rmtree(out, ignore_errors=True)  # a run in two parts has no one time
+        started = time.process_time()
+        run = train(settings, {"total_steps": steps, "seed": seed}, out=out)
+        seconds = time.process_time() - started
         margin = agents.evaluate(run, "counter", deals=DEALS).results[0].margin
-        found = {"margin": margin, "seconds": float(updates_of(out)[-1]["seconds"])}
-        result.write_text(json.dumps(found), encoding="utf-8")
+        result.write_text(json.dumps({"margin": margin, "seconds": seconds}), encoding="utf-8")
     return dict(json.loads(result.read_text(encoding="utf-8")))
+
+
+def steps_in(seconds: float, settings: Settings, folder: Path) -> int:
+    """The pilots are whole runs, as a policy plays faster once it has learned to capture."""
+    with tempfile.TemporaryDirectory() as compiling:
+        train(settings, {"total_steps": 1}, out=compiling)
+    steps, before = FIRST_PILOT, (0, 0.0)
+    for _ in range(MOST_PILOTS):
+        taken = measure(settings, steps, 0, folder)["seconds"]
+        if abs(taken / seconds - 1) < TOLERANCE:
+            break
+        speed = max(steps / taken, (steps - before[0]) / (taken - before[1]))
+        wanted = steps + speed * (seconds - taken)
+        before, steps = (steps, taken), round(np.clip(wanted, steps / 2, 5 * steps))
+    return steps
 
 
 def main() -> None:
@@ -101,8 +102,8 @@ def main() -> None:
         for method in methods:
             settings = COMMON | FEATURES[features] | METHODS[method]
             folder = arguments.out / f"{features}, {method}".replace(", ", "-")
-            steps = round(arguments.seconds * steps_per_second(settings, folder / "pilot"))
-            runs = [measure(settings, steps, s, folder / str(s)) for s in range(arguments.seeds)]
+            steps = steps_in(arguments.seconds, settings, folder)
+            runs = [measure(settings, steps, s, folder) for s in range(arguments.seeds)]
             margins = np.array([run["margin"] for run in runs])
             low, high = mean_interval(margins) or (np.nan, np.nan)
             seconds = np.mean([run["seconds"] for run in runs])

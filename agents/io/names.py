@@ -48,3 +48,9 @@ def _endings(name: str) -> list[str]:
     parts = re.split(r"[/\\]", path)
     fewest = 2 if re.fullmatch(r"best|kept|pool|seed-\d+|\d+|\.+", parts[-1]) else 1
     return [*("/".join(parts[-n:]) + rest for n in range(fewest, len(parts) + 1)), name]
+
+
+def brief(name: str, limit: int = 40) -> str:
+    """For a sentence or a legend about one opponent, whose description may be a long mix."""
+    short = short_names([name])[name]
+    return short if len(short) <= limit else "its opponent"

@@ -12,6 +12,7 @@ from tablanette_env.rules import title_of
 
 from ..io.figures import as_bytes, as_text, draw_matrix
 from ..io.files import write_atomically
+from ..io.names import brief
 from ..players.loading import read_any_model
 from .config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
@@ -53,9 +54,9 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     axes = figure.subplots()
     if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
         parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
-        label = f"training games against {as_text(trained_against)}, actions sampled"
+        label = f"training games against {as_text(brief(trained_against))}, actions sampled"
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
-    label = f"validation decks against {as_text(config.validation.opponent)}, 95% interval"
+    label = f"validation decks against {as_text(brief(config.validation.opponent))}, 95% interval"
     others = config.validation.others
     for number, (name, column) in enumerate(zip(others, other_margins(len(others)), strict=True)):
         points = read_columns(rows, "steps", column).T

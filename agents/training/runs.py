@@ -14,6 +14,7 @@ from tablanette_env.printing import printable
 from ..arena.faults import reporting_faults
 from ..io.console import say
 from ..io.files import full_disk_explained, locked, user_path
+from ..io.names import brief
 from ..io.signals import deferred_signals
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, RunConfig
@@ -182,7 +183,8 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
         kept = (
             f"\n{folder.kept} has {len(models)} of its models. A tournament can take that folder."
         )
+    opponent = brief(config.validation.opponent)
     return (
-        f"Finished {run.folder} at step {run.steps:,}. Margin over {config.validation.opponent} "
+        f"Finished {run.folder} at step {run.steps:,}. Margin over {opponent} "
         f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f}).{kept}"
     )
