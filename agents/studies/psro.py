@@ -1,6 +1,7 @@
 """Policy-space response oracles (Lanctot et al., 2017): a population grows by best responses."""
 
 import dataclasses
+import itertools
 import math
 import os
 import time
@@ -111,8 +112,12 @@ def psro(
     with locked(folder, "running PSRO"):
         text = yaml.safe_dump(plan.design.model_dump(), sort_keys=False, allow_unicode=True)
         write_atomically(folder / DESIGN_FILE, _HEADING + b"\n" + text.encode())
-        population, rounds = list(plan.design.population), list[Round]()
+        rounds = _finished_rounds(folder)[: plan.design.rounds]
         while True:
+            population = plan.design.population + [
+                f"{(folder / each.response / 'best').resolve()},name={each.response}"
+                for each in rounds
+            ]
             mix, labelled = _nash_mix(plan, population, folder, jobs, progress)
             is_finished = len(rounds) == plan.design.rounds
             setup = tablanette_env.__version__, plan.rules, plan.design.deals
@@ -121,8 +126,6 @@ def psro(
             if is_finished or time.monotonic() > deadline:
                 break
             rounds.append(_respond(plan, len(rounds) + 1, mix, labelled, folder, progress))
-            best = (folder / rounds[-1].response / "best").resolve()
-            population.append(f"{best},name={rounds[-1].response}")
     if progress:
         paused = "\nIt is paused. The same command goes on with it." * (not result.finished)
         say(f"\n{result}\n\nThe population's games: {folder / 'arena' / 'report.html'}{paused}")
@@ -151,10 +154,8 @@ def draw_rounds(result: PSRO) -> "Figure":
 def _require_free(folder: Path, design: PSRODesign) -> None:
     """Each round rests on those before it, so a run can change only in their number."""
     if not holds_psro(folder):
-        if folder.is_file() or {p.name for p in folder.glob("*")} - {
-            LOCK,
-            DESIGN_FILE + UNFINISHED,
-        }:
+        others = {path.name for path in folder.glob("*")} - {LOCK, DESIGN_FILE + UNFINISHED}
+        if folder.is_file() or others:
             raise TablanetteError(
                 f"{folder} is neither empty nor a PSRO run. Choose another --out."
             )
@@ -162,14 +163,22 @@ def _require_free(folder: Path, design: PSRODesign) -> None:
     stored = read_yaml_file(folder / DESIGN_FILE)
     now = design.model_dump()
     before, now = ({**each, "response": None} | flatten(each["response"]) for each in (stored, now))
-    for key in before.keys() & now.keys():
-        if before[key] != now[key] and key.partition(".")[0] not in {"rounds", *NO_EFFECT} - {
-            "seed"
-        }:
+    free = {"rounds", *NO_EFFECT} - {"seed"}
+    for key in sorted(before.keys() & now.keys()):
+        if before[key] != now[key] and key.partition(".")[0] not in free:
             raise TablanetteError(
                 f"The PSRO run in {folder} has {key}={before[key]}, and cannot go on with "
                 f"{now[key]}. Only rounds may change; for anything else, choose another --out."
             )
+
+
+def _finished_rounds(folder: Path) -> list[Round]:
+    """Without readable results, each round is measured again from its run."""
+    try:
+        rounds = PSRO.load(folder).rounds
+    except (TablanetteError, FileNotFoundError):
+        return []
+    return list(itertools.takewhile(lambda each: (folder / each.response).is_dir(), rounds))
 
 
 def _nash_mix(

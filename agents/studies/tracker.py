@@ -7,7 +7,7 @@ from pathlib import Path
 import tablanette_env
 from tablanette_env import TablanetteError
 
-from ..arena.entrants import enter
+from ..arena.entrants import check_line_up, enter
 from ..arena.results import Evaluation
 from ..io.tensor_file import digest
 from ..nn.model_file import ModelHeader
@@ -99,6 +99,7 @@ class JobTracker:
         """An agent with no version is known by its name alone."""
         agent = load(name, seed=0, trust_code=self._trust_code)
         check_rules(agent, self._rules)
+        check_line_up(None, [agent], self._rules)
         return enter(name, name, agent).key or name
 
     def _read_run(self, variant: Variant, seed: int) -> StudyRun:
