@@ -29,3 +29,13 @@ def tiny_run(tmp_path_factory):
     from running import train_tiny
 
     return train_tiny(tmp_path_factory.mktemp("tiny") / "run")
+
+
+@pytest.fixture
+def updates(monkeypatch):
+    """A list with an entry for each update that PPO makes in this process."""
+    from agents.training.algorithms.ppo import PPO
+
+    made, update = [], PPO.update
+    monkeypatch.setattr(PPO, "update", lambda self: made.append(None) or update(self))
+    return made

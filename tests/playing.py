@@ -7,6 +7,7 @@ import numpy as np
 import referee
 
 import tablanette_env as te
+from tablanette_env.seeds import derive_seed
 
 TABLIC = te.Rules.preset("tablic")
 TABLANETTE = te.Rules.preset("tablanette")
@@ -143,3 +144,37 @@ def most_points(observations, masks):
 
 
 most_points.version = 1
+
+
+class Nth:
+    """Takes the most cards, but never with the card at `place` while it has another. It has no
+    luck, so a test can play its deals again by hand.
+    """
+
+    version = 1
+
+    def __init__(self, place=0):
+        self.place = place
+
+    def choose(self, view):
+        kept = view.hand[self.place % len(view.hand)]
+        return max(view.legal_moves(), key=lambda move: (move.card != kept, len(move.captured)))
+
+
+def played_by_hand(rules, line_up, deck, side, seed=0):
+    """A test deck to its end. `line_up` is in the order of play, from the seat `side` on."""
+    deal = te.Deal(rules, derive_seed(seed, "test") + deck)
+    while not deal.is_over:
+        deal.play(line_up[(deal.to_move - side) % rules.players].choose(deal.view(deal.to_move)))
+    return deal
+
+
+def margin_of(by_side, side):
+    return by_side[side] - np.mean(np.delete(by_side, side))
+
+
+def t_interval(values):
+    """A 95% interval of the mean, by SciPy."""
+    from scipy import stats
+
+    return tuple(stats.ttest_1samp(values, 0).confidence_interval())

@@ -14,6 +14,8 @@ import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
 from agents.nn.devices import own_globals
+from agents.studies.psro import _require_free
+from agents.studies.psro_design import make_psro_plan
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.run_folder import RunFolder
@@ -140,6 +142,7 @@ def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
         algorithm.restore(header, copy.deepcopy(stored))
         before = copy.deepcopy(algorithm.state())
         learned = {k: v for k, v in stored.items() if not k.startswith(("best/", "episode_starts"))}
+        before.pop("learning_rate/0", None)  # which these checkpoints did not hold yet
         assert_same(before, learned)
         weights = algorithm.weights()
         own = under_prefix("network", stored)
@@ -158,3 +161,41 @@ def test_stored_blocks_of_a_users_policy_are_reused(tmp_path):
     entrants = [agents.from_policy(most_points), "greedy"]
     again = agents.tournament(entrants, out=tmp_path / "arena", deals=2, matches=0)
     assert (again.blocks_played, again.blocks_reused) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "rows"),
+    [
+        ("evaluation-with-outcomes.json", agents.Evaluation, 2 * 4 * 3),
+        ("tournament-with-outcomes.json", agents.Tournament, 6 * 6 * 2),
+        ("cross-play.json", agents.CrossPlay, 4 * 4 * 2),
+        ("sweep.json", agents.Sweep, 2),
+        ("differences.json", agents.Differences, 1),
+        ("review.json", agents.Review, 2 * 24),
+        ("psro/results.json", agents.PSRO, 1),
+    ],
+)
+def test_stored_results_of_each_kind_open_whole_and_go_into_pandas(name, kind, rows):
+    result = kind.load(STORED / name)
+    assert json.loads(json.dumps(result.to_dict())) == json.loads((STORED / name).read_bytes())
+    assert len(result.to_pandas()) == rows
+    assert "Tablić" in str(result)
+
+
+def test_stored_outcomes_are_those_of_their_team_and_their_mix_today():
+    stored = agents.Evaluation.load(STORED / "evaluation-with-outcomes.json")
+    agent, *opponents = (each["description"] for each in stored.agents.values())
+    again = agents.evaluate(agents.load(agent, name="mine"), opponents, players=3, deals=4)
+    assert again.to_pandas().equals(stored.to_pandas())
+
+
+def test_the_worst_move_of_a_stored_review_replays():
+    (worst,) = agents.Review.load(STORED / "review.json").worst
+    assert {worst.played, worst.best} <= set(map(str, worst.view.legal_moves()))
+
+
+def test_a_stored_psro_run_goes_on(tmp_path):
+    folder = shutil.copytree(STORED / "psro", tmp_path / "psro")
+    plan = make_psro_plan(folder / "psro.yaml", None, False)
+    assert (plan.design.population, plan.response["total_steps"]) == (["counter"], 512)
+    _require_free(folder, plan.design)

@@ -207,7 +207,8 @@ def test_compare_answers_yes_no_or_undecided(tmp_path):
     yes = agents.compare("counter", "greedy", players=4, out=tmp_path / "arena", jobs=2)
     assert yes == agents.compare("counter", "greedy", players=4, jobs=1)
     assert (yes.verdict, yes.deals < 2000) == ("better", True)
-    assert "interval" not in str(yes)
+    assert 0 < yes.margin_ci[0] < yes.mean_so_far < yes.margin_ci[1]
+    assert "90% interval that allows for it: {:+.2f} to {:+.2f}".format(*yes.margin_ci) in str(yes)
     yes.save(tmp_path / "a.json")
     assert agents.Comparison.load(tmp_path / "a.json") == yes
     no = agents.compare("greedy", "counter", players=4, out=tmp_path / "arena")

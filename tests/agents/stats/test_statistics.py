@@ -5,9 +5,10 @@ import pytest
 from playing import TABLANETTE, TABLIC
 
 import agents
+from agents.analysis.differences import paired
 from agents.arena.mirror import play_mirrored
 from agents.arena.outcomes import deck_margins
-from agents.stats.intervals import mean_interval
+from agents.stats.intervals import mean_interval, ratio_interval
 from agents.stats.ratings import find_cycles, fit_ratings
 from agents.stats.sequential import SequentialTest
 from tablanette_env.descriptions import describe
@@ -42,6 +43,46 @@ def test_intervals_cover_the_truth_in_1000_comparisons(population):
     print(f"covered: margins {margin_hits}, ratings {rating_hits}")
     assert 930 <= margin_hits <= 970
     assert 930 <= rating_hits <= 970
+
+
+def test_paired_intervals_cover_the_truth_in_1000_comparisons(population):
+    """Counter and greedy, each against random."""
+    rng, truth, hits = np.random.default_rng(0), np.mean(population[1] - population[2]), 0
+    for _ in range(1000):
+        sample = population[1:, rng.integers(10_000, size=100)]
+        low, high = paired(("a", "c"), ("b", "c"), *sample).difference_ci
+        hits += low <= truth <= high
+    print(f"covered: paired differences {hits}")
+    assert 930 <= hits <= 970
+
+
+def test_intervals_of_a_ratio_cover_the_truth_in_1000_comparisons(population):
+    """Each deck has 0 to 3 margins: those of its pairings that are above 0."""
+    sums, counts = population.clip(0).sum(axis=0), (population > 0).sum(axis=0)
+    rng, truth, hits = np.random.default_rng(0), sums.sum() / counts.sum(), 0
+    for decks in rng.integers(10_000, size=(1000, 100)):
+        low, high = ratio_interval(sums[decks], counts[decks])
+        hits += low <= truth <= high
+    print(f"covered: ratios {hits}")
+    assert 930 <= hits <= 970
+    assert ratio_interval(np.array([3, 0]), np.array([2, 0])) is None
+
+
+def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, rules):
+    rng, noise = np.random.default_rng(0), population[0] - population[0].mean()
+    least, hits, widths = noise.std() / 5, [], []
+    for truth in (0, least / 2, 2 * least):
+        hits.append(0)
+        for _ in range(200):
+            test = SequentialTest(least, 0.05, 0.05, describe(rules.game).highest_score, 2000)
+            test.add(truth + rng.choice(noise, 2000))
+            low, high = test.interval()
+            hits[-1] += low <= truth <= high
+            widths.append((high - low) / (noise.std() / test.decks**0.5))
+            assert test.verdict != "better" or low >= 0
+    print(f"covered, of 200 at the level of 90%: comparisons {hits}")
+    assert min(hits) >= 180
+    assert np.median(widths) < 10  # standard errors; a fixed number of decks would give 3.3
 
 
 def error_rates(draw_noise, bound, min_margin, alpha, beta):

@@ -7,9 +7,30 @@ from running import train_tiny
 import agents
 from agents.cli.train import main
 from agents.studies.plan import is_study
+from agents.studies.psro_design import is_psro
 from agents.training.algorithms import BUILT_IN_ALGORITHMS
 from agents.training.resolve import resolve_config, shipped_configs
 from tablanette_env import TablanetteError
+
+# By method: the settings, and the steps that they make
+ONE_SMALL_UPDATE = {
+    "ppo": ({"ppo.envs": 4, "ppo.n_steps": 4}, 16),
+    "champion": ({"practice.deals": 16}, 16 * 48),
+    "policy_iteration": (
+        {"policy_iteration.envs": 16, "policy_iteration.batch_deals": 16},
+        16 * 48,
+    ),
+    "dmc": ({"dmc.envs": 4, "dmc.n_steps": 32, "dmc.batch_size": 64}, 128),
+    "clone": (
+        {
+            "clone.deals": 4,
+            "clone.deals_per_update": 4,
+            "clone.steps_per_update": 128,
+            "clone.batch_size": 128,
+        },
+        128,
+    ),
+}
 
 
 def config_of(tmp_path, text, overrides=None):
@@ -17,15 +38,13 @@ def config_of(tmp_path, text, overrides=None):
     return resolve_config(tmp_path / "a.yaml", overrides, trust_code=False).config
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_configs() if not is_study(name)])
+@pytest.mark.parametrize("name", [n for n in shipped_configs() if not (is_study(n) or is_psro(n))])
 def test_every_shipped_config_trains(name, tmp_path, no_pictures):
-    settings = {"total_steps": 1, "ppo.envs": 4, "ppo.n_steps": 4, "validation.deals": 2}
-    steps = 16
-    if name.startswith("champion"):
-        settings, steps = {"total_steps": 1, "practice.deals": 16, "validation.deals": 2}, 16 * 48
+    settings = {"total_steps": 1, "validation.deals": 2}
     if name == "finetune":
         settings["init"] = "champion-net"
-    assert agents.train(name, settings, out=tmp_path, progress=False).steps == steps
+    small, steps = ONE_SMALL_UPDATE[resolve_config(name, settings, False).config.method]
+    assert agents.train(name, settings | small, out=tmp_path, progress=False).steps == steps
 
 
 def test_overrides_change_one_key_each(tmp_path):
