@@ -115,7 +115,7 @@ def sweep(
     opponents = read_opponents(opponents, ["counter"])
     others = [load_entrant(spec) for spec in opponents]
     is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
-    specs: list[Any] = [agent if is_rule else _variant(agent, parameter, v) for v in values]
+    specs: list[Any] = [_made(agent) if is_rule else _variant(agent, parameter, v) for v in values]
     variants = [load_entrant(spec) for spec in specs]
     chosen = choose_rules([variants[0], *others], game, players, rules)
     changes: list[Any] = [{parameter: value} if is_rule else {} for value in values]
@@ -159,10 +159,20 @@ def _read_values(parameter: object, values: Any) -> list[Value]:
     return listed
 
 
+def _is_factory(agent: object) -> bool:
+    return callable(agent) and (isinstance(agent, type) or not isinstance(agent, Agent))
+
+
+def _made(agent: Any) -> Any:
+    return agent() if _is_factory(agent) else agent
+
+
 def _variant(agent: Any, parameter: str, value: Value) -> Agent:
     if isinstance(agent, str | os.PathLike):
+        if parameter in ("spec", "seed", "trust_code"):  # `load` would take it for its own
+            raise TablanetteError(f"{parameter} is neither a house rule nor an agent's option.")
         made = load(agent, seed=0, **{parameter: value})  # type: ignore[arg-type]
-    elif callable(agent) and (isinstance(agent, type) or not isinstance(agent, Agent)):
+    elif _is_factory(agent):
         made = agent(**{parameter: value})
     else:
         raise TablanetteError(

@@ -10,7 +10,7 @@ from tablanette_env import Rules, TablanetteError
 from ..io.plain_yaml import read_yaml_file
 from ..io.schema import require_version
 from ..players.loading import check_rules, load
-from ..players.specs import parse_spec, resolve_agent
+from ..players.specs import group_text, parse_spec, resolve_agent
 from ..training.algorithms import find_algorithm
 from ..training.config import LENGTH_KEYS
 from ..training.overrides import Overrides, flatten, read_overrides
@@ -77,7 +77,6 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
             "PSRO needs two sides, so two or four players. With three, what one side wins another "
             "need not lose, and no mix is safe from the other two."
         )
-    find_algorithm(run.method).check(resolved, is_new=True)
     resolved.check_device()
 
     is_trusted = trust_code or path is None or "population" in own
@@ -86,6 +85,10 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
         raise TablanetteError(f"{source}: population must list single agents, each once.")
     for member in population:
         check_rules(load(member, seed=0, trust_code=trust_code), rules)
+    # Not every method can train against a mix, and a folder keeps the design that it began with.
+    mixed = typed | dict.fromkeys(run.agent_keys[:1], group_text(dict.fromkeys(population, 1)))
+    against = resolve_config(base, mixed, trust_code, stored=stored, is_own=path is None)
+    find_algorithm(run.method).check(against, is_new=True)
     response = run.model_dump(exclude={"seed", *LENGTH_KEYS})
     response[f"total_{run.length.unit}"] = run.length.amount
     changes: dict[str, Any] = {"population": population, "response": response, "settings": None}

@@ -43,6 +43,11 @@ def test_a_house_rule_changes_and_the_others_stay(tmp_path):
     assert agents.Sweep.load(tmp_path / "a.json").to_dict() == found.to_dict()
 
 
+def test_a_class_serves_for_a_house_rule_too():
+    made, given = (agents.sweep(a, "two_of_clubs", [1, 2], deals=2) for a in (Nth, Nth()))
+    assert (made.agent, made.points) == ("Nth", given.points)
+
+
 @pytest.mark.parametrize(
     ("agent", "parameter", "values", "message"),
     [
@@ -52,6 +57,7 @@ def test_a_house_rule_changes_and_the_others_stay(tmp_path):
         ("search", "worlds", range(10**9), "a list of 2 to 200"),
         ("search", "worlds", [2, 2], "a value twice"),
         ("greedy", "name", ["a", "b"], "neither a house rule nor"),
+        ("greedy", "seed", [0, 1], "neither a house rule nor"),
         ("greedy", "two_of_clubs", [1, 7], "two_of_clubs"),
         (Nth(), "place", [0, 1], "already made"),
     ],
