@@ -77,7 +77,7 @@ def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, r
             test = SequentialTest(least, 0.05, 0.05, describe(rules.game).highest_score, 2000)
             test.add(truth + rng.choice(noise, 2000))
             low, high = test.interval()
-            hits[-1] += low <= truth <= high
+            hits[-1] += bool(low <= truth <= high)
             widths.append((high - low) / (noise.std() / test.decks**0.5))
             assert test.verdict != "better" or low >= 0
     print(f"covered, of 200 at the level of 90%: comparisons {hits}")

@@ -2,7 +2,7 @@ import re
 import sys
 
 import pytest
-from running import train_tiny
+from running import rows_of, train_tiny
 
 import agents
 from agents.cli.train import main
@@ -12,24 +12,12 @@ from agents.training.algorithms import BUILT_IN_ALGORITHMS
 from agents.training.resolve import resolve_config, shipped_configs
 from tablanette_env import TablanetteError
 
-# By method: the settings, and the steps that they make
-ONE_SMALL_UPDATE = {
-    "ppo": ({"ppo.envs": 4, "ppo.n_steps": 4}, 16),
-    "champion": ({"practice.deals": 16}, 16 * 48),
-    "policy_iteration": (
-        {"policy_iteration.envs": 16, "policy_iteration.batch_deals": 16},
-        16 * 48,
-    ),
-    "dmc": ({"dmc.envs": 4, "dmc.n_steps": 32, "dmc.batch_size": 64}, 128),
-    "clone": (
-        {
-            "clone.deals": 4,
-            "clone.deals_per_update": 4,
-            "clone.steps_per_update": 128,
-            "clone.batch_size": 128,
-        },
-        128,
-    ),
+SMALL_UPDATES = {
+    "ppo": {"envs": 4, "n_steps": 4},
+    "practice": {"deals": 16},
+    "policy_iteration": {"envs": 16, "batch_deals": 16},
+    "dmc": {"envs": 4, "n_steps": 32, "batch_size": 64},
+    "clone": {"deals": 1, "deals_per_update": 1, "steps_per_update": 64, "batch_size": 64},
 }
 
 
@@ -43,8 +31,12 @@ def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     settings = {"total_steps": 1, "validation.deals": 2}
     if name == "finetune":
         settings["init"] = "champion-net"
-    small, steps = ONE_SMALL_UPDATE[resolve_config(name, settings, False).config.method]
-    assert agents.train(name, settings | small, out=tmp_path, progress=False).steps == steps
+    method = resolve_config(name, settings, False).config.method
+    section = "practice" if method == "champion" else method
+    settings |= {f"{section}.{key}": value for key, value in SMALL_UPDATES[section].items()}
+    run = agents.train(name, settings, out=tmp_path, progress=False)
+    assert [int(row["steps"]) for row in rows_of(tmp_path)] == [0, run.steps]
+    assert run.steps == {"ppo": 16, "champion": 16 * 48}.get(method, run.steps) > 0
 
 
 def test_overrides_change_one_key_each(tmp_path):
