@@ -59,7 +59,7 @@ def test_a_damaged_model_is_refused(tiny_run, tmp_path, damage):
     ("change", "message"),
     [
         ({"env_version": 1}, "environment version 1"),
-        ({"version": 2}, "model format 2"),
+        ({"version": 3}, "model format 3"),
         ({"format": "tablanette-checkpoint"}, "It is a tablanette-checkpoint"),
         ({"network": {"width": 16}}, "damaged"),
         ({"network": {"width": 10**9}}, "damaged"),
