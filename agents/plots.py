@@ -18,8 +18,8 @@ from .arena.results import Evaluation, labels_of
 from .arena.standings import Tournament
 from .io.figures import as_text, draw_intervals, error_bars, matrix_figure, new_figure, write_figure
 from .io.files import user_path
-from .io.names import short_names
 from .io.results import StoredResult, load_any
+from .players.names import short_names
 from .studies.psro import PSRO, draw_rounds
 from .studies.report import study_figures
 from .studies.results import Study

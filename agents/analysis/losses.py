@@ -13,10 +13,10 @@ from tablanette_env.printing import printable
 
 from ..arena.records import Record, read_record
 from ..io.files import user_path, write_atomically
-from ..io.names import short_names
 from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import aligned, counted, plus_minus
+from ..players.names import short_names
 from ..stats.intervals import Interval, ratio_interval
 
 _TABLE_SIZES = {0: "empty", 2: "1 or 2", 4: "3 or 4", 7: "5 to 7", 52: "8 or more"}  # by the most

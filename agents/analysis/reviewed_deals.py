@@ -11,7 +11,7 @@ from ..arena.evaluation import culprit_among
 from ..arena.faults import reporting_faults
 from ..arena.mirror import MirroredGames
 from ..arena.records import Record, line_of, read_record, read_records
-from ..io.names import short_names
+from ..players.names import short_names
 
 
 class ReviewedDeal(NamedTuple):

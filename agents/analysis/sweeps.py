@@ -19,13 +19,13 @@ from ..arena.entrants import choose_rules, load_entrant
 from ..arena.evaluation import DEFAULT_DEALS, afresh, evaluate, read_opponents
 from ..arena.outcomes import deck_margins, tallies_of
 from ..arena.results import Evaluation, labels_of
-from ..io.names import short_names
 from ..io.numbers import without_numpy
 from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
+from ..players.names import short_names
 from ..players.specs import parse_spec
 from ..stats.intervals import Interval, mean_interval
 

@@ -7,9 +7,9 @@ from tablanette_env import Rules
 from tablanette_env.match import MAX_DEALS
 from tablanette_env.printing import printable
 
-from ..io.names import short_names
 from ..io.results import StoredResult, optional
 from ..io.text import aligned, counted, duration, plus_minus, share, span
+from ..players.names import short_names
 from ..stats.intervals import Interval
 from .outcomes import Outcomes, deal_frame
 

@@ -14,7 +14,6 @@ from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
 from tablanette_env.seeds import read_seed
 
-from ..io.names import read_name, short_names
 from ..io.numbers import (
     TypedFloat,
     read_count,
@@ -32,6 +31,7 @@ from .champion.players import ChampionNet
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
 from .models import load_model
+from .names import read_name, short_names
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file

@@ -16,8 +16,8 @@ from tablanette_env.jit.arrays import Array
 from ..io.figures import as_bytes, as_text, matrix_figure
 from ..io.files import slug, write_atomically
 from ..io.html import render
-from ..io.names import short_names
 from ..io.tables import write_csv
+from ..players.names import short_names
 from ..training.progress_file import read_columns, read_progress
 from ..training.run_folder import RunFolder
 from .design import format_settings

@@ -10,10 +10,10 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
-from ..io.names import short_names
 from ..io.results import StoredResult, optional
 from ..io.tables import as_frame
 from ..io.text import aligned, counted, shown_as, span
+from ..players.names import short_names
 from ..stats.intervals import Interval, difference_interval, mean_interval
 
 

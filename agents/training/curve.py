@@ -12,8 +12,8 @@ from tablanette_env.rules import title_of
 
 from ..io.figures import as_bytes, as_text, draw_matrix
 from ..io.files import write_atomically
-from ..io.names import brief
 from ..players.loading import read_any_model
+from ..players.names import brief
 from .config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
 from .progress_file import other_margins, read_columns, read_progress

@@ -14,8 +14,8 @@ from tablanette_env.printing import printable
 from ..arena.faults import reporting_faults
 from ..io.console import say
 from ..io.files import full_disk_explained, locked, user_path
-from ..io.names import brief
 from ..io.signals import deferred_signals
+from ..players.names import brief
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, RunConfig
 from .overrides import Overrides, flatten, read_overrides

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.io.names import short_names
+from agents.players.names import short_names
 
 
 @pytest.mark.parametrize(
@@ -10,6 +10,7 @@ from agents.io.names import short_names
         {"runs/a/kept/512.safetensors": "kept/512", "runs/b/,sample=true": "b,sample=true"},
         {"x/a/seed-0": "x/a/seed-0", "y/a/seed-0": "y/a/seed-0", "y/b/seed-0": "b/seed-0"},
         {"runs/greedy": "runs/greedy", "greedy": "greedy"},
+        {"x/runs/champion": "runs/champion", "runs/self": "runs/self"},
         {"runs/a": "runs/a", "runs/a/": "runs/a/"},
         {"my_bots:Bot,risk=2": "Bot,risk=2", "a:Other": "a:Other", "b:Other": "b:Other"},
         {"runs/a": "a", "runs/a (2)": "a (2)", "{runs/a: 1}": "{runs/a: 1}"},

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 
 from tablanette_env.errors import TablanetteError, shown
 
-from .own_code import names_code
+from ..io.own_code import names_code
+from .built_in import BUILT_IN
 
 MAX_NAME = 200
 
@@ -26,6 +27,7 @@ def short_names(names: Iterable[str], chosen: Collection[str] = ()) -> dict[str,
     """For each name, the shortest ending that no other shares. Those in `chosen` stay whole.
 
     "runs/study/wide/best" becomes "wide/best", and "my_bots:Bot,risk=2" becomes "Bot,risk=2".
+    "runs/champion" stays whole, as it is not the built-in player.
     """
     forms = {name: [name] if name in chosen else _endings(name) for name in names}
     while True:
@@ -46,7 +48,8 @@ def _endings(name: str) -> list[str]:
         return [head.partition(":")[2] + rest, name]
     path = re.sub(r"([/\\]model)?\.safetensors$|[/\\]+$", "", head)
     parts = re.split(r"[/\\]", path)
-    fewest = 2 if re.fullmatch(r"best|kept|pool|seed-\d+|\d+|\.+", parts[-1]) else 1
+    says_little = re.fullmatch(r"best|kept|pool|self|seed-\d+|\d+|\.+", parts[-1])
+    fewest = 2 if says_little or parts[-1].lower() in BUILT_IN else 1
     return [*("/".join(parts[-n:]) + rest for n in range(fewest, len(parts) + 1)), name]
 
 
