@@ -10,7 +10,7 @@ from tablanette_env.sparse import SparseObservation
 from ...io.tensor_file import Tensors
 from ...nn.config import NetworkConfig
 from .compiled.network import LAYER_NAMES, score_rows
-from .weights import Packed
+from .weights import Packed, with_belief_of
 
 
 class CompiledQNetwork:
@@ -18,7 +18,8 @@ class CompiledQNetwork:
 
     def __init__(self, config: NetworkConfig, weights: Tensors) -> None:
         self._config, self._weights = config, weights
-        self._packed = Packed(config.widths, {n: w for n, w in weights.items() if n in LAYER_NAMES})
+        layers = {name: values for name, values in weights.items() if name in LAYER_NAMES}
+        self._packed = Packed(with_belief_of(config.widths, layers), layers)
 
     def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:
         """(entries,) logits."""

@@ -7,7 +7,7 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
-from ...nn.config import Widths, champion_shapes
+from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
 from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 
@@ -33,6 +33,12 @@ def initial_weights(widths: Widths, seed: int) -> Tensors:
         if name not in _OUTPUT_LAYERS:
             weights[name][:-1] = rng.normal(0, (1.5 / inputs) ** 0.5, (inputs, outputs))
     return weights
+
+
+def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
+    """A network keeps the belief that it was given, which may be of another width than its own."""
+    shape = weights[BELIEF_LAYERS[0]].shape if BELIEF_LAYERS[0] in weights else ()
+    return widths.model_copy(update={"belief": shape[1]}) if len(shape) == 2 else widths
 
 
 class Packed:

@@ -15,7 +15,7 @@ from ...io.tensor_file import Tensors
 from ...nn.config import BELIEF_LAYERS
 from ...nn.networks import Network
 from ...players.champion.compiled.network import LAYER_NAMES
-from ...players.champion.weights import Packed
+from ...players.champion.weights import Packed, with_belief_of
 from ..compiled.paired_rollouts import RolloutParams
 from .settings import DEALS_AT_ONCE, Minibatch, PolicyIterationSettings
 from .shards import Shard, Shards
@@ -26,7 +26,8 @@ class CompiledBackend:
         self, network: Network, episodes: Episodes, settings: PolicyIterationSettings
     ) -> None:
         self._layers = {name: network.get_parameter(name) for name in LAYER_NAMES}
-        self._packed, self._settings = Packed(network.config.widths, self._weights()), settings
+        widths = with_belief_of(network.config.widths, self._weights())
+        self._packed, self._settings = Packed(widths, self._weights()), settings
         threads = episodes.games._threads.count
         self._shards = Shards(episodes.rules, self._packed, threads, settings.endings)
         self._episodes = episodes

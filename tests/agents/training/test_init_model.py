@@ -56,6 +56,16 @@ def test_a_belief_is_observed_follows_init_and_can_be_replaced(tmp_path):
     assert all(np.array_equal(each["clue"], believing["clue"]) for each in (followed, given))
 
 
+@pytest.mark.parametrize("method", ["ppo", "policy_iteration"])
+def test_the_champions_network_takes_a_belief_of_another_width(tmp_path, method):
+    settings = BELIEVING | {"method": method, "total_steps": 1, "validation.deals": 2}
+    settings |= {"network.kind": "champion", "network.options": {"belief": 64}}
+    run = agents.train(settings | {f"{method}.envs": 16}, out=tmp_path, progress=False)
+    kept = agents.load(run).policy.options.belief.weights["clue"]
+    assert np.array_equal(kept, shipped_model("tablic", 2).weights["clue"])
+    assert kept.shape[1] != 64
+
+
 def test_a_studys_key_follows_the_weights_of_its_belief(tmp_path):
     keys, file = set(), tmp_path / "belief.safetensors"
     for model in (shipped_model("tablic", 2), agents.load(SMALL).model):
