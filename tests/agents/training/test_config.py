@@ -2,14 +2,23 @@ import re
 import sys
 
 import pytest
-from running import train_tiny
+from running import rows_of, train_tiny
 
 import agents
 from agents.cli.train import main
 from agents.studies.plan import is_study
+from agents.studies.psro_design import is_psro
 from agents.training.algorithms import BUILT_IN_ALGORITHMS
 from agents.training.resolve import resolve_config, shipped_configs
 from tablanette_env import TablanetteError
+
+SMALL_UPDATES = {
+    "ppo": {"envs": 4, "n_steps": 4},
+    "practice": {"deals": 16},
+    "policy_iteration": {"envs": 16, "batch_deals": 16},
+    "dmc": {"envs": 4, "n_steps": 32, "batch_size": 64},
+    "clone": {"deals": 1, "deals_per_update": 1, "steps_per_update": 64, "batch_size": 64},
+}
 
 
 def config_of(tmp_path, text, overrides=None):
@@ -17,15 +26,17 @@ def config_of(tmp_path, text, overrides=None):
     return resolve_config(tmp_path / "a.yaml", overrides, trust_code=False).config
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_configs() if not is_study(name)])
+@pytest.mark.parametrize("name", [n for n in shipped_configs() if not (is_study(n) or is_psro(n))])
 def test_every_shipped_config_trains(name, tmp_path, no_pictures):
-    settings = {"total_steps": 1, "ppo.envs": 4, "ppo.n_steps": 4, "validation.deals": 2}
-    steps = 16
-    if name.startswith("champion"):
-        settings, steps = {"total_steps": 1, "practice.deals": 16, "validation.deals": 2}, 16 * 48
+    settings = {"total_steps": 1, "validation.deals": 2}
     if name == "finetune":
         settings["init"] = "champion-net"
-    assert agents.train(name, settings, out=tmp_path, progress=False).steps == steps
+    method = resolve_config(name, settings, False).config.method
+    section = "practice" if method == "champion" else method
+    settings |= {f"{section}.{key}": value for key, value in SMALL_UPDATES[section].items()}
+    run = agents.train(name, settings, out=tmp_path, progress=False)
+    assert [int(row["steps"]) for row in rows_of(tmp_path)] == [0, run.steps]
+    assert run.steps == {"ppo": 16, "champion": 16 * 48}.get(method, run.steps) > 0
 
 
 def test_overrides_change_one_key_each(tmp_path):
