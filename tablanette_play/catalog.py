@@ -4,9 +4,10 @@ import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 
+from agents.io.names import short_names
+
 import agents
 from agents.io.files import hash_of
-from agents.io.names import short_names
 from agents.players.built_in import BUILT_IN
 from agents.players.champion.model import ChampionModel, shipped_model
 from agents.players.champion.players import ChampionNet

@@ -3,8 +3,9 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agents import Record
 from agents.io.names import short_names
+
+from agents import Record
 from tablanette_env import Deal, Move, View
 
 YOU, YOUR_NAME = 0, "You"

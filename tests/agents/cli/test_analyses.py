@@ -13,7 +13,7 @@ STORED = SAMPLES / "format-1"
 def in_an_empty_folder(tmp_path, monkeypatch):
     """Figures are left empty, as drawing would take most of the time."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("agents.io.figures.as_bytes", lambda figure, form: b"")
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 def column(folder, name):

@@ -16,12 +16,11 @@ from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
 from agents.players.champion.weights import Packed, initial_weights, own_layers
 from agents.players.search.players import WEIGHTS
-from agents.studies.plan import _key_of
+from agents.studies.plan import make_plan
 from agents.training.algorithms import champion as algorithm
 from agents.training.compiled.champion_gradients import GradientBuffers, backward, transpose_all
 from agents.training.compiled.opponent_model import collect_expert_samples, new_expert
 from agents.training.compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
-from agents.training.resolve import resolve_config
 from tablanette_env.engine.tablic.cardsets import count
 from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.jit.arrays import aligned_zeros
@@ -215,10 +214,9 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
     }
     study = agents.study(design, out=tmp_path, progress=False)
     assert (study.runs[0].finished, len(study.results[0].by_seed)) == (True, 1)
-    resolved = resolve_config("champion", design["settings"], False)
-    before = _key_of(resolved)
+    before = make_plan(design, None, False).variants[0].key
     monkeypatch.setattr(shipped_model("tablic", 2), "sha256", "other")
-    assert _key_of(resolved) != before
+    assert make_plan(design, None, False).variants[0].key != before
 
 
 @pytest.mark.parametrize(

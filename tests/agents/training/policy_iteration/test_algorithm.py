@@ -105,10 +105,15 @@ def test_a_loaded_model_predicts_and_learns_as_the_saved_one(tmp_path, network, 
     observations, masks = model.env.reset(), model.env.action_masks()
     for _ in range(10):
         actions = model.predict(observations, deterministic=True, action_masks=masks)[0]
-        one = {key: values[1] for key, values in observations.items()}
-        assert again.predict(one, deterministic=True, action_masks=masks[1])[0] == actions[1]
         games = model.env.episodes.games
-        assert player.act_in(games, games._all, np.zeros(4)).tolist() == actions.tolist()
+        logits = player.policy.in_games(games, games._all)[0]
+        best = np.where(masks, logits, -np.inf).max(axis=1)
+        # Two moves can have the same features, and then rounding chooses between them.
+        assert logits[range(4), actions] == pytest.approx(best, abs=1e-4)
+        one = {key: values[1] for key, values in observations.items()}
+        alone = again.predict(one, deterministic=True, action_masks=masks[1])[0]
+        assert logits[1, alone] == pytest.approx(best[1], abs=1e-4)
+        assert (again.predict(observations, None, None, True, masks)[0] == actions).all()
         assert masks[range(4), model.predict(observations, action_masks=masks)[0]].all()
         observations, masks = model.env.step(actions)[0], model.env.action_masks()
 
