@@ -1,6 +1,6 @@
 # Policy-space response oracles: each round trains a best response to the population's Nash mix.
 version: 1
-rounds: 8
+rounds: 4
 population: [greedy, counter]
 
 response: exploit

@@ -4,8 +4,6 @@ import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 
-from agents.io.names import short_names
-
 import agents
 from agents.io.files import hash_of
 from agents.players.built_in import BUILT_IN
@@ -13,6 +11,7 @@ from agents.players.champion.model import ChampionModel, shipped_model
 from agents.players.champion.players import ChampionNet
 from agents.players.identity import identify, training_of
 from agents.players.loading import check_rules
+from agents.players.names import short_names
 from agents.players.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError, View
 from tablanette_env.errors import unknown

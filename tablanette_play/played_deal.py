@@ -3,9 +3,8 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agents.io.names import short_names
-
 from agents import Record
+from agents.players.names import short_names
 from tablanette_env import Deal, Move, View
 
 YOU, YOUR_NAME = 0, "You"

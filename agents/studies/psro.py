@@ -145,7 +145,7 @@ def draw_rounds(result: PSRO) -> "Figure":
     axes.axhline(0, color="black", linewidth=0.8)
     axes.errorbar(numbers, values, errors, fmt="o-", capsize=3)
     axes.set(title=f"PSRO in {title_of(result.rules)}", xlabel="round")
-    axes.set(ylabel="the response's margin over the mix, with 95% intervals")
+    axes.set(ylabel="margin over the mix, with 95% intervals")
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.grid(alpha=0.3)
     return figure

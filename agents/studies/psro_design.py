@@ -30,7 +30,7 @@ class PSRODesign(KnownKeys):
     ] = Field(["counter"], min_length=1, max_length=20)
     response: Annotated[str | Settings, BeforeValidator(path_as_text)] = "exploit"
     settings: Settings | None = None  # laid over `response`
-    warm_start: bool = True  # each response starts from the one before
+    warm_start: bool = False  # each response starts from the one before
     deals: int = Field(2000, ge=2, le=10_000)  # for each pairing, and for each round's test
     seed: int = Field(0, ge=0)
 

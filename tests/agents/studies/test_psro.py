@@ -10,7 +10,7 @@ import tablanette_env as te
 from agents.cli.train import main
 from agents.studies.psro_design import make_psro_plan
 
-DESIGN = {"rounds": 2, "population": ["random"], "response": TINY, "deals": 30}
+DESIGN = {"rounds": 2, "population": ["random"], "response": TINY, "deals": 30, "warm_start": True}
 
 
 @pytest.fixture(scope="module")
