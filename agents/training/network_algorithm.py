@@ -245,6 +245,7 @@ def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
         raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")
     if callable(reward):
         try_reward(reward, config.full_rules, games)
+    run.require_one_seat(env.partner, "env.partner")
     is_own_partner = env.partner is None and config.is_self_play and config.players == 4
     return {
         "players": config.players,

@@ -4,14 +4,14 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from tablanette_env import Agent
+from tablanette_env import Agent, TablanetteError
 from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
 from ..arena.entrants import check_line_up, load_entrant
 from ..players.champion.players import ChampionNet
-from ..players.groups import Group, as_opponent_option, map_players, players_in
+from ..players.groups import Group, Team, as_opponent_option, map_players, players_in
 from ..players.loading import check_rules
 from ..players.models import Model
 from ..players.search.endgame import without_endgame
@@ -42,12 +42,23 @@ class ResolvedConfig:
 
     def agents(self, option: Any) -> Any:
         """An `opponent` option as the environments take it."""
+        if isinstance(option, dict | list):
+            self.require_one_seat(option, "a member of a mix, or of a list by seat,")
         if isinstance(option, dict):
             # In one order however it was written, as a checkpoint knows the agents by number
             return [(self.agent(name), weight) for name, weight in sorted(option.items())]
         if isinstance(option, list):
             return [self.agents(seat) for seat in option]
         return None if option is None else as_opponent_option(self.agent(option))
+
+    def require_one_seat(self, option: Any, role: str) -> None:
+        """Refuse a team as `option`, or among its members."""
+        for name in option if isinstance(option, dict | list) else [option]:
+            if isinstance(name, str) and isinstance(team := self.agent(name), Team):
+                raise TablanetteError(
+                    f"{team.name} is a team of two, but {role} has one seat. Name one agent, or a "
+                    "mix such as {greedy: 1, counter: 3}."
+                )
 
     def name_of(self, agent: Agent) -> str:
         owners = (n for n, known in self._agents.items() for p in players_in(known) if p is agent)

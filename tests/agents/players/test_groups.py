@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from playing import Nth
+from running import TINY
 
 import agents
 import tablanette_env as te
@@ -84,3 +85,17 @@ def test_any_entrant_takes_a_name():
 def test_a_group_that_cannot_be_read_is_refused(spec, message):
     with pytest.raises(te.TablanetteError, match=message):
         agents.load(spec)
+
+
+@pytest.mark.parametrize(
+    ("settings", "role"),
+    [
+        ({"players": 4, "env.partner": "greedy+random"}, "env.partner"),
+        ({"env.opponent": {"greedy+random": 1, "counter": 1}}, "a member of a mix"),
+        ({"players": 3, "env.opponent": ["greedy+random", "counter"]}, "a member of a mix"),
+    ],
+)
+def test_training_refuses_a_team_in_one_seat_before_it_starts(settings, role, tmp_path):
+    with pytest.raises(te.TablanetteError, match=f"is a team of two, but {role}"):
+        agents.train(TINY, settings, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
