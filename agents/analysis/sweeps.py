@@ -1,6 +1,7 @@
 """A sweep: one agent's margin at each value of its own parameter, or of a house rule."""
 
 import dataclasses
+import difflib
 import itertools
 import json
 import os
@@ -11,7 +12,7 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.errors import shown
+from tablanette_env.errors import shown, true_or_false, unknown
 from tablanette_env.printing import printable
 from tablanette_env.rules import HOUSE_RULES
 
@@ -24,7 +25,7 @@ from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
 from ..players.identity import default_name
-from ..players.loading import AgentLike, load
+from ..players.loading import AgentLike, load, trusted
 from ..players.names import short_names
 from ..players.specs import parse_spec
 from ..stats.intervals import Interval, mean_interval
@@ -104,18 +105,25 @@ def sweep(
     deals: int = DEFAULT_DEALS,
     seed: int = 0,
     decks: str = "test",
+    trust_code: bool = False,
     progress: bool = False,
 ) -> Sweep:
     """Evaluate `agent` at each value, on the same decks, by default against `counter`.
 
     `parameter` is a house rule, or else an option of the agent, which is then a description, or a
-    class or function that takes it as a keyword. The rest is as in `evaluate`.
+    class or function that takes it as a keyword. `trust_code` is as in `load`, and the rest as in
+    `evaluate`.
     """
     values = _read_values(parameter, values)
     opponents = read_opponents(opponents, ["counter"])
+    if true_or_false("trust_code", trust_code):
+        opponents = list(map(trusted, opponents))
     others = [load_entrant(spec) for spec in opponents]
     is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
-    specs: list[Any] = [_made(agent) if is_rule else _variant(agent, parameter, v) for v in values]
+    specs: list[Any] = [
+        _made(agent, trust_code) if is_rule else _variant(agent, parameter, value, trust_code)
+        for value in values
+    ]
     variants = [load_entrant(spec) for spec in specs]
     chosen = choose_rules([variants[0], *others], game, players, rules)
     changes: list[Any] = [{parameter: value} if is_rule else {} for value in values]
@@ -163,15 +171,17 @@ def _is_factory(agent: object) -> bool:
     return callable(agent) and (isinstance(agent, type) or not isinstance(agent, Agent))
 
 
-def _made(agent: Any) -> Any:
-    return agent() if _is_factory(agent) else agent
+def _made(agent: Any, trust_code: bool) -> Any:
+    if _is_factory(agent):
+        return agent()
+    return trusted(agent) if trust_code else agent
 
 
-def _variant(agent: Any, parameter: str, value: Value) -> Agent:
+def _variant(agent: Any, parameter: str, value: Value, trust_code: bool) -> Agent:
     if isinstance(agent, str | os.PathLike):
         if parameter in ("spec", "seed", "trust_code"):  # `load` would take it for its own
             raise TablanetteError(f"{parameter} is neither a house rule nor an agent's option.")
-        made = load(agent, seed=0, **{parameter: value})  # type: ignore[arg-type]
+        made = _with_option(os.fspath(agent), parameter, value, trust_code)
     elif _is_factory(agent):
         made = agent(**{parameter: value})
     else:
@@ -180,3 +190,15 @@ def _variant(agent: Any, parameter: str, value: Value) -> Agent:
             "options. Give its class, or a function that makes it."
         )
     return load(made, name=f"{parameter}={spelled(value)}")
+
+
+def _with_option(spec: str, parameter: str, value: Value, trust_code: bool) -> Agent:
+    if parameter in parse_spec(spec).options:
+        raise TablanetteError(f"{shown(spec)} sets {parameter}, which is swept. Drop it there.")
+    try:
+        return load(spec, seed=0, trust_code=trust_code, **{parameter: value})
+    except TablanetteError as error:
+        rules = [name for name in HOUSE_RULES if name != "target"]
+        if repr(parameter) in str(error) and difflib.get_close_matches(parameter, rules, 1, 0.8):
+            raise TablanetteError(unknown("house rule", parameter, rules)) from error
+        raise

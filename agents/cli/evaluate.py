@@ -86,7 +86,7 @@ def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
         result = exploit(names[0], names[1:], progress=True, **options)
         print(f"\n{result}")
         return result
-    if options.pop("trust_code", False):
+    if mode != "sweep" and options.pop("trust_code", False):
         names = [name if "from" in options else trusted(name) for name in names]
         if "against" in options:
             options["against"] = list(map(trusted, options["against"]))

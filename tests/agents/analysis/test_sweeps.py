@@ -60,6 +60,9 @@ def test_a_class_serves_for_a_house_rule_too():
         ("greedy", "seed", [0, 1], "neither a house rule nor"),
         ("greedy", "two_of_clubs", [1, 7], "two_of_clubs"),
         (Nth(), "place", [0, 1], "already made"),
+        ("playing:Nth,place=2", "place", [0, 1], "sets place, which is swept"),
+        ("greedy", "must_captur", [False, True], 'Did you mean "must_capture"'),
+        ("playing:Nth", "two_of_club", [1, 2], 'Did you mean "two_of_clubs"'),
     ],
 )
 def test_a_sweep_that_cannot_be_played_is_refused(agent, parameter, values, message):

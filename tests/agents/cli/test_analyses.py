@@ -5,6 +5,7 @@ from running import SAMPLES, contents
 
 import agents
 from agents.cli.evaluate import main
+from tablanette_env import Rules
 
 STORED = SAMPLES / "format-1"
 
@@ -87,3 +88,16 @@ def test_a_mistake_ends_with_status_2(arguments, message, capsys, tmp_path):
         main(arguments)
     assert message in capsys.readouterr().err
     assert list(contents(tmp_path).values()) == [b"[1]"]
+
+
+@pytest.mark.parametrize("swept", ["sample=false,true", "two_of_clubs=1,2"])
+def test_a_sweep_of_a_model_that_needs_trust(swept, capsys):
+    from own_networks import Plain
+
+    agents.save(Plain(), "mine.safetensors", Rules.preset())
+    arguments = ["mine.safetensors", "mine.safetensors", "--sweep", swept, "--deals=1"]
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert "trust" in capsys.readouterr().err
+    main([*arguments, "--trust-code"])
+    assert agents.Sweep.load("runs/sweep").agent == "mine"
