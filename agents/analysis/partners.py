@@ -17,7 +17,8 @@ from ..arena.outcomes import deck_margins
 from ..arena.results import Evaluation, labels_of
 from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
 from ..players.groups import Team, map_players
-from ..players.loading import AgentLike
+from ..players.identity import default_name
+from ..players.loading import AgentLike, load
 from ..stats.intervals import Interval, mean_interval
 
 MAX_PARTNERS = 32
@@ -88,8 +89,11 @@ def cross_play(
 
     played, margins = [], np.zeros((2, 1))
     pairs = list(itertools.product(range(len(agents)), repeat=2))
+    teams = {(a, b): f"{labels[a]}+{labels[b]}" for a, b in pairs}
+    if (name := default_name(opponent, other)) in teams.values():
+        opponent = other = load(other, name=f"{name} (2)")
     for a, b in tqdm(pairs, unit="team", leave=False, disable=None if progress else True):
-        team = map_players(fresh_copy, Team([agents[a], agents[b]], f"{labels[a]}+{labels[b]}"))
+        team = map_players(fresh_copy, Team([agents[a], agents[b]], teams[a, b]))
         met = [afresh(opponent, other)]
         played.append(
             each := evaluate(team, met, rules=chosen, deals=deals, seed=seed, decks=decks)

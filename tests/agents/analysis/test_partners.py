@@ -45,3 +45,9 @@ def test_one_agent_may_be_entered_twice():
 def test_partners_that_do_not_fit_are_refused(partners, options, message):
     with pytest.raises(te.TablanetteError, match=message):
         agents.cross_play(partners, **options)
+
+
+def test_an_opponent_with_a_cells_name_has_one_name_throughout():
+    found = agents.cross_play(["greedy", "random"], "greedy+random", deals=2)
+    assert {cell.opponent for cell in found.results} == {"greedy+random (2)"}
+    assert found.results[1].agent == "greedy+random"
