@@ -22,6 +22,7 @@ from ..players.identity import (
     default_name,
     given_name,
     identify,
+    is_described,
     is_user_code,
     training_of,
 )
@@ -178,5 +179,7 @@ def describe_agent(agent: Agent) -> dict[str, Any]:
     if header := training_of(agent):
         described |= {"steps": header.steps, "trained_against": header.trained_against}
     if given_name(agent) or isinstance(agent, Group):  # its name does not say what it is
-        described["description"] = identity.description
+        described["description"] = (
+            identity.description if is_described(agent) else default_name(None, agent)
+        )
     return described

@@ -45,12 +45,15 @@ class Identity:
 
     @property
     def description(self) -> str:
-        """For all but the user's own agents, what `load` takes to make it again."""
+        """For an agent that `is_described`, what `load` takes to make it again."""
         defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else {}
         if self.kind == "model" and "search" in self.options:
             defaults = BUILT_IN["champion" if self.options["search"] else "champion-net"].options
         shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
-        return self.source + "".join(f",{k}={json.dumps(v)}" for k, v in shown.items())
+        if self.kind == "own":  # whose defaults are unknown
+            shown = self.options
+        texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in shown.items()}
+        return self.source + "".join(f",{k}={text}" for k, text in texts.items())
 
 
 def note_origin(agent: Agent, source: str, options: dict[str, Any]) -> None:
@@ -85,6 +88,12 @@ def default_name(spec: object, agent: Agent) -> str:
 
 def is_user_code(agent: Agent) -> bool:
     return any(identify(player).kind == "own" for player in players_in(agent))
+
+
+def is_described(agent: Agent) -> bool:
+    """An object that the user made is not, as nothing records its arguments."""
+    cores = [(core, identify(core)) for core in map(without_endgame, players_in(agent))]
+    return all(hasattr(c, _ORIGIN) or i.kind != "own" or i.weights_sha256 for c, i in cores)
 
 
 def training_of(agent: Agent) -> ModelHeader | ChampionHeader | None:

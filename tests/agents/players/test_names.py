@@ -1,5 +1,8 @@
 import pytest
+from playing import Nth
 
+import agents
+from agents.players.identity import identify
 from agents.players.names import short_names
 
 
@@ -22,3 +25,18 @@ def test_a_short_name_is_the_shortest_ending_that_no_other_has(expected):
 
 def test_a_chosen_name_stays_whole():
     assert short_names(["ppo/wide", "runs/deep"], ["ppo/wide"])["ppo/wide"] == "ppo/wide"
+
+
+@pytest.mark.parametrize("spec", ["playing:Nth,place=0", "playing:Nth,place=false"])
+def test_a_named_agents_description_keeps_every_option(spec):
+    result = agents.evaluate(f"{spec},name=mine", "random", deals=1)
+    assert result.agents["mine"]["description"] == spec
+
+
+def test_a_description_spells_a_word_as_it_is_typed():
+    assert identify(agents.load("playing:Nth,place=far")).description == "playing:Nth,place=far"
+
+
+def test_a_named_object_is_not_described_as_its_class_with_other_arguments():
+    result = agents.evaluate(agents.load(Nth(2), name="mine"), "random", deals=1)
+    assert result.agents["mine"]["description"] == "mine"
