@@ -26,6 +26,7 @@ from ..io.results import RESULTS_FILE, StoredResult
 from ..io.tables import as_frame, write_csv
 from ..io.text import aligned, counted, span
 from ..players.loading import trusted
+from ..players.names import short_names
 from ..players.specs import group_text
 from ..stats.intervals import Interval
 from ..training.exploit import exploit
@@ -76,13 +77,16 @@ class PSRO(StoredResult):
             }
             for each in self.rounds
         ]
+        given = {name: name.rpartition(",name=")[2] for name in self.mix}
+        labels = short_names(given.values(), given.values() - given.keys())
+        mix = {labels[given[name]]: weight for name, weight in self.mix.items()}
         lines = [
             f"PSRO in {self.rules}. Each round's best response gives a lower bound on the "
             f"exploitability of the mix before it, on {counted(self.deals, 'test deck')}.",
             "",
             *(aligned(rows) if rows else ()),
             "",
-            f"The Nash mix now: {group_text(self.mix)}",
+            f"The Nash mix now: {group_text(mix if len(mix) == len(self.mix) else self.mix)}",
         ]
         return printable("\n".join(lines))
 
@@ -178,7 +182,12 @@ def _finished_rounds(folder: Path) -> list[Round]:
         rounds = PSRO.load(folder).rounds
     except (TablanetteError, FileNotFoundError):
         return []
-    return list(itertools.takewhile(lambda each: (folder / each.response).is_dir(), rounds))
+
+    def is_kept(each: Round) -> bool:
+        """`response` goes into an agent's description, where other text could name code."""
+        return each.response == f"round-{each.number}" and (folder / each.response).is_dir()
+
+    return list(itertools.takewhile(is_kept, rounds))
 
 
 def _nash_mix(

@@ -1,4 +1,6 @@
+import contextlib
 import csv
+import json
 import shutil
 
 import pytest
@@ -110,3 +112,19 @@ def test_the_shipped_design_is_for_psro_alone(tiny_run):
         agents.train("psro")
     with pytest.raises(te.TablanetteError, match="neither empty nor a PSRO run"):
         agents.psro(out=tiny_run.folder)
+
+
+def test_the_mix_is_printed_by_short_names(folder):
+    result = agents.PSRO.load(folder)
+    assert str(folder) in "".join(result.mix)
+    assert str(result).splitlines()[-1].startswith("The Nash mix now: {round-")
+
+
+def test_a_rounds_folder_in_stored_results_cannot_name_code(folder, tmp_path):
+    copy, name = shutil.copytree(folder, tmp_path / "copy"), "round-1+absent_module:Bot"
+    stored = json.loads((copy / "results.json").read_bytes())
+    stored["rounds"][0]["response"] = name
+    (copy / "results.json").write_text(json.dumps(stored), encoding="utf-8")
+    with contextlib.suppress(OSError):  # Windows has no such names
+        (copy / name).mkdir()
+    assert agents.psro(DESIGN, out=copy, minutes=1e-9, progress=False).rounds == []
