@@ -6,7 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from tablanette_env import TablanetteError
+
 from ..io.files import user_path
+from ..io.text import counted
 from ..players.loading import AgentLike
 from ..stats.intervals import t_quantile
 from .pairings import Pairing
@@ -25,6 +28,11 @@ def with_checkpoints(specs: Sequence[AgentLike]) -> tuple[list[AgentLike], list[
     for spec in specs:
         is_folder = isinstance(spec, str | os.PathLike) and Path(spec).name in ("kept", "pool")
         models = list(checkpoints_in(user_path(spec)).values()) if is_folder else []  # type: ignore[arg-type]
+        if is_folder and len(specs) == 1 and len(models) < 2:
+            raise TablanetteError(
+                f"{spec} has {counted(len(models), 'checkpoint')}, and a tournament needs two. A "
+                "run writes its kept folder if keep.every is set, and a pool only in self-play."
+            )
         if len(models) > 1:
             runs.append(range(len(entrants), len(entrants) + len(models)))
         entrants += models or [spec]

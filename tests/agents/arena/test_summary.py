@@ -8,6 +8,7 @@ from playing import t_interval
 from running import train_tiny
 
 import agents
+import tablanette_env as te
 from agents.arena.checkpoints import find_forgetting
 from agents.arena.pairings import Pairing
 
@@ -97,3 +98,8 @@ def test_forgetting_is_a_loss_to_an_earlier_checkpoint_beyond_the_noise_of_all_p
 
     assert found(-1.25, 4, 2) == [("4", "2")]
     assert found(-1.2, 4, 2) == found(5, 4, 2) == found(-5, 4, 0) == []
+
+
+def test_a_folder_without_checkpoints_says_how_to_get_them(tmp_path):
+    with pytest.raises(te.TablanetteError, match=r"has 0 checkpoints.*keep\.every"):
+        agents.tournament([tmp_path / "pool"], out=tmp_path / "out")
