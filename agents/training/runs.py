@@ -15,11 +15,12 @@ from ..arena.faults import reporting_faults
 from ..io.console import say
 from ..io.files import full_disk_explained, locked, user_path
 from ..io.signals import deferred_signals
+from ..io.text import plus_minus
 from ..players.names import brief
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, RunConfig
 from .overrides import Overrides, flatten, read_overrides
-from .progress_file import read_progress
+from .progress_file import read_columns, read_progress
 from .resolve import ConfigLike, resolve_config
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
@@ -184,7 +185,9 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
             f"\n{folder.kept} has {len(models)} of its models. A tournament can take that folder."
         )
     opponent = brief(config.validation.opponent)
+    ends = read_columns(read_progress(folder.progress), "validation_low", "validation_high")
+    latest = plus_minus(run.margin, tuple(ends[-1]) if len(ends) else None)
     return (
         f"Finished {run.folder} at step {run.steps:,}. Margin over {opponent} "
-        f"on validation decks: {run.margin:+.2f} (best: {run.best_margin:+.2f}).{kept}"
+        f"on validation decks: {latest} (best: {run.best_margin:+.2f}).{kept}"
     )
