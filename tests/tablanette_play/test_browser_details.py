@@ -114,7 +114,7 @@ def test_looking_back_changes_nothing(visit, tmp_path):
     page.evaluate("window.hold = true")
     page.get_by_role("button", name="Play on").click()
     page.get_by_role("button", name="Pause").click()
-    page.wait_for_function("Boolean(window.held)")
+    page.wait_for_function("() => Boolean(window.held)")
     page.evaluate("window.hold = false; held()")
     expect(page.locator("#status")).to_contain_text("Paused before move 42")
     for _ in range(5):
