@@ -70,7 +70,10 @@ def test_while_a_request_is_under_way_nothing_is_false_lost_or_doubled(visit, tm
         page.trail()
         page.keyboard.press("u")
     assert (page.turn(), page.locator("#log li").count()) == ("yours", 2)
-    expect(page.locator("#problem")).to_be_empty()
+    with page.unanswered("undo"):  # the second finds nothing more to take back
+        page.keyboard.type("uu")
+    assert (page.turn(), page.locator("#log li").count()) == ("yours", 0)
+    assert page.locator("#problem").text_content() == ""
 
 
 def test_a_choice_is_kept_unless_it_cannot_apply(visit):

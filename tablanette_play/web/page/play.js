@@ -214,8 +214,9 @@ export const actions = {
   undo: () => {
     runsOn = false;
     act("Going back…", async () => {
+      if (!state.can_undo) return; // it was pressed while the page was busy, and could not know
       if (state.you !== null) show(await post("undo"));
-      else if (state.can_undo) await seek(state.log.length - 1);
+      else await seek(state.log.length - 1);
     });
   },
   run: () => {
