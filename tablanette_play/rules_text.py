@@ -47,12 +47,10 @@ def how_to_play(rules: Rules) -> list[tuple[str, str]]:
 def _dealing(rules: Rules) -> str:
     *sizes, last = batch_sizes(rules)
     batches = f"{last}" if set(sizes) == {last} else f"{', '.join(map(str, sizes))} and {last}"
-    text = (
-        f"Four cards go on the table. Each player gets cards in batches of {batches}, the next "
-        "when all hands are empty."
-    )
+    text = "Four cards go on the table."
     if rules.game == "tablanette":
-        text += " A jack among those four is replaced, and the dealer gets it in the last batch."
+        text += " A jack among them is replaced, and the dealer gets it in the last batch."
+    text += f" Each player gets cards in batches of {batches}, the next when all hands are empty."
     if rules.players == 4:
         text += " Partners sit opposite each other, and share one pile and one score."
     return text

@@ -191,7 +191,8 @@ def test_words_fit_the_rules_and_names_stay_whole(visit, tmp_path):
     page.get_by_text("House rules").click()
     page.locator("[name=target]").fill("21")
     page.choose(game="tablanette", players="3", two_of_clubs="2")
-    for words in ("27 cards or more", "A jack's sweep scores nothing", "the 2♣ score 2 each"):
+    jacks = ("on the table. A jack among them is replaced", "A jack's sweep scores nothing")
+    for words in ("27 cards or more", *jacks, "the 2♣ score 2 each"):
         expect(page.locator("#setup .rules")).to_contain_text(words)
     page.deal(seat1=str(run), seat2=str(run))
     expect(page.locator("h1")).to_have_text("Tablanette, 3 players, to 21, 2 points for the 2♣")
