@@ -219,7 +219,10 @@ def test_an_agents_own_opinion_and_where_it_disagrees_with_another(visit, tmp_pa
     first.click()
     expect(page.locator("#hint h2")).to_have_text(f"Move {number}")
     page.expect_moves(number - 1)
+    page.reload()  # so that only the address remembers what the review showed
+    page.turn()
     page.go_back()
+    expect(page.locator("#review thead")).to_contain_text("countergreedy")
     expect(page.locator("#review tbody tr")).to_have_count(len(gaps))
     page.choose(deal="all")
     expect(page.locator("#review tbody")).to_contain_text("deal 2")

@@ -1,6 +1,6 @@
 // The address names what is on the page, so a reload keeps it and the browser's Back works.
-// It is #MATCH, or #MATCH~2 for the replay of its deal 2. After a ? may come `review` with a deal,
-// or `move` with the move to stand before, and `why`.
+// It is #MATCH, or #MATCH~2 for the replay of its deal 2. After a ? may come `review` with a deal
+// and the review's choices, or `move` with the move to stand before, and `why`.
 
 import { html } from "./dom.js";
 

@@ -39,7 +39,7 @@ async function route() {
     replaceAddress({ id: address.id });
     goToMove(Number(address.move), "why" in address);
   }
-  if (address.review) openReview(state, address.review);
+  if (address.review) openReview(state, address);
 }
 
 function start(first, isRunning) {

@@ -7,11 +7,12 @@ import { SMALLEST_LOSS, chart } from "./chart.js";
 import { $, counted, fillSelect, fillTable, html, named, numbers, percent, showDialog, signed } from "./dom.js";
 
 const MOST_DISAGREEMENTS = 50;
+const CHOICES = ["kind", "player", "first", "second"];
 const dialog = $("#review");
 const fields = $("form", dialog).elements;
 const summary = $(".summary", dialog);
 const answers = new Map(); // by path: a finished deal does not change
-const wanted = {}; // the player and the agents that were last chosen
+const wanted = {}; // those of the choices that have been made
 let source = null;
 let latest = null;
 
@@ -20,10 +21,17 @@ async function askOnce(path) {
   return answers.get(path);
 }
 
-export function openReview(state, deal) {
+export function openReview(state, address) {
   source = state;
-  fillDeals(deal);
+  for (const name of CHOICES) if (name in address) wanted[name] = address[name];
+  fields.kind.value = wanted.kind === "disagreements" ? wanted.kind : "moves";
   showDialog(dialog);
+  showDeal(address.review);
+}
+
+function showDeal(deal) {
+  fillDeals(deal);
+  replaceAddress({ id: source.id, review: fields.deal.value || deal, ...wanted }, history.state);
   load();
 }
 
@@ -38,10 +46,8 @@ function fillDeals(deal) {
 }
 
 $("form", dialog).onchange = ({ target }) => {
-  wanted[target.name] = target.value;
-  fillDeals(fields.deal.value);
-  replaceAddress({ id: source.id, review: fields.deal.value }, history.state);
-  load();
+  if (CHOICES.includes(target.name)) wanted[target.name] = target.value;
+  showDeal(fields.deal.value);
 };
 
 dialog.onclose = () => {
