@@ -111,7 +111,8 @@ function drawExplanation(state, { number, seat, hand, table, judge, moves, value
       inPoints ? " more points of margin" : ", in its own units")]),
     html("div", { class: "columns" }, ["", hasOwn ? "Probability" : "", "Judge"].map((text) => html("span", {}, text))),
   ], moves.toSorted((a, b) => b.is_chosen - a.is_chosen).map(row), [
-    `The choice comes first, and then the judge's best. Its figure is ${judgeNote(judge)}`,
+    `The choice comes first, and then the judge's best. The judge's figure is ${judgeNote(judge)}`,
+    value !== null && inPoints && "That counts the points already won, and the agent's own value does not.",
     hasQ && `Q: the agent's own value of the move less that of its best, in ${unit}.`,
     ...notes,
   ]);
