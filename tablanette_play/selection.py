@@ -1,6 +1,7 @@
 """Judges a capture as it is being picked, and words why a move is illegal."""
 
 import dataclasses
+import re
 
 from tablanette_env import Card, IllegalMoveError, Move, View
 from tablanette_env.rules import can_join
@@ -8,10 +9,13 @@ from tablanette_env.rules import can_join
 from .formatting import pretty, pretty_move
 
 _MOST_CAPTURES = 20_000  # of one card; past this, no table card is ruled out
+_CARD = re.compile(r"\b(?:10|[2-9AJQK])[CDHS]\b")
 
 
 def explain_illegal_move(move: Move, error: IllegalMoveError) -> str:
-    return f"{pretty_move(move)}: {str(error).partition(' is illegal: ')[2]}"
+    """The library's reason, without its names for cards and options."""
+    reason = str(error).partition(" is illegal: ")[2].removeprefix("under must_capture, ")
+    return f"{pretty_move(move)}: {_CARD.sub(lambda name: pretty([Card(name[0])]), reason)}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +38,10 @@ def judge_selection(view: View, move: Move) -> Selection:
             raise IllegalMoveError(problem) from None
 
     joining = can_join(view.rules, move, view.table, _MOST_CAPTURES)
-    if problem and joining and move.captured:
-        return Selection(joining, False, False, f"Not yet a capture for the {pretty([move.card])}.")
-    return Selection(joining, not problem, bool(problem) and not joining, problem)
+    if problem and joining:
+        card = pretty([move.card])
+        remark = f"Not yet a capture for the {card}."
+        if not move.captured:
+            remark = f"The {card} must capture. Pick the cards to take."
+        return Selection(joining, False, False, remark)
+    return Selection(joining, not problem, bool(problem), problem)

@@ -15,7 +15,7 @@ import tablanette_env as te
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
 from tablanette_play.live_match import LiveMatch
-from tablanette_play.selection import judge_selection
+from tablanette_play.selection import explain_illegal_move, judge_selection
 from tablanette_play.web import app, sessions, warm_up
 from tablanette_play.web.page_state import page_state
 from tablanette_play.web.server import listen
@@ -296,3 +296,13 @@ def test_a_card_can_join_exactly_when_some_capture_has_it_too(rules):
 def test_a_selection_is_judged_on_a_huge_table():
     view = trailed(TABLIC, 46).view(0)
     assert judge_selection(view, agents.load("greedy").choose(view)).is_legal
+
+
+def test_a_pick_that_may_not_trail_is_told_so_in_a_players_words():
+    rules = te.Rules.preset(must_capture=True)
+    deal, trail = te.Deal.from_position(rules, ["KC 2S", "4S 3S"], "KH 5D"), te.Move("KC")
+    remark = judge_selection(deal.view(0), trail).remark
+    assert remark == "The K♣ must capture. Pick the cards to take."
+    with pytest.raises(te.IllegalMoveError) as refusal:
+        deal.play(trail)
+    assert explain_illegal_move(trail, refusal.value).startswith("K♣ trails: K♣ has to capture")
