@@ -70,7 +70,10 @@ def test_while_a_request_is_under_way_nothing_is_false_lost_or_doubled(visit, tm
         page.trail()
         page.keyboard.press("u")
     assert (page.turn(), page.locator("#log li").count()) == ("yours", 2)
-    expect(page.locator("#problem")).to_be_empty()
+    with page.unanswered("undo"):  # the second finds nothing more to take back
+        page.keyboard.type("uu")
+    assert (page.turn(), page.locator("#log li").count()) == ("yours", 0)
+    assert page.locator("#problem").text_content() == ""
 
 
 def test_a_choice_is_kept_unless_it_cannot_apply(visit):
@@ -114,7 +117,7 @@ def test_looking_back_changes_nothing(visit, tmp_path):
     page.evaluate("window.hold = true")
     page.get_by_role("button", name="Play on").click()
     page.get_by_role("button", name="Pause").click()
-    page.wait_for_function("Boolean(window.held)")
+    page.wait_for_function("() => Boolean(window.held)")
     page.evaluate("window.hold = false; held()")
     expect(page.locator("#status")).to_contain_text("Paused before move 42")
     for _ in range(5):
@@ -188,7 +191,8 @@ def test_words_fit_the_rules_and_names_stay_whole(visit, tmp_path):
     page.get_by_text("House rules").click()
     page.locator("[name=target]").fill("21")
     page.choose(game="tablanette", players="3", two_of_clubs="2")
-    for words in ("27 cards or more", "A jack's sweep scores nothing", "the 2♣ score 2 each"):
+    jacks = ("on the table. A jack among them is replaced", "A jack's sweep scores nothing")
+    for words in ("27 cards or more", *jacks, "the 2♣ score 2 each"):
         expect(page.locator("#setup .rules")).to_contain_text(words)
     page.deal(seat1=str(run), seat2=str(run))
     expect(page.locator("h1")).to_have_text("Tablanette, 3 players, to 21, 2 points for the 2♣")
