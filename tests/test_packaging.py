@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tomllib
 
 from running import ROOT
@@ -14,3 +16,10 @@ def test_the_lowest_constraints_are_the_lower_ends_of_the_ranges():
         return {name: re.sub(r"(\.0)+$", "", version) for name, version in found}
 
     assert versions(pins, "==") == versions(ranges, ">=")
+
+
+def test_importing_agents_loads_no_slow_library():
+    """Every worker of a tournament pays for the import."""
+    code = "import sys, agents; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
+    assert not {"torch", "matplotlib", "pandas", "scipy.optimize", "scipy.stats"} & set(loaded)

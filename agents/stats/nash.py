@@ -63,6 +63,10 @@ def _averages(payoffs: Array, weights: Array) -> Array:
 
 def max_entropy_nash(payoffs: Array) -> Array:
     """The mix that no row of an antisymmetric matrix beats, and of those the most even."""
+    beats_all = (payoffs > 0).sum(axis=1) == len(payoffs) - 1
+    if beats_all.any():  # the usual case, which needs no solver
+        return beats_all.astype(float)
+
     from scipy.linalg import null_space
     from scipy.optimize import minimize
     from scipy.special import entr

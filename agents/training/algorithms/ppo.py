@@ -20,7 +20,6 @@ from ...nn.config import OptimizerName
 from ...nn.packed import PackedScorer, has_compiled_form
 from ...players.loading import AgentLike
 from ..compiled.ppo_update import LOSSES
-from ..curve import draw_ratings
 from ..network_algorithm import Algorithm, AlgorithmConfig, env_options
 from ..opponent_pool import OpponentPool, PoolConfig
 from ..resolved_config import ResolvedConfig
@@ -228,6 +227,8 @@ class PPO(Algorithm):
             self._pool.remove_other_files()
             ratings = self._pool.ratings()
             ratings.save(self._folder.ratings)
+            from ..curve import draw_ratings  # it loads Matplotlib
+
             draw_ratings(self._folder, ratings)
 
     @property
