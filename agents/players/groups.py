@@ -38,7 +38,11 @@ class Team(Group):
                 f"{self.name} is not a partnership here, as only four players have partners. For "
                 "an environment of three, give opponent a list with an agent for each seat."
             )
-        return self.members[(view.seat - view.dealer - 1) % 4 // 2].choose(view)
+        return self.partner_at(view).choose(view)
+
+    def partner_at(self, view: View) -> Agent:
+        """The member whose seat this is, at a table of four."""
+        return self.members[(view.seat - view.dealer - 1) % 4 // 2]
 
 
 class Mix(Group):

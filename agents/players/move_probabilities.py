@@ -54,7 +54,7 @@ def move_probabilities(agent: Agent, view: View) -> MoveProbabilities | None:
     """None for an agent that has only `choose`. A search's are those of the network under it."""
     core = without_endgame(agent)
     if isinstance(core, Team) and view.rules.players == 4:
-        return move_probabilities(core.members[(view.seat - view.dealer - 1) % 4 // 2], view)
+        return move_probabilities(core.partner_at(view), view)
     if isinstance(core, ChampionNet):
         return _of_champion(core, view)
     if not isinstance(core, PolicyAgent):
