@@ -5,6 +5,7 @@ agent's own by a wrapper around it, which writes to a file.
 """
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -43,16 +44,19 @@ class Endless:
 
 
 @contextlib.contextmanager
-def server(*names: str) -> Iterator[httpx.Client]:
+def server(*arguments: str, **variables: str) -> Iterator[httpx.Client]:
+    """`play.py` with these arguments, and these environment variables."""
     here = Path(__file__).parent
-    command = [sys.executable, str(here.parent / "play.py"), *names]
-    command += ["--port", "0", "--no-browser", "--no-records", "--seed", "0"]
-    with subprocess.Popen(command, cwd=here, stdout=subprocess.PIPE, encoding="utf-8") as process:
+    command = [sys.executable, str(here.parent / "play.py"), *arguments]
+    command += ["--port", "0", "--no-browser", "--seed", "0"]
+    with subprocess.Popen(
+        command, cwd=here, env=os.environ | variables, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as process:
         try:
             assert process.stdout is not None
             address = next(word for word in process.stdout.readline().split() if "://" in word)
             assert address.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=f"{address}api", trust_env=False, timeout=60) as client:
+            with httpx.Client(base_url=f"{address}api", trust_env=False, timeout=900) as client:
                 yield client
         finally:
             process.terminate()
@@ -92,7 +96,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "seconds")
         timed, endless = f"table:Timed,log={log}", "table:Endless"
-        with server(timed, endless) as client:
+        with server(timed, endless, "--no-records") as client:
             overheads(client, timed, log, 1)
             show("Alone", overheads(client, timed, log, 10))
             thinking = threading.Thread(target=advance, args=(client, watch(client, endless)))

@@ -5,38 +5,17 @@ the disk that a real match would use. A request's time is taken by the client, l
 """
 
 import argparse
-import contextlib
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import httpx
+from table import server
 
 HERE = Path(__file__).parent
-
-
-@contextlib.contextmanager
-def server(folder: Path, *names: str, **variables: str) -> Iterator[httpx.Client]:
-    command = [sys.executable, str(HERE.parent / "play.py"), *names, "--records", str(folder)]
-    command += ["--port", "0", "--no-browser", "--seed", "0"]
-    with subprocess.Popen(
-        command, cwd=HERE, env=os.environ | variables, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as process:
-        try:
-            assert process.stdout is not None
-            address = next(word for word in process.stdout.readline().split() if "://" in word)
-            assert address.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=f"{address}api", trust_env=False, timeout=900) as client:
-                yield client
-        finally:
-            process.kill()
 
 
 def post(client: httpx.Client, state: Any, verb: str, **body: Any) -> Any:
@@ -48,7 +27,7 @@ def time_moves(folder: Path, deals: int) -> None:
     """One long match, in which the person trails and `search` replies."""
     log = folder / ".seconds"
     timed = f"table:Timed,log={log}"
-    with server(folder, timed) as client:
+    with server(timed, "--records", str(folder)) as client:
         while client.get("/progress").json()["is_warming_up"]:
             time.sleep(0.1)
         state = client.post("/matches", json={"rules": {"target": 1e6}, "agents": [timed]}).json()
@@ -82,7 +61,7 @@ def time_cold_start(folder: Path) -> None:
         post(client, state, "advance")
 
     started = time.perf_counter()
-    with server(folder, NUMBA_CACHE_DIR=str(folder / ".cache")) as client:
+    with server("--records", str(folder), NUMBA_CACHE_DIR=str(folder / ".cache")) as client:
         client.get("/options").raise_for_status()
         served, waits, counts = time.perf_counter() - started, [], set()
         with ThreadPoolExecutor(1) as threads:
