@@ -25,7 +25,7 @@ from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
 from ..players.identity import default_name
-from ..players.loading import AgentLike, load, trusted
+from ..players.loading import AgentLike, is_factory, load, trusted
 from ..players.names import short_names
 from ..players.specs import parse_spec
 from ..stats.intervals import Interval, mean_interval
@@ -167,12 +167,8 @@ def _read_values(parameter: object, values: Any) -> list[Value]:
     return listed
 
 
-def _is_factory(agent: object) -> bool:
-    return callable(agent) and (isinstance(agent, type) or not isinstance(agent, Agent))
-
-
 def _made(agent: Any, trust_code: bool) -> Any:
-    if _is_factory(agent):
+    if is_factory(agent):
         return agent()
     return trusted(agent) if trust_code else agent
 
@@ -182,7 +178,7 @@ def _variant(agent: Any, parameter: str, value: Value, trust_code: bool) -> Agen
         if parameter in ("spec", "seed", "trust_code"):  # `load` would take it for its own
             raise TablanetteError(f"{parameter} is neither a house rule nor an agent's option.")
         made = _with_option(os.fspath(agent), parameter, value, trust_code)
-    elif _is_factory(agent):
+    elif is_factory(agent):
         made = agent(**{parameter: value})
     else:
         raise TablanetteError(

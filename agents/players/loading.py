@@ -208,12 +208,17 @@ def _takes_a_name(code: str) -> bool:
         inspect.signature(made).bind_partial(name="")
     except (TypeError, ValueError):
         return False
-    return isinstance(made, type) or not isinstance(made, Agent)
+    return is_factory(made)
+
+
+def is_factory(made: object) -> bool:
+    """Whether this is a class or function that makes an agent, and not an agent itself."""
+    return isinstance(made, type) or (callable(made) and not isinstance(made, Agent))
 
 
 def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
     made = import_attribute(name)
-    if isinstance(made, type) or (callable(made) and not isinstance(made, Agent)):
+    if is_factory(made):
         made = call_attribute(name, options, f"{name},key=value")
     else:
         _check_options(name, options, ())
