@@ -1,13 +1,15 @@
 """The two decorators that compile a function: for other compiled code, or for Python to call."""
 
-from collections.abc import Callable
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+from numba.core.compiler_lock import global_compiler_lock
 
-from .cache import cache_for
-from .linking import PartCompiler, WholeCompiler
+from .cache import CacheFiles, KernelCache
+from .linking import WholeCompiler, register_part
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,14 +22,33 @@ _ENTRY_POINTS: dict[Any, Any] = {}
 
 def compiled(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays the plain function."""
-    return cast(Function, register_jitable(pipeline_class=PartCompiler, **_OPTIONS)(function))
+    register_part(function, _OPTIONS)
+    return function
 
 
 def kernel(function: Function) -> Function:
     """Make `function` an entry point: compiled at its first call, cached, and free of the GIL."""
     dispatcher: Any = numba.njit(nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)(function)
-    dispatcher._cache = cache_for(function)
+    files, load_or_compile = CacheFiles(function), dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        with global_compiler_lock, files.claim(files.name(signature)), _without_collection():
+            return load_or_compile(signature)
+
+    dispatcher._cache, dispatcher.compile = KernelCache(files), compile_once
     return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, which the garbage collector would search often."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def without_dispatch(function: Function) -> Function:

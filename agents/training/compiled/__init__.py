@@ -1,1 +1,3 @@
 """The algorithms' inner loops, compiled like the engine."""
+
+COMPILED_AS = "the trainer"
