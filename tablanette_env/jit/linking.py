@@ -13,7 +13,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import compiler, imputils, types, typing
+from numba import types
+from numba.core import compiler, imputils, typing
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global

@@ -46,7 +46,8 @@ class ShortPipeline(Compiler):
 @functools.cache
 def _remembering(typing_context: Any) -> Any:
     """Numba tries dozens of candidates for every `+`, and meets each one several times."""
-    own, found = copy.copy(typing_context), {}
+    own = copy.copy(typing_context)
+    found: dict[Any, Any] = {}
 
     def resolve(function: Any, args: Any, kws: Any) -> Any:
         if kws or not all(isinstance(each, Type) for each in args):  # a constant index is not
