@@ -19,6 +19,7 @@ run: $(READY)
 	$(BIN)/python evaluate.py "$(RUN)"
 
 setup: $(READY)
+	$(BIN)/tablanette-compile
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal

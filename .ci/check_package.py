@@ -71,6 +71,7 @@ def check_contents(environment: Environment) -> None:
         for file in (path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)):
             require(file in files, f"It lacks {file}.")
     environment.run("tablanette-play", "--help")
+    environment.run("tablanette-compile", "--help")
     environment.run("python", "-c", IMPORT)
 
 

@@ -27,6 +27,10 @@ def play() -> None:
     launch("tablanette_play.command")
 
 
+def compile_all() -> None:
+    launch("agents.cli.compile")
+
+
 def launch(command: str) -> None:
     """Call the `main` of a module that needs `agents`."""
     spec = importlib.util.find_spec("agents")

@@ -13,13 +13,18 @@ import pickle
 import sys
 import uuid
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import (
+    FunctionCache,
+    InTreeCacheLocator,
+    NullCache,
+    UserProvidedCacheLocator,
+)
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
@@ -52,9 +57,9 @@ class CacheFiles:
 
     def read(self, name: str) -> Any:
         """None if there is no such file, or it is damaged."""
-        if self._folder is not None:
+        for folder in self._readable_folders():
             with contextlib.suppress(OSError):
-                stored = (self._folder / f"{name}.code").read_bytes()
+                stored = (folder / f"{name}.code").read_bytes()
                 code = stored[_CHECKSUM_BYTES:]
                 if stored[:_CHECKSUM_BYTES] == _checksum(name, code):
                     return pickle.loads(zlib.decompress(code))
@@ -80,7 +85,8 @@ class CacheFiles:
 
     def claim(self, name: str) -> contextlib.AbstractContextManager[None]:
         """If the file is missing, wait for whoever is making it, and keep others waiting."""
-        if self._folder is None or os.path.exists(self._folder / f"{name}.code"):  # noqa: PTH110
+        files = (folder / f"{name}.code" for folder in self._readable_folders())
+        if any(map(os.path.exists, files)) or self._folder is None:
             return contextlib.nullcontext()
         return exclusive(self._folder / f"{name}.lock")
 
@@ -96,8 +102,16 @@ class CacheFiles:
         else:
             _say(f"Compiling {subject} for this computer. Later starts will be quick.")
 
+    def _readable_folders(self) -> Iterator[Path]:
+        """The first choice counts even if it cannot be written, as in a container's image."""
+        locator = UserProvidedCacheLocator if numba.config.CACHE_DIR else InTreeCacheLocator
+        yield Path(locator(self._function, self._function.__code__.co_filename).get_cache_path())
+        if self._folder is not None:
+            yield self._folder
+
     @functools.cached_property
     def _folder(self) -> Path | None:
+        """Where new files go."""
         try:
             return Path(FunctionCache(self._function).cache_path) if self._is_kept else None
         except RuntimeError:  # Numba found no folder that it can write to

@@ -4,6 +4,7 @@ import errno
 import importlib
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import numba
@@ -77,6 +78,15 @@ def test_a_folder_in_the_files_place_or_none_at_all_is_no_failure(start, tmp_pat
     assert start(1) == (2, True)
     shutil.rmtree(tmp_path / "cache")
     assert start(1) == (2, True)
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(start, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EROFS, "Read-only file system")
+
+    start(1)
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)  # which is how Numba tries a folder
+    assert [start(1), start(2), start(2)] == [(2, False), (3, True), (3, True)]
 
 
 def test_each_cpu_and_signature_has_its_own_file(start, tmp_path, monkeypatch):

@@ -1,0 +1,73 @@
+"""A moment of each kind of work, which compiles the kernels for the types that they are given."""
+
+import importlib.util
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gymnasium
+
+import tablanette_env as te
+
+from ..analysis.review import review
+from ..arena.evaluation import evaluate
+from ..players.search.threats import Threats
+from .runs import train
+
+_RULES = te.Rules.preset("tablic")
+_SHORT_RUN = {"total_steps": 1, "threads": 2, "validation.deals": 2}
+
+
+def _env() -> None:
+    for options in ({"strict": True}, {"lookahead": True, "history": True, "flat": True}):
+        single = gymnasium.make("Tablic-v0", **options)
+        single.step(single.reset(seed=0)[1]["action_mask"].argmax())
+        batch = gymnasium.make_vec("Tablic-v0", 512, threads=2, **options)
+        batch.step(batch.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+    games = te.Games(_RULES, 2, seed=0)
+    games.determinize(seed=0)
+    games.step(games.observe()[1].argmax(axis=1))
+    match = te.Match(_RULES, seed=0)
+    view = games.view(0, 1)
+    view.preview(view.random_move(0))
+    view.sample_deal(0)
+    match.play(match.deal.legal_moves()[0])
+    _ = games.match_over, games.deal_with_hidden_cards(0)
+    if importlib.util.find_spec("pettingzoo"):
+        from tablanette_env.pettingzoo import env
+
+        (table := env()).reset(seed=0)
+        table.step(table.last()[0]["action_mask"].argmax())
+
+
+def _search() -> None:
+    evaluate("search,worlds=2", "ismcts,iterations=2", deals=1)
+    view = te.Deal(_RULES, seed=0).view(0)
+    Threats(view, view.table)
+
+
+def _champion() -> None:
+    review("champion-net", "counter", deals=1, samples=2)
+    evaluate("champion,work=100", "counter", deals=1)
+
+
+def _train(*runs: tuple[str, dict[str, Any]]) -> None:
+    for config, settings in runs:
+        with tempfile.TemporaryDirectory() as folder:
+            train(config, _SHORT_RUN | settings, out=folder, progress=False)
+
+
+# The longest come first, so that the workers finish together.
+PARTS: dict[str, Callable[[], None]] = {
+    "policy-iteration": partial(
+        _train,
+        ("champion", {"total_steps": 4000, "practice.mimic_share": 0.9}),
+        ("quickstart", {"policy_iteration.envs": 32}),
+        ("cards", {"policy_iteration.envs": 32}),
+    ),
+    "env": _env,
+    "search": _search,
+    "ppo": partial(_train, ("quick", {"env.opponent": "self", "critic.all_seeing": True})),
+    "champion": _champion,
+}

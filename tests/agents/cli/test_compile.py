@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+import pytest
+
+from agents.cli.compile import main
+
+LEFT_OUT = """
+import gc, numba
+from agents.training.warm_up import PARTS
+
+for part in PARTS.values():
+    part()
+found = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+ours = [each for each in found if each.__module__.startswith(("agents.", "tablanette_env."))]
+print(len(ours) > 40, *sorted(each.__name__ for each in ours if not each.signatures))
+"""
+
+
+def test_the_parts_reach_every_kernel_that_a_command_uses():
+    printed = subprocess.check_output([sys.executable, "-c", LEFT_OUT], encoding="utf-8")
+    assert printed.split() == ["True", "measure_log_loss"]  # which only a benchmark calls
+
+
+def test_it_reports_each_part_and_compiles_nothing_twice(capfd):
+    main(["env", "search", "--jobs", "2"])
+    assert sorted(capfd.readouterr().out.splitlines()) == ["Ready: env", "Ready: search"]
+    main(["env"])
+    assert capfd.readouterr() == ("Ready: env\n", "")
+
+
+@pytest.mark.parametrize(("arguments", "said"), [(["serch"], "search"), (["--jobs=0"], "--jobs")])
+def test_a_mistake_is_explained(arguments, said, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert said in capsys.readouterr().err
