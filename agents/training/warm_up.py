@@ -48,7 +48,7 @@ def _search() -> None:
 
 
 def _champion() -> None:
-    review("champion-net", "counter", deals=1, samples=2)
+    review("champion-net", "counter", deals=1, samples=16)
     evaluate("champion,work=100", "counter", deals=1)
 
 
