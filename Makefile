@@ -12,6 +12,9 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 READY := $(VENV)/ready
 
+# The tests start hundreds of processes, which should not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run setup test test-lowest lint docs check-package
 
 run: $(READY)
@@ -21,6 +24,8 @@ run: $(READY)
 setup: $(READY)
 	$(BIN)/tablanette-compile
 
+# The two workers have the cores, so torch's idle threads must sleep and not spin.
+test: export OMP_WAIT_POLICY = PASSIVE
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 

@@ -3,6 +3,7 @@
 The OpenAI Agents SDK has a package of that name too, so this check cannot live there.
 """
 
+import gc
 import importlib
 import importlib.metadata
 import importlib.util
@@ -41,7 +42,13 @@ def launch(command: str) -> None:
         sys.exit(2)
     if has_sdk:
         print(f"Warning: {_CLASH}, and here ours hides the SDK's. {_APART}", file=sys.stderr)
+    collect_less_often()
     importlib.import_module(command).main()
+
+
+def collect_less_often() -> None:
+    """For our own processes. Importing torch sets off full collections that free nothing."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
 
 
 def _is_ours(init: Path) -> bool:

@@ -3,6 +3,9 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tablanette_env.launch import collect_less_often
+
+collect_less_often()
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -50,7 +50,7 @@ def column_rows(columns, record):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for example in examples(page):

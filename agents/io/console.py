@@ -1,7 +1,9 @@
 """What the commands share: how mistakes, warnings and Ctrl-C end up on the terminal."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import io
 import signal
 import sys
@@ -22,6 +24,7 @@ MISTAKE = 2
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn a user's mistake into a short message and exit status 2."""
+    atexit.register(_skip_last_collection)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -42,6 +45,12 @@ def plain_errors() -> Iterator[None]:
         sys.exit(MISTAKE)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+
+
+def _skip_last_collection() -> None:
+    """With torch loaded it takes over a second. But a user's open files may need it, to flush."""
+    if not OWN_MODULES:
+        gc.freeze()
 
 
 def _is_from_own_code(error: BaseException) -> bool:

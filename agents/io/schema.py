@@ -32,7 +32,12 @@ AnyCase = BeforeValidator(in_lower_case)
 
 
 class Section(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+    model_config = pydantic.ConfigDict(
+        frozen=True,
+        allow_inf_nan=False,
+        extra="forbid",
+        defer_build=True,  # most go unused
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod

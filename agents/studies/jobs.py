@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tablanette_env import Rules, TablanetteError
+from tablanette_env.launch import collect_less_often
 
 from ..arena.evaluation import evaluate
 from ..io.console import plain_errors
@@ -83,6 +84,7 @@ def error_file(games: Path) -> Path:
 def main() -> None:
     """Do the job that comes on the standard input. When that closes, stop as for Ctrl-C."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    collect_less_often()
     with plain_errors():
         parent_pipe = os.fdopen(os.dup(0), "rb", buffering=0)
         job, lock = pickle.load(sys.stdin.buffer)

@@ -170,6 +170,7 @@ class Trainer:
         folder.best_model.parent.mkdir(exist_ok=True)
         algorithm.save_model(folder.best_model, self._best.steps, self._best_weights)
         algorithm.save_model(folder.latest_model, self._steps, algorithm.weights())
-        draw_curve(folder, self._config, self._resolved.trained_against)
+        if self._steps:
+            draw_curve(folder, self._config, self._resolved.trained_against)
         algorithm.after_checkpoint()
         return header

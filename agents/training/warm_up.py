@@ -11,12 +11,20 @@ import gymnasium
 import tablanette_env as te
 
 from ..analysis.review import review
+from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
+from ..players.loading import load
 from ..players.search.threats import Threats
 from .runs import train
 
 _RULES = te.Rules.preset("tablic")
 _SHORT_RUN = {"total_steps": 1, "threads": 2, "validation.deals": 2}
+_ONE_BATCH = {"policy_iteration.envs": 32}
+_IN_TORCH = {
+    "policy_iteration.compiled": False,
+    "policy_iteration.learn_belief": False,
+    "policy_iteration.endings": 0,
+}
 
 
 def _env() -> None:
@@ -31,6 +39,7 @@ def _env() -> None:
     match = te.Match(_RULES, seed=0)
     view = games.view(0, 1)
     view.preview(view.random_move(0))
+    te.Turn(view).actions(view.legal_moves()[-1])
     view.sample_deal(0)
     match.play(match.deal.legal_moves()[0])
     _ = games.match_over, games.deal_with_hidden_cards(0)
@@ -42,7 +51,8 @@ def _env() -> None:
 
 
 def _search() -> None:
-    evaluate("search,worlds=2", "ismcts,iterations=2", deals=1)
+    players = load("search,worlds=2"), load("ismcts,iterations=2")
+    play_block(ArenaConfig(_RULES, 0, "validation", False, 0), Block(0, 1, 0, 1), *players)
     view = te.Deal(_RULES, seed=0).view(0)
     Threats(view, view.table)
 
@@ -63,8 +73,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "policy-iteration": partial(
         _train,
         ("champion", {"total_steps": 4000, "practice.mimic_share": 0.9}),
-        ("quickstart", {"policy_iteration.envs": 32}),
-        ("cards", {"policy_iteration.envs": 32}),
+        ("quickstart", _ONE_BATCH),
+        ("quickstart", _ONE_BATCH | _IN_TORCH),
     ),
     "env": _env,
     "search": _search,

@@ -51,7 +51,7 @@ def test_results_do_not_depend_on_workers_order_or_storage(tmp_path):
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_the_breakdowns_are_those_of_the_records(tmp_path, rules):
     result = agents.tournament(
-        ["counter", "random"], out=tmp_path, rules=rules, deals=12, records=True
+        ["counter", "random"], out=tmp_path, rules=rules, deals=12, records=True, jobs=1
     )
     records = list(agents.read_records(tmp_path / "records.jsonl"))
     assert len(records) == 12 * (6 if rules.sides == 3 else 2)
@@ -90,7 +90,7 @@ def breakdown(record, side):
 
 def test_points_lost_in_the_last_batch(tmp_path):
     result = agents.tournament(
-        ["greedy,endgame=true", "greedy"], out=tmp_path, deals=10, records=True
+        ["greedy,endgame=true", "greedy"], out=tmp_path, deals=10, records=True, jobs=1
     )
     gifts = []
     for record in agents.read_records(tmp_path / "records.jsonl"):
@@ -168,7 +168,8 @@ class Page(html.parser.HTMLParser):
 
 def test_the_report_stands_alone_and_names_stay_text(tmp_path):
     names = ['<script>alert("č")</script>', '=1+1,"x"\n', "@SUM(A1)"]
-    result = agents.tournament([Named(name, "<b>") for name in names], out=tmp_path, deals=3)
+    entrants = [Named(name, "<b>") for name in names]
+    result = agents.tournament(entrants, out=tmp_path, deals=3, jobs=1)
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert not page.tags & {"script", "link", "img", "b"}
     assert not page.attributes & {"src", "href"}
@@ -198,7 +199,8 @@ def test_a_cycle_is_noted(tmp_path):
             beats_me = theirs[(self.number + 1) % 3].captured
             return te.Move(view.hand[0]) if beats_me else super().choose(view)
 
-    result = agents.tournament([Hand(n) for n in range(3)], out=tmp_path, deals=25, matches=0)
+    hands = [Hand(n) for n in range(3)]
+    result = agents.tournament(hands, out=tmp_path, deals=25, matches=0, jobs=1)
     assert result.cycles == [("rock", "scissors", "paper")]
     assert "rock beats scissors beats paper beats rock" in " ".join(notes(result))
 
@@ -214,7 +216,8 @@ def test_compare_answers_yes_no_or_undecided(tmp_path):
     no = agents.compare("greedy", "counter", players=4, out=tmp_path / "arena")
     assert (no.verdict, no.mean_so_far < 0 < yes.mean_so_far) == ("not better", True)
     assert len(list((tmp_path / "arena" / "blocks").iterdir())) == 1
-    close = agents.compare("greedy", Named("twin"), players=4, min_margin=0.01, max_deals=110)
+    limits = {"min_margin": 0.01, "max_deals": 110, "jobs": 1}
+    close = agents.compare("greedy", Named("twin"), players=4, **limits)
     assert (close.verdict, close.deals) == ("undecided", 110)
     status, out, _ = run("evaluate.py", "--compare", "counter", "random", "--game", "tablanette")
     assert (status, out.startswith("Yes: counter is better than random.")) == (0, True)

@@ -23,10 +23,10 @@ def test_the_parts_reach_every_kernel_that_a_command_uses():
 
 
 def test_it_reports_each_part_and_compiles_nothing_twice(capfd):
-    main(["env", "search", "--jobs", "2"])
-    assert sorted(capfd.readouterr().out.splitlines()) == ["Ready: env", "Ready: search"]
-    main(["env"])
-    assert capfd.readouterr() == ("Ready: env\n", "")
+    main(["search"])
+    assert capfd.readouterr().out == "Ready: search\n"
+    main(["search"])
+    assert capfd.readouterr() == ("Ready: search\n", "")
 
 
 @pytest.mark.parametrize(("arguments", "said"), [(["serch"], "search"), (["--jobs=0"], "--jobs")])

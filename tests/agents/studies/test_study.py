@@ -19,7 +19,7 @@ STUDY = {
 }
 
 
-def test_a_study_outlives_a_failing_run_and_does_nothing_twice(tmp_path):
+def test_a_study_outlives_a_failing_run_and_does_nothing_twice(tmp_path, no_pictures):
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(STUDY, sort_keys=False), encoding="utf-8")
     status, out, errors = run("train.py", "mine.yaml", "--jobs", 2, cwd=tmp_path)
     assert (status, "Traceback" in out + errors) == (0, False)

@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -10,12 +11,15 @@ import tablanette_env as te
 TWO_PLAYER_RULES = [rules for rules in ALL_RULES if rules.players == 2]
 
 
-def minimax(plain):
-    """The final margin of the seat to move, over every line, by the referee's rules alone."""
+def minimax(plain, alpha=-math.inf, beta=math.inf):
+    """The final margin of the seat to move, by the referee's rules alone, with alpha-beta cuts."""
     if plain.is_over:
         return plain.final_scores()[0] - plain.final_scores()[1]
-    moves = {referee.effect(*move): move for move in plain.legal_moves()}.values()
-    return max(-minimax(plain.after(*move)) for move in moves)
+    for move in {referee.effect(*move): move for move in plain.legal_moves()}.values():
+        alpha = max(alpha, -minimax(plain.after(*move), -beta, -alpha))
+        if alpha >= beta:
+            break
+    return alpha
 
 
 def ending(rules, seed, cards_left):
