@@ -51,8 +51,8 @@ class Batch:
 class Single:
     """The same, through `gymnasium.make`."""
 
-    def __init__(self, previews: bool) -> None:
-        self._env = gymnasium.make("Tablic-v0", previews=previews)
+    def __init__(self, previews: bool, flat: bool = False) -> None:
+        self._env = gymnasium.make("Tablic-v0", previews=previews, flat=flat)
         self._twin = gymnasium.make("Tablic-v0", previews=False)
         self._rng = np.random.default_rng(0)
         self._env.reset(seed=0)

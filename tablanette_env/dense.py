@@ -10,7 +10,7 @@ from .features import history_of, list_actions, look_ahead
 from .flat import Lookahead, flat_size, flatten
 from .jit.arrays import Array
 from .jit.threads import ONE_THREAD, Threads
-from .observations import Observation, ObservationOptions, observe_games
+from .observations import ObservationBuffer, ObservationOptions, observe_games
 
 Observed: TypeAlias = Any  # an `Observation`, or with `flat` one float32 array
 
@@ -25,14 +25,13 @@ def observe_dense(
 ) -> tuple[Observed, Array]:
     """Fresh observations and masks, with a row for each entry of `where`."""
     buffer = observe_games(records, where, seats, options.previews, threads)
-    observations = buffer.observations()
-    if not options.is_plain:
-        observations = extend(observations, game, records, where, seats, options, threads)
-    return observations, buffer.masks
+    if options.is_plain:
+        return buffer.observations(), buffer.masks
+    return extend(buffer, game, records, where, seats, options, threads), buffer.masks
 
 
 def extend(
-    observations: Observation,
+    buffer: ObservationBuffer,
     game: GameDescription,
     records: Array,
     where: Array,
@@ -42,8 +41,7 @@ def extend(
 ) -> Observed:
     """From the engine's observations of these games to those that the options ask for."""
     ahead = None
-    if options.history:
-        observations["history"] = history_of(game, records, where, seats)
+    history = history_of(game, records, where, seats) if options.history else None
     if options.lookahead:
         movers = np.flatnonzero(records["to_move"][where] == seats)
         starts, actions = list_actions(game, records, where[movers])
@@ -52,7 +50,10 @@ def extend(
             movers, np.repeat(np.arange(len(movers)), np.diff(starts)), actions, *parts
         )
     if options.flat:
-        return flatten(game, observations, ahead)
+        return flatten(game, buffer, history, ahead)
+    observations = buffer.observations()
+    if history is not None:
+        observations["history"] = history
     if ahead is not None:
         dense = np.zeros((len(where), *lookahead_shape(game)), np.float32)
         dense[ahead.games[ahead.owners], ahead.actions] = np.concatenate(

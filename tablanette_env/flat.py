@@ -5,17 +5,18 @@ unary, and quantities that are usually small go through a tanh.
 """
 
 import functools
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .descriptions import GameDescription
 from .engine.description import Field
+from .engine.flat import COPIES, FIELD_TYPES, PART, UNARY, write_flat
 from .jit.arrays import Array
-from .observations import Observation, ObservationOptions
+from .jit.compiler import without_dispatch
+from .observations import ObservationBuffer, ObservationOptions
 
-_COPIES = 4  # of a kind, at most
-_UNARY = np.tri(_COPIES + 1, _COPIES, -1, np.float32)  # row n has n ones
 _SIGNED = -9  # the position's one lookahead feature that goes down to -1: the lead in cards
 
 
@@ -32,7 +33,7 @@ class Lookahead(NamedTuple):
 def flat_layout(game: GameDescription, options: ObservationOptions) -> dict[str, tuple[int, ...]]:
     """The shape of each part, in their order."""
     layout: dict[str, tuple[int, ...]] = {
-        f.name: (f.length, _COPIES) if _counts_cards(game, f) else (f.length,) for f in game.fields
+        f.name: (f.length, COPIES) if _counts_cards(game, f) else (f.length,) for f in game.fields
     }
     if options.previews:
         layout["previews"] = len(game.actions), len(_preview_values(game)[0])
@@ -48,29 +49,32 @@ def flat_size(game: GameDescription, options: ObservationOptions) -> int:
     return _record(game, options._replace(belief=None)).itemsize // 4
 
 
-def flatten(game: GameDescription, observations: Observation, ahead: Lookahead | None) -> Array:
+def flatten(
+    game: GameDescription, buffer: ObservationBuffer, history: Array | None, ahead: Lookahead | None
+) -> Array:
     """(games, flat_size) float32."""
-    has = ObservationOptions("previews" in observations, bool(ahead), "history" in observations)
+    has = ObservationOptions(buffer.previews.shape[1] > 0, bool(ahead), history is not None)
     record = _record(game, has)
-    flat = np.zeros((len(observations[game.fields[0].name]), record.itemsize // 4), np.float32)
+    flat = np.zeros((len(buffer.fields), record.itemsize // 4), np.float32)
+    flat_writer(game, buffer)(flat.reshape(-1))
     parts = flat.view(record)[:, 0]
-    for field in game.fields:
-        values = observations[field.name]
-        is_unary = _counts_cards(game, field)
-        parts[field.name] = _UNARY.take(values, axis=0) if is_unary else values / field.high
-    if has.previews:
-        previews, (columns, by_byte) = observations["previews"], _preview_values(game)
-        legal = previews[..., 0].nonzero()
-        parts["previews"][legal] = by_byte[previews[legal][:, columns], np.arange(len(columns))]
     if ahead is not None:
         ahead.positions[:, _SIGNED] += 1
         parts["moves"][ahead.games[ahead.owners], ahead.actions] = _squashed(ahead.moves)
         parts["position"][ahead.games] = _squashed(ahead.positions)
-    if has.history:
-        history, kinds = observations["history"], len(game.kinds)
+    if history is not None:
+        kinds = len(game.kinds)
         parts["history"][..., :kinds] = history[..., :1] == np.arange(1, kinds + 1)
         parts["history"][..., kinds:] = _squashed(history[..., 1:].astype(np.float32))
     return flat
+
+
+def flat_writer(game: GameDescription, buffer: ObservationBuffer) -> Callable[[Array], None]:
+    """It writes the buffer's fields and previews into zeroed (games * flat_size,) float32."""
+    layout = _parts(game), *_preview_values(game)
+    return functools.partial(
+        without_dispatch(write_flat), *layout, buffer.fields, buffer.preview_bytes()
+    )
 
 
 def _squashed(values: Array) -> Array:
@@ -79,7 +83,7 @@ def _squashed(values: Array) -> Array:
 
 
 def _counts_cards(game: GameDescription, field: Field) -> bool:
-    return (field.length, field.high) == (len(game.kinds), _COPIES)
+    return (field.length, field.high) == (len(game.kinds), COPIES)
 
 
 @functools.cache
@@ -87,6 +91,18 @@ def _record(game: GameDescription, options: ObservationOptions) -> np.dtype:
     return np.dtype(
         [(name, np.float32, shape) for name, shape in flat_layout(game, options).items()]
     )
+
+
+@functools.cache
+def _parts(game: GameDescription) -> Array:
+    """(fields,) PART."""
+    record: Any = np.dtype([(f.name, f.dtype, (f.length,)) for f in game.fields], align=True)
+    parts = np.zeros(len(game.fields), PART)
+    for number, field in enumerate(game.fields):
+        form = UNARY if _counts_cards(game, field) else FIELD_TYPES.index(field.dtype)
+        start = record.fields[field.name][1] // np.dtype(field.dtype).itemsize
+        parts[number] = form, start, field.length, field.high
+    return parts
 
 
 @functools.cache

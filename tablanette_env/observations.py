@@ -7,15 +7,23 @@ import numpy as np
 
 from .engine.episodes import ALL_LEGAL
 from .engine.tablic import kernels
-from .engine.tablic.layout import ACTION_NAMES, ACTIONS, FIELDS, OBSERVATION, PREVIEW
+from .engine.tablic.layout import (
+    ACTION_NAMES,
+    ACTIONS,
+    FIELDS,
+    OBSERVATION,
+    PREVIEW,
+    batch_of_observations,
+)
 from .engine.tablic.workspace import workspace
 from .errors import TablanetteError, shown, true_or_false
 from .jit.arrays import Array
+from .jit.sharing import SHARE
 from .jit.threads import ONE_THREAD, Threads
 
 Observation: TypeAlias = dict[str, Array]
 
-_PLACES = [(f.name, f.length, np.dtype(f.dtype), OBSERVATION.fields[f.name][1]) for f in FIELDS]  # type: ignore[index]
+_KEYS = tuple(field.name for field in FIELDS)
 
 
 class ObservationOptions(NamedTuple):
@@ -60,16 +68,16 @@ class ObservationBuffer(NamedTuple):
 
     def observations(self) -> Observation:
         """C-contiguous views, by key."""
-        fields, rows = self.fields, len(self.fields)
-        observations = {
-            key: np.ndarray((rows, length), dtype, fields, rows * offset)
-            for key, length, dtype, offset in _PLACES
-        }
+        rows = len(self.fields)
+        fields = np.ndarray((), batch_of_observations(rows), self.fields)
+        observations = {key: fields[key] for key in _KEYS}
         if self.previews.shape[1]:
-            observations["previews"] = np.ndarray(
-                (rows, ACTIONS, PREVIEW.itemsize), np.uint8, self.previews
-            )
+            observations["previews"] = self.preview_bytes()
         return observations
+
+    def preview_bytes(self) -> Array:
+        """(rows, ACTIONS or 0, bytes) uint8."""
+        return self.previews.view(np.uint8).reshape(*self.previews.shape, PREVIEW.itemsize)
 
 
 NO_BUFFER = ObservationBuffer.empty(0, previews=False)
@@ -80,13 +88,8 @@ def observe_games(
 ) -> ObservationBuffer:
     """Fresh arrays, with a row for each entry of `where`."""
     buffer = ObservationBuffer.empty(len(where), previews)
-    threads.run(
-        kernels.observe,
-        (games, where, seats, *buffer),
-        len(where),
-        workspace,
-        least=least_games(previews),
-    )
+    arguments = games, where, seats, *buffer
+    threads.run(kernels.observe, arguments, len(where), workspace, SHARE, least_games(previews))
     return buffer
 
 

@@ -12,7 +12,6 @@ from .engine import episodes as engine
 from .envs import ENV_VERSION
 from .envs.all_seats import AllSeatsEpisode
 from .envs.rendering import METADATA, render
-from .envs.single_buffer import SingleBuffer
 from .errors import TablanetteError, one_of, require_known, shown
 from .extras import needs_extra
 from .rules import HOUSE_RULES, Rules
@@ -64,7 +63,6 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         seen = {"previews": previews, "lookahead": lookahead, "history": history, "flat": flat}
         self._table = AllSeatsEpisode(game, players=players, **seen, **options, **house_rules)
         self._action_count = len(self._table.game.actions)
-        self._single = SingleBuffer(self._table.previews)
         name = f"{self.rules.game}_v{ENV_VERSION}"
         self.metadata = METADATA | {
             "name": name,
@@ -108,12 +106,9 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
     def observe(self, agent: str) -> dict[str, Any]:
         if not self._summary:
             EnvLogger.error_observe_before_reset()
-        self._table.show(self._seats[agent], self._single.buffer)
-        mask = self._single.mask.astype(np.int8)
+        observation, mask = self._table.show_to(self._seats[agent])
         if self._summary[-1] != engine.RUNNING:
             mask[:] = 0
-        single, table = self._single, self._table
-        observation = single.observation() if table.is_plain else single.extended(table)
         return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
@@ -126,11 +121,11 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
                 EnvLogger.warn_step_after_terminated_truncated()
             return
         mover = self.agent_selection
-        space = self.action_spaces[mover]  # whose own check overflows in Gymnasium 1.2
-        if not (
-            0 <= action < self._action_count if type(action) in _WHOLE else space.contains(action)
-        ):
-            raise AssertionError("action is not in action space")
+        if not (type(action) in _WHOLE and 0 <= action < self._action_count):
+            # The space's own check overflows in Gymnasium 1.2.
+            if type(action) in _WHOLE or not self.action_spaces[mover].contains(action):
+                raise AssertionError("action is not in action space")
+            action = int(action)
 
         self._cumulative_rewards[mover] = 0.0
         if (now := self._table.play(action)) is None:

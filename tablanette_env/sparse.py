@@ -59,7 +59,7 @@ def _bare(
 @functools.cache
 def _fields(game: GameDescription) -> np.dtype:
     """A row of inputs, with the names by which the kernel writes them."""
-    return np.dtype([(field.name, np.float32, (field.length,)) for field in game.fields])
+    return np.dtype([(field.name, np.float32, (1, field.length)) for field in game.fields])
 
 
 def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> SparseObservation:

@@ -34,9 +34,11 @@ def deal_batch(game: Game) -> None:
     batch = next_batch_size(game)
     seat = game.to_move = next_seat(game, game.dealer)
     for _ in range(game.players):
-        for _ in range(batch):
-            game.hands[seat] |= only(game.stock[len(game.stock) - game.stock_size] + 0)
-            game.stock_size -= 1
+        hand, top = 0, len(game.stock) - game.stock_size
+        for position in range(top, top + batch):
+            hand |= only(game.stock[position] + 0)
+        game.hands[seat] |= hand
+        game.stock_size -= batch
         seat = next_seat(game, seat)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..jit.arrays import Array
+from ..jit.bits import unsigned
 from ..jit.compiler import compiled, kernel
 from ..jit.streams import as_uniform
 from .matches import (
@@ -138,9 +139,9 @@ def settle(game: Game, episode: Any, setup: Any, result: Any) -> None:
     """A reward is what the return should be by now, less what has been paid."""
     if episode.status == RUNNING:
         episode.status = status_of(game, setup.whole_match)
-    side = side_of(game, episode.seat)
-    episode.margin = margin_of(game, side)
-    due = return_of(game, side, episode.status, setup.reward)
+    side = unsigned(side_of(game, episode.seat))
+    # In one statement, so that the margin is worked out once for both
+    episode.margin, due = margin_of(game, side), return_of(game, side, episode.status, setup.reward)
     if episode.status == FORFEITED:
         due = setup.forfeit_return
     elif setup.reward == OWN_REWARD:

@@ -4,24 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from ..dense import Observed
 from ..engine import episodes as engine
 from ..engine.seating import VACANT
+from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
-from ..observations import ObservationBuffer
-from .episodes import Episodes
+from .single_episode import ALONE, SingleEpisode
 
 
-class AllSeatsEpisode(Episodes):
+class AllSeatsEpisode(SingleEpisode):
     def __init__(self, game: str, **options: Any) -> None:
-        super().__init__(game, 1, threads=1, **options)
+        super().__init__(game, threads=1, **options)
         self._seating["seated_as"] = VACANT
-        self._action = np.zeros(1, dtype=np.int64)
         self._returns = np.zeros(self.rules.players + 2)
 
     def play(self, action: int) -> list[float] | None:
         """None if the action is illegal. Otherwise what `summary` then gives."""
-        self._action[0] = action
-        self._run(engine.ACT | engine.SETTLE, self._action)
+        bound = self._bound or self._bind()
+        bound.action[0] = action
+        bound.step_unobserved(self._workspace(), ALONE)
         summary = self.summary()
         return None if summary[-1] == engine.FORFEITED else summary
 
@@ -31,6 +32,8 @@ class AllSeatsEpisode(Episodes):
         write(self.games._games, self._records, self._reward, self._returns)
         return self._returns.tolist()
 
-    def show(self, seat: int, into: ObservationBuffer) -> None:
-        self._records["seat"] = seat
-        self._run(0, self._action, into)
+    def show_to(self, seat: int) -> tuple[Observed, Array]:
+        bound = self._bound or self._bind()
+        bound.seat[0] = seat
+        bound.observe(self._workspace(), ALONE)
+        return self.show()

@@ -31,6 +31,7 @@ from ..errors import (
 from ..games import Games, Seeds, read_size, spread_seeds
 from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
+from ..jit.sharing import SHARE
 from ..jit.threads import ONE_THREAD, Threads
 from ..lineup import Lineup
 from ..observations import (
@@ -222,11 +223,12 @@ class Episodes:
 
     def observations(self, buffer: ObservationBuffer) -> Observed:
         """In the form that the options ask for. No game may have moved since it was filled."""
-        observations = buffer.observations()
-        if not self.is_plain:
+        if self.is_plain:
+            observations = buffer.observations()
+        else:
             games, seats = self.games, self.seats
             observations = extend(
-                observations, self.game, games._games, self.all, seats, self.options, games._threads
+                buffer, self.game, games._games, self.all, seats, self.options, games._threads
             )
         return as_floats(observations) if self.as_floats else observations
 
@@ -324,14 +326,18 @@ class Episodes:
         # With bots alone, and a built-in reward, a step is one call of the engine.
         self._is_compiled = NO_BOT not in self._seating["bot"] and self._own_reward is None
 
+    def _state(self) -> tuple[Array, ...]:
+        """The first arguments of the kernel that runs episodes."""
+        lineup = self._lineup
+        records = self.games._games, self._records, self.results, self._setup
+        return *records, self._seating, lineup.seated, lineup.keys, lineup.rng
+
     def _run(self, parts: int, actions: Array, into: ObservationBuffer = NO_BUFFER) -> None:
-        games, lineup = self.games, self._lineup
-        state = games._games, self._records, self.results, self._setup, self._seating
-        arguments = (*state, lineup.seated, lineup.keys, lineup.rng, parts, actions, *into)
+        arguments = (*self._state(), parts, actions, *into)
         run, workspace = self.game.kernels.run_episodes, self.game.kernels.workspace
         # Restarts alone touch few games, and are not worth waking a thread for.
-        threads = ONE_THREAD if parts == engine.RESTART_ENDED else games._threads
-        threads.run(without_dispatch(run), arguments, len(actions), workspace, 16, self._least)
+        threads = ONE_THREAD if parts == engine.RESTART_ENDED else self.games._threads
+        threads.run(without_dispatch(run), arguments, len(actions), workspace, SHARE, self._least)
 
     def _require_legal(self, actions: Array) -> None:
         games = self.games._games

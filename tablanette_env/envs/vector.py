@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..engine.episodes import RESTART_WAITING
+from ..engine.episodes import RESTART_WAITING, RESULT
 from ..errors import IllegalMoveError, TablanetteError, unknown
 from ..games import Seeds, spread_seeds
 from ..jit.arrays import Array
@@ -18,6 +18,9 @@ from .episodes import Episodes
 from .rendering import METADATA, read_render_mode
 
 Info = dict[str, Any]
+_NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
+_DISABLED = AutoresetMode.DISABLED
+_TRUE = 1  # to look for it in a bool array's bytes is several times as fast as `any`
 
 
 class BatchedEnv(VectorEnv[Observation, Array, Array]):
@@ -48,6 +51,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._has_shown = False
         self._everywhere = np.ones(self.num_envs, dtype=np.bool_)
+        self._scores = _scores_as_one_item(self.rules.sides)
 
     @property
     def rules(self) -> Rules:
@@ -68,23 +72,20 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
         episodes, chosen = self._episodes, read_actions(actions, self.num_envs)
-        if self.autoreset_mode is AutoresetMode.DISABLED and len(waiting := episodes.ended):
+        mode = self.autoreset_mode
+        if mode is _DISABLED and len(waiting := episodes.ended):
             raise IllegalMoveError(
                 f'Game {waiting[0]} is over. Reset it with options={{"reset_mask": ...}}.'
             )
-        restart = RESTART_WAITING if self.autoreset_mode is AutoresetMode.NEXT_STEP else 0
         buffer, results = episodes.new_buffer(), episodes.results
-        episodes.step(chosen, restart, buffer)
-        rewards, terminated, truncated = (
-            results[name].copy() for name in ("reward", "terminated", "truncated")
-        )
-        observations, ended, ending = episodes.observations(buffer), terminated | truncated, {}
-        if np.count_nonzero(ended):
-            ending = self._outcomes(results["has_outcome"])
-            if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                ending = self._final_entries(ending, observations, buffer.masks, ended)
-                episodes.reset(episodes.all[ended])
-                episodes.observe_again(observations, buffer.masks, episodes.all[ended])
+        episodes.step(chosen, RESTART_WAITING if mode is _NEXT_STEP else 0, buffer)
+        terminated, truncated = results["terminated"].copy(), results["truncated"].copy()
+        rewards, ending = results["reward"].copy(), self._outcomes()
+        observations = episodes.observations(buffer)
+        if mode is _SAME_STEP and np.count_nonzero(ended := terminated | truncated):
+            ending = self._final_entries(ending, observations, buffer.masks, ended)
+            episodes.reset(episodes.all[ended])
+            episodes.observe_again(observations, buffer.masks, episodes.all[ended])
         return observations, rewards, terminated, truncated, self._info(buffer.masks) | ending
 
     def action_masks(self) -> Array:
@@ -117,20 +118,28 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
 
     def _info(self, masks: Array) -> Info:
         self._has_shown = True
-        entries = {"action_mask": masks.view(np.int8), "seat": self._episodes.seats}
-        return _had_by(self._everywhere, entries)
-
-    def _outcomes(self, ended: Array) -> Info:
-        if not ended.any():
-            return {}
-        results = self._episodes.results
-        entries = {
-            "margin": results["margin"].copy(),
-            "scores": results["scores"][:, : self.rules.sides].copy(),
-            "deals": results["deals"].copy(),
+        return {
+            "action_mask": masks.view(np.int8),
+            "seat": self._episodes.seats,
+            "_action_mask": self._everywhere.copy(),
+            "_seat": self._everywhere.copy(),
         }
-        info = _had_by(ended, entries)
-        if np.count_nonzero(forfeited := results["forfeited"]):
+
+    def _outcomes(self) -> Info:
+        results = self._episodes.results
+        ended = results["has_outcome"].copy()
+        if _TRUE not in ended.tobytes():
+            return {}
+        scores = results.view(self._scores)["scores"].copy().view(np.int64)
+        info = {
+            "margin": results["margin"].copy(),
+            "scores": scores.reshape(self.num_envs, -1),
+            "deals": results["deals"].copy(),
+            "_margin": ended,
+            "_scores": ended.copy(),
+            "_deals": ended.copy(),
+        }
+        if _TRUE in (forfeited := results["forfeited"].copy()).tobytes():
             reasons = np.full(self.num_envs, None)
             for index in np.flatnonzero(forfeited).tolist():
                 reasons[index] = self._episodes.outcome(index)["forfeit"]
@@ -151,6 +160,19 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
 def _had_by(games: Array, entries: Info) -> Info:
     """Entries in Gymnasium's form, in which `_key` says which games have `key`."""
     return entries | {f"_{key}": games.copy() for key in entries}
+
+
+def _scores_as_one_item(sides: int) -> np.dtype:
+    """A view of RESULT. NumPy copies a column of items far faster than it does short rows."""
+    offset = RESULT.fields["scores"][1]  # type: ignore[index]
+    return np.dtype(
+        {
+            "names": ["scores"],
+            "formats": [f"V{8 * sides}"],
+            "offsets": [offset],
+            "itemsize": RESULT.itemsize,
+        }
+    )
 
 
 def _read_autoreset_mode(mode: object) -> AutoresetMode:

@@ -1,6 +1,6 @@
 """Operations on bits and memory that are a few instructions each, and that Numba lacks.
 
-The first two work in plain Python too.
+The first four work in plain Python too.
 """
 
 from typing import Any
@@ -9,6 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
+
+from .compiler import compiled
 
 
 def count_bits(word: int) -> int:
@@ -19,6 +21,17 @@ def count_bits(word: int) -> int:
 def lowest_bit(word: int) -> int:
     """The position of the lowest set bit of a word that is not 0."""
     return int(word & -word).bit_length() - 1
+
+
+@compiled
+def unsigned(index: int) -> int:
+    """An index that is not negative. Told so, LLVM drops the code for counting from the end."""
+    return index & 0xFFFFFFFF
+
+
+def wrapping_product(left: int, right: int) -> int:
+    """Its low 64 bits are right. With `*`, LLVM may assume that nothing overflows."""
+    return int(left) * int(right)
 
 
 @intrinsic
@@ -62,24 +75,27 @@ def write_bits(_context: Any, _word: Any, array: Any, count: Any) -> Any:
 
 
 @intrinsic
-def write_fields(_context: Any, record: Any, array: Any, _row: Any) -> Any:
-    """Copy a record into (rows, its size) bytes that hold one whole field after another."""
+def write_fields(_context: Any, record: Any, array: Any, _first: Any, _end: Any) -> Any:
+    """Copy from a record whose fields each have a few rows, to rows `first:end` of a larger one.
+
+    That is (rows, bytes of one row) uint8, and holds one whole field after another.
+    """
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        out = context.make_array(array)(context, builder, args[1])
-        rows, number = builder.extract_value(out.shape, 0), cgutils.intp_t
+        out, number = context.make_array(array)(context, builder, args[1]), cgutils.intp_t
+        rows, count = builder.extract_value(out.shape, 0), builder.sub(args[3], args[2])
         if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, args[2], rows)
+            cgutils.do_boundscheck(context, builder, builder.sub(args[3], number(1)), rows)
         for field, offset in record.dtype.fields.values():
-            start = builder.mul(rows, number(offset))
-            place = builder.add(start, builder.mul(args[2], number(field.itemsize)))
+            size = number(field.itemsize // field.shape[0])
+            start = builder.mul(rows, number(offset // field.shape[0]))
+            target = builder.gep(out.data, [builder.add(start, builder.mul(args[2], size))])
             source = builder.gep(builder.bitcast(args[0], cgutils.voidptr_t), [number(offset)])
-            target = builder.gep(out.data, [place])
-            cgutils.raw_memcpy(builder, target, source, number(field.itemsize), 1)
+            cgutils.raw_memcpy(builder, target, source, count, size)
         return context.get_dummy_value()
 
     is_known = array.dtype == types.uint8 and array.layout == "C"
-    return (types.none(record, array, types.int64), generate) if is_known else None
+    return (types.none(record, array, types.int64, types.int64), generate) if is_known else None
 
 
 @intrinsic
@@ -95,6 +111,45 @@ def prefetch(_context: Any, _record: Any, _offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(_record, types.int64), generate
+
+
+@intrinsic
+def highest_among(_context: Any, array: Any, _bits: Any) -> Any:
+    """The highest of 16 unsigned numbers, of those whose bits are set. With none, 0."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        values = _load_sixteen(context, builder, array, args[0])
+        bits = builder.bitcast(
+            builder.trunc(args[1], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16)
+        )
+        number = values.type.element
+        name, kind = f"llvm.vector.reduce.umax.v16{number}", ir.FunctionType(number, [values.type])
+        highest = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.zext(
+            builder.call(highest, [builder.select(bits, values, values.type(None))]), args[1].type
+        )
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def count_above(_context: Any, array: Any, _bound: Any) -> Any:
+    """How many of 16 signed numbers are above the bound."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        values = _load_sixteen(context, builder, array, args[0])
+        bound = builder.insert_element(values.type(None), args[1], cgutils.int32_t(0))
+        above = builder.icmp_signed(">", values, _shuffled(builder, bound, bound, [0] * 16))
+        return builder.ctpop(builder.zext(builder.bitcast(above, ir.IntType(16)), ir.IntType(64)))
+
+    return types.int64(array, array.dtype), generate
+
+
+def _load_sixteen(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    assert kind.shape == (16,)  # so it is a record's field, whose shape is in its type
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(ir.IntType(kind.dtype.bitwidth), 16)
+    return builder.load(builder.bitcast(data, vector.as_pointer()), align=1)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
@@ -124,6 +179,11 @@ def _cttz(_context: Any, _word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def _multiply(_context: Any, _left: Any, _right: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda _c, builder, _s, args: builder.mul(*args)
+
+
 @intrinsic(prefer_literal=True)
 def write_nibbles(_context: Any, _word: Any, array: Any, count: Any) -> Any:
     """Write the word's lowest `count` groups of four bits into an array of bytes or float32."""
@@ -148,6 +208,11 @@ def write_nibbles(_context: Any, _word: Any, array: Any, count: Any) -> Any:
 @overload(count_bits)
 def _compiled_count_bits(word):  # type: ignore[no-untyped-def]
     return lambda word: _ctpop(word)
+
+
+@overload(wrapping_product)
+def _compiled_wrapping_product(left, right):  # type: ignore[no-untyped-def]
+    return lambda left, right: _multiply(left, right)
 
 
 @overload(lowest_bit)

@@ -23,6 +23,7 @@ from .compiler import compiled, kernel
 Shares: TypeAlias = tuple[Array, int]
 
 NO_ROW = -1
+SHARE = 16  # the most rows that a kernel which uses `first_share` may be given at once
 _ROWS, _SHARE, _NEXT, _END, _FINISHED = range(5)
 _APART = 16  # words from one thread's counters to the next's, so that they share no cache line
 _SPINS = 100_000  # about a tenth of a millisecond
@@ -80,6 +81,28 @@ def next_row(shares: Shares, row: int) -> int:
         return row + 1
     _add_atomically(own, _FINISHED, (row & (own[_SHARE] - 1)) + 1)
     return first_row(shares)
+
+
+@compiled
+def first_share(shares: Shares) -> tuple[int, int]:
+    """With `next_share`, for a kernel that takes a range of rows at once. The last one is empty.
+
+    These leave a lone thread's counters as they are, so that they can serve again.
+    """
+    return _share_from(shares, 0 if len(shares[0]) == 1 else first_row(shares))
+
+
+@compiled
+def next_share(shares: Shares, end: int) -> tuple[int, int]:
+    return _share_from(shares, end if len(shares[0]) == 1 else next_row(shares, end - 1))
+
+
+@compiled
+def _share_from(shares: Shares, row: int) -> tuple[int, int]:
+    own = shares[0][shares[1]]
+    if row == NO_ROW:
+        return 0, 0
+    return row, row + own[_SHARE] if row + own[_SHARE] < own[_ROWS] else own[_ROWS]
 
 
 @kernel

@@ -15,10 +15,10 @@ def random_word(key: int, index: int) -> int:
 
 
 @compiled
-def scatter(key: int) -> int:
-    """A cheap hash of 32 bits, for a place in a table."""
-    word = np.uint64(key ^ key >> 29) * np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(word >> np.uint64(32))  # type: ignore[return-value]
+def scatter(key: int, places: int) -> int:
+    """A place in a table, by Fibonacci hashing. Only the top bits depend on all of the key."""
+    word = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64(word >> np.uint64(33)) * places >> 31  # type: ignore[return-value]
 
 
 @compiled

@@ -5,7 +5,7 @@ several sums; `open_sums` holds those that the rest of the table can still compl
 that no group is unfinished.
 """
 
-from ...jit.bits import lowest_bit
+from ...jit.bits import lowest_bit, unsigned
 from ...jit.compiler import compiled
 from ..seats import NOBODY, Game
 from .cardsets import ACE, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
@@ -27,13 +27,16 @@ def legal_actions(game: Game) -> int:
 @compiled
 def is_legal(game: Game, action: int) -> bool:
     if 0 <= action < CAPTURE and game.to_move != NOBODY and not game.must_capture:
-        return game.playing == NO_KIND and game.hands[game.to_move] & every(action - TRAIL) != 0
+        return (
+            game.playing == NO_KIND
+            and game.hands[unsigned(game.to_move)] & every(action - TRAIL) != 0
+        )
     return 0 <= action < ACTIONS and (legal_actions(game) >> action) & 1 == 1
 
 
 @compiled
 def _first_actions(game: Game) -> int:
-    trails = kind_bits(counts_of(game.hands[game.to_move]))
+    trails = kind_bits(game.hands[unsigned(game.to_move)])
     captures = trails & capturing_kinds(game, counts_of(game.table))
     if game.must_capture:
         trails &= ~captures

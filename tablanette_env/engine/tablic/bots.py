@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...jit.arrays import Array
-from ...jit.bits import count_bits, highest_bit, lowest_bit
+from ...jit.bits import count_bits, highest_bit, lowest_bit, unsigned
 from ...jit.compiler import compiled, kernel
 from ...jit.sharing import NO_ROW, Shares, first_row, next_row
 from ...jit.streams import below, random_word
@@ -12,11 +12,12 @@ from ..seating import draw_word
 from ..seats import Game
 from .actions import apply_action, legal_actions
 from .captures import list_captures, richest_capture
-from .cardsets import Counts, counts_of, one
+from .cardsets import VALUES, Counts, counts_of, one
+from .groups import all_groups_at_once, summable
 from .layout import CAPTURE, TRAIL
 from .play import make_move_of_kinds
 from .replies import NextHand, cached_replies, gain, next_hand, sum_replies
-from .scoring import card_points
+from .scoring import WORTHLESS_KINDS, is_sweeping_jack, two_point_kinds
 from .workspace import CAPTURES_WEIGHED, Work
 
 BOT_NAMES = ("random", "greedy", "counter")
@@ -33,49 +34,65 @@ class _Choice(NamedTuple):
 
 
 @compiled
-def make_bot_move(game: Game, bot: int, word: int, work: Work) -> None:
-    """Let `bot` make the next move, with all its randomness taken from one random word."""
+def make_bot_move(game: Game, bot: int, actions: int, word: int, work: Work) -> None:
+    """Let `bot` make the next move, given `legal_actions`. One word holds all its randomness."""
     if bot == RANDOM:
         step = 0
-        while not apply_action(game, _random_action(game, random_word(word, step))):
+        while not apply_action(game, _random_action(actions, random_word(word, step))):
+            actions = legal_actions(game)
             step += 1
+        return
+    if bot == COUNTER:
+        best = _counter_move(game, actions, word, work)
+    elif actions >> CAPTURE:  # any capture gains more than a trail
+        best = _greedy_capture(game, actions >> CAPTURE, word, work)
     else:
-        best = _greedy_move(game, word, work) if bot == GREEDY else _counter_move(game, word, work)
-        make_move_of_kinds(game, best.kind, best.taken)
+        best = _greedy_trail(game, actions >> TRAIL, word)
+    make_move_of_kinds(game, best.kind, best.taken)
 
 
 @compiled
-def _random_action(game: Game, word: int) -> int:
-    actions = legal_actions(game)
+def _random_action(actions: int, word: int) -> int:
     for _ in range(below(word, count_bits(actions))):
         actions &= actions - 1
     return lowest_bit(actions)
 
 
 @compiled
-def _greedy_move(game: Game, word: int, work: Work) -> _Choice:
-    """Any capture gains more than a trail."""
-    actions, table, best = legal_actions(game), counts_of(game.table), _Choice(_WORST, 0, 0, 0)
-    captors = actions >> CAPTURE
-    kinds = captors or actions >> TRAIL
+def _greedy_trail(game: Game, kinds: int, word: int) -> _Choice:
+    """A card with the fewest points."""
+    worthless, cheap = kinds & WORTHLESS_KINDS, kinds & ~two_point_kinds(game)
+    kinds = worthless if worthless else cheap if cheap else kinds
+    best, highest = 0, -1
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
-        if not captors:
-            best = _better(best, -card_points(game, one(kind)), kind, 0, word)
+        tie_break = _tie_break(word, kind, 0)
+        best, highest = (kind, tie_break) if tie_break > highest else (best, highest)
+    return _Choice(0, highest, best, 0)
+
+
+@compiled
+def _greedy_capture(game: Game, kinds: int, word: int, work: Work) -> _Choice:
+    table, best = counts_of(game.table), _Choice(_WORST, 0, 0, 0)
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        taken = all_groups_at_once(summable(game, table), VALUES[kind])
+        if taken and not is_sweeping_jack(game, kind):
+            if kinds == 0 and best.taken == 0:
+                return _Choice(0, 0, kind, taken)
+            best = _better(best, gain(game, kind, table, taken), kind, taken, word)
             continue
-        found = _candidates(game, kind, table, work)
-        if found == 1 and captors == 1 << kind:
-            return _Choice(0, 0, kind, work.captures[0])
-        for index in range(found):
+        for index in range(_candidates(game, kind, table, work)):
             taken = work.captures[index]
             best = _better(best, gain(game, kind, table, taken), kind, taken, word)
     return best
 
 
 @compiled
-def _counter_move(game: Game, word: int, work: Work) -> _Choice:
-    actions, table, best = legal_actions(game), counts_of(game.table), _Choice(_WORST, 0, 0, 0)
+def _counter_move(game: Game, actions: int, word: int, work: Work) -> _Choice:
+    table, best = counts_of(game.table), _Choice(_WORST, 0, 0, 0)
     reply = next_hand(game)
     # Late captures tend to be rich, and a good value found early spares work.
     while actions:
@@ -91,10 +108,15 @@ def _counter_move(game: Game, word: int, work: Work) -> _Choice:
 
 @compiled
 def _better(best: _Choice, value: int, kind: int, taken: Counts, word: int) -> _Choice:
-    """Each move draws a number, so the order in which moves are tried cannot decide a tie."""
-    tie_break = random_word(random_word(word, kind), taken)
+    tie_break = _tie_break(word, kind, taken)
     wins = (value > best.value) | ((value == best.value) & (tie_break > best.tie_break))
     return _Choice(value, tie_break, kind, taken) if wins else best
+
+
+@compiled
+def _tie_break(word: int, kind: int, taken: Counts) -> int:
+    """Each move draws a number, so the order in which moves are tried cannot decide a tie."""
+    return random_word(random_word(word, kind), taken)
 
 
 @compiled
@@ -124,11 +146,12 @@ def make_bot_moves(
 ) -> None:
     row = first_row(shares)
     while row != NO_ROW:
-        let_bot_move(games[where[row]], bot, rng[where[row]], work[0])
+        game = games[where[row]]
+        let_bot_move(game, bot, legal_actions(game), rng[where[row]], work[0])
         row = next_row(shares, row)
 
 
 @compiled
-def let_bot_move(game: Game, bot: int, rng: Array, work: Work) -> None:
-    make_bot_move(game, bot, draw_word(rng, game.to_move), work)
+def let_bot_move(game: Game, bot: int, actions: int, rng: Array, work: Work) -> None:
+    make_bot_move(game, bot, actions, draw_word(rng, unsigned(game.to_move)), work)
     deal_batch_if_due(game)

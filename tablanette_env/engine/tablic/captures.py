@@ -9,19 +9,17 @@ from ...jit.streams import scatter
 from ..seats import Game
 from .cardsets import (
     HIGHEST_VALUE,
-    TEN,
-    TEN_OF_DIAMONDS,
     TWO,
     TWO_OF_CLUBS,
     VALUES,
     Counts,
     count,
-    every,
     fits,
     kinds_in,
     one,
+    without_suits,
 )
-from .groups import FIRST_BLOCK, first_group, groups_held, list_groups, summable
+from .groups import FIRST_BLOCK, all_groups_at_once, first_group, groups_held, list_groups, summable
 from .scoring import NO_READING, is_sweeping_jack, sum_as_groups, worth
 from .workspace import Work
 
@@ -64,8 +62,7 @@ def _without_pairs(cards: Counts, value: int) -> Counts:
     That loses nothing: if a division parts such a pair, swapping one of them with the other's
     companions gives a division that joins it. Aces, with their two readings, are left in.
     """
-    cards += count(cards, TWO_OF_CLUBS) * one(TWO) + count(cards, TEN_OF_DIAMONDS) * one(TEN)
-    cards &= ~(every(TWO_OF_CLUBS) | every(TEN_OF_DIAMONDS))
+    cards = without_suits(cards)
     for low in range(2, value // 2 + 1):
         if value - low != 11:
             pair = one(_KIND_OF_VALUE[low]) + one(_KIND_OF_VALUE[value - low])
@@ -122,8 +119,11 @@ def richest_capture(game: Game, kind: int, table: Counts, work: Work) -> Counts:
     if is_sweeping_jack(game, kind):
         return table
     cards = summable(game, table)
+    taken = all_groups_at_once(cards, VALUES[kind])
+    if taken:  # as most often
+        return taken
     groups = list_groups(cards, VALUES[kind], work.groups)
-    if groups <= 2:  # as most often, and then there is nothing to search
+    if groups <= 2:  # and then there is nothing to search
         first, second = work.groups[0] if groups else 0, work.groups[1] if groups == 2 else 0
         return _richest_of_two(game, cards, first, second)
     work.steps = 0
@@ -204,7 +204,7 @@ def list_captures(
 
 @compiled
 def _slot(capture: Counts, slots: Array) -> int:
-    slot = scatter(capture) & (len(slots) - 1)
+    slot = scatter(capture, len(slots))
     while slots[slot] != 0 and slots[slot] != capture:
         slot = (slot + 1) & (len(slots) - 1)
     return slot

@@ -8,13 +8,14 @@ four bits, which are used in one of two ways:
   plain integers.
 """
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...jit.bits import lowest_bit, write_nibbles
+from ...jit.bits import lowest_bit, wrapping_product, write_nibbles
 from ...jit.compiler import compiled
-from ..cards import RANKS, SUITS, Cards, only
+from ..cards import RANKS, SUITS, Cards
 
 Counts: TypeAlias = int
 
@@ -42,9 +43,11 @@ ALL_CARDS: Cards = sum(1 << int(card) for card in PACK)
 _ONES = sum(1 << 4 * kind for kind in range(KINDS))
 _GUARDS = 8 * _ONES
 _BYTE_ONES = sum(1 << 8 * place for place in range(8))
+_LOW_HALVES = 15 * _BYTE_ONES
 
 # The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
 PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
+TRIPLES, TRIPLE_CODES = KINDS // 3, 0x444 + 1
 
 
 @compiled
@@ -82,21 +85,28 @@ def counts_of(cards: Cards) -> Counts:
 
 @compiled
 def size(counts: Counts) -> int:
-    return weighed_size(counts, 0, 0)
+    return weighed(counts, _BYTE_ONES, _BYTE_ONES)
+
+
+def pack_weights(weights: Sequence[int]) -> tuple[int, int]:
+    """A weight for each kind, as the two words that `weighed` takes."""
+    padded = bytes([*weights, 0])
+    return int.from_bytes(padded[0::2], "big"), int.from_bytes(padded[1::2], "big")
 
 
 @compiled
-def weighed_size(counts: Counts, others: Counts, weight: int) -> int:
-    """The size of `counts`, plus `weight` times that of `others`. That must be below 256."""
-    pairs = _add_pairs(counts, 1) + weight * _add_pairs(others, 1)
-    pairs += pairs >> 32
-    pairs += pairs >> 16
-    return (pairs + (pairs >> 8)) & 255
+def weighed(counts: Counts, even: int, odd: int) -> int:
+    """The sum of the cards' weights. Any cards, as many as these, must weigh less than 256.
+
+    With the weights in reverse order, a product's top byte is a dot product.
+    """
+    first = wrapping_product(counts & _LOW_HALVES, even) >> 56
+    return (first + (wrapping_product(counts >> 4 & _LOW_HALVES, odd) >> 56)) & 255
 
 
 @compiled
 def pair_code(counts: Counts, pair: int) -> int:
-    return (_add_pairs(counts, 5) >> 8 * pair) & 255
+    return ((counts & _LOW_HALVES) + 5 * (counts >> 4 & _LOW_HALVES) >> 8 * pair) & 255
 
 
 def pair_counts(pair: int, code: int) -> tuple[Counts, int]:
@@ -105,9 +115,18 @@ def pair_counts(pair: int, code: int) -> tuple[Counts, int]:
 
 
 @compiled
-def _add_pairs(counts: Counts, weight: int) -> int:
-    """A byte for each pair of kinds: the first's count, plus `weight` times the second's."""
-    return (counts & 15 * _BYTE_ONES) + weight * ((counts >> 4) & 15 * _BYTE_ONES)
+def triple_code(counts: Counts, triple: int) -> int:
+    """A number below TRIPLE_CODES, for the counts of the three kinds from 3 * `triple` on."""
+    return (counts >> 12 * triple) & 0xFFF
+
+
+@compiled
+def without_suits(counts: Counts) -> Counts:
+    """With the 2♣ as a plain two, and the 10♦ as a plain ten."""
+    plain = counts & (one(TWO_OF_CLUBS) - 1)
+    return (
+        plain + count(counts, TWO_OF_CLUBS) * one(TWO) + count(counts, TEN_OF_DIAMONDS) * one(TEN)
+    )
 
 
 @compiled
@@ -125,17 +144,22 @@ def fits(part: Counts, whole: Counts) -> bool:
 @compiled
 def kinds_in(counts: Counts) -> int:
     """A filter that keeps the kinds that `counts` holds."""
-    return 15 * ((counts | counts >> 1 | counts >> 2) & _ONES)
+    return 15 * one_of_each(counts)
 
 
 @compiled
-def kind_bits(counts: Counts) -> int:
-    """Bit k says that `counts` holds kind k."""
-    bits = kinds_in(counts) & _ONES
-    bits = (bits | bits >> 3) & 0x0303030303030303  # gathered in twos, fours, eights, and then all
+def one_of_each(cards_or_counts: int) -> Counts:
+    halves = cards_or_counts | cards_or_counts >> 2
+    return (halves | halves >> 1) & _ONES
+
+
+@compiled
+def kind_bits(cards_or_counts: int) -> int:
+    """Bit k says that there is a card of kind k."""
+    bits = one_of_each(cards_or_counts)
+    bits = (bits | bits >> 3) & 0x0303030303030303  # gathered in twos, in fours, and then all
     bits = (bits | bits >> 6) & 0x000F000F000F000F
-    bits = (bits | bits >> 12) & 0x000000FF000000FF
-    return (bits | bits >> 24) & 0xFFFF
+    return (wrapping_product(bits, 0x0001001001001000) >> 48) & 0xFFFF
 
 
 @compiled
@@ -148,10 +172,10 @@ def lowest_card(cards: Cards, kind: int) -> int:
 def lowest_cards(cards: Cards, counts: Counts) -> Cards:
     """Real cards for `counts`: the lowest suits among `cards`."""
     chosen = 0
-    while counts:
-        kind = first_kind(counts)
-        counts -= one(kind)
-        chosen |= only(lowest_card(cards & ~chosen, kind))
+    for suit in range(4):
+        found = cards >> suit & one_of_each(counts)
+        counts -= found
+        chosen |= found << suit
     return chosen
 
 

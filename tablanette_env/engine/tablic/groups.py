@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...jit.arrays import Array
-from ...jit.bits import lowest_bit
+from ...jit.bits import lowest_bit, unsigned, wrapping_product
 from ...jit.compiler import compiled
 from ..seats import Game
 from .cardsets import (
@@ -16,16 +16,22 @@ from .cardsets import (
     KINDS,
     PAIR_CODES,
     PAIRS,
+    TRIPLE_CODES,
+    TRIPLES,
     VALUES,
     Counts,
     count,
     counts_of,
     every,
-    first_kind,
     fits,
+    kind_bits,
+    kinds_in,
     one,
+    one_of_each,
     pair_code,
     pair_counts,
+    triple_code,
+    without_suits,
 )
 from .scoring import is_sweeping_jack
 
@@ -75,6 +81,26 @@ def _groups_allowed() -> Array:
 
 _ALLOWED = _groups_allowed()
 
+
+def _sums_of_triples() -> Array:
+    """(TRIPLES, TRIPLE_CODES) int64: a `one(s)` for each sum s that some of a triple's cards have.
+
+    These are polynomials, so the product of two has the sums of both triples' cards together.
+    """
+    table = np.zeros((TRIPLES, TRIPLE_CODES), np.int64)
+    for triple, codes in enumerate(table):
+        sums_of, kept = {0: one(0)}, one(HIGHEST_VALUE + 1) - 1
+        for kind in range(3 * triple, 3 * triple + 3):
+            for cards, sums in list(sums_of.items()):
+                for copies in range(1, 5):
+                    sums |= (sums * one(int(VALUES[kind])) | sums * one(kind == ACE)) & kept
+                    sums_of[cards + copies * one(kind)] = sums
+        codes[[triple_code(cards, triple) for cards in sums_of]] = list(sums_of.values())
+    return table
+
+
+_SUMS = _sums_of_triples()
+
 # (256, 2) int64: for the low and the high byte of a bit set of sums, a bit set of their kinds
 _KINDS_OF_SUMS = ((np.arange(256)[:, None, None] << [[0], [8]]) >> VALUES & 1) @ (
     1 << np.arange(KINDS)
@@ -90,12 +116,12 @@ def summable(game: Game, table: Counts) -> Counts:
 @compiled
 def reachable_sums(cards: Counts) -> int:
     """A bit set: bit s says that some of these cards sum to s, up to the highest value."""
-    sums = 1
-    while cards:
-        kind = first_kind(cards)
-        cards -= one(kind)
-        sums |= sums << VALUES[np.uint64(kind)] | sums << (kind == ACE)
-    return sums & ((2 << HIGHEST_VALUE) - 1)
+    plain = without_suits(cards)
+    low = wrapping_product(_SUMS[0, triple_code(plain, 0)], _SUMS[1, triple_code(plain, 1)])
+    high = 0  # from the sevens up, cards of two kinds are too much
+    for triple in range(2, TRIPLES):
+        high |= _SUMS[triple, triple_code(plain, triple)]
+    return kind_bits(wrapping_product(one_of_each(low), high))
 
 
 @compiled
@@ -120,6 +146,24 @@ def groups_held(cards: Counts, block: int) -> int:
 @compiled
 def first_group(held: int, block: int) -> Counts:
     return _GROUPS[np.uint64(64 * block + lowest_bit(held))]
+
+
+@compiled
+def all_groups_at_once(cards: Counts, value: int) -> Counts:
+    """One of each group of `value`, if that is plainly the one richest capture. Or else 0.
+
+    It is if the groups share no card and leave none of their kinds, or there is room for just one.
+    """
+    together = in_any = found = 0
+    for block in range(FIRST_BLOCK[unsigned(value)], FIRST_BLOCK[unsigned(value) + 1]):
+        held = groups_held(cards, block)
+        while held:
+            together += first_group(held, block)
+            in_any |= first_group(held, block)
+            found += 1
+            held &= held - 1
+    is_all = (found <= 3) & (together == cards & kinds_in(in_any))  # more could overflow a count
+    return together if is_all | ((found == 1) & ~fits(together, cards - together)) else 0
 
 
 @compiled

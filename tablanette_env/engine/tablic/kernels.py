@@ -6,9 +6,9 @@ and moves are checked here. A kernel that takes `shares` is called through `Thre
 """
 
 from ...jit.arrays import Array
-from ...jit.bits import lowest_bit, wipe, write_bits, write_fields
+from ...jit.bits import lowest_bit, unsigned, wipe, write_bits, write_fields
 from ...jit.compiler import compiled, kernel
-from ...jit.sharing import NO_ROW, Shares, first_row, next_row
+from ...jit.sharing import NO_ROW, Shares, first_row, first_share, next_row, next_share
 from ...jit.streams import below, random_word
 from ..cards import Cards
 from ..dealing import deal_batch, deal_batch_if_due, deal_key, shuffle
@@ -22,7 +22,7 @@ from .dealing import lay_out_unseen, open_deal, unseen_cards
 from .layout import ACTIONS
 from .observation import write_observation
 from .play import LEGAL, judge_move, make_move
-from .previews import write_previews
+from .previews import list_moves, write_previews
 from .workspace import Work
 
 
@@ -119,31 +119,48 @@ def observe(
     work: Array,
     shares: Shares,
 ) -> None:
-    row = first_row(shares)
-    while row != NO_ROW:
-        write_row(games[where[row]], seats[row], row, observations, masks, previews, work[0])
-        row = next_row(shares, row)
+    first, end = first_share(shares)
+    while first < end:
+        for row in range(first, end):
+            turn = work[0].turns[row - first]
+            turn.game, turn.seat = where[row], seats[row]
+        write_rows(games, first, end, observations, masks, previews, work[0])
+        first, end = next_share(shares, end)
 
 
 @compiled
-def write_row(
-    game: Game,
-    seat: int,
-    row: int,
+def write_rows(
+    games: Array,
+    first: int,
+    end: int,
     observations: Array,
     masks: Array,
     previews: Array,
     work: Work,
 ) -> None:
-    """Write one game's row of the three arrays of a `ObservationBuffer`."""
-    wipe(work.observation)
-    write_observation(game, seat, work.observation)
-    actions = legal_actions(game) if seat == game.to_move else 0
-    write_bits(actions, masks[row], ACTIONS)
+    """Write these rows of an `ObservationBuffer`, for the games and seats in `work.turns`."""
+    listed = 0
+    for number in range(end - first):
+        turn = work.turns[number]
+        game = games[turn.game]
+        turn.actions = legal_actions(game) if turn.seat == game.to_move else 0
     if previews.shape[1]:
-        wipe(previews[row])
-        write_previews(game, actions, previews[row], False, work)
-    write_fields(work.observation, observations, row)  # last, or it would wait for the writes above
+        for number in range(end - first):
+            turn = work.turns[number]
+            listed = turn.listed = list_moves(games[turn.game], turn.actions, False, listed, work)
+    wipe(work.observations)
+    for number in range(end - first):
+        turn = work.turns[number]
+        write_observation(games[turn.game], turn.seat, work.observations, number)
+        write_bits(turn.actions, masks[unsigned(first + number)], ACTIONS)
+    write_fields(work.observations, observations, first, end)
+    if previews.shape[1]:
+        wipe(previews[first:end])
+        listed = 0
+        for number in range(end - first):
+            turn = work.turns[number]
+            write_previews(games[turn.game], listed, turn.listed, previews[first + number], work)
+            listed = turn.listed
 
 
 @kernel

@@ -3,6 +3,9 @@
 It belongs to version 0 of the environments: a change here is a new version beside the old.
 """
 
+import functools
+from typing import Any, cast
+
 import numpy as np
 
 from ..description import Column, Field
@@ -42,6 +45,15 @@ FIELDS = (
 )
 
 OBSERVATION = np.dtype([(field.name, field.dtype, (field.length,)) for field in FIELDS], align=True)
+
+
+@functools.lru_cache(maxsize=1024)
+def batch_of_observations(rows: int) -> np.dtype:
+    """A record of `rows` OBSERVATIONs, laid out field by field, so that each is contiguous."""
+    names, places = [field.name for field in FIELDS], cast(Any, OBSERVATION.fields)
+    formats = [(field.dtype, (rows, field.length)) for field in FIELDS]
+    offsets = [rows * places[name][1] for name in names]
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets}, align=True)
 
 
 PREVIEW_COLUMNS = (

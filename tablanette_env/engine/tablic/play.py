@@ -1,5 +1,6 @@
 """Whole moves: whether one is legal, what it does, and how the deal ends."""
 
+from ...jit.bits import unsigned
 from ...jit.compiler import compiled
 from ..cards import Cards, only
 from ..matches import SWEEP_POINTS, SWEEPS, award, score
@@ -34,10 +35,8 @@ def judge_move(game: Game, card: int, captured: Cards, work: Work) -> int:
 @compiled
 def make_move(game: Game, card: int, captured: Cards) -> None:
     """Make a legal move. If it ends a batch, nobody is to move until the next one is dealt."""
-    seat = game.to_move
-    game.played[game.moves_made] = card
-    game.captured[game.moves_made] = captured
-    game.moves_made += 1
+    seat, number = unsigned(game.to_move), unsigned(game.moves_made)
+    game.played[number], game.captured[number], game.moves_made = card, captured, number + 1
     game.hands[seat] &= ~only(card)
     clear_capture(game)
     from_last_batch = seat == game.dealer and game.stock_size == 0
@@ -49,8 +48,8 @@ def make_move(game: Game, card: int, captured: Cards) -> None:
     else:
         game.table |= only(card)
 
-    game.to_move = next_seat(game, seat)
-    if game.hands[game.to_move] == 0:
+    game.to_move = seat = next_seat(game, seat)
+    if game.hands[seat] == 0:
         game.to_move = NOBODY
         if game.stock_size == 0:
             _end_deal(game, captured != 0)
@@ -59,12 +58,13 @@ def make_move(game: Game, card: int, captured: Cards) -> None:
 @compiled
 def make_move_of_kinds(game: Game, kind: int, taken: Counts) -> None:
     """Make a legal move with the lowest suits of these kinds."""
-    make_move(game, lowest_card(game.hands[game.to_move], kind), lowest_cards(game.table, taken))
+    card = lowest_card(game.hands[unsigned(game.to_move)], kind)
+    make_move(game, card, lowest_cards(game.table, taken) if taken else 0)
 
 
 @compiled
 def _capture(game: Game, seat: int, card: int, captured: Cards) -> None:
-    side = side_of(game, seat)
+    side = unsigned(side_of(game, seat))
     game.table &= ~captured
     add_to_pile(game, side, captured | only(card))
     game.last_capturer = seat

@@ -24,22 +24,31 @@ _GAIN, _BONUS, _CAPTURE_RISK, _SWEEP_RISK, _FOLLOW_UP = (
 
 
 @compiled
-def write_previews(game: Game, actions: int, rows: Array, is_packed: bool, work: Work) -> None:
-    """Fill zeroed PREVIEW `rows` for a bit set of legal actions: by action, or from row 0 on."""
-    if actions == 0:
-        return
-    table, listed = counts_of(game.table), 0
-    while actions:  # all the moves first, so that their tables' replies are fetched together
+def list_moves(game: Game, actions: int, is_packed: bool, listed: int, work: Work) -> int:
+    """Add the move of each action of a bit set to `work.moves[:listed]`, and return its new end.
+
+    Their rows are by action, or else as in the list. This begins to fetch their tables' replies, so
+    other work is best done between it and `write_previews`.
+    """
+    table = counts_of(game.table)
+    while actions:
         action, move = lowest_bit(actions), work.moves[listed]
         actions &= actions - 1
         kind, taken = richest_move(game, action, work)
         move.row, move.kind, move.taken = listed if is_packed else action, kind, taken
         fetch_ahead(game, table_after(table, kind, taken), work)
         listed += 1
-    reply = next_hand(game)
-    for number in range(listed):
-        move = work.moves[number]
-        _write_row(game, move.kind, move.taken, reply, rows[move.row], work)
+    return listed
+
+
+@compiled
+def write_previews(game: Game, first: int, end: int, rows: Array, work: Work) -> None:
+    """Fill zeroed PREVIEW `rows` for `work.moves[first:end]`."""
+    if first < end:
+        reply = next_hand(game)
+        for number in range(first, end):
+            move = work.moves[number]
+            _write_row(game, move.kind, move.taken, reply, rows[move.row], work)
 
 
 @compiled

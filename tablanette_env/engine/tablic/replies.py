@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...jit.bits import count_bits, lowest_bit, prefetch
+from ...jit.bits import count_above, count_bits, highest_among, lowest_bit, prefetch, wipe
 from ...jit.compiler import compiled
 from ...jit.streams import scatter
 from ..dealing import next_batch_size
@@ -18,7 +18,6 @@ from .captures import richest_capture
 from .cardsets import (
     ALL_CARDS,
     JACK,
-    KINDS,
     PACK_SIZE,
     Counts,
     count,
@@ -91,7 +90,7 @@ def gain(game: Game, kind: int, table: Counts, taken: Counts) -> int:
 def cached_replies(game: Game, table: Counts, work: Work) -> int:
     """The row of `work.memo` that has the REPLIES to `table`."""
     key = _key(game, table)
-    row = scatter(key) & (MEMO_SIZE - 1)
+    row = scatter(key, MEMO_SIZE)
     if work.memo[row].key != key:
         work.memo[row].key = key
         _work_out(game, table, work.memo[row], work)
@@ -101,7 +100,7 @@ def cached_replies(game: Game, table: Counts, work: Work) -> int:
 @compiled
 def fetch_ahead(game: Game, table: Counts, work: Work) -> None:
     """Prefetch this table's row of the memo, which is too large for the CPU's cache."""
-    prefetch(work.memo[scatter(_key(game, table)) & (MEMO_SIZE - 1)], 0)
+    prefetch(work.memo[scatter(_key(game, table), MEMO_SIZE)], 0)
 
 
 @compiled
@@ -112,8 +111,8 @@ def _key(game: Game, table: Counts) -> int:
 @compiled
 def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
     replies.sweepers, replies.table_worth = 0, worth(game, table)
-    for kind in range(KINDS):
-        replies.gains[kind] = work.replies[kind] = 0
+    wipe(replies.gains)
+    wipe(work.replies)
     kinds = capturing_kinds(game, table)
     left = kinds
     while left:
@@ -128,21 +127,15 @@ def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
 
     replies.ranking = 0
     while kinds:  # counting the better replies takes no branch, so it beats sorting them
-        kind, better = lowest_bit(kinds), 0
+        kind = lowest_bit(kinds)
         kinds &= kinds - 1
-        for other in range(KINDS + 1):
-            better += work.replies[other] > work.replies[kind]
-        replies.ranking |= (1 + kind) << 4 * better
+        replies.ranking |= (1 + kind) << 4 * count_above(work.replies, work.replies[kind])
 
 
 @compiled
 def best_gain(hand: Counts, row: int, work: Work) -> int:
     """The highest gain that a known hand has on the table whose replies are in `row`."""
-    best, held = 0, kind_bits(hand)
-    for kind in range(KINDS):
-        own = work.memo[row].gains[kind] * ((held >> kind) & 1)
-        best = own if own > best else best
-    return best
+    return highest_among(work.memo[row].gains, kind_bits(hand))
 
 
 @compiled
@@ -151,14 +144,14 @@ def sum_replies(game: Game, hand: NextHand, row: int, work: Work) -> ReplySums:
     replies = work.memo[row]
     # The best reply is the first one in the ranking whose card the hand holds.
     pool = others = size(hand.unseen)
-    undecided, ranking = hand.hands, replies.ranking
+    undecided, ranking, is_open = hand.hands, replies.ranking, True
     total_gain = total_bonus = 0
     while ranking:
         kind = (ranking & 15) - 1
         ranking >>= 4
         others -= count(hand.unseen, kind)
-        is_settled = (undecided == 0) | (hand.has_jack & (kind == JACK))
-        without = 0 if is_settled else _HANDS[np.uint64(others), np.uint64(hand.drawn)]
+        is_open &= ~(hand.has_jack & (kind == JACK))
+        without = is_open * _HANDS[np.uint64(others), np.uint64(hand.drawn)]
         best = replies.gains[np.uint64(kind)]
         total_gain += (undecided - without) * best
         if replies.sweepers & every(kind):

@@ -1,5 +1,6 @@
 """What cards, sweeps and the most cards are worth."""
 
+from ...jit.bits import count_bits
 from ...jit.compiler import compiled
 from ..cards import Cards
 from ..matches import CARD_POINTS, CARDS, CARDS_BONUS, award
@@ -7,6 +8,7 @@ from ..seats import Game
 from .cardsets import (
     ACE,
     JACK,
+    KINDS,
     KING,
     QUEEN,
     TEN,
@@ -19,8 +21,8 @@ from .cardsets import (
     every,
     first_kind,
     one,
-    size,
-    weighed_size,
+    pack_weights,
+    weighed,
 )
 
 POINTS_FOR_CARDS = 3
@@ -28,25 +30,31 @@ TABLANETTE_MAJORITY = 27
 FIFTHS = 5  # the bots count a card as a fifth of a point, so gains are kept in whole fifths
 NO_READING = -1
 
-_ONE_POINT_KINDS = sum(every(kind) for kind in (ACE, TEN, JACK, QUEEN, KING))
+# By kind. What the 2♣ scores is a house rule.
+_POINTS = [
+    (kind in (ACE, TEN, JACK, QUEEN, KING)) + 2 * (kind == TEN_OF_DIAMONDS) for kind in range(KINDS)
+]
+_EVEN_POINTS, _ODD_POINTS = pack_weights(_POINTS)
+_EVEN_WORTH, _ODD_WORTH = pack_weights([1 + FIFTHS * points for points in _POINTS])
+_ODD_TWO_OF_CLUBS = pack_weights([kind == TWO_OF_CLUBS for kind in range(KINDS)])[1]
+WORTHLESS_KINDS = sum(1 << k for k in range(KINDS) if _POINTS[k] == 0 and k != TWO_OF_CLUBS)
 
 
 @compiled
-def _scoring_cards(game: Game, counts: Counts) -> Counts:
-    """Each card as many times as it has points."""
-    twos = int(game.two_of_clubs) * (counts & every(TWO_OF_CLUBS))
-    return (counts & _ONE_POINT_KINDS) + 2 * (counts & every(TEN_OF_DIAMONDS)) + twos
+def two_point_kinds(game: Game) -> int:
+    """A bit for each, as in WORTHLESS_KINDS."""
+    return 1 << TEN_OF_DIAMONDS | (game.two_of_clubs == 2) << TWO_OF_CLUBS
 
 
 @compiled
 def card_points(game: Game, counts: Counts) -> int:
-    return size(_scoring_cards(game, counts))
+    return weighed(counts, _EVEN_POINTS, _ODD_POINTS + int(game.two_of_clubs) * _ODD_TWO_OF_CLUBS)
 
 
 @compiled
 def worth(game: Game, counts: Counts) -> int:
     """The gain of adding these cards to a pile, in fifths of a point."""
-    return weighed_size(counts, _scoring_cards(game, counts), FIFTHS)
+    return weighed(counts, _EVEN_WORTH, _ODD_WORTH + game.two_of_clubs * FIFTHS * _ODD_TWO_OF_CLUBS)
 
 
 @compiled
@@ -89,7 +97,7 @@ def add_to_pile(game: Game, side: int, cards: Cards) -> None:
     game.piles[side] |= cards
     game.seen |= cards
     award(game, CARD_POINTS, side, card_points(game, counts_of(cards)))
-    award(game, CARDS, side, size(counts_of(cards)))
+    award(game, CARDS, side, count_bits(cards))
 
 
 @compiled

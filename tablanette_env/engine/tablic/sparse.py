@@ -10,7 +10,7 @@ from ..seats import Game, next_seat
 from .actions import legal_actions
 from .cardsets import counts_of, write_counts
 from .observation import write_observation
-from .previews import write_previews
+from .previews import list_moves, write_previews
 
 
 @kernel
@@ -41,12 +41,13 @@ def observe_sparse(
     row = first_row(shares)
     while row != NO_ROW:
         game = games[where[row]]
-        write_observation(game, game.to_move, inputs[row])
+        write_observation(game, game.to_move, inputs[row], 0)
         if len(previews):
             legal = 0
             for entry in range(starts[row], starts[row + 1]):
                 legal |= 1 << actions[entry]
-            write_previews(game, legal, previews[starts[row] : starts[row + 1]], True, work[0])
+            listed = list_moves(game, legal, True, 0, work[0])
+            write_previews(game, 0, listed, previews[starts[row] : starts[row + 1]], work[0])
         row = next_row(shares, row)
 
 

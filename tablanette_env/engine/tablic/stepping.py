@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from ...jit.arrays import CACHE_LINE, Array
-from ...jit.bits import prefetch, wipe, write_bits
+from ...jit.bits import prefetch, unsigned, wipe, write_bits
 from ...jit.compiler import compiled, kernel
-from ...jit.sharing import NO_ROW, Shares, first_row, next_row
+from ...jit.sharing import SHARE, Shares, first_share, next_share
 from ..dealing import deal_batch, deal_batch_if_due
 from ..episodes import (
     ACT,
@@ -23,9 +25,9 @@ from ..episodes import (
 from ..matches import clear_match, match_is_over
 from ..seating import NO_BOT, VACANT, seed_seats
 from ..seats import NOBODY, Game
-from .actions import apply_action, is_legal
+from .actions import apply_action, is_legal, legal_actions
 from .bots import let_bot_move
-from .kernels import open_shuffled_deal, write_row
+from .kernels import open_shuffled_deal, write_rows
 from .layout import ACTIONS, DONE
 from .state import GAME
 from .workspace import Work
@@ -60,43 +62,51 @@ def run(
     work: Array,
     shares: Shares,
 ) -> None:
-    """Do these `parts` of a step in every game, with one game in the cache from first to last.
+    """Do these `parts` of a step in every game. Then, unless `masks` has no rows, observe.
 
-    Then, unless `masks` has no rows, show the learners what they see.
+    One game's step is a long chain in which each link waits for the last. So each part is done for
+    a whole share of games before the next, and the CPU overlaps the games.
     """
-    index = first_row(shares)
-    while index != NO_ROW:
-        game, episode, result = games[index], episodes[index], results[index]
-        _fetch_ahead(games, index + 2)
-        was_waiting = episode.status != RUNNING
-        if parts & ACT:
-            wipe(result)
-            _act(game, episode, actions[index], result)
-            if episode.status == RUNNING:
-                _play_bots(
-                    game, setup[0], opponents, seated[index], keys[index], rng[index], work[0]
-                )
-        if parts & SETTLE and episode.stepped:
-            settle(game, episode, setup[0], result)
+    own, (first, end) = work[0], first_share(shares)
+    while first < end:
+        start, stop, due = np.uint64(first), np.uint64(end), parts  # unsigned, to index cheaply
+        while due:
+            listed = 0
+            for index in range(start, stop):
+                game, episode = games[index], episodes[index]
+                restarts = due & (RESTART_ALL | (episode.status != RUNNING) * RESTART_WAITING)
+                if due & ACT:
+                    wipe(results[index])
+                    _act(game, episode, actions[index], results[index])
+                if restarts:
+                    game.match_number += 1
+                    clear_match(game)
+                    _deal(game, keys[index], rng[index], own)
+                    begin(game, episode, setup[0].seat, opponents, seated[index], keys[index])
+                own.turns[unsigned(listed)].game = index
+                listed += (due & ACT | restarts != 0) & (episode.status == RUNNING)
+            _play_bots(games, listed, setup[0], opponents, seated, keys, rng, own)
+            for index in range(start, stop):
+                _fetch_ahead(games, index + np.uint64(SHARE))
+                if due & SETTLE and episodes[index].stepped:
+                    settle(games[index], episodes[index], setup[0], results[index])
+            due = RESTART_WAITING if due & RESTART_ENDED else 0
 
-        has_ended = episode.status != RUNNING
-        if parts & (RESTART_ALL | has_ended * RESTART_ENDED | was_waiting * RESTART_WAITING):
-            game.match_number += 1
-            clear_match(game)
-            _deal(game, keys[index], rng[index], work[0])
-            begin(game, episode, setup[0].seat, opponents, seated[index], keys[index])
-            _play_bots(game, setup[0], opponents, seated[index], keys[index], rng[index], work[0])
         if len(masks):
-            write_row(game, episode.seat, index, observations, masks, previews, work[0])
-            if episode.status not in (RUNNING, OUT_OF_STEPS):
-                write_bits(1 << DONE, masks[index], ACTIONS)
-        index = next_row(shares, index)
+            for index in range(start, stop):
+                turn = own.turns[index - start]
+                turn.game, turn.seat = index, episodes[index].seat
+            write_rows(games, first, end, observations, masks, previews, own)
+            for index in range(start, stop):
+                if episodes[index].status not in (RUNNING, OUT_OF_STEPS):
+                    write_bits(1 << DONE, masks[index], ACTIONS)
+        first, end = next_share(shares, end)
 
 
 @compiled
 def _fetch_ahead(games: Array, index: int) -> None:
     """A batch is larger than the cache, so each game would otherwise be waited for."""
-    if index < len(games):
+    if index < np.uint64(len(games)):
         for offset in range(0, _BUSY_BYTES, CACHE_LINE):
             prefetch(games[index], offset)
 
@@ -124,17 +134,30 @@ def _act(game: Game, episode: Any, action: int, result: Any) -> None:
 
 @compiled
 def _play_bots(
-    game: Game, setup: Any, opponents: Array, seated: Array, key: int, rng: Array, work: Work
+    games: Array,
+    listed: int,
+    setup: Any,
+    opponents: Array,
+    seated: Array,
+    keys: Array,
+    rng: Array,
+    work: Work,
 ) -> None:
-    """Until the episode is over, or somebody else is to move."""
-    while True:
-        if game.to_move != NOBODY:
-            agent = seated[game.to_move]
-            if agent == VACANT or opponents[agent].bot == NO_BOT:
-                return
-            let_bot_move(game, opponents[agent].bot, rng, work)
-        elif setup.deals_on and not match_is_over(game):
-            game.deal_number += 1
-            _deal(game, key, rng, work)
-        else:
-            return
+    """In the games of `work.turns[:listed]`, until it is over or somebody else is to move."""
+    while listed:
+        waiting = 0
+        for number in range(listed):
+            index = work.turns[number].game
+            game = games[index]
+            if setup.deals_on and game.to_move == NOBODY and not match_is_over(game):
+                game.deal_number += 1
+                _deal(game, keys[index], rng[index], work)
+            agent = VACANT if game.to_move == NOBODY else seated[index, unsigned(game.to_move)]
+            if agent != VACANT and opponents[agent].bot != NO_BOT:
+                turn = work.turns[unsigned(waiting)]
+                turn.game, turn.bot, turn.actions = index, opponents[agent].bot, legal_actions(game)
+                waiting += 1
+        listed = waiting
+        for number in range(listed):
+            turn = work.turns[number]
+            let_bot_move(games[turn.game], turn.bot, turn.actions, rng[turn.game], work)

@@ -5,10 +5,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...jit.arrays import aligned_zeros, per_thread
+from ...jit.sharing import SHARE
 from ..seats import MAX_SEATS
 from .cardsets import KINDS, PACK_SIZE
 from .groups import MOST_GROUPS
-from .layout import OBSERVATION
+from .layout import batch_of_observations
 from .state import LARGEST_HAND
 
 Work: TypeAlias = Any  # one WORKSPACE record
@@ -26,6 +27,11 @@ REPLIES = np.dtype(
         ("table_worth", np.int64),
         ("gains", np.uint16, (KINDS + 1,)),  # of each kind's richest capture, with its bonus
     ]
+)
+
+# One of a share of games. `actions` is a bit set, and its moves in "moves" end at `listed`.
+TURN = np.dtype(
+    [("game", np.uint64), *((name, np.int64) for name in ("seat", "bot", "actions", "listed"))]
 )
 
 # For the chances of what the other seats hold. A `Scratch` is any record with these fields.
@@ -47,9 +53,14 @@ WORKSPACE = np.dtype(
         ("captures", np.int64, (CAPTURES_WEIGHED + 1,)),
         ("slots", np.int64, (4 * CAPTURES_WEIGHED,)),  # a hash set, all zero between uses
         ("replies", np.int32, (KINDS + 1,)),
-        ("moves", [("row", np.int64), ("kind", np.int64), ("taken", np.int64)], (KINDS + 1,)),
+        (
+            "moves",
+            [("row", np.int64), ("kind", np.int64), ("taken", np.int64)],
+            (SHARE * (KINDS + 1),),
+        ),
+        ("turns", TURN, (SHARE,)),
         *HAND_CHANCES,
-        ("observation", OBSERVATION),
+        ("observations", batch_of_observations(SHARE)),
         ("deck", np.uint8, (PACK_SIZE,)),
     ],
     align=True,
