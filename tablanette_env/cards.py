@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .engine.cards import RANKS, SUITS, Cards
+from .engine.cards import RANKS, SUITS, Cards, only
 from .engine.tablic import cardsets
 from .engine.tablic.cardsets import PACK_SIZE
 from .errors import CardError, shown
@@ -117,7 +117,7 @@ def in_order(cards: Iterable[Card]) -> tuple[Card, ...]:
 
 
 def to_set(cards: Iterable[Card]) -> Cards:
-    return sum(cardsets.only(NUMBER[card]) for card in cards)
+    return sum(only(NUMBER[card]) for card in cards)
 
 
 def from_set(cards: Cards) -> tuple[Card, ...]:
@@ -126,7 +126,7 @@ def from_set(cards: Cards) -> tuple[Card, ...]:
     while cards:
         number = cards.bit_length() - 1
         found.append(CARD[number])
-        cards -= cardsets.only(number)
+        cards -= only(number)
     return in_order(found)
 
 

@@ -65,7 +65,7 @@ def sampled_values(
     samples = affordable(samples, view._games)
     if model is None:
         return "search", _rolled_out(view, records, samples, key)
-    root = SearchRoot(model, view, believes=True, stochastic=False, key=key)
+    root = SearchRoot(model, view, believes=True)
     points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
     return "champion", margins(points, view.side)
 

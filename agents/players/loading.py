@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tablanette_env import Rules
-from tablanette_env.agent import Agent, BatchAgent, is_agent
+from tablanette_env.agent import Agent, BatchAgent, CompiledAgent, is_agent
 from tablanette_env.bots import read_agent
 from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
@@ -198,7 +198,7 @@ def trusted(spec: AgentLike) -> AgentLike:
 def check_rules(agent: Agent, rules: Rules) -> None:
     """Refuse a model that was made for another table."""
     for core in map(without_endgame, players_in(agent)):
-        if isinstance(core, BatchAgent | ChampionNet):
+        if isinstance(core, BatchAgent | CompiledAgent):
             core.check_rules(rules)
 
 

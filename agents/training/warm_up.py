@@ -28,6 +28,7 @@ _IN_TORCH = {
 
 
 def _env() -> None:
+    options: dict[str, Any]
     for options in ({"strict": True}, {"lookahead": True, "history": True, "flat": True}):
         single = gymnasium.make("Tablic-v0", **options)
         single.step(single.reset(seed=0)[1]["action_mask"].argmax())

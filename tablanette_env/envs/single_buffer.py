@@ -31,8 +31,9 @@ class SingleBuffer:
         # All in one record, so that one copy serves. One game's fields lie as in a record.
         self._record = np.zeros(1, np.dtype([*parts, ("mask", np.int8, (actions,))], align=True))
         self._bytes = self._record.view(np.uint8).data
+        places: Any = self._record.dtype.fields
         self.buffer = ObservationBuffer(
-            self._record.view(np.uint8)[None, : self._record.dtype.fields["previews"][1]],
+            self._record.view(np.uint8)[None, : places["previews"][1]],
             self._record["mask"].view(np.bool_),
             self._record["previews"].view(row_type(game.preview_columns))[..., 0],
         )

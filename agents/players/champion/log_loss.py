@@ -46,7 +46,7 @@ def _turn_losses(
     model: ChampionModel, view: View, hand: int, key: int
 ) -> tuple[float, float, float]:
     """The mean importance weight is estimated with the true hand included, which can only cost."""
-    root, other = SearchRoot(model, view, True, False, 0), 1 - view.seat
+    root, other = SearchRoot(model, view, True), 1 - view.seat
     belief, scratch = BELIEF_EXPONENT * root.beliefs[other], np.zeros(1, SCRATCH)
     cards = counts_of(to_set(view.unseen)), counts_of(hand)
     uniform, network = (measure_log_loss(each, *cards, scratch) for each in (0 * belief, belief))

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import ACTIONS, KINDS, Move, Rules, TablanetteError, View
-from tablanette_env.agent import SeededAgent
+from tablanette_env.agent import CompiledAgent
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import CAPTURE, JACK, TRAIL
+from tablanette_env.engine.api import CAPTURE, JACK, MAX_SEATS, TRAIL, workspace
 from tablanette_env.errors import positive_number, shown, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.threads import Threads
 
 from ..search.action_stats import ActionStats
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
 from ..table_check import TableCheck
-from .compiled.state import VALUE_SCALES
+from .compiled.batches import make_policy_moves
+from .compiled.state import BELIEF_SIZE, VALUE_SCALES, scratch_for_play
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import ChampionModel, shipped_model, shipped_sha256
 from .search_root import SearchRoot, expected_copies
@@ -34,7 +36,7 @@ _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
 
 
-class ChampionNet(SeededAgent):
+class ChampionNet(CompiledAgent):
     """With no `model`, it takes the shipped one for whichever table it finds itself at."""
 
     name = "champion-net"
@@ -65,9 +67,25 @@ class ChampionNet(SeededAgent):
             self._check(model.name, own, rules)
         return model
 
-    def choose(self, view: View) -> Move:
-        pick = self._root(view).pick
-        return move_of(view, pick["kind"], pick["taken"])
+    def play_in(
+        self,
+        rules: Rules,
+        games: Array,
+        where: Array,
+        rng: Array,
+        auto_batch: bool,
+        threads: Threads,
+    ) -> None:
+        model = self.model_for(rules)
+
+        def own() -> tuple[Any, ...]:
+            scratch = scratch_for_play(self.options["belief"] and model.header.believes)
+            scratch["temperature"] = model.header.temperature * self.options.get("sample", False)
+            beliefs = np.empty((MAX_SEATS, BELIEF_SIZE), np.float32)
+            return model.packed.net, scratch, beliefs, workspace()
+
+        arguments = games, where, rng, auto_batch
+        threads.run(make_policy_moves, arguments, len(where), own, least=16)
 
     def belief(self, views: Sequence[View]) -> Array:
         """(views, seats, kinds) float32: the expected copies of each kind in each hand.
@@ -108,7 +126,7 @@ class ChampionNet(SeededAgent):
         model, valued = self._model_of(views), []
         scale = VALUE_SCALES[views[0].rules.game == "tablanette"]
         for view in views:
-            moves = SearchRoot(model, read_turn(view), self.options["belief"], False, key=0).moves
+            moves = SearchRoot(model, read_turn(view), self.options["belief"]).moves
             moves["value"] = scale * (moves["value"] - moves["value"].max())
             valued.append(moves[np.argsort(-moves["value"], kind="stable")])
         return valued
@@ -120,14 +138,6 @@ class ChampionNet(SeededAgent):
                 f"Give a list of one or more views with the same rules, not {shown(views)}."
             )
         return self.model_for(views[0].rules)
-
-    def _root(self, view: View) -> SearchRoot:
-        model, options = self.model_for(read_turn(view).rules), self.options
-        return SearchRoot(model, view, options["belief"], options.get("sample", False), self._key())
-
-    def _key(self) -> int:
-        self._rng[0, 0] += 1
-        return int(self._rng[0, 0])
 
     def __repr__(self) -> str:
         options = "".join(f",{key}={value}" for key, value in self.options.items())
@@ -161,6 +171,11 @@ class Champion(ChampionNet, OwnSolver):
 
     def choose(self, view: View) -> Move:
         return self._choose(view, self._deadline())
+
+    def _root(self, view: View) -> SearchRoot:
+        model = self.model_for(read_turn(view).rules)
+        self._key()  # unused, but which keys the search gets is part of how a yardstick plays
+        return SearchRoot(model, view, self.options["belief"])
 
     def _deadline(self) -> float:
         return perf_counter() + self.options.get("ms", math.inf) / 1000

@@ -27,18 +27,14 @@ class RolloutPlan(NamedTuple):
 class SearchRoot:
     """Of the seat to move. It uses this thread's scratch, so finish one before the next."""
 
-    def __init__(
-        self, model: ChampionModel, view: View, believes: bool, stochastic: bool, key: int
-    ) -> None:
+    def __init__(self, model: ChampionModel, view: View, believes: bool) -> None:
         self._model, self._view = model, view
         self._scratch = scratch_for_play(believes and model.header.believes)
-        self._scratch["temperature"] = model.header.temperature * stochastic
         self._position = np.empty(1, POSITION)
-        listed, pick = search.evaluate_root(
-            model.packed.net, view._games, key, self._position, self._scratch, workspace()
+        listed = search.evaluate_root(
+            model.packed.net, view._games, self._position, self._scratch, workspace()
         )
         self.moves = self._scratch["moves"][0, :listed].copy()  # MOVE records, with Q-values
-        self.pick = self.moves[pick]
 
     @functools.cached_property
     def plan(self) -> RolloutPlan:

@@ -104,7 +104,7 @@ def run(
 
 
 @compiled
-def _fetch_ahead(games: Array, index: int) -> None:
+def _fetch_ahead(games: Array, index: np.uint64) -> None:
     """A batch is larger than the cache, so each game would otherwise be waited for."""
     if index < np.uint64(len(games)):
         for offset in range(0, _BUSY_BYTES, CACHE_LINE):

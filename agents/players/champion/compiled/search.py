@@ -34,14 +34,11 @@ def _set_up(net: Net, game: Game, position: Position, scratch: Scratch, work: Wo
 
 
 @kernel
-def evaluate_root(
-    net: Net, games: Array, key: int, positions: Array, scratches: Array, work: Array
-) -> tuple[int, int]:
-    """Fill `positions[0]` and the moves' Q-values. Returns their number, and the policy's pick."""
+def evaluate_root(net: Net, games: Array, positions: Array, scratches: Array, work: Array) -> int:
+    """Fill `positions[0]` and the moves' Q-values, and return their number."""
     scratch, position = scratches[0], positions[0]
     _set_up(net, games[0], position, scratch, work[0])
-    listed = compute_q_values(net, position.game, position.beliefs[0], scratch, work[0])
-    return listed, pick_move(position.game, listed, key, scratch)
+    return compute_q_values(net, position.game, position.beliefs[0], scratch, work[0])
 
 
 @kernel

@@ -59,7 +59,7 @@ def test_a_seat_that_passes_over_a_rich_capture_is_thought_to_lack_the_card():
 
 def test_hands_are_proposed_by_the_belief():
     model, view = shipped_model("tablic", 2), after(TABLIC, PASSED_OVER, "4S").view(1)
-    hands = SearchRoot(model, view, True, False, 0).sampler.propose(8000, 1)["hands"]
+    hands = SearchRoot(model, view, True).sampler.propose(8000, 1)["hands"]
     assert set(hands[:, 1].tolist()) == {to_set(view.hand)}
     drawn = Counter(card for hand in hands[:, 0].tolist() for card in from_set(hand))
     for card, chance in card_probabilities(model, view)[0].items():
@@ -71,7 +71,7 @@ def test_buried_jacks_stay_with_the_dealer_in_every_determinization():
     deal = te.Deal(rules, deck=deck_with("JS JH"))
     while deal.stock_size:
         deal.play(bot.choose(deal.view(deal.to_move)))
-    root = SearchRoot(shipped_model("tablanette", 3), deal.view(0), True, False, 0)
+    root = SearchRoot(shipped_model("tablanette", 3), deal.view(0), True)
     for hands in root.sampler.draw(50, 0)["hands"].tolist():
         assert {"JS", "JH"} <= set(from_set(hands[2]))
         assert sum(hands) == to_set(card for seat in range(3) for card in deal.hand(seat))

@@ -25,7 +25,7 @@ READ_BY_THE_POLICY = (
 
 
 def root_of(view, believes=True):
-    return SearchRoot(shipped_model(view.rules.game, view.rules.players), view, believes, False, 0)
+    return SearchRoot(shipped_model(view.rules.game, view.rules.players), view, believes)
 
 
 def play(deal, name, moves):
@@ -100,7 +100,7 @@ def chances_of(made, view):
     opponent_model = ChampionModel(
         "", model.header, model.weights | under_prefix("mimic", model.weights)
     )
-    others = SearchRoot(opponent_model, view, True, False, 0).moves["value"]
+    others = SearchRoot(opponent_model, view, True).moves["value"]
     for (kind, taken, q_value), other in zip(root_of(view).moves.tolist(), others, strict=True):
         move = move_of(view, kind, taken)
         left = set(view.table) - set(move.captured) if taken else {*view.table, move.card}

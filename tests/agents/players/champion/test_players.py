@@ -16,6 +16,7 @@ from agents.players.champion.search_root import SearchRoot
 from agents.players.identity import identify
 from agents.players.search.endgame import solve_record
 from agents.training.resolve import resolve_config
+from tablanette_env.lineup import acts_on_batches
 
 SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
 SMALL = "champion,work=200"
@@ -32,6 +33,22 @@ def test_four_champions_ship_each_with_its_config_and_card():
         assert "mimic/rating" in model.weights
         assert stem.with_suffix(".safetensors").stat().st_size < 5_000_000
         assert model.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
+
+
+class AskedSingly(players.ChampionNet):
+    def choose(self, view):
+        return super().choose(view)
+
+
+@pytest.mark.parametrize("sample", [False, True])
+@pytest.mark.parametrize("rules", [TABLIC, TABLES[2], TABLES[4]], ids=label)
+def test_in_a_batch_the_network_makes_the_moves_that_it_makes_from_each_view(rules, sample):
+    pair = agents.load("champion-net", sample=sample), AskedSingly(sample=sample)
+    assert list(map(acts_on_batches, pair)) == [True, False]
+    batched, singly = (
+        agents.evaluate(a, "counter", rules=rules, deals=20).to_pandas() for a in pair
+    )
+    assert batched["margin"].tolist() == singly["margin"].tolist()
 
 
 @pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
@@ -57,7 +74,7 @@ def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
 
 
 def findings(model, view):
-    root = SearchRoot(model, view, True, False, 0)
+    root = SearchRoot(model, view, True)
     points = root.evaluate_moves(root.sampler.draw(2, 0), root.moves, 0)
     return root.moves.tolist(), points.tolist()
 

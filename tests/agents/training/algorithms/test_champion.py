@@ -121,7 +121,7 @@ def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(
     assert positions["beliefs"].any()
     for position in positions:
         deal = te.Deal._around(model.header.rules, np.array([position["game"]]))
-        read = SearchRoot(model, deal.view(deal.to_move), True, False, 0).beliefs
+        read = SearchRoot(model, deal.view(deal.to_move), True).beliefs
         assert read.tolist() == position["beliefs"][0].tolist()
 
 

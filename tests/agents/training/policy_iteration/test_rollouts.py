@@ -98,7 +98,7 @@ def test_the_champion_in_torch_gives_the_q_values_of_its_compiled_form(table):
         seen = observe(games, games._all, envs.episodes.options)
         q_values = network.scores(Batch.of(network.game, seen, "cpu"))[0]
         by_action = dict(zip(seen.actions.tolist(), q_values.tolist(), strict=True))
-        moves = SearchRoot(stored, view, True, False, 0).moves
+        moves = SearchRoot(stored, view, True).moves
         for move in moves[moves["taken"] == 0] if len(moves) > 1 else ():
             assert by_action[move["kind"]] == pytest.approx(move["value"], abs=1e-4)
             compared += 1
