@@ -1,4 +1,4 @@
-"""Environment speed beside OpenSpiel, Pgx, RLCard and PettingZoo, as ratios in one run.
+"""Environment speed beside OpenSpiel, Pgx, EnvPool, RLCard and PettingZoo, as ratios in one run.
 
     pip install -e ".[benchmark]"
     python benchmarks/environments.py
@@ -22,18 +22,22 @@ import numpy as np
 from driving import GAMES, ROUNDS, Batch, Single, in_rounds, ratio
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
-from peers import open_spiel, petting_zoo, pgx_batched, rl_card
+from peers import env_pool, open_spiel, petting_zoo, pgx_batched, rl_card
 
 CAVEAT = "The games differ: this compares environments as a trainer meets them, not one game twice."
 BATCHED, SINGLE = f"{GAMES:,} games at once", "One game"
 CARDS, PREVIEWS = "Tablic-v0, cards only", "Tablic-v0, previews"
+FLAT, BLACKJACK = "Tablic-v0, cards only, flat", "EnvPool Blackjack"
 GO_FISH, UNO = "OpenSpiel go_fish", "RLCard uno"
 LEDUC, MAHJONG = "Pgx leduc_holdem", "Pgx sparrow_mahjong"
 TURNS, HOLDEM = "Tablić in PettingZoo, previews", "PettingZoo texas_holdem"
 # Beside the ratio of each to go_fish
 COMPARED = [
     (BATCHED, CARDS, LEDUC),
+    (BATCHED, CARDS, f"{LEDUC}, free resets"),
+    (BATCHED, CARDS, BLACKJACK),
     (BATCHED, PREVIEWS, MAHJONG),
+    (BATCHED, PREVIEWS, f"{MAHJONG}, free resets"),
     (SINGLE, CARDS, UNO),
     (SINGLE, TURNS, HOLDEM),
 ]
@@ -52,8 +56,11 @@ def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
             f"{LEDUC}, free resets": partial(pgx_batched, "leduc_holdem", GAMES, False),
             MAHJONG: partial(pgx_batched, "sparrow_mahjong", GAMES, True),
             f"{MAHJONG}, free resets": partial(pgx_batched, "sparrow_mahjong", GAMES, False),
+            BLACKJACK: partial(env_pool, "Blackjack-v1", GAMES),
+            "EnvPool LeducHoldem": partial(env_pool, "LeducHoldem-v1", GAMES),
         },
         SINGLE: {
+            FLAT: Single(previews=False, flat=True),
             CARDS: Single(previews=False),
             PREVIEWS: Single(previews=True),
             GO_FISH: partial(open_spiel, "go_fish"),
@@ -67,12 +74,12 @@ def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
 
 
 def draw_chart(speeds: dict[str, dict[str, Any]], path: Path) -> None:
-    figure = Figure(figsize=(8, 6), dpi=110, layout="constrained")
+    figure = Figure(figsize=(8, 7), dpi=110, layout="constrained")
     panels = figure.subplots(len(speeds), height_ratios=[len(group) for group in speeds.values()])
     for axes, (title, group) in zip(panels, speeds.items(), strict=True):
         medians = {name: np.median(rounds) for name, rounds in group.items()}
         names = sorted(medians, key=lambda name: medians[name])
-        colours = ["tab:blue" if name in (CARDS, PREVIEWS, TURNS) else "0.7" for name in names]
+        colours = ["tab:blue" if name.startswith("Tabli") else "0.7" for name in names]
         bars = axes.barh(names, [medians[name] for name in names], color=colours)
         axes.bar_label(bars, [f"{float(f'{medians[name]:.3g}'):,.0f}" for name in names], padding=4)
         axes.set_title(title, loc="left")
@@ -91,7 +98,7 @@ def main() -> None:
     options = parser.parse_args()
     if missing := [
         n
-        for n in ("pyspiel", "pgx", "rlcard", "pettingzoo", "pygame")
+        for n in ("pyspiel", "pgx", "envpool", "rlcard", "pettingzoo", "pygame")
         if not importlib.util.find_spec(n)
     ]:
         sys.exit(f'{missing[0]} is not installed. Run: pip install -e ".[benchmark]"')

@@ -8,6 +8,9 @@ import random
 import time
 from typing import Any
 
+import numpy as np
+from driving import random_actions
+
 _EPISODES = 20
 
 
@@ -125,3 +128,19 @@ def _compiled_pgx(name: str, games: int) -> list[Any]:
 
     steps = map(jax.vmap, (env.step, auto_reset(env.step, env.init)))
     return [jax.jit(function) for function in (jax.vmap(env.init), draw, *steps)]
+
+
+def env_pool(name: str, games: int, seconds: float) -> float:
+    """Native code, on one worker thread. A step that only resets a game is not counted."""
+    import envpool
+
+    envs = envpool.make_gymnasium(name, num_envs=games, num_threads=1, seed=0)
+    rng, info, ended = np.random.default_rng(0), envs.reset()[1], np.zeros(games, np.bool_)
+    moves, spent, anything = 0, 0.0, np.ones((games, envs.action_space.n))
+    while spent < seconds:
+        actions = random_actions(rng, info.get("legal_action_mask", anything)).astype(np.int32)
+        moves += games - int(ended.sum())
+        started = time.process_time()
+        _, _, ended, _, info = envs.step(actions)
+        spent += time.process_time() - started
+    return moves / spent

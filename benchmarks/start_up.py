@@ -1,37 +1,92 @@
-"""Seconds from starting Python to the first step, with an empty compile cache and a full one."""
+"""How long a newcomer waits, with an empty compile cache and a full one, beside another version.
 
+    git worktree add ../earlier 5c83097
+    python benchmarks/start_up.py ../earlier
+
+Both checkouts run with this Python and its packages. Times are wall times of new processes.
+"""
+
+import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from pathlib import Path
 
+import numpy as np
+from driving import ROUNDS, in_rounds, ratio
+
+ROOT = Path(__file__).parents[1]
 FIRST_STEP = """
 import gymnasium
 env = gymnasium.make("tablanette_env:Tablic-v0", opponent="counter")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
-# The peer: what any program that uses these libraries pays
-IMPORTS = "import gymnasium, numba; numba.njit(lambda: 0)()"
+COMPILE = "from tablanette_env.launch import compile_all; compile_all()"
+CASES = (
+    "First step, empty cache",
+    "First step, full cache",
+    "make run, empty cache",
+    "make run after make setup",
+    "Tournament, full cache",
+)
 
 
-def seconds(code: str, cache: str) -> float:
+def seconds(checkout: Path, cache: str, *commands: list[str]) -> float:
+    variables = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     started = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
-    )
+    for command in commands:
+        subprocess.run(
+            [sys.executable, *command], cwd=checkout, env=variables, check=True, capture_output=True
+        )
     return time.perf_counter() - started
 
 
-def main() -> None:
+def make_run(checkout: Path, cache: str) -> float:
+    with tempfile.TemporaryDirectory() as run:
+        commands = ["train.py", "quickstart", "--out", run], ["evaluate.py", run]
+        return seconds(checkout, cache, *commands)
+
+
+def tournament(checkout: Path, cache: str, decks: int) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        arguments = f"--tournament champion-net counter --deals {decks} --out".split()
+        return seconds(checkout, cache, ["evaluate.py", *arguments, out])
+
+
+def compiles_in_setup(checkout: Path) -> bool:
+    return "tablanette-compile" in (checkout / "Makefile").read_text(encoding="utf-8")
+
+
+def one_round(checkout: Path, full_cache: str, decks: int) -> list[float]:
+    """The seconds of `CASES`."""
     with tempfile.TemporaryDirectory() as cache:
-        first = seconds(FIRST_STEP, cache)
-        later = statistics.median(seconds(FIRST_STEP, cache) for _ in range(5))
-        peer = statistics.median(seconds(IMPORTS, cache) for _ in range(5))
-    print(f"Gymnasium and Numba alone  {peer:5.2f} s")
-    print(f"First start, compiling     {first:5.2f} s  ({first / peer:.1f} times that)")
-    print(f"Later starts               {later:5.2f} s  ({later / peer:.1f} times that)")
+        first, later = (seconds(checkout, cache, ["-c", FIRST_STEP]) for _ in range(2))
+    with tempfile.TemporaryDirectory() as cache:
+        cold = make_run(checkout, cache)
+    after_setup = make_run(checkout, full_cache) if compiles_in_setup(checkout) else cold
+    return [first, later, cold, after_setup, tournament(checkout, full_cache, decks)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("other", type=Path, help="a checkout of the version to compare with")
+    parser.add_argument("--deals", type=int, default=10_000, help="decks of the tournament")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        versions = {"this": (ROOT, ours), "other": (options.other.resolve(), theirs)}
+        for name, (checkout, cache) in versions.items():
+            if compiles_in_setup(checkout):
+                spent = seconds(checkout, cache, ["-c", COMPILE])
+                print(f"In {name} version, make setup compiles for {spent:.0f} s")
+            tournament(checkout, cache, 2)
+        times = in_rounds({n: partial(one_round, *v, options.deals) for n, v in versions.items()})
+    print(f"{f'Median of {ROUNDS} rounds':28}{'this':>7}{'other':>7}   ratio (range)")
+    for case, this, other in zip(CASES, times["this"], times["other"], strict=True):
+        print(f"{case:28}{np.median(this):6.1f}s{np.median(other):6.1f}s   {ratio(this, other)}")
 
 
 if __name__ == "__main__":
