@@ -13,6 +13,7 @@ import tablanette_env as te
 from ..analysis.review import review
 from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
+from ..players.champion.players import ChampionNet
 from ..players.loading import load
 from ..players.search.threats import Threats
 from .runs import train
@@ -43,6 +44,9 @@ def _env() -> None:
     te.Turn(view).actions(view.legal_moves()[-1])
     view.sample_deal(0)
     match.play(match.deal.legal_moves()[0])
+    while match.deal.stock_size:  # up to a table with too many captures to list
+        match.play(te.Move(match.deal.hand(match.deal.to_move or 0)[0]))
+    match.deal.random_move(0)
     _ = games.match_over, games.deal_with_hidden_cards(0)
     if importlib.util.find_spec("pettingzoo"):
         from tablanette_env.pettingzoo import env
@@ -61,6 +65,7 @@ def _search() -> None:
 def _champion() -> None:
     review("champion-net", "counter", deals=1, samples=16)
     evaluate("champion,work=100", "counter", deals=1)
+    ChampionNet().belief([te.Deal(_RULES, seed=0).view(0)])
 
 
 def _train(*runs: tuple[str, dict[str, Any]]) -> None:

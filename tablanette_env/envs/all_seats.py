@@ -22,7 +22,7 @@ class AllSeatsEpisode(SingleEpisode):
         """None if the action is illegal. Otherwise what `summary` then gives."""
         bound = self._bound or self._bind()
         bound.action[0] = action
-        bound.step_unobserved(self._workspace(), ALONE)
+        bound.step_unobserved(bound.workspace(), ALONE)
         summary = self.summary()
         return None if summary[-1] == engine.FORFEITED else summary
 
@@ -35,5 +35,5 @@ class AllSeatsEpisode(SingleEpisode):
     def show_to(self, seat: int) -> tuple[Observed, Array]:
         bound = self._bound or self._bind()
         bound.seat[0] = seat
-        bound.observe(self._workspace(), ALONE)
+        bound.observe(bound.workspace(), ALONE)
         return self.show()

@@ -28,6 +28,7 @@ class _Bound(NamedTuple):
     restart: Callable[..., None]
     observe: Callable[..., None]
     result: Callable[[], Any]  # the reward, terminated and truncated
+    workspace: Callable[[], Array]
     action: memoryview
     seat: memoryview
 
@@ -42,7 +43,6 @@ class SingleEpisode(Episodes):
         super().__init__(game, 1, **options)
         self.single = SingleBuffer(self.game, self.previews)
         self._action = np.zeros(1, dtype=np.int64)
-        self._workspace = self.game.kernels.workspace
         self._bound: _Bound | None = None
         self._is_dict = self.is_plain and not self.as_floats
         self._is_flat = self.options.flat and not (self.options.lookahead or self.options.history)
@@ -51,11 +51,11 @@ class SingleEpisode(Episodes):
         """Returns the learner's seat."""
         if self._is_compiled and self._ready and seed is None and not options:
             bound = self._bound or self._bind()
-            bound.restart(self._workspace(), ALONE)
+            bound.restart(bound.workspace(), ALONE)
         else:
             self.reset(self.all, seed, options)
             bound = self._bound or self._bind()
-            bound.observe(self._workspace(), ALONE)
+            bound.observe(bound.workspace(), ALONE)
         return bound.seat[0]
 
     def act(self, action: int) -> tuple[float, bool, bool]:
@@ -63,7 +63,7 @@ class SingleEpisode(Episodes):
         bound = self._bound or self._bind()
         bound.action[0] = action
         if self._is_compiled and self._ready and not self._strict:
-            bound.step(self._workspace(), ALONE)
+            bound.step(bound.workspace(), ALONE)
         else:
             self.step(self._action, 0, self.single.buffer)
         return bound.result()
@@ -93,6 +93,7 @@ class SingleEpisode(Episodes):
             call(RESTART_ALL, buffer),
             call(0, buffer),
             partial(_STEP.unpack_from, self.results.view(np.uint8).data),
+            self.game.kernels.workspace,
             self._action.data,
             self._records["seat"].data,
         )

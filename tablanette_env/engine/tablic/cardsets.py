@@ -47,7 +47,8 @@ _LOW_HALVES = 15 * _BYTE_ONES
 
 # The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
 PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
-TRIPLES, TRIPLE_CODES = KINDS // 3, 0x444 + 1
+# A search also asks what any kind would have done as a trail, so a table may have five of one.
+TRIPLES, TRIPLE_CODES = KINDS // 3, 0x555 + 1
 
 
 @compiled

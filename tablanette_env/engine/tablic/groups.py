@@ -92,7 +92,7 @@ def _sums_of_triples() -> Array:
         sums_of, kept = {0: one(0)}, one(HIGHEST_VALUE + 1) - 1
         for kind in range(3 * triple, 3 * triple + 3):
             for cards, sums in list(sums_of.items()):
-                for copies in range(1, 5):
+                for copies in range(1, 6):
                     sums |= (sums * one(int(VALUES[kind])) | sums * one(kind == ACE)) & kept
                     sums_of[cards + copies * one(kind)] = sums
         codes[[triple_code(cards, triple) for cards in sums_of]] = list(sums_of.values())
