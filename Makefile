@@ -10,12 +10,13 @@ RUN ?= runs/quickstart-$(STARTED)
 STARTED := $(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 READY := $(VENV)/ready
 
 # The tests start hundreds of processes, which should not each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run setup test test-lowest lint docs check-package
+.PHONY: run setup test test-slow test-lowest lint docs check-package
 
 run: $(READY)
 	$(BIN)/python train.py quickstart --out "$(RUN)"
@@ -25,13 +26,16 @@ setup: $(READY)
 	$(BIN)/tablanette-compile
 
 # The two workers have the cores, so torch's idle threads must sleep and not spin.
-test: export OMP_WAIT_POLICY = PASSIVE
+test test-slow: export OMP_WAIT_POLICY = PASSIVE
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 # With a compile cache of its own, or two versions of Numba would keep replacing each other's
 test-lowest:
-	$(MAKE) test VENV=$(LOWEST_VENV) CONSTRAINTS=constraints-lowest.txt \
+	$(MAKE) test test-slow VENV=$(LOWEST_VENV) CONSTRAINTS=constraints-lowest.txt \
 		NUMBA_CACHE_DIR="$(abspath $(LOWEST_VENV))/numba"
 
 check-package: $(READY)

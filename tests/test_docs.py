@@ -50,6 +50,7 @@ def column_rows(columns, record):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}

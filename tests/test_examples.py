@@ -30,6 +30,7 @@ LIBRARIES = {"with_tianshou": "tianshou", "with_torchrl": "torchrl"}
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+@pytest.mark.slow
 def test_an_example_runs(name, tmp_path, monkeypatch, capsys, no_pictures):
     if name in LIBRARIES and not importlib.util.find_spec(LIBRARIES[name]):
         pytest.skip(f"{LIBRARIES[name]} comes with the libraries extra")

@@ -85,6 +85,7 @@ def test_a_policys_fault_gets_a_position_too(tmp_path):
 
 
 @pytest.mark.parametrize("fault", [lambda view: 1 / 0, lambda view: os._exit(1)])
+@pytest.mark.slow
 def test_keep_going_sets_the_pairings_apart(tmp_path, fault):
     entrants = ["counter", faulty(fault), "greedy"]
     result = agents.tournament(
@@ -117,6 +118,7 @@ class Late:
 """
 
 
+@pytest.mark.slow
 def test_the_command_shows_the_bots_traceback_and_keeps_finished_blocks(tmp_path):
     (tmp_path / "late.py").write_text(BOTS, encoding="utf-8")
     arguments = ["--tournament", "late:Late", "greedy", "--deals", 30, "--jobs", 1]
@@ -173,6 +175,7 @@ def awkward(tmp_path):
     return arguments
 
 
+@pytest.mark.slow
 def test_options_are_part_of_a_versioned_agent(awkward, tmp_path):
     outputs = [run(*awkward(f"Slots,place={n}"), cwd=tmp_path)[1] for n in (0, 0, -1)]
     assert ["1 block played" in out for out in outputs] == [True, False, True]
@@ -188,6 +191,7 @@ def test_a_failing_constructor_shows_its_traceback(awkward, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no process groups")
+@pytest.mark.slow
 def test_no_process_outlives_the_command(awkward, tmp_path):
     """Reading the command's output ends only when every process that shares it has gone."""
     status, _, errors = run(*awkward("Parent", "--time-limit", 1), cwd=tmp_path)

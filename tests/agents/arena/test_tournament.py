@@ -32,6 +32,7 @@ class Named(Spy):
         self.name, self.version = name, version
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_workers_order_or_storage(tmp_path):
     options = {"deals": 30, "matches": 4, "players": 4}
     one = agents.tournament(ENTRANTS, out=tmp_path / "one", jobs=1, **options)
@@ -102,6 +103,7 @@ def test_points_lost_in_the_last_batch(tmp_path):
     assert np.mean(gifts) > 1
 
 
+@pytest.mark.slow
 def test_only_what_is_vouched_for_is_reused(tmp_path):
     def played(*entrants, **options):
         options = {"deals": 2, "matches": 0, "jobs": 1, "players": 4} | options
@@ -135,6 +137,7 @@ def test_only_what_is_vouched_for_is_reused(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a worker may hold files of a killed parent")
+@pytest.mark.slow
 def test_a_killed_tournament_resumes(tmp_path):
     arguments = ["--tournament", "most-cards", "greedy", "--deals", 400, "--players", 4, "--out"]
     process = start("evaluate.py", *arguments, tmp_path / "killed")
@@ -184,6 +187,7 @@ def test_the_report_stands_alone_and_names_stay_text(tmp_path):
     assert list(json.loads((tmp_path / "results.json").read_bytes())["agents"]) == names
 
 
+@pytest.mark.slow
 def test_a_cycle_is_noted(tmp_path):
     class Hand(Spy):
         """Signals who it is by its first trail, and throws the deal to the one that beats it."""
@@ -205,6 +209,7 @@ def test_a_cycle_is_noted(tmp_path):
     assert "rock beats scissors beats paper beats rock" in " ".join(notes(result))
 
 
+@pytest.mark.slow
 def test_compare_answers_yes_no_or_undecided(tmp_path):
     yes = agents.compare("counter", "greedy", players=4, out=tmp_path / "arena", jobs=2)
     assert yes == agents.compare("counter", "greedy", players=4, jobs=1)

@@ -146,6 +146,7 @@ def untimed(result):
     return [dataclasses.replace(each, seconds_per_move=None) for each in result.results]
 
 
+@pytest.mark.slow
 def test_work_outlives_its_workers(cluster, monkeypatch):
     """One story, since workers are slow to start."""
     cluster.add_worker()

@@ -50,6 +50,7 @@ def test_a_gpus_generator_is_seeded_saved_and_given_back(monkeypatch):
     assert torch.equal(gpu.get_state(), before)
 
 
+@pytest.mark.slow
 def test_a_studys_device_is_checked_where_it_trains():
     design = {"base": "quick", "settings": {"device": NO_SUCH_GPU}}
     with pytest.raises(te.TablanetteError, match="CUDA GPUs"):

@@ -125,6 +125,7 @@ def test_no_file_gets_it_imported_without_trust(tmp_path, capsys):
     assert "greedy" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp_path):
     design = {"base": "quick", "seeds": 1, "evaluation": {"deals": 2}}
     design["variants"] = {"no value": {"network.kind": "my_networks:NoValue"}}

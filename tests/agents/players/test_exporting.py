@@ -38,6 +38,7 @@ def assert_same_actions(agent, file, size):
         games.step(actions, where)
 
 
+@pytest.mark.slow
 def test_the_command_exports_a_run_that_moves_alike_in_10_000_positions(tiny_run, tmp_path, capfd):
     main([str(tiny_run.folder), "--export", str(tmp_path / "a.onnx")])
     out, errors = capfd.readouterr()
@@ -56,6 +57,7 @@ def test_the_command_exports_a_run_that_moves_alike_in_10_000_positions(tiny_run
     ],
     ids=["rows", "sb3"],
 )
+@pytest.mark.slow
 def test_a_users_network_is_exported(make, tmp_path):
     torch.manual_seed(0)
     agents.export(agent := make(), tmp_path / "a.onnx")

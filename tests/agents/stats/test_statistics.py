@@ -29,6 +29,7 @@ def population(rules):
     return np.array([deck_margins(p.tallies) for p in played])
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_in_1000_comparisons(population):
     rng = np.random.default_rng(0)
     true_margin = population[0].mean()

@@ -19,6 +19,7 @@ STUDY = {
 }
 
 
+@pytest.mark.slow
 def test_a_study_outlives_a_failing_run_and_does_nothing_twice(tmp_path, no_pictures):
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(STUDY, sort_keys=False), encoding="utf-8")
     status, out, errors = run("train.py", "mine.yaml", "--jobs", 2, cwd=tmp_path)
@@ -64,6 +65,7 @@ def test_a_study_outlives_a_failing_run_and_does_nothing_twice(tmp_path, no_pict
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
+@pytest.mark.slow
 def test_a_study_is_locked_and_its_runs_stop_with_it(tmp_path):
     endless = {"base": STUDY["base"], "seeds": 1, "budget": {"steps": 10**9}}
     (tmp_path / "a.yaml").write_text(yaml.safe_dump(endless), encoding="utf-8")

@@ -28,6 +28,7 @@ def in_a_users_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(algorithms, "_REGISTRY", dict(algorithms._REGISTRY))
 
 
+@pytest.mark.slow
 def test_the_example_learns_through_the_command_with_validation_and_a_curve(tmp_path):
     assert len((tmp_path / "own_algorithm.py").read_text("utf-8").splitlines()) < 100
     main(
@@ -91,6 +92,7 @@ def test_a_registered_algorithm_has_its_own_keys_and_sections(no_pictures):
         agents.study({"base": {"method": "mine"}})
 
 
+@pytest.mark.slow
 def test_a_study_runs_an_algorithm_that_is_named_as_code():
     design = {"base": CONFIG, "seeds": 1, "evaluation": {"deals": 4}}
     found = agents.study(design, SMALL, trust_code=True, jobs=1, progress=False)

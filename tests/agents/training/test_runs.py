@@ -138,6 +138,7 @@ def wait_for_rows(process, folder, rows):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
+@pytest.mark.slow
 def test_the_command_survives_ctrl_c_sigterm_and_kill(tmp_path):
     folder, arguments = tmp_path / "a run", ["quick", *LONG, "--out", tmp_path / "a run"]
     for number, rows in ((signal.SIGINT, 10), (signal.SIGTERM, 30), (signal.SIGKILL, 70)):

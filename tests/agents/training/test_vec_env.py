@@ -51,6 +51,7 @@ def test_it_gives_what_single_environments_give(options):
 
 
 @pytest.mark.parametrize("kind", ["single", "native", "subprocess"])
+@pytest.mark.slow
 def test_stock_maskable_ppo_needs_no_wrapper(kind):
     make = functools.partial(gymnasium.make, "tablanette_env:Tablic-v0", strict=True)
     env = {

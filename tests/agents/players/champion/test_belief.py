@@ -79,6 +79,7 @@ def test_buried_jacks_stay_with_the_dealer_in_every_determinization():
 
 @pytest.mark.parametrize("opponent", ["champion-net", "counter"])
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
+@pytest.mark.slow
 def test_the_network_beats_a_uniform_draw_and_the_sampler_beats_the_network(rules, opponent):
     model = shipped_model(rules.game, 2)
     losses = log_losses(model, agents.load(opponent), decks=60, seed=0, which="validation")

@@ -37,6 +37,7 @@ def ending(rules, seed, cards_left):
 
 @pytest.mark.parametrize("game", ["tablic", "tablanette"])
 @pytest.mark.parametrize("part", range(4))
+@pytest.mark.slow
 def test_the_solver_equals_plain_minimax_on_1000_endings(game, part):
     rule_sets = [rules for rules in TWO_PLAYER_RULES if rules.game == game]
     for seed in range(250 * part, 250 * part + 250):

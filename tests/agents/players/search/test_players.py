@@ -114,6 +114,7 @@ def test_each_heuristic_bot_is_what_its_name_says():
     assert choice("builder", "3S 4S QS", "10D") == "3S trails"
 
 
+@pytest.mark.slow
 def test_kernels_stay_within_their_arrays():
     code = """
 import agents, tablanette_env as te

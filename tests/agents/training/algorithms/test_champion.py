@@ -198,6 +198,7 @@ def test_exploit_takes_the_champions_method(tmp_path):
     assert agents.load(tmp_path).model.header.trained_against == "champion-net"
 
 
+@pytest.mark.slow
 def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_from(
     tmp_path, monkeypatch
 ):

@@ -272,6 +272,7 @@ def test_a_gpu_is_used_where_there_is_one(monkeypatch):
             choose_device(f"cuda:{gpus}")
 
 
+@pytest.mark.slow
 def test_the_trainers_kernels_stay_within_their_arrays():
     code = """
 import numpy as np

@@ -1,3 +1,6 @@
+import sys
+
+import cloudpickle
 import numpy as np
 import pytest
 from playing import TABLES, label
@@ -5,6 +8,8 @@ from playing import TABLES, label
 import agents
 import tablanette_env as te
 from agents.training.datasets import collection, demonstrations
+
+cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import a test module
 
 
 class Diarist:
