@@ -50,4 +50,5 @@ for _game in _GAMES:
         entry_point="tablanette_env.envs.single:SingleEnv",
         vector_entry_point="tablanette_env.envs.vector:BatchedEnv",
         kwargs={"game": _game},
+        disable_env_checker=True,  # it costs every step a call, and the tests run the full checker
     )

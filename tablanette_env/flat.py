@@ -56,7 +56,7 @@ def flatten(
     has = ObservationOptions(buffer.previews.shape[1] > 0, bool(ahead), history is not None)
     record = _record(game, has)
     flat = np.zeros((len(buffer.fields), record.itemsize // 4), np.float32)
-    flat_writer(game, buffer)(flat.reshape(-1))
+    flat_writer(game, buffer, flat.reshape(-1))()
     parts = flat.view(record)[:, 0]
     if ahead is not None:
         ahead.positions[:, _SIGNED] += 1
@@ -69,12 +69,12 @@ def flatten(
     return flat
 
 
-def flat_writer(game: GameDescription, buffer: ObservationBuffer) -> Callable[[Array], None]:
-    """It writes the buffer's fields and previews into zeroed (games * flat_size,) float32."""
-    layout = _parts(game), *_preview_values(game)
-    return functools.partial(
-        without_dispatch(write_flat), *layout, buffer.fields, buffer.preview_bytes()
-    )
+def flat_writer(
+    game: GameDescription, buffer: ObservationBuffer, flat: Array
+) -> Callable[[], None]:
+    """It writes the buffer's fields and previews into (games * flat_size,) float32 `flat`."""
+    arguments = _parts(game), *_preview_values(game), buffer.fields, buffer.preview_bytes(), flat
+    return functools.partial(without_dispatch(write_flat), *arguments)
 
 
 def _squashed(values: Array) -> Array:

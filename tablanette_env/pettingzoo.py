@@ -27,7 +27,6 @@ _OPTIONS = (
     *("previews", "lookahead", "history", "flat"),
 )
 _RENDER_MODES = ["human", *METADATA["render_modes"]]
-_SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 _WHOLE = (int, np.int64)
 
 
@@ -36,8 +35,25 @@ def env(game: str = "tablic", players: int = 2, **options: Any) -> "TurnsEnv":
     return TurnsEnv(game, players, **options)
 
 
+class _SetByReset:
+    """Stands in until the instance has the attribute. `__getattr__` would slow all the others."""
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, *_: object) -> Any:
+        raise AttributeError(f"{self._name} cannot be accessed before reset")
+
+
 class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
     """It does itself what PettingZoo's card games leave to three wrappers, which are slow."""
+
+    agents: Any = _SetByReset()
+    agent_selection: Any = _SetByReset()
+    rewards: Any = _SetByReset()
+    terminations: Any = _SetByReset()
+    truncations: Any = _SetByReset()
+    infos: Any = _SetByReset()
 
     def __init__(
         self,
@@ -76,12 +92,6 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         self.observation_spaces = {agent: self._space() for agent in self.possible_agents}
         self._summary: list[float] = []  # as `AllSeatsEpisode.summary` gives it, once reset
 
-    def __getattr__(self, name: str) -> Any:
-        """Python asks here only for an attribute that is missing."""
-        if name in _SET_BY_RESET:
-            raise AttributeError(f"{name} cannot be accessed before reset")
-        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
-
     @property
     def rules(self) -> Rules:
         return self._table.rules
@@ -95,13 +105,13 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Of the options, only "deck" is read."""
         deck = (options or {}).get("deck")
-        self._table.reset(self._table.all, seed, None if deck is None else {"deck": deck})
+        self._table.begin(seed, None if deck is None else {"deck": deck})
         self._summary = self._table.summary()
         self.agents = self.possible_agents.copy()
         self.agent_selection = self.agents[int(self._summary[-2])]
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in "12")
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in "12")
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.infos = {agent: {} for agent in self.agents}
 
     def observe(self, agent: str) -> dict[str, Any]:
         if not self._summary:
@@ -128,13 +138,15 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
             action = int(action)
 
         self._cumulative_rewards[mover] = 0.0
-        if (now := self._table.play(action)) is None:
+        self._table.act(action)
+        if (now := self._table.summary())[-1] == engine.FORFEITED:
             EnvLogger.warn_on_illegal_move()
             now = [*before[:-1], engine.FORFEITED]
             now[self._seats[mover]] += self._illegal_reward
-        for seat, agent in enumerate(self.agents):
-            self.rewards[agent] = reward = now[seat] - before[seat]
-            self._cumulative_rewards[agent] += reward
+        rewards, cumulative = self.rewards, self._cumulative_rewards
+        for agent, seat in self._seats.items():
+            rewards[agent] = reward = now[seat] - before[seat]
+            cumulative[agent] += reward
         self._summary = now
         if now[-1] == engine.RUNNING:
             self.agent_selection = self.agents[int(now[-2])]

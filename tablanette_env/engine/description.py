@@ -36,6 +36,7 @@ class Kernels(NamedTuple):
 
     workspace: Callable[..., Any]
     run_episodes: Callable[..., Any]
+    run_one_episode: Callable[..., Any]
     first_illegal: Callable[..., Any]
     list_actions: Callable[..., Any]
     observe_sparse: Callable[..., Any]

@@ -31,6 +31,7 @@ SETTLE = 2  # pay the reward, and see whether the episode has ended
 RESTART_WAITING = 4  # if it had ended before this step
 RESTART_ENDED = 8  # if it has ended by now
 RESTART_ALL = 16
+FOLLOW_TURN = 32  # observe as the seat that is to move, where the caller plays them all
 
 ANY_SEAT = -1
 ALL_LEGAL = -1  # in place of the row of an illegal action
@@ -94,6 +95,16 @@ OPPONENT = np.dtype(
     ]
 )
 
+# Where the arrays of a batch of one episode are, since to pass them takes longer than a step does.
+# All have one row, but for the last three, which have their lengths too.
+ARRAYS = (
+    *("games", "episodes", "results", "setup", "seated", "keys", "rng", "actions"),
+    *("observations", "masks", "opponents", "previews", "summary"),
+)
+ADDRESSES = np.dtype(
+    [(name, np.int64) for name in (*ARRAYS, "opponent_count", "preview_count", "summary_size")]
+)
+
 
 @kernel
 def begin_episodes(
@@ -110,10 +121,9 @@ def begin_episodes(
         begin(games[index], episodes[index], seat, opponents, seated[index], keys[index])
 
 
-@kernel
-def write_summary(games: Array, episodes: Array, reward: int, summary: Array) -> None:
-    """Of the first game: each seat's return so far, then the seat to move, and then the status."""
-    game, status = games[0], episodes[0].status
+@compiled
+def write_summary(game: Game, status: int, reward: int, summary: Array) -> None:
+    """Each seat's return so far, then the seat to move, and then the status."""
     for seat in range(game.players):
         summary[seat] = return_of(game, side_of(game, seat), status, reward)
     summary[-2], summary[-1] = game.to_move, status

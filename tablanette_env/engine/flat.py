@@ -1,5 +1,7 @@
 """Writes the parts of the flat observation that come from the fields and the previews."""
 
+from typing import Any
+
 import numpy as np
 
 from ..jit.arrays import Array
@@ -27,41 +29,44 @@ PART = np.dtype(
 def write_flat(
     parts: Array, columns: Array, by_byte: Array, fields: Array, previews: Array, flat: Array
 ) -> None:
-    """Fill the start of each game's row in zeroed (rows * size,) float32 `flat`.
+    """Fill the start of each game's row in (rows * size,) float32 `flat`.
 
     `fields` is that of an `ObservationBuffer`, and `previews` is (rows, actions or 0, bytes) uint8.
     Of those bytes the `columns` are kept, and (256, columns) `by_byte` says what each becomes.
     """
     rows, raw = len(fields), fields.reshape(fields.size)
+    shorts, floats, size = raw.view(np.int16), raw.view(np.float32), len(flat) // max(rows, 1)
     for row in range(rows):
-        out = flat[row * (len(flat) // rows) :]
+        out, filled = flat[row * size :], 0
         for part in parts:
             start = rows * part.start + row * part.length
-            end = start + part.length
             if part.form == UNARY:
-                _write_unary(raw[start:end], out)
+                _write_unary(raw, start, part.length, out, filled)
             elif part.form == _BYTES:
-                _write_shares(raw[start:end], part.high, out)
+                _write_shares(raw, start, part, out, filled)
             elif part.form == _SHORTS:
-                _write_shares(raw.view(np.int16)[start:end], part.high, out)
+                _write_shares(shorts, start, part, out, filled)
             else:
-                _write_shares(raw.view(np.float32)[start:end], part.high, out)
-            out = out[part.length * (COPIES if part.form == UNARY else 1) :]
+                _write_shares(floats, start, part, out, filled)
+            filled += part.length * (COPIES if part.form == UNARY else 1)
+        for place in range(previews.shape[1] * len(columns)):
+            out[np.uint64(filled + place)] = 0
         for action in range(previews.shape[1]):
             if previews[row, action, 0]:
                 for kept in range(len(columns)):
                     byte = previews[row, action, columns[kept]]
-                    out[action * len(columns) + kept] = by_byte[byte, kept]
+                    out[filled + action * len(columns) + kept] = by_byte[byte, kept]
 
 
 @compiled
-def _write_unary(counts: Array, out: Array) -> None:
-    for place in range(len(counts)):
+def _write_unary(counts: Array, start: int, length: int, out: Array, at: int) -> None:
+    for place in range(length):
+        count = counts[np.uint64(start + place)]
         for copy in range(COPIES):
-            out[COPIES * place + copy] = _UNARY[counts[place], copy]
+            out[np.uint64(at + COPIES * place + copy)] = _UNARY[count, copy]
 
 
 @compiled
-def _write_shares(values: Array, high: float, out: Array) -> None:
-    for place in range(len(values)):
-        out[place] = values[place] / high
+def _write_shares(values: Array, start: int, part: Any, out: Array, at: int) -> None:
+    for place in range(part.length):
+        out[np.uint64(at + place)] = values[np.uint64(start + place)] / part.high

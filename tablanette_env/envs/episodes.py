@@ -270,18 +270,14 @@ class Episodes:
 
     def outcome(self, index: int) -> dict[str, Any]:
         """What `info` says of an episode that the latest step ended, before it restarts."""
-        result = self.results[index]
-        outcome = {
-            "margin": float(result["margin"]),
-            "scores": result["scores"][: self.rules.sides].copy(),
-            "deals": int(result["deals"]),
-        }
-        if result["forfeited"]:
-            outcome["forfeit"] = why_illegal(self.games._games, index, result["action"])
+        _, action, *_, forfeited, has_outcome, margin, scores, deals = self.results.item(index)
+        outcome = {"margin": margin, "scores": scores[: self.rules.sides].copy(), "deals": deals}
+        if forfeited:
+            outcome["forfeit"] = why_illegal(self.games._games, index, action)
             if self._warns_of_forfeit and not is_being_checked():
                 self._warns_of_forfeit = False
                 warnings.warn(_FORFEIT_WARNING.format(self.forfeit_return), stacklevel=1)
-        return outcome if result["has_outcome"] else {}
+        return outcome if has_outcome else {}
 
     def close(self) -> None:
         self._lineup.release_agents()

@@ -1,12 +1,13 @@
 """Hands out a single game's observations and masks, each in fresh arrays, at the least cost.
 
 With one game, making the arrays costs more than playing does. The cheapest way to make one is to
-iterate over the rows of a larger one, so observations go into a page of many.
+iterate over the rows of a larger one, so the small fields go into a page of many observations.
 """
 
-from collections.abc import Iterator
-from itertools import repeat
-from typing import Any
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,61 +18,67 @@ from ..jit.arrays import Array
 from ..observations import Observation, ObservationBuffer, ObservationOptions
 
 _PAGE = 64  # observations
+_Views: TypeAlias = tuple[slice, tuple[Array, ...], Array]  # a page's bytes, their fields and mask
+
+
+@functools.cache
+def _holder_of(keys: tuple[str, ...]) -> type:
+    """A new instance's `__dict__` is made in half the time that `dict(zip(...))` takes."""
+    return dataclasses.make_dataclass("Holder", keys)
 
 
 class SingleBuffer:
     """The engine fills `buffer`, again and again."""
 
     def __init__(self, game: GameDescription, previews: bool) -> None:
-        self._game, self._options = game, ObservationOptions(previews)
-        actions = len(game.actions)
+        self._game, self._has_previews, actions = game, previews, len(game.actions)
+        self._keys = tuple(field.name for field in game.fields)
+        self._holder = _holder_of(self._keys)
+        # With the mask in one record, one copy serves. One game's fields lie as in a record.
         parts: list[Any] = [(field.name, field.dtype, (field.length,)) for field in game.fields]
-        parts.append(("previews", np.uint8, (actions * previews, game.preview_size)))
-        self._keys = tuple(name for name, _, _ in parts[: None if previews else -1])
-        # All in one record, so that one copy serves. One game's fields lie as in a record.
         self._record = np.zeros(1, np.dtype([*parts, ("mask", np.int8, (actions,))], align=True))
-        self._bytes = self._record.view(np.uint8).data
-        places: Any = self._record.dtype.fields
+        self._bytes = self._page = self._record.view(np.uint8).data
         self.buffer = ObservationBuffer(
-            self._record.view(np.uint8)[None, : places["previews"][1]],
+            self._record.view(np.uint8)[None, : np.dtype(parts, align=True).itemsize],
             self._record["mask"].view(np.bool_),
-            self._record["previews"].view(row_type(game.preview_columns))[..., 0],
+            np.zeros((1, actions * previews), row_type(game.preview_columns)),
         )
-        self.mask = self._record["mask"][0]  # int8
-        self._page = self._bytes
-        self._dicts: Iterator[tuple[slice, Observation, Array]] = iter(())
-        self._rows: Iterator[Array] = iter(())
+        self.mask, self._previews = self._record["mask"][0], self.buffer.preview_bytes()[0]
+        self._views: Iterator[_Views] = iter(())
+        self._flat = np.zeros(flat_size(game, ObservationOptions(previews)), np.float32)
+        self._write_flat: Callable[[], None] | None = None
 
     def as_dict(self) -> tuple[Observation, Array]:
-        """The observation and the mask."""
-        if (fresh := next(self._dicts, None)) is None:
-            fresh = next(self._turn_dict_page())
-        place, observation, mask = fresh
+        """The observation and an int8 mask."""
+        place, arrays, mask = next(self._views, None) or next(self._turn_page())
         self._page[place] = self._bytes
+        observation = self._holder(*arrays).__dict__
+        if self._has_previews:
+            observation["previews"] = self._previews.copy()
         return observation, mask
 
     def as_flat(self) -> tuple[Array, Array]:
         """Likewise."""
-        if (row := next(self._rows, None)) is None:
-            self._write_flat = flat_writer(self._game, self.buffer)
-            self._rows = iter(np.zeros((_PAGE, flat_size(self._game, self._options)), np.float32))
-            row = next(self._rows)
-        self._write_flat(row)
-        return row, self.mask.copy()
+        (self._write_flat or self._bind_flat())()
+        return self._flat.copy(), self.mask.copy()
 
-    def _turn_dict_page(self) -> Iterator[tuple[slice, Observation, Array]]:
+    def _turn_page(self) -> Iterator[_Views]:
         page, size = np.empty(_PAGE, self._record.dtype), len(self._bytes)
         places = map(slice, range(0, _PAGE * size, size), range(size, (_PAGE + 1) * size, size))
         rows = zip(*[page[key] for key in self._keys], strict=True)
         self._page = page.view(np.uint8).data
-        self._dicts = zip(
-            places, map(dict, map(zip, repeat(self._keys), rows)), page["mask"], strict=True
-        )
-        return self._dicts
+        self._views = zip(places, rows, page["mask"], strict=True)
+        return self._views
+
+    def _bind_flat(self) -> Callable[[], None]:
+        flat_writer(self._game, self.buffer, self._flat)()  # compiles the kernel
+        self._write_flat = flat_writer(self._game, self.buffer, self._flat)
+        return self._write_flat
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A plain copy would part the views from their arrays."""
-        return SingleBuffer, (self._game, self._options.previews), self._bytes.tobytes()
+        contents = self._bytes.tobytes(), self._previews
+        return SingleBuffer, (self._game, self._has_previews), contents
 
-    def __setstate__(self, contents: bytes) -> None:
-        self._bytes[:] = contents
+    def __setstate__(self, contents: tuple[bytes, Array]) -> None:
+        self._bytes[:], self._previews[:] = contents

@@ -8,27 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dense import Observed
-from ..engine.episodes import ACT, RESTART_ALL, RESULT, SETTLE
+from ..engine.episodes import ACT, ADDRESSES, RESTART_ALL, RESULT, SETTLE
 from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
-from ..jit.sharing import SHARE, make_counters
-from ..observations import NO_BUFFER, ObservationBuffer, as_floats, rows_of
+from ..observations import as_floats, rows_of
 from .episodes import Episodes
 from .single_buffer import SingleBuffer
 
-ALONE = make_counters(1, SHARE, 1), 0
 _STEP = struct.Struct(f"d{RESULT.fields['terminated'][1] - 8}x??")  # type: ignore[index]
 
 
 class _Bound(NamedTuple):
-    """The kernel with all its arguments but the last two, and quick ways into its arrays."""
+    """The kernel, given the addresses of the arrays, and quick ways into those."""
 
-    step: Callable[..., None]
-    step_unobserved: Callable[..., None]
-    restart: Callable[..., None]
-    observe: Callable[..., None]
-    result: Callable[[], Any]  # the reward, terminated and truncated
+    run: Callable[..., None]
+    addresses: Array
+    arrays: tuple[Array, ...]  # which stay alive while their addresses are in use
     workspace: Callable[[], Array]
+    result: Callable[[], Any]  # the reward, terminated and truncated
     action: memoryview
     seat: memoryview
 
@@ -41,39 +38,38 @@ class SingleEpisode(Episodes):
 
     def __init__(self, game: str, **options: Any) -> None:
         super().__init__(game, 1, **options)
+        self._step_parts, self._restart_parts = ACT | SETTLE, RESTART_ALL
+        self._summary = np.zeros(0)  # if it has room, the kernel fills it by `write_summary`
         self.single = SingleBuffer(self.game, self.previews)
         self._action = np.zeros(1, dtype=np.int64)
         self._bound: _Bound | None = None
-        self._is_dict = self.is_plain and not self.as_floats
-        self._is_flat = self.options.flat and not (self.options.lookahead or self.options.history)
+        self._is_direct = self._is_compiled and not self._strict
+        if self.is_plain and not self.as_floats:  # spare these forms a call
+            self.show = self.single.as_dict  # type: ignore[method-assign]
+        elif self.options.flat and not (self.options.lookahead or self.options.history):
+            self.show = self.single.as_flat  # type: ignore[method-assign]
 
     def begin(self, seed: int | None, options: dict[str, Any] | None) -> int:
         """Returns the learner's seat."""
-        if self._is_compiled and self._ready and seed is None and not options:
-            bound = self._bound or self._bind()
-            bound.restart(bound.workspace(), ALONE)
-        else:
+        is_next = self._is_compiled and self._ready and seed is None and not options
+        if not is_next:
             self.reset(self.all, seed, options)
-            bound = self._bound or self._bind()
-            bound.observe(bound.workspace(), ALONE)
+        bound = self._bound or self._bind()
+        bound.run(bound.addresses, self._restart_parts if is_next else 0, bound.workspace())
         return bound.seat[0]
 
     def act(self, action: int) -> tuple[float, bool, bool]:
         """Returns the reward, terminated and truncated."""
         bound = self._bound or self._bind()
         bound.action[0] = action
-        if self._is_compiled and self._ready and not self._strict:
-            bound.step(bound.workspace(), ALONE)
+        if self._is_direct and self._ready:
+            bound.run(bound.addresses, self._step_parts, bound.workspace())
         else:
             self.step(self._action, 0, self.single.buffer)
         return bound.result()
 
     def show(self) -> tuple[Observed, Array]:
         """The observation and an int8 mask, in fresh arrays."""
-        if self._is_dict:
-            return self.single.as_dict()
-        if self._is_flat:
-            return self.single.as_flat()
         if self.is_plain:
             observation, mask = self.single.as_dict()
             return as_floats(observation), mask
@@ -81,20 +77,21 @@ class SingleEpisode(Episodes):
         return rows_of(observations, self.all)[0], self.single.mask.copy()
 
     def _bind(self) -> _Bound:
-        self._run(0, self._action)  # compiles the kernel
-        run, buffer = without_dispatch(self.game.kernels.run_episodes), self.single.buffer
-
-        def call(parts: int, into: ObservationBuffer) -> Callable[..., None]:
-            return partial(run, *self._state(), parts, self._action, *into)
-
+        games, episodes, results, setup, opponents, seated, keys, rng = self._state()
+        fields, masks, previews = self.single.buffer
+        one_row = games, episodes, results, setup, seated, keys, rng, self._action, fields, masks
+        arrays = (*one_row, opponents, previews, self._summary)
+        lengths = len(opponents), previews.shape[1], len(self._summary)
+        addresses = np.array([(*(each.ctypes.data for each in arrays), *lengths)], ADDRESSES)
+        run, workspace = self.game.kernels.run_one_episode, self.game.kernels.workspace
+        run(addresses, 0, workspace())  # compiles it
         self._bound = _Bound(
-            call(ACT | SETTLE, buffer),
-            call(ACT | SETTLE, NO_BUFFER),
-            call(RESTART_ALL, buffer),
-            call(0, buffer),
-            partial(_STEP.unpack_from, self.results.view(np.uint8).data),
-            self.game.kernels.workspace,
+            without_dispatch(run),
+            addresses,
+            arrays,
+            workspace,
+            partial(_STEP.unpack_from, results.view(np.uint8).data),
             self._action.data,
-            self._records["seat"].data,
+            episodes["seat"].data,
         )
         return self._bound

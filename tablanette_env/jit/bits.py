@@ -99,6 +99,28 @@ def write_fields(_context: Any, record: Any, array: Any, _first: Any, _end: Any)
 
 
 @intrinsic
+def array_at(_context: Any, _address: Any, shape: Any, dtype: Any) -> Any:
+    """A C-contiguous array, as by `numba.carray`, which needs Numba's runtime."""
+    kind = types.Array(dtype.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        array, lengths = (
+            context.make_array(kind)(context, builder),
+            cgutils.unpack_tuple(builder, args[1]),
+        )
+        strides = [cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+        for length in lengths[:0:-1]:
+            strides.insert(0, builder.mul(length, strides[0]))
+        data = builder.inttoptr(args[0], array.data.type)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=strides, itemsize=strides[-1], meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.int64, types.UniTuple(types.intp, len(shape)), dtype), generate
+
+
+@intrinsic
 def prefetch(_context: Any, _record: Any, _offset: Any) -> Any:
     """Have the line at this byte of a record brought into the cache, without waiting for it."""
 

@@ -43,6 +43,7 @@ TABLIC: GameDescription = GameDescription(
     kernels=Kernels(
         workspace,
         stepping.run,
+        stepping.run_alone,
         stepping.first_illegal,
         sparse.list_actions,
         sparse.observe_sparse,

@@ -5,22 +5,28 @@ from typing import Any
 import numpy as np
 
 from ...jit.arrays import CACHE_LINE, Array
-from ...jit.bits import prefetch, unsigned, wipe, write_bits
+from ...jit.bits import array_at, prefetch, unsigned, wipe, write_bits
 from ...jit.compiler import compiled, kernel
 from ...jit.sharing import SHARE, Shares, first_share, next_share
 from ..dealing import deal_batch, deal_batch_if_due
 from ..episodes import (
     ACT,
     ALL_LEGAL,
+    EPISODE,
+    FOLLOW_TURN,
     FORFEITED,
+    OPPONENT,
     OUT_OF_STEPS,
     RESTART_ALL,
     RESTART_ENDED,
     RESTART_WAITING,
+    RESULT,
     RUNNING,
     SETTLE,
+    SETUP,
     begin,
     settle,
+    write_summary,
 )
 from ..matches import clear_match, match_is_over
 from ..seating import NO_BOT, VACANT, seed_seats
@@ -28,10 +34,11 @@ from ..seats import NOBODY, Game
 from .actions import apply_action, is_legal, legal_actions
 from .bots import let_bot_move
 from .kernels import open_shuffled_deal, write_rows
-from .layout import ACTIONS, DONE
+from .layout import ACTIONS, DONE, OBSERVATION, PREVIEW
 from .state import GAME
 from .workspace import Work
 
+_OBSERVATION_BYTES = OBSERVATION.itemsize
 _BUSY_BYTES = GAME.itemsize - GAME["captured"].itemsize  # of a game: all but the log of captures
 
 
@@ -62,45 +69,96 @@ def run(
     work: Array,
     shares: Shares,
 ) -> None:
-    """Do these `parts` of a step in every game. Then, unless `masks` has no rows, observe.
-
-    One game's step is a long chain in which each link waits for the last. So each part is done for
-    a whole share of games before the next, and the CPU overlaps the games.
-    """
-    own, (first, end) = work[0], first_share(shares)
+    """Do these `parts` of a step in every game. Then, unless `masks` has no rows, observe."""
+    state = games, episodes, results, setup, opponents, seated, keys, rng
+    first, end = first_share(shares)
     while first < end:
-        start, stop, due = np.uint64(first), np.uint64(end), parts  # unsigned, to index cheaply
-        while due:
-            listed = 0
-            for index in range(start, stop):
-                game, episode = games[index], episodes[index]
-                restarts = due & (RESTART_ALL | (episode.status != RUNNING) * RESTART_WAITING)
-                if due & ACT:
-                    wipe(results[index])
-                    _act(game, episode, actions[index], results[index])
-                if restarts:
-                    game.match_number += 1
-                    clear_match(game)
-                    _deal(game, keys[index], rng[index], own)
-                    begin(game, episode, setup[0].seat, opponents, seated[index], keys[index])
-                own.turns[unsigned(listed)].game = index
-                listed += (due & ACT | restarts != 0) & (episode.status == RUNNING)
-            _play_bots(games, listed, setup[0], opponents, seated, keys, rng, own)
-            for index in range(start, stop):
-                _fetch_ahead(games, index + np.uint64(SHARE))
-                if due & SETTLE and episodes[index].stepped:
-                    settle(games[index], episodes[index], setup[0], results[index])
-            due = RESTART_WAITING if due & RESTART_ENDED else 0
-
+        _step(state, first, end, parts, actions, work[0])
         if len(masks):
-            for index in range(start, stop):
-                turn = own.turns[index - start]
-                turn.game, turn.seat = index, episodes[index].seat
-            write_rows(games, first, end, observations, masks, previews, own)
-            for index in range(start, stop):
-                if episodes[index].status not in (RUNNING, OUT_OF_STEPS):
-                    write_bits(1 << DONE, masks[index], ACTIONS)
+            _observe(games, episodes, first, end, observations, masks, previews, work[0])
         first, end = next_share(shares, end)
+
+
+@kernel
+def run_alone(addresses: Array, parts: int, work: Array) -> None:
+    """Likewise for one game, whose arrays are at (1,) ADDRESSES. It always observes."""
+    at = addresses[0]
+    games = array_at(at.games, (1,), GAME)
+    episodes = array_at(at.episodes, (1,), EPISODE)
+    setup, by_seat = array_at(at.setup, (1,), SETUP), (1, games[0].players + 0)
+    state = (
+        games,
+        episodes,
+        array_at(at.results, (1,), RESULT),
+        setup,
+        array_at(at.opponents, (at.opponent_count,), OPPONENT),
+        array_at(at.seated, by_seat, np.int64),
+        array_at(at.keys, (1,), np.int64),
+        array_at(at.rng, by_seat, np.int64),
+    )
+    _step(state, 0, 1, parts, array_at(at.actions, (1,), np.int64), work[0])
+    if parts & FOLLOW_TURN and games[0].to_move != NOBODY:
+        episodes[0].seat = games[0].to_move
+    observations = array_at(at.observations, (1, _OBSERVATION_BYTES), np.uint8)
+    masks = array_at(at.masks, (1, ACTIONS), np.bool_)
+    previews = array_at(at.previews, (1, at.preview_count), PREVIEW)
+    _observe(games, episodes, 0, 1, observations, masks, previews, work[0])
+    if at.summary_size:
+        summary = array_at(at.summary, (at.summary_size,), np.float64)
+        write_summary(games[0], episodes[0].status, setup[0].reward, summary)
+
+
+@compiled
+def _step(
+    state: tuple[Array, ...], first: int, end: int, parts: int, actions: Array, work: Work
+) -> None:
+    """One game's step is a long chain in which each link waits for the last. So each part is done
+    for a whole share of games before the next, and the CPU overlaps the games.
+    """
+    games, episodes, results, setup, opponents, seated, keys, rng = state
+    start, stop, due = np.uint64(first), np.uint64(end), parts  # unsigned, to index cheaply
+    while due:
+        listed = 0
+        for index in range(start, stop):
+            game, episode = games[index], episodes[index]
+            restarts = due & (RESTART_ALL | (episode.status != RUNNING) * RESTART_WAITING)
+            if due & ACT:
+                wipe(results[index])
+                _act(game, episode, actions[index], results[index])
+            if restarts:
+                game.match_number += 1
+                clear_match(game)
+                _deal(game, keys[index], rng[index], work)
+                begin(game, episode, setup[0].seat, opponents, seated[index], keys[index])
+            work.turns[unsigned(listed)].game = index
+            listed += (due & ACT | restarts != 0) & (episode.status == RUNNING)
+        _play_bots(games, listed, setup[0], opponents, seated, keys, rng, work)
+        for index in range(start, stop):
+            _fetch_ahead(games, index + np.uint64(SHARE))
+            if due & SETTLE and episodes[index].stepped:
+                settle(games[index], episodes[index], setup[0], results[index])
+        due = RESTART_WAITING if due & RESTART_ENDED else 0
+
+
+@compiled
+def _observe(
+    games: Array,
+    episodes: Array,
+    first: int,
+    end: int,
+    observations: Array,
+    masks: Array,
+    previews: Array,
+    work: Work,
+) -> None:
+    start, stop = np.uint64(first), np.uint64(end)
+    for index in range(start, stop):
+        turn = work.turns[index - start]
+        turn.game, turn.seat = index, episodes[index].seat
+    write_rows(games, first, end, observations, masks, previews, work)
+    for index in range(start, stop):
+        if episodes[index].status not in (RUNNING, OUT_OF_STEPS):
+            write_bits(1 << DONE, masks[index], ACTIONS)
 
 
 @compiled
