@@ -1,5 +1,6 @@
 """What each use of Numba's internals is worth: compile time and speed with it turned off."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -8,38 +9,43 @@ import tempfile
 import time
 from typing import Any
 
-import numba
-import numba.extending
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
 
-# What is left out of the options of `njit`, or else of the package
-CASES = ("nothing", "pipeline_class", "_nrt", "no_cfunc_wrapper", "without_dispatch")
+# An option of `njit` that is left out, or else a part of the package
+CASES = ("nothing", "linking", "pipeline", "_nrt", "no_cfunc_wrapper", "without_dispatch")
+
+
+def turn_off(case: str) -> None:
+    """Changes `tablanette_env.jit` before the package that holds it compiles anything."""
+    spec: Any = importlib.util.find_spec("tablanette_env")
+    package = sys.modules["tablanette_env"] = importlib.util.module_from_spec(spec)
+    from tablanette_env.jit import compiler, pipeline
+
+    compiler._OPTIONS.pop(case, None)
+    if case == "linking":
+        vars(compiler).update(
+            WholeCompiler=Compiler,
+            register_part=lambda function, options: register_jitable(**options)(function),
+        )
+    elif case == "pipeline":
+        del pipeline.ShortPipeline._compile_core
+    elif case == "without_dispatch":
+        vars(compiler)["without_dispatch"] = lambda kernel: kernel
+    spec.loader.exec_module(package)
 
 
 def measure(case: str) -> dict[str, float]:
     """In CPU time. Noise only adds to that, so the least of many rounds is taken."""
-
-    def without(decorator: Any) -> Any:
-        return lambda *a, **options: decorator(
-            *a, **{k: options[k] for k in options.keys() - {case}}
-        )
-
-    numba.njit = without(numba.njit)
-    numba.extending.register_jitable = without(numba.extending.register_jitable)
+    turn_off(case)
     import gymnasium
 
-    import agents
-    from tablanette_env.envs import episodes
-
-    if case == "without_dispatch":
-        vars(episodes)["without_dispatch"] = lambda kernel: kernel
     started = time.process_time()
     single = gymnasium.make("Tablic-v0", opponent="counter")
     single.step(single.reset(seed=0)[1]["action_mask"].argmax())
     results = {"first step, s": time.process_time() - started}
     batch = gymnasium.make_vec("Tablic-v0", 1024, opponent="counter", threads=1)
-    results |= {"one game, µs": step_time(single, 1000), "1,024, µs": step_time(batch, 30)}
-    timings = (agents.evaluate("search", "counter", deals=1).timing[0] for _ in range(15))
-    return results | {"search, ms": 1e3 * min(each.seconds_per_move for each in timings)}
+    return results | {"one game, µs": step_time(single, 1000), "1,024, µs": step_time(batch, 30)}
 
 
 def step_time(env: Any, steps: int) -> float:

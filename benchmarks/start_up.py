@@ -8,6 +8,7 @@ Both checkouts run with this Python and its packages. Times are wall times of ne
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -47,7 +48,8 @@ def seconds(checkout: Path, cache: str, *commands: list[str]) -> float:
 
 def make_run(checkout: Path, cache: str) -> float:
     with tempfile.TemporaryDirectory() as run:
-        commands = ["train.py", "quickstart", "--out", run], ["evaluate.py", run]
+        config = re.findall(r"train\.py (\w+)", makefile(checkout))[0]
+        commands = ["train.py", config, "--out", run], ["evaluate.py", run]
         return seconds(checkout, cache, *commands)
 
 
@@ -57,8 +59,12 @@ def tournament(checkout: Path, cache: str, decks: int) -> float:
         return seconds(checkout, cache, ["evaluate.py", *arguments, out])
 
 
+def makefile(checkout: Path) -> str:
+    return (checkout / "Makefile").read_text(encoding="utf-8")
+
+
 def compiles_in_setup(checkout: Path) -> bool:
-    return "tablanette-compile" in (checkout / "Makefile").read_text(encoding="utf-8")
+    return "tablanette-compile" in makefile(checkout)
 
 
 def one_round(checkout: Path, full_cache: str, decks: int) -> list[float]:
@@ -74,7 +80,7 @@ def one_round(checkout: Path, full_cache: str, decks: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("other", type=Path, help="a checkout of the version to compare with")
-    parser.add_argument("--deals", type=int, default=10_000, help="decks of the tournament")
+    parser.add_argument("--deals", type=int, default=4000, help="decks of the tournament")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         versions = {"this": (ROOT, ours), "other": (options.other.resolve(), theirs)}

@@ -17,7 +17,7 @@ from ..flat import flat_size, flat_writer
 from ..jit.arrays import Array
 from ..observations import Observation, ObservationBuffer, ObservationOptions
 
-_PAGE = 64  # observations
+_PAGE = 128  # observations
 _Views: TypeAlias = tuple[slice, tuple[Array, ...], Array]  # a page's bytes, their fields and mask
 
 
