@@ -74,9 +74,9 @@ class Single:
         return moves / spent
 
 
-def in_rounds(cases: dict[str, Callable[[], Any]]) -> dict[str, Any]:
-    """(..., ROUNDS) figures for each case. The cases take turns, so that they share the noise."""
-    rounds = [[case() for case in cases.values()] for _ in range(ROUNDS)]
+def in_rounds(cases: dict[str, Callable[[], Any]], count: int = ROUNDS) -> dict[str, Any]:
+    """(..., count) figures for each case. The cases take turns, so that they share the noise."""
+    rounds = [[case() for case in cases.values()] for _ in range(count)]
     return dict(zip(cases, np.moveaxis(np.array(rounds), 0, -1), strict=True))
 
 

@@ -81,6 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("other", type=Path, help="a checkout of the version to compare with")
     parser.add_argument("--deals", type=int, default=4000, help="decks of the tournament")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="each takes minutes")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         versions = {"this": (ROOT, ours), "other": (options.other.resolve(), theirs)}
@@ -89,8 +90,9 @@ def main() -> None:
                 spent = seconds(checkout, cache, ["-c", COMPILE])
                 print(f"In {name} version, make setup compiles for {spent:.0f} s")
             tournament(checkout, cache, 2)
-        times = in_rounds({n: partial(one_round, *v, options.deals) for n, v in versions.items()})
-    print(f"{f'Median of {ROUNDS} rounds':28}{'this':>7}{'other':>7}   ratio (range)")
+        rounds = {n: partial(one_round, *each, options.deals) for n, each in versions.items()}
+        times = in_rounds(dict(rounds), options.rounds)
+    print(f"{f'Median of {options.rounds} rounds':28}{'this':>7}{'other':>7}   ratio (range)")
     for case, this, other in zip(CASES, times["this"], times["other"], strict=True):
         print(f"{case:28}{np.median(this):6.1f}s{np.median(other):6.1f}s   {ratio(this, other)}")
 

@@ -19,6 +19,10 @@ from ..players.search.threats import Threats
 from .runs import train
 
 _RULES = te.Rules.preset("tablic")
+_ENV_OPTIONS: list[dict[str, Any]] = [
+    {"strict": True},
+    {"lookahead": True, "history": True, "flat": True},
+]
 _SHORT_RUN = {"total_steps": 1, "threads": 2, "validation.deals": 2}
 _ONE_BATCH = {"policy_iteration.envs": 32}
 _IN_TORCH = {
@@ -29,8 +33,7 @@ _IN_TORCH = {
 
 
 def _env() -> None:
-    options: dict[str, Any]
-    for options in ({"strict": True}, {"lookahead": True, "history": True, "flat": True}):
+    for options in _ENV_OPTIONS:
         single = gymnasium.make("Tablic-v0", **options)
         single.step(single.reset(seed=0)[1]["action_mask"].argmax())
         batch = gymnasium.make_vec("Tablic-v0", 512, threads=2, **options)

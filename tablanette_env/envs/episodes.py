@@ -270,7 +270,8 @@ class Episodes:
 
     def outcome(self, index: int) -> dict[str, Any]:
         """What `info` says of an episode that the latest step ended, before it restarts."""
-        _, action, *_, forfeited, has_outcome, margin, scores, deals = self.results.item(index)
+        result: Any = self.results.item(index)  # a RESULT as a tuple, which is cheapest
+        _, action, *_, forfeited, has_outcome, margin, scores, deals = result
         outcome = {"margin": margin, "scores": scores[: self.rules.sides].copy(), "deals": deals}
         if forfeited:
             outcome["forfeit"] = why_illegal(self.games._games, index, action)
