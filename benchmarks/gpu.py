@@ -37,6 +37,10 @@ def busy_seconds_a_step(updates: Updates) -> float:
         steps = updates(SECONDS) * (time.perf_counter() - started)
         torch.cuda.synchronize(updates.device)
     on_gpu = [each.time_range for each in profiler.events() if each.device_type.name == "CUDA"]
+    if not on_gpu:
+        sys.exit(
+            "torch's profiler saw nothing on the GPU. It needs CUPTI, and permission to use it."
+        )
     return covered((each.start, each.end) for each in on_gpu) / 1e6 / steps
 
 

@@ -72,7 +72,8 @@ class CompiledAgent(SeededAgent, ABC):
 
     def choose(self, view: View) -> Move:
         games = read_turn(view)._games.copy()
-        self.play_in(view.rules, games, FIRST, self._rng, False, ONE_THREAD)
+        rng = np.full((1, MAX_SEATS), self._key() - 1)  # one stream, whichever seats it takes
+        self.play_in(view.rules, games, FIRST, rng, False, ONE_THREAD)
         return logged_move(games[0], games["moves_made"][0] - 1)
 
 

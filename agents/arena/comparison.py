@@ -101,12 +101,12 @@ def compare(
     folder, specs = None if out is None else arena_folder(out), [agent, opponent]
     config, entrants = set_up(specs, game, players, rules, seed, decks, False, time_limit)
 
-    # With two sides, the pair is perhaps the other way round.
-    blocks = blocks_of(entrants, pairs_to_play(entrants, config.rules)[:1], cap)
     test = SequentialTest(min_margin, alpha, beta, describe(config.rules.game).highest_score, cap)
     early = {}
     with contextlib.ExitStack() as stack:
         store = stack.enter_context(open_store(folder, config, entrants)) if folder else None
+        # With two sides, the pair is perhaps the other way round.
+        blocks = blocks_of(entrants, pairs_to_play(entrants, config.rules)[:1], cap, store)
         finished = Scheduler(config, entrants, store).run(blocks, cap, jobs, progress)
         for block, arrays in stack.enter_context(contextlib.closing(finished)):
             # In the order of the decks, or quick blocks would have more say than slow ones

@@ -81,10 +81,18 @@ def pairs_to_play(entrants: list[Entrant], rules: Rules) -> list[Pair]:
 
 
 def blocks_of(
-    entrants: list[Entrant], pairs: list[Pair], decks: int, whole_match: bool = False
+    entrants: list[Entrant],
+    pairs: list[Pair],
+    decks: int,
+    store: Store | None,
+    whole_match: bool = False,
 ) -> Iterator[Block]:
+    """A pairing keeps the small blocks that it has stored, from before its entrants were batched."""
+    small = _SIZES[whole_match, False]
     for agent, opponent in pairs:
         size = _SIZES[whole_match, entrants[agent].is_batched and entrants[opponent].is_batched]
+        if store and store.has_any_from(Block(agent, opponent, small, small, whole_match)):
+            size = small
         for first in range(0, decks, size):
             yield Block(agent, opponent, first, min(size, decks - first), whole_match)
 

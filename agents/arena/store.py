@@ -59,6 +59,10 @@ class Store:
             return None
         return arrays if header == self._header(block) else None
 
+    def has_any_from(self, block: Block) -> bool:
+        """Whether a block of any length is stored that begins where this one does."""
+        return any(self._path(block).parent.glob(f"{block.first}+*.safetensors"))
+
     def read_back(self, block: Block) -> Tensors:
         """A block that this command has written or reused."""
         return read_tensors(self._path(block), "block", BLOCK_VERSION, BlockHeader)[1]

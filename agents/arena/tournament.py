@@ -73,9 +73,10 @@ def tournament(
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
         config, entered = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
         pairs = pairs_to_play(entered, config.rules)
-        blocks = [*blocks_of(entered, pairs, deals), *blocks_of(entered, pairs, matches, True)]
-
         store, dispatcher = stack.enter_context(open_store(folder, config, entered)), None
+        blocks = list(blocks_of(entered, pairs, deals, store))
+        blocks += blocks_of(entered, pairs, matches, store, whole_match=True)
+
         if connection is not None:
             required = requirements_of((entrant.name, entrant.source) for entrant in entered)
             dispatcher = stack.enter_context(Dispatcher(connection, required, folder, jobs))

@@ -125,6 +125,7 @@ class _WatchedPolicy(PolicyAgent):
     def __init__(self, agent: PolicyAgent, entrant: int, watchdog: Watchdog) -> None:
         super().__init__(agent.policy, agent.previews, agent.sample, seed=0)
         self._agent, self._entrant, self._watchdog = agent, entrant, watchdog
+        self._options = agent.observation_options
 
     def act(self, observations: Any, masks: Array, uniforms: Array) -> Array:
         with self._watchdog.call(self._entrant, None, NO_SEED):

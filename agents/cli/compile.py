@@ -5,8 +5,10 @@ import multiprocessing
 import signal
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 
-from tablanette_env.errors import one_of, whole_number
+from tablanette_env.errors import TablanetteError, one_of, whole_number
+from tablanette_env.jit.cache import UNSAVED
 from tablanette_env.jit.threads import Threads
 
 from ..io.console import plain_errors, say, whole
@@ -19,17 +21,35 @@ def main(arguments: Sequence[str] | None = None) -> None:
         chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or PARTS
         parts = [name for name in PARTS if name in chosen]
         jobs = Threads(None).count if options.jobs is None else options.jobs
+        others = set(multiprocessing.active_children())
         pool = ProcessPoolExecutor(
             min(whole_number("--jobs", jobs, 1, 1024), len(parts)),
             multiprocessing.get_context("spawn"),
             signal.signal,
             (signal.SIGINT, signal.SIG_DFL),  # so that Ctrl-C ends a worker without a traceback
         )
-        with pool:
-            futures = {pool.submit(PARTS[name]): name for name in parts}
+        try:
+            futures = {pool.submit(_compile, name): name for name in parts}
             for future in as_completed(futures):
                 future.result()
                 say(f"Ready: {futures[future]}")
+        except BrokenProcessPool:
+            raise TablanetteError(
+                "A worker died, perhaps for lack of memory. Try --jobs 1."
+            ) from None
+        finally:  # the trainer puts off signals, and the pool would go on to the next part
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            pool.shutdown(cancel_futures=True)
+
+
+def _compile(part: str) -> None:
+    PARTS[part]()
+    if UNSAVED:
+        raise TablanetteError(
+            "The compiled code could not be stored. Set NUMBA_CACHE_DIR to a writable folder with "
+            "free space, here and wherever the code is to run."
+        )
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -58,7 +58,7 @@ class SingleBuffer:
         return observation, mask
 
     def as_flat(self) -> tuple[Array, Array]:
-        """Likewise."""
+        """The flat observation and an int8 mask."""
         (self._write_flat or self._bind_flat())()
         return self._flat.copy(), self.mask.copy()
 

@@ -43,7 +43,6 @@ class SingleEpisode(Episodes):
         self.single = SingleBuffer(self.game, self.previews)
         self._action = np.zeros(1, dtype=np.int64)
         self._bound: _Bound | None = None
-        self._is_direct = self._is_compiled and not self._strict
         if self.is_plain and not self.as_floats:  # spare these forms a call
             self.show = self.single.as_dict  # type: ignore[method-assign]
         elif self.options.flat and not (self.options.lookahead or self.options.history):
@@ -62,7 +61,9 @@ class SingleEpisode(Episodes):
         """Returns the reward, terminated and truncated."""
         bound = self._bound or self._bind()
         bound.action[0] = action
-        if self._is_direct and self._ready:
+        if self._is_compiled and self._ready:
+            if self._strict:
+                self._require_legal(self._action)
             bound.run(bound.addresses, self._step_parts, bound.workspace())
         else:
             self.step(self._action, 0, self.single.buffer)

@@ -33,6 +33,7 @@ from .locks import exclusive
 
 _COMPILED = {"jit", "engine", "compiled"}  # the folders that kernels may draw on
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+UNSAVED: set[str] = set()  # what this process compiled, and found no room for
 
 
 class CacheFiles:
@@ -68,6 +69,7 @@ class CacheFiles:
     def write(self, name: str, content: Any) -> None:
         """The files from other sources go."""
         if (folder := self._folder) is None:
+            UNSAVED.update([name] * self._is_kept)
             return
         code = zlib.compress(dumps(content), 1)
         temporary = folder / f"{name}.{uuid.uuid4().hex[:8]}"
@@ -76,6 +78,7 @@ class CacheFiles:
             temporary.write_bytes(_checksum(name, code) + code)
             temporary.replace(folder / f"{name}.code")
         except OSError as error:
+            UNSAVED.add(name)
             _say(f"The compiled code cannot be kept in {folder} ({error.strerror}).")
         with contextlib.suppress(OSError):
             temporary.unlink(missing_ok=True)

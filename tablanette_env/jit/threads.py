@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import whole_number
 from .arrays import Array
-from .sharing import make_counters, wait_briefly
+from .sharing import SHARE, make_counters, wait_briefly
 
 MAX_THREADS = 1024
 _NAP = 1e-5  # seconds
@@ -51,7 +51,7 @@ class Threads:
         arguments: tuple[Any, ...],
         rows: int,
         scratch: Callable[[], Any],
-        share: int = 16,
+        share: int = SHARE,
         least: int = 64,
     ) -> None:
         """Call `kernel(*arguments, scratch(), shares)`, in a thread for every `least` rows."""

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import subprocess
 import sys
 
@@ -94,3 +96,18 @@ def test_without_its_library_an_adapter_names_the_install_command(extra, module)
     code = f"import sys; sys.modules['{module}'] = None; import agents, tablanette_env.{extra}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_by_itself(duplicate):
+    def play(table):
+        seen = []
+        for _ in table.agent_iter():
+            observed, reward, ended, *_ = table.last()
+            seen.append((observed["observation"]["previews"].tobytes(), reward))
+            table.step(None if ended else observed["action_mask"].nonzero()[0][-1])
+        return seen
+
+    (table := env()).reset(seed=0)
+    table.step(table.last()[0]["action_mask"].argmax())
+    assert play(duplicate(table)) == play(table)

@@ -97,7 +97,7 @@ def pack_weights(weights: Sequence[int]) -> tuple[int, int]:
 
 @compiled
 def weighed(counts: Counts, even: int, odd: int) -> int:
-    """The sum of the cards' weights. Any cards, as many as these, must weigh less than 256.
+    """The sum of the cards' weights, which must be small enough that no byte overflows.
 
     With the weights in reverse order, a product's top byte is a dot product.
     """

@@ -226,3 +226,14 @@ def test_compare_answers_yes_no_or_undecided(tmp_path):
     assert (close.verdict, close.deals) == ("undecided", 110)
     status, out, _ = run("evaluate.py", "--compare", "counter", "random", "--game", "tablanette")
     assert (status, out.startswith("Yes: counter is better than random.")) == (0, True)
+
+
+def test_a_policy_gets_the_history_that_it_asks_for_in_whole_batches(tmp_path):
+    def policy(observations, masks):
+        return masks * (1 + (np.arange(46) + observations["history"].sum(axis=(1, 2))[:, None]) % 7)
+
+    agent = agents.from_policy(policy, history=True, name="reader")
+    result = agents.tournament([agent, "greedy"], out=tmp_path, deals=30, matches=0, jobs=1)
+    assert result.blocks_played == 1
+    alone = agents.evaluate(agent, "greedy", deals=30).results[0]
+    assert figures(result)["reader", "greedy"].margin == pytest.approx(alone.margin)

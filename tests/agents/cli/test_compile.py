@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+import tablanette_env as te
+from agents.cli import compile as command
 from agents.cli.compile import main
 
 LEFT_OUT = """
@@ -35,3 +37,9 @@ def test_a_mistake_is_explained(arguments, said, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
     assert said in capsys.readouterr().err
+
+
+def test_a_part_fails_if_its_code_was_not_stored(monkeypatch):
+    monkeypatch.setattr(command, "UNSAVED", {"stepping.run"})
+    with pytest.raises(te.TablanetteError, match="NUMBA_CACHE_DIR"):
+        command._compile("search")

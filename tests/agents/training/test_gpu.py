@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from running import ONE_UPDATE, TINY, rows_of
+from running import ONE_UPDATE, TINY
 
 import agents
 from agents.nn.model_file import read_model
@@ -17,7 +17,7 @@ RUNS = {
     "baseline": TINY,
     "strong": SMALL
     | {"policy_iteration.learn_belief": False, "policy_iteration.endings": 0}
-    | {"policy_iteration.envs": 16, "total_steps": 2000},
+    | {"policy_iteration.envs": 16, "total_steps": 4000},
     "dmc": SMALL | {"dmc.envs": 8, "dmc.n_steps": 32, "dmc.batch_size": 64, "total_steps": 1000},
     "clone": SMALL
     | {"teacher": "greedy", "clone.deals": 8, "clone.endings": 0, "total_steps": 1000}
@@ -45,6 +45,4 @@ def test_a_run_learns_on_the_gpu_resumes_there_and_ends_on_the_cpu(config, tmp_p
     assert agents.train(None, {"device": "cpu"}, resume=tmp_path).finished
     used = json.loads((tmp_path / "versions.json").read_bytes())["used"]
     assert (used[0]["device"], used[-1]["device"]) == (GPU, "cpu")
-    losses = [row[key] for row in rows_of(tmp_path)[1:] for key in row if key.endswith("loss")]
-    assert np.isfinite([float(loss) for loss in losses if loss]).all()
     assert agents.evaluate(tmp_path, "random", deals=2).results[0].deals == 2

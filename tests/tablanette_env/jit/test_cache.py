@@ -11,6 +11,8 @@ import numba
 import pytest
 from numba.core.codegen import JITCPUCodegen
 
+from tablanette_env.jit import cache
+
 SOURCE = """
 from tablanette_env.jit.compiler import kernel
 
@@ -86,7 +88,10 @@ def test_a_cache_that_cannot_be_written_is_still_read(start, monkeypatch):
 
     start(1)
     monkeypatch.setattr(tempfile, "TemporaryFile", refuse)  # which is how Numba tries a folder
-    assert [start(1), start(2), start(2)] == [(2, False), (3, True), (3, True)]
+    monkeypatch.setattr(cache, "UNSAVED", set())
+    assert (start(1), cache.UNSAVED) == ((2, False), set())
+    assert [start(2), start(2)] == [(3, True), (3, True)]
+    assert cache.UNSAVED
 
 
 def test_each_cpu_and_signature_has_its_own_file(start, tmp_path, monkeypatch):

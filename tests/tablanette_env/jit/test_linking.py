@@ -101,7 +101,11 @@ def test_functions_from_one_factory_are_kept_apart():
     assert kernel(lambda x: (one(x), two(x)))(10) == (11, 12)
 
 
+def call_look_up(index):
+    return look_up(index)
+
+
 def test_the_address_of_a_large_constant_is_not_stored(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    assert kernel(lambda index: look_up(index))(7) == 7
+    assert kernel(call_look_up)(7) == 7
     assert not list(tmp_path.rglob("*.code"))

@@ -16,7 +16,7 @@ from agents.players.champion.search_root import SearchRoot
 from agents.players.identity import identify
 from agents.players.search.endgame import solve_record
 from agents.training.resolve import resolve_config
-from tablanette_env.lineup import acts_on_batches
+from tablanette_env.lineup import Lineup, acts_on_batches
 
 SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
 SMALL = "champion,work=200"
@@ -45,10 +45,22 @@ class AskedSingly(players.ChampionNet):
 def test_in_a_batch_the_network_makes_the_moves_that_it_makes_from_each_view(rules, sample):
     pair = agents.load("champion-net", sample=sample), AskedSingly(sample=sample)
     assert list(map(acts_on_batches, pair)) == [True, False]
-    batched, singly = (
-        agents.evaluate(a, "counter", rules=rules, deals=20).to_pandas() for a in pair
-    )
-    assert batched["margin"].tolist() == singly["margin"].tolist()
+    moves = []
+    for agent in pair:
+        games = te.Games(rules, 40, seed=0, threads=2)
+        lineup = Lineup(games, [agent], whole_match=False)
+        lineup.seated[:] = 0
+        lineup.begin_deal(np.arange(40))
+        lineup.advance()
+        moves.append([games.view(index, 0).moves for index in range(40)])
+    assert moves[0] == moves[1]
+
+
+def test_a_sampling_network_has_one_random_stream_for_all_its_seats():
+    deal, agent = te.Deal(TABLIC, seed=0), agents.load("champion-net", sample=True, seed=0)
+    while not deal.is_over:
+        deal.play(agent.choose(deal.view(deal.to_move)))
+    assert "".join(str(move.card) for move in deal.moves) == "CARDS"
 
 
 @pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
