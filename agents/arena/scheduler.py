@@ -87,7 +87,7 @@ def blocks_of(
     store: Store | None,
     whole_match: bool = False,
 ) -> Iterator[Block]:
-    """A pairing keeps the small blocks that it has stored, from before its entrants were batched."""
+    """A pairing that was stored in small blocks, before its entrants were batched, keeps them."""
     small = _SIZES[whole_match, False]
     for agent, opponent in pairs:
         size = _SIZES[whole_match, entrants[agent].is_batched and entrants[opponent].is_batched]
