@@ -60,7 +60,9 @@ def test_a_sampling_network_has_one_random_stream_for_all_its_seats():
     deal, agent = te.Deal(TABLIC, seed=0), agents.load("champion-net", sample=True, seed=0)
     while not deal.is_over:
         deal.play(agent.choose(deal.view(deal.to_move)))
-    assert "".join(str(move.card) for move in deal.moves) == "CARDS"
+    stored = "AH3DQD4H9D4S8C3SQHJH8DKS2S4C2C6S10H5S3H7C5D10S6DJD"
+    stored += "JCKD6C8S8H9C9S5HJSAC7D7SQC9HKCQSAS3C2D2H7H10C5CKH"
+    assert "".join(str(move.card) for move in deal.moves) == stored
 
 
 @pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
