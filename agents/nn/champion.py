@@ -8,11 +8,17 @@ from tablanette_env.descriptions import GameDescription
 from tablanette_env.observations import ObservationOptions
 
 from .batch import Batch
-from .config import BELIEF_LAYERS, NetworkConfig, champion_shapes
+from .config import (
+    BELIEF_LAYERS,
+    ENDING,
+    IS_LAST_BATCH,
+    POLICY_LAYERS,
+    NetworkConfig,
+    champion_shapes,
+)
 from .networks import Network
 
-VALUE_LAYERS = ("value", "value_deep", "value_out")
-_OUTPUT_LAYERS = ("rating", "clue_out", "value_out", "baseline")
+_OUTPUT_LAYERS = ("rating", "ending_rating", "clue_out", "value_out", "baseline")
 
 
 class ChampionNetwork(Network):
@@ -36,10 +42,20 @@ class ChampionNetwork(Network):
         return self.q_values(batch.position, batch.lookahead, batch.owners)
 
     def q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        state = self._chain(states, "state").relu()
-        joint = self._chain(moves, "move") + self._chain(state, "context").index_select(0, owners)
-        q_values = self._chain(joint.relu(), "joint", "deep", "rating")
-        return q_values.flatten(), self._chain(state, "baseline").flatten()
+        q_values, state = self._q_network("", states, moves, owners)
+        if hasattr(self, ENDING + "rating"):  # on every row, as an exported graph has no branches
+            in_ending = states[:, IS_LAST_BATCH].index_select(0, owners) > 0
+            q_values = self._q_network(ENDING, states, moves, owners)[0].where(in_ending, q_values)
+        return q_values, self._chain(state, "baseline").flatten()
+
+    def _q_network(
+        self, prefix: str, states: Tensor, moves: Tensor, owners: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The Q-values, and the states' encoding."""
+        state, context, move, *rest = (prefix + name for name in POLICY_LAYERS)
+        encoded = self._chain(states, state).relu()
+        joint = self._chain(moves, move) + self._chain(encoded, context).index_select(0, owners)
+        return self._chain(joint.relu(), *rest).flatten(), encoded
 
     def belief_change(self, inputs: Tensor) -> Tensor:
         """What one move adds to the log-weights of its player's hand."""

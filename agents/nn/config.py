@@ -9,7 +9,12 @@ from pydantic import BeforeValidator, Field
 from ..io.own_code import names_code
 from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 
-BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
+# The champion's layers, as model files name them. There a Q-value is a rating.
+POLICY_LAYERS = ("state", "context", "move", "joint", "deep", "rating")
+BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")
+VALUE_LAYERS = ("value", "value_deep", "value_out")
+ENDING = "ending_"  # before the name of a policy layer, for the last batch's own
+IS_LAST_BATCH = 146  # the feature of the lookahead's "position" that is 1 once the stock is empty
 OPTIMIZERS = ("adam", "soap")
 
 OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
@@ -24,21 +29,31 @@ class Widths(Section):
     deep: Width = 64
     belief: Width = 128
     value: Width = 192
+    # The last batch has a Q-network of its own, this many times as wide. With 0 it has none.
+    ending: Annotated[Whole, Field(ge=0, le=4)] = 0
+
+    def has_room_for(self, other: "Widths") -> bool:
+        return all(width >= getattr(other, name) for name, width in self)
 
 
 def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
-    """Each layer's inputs and outputs, by its name in model files, where a Q-value is a rating."""
-    chains = {
-        ("state", "context"): (192, widths.state, widths.move),
-        ("move", "joint", "deep", "rating"): (128, widths.move, widths.deep, widths.deep, 1),
-        BELIEF_LAYERS: (192, widths.belief, 64, 30),  # two log-weights for each kind
-        ("value", "value_deep", "value_out"): (192, widths.value, 64, 3),  # a score for each side
-    }
-    return {
-        name: shape
-        for names, sizes in chains.items()
-        for name, shape in zip(names, itertools.pairwise(sizes), strict=True)
-    }
+    """Each layer's inputs and outputs, by its name."""
+    shapes = _q_network(widths.state, widths.move, widths.deep)
+    shapes |= _chain(BELIEF_LAYERS, 192, widths.belief, 64, 30)  # two log-weights for each kind
+    shapes |= _chain(VALUE_LAYERS, 192, widths.value, 64, 3)  # a score for each side
+    if scale := widths.ending:
+        ending = _q_network(scale * widths.state, scale * widths.move, scale * widths.deep)
+        shapes |= {ENDING + name: shape for name, shape in ending.items()}
+    return shapes
+
+
+def _q_network(state: int, move: int, deep: int) -> dict[str, tuple[int, int]]:
+    context = _chain(POLICY_LAYERS[:2], 192, state, move)
+    return context | _chain(POLICY_LAYERS[2:], 128, move, deep, deep, 1)
+
+
+def _chain(names: tuple[str, ...], *sizes: int) -> dict[str, tuple[int, int]]:
+    return dict(zip(names, itertools.pairwise(sizes), strict=True))
 
 
 def _network_kind(value: object) -> object:
@@ -73,8 +88,8 @@ class NetworkConfig(Section):
                 Widths.model_validate(self.options)
             except pydantic.ValidationError:
                 raise ValueError(
-                    f"the champion's options are {', '.join(Widths.model_fields)}, each a multiple "
-                    "of 64 up to 1,024."
+                    "the champion's options are state, move, deep, belief and value, each a "
+                    "multiple of 64 up to 1,024, and ending, from 0 to 4."
                 ) from None
         elif self.options and not self.is_own:
             raise ValueError(f"options are for a network of your own, not for the {self.kind}.")

@@ -27,6 +27,7 @@ from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
 from ..nn.config import NetworkConfig
 from ..nn.model_file import ModelHeader, misfit, save_model
 from ..players.champion.belief import LearnedBelief, belief_in
+from ..players.champion.weights import initial_weights, widened
 from ..players.loading import load_belief
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
@@ -297,10 +298,12 @@ def _load_init(network: "Network", run: ResolvedConfig) -> None:
     _, weights, header = read_init(init, run.config.full_rules)
     if belief := belief_of(run):
         weights |= belief.weights
-    if header is None:
-        network.set_weights(network.weights() | weights)
-        return
+    if run.config.network.kind == "champion":
+        fresh = initial_weights(run.config.network.widths, derive_seed(run.config.seed, "weights"))
+        baseline = {"baseline": network.weights()["baseline"]}
+        weights = network.weights() | weights | widened(weights, fresh | baseline)
     try:
         network.set_weights(weights)
     except MisfitError:
+        assert header is not None  # a champion's file is checked as it is read
         raise misfit(Path(init), header) from None

@@ -8,8 +8,8 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.sparse import SparseObservation
 
 from ...io.tensor_file import Tensors
-from ...nn.config import NetworkConfig
-from .compiled.network import LAYER_NAMES, score_rows
+from ...nn.config import NetworkConfig, champion_shapes
+from .compiled.network import score_rows
 from .weights import Packed, with_belief_of
 
 
@@ -18,7 +18,8 @@ class CompiledQNetwork:
 
     def __init__(self, config: NetworkConfig, weights: Tensors) -> None:
         self._config, self._weights = config, weights
-        layers = {name: values for name, values in weights.items() if name in LAYER_NAMES}
+        names = champion_shapes(config.widths)
+        layers = {name: values for name, values in weights.items() if name in names}
         self._packed = Packed(with_belief_of(config.widths, layers), layers)
 
     def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:

@@ -7,12 +7,12 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
-from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
+from ...nn.config import BELIEF_LAYERS, ENDING, Widths, champion_shapes
 from .compiled import network
-from .compiled.network import LAYER_NAMES, ROWS, Net
+from .compiled.network import ROWS, Net
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
-_OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
+_OUTPUT_LAYERS = ("rating", "ending_rating", "clue_out", "value_out")
 
 
 def own_layers(weights: Tensors) -> Tensors:
@@ -35,6 +35,24 @@ def initial_weights(widths: Widths, seed: int) -> Tensors:
     return weights
 
 
+def widened(weights: Tensors, fresh: Tensors) -> Tensors:
+    """`fresh`, changed so as to compute what the narrower `weights` do (Net2Net).
+
+    New units keep their random inputs, and feed the old ones by weights of 0. A new Q-network for
+    the last batch starts from the other one.
+    """
+    grown = {name: layer.copy() for name, layer in fresh.items()}
+    for name, layer in grown.items():
+        old = weights.get(name, weights.get(name.removeprefix(ENDING)))
+        if old is not None and np.greater_equal(old.shape, layer.shape).all():
+            grown[name] = old.copy()
+        elif old is not None:
+            columns = layer[:, : old.shape[1]]
+            columns[:] = 0
+            columns[: len(old) - 1], columns[-1] = old[:-1], old[-1]
+    return grown
+
+
 def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
     """A network keeps the belief that it was given, which may be of another width than its own."""
     shape = weights[BELIEF_LAYERS[0]].shape if BELIEF_LAYERS[0] in weights else ()
@@ -46,17 +64,22 @@ class Packed:
 
     def __init__(self, widths: Widths, weights: Tensors) -> None:
         self._shapes = champion_shapes(widths)
-        self.layers = np.zeros(len(LAYER_NAMES), LAYER)
+        self.layers = np.zeros(network.ENDING + network.Q_VALUE + 1, LAYER)
         size = units = 0
         for number, (inputs, outputs) in enumerate(self._shapes.values()):
             room = 1 if outputs == 1 else padded(outputs)
             if number in (network.STATE, network.MOVE, network.BELIEF, network.VALUE):
                 source, units = units, units + ROWS * inputs
+            elif number - network.ENDING in (network.STATE, network.MOVE):
+                source = self.layers["source"][number - network.ENDING]
             else:
                 source = self.layers["result"][number - 1]
             self.layers[number] = inputs, room, size, size + inputs * room, source, units
             size += inputs * room + padded(room)
             units += padded(ROWS * room)
+        if not widths.ending:
+            self.layers[network.ENDING :] = self.layers[: network.Q_VALUE + 1]
+        self.layers["result"][-1] = self.layers["result"][network.Q_VALUE]
         self.unit_count = units
         self.flat = aligned_zeros(size, np.float32)
         self._units = per_thread(lambda: aligned_zeros(units, np.float32))
@@ -70,7 +93,7 @@ class Packed:
         wanted = {name: (inputs + 1, outputs) for name, (inputs, outputs) in self._shapes.items()}
         if {name: values.shape for name, values in weights.items()} != wanted:
             raise MisfitError
-        for number, name in enumerate(LAYER_NAMES):
+        for number, name in enumerate(self._shapes):
             matrix, bias = self._parts(self.flat, number)
             padded = np.zeros((len(weights[name]), len(bias)), np.float32)
             padded[:, : wanted[name][1]] = weights[name]

@@ -19,8 +19,7 @@ from tablanette_env.seeds import derive_seed
 
 from ...io.schema import AnyCase, Real, Section
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
-from ...nn.config import Widths
-from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
+from ...nn.config import POLICY_LAYERS, Widths
 from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
 from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, own_layers
@@ -165,10 +164,10 @@ class ChampionAlgorithm(BaseAlgorithm):
         ends = practice.temperature, practice.final_temperature
         return float(np.interp(self.progress, (0, 1 - practice.mimic_share), ends))
 
-    def _train_state(self, weights: Tensors, trained: Iterable[str] = LAYER_NAMES) -> Any:
+    def _train_state(self, weights: Tensors, trained: Iterable[str] = ()) -> Any:
         from ..train_state import TrainState
 
-        return TrainState(self.config.widths, weights, trained)
+        return TrainState(self.config.widths, weights, trained or weights)
 
     def _gradient_step(self) -> dict[str, float]:
         """Play a round of deals and learn from it."""

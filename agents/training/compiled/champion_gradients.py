@@ -33,7 +33,7 @@ class GradientBuffers(NamedTuple):
 @kernel
 def transpose_all(net: Net, transposed: Array) -> None:
     for number in range(len(net.layers)):
-        if number != Q_VALUE:
+        if net.layers[number].outputs > 1:
             transpose(net.layers[number], net.weights, transposed)
 
 
@@ -41,8 +41,10 @@ def transpose_all(net: Net, transposed: Array) -> None:
 def backward(net: Net, samples: Samples, sides: int, out: GradientBuffers, scratch: Array) -> None:
     """Add to `out.gradient` and `out.losses`."""
     stats = samples.stats[0]
-    for first in range(0, stats.policy, _CHUNK):
-        _policy_loss(net, samples.policy[first : min(first + _CHUNK, stats.policy)], out)
+    for layers in range(0, network.ENDING + 1, network.ENDING):  # one Q-network's weights at a time
+        done = 0
+        while done < stats.policy:
+            done = _policy_loss(net, layers, samples.policy[: stats.policy], done, out)
     for first in range(0, stats.belief, _CHUNK):
         chunk = samples.belief[first : min(first + _CHUNK, stats.belief)]
         _belief_loss(net, chunk, out, scratch[0])
@@ -66,26 +68,31 @@ def _back_through(net: Net, first: int, last: int, rows: int, out: GradientBuffe
 
 
 @compiled
-def _policy_loss(net: Net, pairs: Array, out: GradientBuffers) -> None:
-    for row in range(len(pairs)):
-        copy_into(net.units[inputs_at(net, network.STATE, row) :], pairs[row].state)
-        copy_into(net.units[inputs_at(net, network.MOVE, 2 * row) :], pairs[row].moves[0])
-        copy_into(net.units[inputs_at(net, network.MOVE, 2 * row + 1) :], pairs[row].moves[1])
-    network.run_policy(net, len(pairs), 2)
-    head = net.layers[Q_VALUE]
-    for row in range(len(pairs)):
-        predicted = output(net, Q_VALUE, 2 * row, 0) - output(net, Q_VALUE, 2 * row + 1, 0)
-        error = predicted - pairs[row].advantage
-        out.errors[head.result + 2 * row], out.errors[head.result + 2 * row + 1] = error, -error
-        out.losses[0] += error * error / 2
-    head_back(head, 2 * len(pairs), net.weights, net.units, out.errors, out.gradient)
-    _back_through(net, network.MOVE, network.DEEP, 2 * len(pairs), out)
-    joined, context = net.layers[network.MOVE], net.layers[network.CONTEXT]
+def _policy_loss(net: Net, first: int, pairs: Array, done: int, out: GradientBuffers) -> int:
+    """Of the next chunk of pairs for the Q-network at layer `first`. Returns how far it read."""
+    head, rows = net.layers[first + Q_VALUE], 0
+    errors = out.errors[head.result :]
+    while rows < _CHUNK and done < len(pairs):
+        pair, done = pairs[done], done + 1
+        if network.policy_for(pair.state) == first:
+            copy_into(net.units[inputs_at(net, network.STATE, rows) :], pair.state)
+            copy_into(net.units[inputs_at(net, network.MOVE, 2 * rows) :], pair.moves[0])
+            copy_into(net.units[inputs_at(net, network.MOVE, 2 * rows + 1) :], pair.moves[1])
+            errors[2 * rows], rows = -pair.advantage, rows + 1
+    network.run_policy(net, rows, 2)
+    for row in range(0, 2 * rows, 2):
+        errors[row] += output(net, Q_VALUE, row, 0) - output(net, Q_VALUE, row + 1, 0)
+        errors[row + 1] = -errors[row]
+        out.losses[0] += errors[row] ** 2 / 2
+    head_back(head, 2 * rows, net.weights, net.units, out.errors, out.gradient)
+    _back_through(net, first + network.MOVE, first + network.DEEP, 2 * rows, out)
+    joined, context = net.layers[first + network.MOVE], net.layers[first + network.CONTEXT]
     width = joined.outputs
-    clear(out.errors, context.result, len(pairs) * width)
-    for row in range(2 * len(pairs)):
+    clear(out.errors, context.result, rows * width)
+    for row in range(2 * rows):
         add_row(out.errors, joined.result + row * width, context.result + row // 2 * width, width)
-    _back_through(net, network.STATE, network.CONTEXT, len(pairs), out)
+    _back_through(net, first + network.STATE, first + network.CONTEXT, rows, out)
+    return done
 
 
 @compiled

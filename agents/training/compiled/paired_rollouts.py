@@ -23,6 +23,7 @@ from ...players.champion.compiled.network import Net, copy_into, inputs_at
 from ...players.champion.compiled.policy import advance, choose_move
 from ...players.champion.compiled.state import POSITION, Context, Position, value_scale
 from ...players.champion.compiled.value import margin_of, predict_scores
+from .exact_values import Solver, make_exact
 
 MAX_ALTERNATIVES = 4  # rolled out beside one move
 
@@ -55,9 +56,10 @@ class Samples(NamedTuple):
     stats: Array  # (1,): how many of each there are, and sums over the deals
     trajectory: Array  # the batch's positions, and one to roll alternatives out in
     deals: int  # that it has room for
+    solver: Solver | None  # with None, no kernel is compiled for it
 
 
-def blank_samples(deals: int, endings: int = 0) -> Samples:
+def blank_samples(deals: int, endings: int = 0, solver: Solver | None = None) -> Samples:
     moves = deals * (DEAL_LENGTH + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
     return Samples(
         np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
@@ -66,6 +68,7 @@ def blank_samples(deals: int, endings: int = 0) -> Samples:
         np.zeros(1, STATS),
         np.zeros(engine.MAX_SEATS * engine.LARGEST_HAND + 3, POSITION),
         deals,
+        solver,
     )
 
 
@@ -164,6 +167,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
                 samples.policy[number].turn = turn
         if params.horizon:
             predict_scores(learner, position, work)
+            make_exact(position, samples.solver, work)
         trajectory[turn + 1] = position
         turn += 1
         advance(context, trajectory[turn], scratch.moves[chosen].kind, scratch.moves[chosen].taken)
@@ -172,7 +176,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
 
     predict_scores(learner, trajectory[turn], work)
     for number in range(first_pair, stats.policy):
-        _estimate_advantage(context, samples.policy[number], key, params, trajectory)
+        _estimate_advantage(context, samples.policy[number], key, params, samples)
     for earlier in range(turn - 1 if params.horizon else 0, -1, -1):
         later = trajectory[earlier + 1 if params.horizon else turn]
         _add_value_sample(trajectory[earlier], later, params.td_lambda, samples, work)
@@ -202,9 +206,10 @@ def add_pairs(
 
 @compiled
 def _estimate_advantage(
-    context: Context, pair: Any, key: int, params: RolloutParams, trajectory: Array
+    context: Context, pair: Any, key: int, params: RolloutParams, samples: Samples
 ) -> None:
     """Roll the alternative out beside the trajectory, for the difference in lambda-returns."""
+    trajectory = samples.trajectory
     game, other, turn = trajectory[pair.turn].game, trajectory[len(trajectory) - 1], pair.turn + 1
     side, moves = engine.side_of(game, game.to_move), context.scratch[0].moves
     trajectory[len(trajectory) - 1] = trajectory[pair.turn]
@@ -214,6 +219,7 @@ def _estimate_advantage(
         is_last = other.game.to_move == NOBODY or turn - pair.turn == params.horizon
         if is_last or params.horizon:
             predict_scores(context.nets[0], other, context.work[0])
+            is_last |= make_exact(other, samples.solver, context.work[0])
             share = weight if is_last else weight * (1 - params.td_lambda)
             margin = margin_of(game, trajectory[turn].points, side)
             pair.advantage += (margin - margin_of(game, other.points, side)) * share

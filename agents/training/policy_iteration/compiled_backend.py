@@ -12,9 +12,8 @@ from tablanette_env.envs.episodes import Episodes
 from tablanette_env.seeds import derive_seed
 
 from ...io.tensor_file import Tensors
-from ...nn.config import BELIEF_LAYERS
+from ...nn.config import BELIEF_LAYERS, champion_shapes
 from ...nn.networks import Network
-from ...players.champion.compiled.network import LAYER_NAMES
 from ...players.champion.weights import Packed, with_belief_of
 from ..compiled.paired_rollouts import RolloutParams
 from .settings import DEALS_AT_ONCE, Minibatch, PolicyIterationSettings
@@ -25,11 +24,14 @@ class CompiledBackend:
     def __init__(
         self, network: Network, episodes: Episodes, settings: PolicyIterationSettings
     ) -> None:
-        self._layers = {name: network.get_parameter(name) for name in LAYER_NAMES}
+        names = champion_shapes(network.config.widths)
+        self._layers = {name: network.get_parameter(name) for name in names}
         widths = with_belief_of(network.config.widths, self._weights())
         self._packed, self._settings = Packed(widths, self._weights()), settings
         threads = episodes.games._threads.count
-        self._shards = Shards(episodes.rules, self._packed, threads, settings.endings)
+        self._shards = Shards(
+            episodes.rules, self._packed, threads, settings.endings, settings.solver_cards
+        )
         self._episodes = episodes
         self._minibatches = max(1, len(episodes.all) // settings.batch_deals)
 

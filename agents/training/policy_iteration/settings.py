@@ -30,6 +30,8 @@ class PolicyIterationSettings(Section):
     td_lambda: Real = Field(0.8, ge=0, le=1)
     critic_width: int = Field(192, ge=1, le=2048)  # the champion's network has its own critic
     endings: int = Field(0, ge=0, le=16)  # further times that a deal's last batch is played
+    # With this many cards left in a two-player deal, the solver values a position
+    solver_cards: int = Field(0, ge=0, le=12)
     learn_belief: bool = False
     compiled: bool = True  # where it applies: the champion's network, in self-play on a CPU
 

@@ -14,6 +14,7 @@ from tablanette_env.rules import blank_game
 from ...players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from ...players.champion.weights import Packed
 from ..compiled.champion_gradients import LOSSES, GradientBuffers, backward, transpose_all
+from ..compiled.exact_values import new_solver
 from ..compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
 from .settings import DEALS_AT_ONCE
 
@@ -34,10 +35,16 @@ class ShardsResult(NamedTuple):
 class Shards:
     """No result depends on the threads."""
 
-    def __init__(self, rules: Rules, packed: Packed, threads: int, endings: int = 0) -> None:
+    def __init__(
+        self, rules: Rules, packed: Packed, threads: int, endings: int = 0, solver_cards: int = 0
+    ) -> None:
         self._rules, self._record, self._threads = rules, blank_game(rules).copy(), threads
         self._transposed = aligned_zeros(len(packed.flat), np.float32)
-        self._samples = per_thread(lambda: blank_samples(DEALS_AT_ONCE, endings))
+        self._samples = per_thread(
+            lambda: blank_samples(
+                DEALS_AT_ONCE, endings, new_solver(solver_cards) if solver_cards else None
+            )
+        )
         self._errors = per_thread(lambda: aligned_zeros(packed.unit_count, np.float32))
         self._pool = ThreadPoolExecutor(threads)
 

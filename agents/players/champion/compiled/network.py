@@ -5,22 +5,20 @@ policy  state -> STATE -> CONTEXT --+
 belief  a seat's move -> BELIEF -> BELIEF_DEEP -> BELIEF_OUT, which is added to the belief so far
 value   position -> VALUE -> VALUE_DEEP -> VALUE_OUT, the points still to come for each side
 
-The opponent model is a second `Net`, whose policy has other weights.
+In the last batch the policy's layers are numbered from ENDING. A model with no Q-network for that
+batch has the same layers under both numbers.
 """
 
 from agents.nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
+from agents.nn.config import IS_LAST_BATCH
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
 from .state import MAX_MOVES, Net
 
-LAYER_NAMES = (  # in model files, where the Q-value is "rating" and the belief is "clue"
-    *("state", "context", "move", "joint", "deep", "rating"),
-    *("clue", "clue_deep", "clue_out", "value", "value_deep", "value_out"),
-)
 STATE, CONTEXT, MOVE, JOINT, DEEP, Q_VALUE = range(6)
 BELIEF, BELIEF_DEEP, BELIEF_OUT, VALUE, VALUE_DEEP, VALUE_OUT = range(6, 12)
-POLICY_LAYERS = LAYER_NAMES[: Q_VALUE + 1]
+ENDING = VALUE_OUT + 1
 STATE_INPUTS, MOVE_INPUTS, BELIEF_INPUTS, VALUE_INPUTS = 192, 128, 192, 192
 ROWS = MAX_MOVES  # that every layer has room for
 
@@ -58,17 +56,26 @@ def run_chain(net: Net, first: int, last: int, rows: int) -> None:
 
 
 @compiled
+def policy_for(state: Array) -> int:
+    """What to add to the numbers of the policy's layers, for these state features."""
+    return ENDING if state[IS_LAST_BATCH] else 0
+
+
+@compiled
 def run_policy(net: Net, states: int, moves_each: int) -> None:
-    run_chain(net, STATE, CONTEXT, states)
-    run_chain(net, MOVE, MOVE, states * moves_each)
-    context, joined, width = net.layers[CONTEXT], net.layers[MOVE], net.layers[MOVE].outputs
+    """The states are all of the last batch, or none is. Both policies write one output."""
+    first = policy_for(net.units[inputs_at(net, STATE, 0) :])
+    run_chain(net, first + STATE, first + CONTEXT, states)
+    run_chain(net, first + MOVE, first + MOVE, states * moves_each)
+    context, joined = net.layers[first + CONTEXT], net.layers[first + MOVE]
+    width = joined.outputs
     for state in range(states):
         for row in range(state * moves_each, (state + 1) * moves_each):
             source, target = context.result + state * width, joined.result + row * width
             add_row_with_relu(net.units, source, target, width)
-    for number in range(JOINT, Q_VALUE):
+    for number in range(first + JOINT, first + Q_VALUE):
         apply(net.layers[number], states * moves_each, net.weights, net.units, True)
-    apply_head(net.layers[Q_VALUE], states * moves_each, net.weights, net.units)
+    apply_head(net.layers[first + Q_VALUE], states * moves_each, net.weights, net.units)
 
 
 @kernel

@@ -9,8 +9,7 @@ from running import ONE_UPDATE, outcome, rows_of
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import digest, under_prefix
-from agents.nn.config import Widths
-from agents.players.champion.compiled.network import POLICY_LAYERS
+from agents.nn.config import POLICY_LAYERS, Widths
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
