@@ -1,19 +1,20 @@
-"""What an agent is, and the base class of those that act on whole batches of observations."""
+"""What an agent is, and the base classes of those that act on many games at once."""
 
 from abc import ABC, abstractmethod
 from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 
-from .deal import View
+from .deal import View, read_turn
 from .engine import seating
 from .engine.seating import DRAW_BITS, SEED_MASK
 from .engine.seats import MAX_SEATS
 from .games import Games
 from .jit.arrays import Array
+from .jit.threads import ONE_THREAD, Threads
 from .moves import Move
 from .observations import Observation, ObservationOptions
-from .record import FIRST
+from .record import FIRST, logged_move
 from .rules import Rules
 from .seeds import read_seed
 from .turn import Turn
@@ -41,6 +42,38 @@ class SeededAgent:
     def reset(self, seed: int | None = None) -> None:
         start = hash(read_seed(seed)) & SEED_MASK
         self._rng = np.full((1, MAX_SEATS), start << DRAW_BITS, dtype=np.int64)
+
+    def _key(self) -> int:
+        """The next key of its stream."""
+        self._rng[0, 0] += 1
+        return int(self._rng[0, 0])
+
+
+class CompiledAgent(SeededAgent, ABC):
+    """An agent that makes whole moves in the engine's records, for many games at once.
+
+    Its kernel must read nothing that is hidden from the seat to move.
+    """
+
+    @abstractmethod
+    def play_in(
+        self,
+        rules: Rules,
+        games: Array,
+        where: Array,
+        rng: Array,
+        auto_batch: bool,
+        threads: Threads,
+    ) -> None:
+        """Make a move in each of these games. `rng` is (games, seats), each seat's stream."""
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raise if the agent cannot play under `rules`."""
+
+    def choose(self, view: View) -> Move:
+        games = read_turn(view)._games.copy()
+        self.play_in(view.rules, games, FIRST, self._rng, False, ONE_THREAD)
+        return logged_move(games[0], games["moves_made"][0] - 1)
 
 
 class BatchAgent(SeededAgent, ABC):

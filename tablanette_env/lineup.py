@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .agent import Agent, BatchAgent
+from .agent import Agent, BatchAgent, CompiledAgent
 from .bots import Bot
 from .deal import View, take_view
 from .engine import seating
@@ -25,7 +25,7 @@ from .record import FIRST, NO_DECKS, logged_move, play_move
 def acts_on_batches(agent: Agent) -> bool:
     """Whether `agent` is a bot or a network whose `choose` has not been replaced."""
     choose = getattr(agent.choose, "__func__", None)
-    return choose is Bot.choose or choose is BatchAgent.choose
+    return choose in (Bot.choose, BatchAgent.choose, CompiledAgent.choose)
 
 
 def engine_bot(agent: Agent) -> int:
@@ -74,7 +74,7 @@ class Lineup:
         self._shared = {number: share(agents[number]) for number in self._singly}
         self._is_released = False
         for agent in agents:
-            if isinstance(agent, BatchAgent):
+            if isinstance(agent, BatchAgent | CompiledAgent):
                 agent.check_rules(games.rules)
 
     @property
@@ -158,6 +158,9 @@ class Lineup:
         if (bot := engine_bot(agent)) != NO_BOT:
             arguments = games, where, bot, self.rng
             self.games._threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
+        elif isinstance(agent, CompiledAgent) and number not in self._singly:
+            batch = self.games
+            agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch._threads)
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.rng, uniforms)

@@ -10,9 +10,10 @@ from ..io.files import user_path
 from ..io.tensor_file import Tensors
 from ..nn.config import BELIEF_LAYERS
 from ..nn.model_file import ModelHeader, read_model
+from ..players.champion.model import is_champion_file
 from ..players.champion.players import ChampionNet
 from ..players.champion.weights import own_layers
-from ..players.loading import is_champion_file, load
+from ..players.loading import load
 from ..players.search.endgame import without_endgame
 from ..players.specs import parse_spec, resolve_agent
 

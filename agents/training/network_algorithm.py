@@ -273,7 +273,9 @@ def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
         return belief_in(under_prefix("network", checkpoint[1]))
     if config.env.belief is not None:
         return load_belief(run.agent(config.env.belief), config.full_rules)
-    return belief_in(read_init(config.init, config.full_rules).weights) if config.init else None
+    if config.init is None:
+        return None
+    return belief_in(read_init(run.as_meant(config.init), config.full_rules).weights)
 
 
 def _new_network(run: ResolvedConfig) -> "Network":
@@ -295,7 +297,7 @@ def _new_network(run: ResolvedConfig) -> "Network":
 def _load_init(network: "Network", run: ResolvedConfig) -> None:
     if (init := run.config.init) is None:
         return
-    _, weights, header = read_init(init, run.config.full_rules)
+    _, weights, header = read_init(run.as_meant(init), run.config.full_rules)
     if belief := belief_of(run):
         weights |= belief.weights
     if run.config.network.kind == "champion":

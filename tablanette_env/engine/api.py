@@ -4,7 +4,7 @@ All other code asks `tablanette_env.descriptions`. import-linter holds both to t
 """
 
 from .cards import Cards, only
-from .dealing import deal_batch, next_batch_size, shuffle
+from .dealing import deal_batch, deal_batch_if_due, next_batch_size, shuffle
 from .matches import CARDS, deal_is_over, score
 from .seats import MAX_SEATS, MAX_SIDES, NOBODY, Game, next_seat, side_of
 from .tablic.actions import legal_actions
@@ -42,7 +42,7 @@ from .tablic.lookahead.hand_probabilities import (
     weigh_seats,
 )
 from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
-from .tablic.play import make_move_of_kinds
+from .tablic.play import make_move, make_move_of_kinds
 from .tablic.replies import (
     NextHand,
     best_gain,

@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import ACTIONS, KINDS, Move, Rules, TablanetteError, View
-from tablanette_env.agent import SeededAgent
+from tablanette_env.agent import CompiledAgent
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import CAPTURE, JACK, TRAIL
+from tablanette_env.engine.api import CAPTURE, JACK, MAX_SEATS, TRAIL, workspace
 from tablanette_env.errors import positive_number, shown, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.threads import Threads
 
 from ..search.action_stats import ActionStats
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
 from ..table_check import TableCheck
-from .compiled.state import VALUE_SCALES
+from .compiled.batches import make_policy_moves
+from .compiled.state import BELIEF_SIZE, VALUE_SCALES, scratch_for_play
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
-from .model import ChampionModel, shipped_model, shipped_sha256
+from .model import NEWEST, ChampionModel, shipped_model, shipped_sha256
 from .search_root import SearchRoot, expected_copies
 
 DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves simulated or evaluated, for one real move
@@ -34,15 +36,24 @@ _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
 
 
-class ChampionNet(SeededAgent):
-    """With no `model`, it takes the shipped one for whichever table it finds itself at."""
+def name_in_generation(role: str, generation: int) -> str:
+    return role if generation == NEWEST else role.replace("champion", f"champion-{generation}")
 
-    name = "champion-net"
+
+class ChampionNet(CompiledAgent):
+    """With no `model`, it takes its `generation`'s shipped one for the table that it is at."""
+
+    role = "champion-net"  # its name in the newest generation
 
     def __init__(
-        self, model: ChampionModel | None = None, sample: bool = False, belief: bool = True
+        self,
+        model: ChampionModel | None = None,
+        sample: bool = False,
+        belief: bool = True,
+        generation: int = NEWEST,
     ) -> None:
-        self.model = model
+        self.model, self.generation = model, generation
+        self.name = name_in_generation(self.role, generation)
         self.options: dict[str, Any] = {
             "sample": true_or_false("sample", sample),
             "belief": true_or_false("belief", belief),
@@ -52,22 +63,38 @@ class ChampionNet(SeededAgent):
 
     @property
     def weights_sha256(self) -> str:
-        return self.model.sha256 if self.model else shipped_sha256()
+        return self.model.sha256 if self.model else shipped_sha256(self.generation)
 
     def check_rules(self, rules: Rules) -> None:
         self.model_for(rules)
 
     def model_for(self, rules: Rules) -> ChampionModel:
-        model = self.model or shipped_model(rules.game, rules.players)
+        model = self.model or shipped_model(rules.game, rules.players, self.generation)
         own = model.header.rules
         # The target alone may differ, as no network is told it
         if rules != own != dataclasses.replace(rules, target=own.target):
             self._check(model.name, own, rules)
         return model
 
-    def choose(self, view: View) -> Move:
-        pick = self._root(view).pick
-        return move_of(view, pick["kind"], pick["taken"])
+    def play_in(
+        self,
+        rules: Rules,
+        games: Array,
+        where: Array,
+        rng: Array,
+        auto_batch: bool,
+        threads: Threads,
+    ) -> None:
+        model = self.model_for(rules)
+
+        def own() -> tuple[Any, ...]:
+            scratch = scratch_for_play(self.options["belief"] and model.header.believes)
+            scratch["temperature"] = model.header.temperature * self.options.get("sample", False)
+            beliefs = np.empty((MAX_SEATS, BELIEF_SIZE), np.float32)
+            return model.packed.net, scratch, beliefs, workspace()
+
+        arguments = games, where, rng, auto_batch
+        threads.run(make_policy_moves, arguments, len(where), own, least=16)
 
     def belief(self, views: Sequence[View]) -> Array:
         """(views, seats, kinds) float32: the expected copies of each kind in each hand.
@@ -121,14 +148,6 @@ class ChampionNet(SeededAgent):
             )
         return self.model_for(views[0].rules)
 
-    def _root(self, view: View) -> SearchRoot:
-        model, options = self.model_for(read_turn(view).rules), self.options
-        return SearchRoot(model, view, options["belief"], options.get("sample", False), self._key())
-
-    def _key(self) -> int:
-        self._rng[0, 0] += 1
-        return int(self._rng[0, 0])
-
     def __repr__(self) -> str:
         options = "".join(f",{key}={value}" for key, value in self.options.items())
         return f"<{self.name}{options}{f' from {self.model.name}' if self.model else ''}>"
@@ -137,7 +156,7 @@ class ChampionNet(SeededAgent):
 class Champion(ChampionNet, OwnSolver):
     """Rolls out the policy's best moves in shared determinizations, with successive elimination."""
 
-    name = "champion"
+    role = "champion"
 
     def __init__(
         self,
@@ -146,8 +165,9 @@ class Champion(ChampionNet, OwnSolver):
         ms: float | None = None,
         belief: bool = True,
         match: bool = True,
+        generation: int = NEWEST,
     ) -> None:
-        super().__init__(model, belief=belief)
+        super().__init__(model, belief=belief, generation=generation)
         if work is not None and ms is not None:
             raise TablanetteError("Give champion a budget in work or in ms, not both.")
         del self.options["sample"]
@@ -162,13 +182,16 @@ class Champion(ChampionNet, OwnSolver):
     def choose(self, view: View) -> Move:
         return self._choose(view, self._deadline())
 
+    def _root(self, view: View) -> SearchRoot:
+        model = self.model_for(read_turn(view).rules)
+        return SearchRoot(model, view, self.options["belief"], False, self._key())
+
     def _deadline(self) -> float:
         return perf_counter() + self.options.get("ms", math.inf) / 1000
 
     def _choose(self, view: View, deadline: float) -> Move:
         root = self._root(view)
-        moves = root.moves[np.argsort(-root.moves["value"], kind="stable")[:_CANDIDATES]]
-        moves = moves[moves["value"] > moves["value"][0] - _MAX_DEFICIT]
+        moves = shortlist(root.moves)
         best = self._search(view, root, moves, deadline) if len(moves) > 1 else moves[0]
         return move_of(view, best["kind"], best["taken"])
 
@@ -214,6 +237,12 @@ class Champion(ChampionNet, OwnSolver):
             if stats.count >= _MAX_SAMPLES and not is_timed:
                 break
         return moves[stats.leader if stats else 0]
+
+
+def shortlist(moves: Array) -> Array:
+    """The MOVE records that are worth a search, by their Q-values, the best first."""
+    moves = moves[np.argsort(-moves["value"], kind="stable")[:_CANDIDATES]]
+    return moves[moves["value"] > moves["value"][0] - _MAX_DEFICIT]
 
 
 def _slope(margin: Array, value: Array) -> float:

@@ -12,6 +12,7 @@ from tablanette_env.jit.arrays import Array
 
 from .belief_sampler import BeliefSampler
 from .compiled import search
+from .compiled.opponent_types import set_types
 from .compiled.state import POSITION, Context, scratch_for_play
 from .model import ChampionModel
 
@@ -59,6 +60,7 @@ class SearchRoot:
 
     @functools.cached_property
     def sampler(self) -> BeliefSampler:
+        set_types(self._scratch, self._model.generation)
         return BeliefSampler(Context(self._model.nets, self._scratch, workspace()), self._position)
 
     def evaluate_moves(self, samples: Array, moves: Array, key: int) -> Array:

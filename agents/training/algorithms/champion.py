@@ -112,7 +112,7 @@ class ChampionAlgorithm(BaseAlgorithm):
 
     def begin(self) -> dict[str, float]:
         if self.config.init is not None:
-            model = _model_of(self.config.init, self.config.full_rules)
+            model = _model_of(self._run.as_meant(self.config.init), self.config.full_rules)
             self._own = self._train_state(own_layers(model.weights))
         return {}
 

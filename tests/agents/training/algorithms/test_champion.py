@@ -9,7 +9,7 @@ from running import ONE_UPDATE, outcome, rows_of
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import digest, under_prefix
-from agents.nn.config import POLICY_LAYERS, Widths
+from agents.nn.config import ENDING, IS_LAST_BATCH, POLICY_LAYERS, Widths
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
@@ -25,7 +25,7 @@ from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.jit.arrays import aligned_zeros
 from tablanette_env.rules import batch_sizes, blank_game
 
-NARROW = {f"widths.{name}": 64 for name in Widths.model_fields}
+NARROW = {f"widths.{name}": 64 for name in Widths.model_fields if name != "ending"}
 TINY = NARROW | {"total_steps": 2000, "threads": 1, "practice.deals": 32, "validation.deals": 2}
 
 
@@ -58,6 +58,11 @@ def tensor(values):
 
 
 def q_values_of(weights, pairs):
+    if ending := {n.removeprefix(ENDING): w for n, w in weights.items() if n.startswith(ENDING)}:
+        both = [
+            q_values_of({n: each[n] for n in POLICY_LAYERS}, pairs) for each in (ending, weights)
+        ]
+        return torch.where(tensor(pairs["state"][:, IS_LAST_BATCH, None]) > 0, *both)
     joined = chain(weights, tensor(pairs["state"]), "state", "context")[:, None]
     joined = joined + chain(weights, tensor(pairs["moves"]), "move")
     return chain(weights, joined.relu(), "joint", "deep", "rating")[..., 0]
@@ -77,8 +82,10 @@ def belief_loss(belief, pool, hand):
     return polynomial[drawn].log() - own
 
 
-def test_the_losses_and_their_gradient_are_those_that_torch_finds():
-    widths, rng = Widths(state=64, move=128, deep=64, belief=64, value=64), np.random.default_rng(0)
+@pytest.mark.parametrize("ending", [0, 2])
+def test_the_losses_and_their_gradient_are_those_that_torch_finds(ending):
+    widths = Widths(state=64, move=128, deep=64, belief=64, value=64, ending=ending)
+    rng = np.random.default_rng(0)
     start = {n: w + rng.normal(0, 0.03, w.shape) for n, w in initial_weights(widths, 0).items()}
     packed = Packed(widths, start)
     samples, scratch = samples_of(packed, te.Rules.preset("tablanette", 3))
@@ -155,7 +162,7 @@ def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
 
 
 def test_the_shipped_opponent_model_predicts_the_advantages_of_search_better_than_the_policy():
-    model, samples, scratch = shipped_model("tablic", 2), blank_samples(30), np.zeros(1, SCRATCH)
+    model, samples, scratch = shipped_model("tablic", 2, 1), blank_samples(30), np.zeros(1, SCRATCH)
     scratch["believes"] = 1
     params, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
     task = Context(nets, scratch, workspace()), blank_game(TABLIC).copy(), 0, params, samples
@@ -230,7 +237,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         ("champion", {"practice.opponent": "pool"}, "pool_share"),
         ("champion", {"init": "champion"}, "needs champion-net there"),
         ("champion", {"init": "champion-net", "widths.move": 64}, "widths.move=192"),
-        ("champion", {"init": "champion-net", "players": 3}, "No champion ships"),
+        ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(config, settings, message, tmp_path):

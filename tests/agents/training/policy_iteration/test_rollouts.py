@@ -6,12 +6,24 @@ import torch
 import agents
 import tablanette_env as te
 from agents.nn.batch import Batch
+from agents.nn.config import IS_LAST_BATCH
+from agents.players.analysis import sampled_values
+from agents.players.champion.compiled.state import SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.training.compiled.paired_rollouts import _shuffle_stock
+from agents.players.search.endgame import move_of
+from agents.training.compiled.exact_values import new_solver
+from agents.training.compiled.paired_rollouts import (
+    RolloutParams,
+    _shuffle_stock,
+    blank_samples,
+    collect_samples,
+)
 from agents.training.policy_iteration.critic import q_unit
 from agents.training.policy_iteration.rollouts import PairedRollouts, lambda_returns, margin_of
 from agents.training.policy_iteration.seated_games import SeatedGames
+from tablanette_env.engine.api import workspace
+from tablanette_env.rules import blank_game
 from tablanette_env.sparse import observe
 
 
@@ -116,3 +128,24 @@ def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
         moved = np.flatnonzero(game["stock"] != before[index])
         assert 36 <= moved.min() <= moved.max() < 48 - int(game["buried"]).bit_count()
         assert sorted(game["stock"]) == sorted(before[index])
+
+
+def test_with_the_solver_a_late_advantage_is_the_difference_between_two_exact_values():
+    model, scratch = shipped_model("tablic", 2), np.zeros(1, SCRATCH)
+    context = Context((model.packed.net,) * 2, scratch, workspace())
+    params, compared = RolloutParams(0.3, 0.0, 0.0, 100.0, 1.0, 3, 0.8), 0
+    for key in range(4):
+        samples = blank_samples(1, solver=new_solver(7))
+        collect_samples(context, blank_game(model.header.rules).copy(), key, params, samples)
+        pairs = samples.policy[: samples.stats["policy"][0]]
+        for pair in pairs[(pairs["state"][:, IS_LAST_BATCH] > 0) & (pairs["turn"] >= 5)]:
+            before, after = (
+                te.Deal._around(model.header.rules, np.array([position["game"]]))
+                for position in samples.trajectory[pair["turn"] : pair["turn"] + 2]
+            )
+            view = before.view(before.to_move)
+            moves = [after.moves[-1], move_of(view, pair["kind"], pair["taken"])]
+            ((made, other),) = sampled_values(view, None, moves, 1, 0)[1]
+            assert pair["advantage"] == pytest.approx(made - other)
+            compared += made != other
+    assert compared > 10
