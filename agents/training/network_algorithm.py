@@ -33,7 +33,7 @@ from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
 from .config import RunConfig
-from .init_model import read_init
+from .init_model import InitModel, read_init
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
 
@@ -273,9 +273,19 @@ def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
         return belief_in(under_prefix("network", checkpoint[1]))
     if config.env.belief is not None:
         return load_belief(run.agent(config.env.belief), config.full_rules)
-    if config.init is None:
-        return None
-    return belief_in(read_init(run.as_meant(config.init), config.full_rules).weights)
+    return None if config.init is None else belief_in(_read_init(run).weights)
+
+
+def _read_init(run: ResolvedConfig) -> InitModel:
+    """The champion's network comes at the config's widths."""
+    config = run.config
+    init = read_init(run.as_meant(config.init), config.full_rules)
+    if config.network.kind != "champion":
+        return init
+    widths = config.network.widths
+    fresh = initial_weights(widths, derive_seed(config.seed, "weights"))
+    fresh["baseline"] = np.zeros((widths.state + 1, 1), np.float32)
+    return init._replace(weights=init.weights | widened(init.weights, fresh))
 
 
 def _new_network(run: ResolvedConfig) -> "Network":
@@ -297,15 +307,13 @@ def _new_network(run: ResolvedConfig) -> "Network":
 def _load_init(network: "Network", run: ResolvedConfig) -> None:
     if (init := run.config.init) is None:
         return
-    _, weights, header = read_init(run.as_meant(init), run.config.full_rules)
+    _, weights, header = _read_init(run)
     if belief := belief_of(run):
         weights |= belief.weights
-    if run.config.network.kind == "champion":
-        fresh = initial_weights(run.config.network.widths, derive_seed(run.config.seed, "weights"))
-        baseline = {"baseline": network.weights()["baseline"]}
-        weights = network.weights() | weights | widened(weights, fresh | baseline)
+    if header is None:
+        network.set_weights(network.weights() | weights)
+        return
     try:
         network.set_weights(weights)
     except MisfitError:
-        assert header is not None  # a champion's file is checked as it is read
         raise misfit(Path(init), header) from None

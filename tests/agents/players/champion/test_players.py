@@ -40,7 +40,7 @@ def test_a_champion_ships_for_every_table_with_its_config_and_card():
 
 def test_the_first_champions_are_frozen_and_keep_their_cards():
     assert (
-        agents.load("champion-1").weights_sha256
+        agents.load("champion-1-net").weights_sha256
         == "a0937089411c2cef848fc1536f675c0082f929ee13a8152b8d1a0592629e3c5c"
     )
     for table in shipped_tables(1):
@@ -186,7 +186,7 @@ def finish(deal, leader):
 
 
 def test_at_the_end_of_a_match_it_gives_up_margin_to_stay_in_it():
-    for_deal, for_match = agents.load("champion,match=false"), agents.load("champion")
+    for_deal, for_match = agents.load("champion-1,match=false"), agents.load("champion-1")
     deal = last_batch(TABLES[3], 35, 10)
     deal._games["totals"][0, :2] = 168, 215
     plain, shrewd = finish(deal, for_deal), finish(deal, for_match)
