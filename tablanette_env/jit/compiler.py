@@ -14,8 +14,8 @@ from .linking import WholeCompiler, register_part
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Two options are internal. Without its runtime (`_nrt`) a function cannot allocate, and in return
-# counts no references on its arrays, which saves up to 9% of run time. Leaving out the C wrappers
-# saves at least 15% of compile time. benchmarks/numba_internals.py measures them.
+# counts no references on its arrays. Nothing calls the C wrappers, which take time to compile.
+# benchmarks/numba_internals.py measures both.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[Any, Any] = {}
 
@@ -52,7 +52,7 @@ def _without_collection() -> Iterator[None]:
 
 
 def without_dispatch(function: Function) -> Function:
-    """Skips Numba's typing of the arguments, a tenth of one game's step. They must never vary."""
+    """Skips Numba's typing of the arguments, up to a tenth of a step. They must never vary."""
     if function not in _ENTRY_POINTS and len(versions := cast(Any, function).overloads) == 1:
         _ENTRY_POINTS[function] = next(iter(versions.values())).entry_point
     return _ENTRY_POINTS.get(function, function)
