@@ -49,6 +49,7 @@ def test_in_a_batch_the_network_makes_the_moves_that_it_makes_from_each_view(rul
     for agent in pair:
         games = te.Games(rules, 40, seed=0, threads=2)
         lineup = Lineup(games, [agent], whole_match=False)
+        lineup.prepare_copies(0, rules.players)
         lineup.seated[:] = 0
         lineup.begin_deal(np.arange(40))
         lineup.advance()
