@@ -235,5 +235,7 @@ def test_a_policy_gets_the_history_that_it_asks_for_in_whole_batches(tmp_path):
     agent = agents.from_policy(policy, history=True, name="reader")
     result = agents.tournament([agent, "greedy"], out=tmp_path, deals=30, matches=0, jobs=1)
     assert result.blocks_played == 1
-    alone = agents.evaluate(agent, "greedy", deals=30).results[0]
-    assert figures(result)["reader", "greedy"].margin == pytest.approx(alone.margin)
+    alone = agents.evaluate("greedy", agent, deals=30).results[
+        0
+    ]  # in the order that it played them
+    assert figures(result)["greedy", "reader"].margin == pytest.approx(alone.margin)
