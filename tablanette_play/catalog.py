@@ -27,7 +27,7 @@ class AgentCatalog:
         self._agents = {name: agents.load(name, trust_code=trust_code) for name in named}
         self.named = list(self._agents)
         self.named_agents = list(self._agents.values())
-        others = (name for name, each in BUILT_IN.items() if each.is_everywhere)
+        others = (name for name, each in BUILT_IN.items() if each.is_default)
         for name in (*_STRONGEST_FIRST, *others):
             if name not in self._agents:
                 self._agents[name] = agents.load(name)
@@ -62,7 +62,7 @@ class AgentCatalog:
         """Of the first champion who can play at this table."""
         for agent in map(without_endgame, self._agents.values()):
             if isinstance(agent, ChampionNet) and _can_play(agent, rules):
-                return agent.model or shipped_model(rules.game, rules.players)
+                return agent.model or shipped_model(rules.game, rules.players, agent.generation)
         return None
 
 

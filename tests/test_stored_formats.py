@@ -7,6 +7,7 @@ import json
 import shutil
 
 import pytest
+import yaml
 from playing import assert_same, most_points
 from running import SAMPLES
 
@@ -122,6 +123,26 @@ def test_a_stored_study_opens_and_its_self_play_run_goes_on_with_its_pool(tmp_pa
     margins = [[r["margin"] for r in each if "384" not in r.values()] for each in (stored, now)]
     assert margins[0] == margins[1]
     assert len(now) > len(stored)
+
+
+def test_in_a_stored_study_and_its_run_the_champion_is_the_one_that_they_were_made_with(tmp_path):
+    folder = shutil.copytree(STORED / "champion-study", tmp_path / "study")
+    before, files = agents.Study.load(folder), sorted(folder.glob("*/**/*.*"))
+    design = yaml.safe_load((folder / "study.yaml").read_bytes())  # as a user's own file
+    for _ in range(2):
+        again = agents.study(design, out=folder, progress=False)
+        assert (again.runs, again.results) == (before.runs, before.results)
+        assert sorted(folder.glob("*/**/*.*")) == files
+    (stored,) = folder.glob("games/*.json")
+    stored.unlink()
+    assert agents.study(design, out=folder, progress=False).results == before.results
+
+    run = agents.train(None, {"total_steps": 256}, resume=folder / before.runs[0].folder)
+    hashes = RunFolder(run.folder).read_checkpoint()[0].opponent_hashes
+    assert hashes == {"champion-net": agents.load("champion-1-net").weights_sha256}
+    fresh = agents.train(design["base"], out=tmp_path / "fresh")
+    hashes = RunFolder(fresh.folder).read_checkpoint()[0].opponent_hashes
+    assert hashes == {"champion-net": agents.load("champion-net").weights_sha256}
 
 
 def test_a_stored_best_response_opens_whole():

@@ -28,7 +28,7 @@ DEFAULT_DEALS = 1000
 DEFAULT_FOLDER = "runs/arena"
 MAX_ENTRANTS = 100
 MAX_MARGINS = 200_000_000  # decks times pairings, at 8 bytes each
-_ALL_BUILT_IN = (*(n for n, each in BUILT_IN.items() if each.is_everywhere), "counter,endgame=true")
+_ALL_BUILT_IN = (*(n for n, each in BUILT_IN.items() if each.is_default), "counter,endgame=true")
 
 
 def tournament(

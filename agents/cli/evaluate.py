@@ -29,7 +29,7 @@ _IN_WORKERS = ("out", "jobs", "time_limit")
 _MODES = {
     "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
-    "exploit": (*_SHARED, "out", "config"),
+    "exploit": (*_SHARED, "out", "config", "probe", "samples"),
     "sweep": (*_SHARED, "sweep", "out"),
     "partners": (*_SHARED, "out", "against"),
     "review": (*_SHARED, "out", "from", "judge", "samples", "worst"),
@@ -179,7 +179,7 @@ def _parser() -> argparse.ArgumentParser:
     for mode, meaning in (
         ("tournament", "a round robin, by default of the bots, heuristics and searches"),
         ("compare", "is A better than B? A sequential test"),
-        ("exploit", "train a best response: a lower bound on exploitability"),
+        ("exploit", "train or search for a best response: a lower bound on exploitability"),
         ("partners", "each agent with each as its partner, at a table of four"),
         ("review", "where does an agent lose its points? By the champion's values"),
         ("difference", "the paired differences between two results on the same decks"),
@@ -193,6 +193,7 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("for those modes").add_argument
     add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")
     add("--config", metavar="CONFIG", help="trains the best response (default: exploit)")
+    add("--probe", metavar="KIND", help="of --exploit: training (default), or search")
     add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="play a tournament on this Dask scheduler's workers")
     add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
@@ -210,7 +211,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--agent", metavar="NAME", action="append", help="whose results to pair; may repeat")
     add("--from", metavar="RECORDS", type=user_path, help="review a player in these records")
     add("--judge", metavar="AGENT", help="a champion, or search (default: the shipped champion)")
-    add("--samples", metavar="N", type=whole, help="of the hidden cards, a move (default: 128)")
+    add(
+        "--samples",
+        metavar="N",
+        type=whole,
+        help="of the hidden cards, a move (default: 128; 256 in a probe)",
+    )
     add("--worst", metavar="N", type=whole, help="moves to list and save (default: 10)")
     add("--format", metavar="F", action="append", help="png, pdf or svg; may repeat (default: all)")
     return parser

@@ -8,11 +8,17 @@ from tablanette_env.descriptions import GameDescription
 from tablanette_env.observations import ObservationOptions
 
 from .batch import Batch
-from .config import BELIEF_LAYERS, NetworkConfig, champion_shapes
+from .config import (
+    BELIEF_LAYERS,
+    IS_LAST_BATCH,
+    VALUE_LAYERS,
+    NetworkConfig,
+    champion_shapes,
+    ending_shapes,
+)
 from .networks import Network
 
-VALUE_LAYERS = ("value", "value_deep", "value_out")
-_OUTPUT_LAYERS = ("rating", "clue_out", "value_out", "baseline")
+_OUTPUT_LAYERS = ("rating", "_out", "baseline")  # how their names end. They start at 0.
 
 
 class ChampionNetwork(Network):
@@ -28,18 +34,47 @@ class ChampionNetwork(Network):
         if not options.lookahead:
             raise TablanetteError("The champion's network reads the lookahead. Set lookahead=True.")
         super().__init__(config, options, game)
-        shapes = champion_shapes(config.widths) | {"baseline": (config.widths.state, 1)}
+        widths = config.widths
+        ending = ending_shapes(widths.ending, widths.ending_blocks)
+        self.ending_layers = tuple(ending)
+        shapes = champion_shapes(widths) | {"baseline": (widths.state, 1)} | ending
         for name, (inputs, outputs) in shapes.items():
-            self.register_parameter(name, new_layer(inputs, outputs, name in _OUTPUT_LAYERS))
+            self.register_parameter(name, new_layer(inputs, outputs, name.endswith(_OUTPUT_LAYERS)))
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return self.q_values(batch.position, batch.lookahead, batch.owners)
 
     def q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
+        """(moves,) Q-values, by the ending network where there is one, and (states,) values."""
+        q_values, values = self.rollout_q_values(states, moves, owners)
+        if not self.ending_layers:
+            return q_values, values
+        in_ending = states[:, IS_LAST_BATCH].index_select(0, owners) > 0
+        if torch.compiler.is_exporting():  # on every row, so that no shape depends on the data
+            return self.ending_q_values(states, moves, owners).where(in_ending, q_values), values
+        (rows,) = in_ending.nonzero(as_tuple=True)
+        late = self.ending_q_values(states, moves[rows], owners[rows])
+        return q_values.index_copy(0, rows, late), values
+
+    def rollout_q_values(
+        self, states: Tensor, moves: Tensor, owners: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """As `q_values`, but all by the small Q-network, which plays the compiled rollouts."""
         state = self._chain(states, "state").relu()
         joint = self._chain(moves, "move") + self._chain(state, "context").index_select(0, owners)
         q_values = self._chain(joint.relu(), "joint", "deep", "rating")
         return q_values.flatten(), self._chain(state, "baseline").flatten()
+
+    def ending_q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
+        state, move, *blocks, head = self.ending_layers
+        units = self._chain(moves, move) + self._chain(states, state).index_select(0, owners)
+        units = units.relu()
+        for first, second in zip(blocks[::2], blocks[1::2], strict=True):
+            units = (units + self._chain(units, first, second)).relu()
+        return self._chain(units, head).flatten()
+
+    def critic_values(self, inputs: Tensor) -> Tensor:
+        return self._chain(inputs, *VALUE_LAYERS)
 
     def belief_change(self, inputs: Tensor) -> Tensor:
         """What one move adds to the log-weights of its player's hand."""

@@ -10,6 +10,9 @@ from ..io.own_code import names_code
 from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 
 BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
+VALUE_LAYERS = ("value", "value_deep", "value_out")
+ENDING = "ending_"  # begins the name of each layer of the ending network
+IS_LAST_BATCH = 146  # the feature of the lookahead's "position" that is 1 once the stock is empty
 OPTIMIZERS = ("adam", "soap")
 
 OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
@@ -25,6 +28,16 @@ class Widths(Section):
     belief: Width = 128
     value: Width = 192
 
+    def has_room_for(self, other: "Widths") -> bool:
+        return all(getattr(self, name) >= getattr(other, name) for name in Widths.model_fields)
+
+
+class ChampionOptions(Widths):
+    """The `options` of the champion's network. With no blocks, it has no ending network."""
+
+    ending: Width = 256
+    ending_blocks: Annotated[Whole, Field(ge=0, le=16)] = 0
+
 
 def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
     """Each layer's inputs and outputs, by its name in model files, where a Q-value is a rating."""
@@ -32,13 +45,21 @@ def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
         ("state", "context"): (192, widths.state, widths.move),
         ("move", "joint", "deep", "rating"): (128, widths.move, widths.deep, widths.deep, 1),
         BELIEF_LAYERS: (192, widths.belief, 64, 30),  # two log-weights for each kind
-        ("value", "value_deep", "value_out"): (192, widths.value, 64, 3),  # a score for each side
+        VALUE_LAYERS: (192, widths.value, 64, 3),  # a score for each side
     }
     return {
         name: shape
         for names, sizes in chains.items()
         for name, shape in zip(names, itertools.pairwise(sizes), strict=True)
     }
+
+
+def ending_shapes(width: int, blocks: int) -> dict[str, tuple[int, int]]:
+    """Likewise for the ending network: a residual Q-network for a two-player deal's last batch."""
+    shapes = {"state": (192, width), "move": (128, width)}
+    shapes |= {f"{block}_{end}": (width, width) for block in range(blocks) for end in ("in", "out")}
+    shapes |= {"rating": (width, 1)}
+    return {ENDING + name: shape for name, shape in shapes.items() if blocks}
 
 
 def _network_kind(value: object) -> object:
@@ -54,7 +75,7 @@ class NetworkConfig(Section):
     width: int = Field(128, ge=1, le=2048)
     layers: int = Field(2, ge=1, le=8)
     action_width: int = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
-    options: dict[str, pydantic.JsonValue] = {}  # a user's network's arguments, or `Widths`
+    options: dict[str, pydantic.JsonValue] = {}  # a user's network's arguments, or the champion's
     temperature: Real = Field(1.0, gt=0, le=100)  # its scores, divided by this, are logits
 
     @property
@@ -62,19 +83,19 @@ class NetworkConfig(Section):
         return names_code(self.kind)
 
     @property
-    def widths(self) -> Widths:
+    def widths(self) -> ChampionOptions:
         """Of the champion's network."""
-        return Widths.model_validate(self.options)
+        return ChampionOptions.model_validate(self.options)
 
     @pydantic.model_validator(mode="after")
     def _options_have_a_use(self) -> Self:
         if self.kind == "champion":
             try:
-                Widths.model_validate(self.options)
+                ChampionOptions.model_validate(self.options)
             except pydantic.ValidationError:
                 raise ValueError(
-                    f"the champion's options are {', '.join(Widths.model_fields)}, each a multiple "
-                    "of 64 up to 1,024."
+                    "the champion's options are state, move, deep, belief, value and ending, each "
+                    "a multiple of 64 up to 1,024, and ending_blocks, from 0 to 16."
                 ) from None
         elif self.options and not self.is_own:
             raise ValueError(f"options are for a network of your own, not for the {self.kind}.")

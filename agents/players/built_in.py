@@ -8,7 +8,8 @@ from tablanette_env import Agent
 from tablanette_env.bots import BOT_NAMES, Bot
 
 from . import heuristics
-from .champion.players import Champion, ChampionNet
+from .champion.model import NEWEST
+from .champion.players import Champion, ChampionNet, name_in_generation
 from .policy import from_policy
 from .search.openspiel import OpenSpielIsmcts
 from .search.players import Ismcts, Search
@@ -18,9 +19,13 @@ class BuiltIn(NamedTuple):
     make: Callable[..., Agent]
     version: int
     options: dict[str, Any]  # with their defaults
-    is_everywhere: bool = True  # it plays at every table, with no extra installed
+    is_default: bool = True  # it enters a tournament that names nobody
 
 
+_CHAMPIONS: list[tuple[type[ChampionNet], dict[str, Any]]] = [
+    (Champion, {"work": None, "ms": None, "belief": True, "match": True, "endgame": True}),
+    (ChampionNet, {"sample": False, "belief": True}),
+]
 BUILT_IN = {
     **{name: BuiltIn(partial(Bot, name), 1, {}) for name in BOT_NAMES},
     "most-cards": BuiltIn(heuristics.MostCards, 1, {}),
@@ -28,14 +33,14 @@ BUILT_IN = {
     "builder": BuiltIn(partial(from_policy, heuristics.builder), 1, {}),
     "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
-    "champion": BuiltIn(
-        Champion,
-        2,
-        {"work": None, "ms": None, "belief": True, "match": True, "endgame": True},
-        is_everywhere=False,
-    ),
-    "champion-net": BuiltIn(ChampionNet, 2, {"sample": False, "belief": True}, is_everywhere=False),
+    **{
+        name_in_generation(player.role, generation): BuiltIn(
+            partial(player, generation=generation), 2, options, is_default=False
+        )
+        for generation in range(NEWEST, 0, -1)
+        for player, options in _CHAMPIONS
+    },
     "openspiel-ismcts": BuiltIn(
-        OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_everywhere=False
+        OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_default=False
     ),
 }

@@ -26,7 +26,7 @@ from ..nn.config import NetworkConfig
 from ..nn.dense import Dense, DensePolicy
 from .champion.belief import belief_in
 from .champion.players import ChampionNet
-from .champion.weights import own_layers
+from .champion.weights import ending_options, own_layers
 from .identity import training_of
 from .loading import AgentLike, check_rules, load
 from .network_policy import WeightsPolicy
@@ -99,7 +99,8 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
         widths, weights = model.header.widths, own_layers(model.weights)
         believes = agent.options["belief"] and model.header.believes
         options = ObservationOptions(False, True, belief=belief_in(weights) if believes else None)
-        config = NetworkConfig(kind="champion", options=widths.model_dump())
+        sizes = widths.model_dump() | ending_options(weights)
+        config = NetworkConfig(kind="champion", options=sizes)
         with torch.random.fork_rng(devices=[]):
             network = build_network(config, options, game)
         network.set_weights(network.weights() | weights)  # a champion has no scales or `baseline`

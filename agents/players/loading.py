@@ -21,12 +21,11 @@ from ..io.numbers import (
     without_numpy,
 )
 from ..io.own_code import call_attribute, import_attribute
-from ..io.tensor_file import Tensors, is_of_kind
-from ..nn.model_file import ModelHeader, model_file, read_model
+from ..io.tensor_file import Tensors
+from ..nn.model_file import ModelHeader, read_model
 from .built_in import BUILT_IN
 from .champion.belief import LearnedBelief, ShippedBelief, belief_in
-from .champion.model import KIND as CHAMPION
-from .champion.model import ChampionHeader, read_champion
+from .champion.model import ChampionHeader, is_champion_file, read_champion
 from .champion.players import ChampionNet
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
@@ -112,11 +111,13 @@ def _load_single(
     if "name" in options and not (kind == "code" and _takes_a_name(name)):
         del options["name"]
     player = name if kind == "built-in" else None
-    if kind == "model" and is_champion_file(Path(name)):
-        searches = true_or_false("search", read_switch(options.pop("search", False)))
-        player = "champion" if searches else "champion-net"
-        if not searches and (given := options.keys() & {"work", "ms", "match"}):
+    if kind == "model" and not is_sb3_file(Path(name)):
+        if true_or_false("search", read_switch(options.pop("search", False))):
+            player = "champion"
+        elif given := options.keys() & {"work", "ms", "match"}:
             raise TablanetteError(f"{min(given)} is an option of the search. Add search=true.")
+        elif is_champion_file(Path(name)):
+            player = "champion-net"
     by_default = BUILT_IN[player].options.get("endgame", False) if player else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
@@ -128,7 +129,7 @@ def _load_single(
         agent = read_agent("agent", spec)
     elif player:
         _check_options(player, options, BUILT_IN[player].options)
-        model = [read_champion(model_file(Path(name)), name)] if kind == "model" else []
+        model = [read_champion(Path(name), name)] if kind == "model" else []
         agent = BUILT_IN[player].make(*model, **_read_options(options))
         note_origin(agent, player, options)
     elif kind == "model" and is_sb3_file(Path(name)):
@@ -136,8 +137,6 @@ def _load_single(
             Path(name), trust_code, **_read_sb3_options(name, options, trust_code)
         )
     elif kind == "model":
-        if "search" in options:
-            read_model(Path(name))  # which says so if it is a damaged champion
         _check_options(name, options, ("sample",))
         agent = load_model(Path(name), trust_code=trust_code, **_read_options(options))
     else:
@@ -155,7 +154,7 @@ def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) 
         check_rules(agent, rules)
     if isinstance(agent, ChampionNet) and agent.options["belief"]:
         if (model := agent.model if rules is None else agent.model_for(rules)) is None:
-            return ShippedBelief()
+            return ShippedBelief(agent.generation)
         belief = belief_in(model.weights)
     elif isinstance(agent, PolicyAgent) and isinstance(agent.policy, WeightsPolicy):
         belief = agent.policy.options.belief  # type: ignore[assignment]
@@ -177,13 +176,9 @@ def needs_trust(model: Path) -> bool:
 def read_any_model(path: Path) -> tuple[ModelHeader | ChampionHeader, Tensors]:
     """Of either method of training."""
     if is_champion_file(path):
-        model = read_champion(model_file(path), str(path))
+        model = read_champion(path, str(path))
         return model.header, model.weights
     return read_model(path)
-
-
-def is_champion_file(model: Path) -> bool:
-    return is_of_kind(model_file(model), CHAMPION)
 
 
 def trusted(spec: AgentLike) -> AgentLike:

@@ -8,7 +8,9 @@ import yaml
 from tablanette_env import TablanetteError
 
 from ..io.files import LOCK, UNFINISHED, hash_of, slug, write_atomically
+from ..io.plain_yaml import read_yaml_file
 from ..io.results import RESULTS_FILE
+from .design import check_design
 from .plan import Plan, Variant
 
 
@@ -32,7 +34,7 @@ class StudyFolder:
     @property
     def is_in_use(self) -> bool:
         """A user's own file may be called study.yaml too, and must not be written over."""
-        return self.design.is_file() and self.design.read_bytes().startswith(_HEADING)
+        return _is_stored(self.design)
 
     def prepare(self, plan: Plan) -> None:
         text = yaml.safe_dump(plan.as_design(), sort_keys=False, allow_unicode=True)
@@ -59,3 +61,15 @@ class StudyFolder:
 
 
 _HEADING = b"# Written by the study in this folder, with every setting spelled out."
+
+
+def _is_stored(design: Path) -> bool:
+    return design.is_file() and design.read_bytes().startswith(_HEADING)
+
+
+def stored_generation(design: Path) -> int | None:
+    """The `champion_generation` of a study's own copy of its design. None for any other file."""
+    if not _is_stored(design):
+        return None
+    base = check_design(read_yaml_file(design), str(design)).base
+    return base.get("champion_generation", 1) if isinstance(base, dict) else None

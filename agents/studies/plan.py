@@ -15,10 +15,11 @@ from ..io.files import hash_of
 from ..io.own_code import names_code
 from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import digest
-from ..players.champion.model import shipped_model
-from ..players.loading import read_any_model
+from ..players.champion.model import NEWEST, shipped_model
+from ..players.loading import load, read_any_model
 from ..players.sb3 import is_sb3_file
-from ..players.specs import resolve_agent
+from ..players.search.endgame import without_endgame
+from ..players.specs import in_generation, resolve_agent
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
 from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
 from ..training.overrides import Overrides, flatten, read_overrides
@@ -29,6 +30,7 @@ from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
 # On what a variant is
 NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device", "keep", "log_formats"}
+NO_EFFECT |= {"champion_generation"}  # as its key has the hashes of the weights
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Plan:
     variants: list[Variant]  # the base first
     seeds: list[int]
     evaluation: EvaluationConfig
+
+    def as_meant(self, opponent: str) -> str:
+        """What loads the agent that this study knows by this name."""
+        return in_generation(opponent, self.variants[0].config.champion_generation)
 
     def changes(self, variant: Variant) -> Settings:
         """The settings in which it differs from the base."""
@@ -74,7 +80,11 @@ def is_study(name: str) -> bool:
 
 
 def make_plan(
-    study: ConfigLike, overrides: Overrides | None, trust_code: bool, trains_here: bool = True
+    study: ConfigLike,
+    overrides: Overrides | None,
+    trust_code: bool,
+    trains_here: bool = True,
+    generation: int = NEWEST,
 ) -> Plan:
     """As for one run, code that a file names needs `trust_code`."""
     path = None if isinstance(study, Mapping) else find_config(study)
@@ -94,7 +104,9 @@ def make_plan(
             if design.budget is not None:
                 typed = {key: value for key, value in typed.items() if key not in LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
-            resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
+            resolved = resolve_config(
+                base, typed, trust_code, stored=stored, is_own=path is None, generation=generation
+            )
             require_plain_data(resolved)
             if not resolved.names_code:  # the user's code may fail its own runs, and no others
                 find_algorithm(resolved.config.method).check(resolved, is_new=True)
@@ -190,8 +202,11 @@ def _key_of(config: RunConfig, model_hashes: tuple[str, ...]) -> str:
 
 def _model_hashes(resolved: ResolvedConfig) -> tuple[str, ...]:
     hashes = [_hash_of_model(Path(path)) for path in resolved.model_paths]
-    if resolved.names_champion:
-        hashes.append(shipped_model(resolved.config.game, resolved.config.players).sha256)
+    champions: list[Any] = [without_endgame(load(resolved.as_meant(n))) for n in resolved.champions]
+    for generation in sorted({champion.generation for champion in champions}):
+        hashes.append(
+            shipped_model(resolved.config.game, resolved.config.players, generation).sha256
+        )
     return tuple(hashes)
 
 

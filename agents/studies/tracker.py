@@ -97,6 +97,7 @@ class JobTracker:
 
     def _opponent_key(self, name: str) -> str:
         """An agent with no version is known by its name alone."""
+        name = self._plan.as_meant(name)
         agent = load(name, seed=0, trust_code=self._trust_code)
         check_rules(agent, self._rules)
         check_line_up(None, [agent], self._rules)
@@ -129,7 +130,9 @@ class JobTracker:
         plan = self._plan
         return {
             (v.name, name): [
-                self._matchup(self._runs[v.name, seed], name, key, plan.evaluation.deals)
+                self._matchup(
+                    self._runs[v.name, seed], plan.as_meant(name), key, plan.evaluation.deals
+                )
                 for seed in plan.seeds
             ]
             for name, key in self._opponent_keys.items()

@@ -24,15 +24,16 @@ from tablanette_env.sparse import from_dense, observe
 from ..io.own_code import import_attribute, names_code
 from ..io.schema import AnyCase, Real, Section
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
-from ..nn.config import NetworkConfig
+from ..nn.config import ENDING, NetworkConfig
 from ..nn.model_file import ModelHeader, misfit, save_model
 from ..players.champion.belief import LearnedBelief, belief_in
+from ..players.champion.weights import ending_options, initial_weights, widened
 from ..players.loading import load_belief
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
 from .config import RunConfig
-from .init_model import read_init
+from .init_model import InitModel, read_init
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
 
@@ -272,7 +273,22 @@ def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
         return belief_in(under_prefix("network", checkpoint[1]))
     if config.env.belief is not None:
         return load_belief(run.agent(config.env.belief), config.full_rules)
-    return belief_in(read_init(config.init, config.full_rules).weights) if config.init else None
+    return None if config.init is None else belief_in(_read_init(run).weights)
+
+
+def _read_init(run: ResolvedConfig) -> InitModel:
+    """A champion's network gets the config's widths, and loses an ending network of others."""
+    config = run.config
+    init = read_init(run.as_meant(config.init), config.full_rules)
+    if config.network.kind != "champion":
+        return init
+    widths = config.network.widths
+    fresh = initial_weights(widths, derive_seed(config.seed, "weights"))
+    fresh["baseline"] = np.zeros((widths.state + 1, 1), np.float32)
+    weights = init.weights | widened(init.weights, fresh)
+    if ending_options(weights) != widths.model_dump(include={"ending", "ending_blocks"}):
+        weights = {name: layer for name, layer in weights.items() if not name.startswith(ENDING)}
+    return init._replace(weights=weights)
 
 
 def _new_network(run: ResolvedConfig) -> "Network":
@@ -294,10 +310,10 @@ def _new_network(run: ResolvedConfig) -> "Network":
 def _load_init(network: "Network", run: ResolvedConfig) -> None:
     if (init := run.config.init) is None:
         return
-    _, weights, header = read_init(init, run.config.full_rules)
+    _, weights, header = _read_init(run)
     if belief := belief_of(run):
         weights |= belief.weights
-    if header is None:
+    if header is None or network.config.kind == "champion":
         network.set_weights(network.weights() | weights)
         return
     try:

@@ -18,10 +18,12 @@ from ..io.files import user_path
 from ..io.numbers import TypedFloat, without_numpy
 from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
+from ..nn.config import ChampionOptions
+from ..players.champion.model import NEWEST
 from ..players.identity import identify, is_user_code
 from ..players.loading import is_mix, load, needs_trust
 from ..players.sb3 import is_sb3_model
-from ..players.specs import Spec, parse_spec, resolve_agent, single_specs
+from ..players.specs import Spec, in_generation, parse_spec, resolve_agent, single_specs
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method
@@ -66,11 +68,13 @@ def resolve_config(
     is_new: bool = True,
     stored: Mapping[str, Any] | None = None,
     is_own: bool | None = None,
+    generation: int = NEWEST,
 ) -> ResolvedConfig:
     """Code named in a file runs only with `trust_code`. Code named by the caller is their own.
 
     `stored` has settings that lie between the config and the overrides. They, and a `config` that
-    is a dict, count as the caller's own unless `is_own` is False.
+    is a dict, count as the caller's own unless `is_own` is False. `generation` is the
+    `champion_generation` where none of them gives one.
     """
     resumed = None
     if isinstance(config, Mapping):
@@ -91,6 +95,7 @@ def resolve_config(
     layers = [flatten(layer) for layer in layers]  # a user's algorithm may have brought sections
     merged = sorted(functools.reduce(_over, layers).items())
     settings = {key: names.as_setting(key, value) for key, value in merged}
+    settings.setdefault("champion_generation", generation)
     if is_new and isinstance(settings.get("init"), str):
         settings = _with_init(algorithm, settings)
         names.note(parse_spec(settings["init"]))
@@ -103,7 +108,7 @@ def resolve_config(
         settings[key] = _each_name(checked[key], functools.partial(check, key))
     if is_new:
         settings |= _kept_in_place_of_a_pool(check_config(kind, nest(settings), source), layers[-1])
-    found = names.objects, names.has_code, names.has_champion, names.model_paths, resumed
+    found = names.objects, names.has_code, names.champions, names.model_paths, resumed
     return ResolvedConfig(name, check_config(kind, nest(settings), source), trust_code, *found)
 
 
@@ -121,11 +126,13 @@ def _kept_in_place_of_a_pool(config: RunConfig, typed: dict[str, Any]) -> dict[s
 
 def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the network of the model that `init` names wherever they leave it open."""
-    table = {
-        k: v for k, v in settings.items() if k.partition(".")[0] in ("game", "players", "rules")
-    }
-    rules = check_config(RunConfig, nest(table), "The config with init").full_rules
-    shape = flatten(algorithm.settings_of_init(settings["init"], rules))
+    sections = "game", "players", "rules", "champion_generation"
+    table = {k: v for k, v in settings.items() if k.partition(".")[0] in sections}
+    common = check_config(RunConfig, nest(table), "The config with init")
+    init = in_generation(settings["init"], common.champion_generation)
+    shape = flatten(algorithm.settings_of_init(init, common.full_rules))
+    if common.champion_generation != NEWEST:  # it keeps the name that its checkpoint has
+        shape["init"] = resolve_agent("init", settings["init"], trusted=False)
     settings = shape | settings | {"init": shape["init"]}
     kind = settings.get("network.kind")
     # Under another kind, the model's options would be refused before that kind is named.
@@ -136,6 +143,12 @@ def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict
     )
     chosen |= {key: settings[key] for key in shape if is_other}
     fixed = {key: value for key, value in shape.items() if key not in _FREE_WITH_INIT}
+    if shape.get("network.kind") == "champion" and not is_other:
+        own, wanted = (
+            ChampionOptions.model_validate(each["network.options"]) for each in (shape, chosen)
+        )
+        if wanted.has_room_for(own):
+            del fixed["network.options"]
     if fixes := [f"{k}={_typed(v)}" for k, v in fixed.items() if chosen[k] != v]:
         raise TablanetteError(
             f"init names {shape['init']}, whose network is not the config's. Add: {' '.join(fixes)}"
@@ -153,7 +166,8 @@ class _Names:
     def __init__(self, trust_code: bool, own_layers: list[dict[str, Any]]) -> None:
         self._trust_code, self._own_layers = trust_code, own_layers
         self.objects: dict[str, Any] = {}
-        self.has_code = self.has_champion = False
+        self.has_code = False
+        self.champions: list[str] = []
         self.model_paths: list[str] = []
 
     def as_setting(self, key: str, value: Any) -> Any:
@@ -206,7 +220,8 @@ class _Names:
 
     def note(self, spec: Spec) -> None:
         """Remember the weights that the run depends on."""
-        self.has_champion |= spec.kind == "built-in" and spec.name.startswith("champion")
+        if spec.kind == "built-in" and spec.name.startswith("champion"):
+            self.champions.append(spec.name)
         if spec.kind == "model":
             self.model_paths.append(spec.name)
             self.has_code |= self._trust_code and needs_trust(Path(spec.name))

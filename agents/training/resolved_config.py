@@ -15,6 +15,7 @@ from ..players.groups import Group, Team, as_opponent_option, map_players, playe
 from ..players.loading import check_rules
 from ..players.models import Model
 from ..players.search.endgame import without_endgame
+from ..players.specs import in_generation
 
 
 @dataclasses.dataclass
@@ -26,16 +27,20 @@ class ResolvedConfig:
     trust_code: bool
     objects: dict[str, Any]  # the agents and functions that were passed in, by their names here
     names_code: bool
-    names_champion: bool
+    champions: list[str]  # the shipped ones that it names
     model_paths: list[str]  # of opponents, and of the model to start from
     resumed: Path | None = None  # the folder of a run that goes on from its checkpoint
     _agents: dict[str, Agent] = dataclasses.field(default_factory=dict)
+
+    def as_meant(self, name: str) -> str:
+        """What loads the agent that this run knows by `name`."""
+        return in_generation(name, self.config.champion_generation)
 
     def agent(self, name: str) -> Agent:
         if name in PLACEHOLDERS:
             return PLACEHOLDERS[name]
         if name not in self._agents:
-            spec = self.objects.get(name, name)
+            spec = self.objects[name] if name in self.objects else self.as_meant(name)
             self._agents[name] = load_entrant(spec, self.trust_code)
             check_rules(self._agents[name], self.config.full_rules)
         return self._agents[name]
@@ -71,15 +76,11 @@ class ResolvedConfig:
         return [map_players(_own_instance, agent) for agent in agents]
 
     def check_device(self) -> None:
-        self.is_on_cpu()
-
-    def is_on_cpu(self) -> bool:
         """It raises for a GPU that is not there."""
-        if self.config.device == "cpu":  # which spares the import of torch
-            return True
-        from ..nn.devices import choose_device
+        if self.config.device != "cpu":  # which spares the import of torch
+            from ..nn.devices import choose_device
 
-        return choose_device(self.config.device).type == "cpu"
+            choose_device(self.config.device)
 
     @property
     def trained_against(self) -> str:

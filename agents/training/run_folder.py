@@ -95,6 +95,11 @@ class RunFolder:
                 "folder that --out made, or start a run."
             )
 
+    def champion_generation(self) -> int | None:
+        """The one that "champion" means in this run. None if the folder holds no checkpoint."""
+        saved = self.read_checkpoint()
+        return None if saved is None else saved[0].common_config().champion_generation
+
     def kept_models(self) -> dict[int, Path]:
         """By their steps, the oldest first."""
         return checkpoints_in(self.kept)

@@ -74,8 +74,8 @@ def train(
     if resume is not None and config is None and out is None:
         folder = RunFolder(user_path(resume))
         folder.require_run()
-        resolved = resolve_config(
-            folder.config, settings, trust_code, is_new=not folder.checkpoint.exists()
+        resolved = resolve_config(  # a run that stored no generation is from before the second
+            folder.config, settings, trust_code, is_new=not folder.checkpoint.exists(), generation=1
         )
     elif resume is None and config is not None:
         resolved = resolve_config(config, settings, trust_code)

@@ -42,7 +42,7 @@ from .tablic.lookahead.hand_probabilities import (
     weigh_seats,
 )
 from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
-from .tablic.play import make_move_of_kinds
+from .tablic.play import make_move, make_move_of_kinds
 from .tablic.replies import (
     NextHand,
     best_gain,

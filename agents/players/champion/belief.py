@@ -40,24 +40,25 @@ class LearnedBelief:
 class ShippedBelief(LearnedBelief):
     """That of the shipped champion for whichever table the games are at."""
 
-    def __init__(self) -> None:
+    def __init__(self, generation: int) -> None:
+        self._generation = generation
         self.weights = {
-            f"{game}-{players}/{name}": shipped_model(game, players).weights[name]
-            for game, players in shipped_tables()
+            f"{game}-{players}/{name}": shipped_model(game, players, generation).weights[name]
+            for game, players in shipped_tables(generation)
             for name in BELIEF_LAYERS
         }
 
     def __call__(self, games: Array, where: Array) -> Array:
         game = "tablanette" if games["is_tablanette"][0] else "tablic"
-        return _shipped_belief(game, int(games["players"][0]))(games, where)
+        return _shipped_belief(game, int(games["players"][0]), self._generation)(games, where)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ShippedBelief, ()
+        return ShippedBelief, (self._generation,)
 
 
 @functools.cache
-def _shipped_belief(game: str, players: int) -> LearnedBelief:
-    return LearnedBelief(shipped_model(game, players).weights)
+def _shipped_belief(game: str, players: int, generation: int) -> LearnedBelief:
+    return LearnedBelief(shipped_model(game, players, generation).weights)
 
 
 def belief_in(weights: Tensors) -> LearnedBelief | None:

@@ -11,7 +11,6 @@ from tablanette_env.jit.arrays import Array
 from .compiled import determinizations
 from .compiled.determinizations import CACHE_ENTRY, CACHE_SIZE, DETERMINIZATION
 from .compiled.history import replay
-from .compiled.opponent_types import PRIOR
 from .compiled.state import POSITION, Context
 
 _PROPOSALS = 3  # for each sample that is drawn
@@ -23,7 +22,8 @@ class BeliefSampler:
     def __init__(self, context: Context, position: Array) -> None:
         self._context, self._position = context, position
         self.moves_evaluated = 0  # for their likelihood, which costs about a move of a rollout
-        self.type_probs = np.tile(PRIOR, (MAX_SEATS, 1))  # by seat, when this batch began
+        # By seat, when this batch began
+        self.type_probs = np.tile(context.scratch["type_prior"], (MAX_SEATS, 1))
         if not context.scratch["believes"][0, 0]:
             self._position = position.copy()
             self._position["game"]["moves_made"] = 0

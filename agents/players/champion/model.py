@@ -11,12 +11,30 @@ from tablanette_env import Rules, TablanetteError
 from ...io import tensor_file
 from ...io.files import hash_of
 from ...io.tensor_file import Tensors, under_prefix
-from ...nn.config import Widths
+from ...nn.config import BELIEF_LAYERS, VALUE_LAYERS, Widths
+from ...nn.model_file import ModelHeader, misfit, model_file, read_model
 from .compiled.network import Net
-from .weights import OPPONENT_MODEL, Packed, own_layers
+from .weights import (
+    OPPONENT_MODEL,
+    Packed,
+    PackedEnding,
+    ending_layers,
+    small_layers,
+    with_belief_of,
+)
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
+NEWEST = 2  # the generation of shipped champions that `champion` and `champion-net` stand for
+# A deal's `DealScores` in self-play, by table, for models whose files have none
+_SCORES = {
+    ("tablic", 2): (14.0, 9.0),
+    ("tablic", 3): (14.0, 9.0),
+    ("tablic", 4): (14.0, 9.0),
+    ("tablanette", 2): (14.0, 9.0),
+    ("tablanette", 3): (14.0, 9.0),
+    ("tablanette", 4): (14.0, 9.0),
+}
 
 
 class DealScores(pydantic.BaseModel):
@@ -41,35 +59,46 @@ class ChampionHeader(pydantic.BaseModel):
 class ChampionModel:
     """The networks for one table. It never changes, so copies of a player share it.
 
-    Until a run has trained an opponent model, the policy stands in for it.
+    One of `method: champion` is of generation 1. Its search has an opponent model, for which the
+    policy stands in until the run has trained one. Any other model searches as generation 2 does.
     """
 
-    def __init__(self, name: str, header: ChampionHeader, weights: Tensors) -> None:
-        self.name, self.header, self.weights = name, header, weights
-        own = own_layers(weights)
-        self.packed = Packed(header.widths, own)
-        self._opponent_model = Packed(
-            header.widths, own | under_prefix(OPPONENT_MODEL, weights)
-        ).flat
+    def __init__(
+        self, name: str, header: ChampionHeader, weights: Tensors, generation: int = 1
+    ) -> None:
+        self.name, self.header, self.weights, self.generation = name, header, weights, generation
+        own = small_layers(weights)
+        self.packed, self.ending = Packed(header.widths, own), PackedEnding(weights)
+        opponent = under_prefix(OPPONENT_MODEL, weights)
+        self._opponent_model = Packed(header.widths, own | opponent) if opponent else self.packed
         self.sha256 = tensor_file.digest(weights)
 
     @property
     def nets(self) -> tuple[Net, Net]:
         """Its own and the opponent model's, with this thread's scratch in common."""
         net = self.packed.net
-        return net, Net(net.layers, self._opponent_model, net.units)
+        return net, Net(net.layers, self._opponent_model.flat, net.units)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionModel":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ChampionModel, (self.name, self.header, self.weights)
+        return ChampionModel, (self.name, self.header, self.weights, self.generation)
 
     def save(self, path: Path) -> None:
         tensor_file.write_tensors(path, KIND, FORMAT_VERSION, self.header, self.weights)
 
 
-def read_champion(file: Path, name: str) -> ChampionModel:
+def is_champion_file(path: Path) -> bool:
+    """Whether it is a model of `method: champion`, or a folder that holds one."""
+    return tensor_file.is_of_kind(model_file(path), KIND)
+
+
+def read_champion(path: Path, name: str) -> ChampionModel:
+    """From a file of `method: champion`, or from any model that has the champion's network."""
+    if not is_champion_file(path):
+        return _from_model(path, name, *read_model(path))
+    file = model_file(path)
     try:
         header, weights = tensor_file.read_tensors(file, KIND, FORMAT_VERSION, ChampionHeader)
         return ChampionModel(name, header, weights)
@@ -77,23 +106,58 @@ def read_champion(file: Path, name: str) -> ChampionModel:
         raise tensor_file.damaged(file, KIND) from None
 
 
-def shipped_tables() -> list[tuple[str, int]]:
-    names = (path.stem.partition("-") for path in sorted(SHIPPED.glob("*.safetensors")))
+def _from_model(path: Path, name: str, stored: ModelHeader, weights: Tensors) -> ChampionModel:
+    critic, belief = (weights.get(layers[-1]) for layers in (VALUE_LAYERS, BELIEF_LAYERS))
+    if stored.network.kind != "champion" or critic is None or belief is None or not critic.any():
+        raise TablanetteError(
+            f"{path} cannot search. That needs the champion's network and its critic, which "
+            "policy iteration trains: python train.py strong. Drop search=true."
+        )
+    widths = with_belief_of(stored.network.widths, weights)
+    mean, spread = _SCORES[stored.rules.game, stored.rules.players]
+    header = ChampionHeader(
+        **stored.model_dump(include={"package_version", "steps", "trained_against"}),
+        rules=stored.rules,
+        widths=Widths(**widths.model_dump(include=set(Widths.model_fields))),
+        believes=bool(belief.any()),
+        has_critic=True,
+        temperature=stored.network.temperature,
+        scores=DealScores(mean=mean, spread=spread),
+    )
+    layers = small_layers(weights) | ending_layers(weights)
+    try:
+        return ChampionModel(name, header, layers, generation=2)
+    except tensor_file.MisfitError:
+        raise misfit(path, stored) from None
+
+
+def shipped_folder(generation: int = NEWEST) -> Path:
+    return SHIPPED / f"champion-{generation}"
+
+
+def shipped_tables(generation: int = NEWEST) -> list[tuple[str, int]]:
+    files = sorted(shipped_folder(generation).glob("*.safetensors"))
+    names = (file.stem.partition("-") for file in files)
     return [(game, int(players)) for game, _, players in names]
 
 
+def shipped_model(game: str, players: int, generation: int = NEWEST) -> ChampionModel:
+    return _shipped_model(game, players, generation)
+
+
 @functools.cache
-def shipped_model(game: str, players: int) -> ChampionModel:
-    if (game, players) not in shipped_tables():
-        tables = "; ".join(str(Rules.preset(*table)) for table in shipped_tables())
+def _shipped_model(game: str, players: int, generation: int) -> ChampionModel:
+    if (game, players) not in shipped_tables(generation):
+        tables = "; ".join(str(Rules.preset(*table)) for table in shipped_tables(generation))
         raise TablanetteError(
-            f"No champion ships for {Rules.preset(game, players)}. They ship for: {tables}. "
-            f"Train one by `python train.py champion game={game} players={players} --out DIR`, "
-            "and name it as DIR,search=true."
+            f"champion-{generation} has no weights for {Rules.preset(game, players)}, only for: "
+            f"{tables}. Name champion, or champion-net."
         )
-    return read_champion(SHIPPED / f"{game}-{players}.safetensors", "The champion")
+    file = shipped_folder(generation) / f"{game}-{players}.safetensors"
+    return read_champion(file, "The champion")
 
 
-def shipped_sha256() -> str:
-    """Of all the shipped weights together."""
-    return hash_of([shipped_model(*table).sha256 for table in shipped_tables()])
+def shipped_sha256(generation: int) -> str:
+    """Of all that generation's weights together."""
+    tables = shipped_tables(generation)
+    return hash_of([shipped_model(*table, generation).sha256 for table in tables])

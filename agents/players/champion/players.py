@@ -22,7 +22,7 @@ from ..table_check import TableCheck
 from .compiled.batches import make_policy_moves
 from .compiled.state import BELIEF_SIZE, VALUE_SCALES, scratch_for_play
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
-from .model import ChampionModel, shipped_model, shipped_sha256
+from .model import NEWEST, ChampionModel, shipped_model, shipped_sha256
 from .search_root import SearchRoot, expected_copies
 
 DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves simulated or evaluated, for one real move
@@ -36,15 +36,24 @@ _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
 
 
-class ChampionNet(CompiledAgent):
-    """With no `model`, it takes the shipped one for whichever table it finds itself at."""
+def name_in_generation(role: str, generation: int) -> str:
+    return role if generation == NEWEST else role.replace("champion", f"champion-{generation}")
 
-    name = "champion-net"
+
+class ChampionNet(CompiledAgent):
+    """With no `model`, it takes its `generation`'s shipped one for the table that it is at."""
+
+    role = "champion-net"  # its name in the newest generation
 
     def __init__(
-        self, model: ChampionModel | None = None, sample: bool = False, belief: bool = True
+        self,
+        model: ChampionModel | None = None,
+        sample: bool = False,
+        belief: bool = True,
+        generation: int = NEWEST,
     ) -> None:
-        self.model = model
+        self.model, self.generation = model, generation
+        self.name = name_in_generation(self.role, generation)
         self.options: dict[str, Any] = {
             "sample": true_or_false("sample", sample),
             "belief": true_or_false("belief", belief),
@@ -54,13 +63,13 @@ class ChampionNet(CompiledAgent):
 
     @property
     def weights_sha256(self) -> str:
-        return self.model.sha256 if self.model else shipped_sha256()
+        return self.model.sha256 if self.model else shipped_sha256(self.generation)
 
     def check_rules(self, rules: Rules) -> None:
         self.model_for(rules)
 
     def model_for(self, rules: Rules) -> ChampionModel:
-        model = self.model or shipped_model(rules.game, rules.players)
+        model = self.model or shipped_model(rules.game, rules.players, self.generation)
         own = model.header.rules
         # The target alone may differ, as no network is told it
         if rules != own != dataclasses.replace(rules, target=own.target):
@@ -82,7 +91,7 @@ class ChampionNet(CompiledAgent):
             scratch = scratch_for_play(self.options["belief"] and model.header.believes)
             scratch["temperature"] = model.header.temperature * self.options.get("sample", False)
             beliefs = np.empty((MAX_SEATS, BELIEF_SIZE), np.float32)
-            return model.packed.net, scratch, beliefs, workspace()
+            return model.packed.net, model.ending.net, scratch, beliefs, workspace()
 
         arguments = games, where, rng, auto_batch
         threads.run(make_policy_moves, arguments, len(where), own, least=16)
@@ -147,7 +156,7 @@ class ChampionNet(CompiledAgent):
 class Champion(ChampionNet, OwnSolver):
     """Rolls out the policy's best moves in shared determinizations, with successive elimination."""
 
-    name = "champion"
+    role = "champion"
 
     def __init__(
         self,
@@ -156,8 +165,9 @@ class Champion(ChampionNet, OwnSolver):
         ms: float | None = None,
         belief: bool = True,
         match: bool = True,
+        generation: int = NEWEST,
     ) -> None:
-        super().__init__(model, belief=belief)
+        super().__init__(model, belief=belief, generation=generation)
         if work is not None and ms is not None:
             raise TablanetteError("Give champion a budget in work or in ms, not both.")
         del self.options["sample"]
@@ -182,8 +192,7 @@ class Champion(ChampionNet, OwnSolver):
 
     def _choose(self, view: View, deadline: float) -> Move:
         root = self._root(view)
-        moves = root.moves[np.argsort(-root.moves["value"], kind="stable")[:_CANDIDATES]]
-        moves = moves[moves["value"] > moves["value"][0] - _MAX_DEFICIT]
+        moves = shortlist(root.moves)
         best = self._search(view, root, moves, deadline) if len(moves) > 1 else moves[0]
         return move_of(view, best["kind"], best["taken"])
 
@@ -229,6 +238,12 @@ class Champion(ChampionNet, OwnSolver):
             if stats.count >= _MAX_SAMPLES and not is_timed:
                 break
         return moves[stats.leader if stats else 0]
+
+
+def shortlist(moves: Array) -> Array:
+    """The MOVE records that are worth a search, by their Q-values, the best first."""
+    moves = moves[np.argsort(-moves["value"], kind="stable")[:_CANDIDATES]]
+    return moves[moves["value"] > moves["value"][0] - _MAX_DEFICIT]
 
 
 def _slope(margin: Array, value: Array) -> float:

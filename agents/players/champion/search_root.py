@@ -12,6 +12,7 @@ from tablanette_env.jit.arrays import Array
 
 from .belief_sampler import BeliefSampler
 from .compiled import search
+from .compiled.opponent_types import set_types
 from .compiled.state import POSITION, Context, scratch_for_play
 from .model import ChampionModel
 
@@ -32,7 +33,12 @@ class SearchRoot:
         self._scratch = scratch_for_play(believes and model.header.believes)
         self._position = np.empty(1, POSITION)
         listed = search.evaluate_root(
-            model.packed.net, view._games, self._position, self._scratch, workspace()
+            model.packed.net,
+            model.ending.net,
+            view._games,
+            self._position,
+            self._scratch,
+            workspace(),
         )
         self.moves = self._scratch["moves"][0, :listed].copy()  # MOVE records, with Q-values
 
@@ -55,6 +61,7 @@ class SearchRoot:
 
     @functools.cached_property
     def sampler(self) -> BeliefSampler:
+        set_types(self._scratch, self._model.generation)
         return BeliefSampler(Context(self._model.nets, self._scratch, workspace()), self._position)
 
     def evaluate_moves(self, samples: Array, moves: Array, key: int) -> Array:

@@ -7,8 +7,8 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
-from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
-from .compiled import network
+from ...nn.config import BELIEF_LAYERS, ENDING, Widths, champion_shapes, ending_shapes
+from .compiled import ending, network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
@@ -17,11 +17,25 @@ _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
 
 def own_layers(weights: Tensors) -> Tensors:
     """All but the opponent model's."""
-    return {
-        name: values
-        for name, values in weights.items()
-        if not name.startswith(f"{OPPONENT_MODEL}/")
-    }
+    return {k: v for k, v in weights.items() if not k.startswith(f"{OPPONENT_MODEL}/")}
+
+
+def small_layers(weights: Tensors) -> Tensors:
+    """Those of the Q-network, the belief network and the value network."""
+    return {name: values for name, values in weights.items() if name in LAYER_NAMES}
+
+
+def ending_layers(weights: Tensors) -> Tensors:
+    return {name: values for name, values in weights.items() if name.startswith(ENDING)}
+
+
+def ending_options(weights: Tensors) -> dict[str, int]:
+    """The size of their ending network, as keys of `ChampionOptions`."""
+    layers = ending_layers(weights)
+    if not layers:
+        return {}
+    width = max(values.shape[-1] for values in layers.values() if values.ndim)
+    return {"ending": width, "ending_blocks": (len(layers) - 3) // 2}
 
 
 def initial_weights(widths: Widths, seed: int) -> Tensors:
@@ -35,6 +49,23 @@ def initial_weights(widths: Widths, seed: int) -> Tensors:
     return weights
 
 
+def widened(weights: Tensors, fresh: Tensors) -> Tensors:
+    """`fresh`, changed so as to compute what the narrower `weights` do (Net2Net).
+
+    New units keep their random inputs, and feed the old ones by weights of 0.
+    """
+    grown = {name: layer.copy() for name, layer in fresh.items()}
+    for name, layer in grown.items():
+        old = weights.get(name)
+        if old is not None and np.greater_equal(old.shape, layer.shape).all():
+            grown[name] = old.copy()
+        elif old is not None:
+            columns = layer[:, : old.shape[1]]
+            columns[:] = 0
+            columns[: len(old) - 1], columns[-1] = old[:-1], old[-1]
+    return grown
+
+
 def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
     """A network keeps the belief that it was given, which may be of another width than its own."""
     shape = weights[BELIEF_LAYERS[0]].shape if BELIEF_LAYERS[0] in weights else ()
@@ -42,15 +73,20 @@ def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
 
 
 class Packed:
-    """Weights in one flat array, with each thread's own scratch."""
+    """The small networks' weights in one flat array, with each thread's own scratch."""
 
     def __init__(self, widths: Widths, weights: Tensors) -> None:
-        self._shapes = champion_shapes(widths)
-        self.layers = np.zeros(len(LAYER_NAMES), LAYER)
+        firsts = network.STATE, network.MOVE, network.BELIEF, network.VALUE
+        self._lay_out(champion_shapes(widths), firsts)
+        self.set(weights)
+
+    def _lay_out(self, shapes: dict[str, tuple[int, int]], firsts: tuple[int, ...]) -> None:
+        """The layers numbered in `firsts` read inputs, and each other one the layer before it."""
+        self._shapes, self.layers = shapes, np.zeros(len(shapes), LAYER)
         size = units = 0
         for number, (inputs, outputs) in enumerate(self._shapes.values()):
             room = 1 if outputs == 1 else padded(outputs)
-            if number in (network.STATE, network.MOVE, network.BELIEF, network.VALUE):
+            if number in firsts:
                 source, units = units, units + ROWS * inputs
             else:
                 source = self.layers["result"][number - 1]
@@ -60,7 +96,6 @@ class Packed:
         self.unit_count = units
         self.flat = aligned_zeros(size, np.float32)
         self._units = per_thread(lambda: aligned_zeros(units, np.float32))
-        self.set(weights)
 
     @property
     def net(self) -> Net:
@@ -70,7 +105,7 @@ class Packed:
         wanted = {name: (inputs + 1, outputs) for name, (inputs, outputs) in self._shapes.items()}
         if {name: values.shape for name, values in weights.items()} != wanted:
             raise MisfitError
-        for number, name in enumerate(LAYER_NAMES):
+        for number, name in enumerate(self._shapes):
             matrix, bias = self._parts(self.flat, number)
             padded = np.zeros((len(weights[name]), len(bias)), np.float32)
             padded[:, : wanted[name][1]] = weights[name]
@@ -89,3 +124,12 @@ class Packed:
         inputs, outputs, matrix, bias, _, _ = self.layers[number].item()
         blocks = flat[matrix:bias].reshape(-1, inputs, min(outputs, WIDTH))
         return blocks.transpose(1, 0, 2), flat[bias : bias + outputs]
+
+
+class PackedEnding(Packed):
+    """The ending network among `weights`. If they have none, it has no layers."""
+
+    def __init__(self, weights: Tensors) -> None:
+        shapes = ending_shapes(*ending_options(weights).values() or (0, 0))
+        self._lay_out(shapes, (ending.STATE, ending.MOVE))
+        self.set(ending_layers(weights))

@@ -23,7 +23,7 @@ from ...nn.config import Widths
 from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
 from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
-from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, own_layers
+from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, small_layers
 from ...players.identity import training_of
 from ...players.loading import AgentLike, load
 from ...players.search.players import WEIGHTS
@@ -113,8 +113,8 @@ class ChampionAlgorithm(BaseAlgorithm):
 
     def begin(self) -> dict[str, float]:
         if self.config.init is not None:
-            model = _model_of(self.config.init, self.config.full_rules)
-            self._own = self._train_state(own_layers(model.weights))
+            model = _model_of(self._run.as_meant(self.config.init), self.config.full_rules)
+            self._own = self._train_state(small_layers(model.weights))
         return {}
 
     def update(self) -> dict[str, float]:

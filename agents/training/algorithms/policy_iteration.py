@@ -38,12 +38,9 @@ class PolicyIterationAlgorithm(Algorithm):
         config = run.config
         if POOL in config.names_at("env.opponent", "env.partner"):
             raise TablanetteError("method policy_iteration has no pool. Name self, or an agent.")
-        section = config.policy_iteration
-        check_episodes(_episodes(run), _takes_every_seat(config))
-        # A named GPU may be on a cluster's worker, so only `auto` is looked up here.
-        is_on_cpu = run.is_on_cpu() if config.device == "auto" else config.device == "cpu"
-        is_champion = config.network.kind == "champion" and is_on_cpu
-        is_compiled(section, is_champion, _takes_every_seat(config), section.envs)
+        episodes, self_play = _episodes(run), _takes_every_seat(config)
+        check_episodes(episodes, self_play)
+        is_compiled(config.policy_iteration, config.network, episodes, self_play)
         super().check(run, is_new)
 
     @classmethod

@@ -23,6 +23,7 @@ from ...players.champion.compiled.network import Net, copy_into, inputs_at
 from ...players.champion.compiled.policy import advance, choose_move
 from ...players.champion.compiled.state import POSITION, Context, Position, value_scale
 from ...players.champion.compiled.value import margin_of, predict_scores
+from .exact_values import ENDING_SAMPLE, Solver, begin_batch, make_exact, solve_moves
 
 MAX_ALTERNATIVES = 4  # rolled out beside one move
 
@@ -37,13 +38,18 @@ POLICY_SAMPLE = np.dtype(
     ]
 )
 BELIEF_SAMPLE = np.dtype(
-    [("inputs", np.float32, (network.BELIEF_INPUTS,)), ("pool", np.int64), ("hand", np.int64)]
+    [
+        ("inputs", np.float32, (network.BELIEF_INPUTS,)),
+        *(("pool", np.int64), ("hand", np.int64)),  # `Counts`
+        ("copies", np.int8, (2, engine.KINDS)),  # the same two, for torch
+    ],
+    align=True,
 )
 VALUE_SAMPLE = np.dtype(
     [("inputs", np.float32, (network.VALUE_INPUTS,)), ("targets", np.float64, (engine.MAX_SIDES,))]
 )
 STATS = np.dtype(
-    [(name, np.int64) for name in ("policy", "belief", "value", "moves")]
+    [(name, np.int64) for name in ("policy", "belief", "value", "ending", "moves")]
     + [(name, np.float64) for name in ("margin", "points", "squared_lead")]
 )
 
@@ -52,20 +58,26 @@ class Samples(NamedTuple):
     policy: Array
     belief: Array
     value: Array
+    ending: Array  # empty, unless an ending network learns
     stats: Array  # (1,): how many of each there are, and sums over the deals
     trajectory: Array  # the batch's positions, and one to roll alternatives out in
     deals: int  # that it has room for
+    solver: Solver | None  # with None, no kernel is compiled for it
 
 
-def blank_samples(deals: int, endings: int = 0) -> Samples:
+def blank_samples(
+    deals: int, endings: int = 0, solver: Solver | None = None, solves_moves: bool = False
+) -> Samples:
     moves = deals * (DEAL_LENGTH + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
     return Samples(
         np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
         np.zeros(moves, BELIEF_SAMPLE),
         np.zeros(2 * moves, VALUE_SAMPLE),
+        np.zeros(solves_moves * deals * (1 + endings) * 2 * engine.LARGEST_HAND, ENDING_SAMPLE),
         np.zeros(1, STATS),
         np.zeros(engine.MAX_SEATS * engine.LARGEST_HAND + 3, POSITION),
         deals,
+        solver,
     )
 
 
@@ -152,6 +164,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
     first_pair, turn = stats.policy, 1
     trajectory[1] = trajectory[0]
     engine.deal_batch(trajectory[1].game)
+    begin_batch(samples.solver, random_word(key, -1))
     while trajectory[turn].game.to_move != NOBODY:
         position = trajectory[turn]
         game, seat = position.game, position.game.to_move
@@ -164,6 +177,9 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
                 samples.policy[number].turn = turn
         if params.horizon:
             predict_scores(learner, position, work)
+            if make_exact(position, samples.solver, work):
+                room, word = samples.ending[stats.ending :], random_word(key, -1 - turn)
+                stats.ending += solve_moves(context, position, listed, word, samples.solver, room)
         trajectory[turn + 1] = position
         turn += 1
         advance(context, trajectory[turn], scratch.moves[chosen].kind, scratch.moves[chosen].taken)
@@ -172,7 +188,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
 
     predict_scores(learner, trajectory[turn], work)
     for number in range(first_pair, stats.policy):
-        _estimate_advantage(context, samples.policy[number], key, params, trajectory)
+        _estimate_advantage(context, samples.policy[number], key, params, samples)
     for earlier in range(turn - 1 if params.horizon else 0, -1, -1):
         later = trajectory[earlier + 1 if params.horizon else turn]
         _add_value_sample(trajectory[earlier], later, params.td_lambda, samples, work)
@@ -202,9 +218,10 @@ def add_pairs(
 
 @compiled
 def _estimate_advantage(
-    context: Context, pair: Any, key: int, params: RolloutParams, trajectory: Array
+    context: Context, pair: Any, key: int, params: RolloutParams, samples: Samples
 ) -> None:
     """Roll the alternative out beside the trajectory, for the difference in lambda-returns."""
+    trajectory = samples.trajectory
     game, other, turn = trajectory[pair.turn].game, trajectory[len(trajectory) - 1], pair.turn + 1
     side, moves = engine.side_of(game, game.to_move), context.scratch[0].moves
     trajectory[len(trajectory) - 1] = trajectory[pair.turn]
@@ -214,6 +231,7 @@ def _estimate_advantage(
         is_last = other.game.to_move == NOBODY or turn - pair.turn == params.horizon
         if is_last or params.horizon:
             predict_scores(context.nets[0], other, context.work[0])
+            is_last |= make_exact(other, samples.solver, context.work[0])
             share = weight if is_last else weight * (1 - params.td_lambda)
             margin = margin_of(game, trajectory[turn].points, side)
             pair.advantage += (margin - margin_of(game, other.points, side)) * share
@@ -234,6 +252,9 @@ def _add_belief_sample(net: Net, game: Game, seat: int, samples: Samples) -> Non
         copy_into(sample.inputs, net.units[inputs_at(net, network.BELIEF, 0) :])
         sample.pool = engine.counts_of(engine.unseen_cards(game, engine.next_seat(game, seat)))
         sample.hand = engine.counts_of(game.hands[seat] & ~game.buried)
+        for kind in range(engine.KINDS):
+            sample.copies[0, kind] = engine.count(sample.pool, kind)
+            sample.copies[1, kind] = engine.count(sample.hand, kind)
 
 
 @compiled

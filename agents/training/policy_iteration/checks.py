@@ -4,6 +4,7 @@ from tablanette_env import TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.memory import require_memory
 
+from ...nn.config import NetworkConfig
 from .settings import PolicyIterationSettings
 
 _BYTES_PER_DEAL = 1 << 20  # in the torch backend at a peak, with every alternative rolled out
@@ -24,17 +25,26 @@ def check_episodes(episodes: Episodes, self_play: bool) -> None:
         )
 
 
+def learns_ending(settings: PolicyIterationSettings, network: NetworkConfig) -> bool:
+    return settings.solver and network.widths.ending_blocks > 0
+
+
 def is_compiled(
-    settings: PolicyIterationSettings, champion_on_cpu: bool, self_play: bool, deals: int
+    settings: PolicyIterationSettings, network: NetworkConfig, episodes: Episodes, self_play: bool
 ) -> bool:
-    """Whether the compiled backend applies. It raises if neither can do what is asked."""
-    if settings.compiled and champion_on_cpu and self_play:
-        return True
-    if settings.learn_belief or settings.endings:
+    """Whether the rollouts are compiled. It raises if no backend can do what is asked."""
+    if settings.solver and episodes.rules.players != 2:
         raise TablanetteError(
-            "Each of learn_belief and endings needs the compiled backend: the champion's network, "
-            "in self-play, on the CPU. Set learn_belief=false and endings=0. The environment can "
-            "borrow a belief, such as that of champion-net."
+            f"The solver is for two players, and this is {episodes.rules}. Set solver=false."
         )
+    if settings.compiled and network.kind == "champion" and self_play:
+        return True
+    if settings.learn_belief or settings.endings or settings.solver:
+        raise TablanetteError(
+            "Each of learn_belief, endings and solver needs the compiled rollouts: the champion's "
+            "network, in self-play. Set learn_belief=false, endings=0 and solver=false. The "
+            "environment can borrow a belief, such as that of champion-net."
+        )
+    deals = len(episodes.all)
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")
     return False

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import torch
 
 from tablanette_env.envs.episodes import Episodes
+from tablanette_env.jit.arrays import Array
 from tablanette_env.seeds import derive_seed
 
 from ...io.tensor_file import Tensors
@@ -22,37 +23,49 @@ from .shards import Shard, Shards
 
 
 class CompiledBackend:
+    """An ending network stays as it is."""
+
+    _solves_moves = False
+
     def __init__(
         self, network: Network, episodes: Episodes, settings: PolicyIterationSettings
     ) -> None:
         self._layers = {name: network.get_parameter(name) for name in LAYER_NAMES}
         widths = with_belief_of(network.config.widths, self._weights())
         self._packed, self._settings = Packed(widths, self._weights()), settings
-        threads = episodes.games._threads.count
-        self._shards = Shards(episodes.rules, self._packed, threads, settings.endings)
+        extras = settings.endings, settings.solver, self._solves_moves
+        self._shards = Shards(episodes.rules, self._packed, episodes.games._threads.count, *extras)
         self._episodes = episodes
         self._minibatches = max(1, len(episodes.all) // settings.batch_deals)
+        self._shards_each = -(-settings.batch_deals // DEALS_AT_ONCE)
 
     def gradients(self, seed: int, temperature: float) -> Iterator[Minibatch]:
         """Set the parameters' gradient for each minibatch, for the caller to step and clear."""
-        settings, packed = self._settings, self._packed
-        alternatives = settings.alternative_temperature, settings.min_probability
-        returns = settings.horizon, settings.td_lambda
-        params = RolloutParams(temperature, 0.0, 0.0, *alternatives, *returns, settings.endings)
-        count = -(-settings.batch_deals // DEALS_AT_ONCE)
-        believes = settings.learn_belief or self._episodes.options.belief is not None
-        deals, players = count * DEALS_AT_ONCE, ((packed, packed), (believes, False))
-        frozen = () if settings.learn_belief else (*BELIEF_LAYERS, "belief_loss")
+        packed, deals = self._packed, self._shards_each * DEALS_AT_ONCE
+        frozen = () if self._settings.learn_belief else (*BELIEF_LAYERS, "belief_loss")
         for minibatch in range(self._minibatches):
             packed.set(self._weights())
-            keys = [derive_seed(seed, f"shard {minibatch} {number}") for number in range(count)]
-            result = self._shards.run(packed, [Shard(key, params, *players) for key in keys])
+            result = self._shards.run(packed, self._shards_of(minibatch, seed, temperature))
             for name, gradient in packed.unpack(result.gradient / deals).items():
                 if name not in frozen:
                     self._layers[name].grad = torch.from_numpy(gradient)
             losses = {name: loss for name, loss in result.losses.items() if name not in frozen}
-            moves, margin = int(result.stats["moves"].sum()), result.stats["margin"].sum() / deals
-            yield Minibatch(moves, moves, deals, float(margin), losses)
+            yield self._report(result.stats, losses)
+
+    def _shards_of(self, minibatch: int, seed: int, temperature: float) -> list[Shard]:
+        settings, nets = self._settings, (self._packed, self._packed)
+        alternatives = settings.alternative_temperature, settings.min_probability
+        returns = settings.horizon, settings.td_lambda
+        params = RolloutParams(temperature, 0.0, 0.0, *alternatives, *returns, settings.endings)
+        believes = settings.learn_belief or self._episodes.options.belief is not None
+        return [
+            Shard(derive_seed(seed, f"shard {minibatch} {number}"), params, nets, (believes, False))
+            for number in range(self._shards_each)
+        ]
+
+    def _report(self, stats: Array, losses: dict[str, float]) -> Minibatch:
+        moves, deals = int(stats["moves"].sum()), len(stats) * DEALS_AT_ONCE
+        return Minibatch(moves, moves, deals, float(stats["margin"].sum() / deals), losses)
 
     def _weights(self) -> Tensors:
-        return {name: layer.detach().numpy() for name, layer in self._layers.items()}
+        return {name: layer.detach().cpu().numpy() for name, layer in self._layers.items()}

@@ -12,7 +12,8 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import observe, with_hidden_cards
 
-from ...nn.champion import VALUE_LAYERS, ChampionNetwork, new_layer, run_layers
+from ...nn.champion import ChampionNetwork, new_layer, run_layers
+from ...nn.config import VALUE_LAYERS
 from ...nn.networks import Network, Weighted
 from ...players.champion.compiled.network import VALUE_INPUTS
 from ..compiled.critic_inputs import encode_with_hidden_cards

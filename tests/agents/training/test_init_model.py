@@ -30,6 +30,23 @@ def test_ppo_starts_where_champion_net_stands(tmp_path):
     assert not [name for name in weights if name.startswith("mimic")]
 
 
+def test_a_wider_network_starts_with_the_q_values_of_its_init_and_can_search(tmp_path):
+    settings = {"method": "policy_iteration", "init": "champion-1-net", "env.opponent": "self"}
+    settings |= {"total_steps": 1, "validation.deals": 2, "policy_iteration.envs": 16}
+    settings |= {"policy_iteration.learning_rate": 1e-9, "policy_iteration.solver": True}
+    wider = {"move": 256, "deep": 128, "belief": 192, "value": 256}
+    agents.train(settings | {"network.options": wider}, out=tmp_path, progress=False)
+    grown, start = agents.load(tmp_path, search=True, work=50), agents.load("champion-1-net")
+    assert grown.inner.model.weights["joint"].shape == (257, 128)
+    deal, views = te.Deal(te.Rules.preset(), seed=0), []
+    while not deal.is_over:
+        views.append(deal.view(deal.to_move))
+        deal.play(grown.choose(views[-1]))
+    np.testing.assert_allclose(grown.inner.q_values(views), start.q_values(views), atol=1e-4)
+    with pytest.raises(te.TablanetteError, match=r"Add: network\.options="):
+        agents.train(settings | {"network.options": {"move": 64}}, out=tmp_path / "narrow")
+
+
 @pytest.mark.parametrize("key", ["init", "env.belief"])
 def test_a_run_resumes_exactly_without_the_champion_that_it_copied(tmp_path, key):
     file = shutil.copy(SMALL, tmp_path)
@@ -68,7 +85,7 @@ def test_the_champions_network_takes_a_belief_of_another_width(tmp_path, method)
 
 def test_a_studys_key_follows_the_weights_of_its_belief(tmp_path):
     keys, file = set(), tmp_path / "belief.safetensors"
-    for model in (shipped_model("tablic", 2), agents.load(SMALL).model):
+    for model in (shipped_model("tablic", 2, 1), agents.load(SMALL).model):
         model.save(file)
         plan = make_plan({"base": "quick"}, TINY | BELIEVING | {"env.belief": file}, False)
         keys.add(plan.variants[0].key)

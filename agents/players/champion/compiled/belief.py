@@ -24,7 +24,7 @@ from .network import BELIEF, BELIEF_OUT, Net, blank_inputs, inputs_at, output, r
 from .state import BELIEF_SIZE, is_fully_observed
 
 MAX_LOG_WEIGHT = 6.0  # the limit of a log-weight, so that no hand is ever ruled out
-_PREVIOUS, _BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
+_PREVIOUS, BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
 _TRAILED, _CAPTURED, _MISSED, _COULD, _AFTER, _OPENED, _SWEEPS, _TABLE, _UNSEEN, _REST = range(
     BELIEF_SIZE, BELIEF_SIZE + 10 * KINDS, KINDS
 )
@@ -57,7 +57,7 @@ def update_belief(
         return
     row = net.units[blank_inputs(net, BELIEF, 0) :]
     for place in range(BELIEF_SIZE):
-        row[_PREVIOUS + place] = _BELIEF_SCALE * belief[place]
+        row[_PREVIOUS + place] = BELIEF_SCALE * belief[place]
     _encode_move(game, number, table, row, work)
     encode_counts(engine.counts_of(ALL_CARDS & ~(table | seen)), 0.25, row, _UNSEEN)
     row[_REST + held] = 1
@@ -72,7 +72,7 @@ def update_belief(
 def write_updated(net: Net, row: int, belief: Array) -> None:
     previous = net.units[inputs_at(net, BELIEF, row) + _PREVIOUS :]
     for place in range(BELIEF_SIZE):
-        updated = previous[place] / _BELIEF_SCALE + output(net, BELIEF_OUT, row, place)
+        updated = previous[place] / BELIEF_SCALE + output(net, BELIEF_OUT, row, place)
         belief[place] = max(-MAX_LOG_WEIGHT, min(MAX_LOG_WEIGHT, updated))
 
 

@@ -17,8 +17,7 @@ from tablanette_env.jit.streams import below, random_word
 from ...search.compiled.determinizations import list_cards, shuffle_from
 from .history import LIKELIHOOD_EXPONENT, weigh_batch
 from .network import copy_into
-from .opponent_types import TYPES
-from .state import Context
+from .state import TYPES, Context
 
 DETERMINIZATION = np.dtype(
     [

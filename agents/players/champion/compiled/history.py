@@ -12,9 +12,9 @@ from tablanette_env.jit.compiler import compiled, kernel
 
 from ...search.compiled.determinizations import moves_in_batch
 from .network import copy_into
-from .opponent_types import ALL_TYPES, PRIOR, TYPES, compute_terms, move_probability
+from .opponent_types import ALL_TYPES, compute_terms, move_probability
 from .policy import advance
-from .state import Context, Position
+from .state import TYPES, Context, Position
 
 LIKELIHOOD_EXPONENT = 0.75  # tempers each move's likelihood, as no opponent type is exact
 _SWITCH = 0.03  # the probability that a seat changes its type between batches
@@ -37,7 +37,7 @@ def replay(context: Context, games: Array, history: Array, type_probs: Array) ->
             _weigh_move(context, game, history[number], type_probs[seat])
         if history[number + 1].game.stock_size != history[number].game.stock_size:
             for each in range(game.players):
-                _allow_for_switch(type_probs[each])
+                _allow_for_switch(type_probs[each], context.scratch[0].type_prior)
 
 
 @compiled
@@ -84,12 +84,12 @@ def _play_forwards(context: Context, game: Game, history: Array) -> None:
 
 
 @compiled
-def _allow_for_switch(probs: Array) -> None:
+def _allow_for_switch(probs: Array, prior: Array) -> None:
     total = 0.0
     for index in range(TYPES):
         total += probs[index]
     for index in range(TYPES):
-        probs[index] = (1 - _SWITCH) * probs[index] / total + _SWITCH * PRIOR[index]
+        probs[index] = (1 - _SWITCH) * probs[index] / total + _SWITCH * prior[index]
 
 
 @compiled

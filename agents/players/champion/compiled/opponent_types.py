@@ -1,7 +1,8 @@
 """The opponent types: a fixed set of policies, over which the search infers a posterior.
 
-A type's logits are a weighted sum of four terms, in scaled points: the policy's Q-value, the
-opponent model's, the move's immediate gain, and the gain that the next seat can expect in reply.
+A type's logits are a weighted sum of terms, in scaled points: the policy's Q-value, the move's
+immediate gain, and the gain that the next seat can expect in reply. Generation 1 has a fourth, the
+Q-value of its opponent model, which imitates `search`.
 """
 
 import math
@@ -10,16 +11,31 @@ import numpy as np
 
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import FIFTHS, Counts, table_after
+from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
 from ...search.compiled.moves import list_moves
 from . import state
 from .network import Q_VALUE, output, run_policy
 from .policy import encode_inputs
-from .state import TERMS, Context, Position, Scratch, is_fully_observed, value_scale
+from .state import TERMS, TYPES, Context, Position, Scratch, is_fully_observed, value_scale
 
 _POLICY, _OPPONENT_MODEL, _GAIN, _REPLY = range(TERMS)
-_TABLE = {  # the prior probability, and the weights of the terms
+# By generation: each type's prior probability, and the weights of the terms
+OPPONENT_TYPES: dict[int, dict[str, tuple[float, ...]]] = {}
+OPPONENT_TYPES[2] = {
+    "the network itself": (0.08, 22.0, 0.0, 0.0, 0.0),
+    "close to it": (0.22, 9.0, 0.0, 0.0, 0.0),
+    "near it": (0.26, 5.0, 0.0, 0.0, 0.0),
+    "loose": (0.14, 3.0, 0.0, 0.0, 0.0),
+    "loose and grasping": (0.07, 2.0, 0.0, 0.5, -0.5),
+    "cautious": (0.07, 2.5, 0.0, 1.5, -1.5),
+    "mostly counting": (0.05, 0.7, 0.0, 4.0, -3.2),
+    "only counting": (0.04, 0.0, 0.0, 30.0, -24.0),
+    "greedy": (0.04, 0.0, 0.0, 12.0, 0.0),
+    "random": (0.03, 0.0, 0.0, 0.0, 0.0),
+}
+OPPONENT_TYPES[1] = {
     "the network itself": (0.05, 20.0, 0.0, 0.0, 0.0),
     "close to it": (0.12, 5.0, 0.0, 0.0, 0.0),
     "searching": (0.35, 0.0, 4.6, 0.0, 0.0),
@@ -31,12 +47,24 @@ _TABLE = {  # the prior probability, and the weights of the terms
     "greedy": (0.06, 0.0, 0.0, 12.0, 0.0),
     "random": (0.03, 0.0, 0.0, 0.0, 0.0),
 }
-TYPE_NAMES = tuple(_TABLE)
-TYPES = len(_TABLE)
+_TABLES = {number: np.array(list(table.values())) for number, table in OPPONENT_TYPES.items()}
 ALL_TYPES = -1
-PRIOR = np.array([row[0] for row in _TABLE.values()])
-_WEIGHTS = np.array([row[1:] for row in _TABLE.values()])
 _EPSILON = 0.02  # the share of moves taken to be random, so that none rules out a hand or a type
+
+
+def set_types(scratch: Array, generation: int) -> None:
+    table = _TABLES[generation]
+    scratch["type_prior"], scratch["type_weights"] = table[:, 0], table[:, 1:]
+
+
+@compiled
+def _needs(term: int, opponent_type: int, scratch: Scratch) -> bool:
+    if opponent_type != ALL_TYPES:
+        return bool(scratch.type_weights[opponent_type, term])
+    needed = False
+    for each in range(TYPES):
+        needed |= scratch.type_weights[each, term] != 0
+    return needed
 
 
 @compiled
@@ -48,15 +76,16 @@ def compute_terms(context: Context, position: Position, opponent_type: int) -> i
     game, scratch, work, has_inputs = position.game, context.scratch[0], context.work[0], False
     listed, _ = list_moves(game, state.CAPTURES_LISTED, scratch.moves, work)
     table, reply = engine.counts_of(game.table), engine.next_hand(game)
-    scale = 1 / (FIFTHS * value_scale(game))
+    scale, has_gains = 1 / (FIFTHS * value_scale(game)), _needs(_GAIN, opponent_type, scratch)
     for number in range(listed):
         move, terms = scratch.moves[number], scratch.logit_terms[number]
-        after = engine.cached_replies(game, table_after(table, move.kind, move.taken), work)
-        terms[_POLICY] = terms[_OPPONENT_MODEL] = 0.0
-        terms[_GAIN] = scale * engine.gain(game, move.kind, table, move.taken)
-        terms[_REPLY] = scale * engine.sum_replies(game, reply, after, work).gain / reply.hands
+        terms[_POLICY] = terms[_OPPONENT_MODEL] = terms[_GAIN] = terms[_REPLY] = 0.0
+        if has_gains:
+            after = engine.cached_replies(game, table_after(table, move.kind, move.taken), work)
+            terms[_GAIN] = scale * engine.gain(game, move.kind, table, move.taken)
+            terms[_REPLY] = scale * engine.sum_replies(game, reply, after, work).gain / reply.hands
     for term in range(_GAIN):
-        if listed > 1 and (opponent_type == ALL_TYPES or _WEIGHTS[opponent_type, term]):
+        if listed > 1 and _needs(term, opponent_type, scratch):
             # With nothing hidden, `search` turns to the solver, which the model has not learned
             net = context.nets[_POLICY if is_fully_observed(game) else term]
             if not has_inputs:
@@ -72,7 +101,7 @@ def compute_terms(context: Context, position: Position, opponent_type: int) -> i
 def _logit(opponent_type: int, number: int, scratch: Scratch) -> float:
     logit = 0.0
     for term in range(TERMS):
-        logit += _WEIGHTS[opponent_type, term] * scratch.logit_terms[number, term]
+        logit += scratch.type_weights[opponent_type, term] * scratch.logit_terms[number, term]
     return logit
 
 

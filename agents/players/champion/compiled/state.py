@@ -17,7 +17,7 @@ CAPTURES_LISTED = 12  # of each card, and its richest
 MAX_MOVES = room_for(CAPTURES_LISTED)
 BELIEF_SIZE = 2 * KINDS
 VALUE_SCALES = (1.0, 4.0)  # points in one scaled point of the networks: Tablić, Tablanette
-TERMS = 4  # in the logits of an opponent type
+TYPES, TERMS = 10, 4  # opponent types, and the terms in the logits of each
 NETS = 2  # that can sit at one table: the learner, and a frozen opponent
 
 # A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
@@ -37,6 +37,8 @@ SCRATCH = np.dtype(
         ("net_of", np.int64, (MAX_SEATS,)),
         ("temperature", np.float64, (MAX_SEATS,)),  # in scaled points
         ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
+        ("type_prior", np.float64, (TYPES,)),
+        ("type_weights", np.float64, (TYPES, TERMS)),
         # Scratch
         ("moves", MOVE, (MAX_MOVES,)),
         ("logit_terms", np.float64, (MAX_MOVES, TERMS)),  # of those moves

@@ -19,6 +19,7 @@ from .moves import MOVE, list_moves, room_for
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try
 _INFINITY = 1 << 16
+NO_BOUNDS = (-_INFINITY, _INFINITY)
 _PLIES = 2 * engine.LARGEST_HAND
 _ENTRIES = 1 << 15
 
@@ -35,16 +36,18 @@ _STATUS = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.
 BY_MARGIN = np.zeros((0, 0), np.int16)  # as `payoffs`
 
 
-@per_thread
-def scratch() -> tuple[Array, ...]:
-    """The `buffers` of `solve`. Nothing in them affects a result."""
+def new_buffers(entries: int = _ENTRIES) -> tuple[Array, ...]:
+    """The `buffers` of `solve`, with a power of two of `entries`. None affects a later result."""
     return (
         np.zeros(_PLIES + 1, GAME),
         np.zeros(_PLIES, _FRAME),
         np.zeros((_PLIES, room_for(CAPTURES_WEIGHED)), MOVE),
-        np.zeros(_ENTRIES, _ENTRY),
+        np.zeros(entries, _ENTRY),
         np.zeros(1, _STATUS),
     )
+
+
+scratch = per_thread(new_buffers)
 
 
 @kernel
@@ -55,17 +58,40 @@ def solve(
 
     `payoffs` has seat 0's for each pair of final scores, and seat 1 gets its negative.
     """
+    forget(buffers)
+    guess = _payoff(games[0], games[0].to_move, payoffs)
+    return solve_from(games[0], guess, NO_BOUNDS, limit, payoffs, buffers, work[0])
+
+
+@compiled
+def forget(buffers: tuple[Array, ...]) -> None:
+    """Empty the transposition table."""
+    buffers[4][0].search += 1
+
+
+@compiled
+def solve_from(
+    game: Game,
+    value: int,
+    bounds: tuple[int, int],
+    limit: int,
+    payoffs: Array,
+    buffers: tuple[Array, ...],
+    work: Work,
+) -> tuple[int, int, int]:
+    """`solve`, from a guess at the value, which comes back clipped to `bounds`.
+
+    The move is right only if there are none, and the table was empty.
+    """
     stack, frames, moves, _, statuses = buffers
     status = statuses[0]
-    status.search += 1
     status.spent, status.by_margin = 0, len(payoffs) == 0
-    stack[0] = games[0]
+    stack[0] = game
     # MTD(f): each search asks only whether the value reaches `beta`, which cuts far more.
-    low, high, kind, taken = -_INFINITY, _INFINITY, 0, 0
-    value = _payoff(games[0], games[0].to_move, payoffs)
+    (low, high), kind, taken = bounds, 0, 0
     while low < high:
         beta = value + 1 if value == low else value
-        value = _search(beta, limit, payoffs, buffers, work[0])
+        value = _search(beta, limit, payoffs, buffers, work)
         if value == UNSOLVED:
             return UNSOLVED, 0, 0
         if value < beta:
@@ -73,7 +99,7 @@ def solve(
         else:
             best = moves[0, frames[0].best_move]
             low, kind, taken = value, best.kind, best.taken
-    return low, kind, taken
+    return min(low, bounds[1]), kind, taken
 
 
 @compiled
@@ -134,7 +160,7 @@ def _entry(game: Game, entries: Array, status: Any) -> Any:
     if not status.by_margin:
         rest |= (engine.score(game.tally, 0) + 0) << 36 | (engine.score(game.tally, 1) + 0) << 48
     place = random_word(random_word(random_word(hand, other_hand), table), rest)
-    entry = entries[place & (_ENTRIES - 1)]
+    entry = entries[place & (len(entries) - 1)]
     is_same = entry.hand == hand and entry.other_hand == other_hand and entry.table == table
     if not (is_same and entry.rest == rest and entry.search == status.search):
         entry.hand, entry.other_hand, entry.table, entry.rest = hand, other_hand, table, rest

@@ -9,9 +9,9 @@ from playing import TABLANETTE, TABLIC, deck_with, effect, label, shuffled, trai
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
-from agents.players.champion.compiled import opponent_types
 from agents.players.champion.compiled.determinizations import BELIEF_EXPONENT
 from agents.players.champion.compiled.history import LIKELIHOOD_EXPONENT
+from agents.players.champion.compiled.opponent_types import OPPONENT_TYPES
 from agents.players.champion.model import ChampionModel, shipped_model, shipped_tables
 from agents.players.champion.search_root import SearchRoot
 from agents.players.search.endgame import move_of
@@ -24,8 +24,13 @@ READ_BY_THE_POLICY = (
 )
 
 
-def root_of(view, believes=True):
-    return SearchRoot(shipped_model(view.rules.game, view.rules.players), view, believes)
+TYPES = {number: np.array(list(types.values())) for number, types in OPPONENT_TYPES.items()}
+NAMES, PRIOR = list(OPPONENT_TYPES[2]), TYPES[2][:, 0]
+
+
+def root_of(view, believes=True, generation=2):
+    model = shipped_model(view.rules.game, view.rules.players, generation)
+    return SearchRoot(model, view, believes)
 
 
 def play(deal, name, moves):
@@ -74,7 +79,6 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
         ("counter", "only counting"),
         ("greedy", "greedy"),
         ("random", "random"),
-        ("search,endgame=false", "searching"),
         ("champion-net", "the network itself"),
     ],
 )
@@ -82,7 +86,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
 def test_it_recognises_how_the_other_seat_plays(rules, name, opponent_type):
     views = [play(te.Deal(rules, seed=seed), name, 36)[-1] for seed in range(12)]
     chances = np.mean([root_of(view).sampler.type_probs[1] for view in views], axis=0)
-    assert opponent_types.TYPE_NAMES[chances.argmax()].startswith(opponent_type)
+    assert NAMES[chances.argmax()].startswith(opponent_type)
 
 
 def reply_gain(view, table):
@@ -93,40 +97,42 @@ def reply_gain(view, table):
     return np.average(sorted(gains), weights=as_best)
 
 
-def chances_of(made, view):
+def chances_of(made, view, generation):
     """By each opponent type, from the view of the seat that made the move."""
     terms = {}
-    model = shipped_model("tablic", 2)
+    model = shipped_model("tablic", 2, generation)
     opponent_model = ChampionModel(
         "", model.header, model.weights | under_prefix("mimic", model.weights)
     )
     others = SearchRoot(opponent_model, view, True).moves["value"]
-    for (kind, taken, q_value), other in zip(root_of(view).moves.tolist(), others, strict=True):
+    moves = root_of(view, generation=generation).moves.tolist()
+    for (kind, taken, q_value), other in zip(moves, others, strict=True):
         move = move_of(view, kind, taken)
         left = set(view.table) - set(move.captured) if taken else {*view.table, move.card}
         own = float(referee.gain(TABLIC, move.card, move.captured, view.table))
         terms[effect(move)] = np.exp(
-            opponent_types._WEIGHTS @ (q_value, other, own, reply_gain(view, left))
+            TYPES[generation][:, 1:] @ (q_value, other, own, reply_gain(view, left))
         )
     return 0.98 * terms[effect(made)] / sum(terms.values()) + 0.02 / len(terms)
 
 
-def test_samples_follow_bayes_rule_over_hands_and_types():
+@pytest.mark.parametrize("generation", [1, 2])
+def test_samples_follow_bayes_rule_over_hands_and_types(generation):
     """Seat 0 has one card left. Each card that it could be is dealt, and the batch played again."""
     deck = shuffled(random.Random(3))
     deal = te.Deal(TABLIC, deck=deck)
     view, last = play(deal, "ismcts", 9)[-1], deck.index(deal.hand(0)[0])
-    root, expected = root_of(view), np.zeros((15, opponent_types.TYPES))
+    root, expected = root_of(view, generation=generation), np.zeros((15, len(NAMES)))
     for card in view.unseen:
         swapped, other = list(deck), deck.index(card)
         swapped[last], swapped[other] = swapped[other], swapped[last]
-        again, chances = te.Deal(TABLIC, deck=swapped), np.ones(opponent_types.TYPES)
+        again, chances = te.Deal(TABLIC, deck=swapped), np.ones(len(NAMES))
         for move in view.moves:
-            chances *= chances_of(move, again.view(0)) if again.to_move == 0 else 1
+            chances *= chances_of(move, again.view(0), generation) if again.to_move == 0 else 1
             again.play(move)
         belief = math.exp(BELIEF_EXPONENT * root.beliefs[0, card.kind])
         expected[card.kind] += (
-            opponent_types.PRIOR
+            TYPES[generation][:, 0]
             * chances**LIKELIHOOD_EXPONENT
             * belief ** (1 - LIKELIHOOD_EXPONENT)
         )
@@ -140,23 +146,21 @@ def test_samples_follow_bayes_rule_over_hands_and_types():
 def test_a_seat_with_no_cards_left_keeps_its_type_for_the_next_batch():
     sampler = root_of(play(te.Deal(TABLIC, seed=0), "counter", 35)[-1]).sampler
     drawn = np.bincount(sampler.draw(200, 0)["types"][:, 0])
-    assert opponent_types.TYPE_NAMES[drawn.argmax()] == "only counting"
+    assert NAMES[drawn.argmax()] == "only counting"
 
 
 def test_with_no_belief_it_reads_nothing():
     sampler = root_of(play(te.Deal(TABLIC, seed=0), "counter", 31)[-1], believes=False).sampler
     samples = sampler.draw(3000, 0)
     assert sampler.moves_evaluated == 0
-    assert np.bincount(samples["types"][:, 0]) / 3000 == pytest.approx(
-        opponent_types.PRIOR, abs=0.03
-    )
+    assert np.bincount(samples["types"][:, 0]) / 3000 == pytest.approx(PRIOR, abs=0.03)
 
 
 def test_moves_made_on_a_huge_table_are_not_read():
     early, late = (root_of(trailed(TABLIC, moves).view(0)).sampler for moves in (12, 36))
-    unread = 0.97**2 * early.type_probs[1] + (1 - 0.97**2) * opponent_types.PRIOR
+    unread = 0.97**2 * early.type_probs[1] + (1 - 0.97**2) * PRIOR
     assert late.type_probs[1] == pytest.approx(unread)
-    assert early.type_probs[1] != pytest.approx(opponent_types.PRIOR, abs=0.1)
+    assert early.type_probs[1] != pytest.approx(PRIOR, abs=0.1)
 
 
 def test_a_rollout_goes_on_into_the_next_batch_with_fresh_cards_in_each_sample():

@@ -5,13 +5,14 @@ import pickle
 import numpy as np
 import pytest
 from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+from running import SAMPLES
 
 import agents
 import tablanette_env as te
 from agents.players.analysis import action_values
 from agents.players.champion import players
 from agents.players.champion.match_value import final_payoffs, match_values, winning_chance
-from agents.players.champion.model import SHIPPED, DealScores, shipped_model, shipped_tables
+from agents.players.champion.model import DealScores, shipped_folder, shipped_model, shipped_tables
 from agents.players.champion.search_root import SearchRoot
 from agents.players.identity import identify
 from agents.players.search.endgame import solve_record
@@ -22,17 +23,40 @@ SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
 SMALL = "champion,work=200"
 
 
-def test_four_champions_ship_each_with_its_config_and_card():
-    assert shipped_tables() == [("tablanette", 2), ("tablanette", 3), ("tablic", 2), ("tablic", 4)]
+def test_a_champion_ships_for_every_table_with_its_config_and_card():
+    assert set(SHIPPED_RULES) == set(TABLES)
     for game, count in shipped_tables():
-        stem, model = SHIPPED / f"{game}-{count}", shipped_model(game, count)
-        config = resolve_config(stem.with_suffix(".yaml"), {"init": None}, False).config
-        assert (config.full_rules, config.widths) == (model.header.rules, model.header.widths)
-        assert config.widths == resolve_config("champion", None, False).config.widths
-        assert 0 <= model.header.steps - config.total_steps < 48 * config.practice.deals
-        assert "mimic/rating" in model.weights
-        assert stem.with_suffix(".safetensors").stat().st_size < 5_000_000
+        stem, model = shipped_folder() / f"{game}-{count}", shipped_model(game, count)
+        config = resolve_config(stem.with_suffix(".yaml"), None, False).config
+        assert (config.method, config.env.opponent) == ("policy_iteration", "self")
+        assert (config.full_rules, config.network.widths) == (
+            model.header.rules,
+            model.header.widths,
+        )
+        assert 0 <= model.header.steps - config.total_steps < 200_000
+        assert not [name for name in model.weights if name.startswith("mimic")]
         assert model.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
+
+
+def test_the_first_champions_are_frozen_and_keep_their_cards():
+    assert (
+        agents.load("champion-1-net").weights_sha256
+        == "a0937089411c2cef848fc1536f675c0082f929ee13a8152b8d1a0592629e3c5c"
+    )
+    for table in shipped_tables(1):
+        card = (shipped_folder(1) / "{}-{}.md".format(*table)).read_text(encoding="utf-8")
+        assert shipped_model(*table, 1).sha256[:16] in card
+
+
+@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+def test_the_scores_that_match_play_assumes_are_those_of_self_play(rules):
+    games = te.Games(rules, 400, seed=0)
+    lineup = Lineup(games, [agents.load("champion-net")], whole_match=False)
+    lineup.seated[:] = 0
+    lineup.advance()
+    scores, assumed = games.scores, shipped_model(rules.game, rules.players).header.scores
+    assert scores.mean() == pytest.approx(assumed.mean, rel=0.1)
+    assert (scores[:, 0] - scores[:, 1]).std() == pytest.approx(assumed.spread, rel=0.15)
 
 
 class AskedSingly(players.ChampionNet):
@@ -58,7 +82,7 @@ def test_in_a_batch_the_network_makes_the_moves_that_it_makes_from_each_view(rul
 
 
 def test_a_sampling_network_has_one_random_stream_for_all_its_seats():
-    deal, agent = te.Deal(TABLIC, seed=0), agents.load("champion-net", sample=True, seed=0)
+    deal, agent = te.Deal(TABLIC, seed=0), agents.load("champion-1-net", sample=True, seed=0)
     while not deal.is_over:
         deal.play(agent.choose(deal.view(deal.to_move)))
     stored = "AH3DQD4H9D4S8C3SQHJH8DKS2S4C2C6S10H5S3H7C5D10S6DJD"
@@ -75,8 +99,7 @@ def test_the_network_alone_beats_counter(rules):
 @pytest.mark.filterwarnings("ignore:The champion was trained under other house rules")
 def test_it_plays_legally_under_every_kind_of_rules():
     for rules in ALL_RULES[::5]:
-        if (rules.game, rules.players) in shipped_tables():
-            assert agents.evaluate(SMALL, "random", rules=rules, deals=1).results[0].deals == 1
+        assert agents.evaluate(SMALL, "random", rules=rules, deals=1).results[0].deals == 1
 
 
 @pytest.mark.parametrize("spec", [SMALL, "champion-net,sample=true"])
@@ -178,7 +201,7 @@ def finish(deal, leader):
 
 
 def test_at_the_end_of_a_match_it_gives_up_margin_to_stay_in_it():
-    for_deal, for_match = agents.load("champion,match=false"), agents.load("champion")
+    for_deal, for_match = agents.load("champion-1,match=false"), agents.load("champion-1")
     deal = last_batch(TABLES[3], 35, 10)
     deal._games["totals"][0, :2] = 168, 215
     plain, shrewd = finish(deal, for_deal), finish(deal, for_match)
@@ -222,9 +245,9 @@ def test_the_analysis_of_the_last_batch_is_exact():
 
 
 @pytest.mark.parametrize("rules", [TABLES[1], TABLES[5]], ids=label)
-def test_for_another_table_it_says_how_to_train_one(rules):
-    with pytest.raises(te.TablanetteError, match=f"train.py champion game={rules.game} players="):
-        agents.evaluate("champion", "greedy", rules=rules, deals=1)
+def test_where_the_first_champion_has_no_weights_it_names_the_newest(rules):
+    with pytest.raises(te.TablanetteError, match=r"champion-1 has no weights .* Name champion"):
+        agents.evaluate("champion-1", "greedy", rules=rules, deals=1)
 
 
 @pytest.mark.parametrize(
@@ -242,11 +265,12 @@ def test_bad_options_are_refused(spec, message):
 
 
 def test_a_model_that_cannot_play_is_refused_for_the_real_reason(tmp_path):
-    file, cut = SHIPPED / "tablic-2.safetensors", tmp_path / "cut.safetensors"
+    file, cut = shipped_folder() / "tablic-2.safetensors", tmp_path / "cut.safetensors"
     cut.write_bytes(file.read_bytes()[:5000])
     for spec, message in (
         (f"{cut},search=true", "truncated or damaged"),
         (f"{file},work=10", "Add search=true"),
+        (f"{SAMPLES / 'format-1' / 'run'},search=true", "cannot search"),
         (file, r"cannot play Tablanette, 2 players\. "),
     ):
         with pytest.raises(te.TablanetteError, match=message):
@@ -265,8 +289,16 @@ def test_the_payoffs_cover_every_score_that_an_ending_reaches():
 
 
 def test_its_description_loads_it_again_and_copies_share_their_weights():
-    file = SHIPPED / "tablic-2.safetensors"
-    specs = ["champion", "champion,endgame=false,ms=5", "champion-net,endgame=true", str(file)]
+    file, new = (shipped_folder(each) / "tablic-2.safetensors" for each in (1, 2))
+    specs = [
+        "champion-1",
+        "champion-1-net",
+        f"{new},search=true",
+        "champion",
+        "champion,endgame=false,ms=5",
+        "champion-net,endgame=true",
+        str(file),
+    ]
     specs += [f"{file},search=true", f"{file},search=true,match=false,endgame=false"]
     identities = [identify(agents.load(spec)) for spec in specs]
     assert len({each.key for each in identities}) == len(specs)

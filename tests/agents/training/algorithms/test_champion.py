@@ -14,7 +14,7 @@ from agents.players.champion.compiled.network import POLICY_LAYERS
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.players.champion.weights import Packed, initial_weights, own_layers
+from agents.players.champion.weights import Packed, initial_weights, own_layers, small_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import make_plan
 from agents.training.algorithms import champion as algorithm
@@ -156,7 +156,7 @@ def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
 
 
 def test_the_shipped_opponent_model_predicts_the_advantages_of_search_better_than_the_policy():
-    model, samples, scratch = shipped_model("tablic", 2), blank_samples(30), np.zeros(1, SCRATCH)
+    model, samples, scratch = shipped_model("tablic", 2, 1), blank_samples(30), np.zeros(1, SCRATCH)
     scratch["believes"] = 1
     params, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
     task = Context(nets, scratch, workspace()), blank_game(TABLIC).copy(), 0, params, samples
@@ -184,7 +184,7 @@ def test_a_best_response_starts_from_the_champion_and_learns_from_its_own_seat(t
     model, shipped = agents.load(run).model, shipped_model("tablanette", 2)
     assert (run.steps, model.header.rules) == (32 * 24, TABLANETTE)
     assert model.header.trained_against == "champion-net,sample=true"
-    assert model.weights.keys() == own_layers(shipped.weights).keys()
+    assert model.weights.keys() == small_layers(shipped.weights).keys()
     for name, values in model.weights.items():
         np.testing.assert_allclose(values, shipped.weights[name], atol=1e-6)
 
@@ -232,7 +232,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         ("champion", {"practice.opponent": "pool"}, "pool_share"),
         ("champion", {"init": "champion"}, "needs champion-net there"),
         ("champion", {"init": "champion-net", "widths.move": 64}, "widths.move=192"),
-        ("champion", {"init": "champion-net", "players": 3}, "No champion ships"),
+        ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(config, settings, message, tmp_path):

@@ -1,0 +1,149 @@
+"""A search that knows its opponent's policy. Its margin is a lower bound on exploitability.
+
+It is a local best response (Lisý and Bowling, arXiv 1612.07547). It calls the opponent on games of
+its own making, to learn which hands fit that opponent's moves and how it will reply.
+"""
+
+import copy
+
+import numpy as np
+
+from tablanette_env import Agent, Games, Move, TablanetteError, View
+from tablanette_env.agent import SeededAgent
+from tablanette_env.deal import read_turn
+from tablanette_env.engine.api import NOBODY, counts_of, kind_of, workspace
+from tablanette_env.errors import whole_number
+from tablanette_env.jit.arrays import Array
+from tablanette_env.lineup import VACANT, Lineup, acts_on_batches
+from tablanette_env.seeds import derive_seed
+
+from ..policy import PolicyAgent
+from ..search.action_stats import ActionStats
+from ..search.compiled.moves import MOVE
+from ..search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
+from .compiled import best_response as kernels
+from .compiled.state import MAX_MOVES, POSITION, VALUE_SCALES
+from .match_value import margins
+from .model import shipped_model
+from .players import ChampionNet, shortlist
+from .search_root import SearchRoot
+
+DEFAULT_SAMPLES, MAX_SAMPLES = 256, 65_536  # of the hidden cards, for one move
+_ROUND = 64  # samples between rounds of elimination
+_PROPOSALS = 4  # for each sample that is wanted. Hands that fit are used again if they are fewer.
+_PRIOR_SAMPLES, _STANDARD_ERRORS = 48, 2.0
+_MAX_POSITIONS = 20_000  # at one depth of the last batch's tree
+
+
+class BestResponse(SeededAgent):
+    """For a table at which `target` has every seat of the other sides."""
+
+    name = "best response"
+
+    def __init__(self, target: Agent, samples: int = DEFAULT_SAMPLES) -> None:
+        self._target = without_endgame(target)
+        self._target_solves = self._target is not target
+        if not acts_on_batches(self._target):
+            raise TablanetteError(
+                "The search probe calls its target on thousands of games at once, so it takes a "
+                "trained model, champion-net, an agent from from_policy, or random, greedy or "
+                "counter. For any other agent, use the probe training."
+            )
+        self._samples = whole_number("samples", samples, 1, MAX_SAMPLES)
+        super().__init__(0)
+
+    def choose(self, view: View) -> Move:
+        if is_endgame(read_turn(view)):
+            if not self._target_solves and (move := self._exploit_ending(view)):
+                return move
+            if move := solver_move(view):
+                return move
+        model = shipped_model(view.rules.game, view.rules.players)
+        moves = shortlist(SearchRoot(model, view, True).moves)
+        if len(moves) == 1:
+            return move_of(view, moves[0]["kind"], moves[0]["taken"])
+
+        wanted = affordable(self._samples, view._games)
+        games = self.sample_games(view, _PROPOSALS * wanted)
+        prior = moves["value"] * VALUE_SCALES[view.rules.game == "tablanette"]
+        stats, policy = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS), ChampionNet(model)
+        while len(moves) > 1 and stats.count < wanted:
+            samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
+            rollouts = games.fork(samples.repeat(len(moves)) % len(games))
+            kernels.make_moves(rollouts._games, np.tile(moves, len(samples)))
+            sides = np.arange(view.rules.players) % view.rules.sides
+            self._play(rollouts, [self._target, policy], sides == view.side, len(moves))
+            values = np.empty(len(rollouts))
+            arguments = rollouts._games, view.side, np.empty(1, POSITION), values, workspace()
+            kernels.predict_margins(model.packed.net, *arguments)
+            stats.add(values.reshape(-1, len(moves)))
+            moves = moves[stats.eliminate()]
+        return move_of(view, moves[stats.leader]["kind"], moves[stats.leader]["taken"])
+
+    def sample_games(self, view: View, proposals: int) -> Games:
+        """Those of some uniform guesses at the hidden cards in which the target repeats its moves.
+
+        This is rejection sampling, so they follow the exact posterior. A move that no guess
+        explains is passed over.
+        """
+        games, record = _game_of(view).fork(np.zeros(proposals, np.int64)), view._games[0]
+        games.determinize(seed=self._key())
+        now = len(view.moves)
+        for number in range(now - now % (view.rules.players * record["batch_size"]), now):
+            seat = (view.seat - now + number) % view.rules.players
+            if seat % view.rules.sides != view.side:
+                earlier, agrees = games.copy(), np.empty(len(games), np.bool_)
+                kernels.take_back(games._games, number, earlier._games, workspace())
+                self._play_once(earlier, self._target, seat)
+                made = kind_of(int(record["played"][number])), counts_of(record["captured"][number])
+                kernels.has_made(earlier._games, *made, agrees)
+                games = games.fork(agrees) if agrees.any() else games
+        return games
+
+    def _exploit_ending(self, view: View) -> Move | None:
+        """Try all its own moves to the deal's end, each with the target's most probable reply."""
+        games, target, levels = _game_of(view), _without_sampling(self._target), []
+        while games.to_move[0] != NOBODY:
+            if games.to_move[0] != view.seat:
+                self._play_once(games, target, 1 - view.seat)
+                continue
+            moves, counts = np.empty(len(games) * MAX_MOVES, MOVE), np.empty(len(games), np.int64)
+            kernels.list_all_moves(games._games, moves, counts, workspace())
+            if counts.sum() > _MAX_POSITIONS:
+                return None
+            levels.append((moves[: counts.sum()].copy(), counts))
+            games = games.fork(np.arange(len(games)).repeat(counts))
+            kernels.make_moves(games._games, moves)
+        values = margins(games.scores, view.side)
+        for _, counts in levels[:0:-1]:
+            values = np.maximum.reduceat(values, counts.cumsum() - counts)
+        best = levels[0][0][values.argmax()]
+        return move_of(view, best["kind"], best["taken"])
+
+    def _play_once(self, games: Games, agent: Agent, seat: int) -> None:
+        self._play(games, [agent], np.where(np.arange(games.rules.players) == seat, 0, VACANT), 1)
+
+    def _play(self, games: Games, agents: list[Agent], seated: Array, alike: int) -> None:
+        """To the batch's end or a vacant seat. Runs of `alike` games share their random numbers."""
+        lineup, numbers = Lineup(games, agents, whole_match=False), np.arange(len(games))
+        lineup.seated[:], lineup.keys[:] = (
+            seated,
+            derive_seed(self._key(), "agents") + numbers // alike,
+        )
+        lineup.begin_deal(numbers)
+        lineup.advance()
+
+
+def _game_of(view: View) -> Games:
+    games = Games(view.rules, seed=0, auto_batch=False)
+    games._games[:] = view._games
+    return games
+
+
+def _without_sampling(agent: Agent) -> Agent:
+    agent = copy.copy(agent)
+    if isinstance(agent, PolicyAgent):
+        agent.sample = False
+    elif isinstance(agent, ChampionNet):
+        agent.options = agent.options | {"sample": False}
+    return agent

@@ -1,0 +1,35 @@
+# The champion for Tablanette, 3 players
+version: 1
+method: policy_iteration
+game: tablanette
+players: 3
+init: champion-1-net
+total_steps: 20_000_000
+threads: auto
+device: auto
+checkpoint_seconds: 300
+
+env:
+  opponent: self
+  previews: false
+  lookahead: true
+
+network:
+  kind: champion
+  temperature: 0.1
+
+policy_iteration:
+  envs: 1536
+  batch_deals: 96
+  learn_belief: true
+  learning_rate: 2e-3
+  weight_decay: 0.05
+  temperature: 0.2
+  final_temperature: 0.12
+  alternative_temperature: 0.4
+  horizon: 3
+  td_lambda: 0.7
+
+validation:
+  every: 10_000_000
+  deals: 100
