@@ -11,6 +11,7 @@ from .batch import Batch
 from .config import (
     BELIEF_LAYERS,
     IS_LAST_BATCH,
+    RMS_EPSILON,
     VALUE_LAYERS,
     NetworkConfig,
     champion_shapes,
@@ -45,33 +46,34 @@ class ChampionNetwork(Network):
         return self.q_values(batch.position, batch.lookahead, batch.owners)
 
     def q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        """(moves,) Q-values, by the ending network where there is one, and (states,) values."""
+        """(moves,) Q-values, with the ending network's corrections, and (states,) values."""
         q_values, values = self.rollout_q_values(states, moves, owners)
         if not self.ending_layers:
             return q_values, values
         in_ending = states[:, IS_LAST_BATCH].index_select(0, owners) > 0
         if torch.compiler.is_exporting():  # on every row, so that no shape depends on the data
-            return self.ending_q_values(states, moves, owners).where(in_ending, q_values), values
+            return q_values + in_ending * self.corrections(states, moves, owners), values
         (rows,) = in_ending.nonzero(as_tuple=True)
-        late = self.ending_q_values(states, moves[rows], owners[rows])
-        return q_values.index_copy(0, rows, late), values
+        corrections = self.corrections(states, moves[rows], owners[rows])
+        return q_values.index_add(0, rows, corrections), values
 
     def rollout_q_values(
         self, states: Tensor, moves: Tensor, owners: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """As `q_values`, but all by the small Q-network, which plays the compiled rollouts."""
+        """As `q_values`, with no corrections, as in the compiled rollouts."""
         state = self._chain(states, "state").relu()
         joint = self._chain(moves, "move") + self._chain(state, "context").index_select(0, owners)
         q_values = self._chain(joint.relu(), "joint", "deep", "rating")
         return q_values.flatten(), self._chain(state, "baseline").flatten()
 
-    def ending_q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
+    def corrections(self, states: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
+        """The ending network: pre-norm residual blocks with ReGLU (Shazeer, arXiv 2002.05202)."""
         state, move, *blocks, head = self.ending_layers
         units = self._chain(moves, move) + self._chain(states, state).index_select(0, owners)
-        units = units.relu()
         for first, second in zip(blocks[::2], blocks[1::2], strict=True):
-            units = (units + self._chain(units, first, second)).relu()
-        return self._chain(units, head).flatten()
+            gates, values = self._chain(_normalized(units), first).chunk(2, dim=1)
+            units = units + self._chain(gates.relu() * values, second)
+        return self._chain(_normalized(units), head).flatten()
 
     def critic_values(self, inputs: Tensor) -> Tensor:
         return self._chain(inputs, *VALUE_LAYERS)
@@ -82,6 +84,10 @@ class ChampionNetwork(Network):
 
     def _chain(self, inputs: Tensor, *names: str) -> Tensor:
         return run_layers(inputs, [getattr(self, name) for name in names])
+
+
+def _normalized(units: Tensor) -> Tensor:
+    return nn.functional.rms_norm(units, units.shape[1:], eps=RMS_EPSILON)
 
 
 def new_layer(inputs: int, outputs: int, is_output: bool) -> nn.Parameter:

@@ -12,6 +12,7 @@ from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
 VALUE_LAYERS = ("value", "value_deep", "value_out")
 ENDING = "ending_"  # begins the name of each layer of the ending network
+RMS_EPSILON = 1e-6  # of its normalisation
 IS_LAST_BATCH = 146  # the feature of the lookahead's "position" that is 1 once the stock is empty
 OPTIMIZERS = ("adam", "soap")
 
@@ -55,9 +56,10 @@ def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
 
 
 def ending_shapes(width: int, blocks: int) -> dict[str, tuple[int, int]]:
-    """Likewise for the ending network: a residual Q-network for a two-player deal's last batch."""
+    """Likewise for the ending network, which corrects the Q-values of a last batch for two."""
     shapes = {"state": (192, width), "move": (128, width)}
-    shapes |= {f"{block}_{end}": (width, width) for block in range(blocks) for end in ("in", "out")}
+    for block in range(blocks):
+        shapes |= {f"{block}_in": (width, 2 * width), f"{block}_out": (width, width)}
     shapes |= {"rating": (width, 1)}
     return {ENDING + name: shape for name, shape in shapes.items() if blocks}
 

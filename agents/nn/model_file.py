@@ -64,7 +64,9 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
             f"{path} was made for environment version {header.env_version}, and this release has "
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
-    return header, {k: v for k, v in weights.items() if not k.startswith(f"{TRAINING}/")}
+    own = {k: v for k, v in weights.items() if not k.startswith(f"{TRAINING}/")}
+    # The shipped champions are stored in half precision
+    return header, {k: v.astype("float32") if v.dtype == "float16" else v for k, v in own.items()}
 
 
 def _no_model(file: Path) -> TablanetteError:

@@ -13,6 +13,7 @@ import tablanette_env as te
 from ..analysis.review import review
 from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
+from ..players.best_response import BestResponse
 from ..players.champion.players import ChampionNet
 from ..players.loading import load
 from ..players.search.threats import Threats
@@ -68,6 +69,7 @@ def _search() -> None:
 def _champion() -> None:
     review("champion-net", "counter", deals=1, samples=16)
     evaluate("champion,work=100", "counter", deals=1)
+    evaluate(BestResponse(load("greedy"), samples=4), "greedy", deals=1)
     ChampionNet().belief([te.Deal(_RULES, seed=0).view(0)])
 
 
@@ -83,6 +85,7 @@ PARTS: dict[str, Callable[[], None]] = {
         _train,
         ("champion", {"total_steps": 4000, "practice.mimic_share": 0.9}),
         ("quickstart", _ONE_BATCH),
+        ("quickstart", _ONE_BATCH | {"policy_iteration.solver": True}),
         ("quickstart", _ONE_BATCH | _IN_TORCH),
     ),
     "env": _env,

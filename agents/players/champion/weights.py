@@ -1,5 +1,7 @@
 """The champion's weights: their shapes, their initialisation, and their layout for the kernels."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
@@ -8,7 +10,7 @@ from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
 from ...nn.config import BELIEF_LAYERS, ENDING, Widths, champion_shapes, ending_shapes
-from .compiled import ending, network
+from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
@@ -31,11 +33,10 @@ def ending_layers(weights: Tensors) -> Tensors:
 
 def ending_options(weights: Tensors) -> dict[str, int]:
     """The size of their ending network, as keys of `ChampionOptions`."""
-    layers = ending_layers(weights)
-    if not layers:
+    first = weights.get(f"{ENDING}state")
+    if first is None or first.ndim != 2:
         return {}
-    width = max(values.shape[-1] for values in layers.values() if values.ndim)
-    return {"ending": width, "ending_blocks": (len(layers) - 3) // 2}
+    return {"ending": first.shape[1], "ending_blocks": (len(ending_layers(weights)) - 3) // 2}
 
 
 def initial_weights(widths: Widths, seed: int) -> Tensors:
@@ -80,7 +81,7 @@ class Packed:
         self._lay_out(champion_shapes(widths), firsts)
         self.set(weights)
 
-    def _lay_out(self, shapes: dict[str, tuple[int, int]], firsts: tuple[int, ...]) -> None:
+    def _lay_out(self, shapes: dict[str, tuple[int, int]], firsts: Container[int]) -> None:
         """The layers numbered in `firsts` read inputs, and each other one the layer before it."""
         self._shapes, self.layers = shapes, np.zeros(len(shapes), LAYER)
         size = units = 0
@@ -131,5 +132,5 @@ class PackedEnding(Packed):
 
     def __init__(self, weights: Tensors) -> None:
         shapes = ending_shapes(*ending_options(weights).values() or (0, 0))
-        self._lay_out(shapes, (ending.STATE, ending.MOVE))
+        self._lay_out(shapes, range(len(shapes)))
         self.set(ending_layers(weights))

@@ -7,11 +7,13 @@ The arguments are those samples' fields. The first three have a compiled twin, i
 import torch
 from torch import Tensor
 
+from ...nn.batch import MASKED
 from ...nn.champion import ChampionNetwork
 from ...players.champion.compiled.belief import BELIEF_SCALE, MAX_LOG_WEIGHT
 from ...players.champion.compiled.state import BELIEF_SIZE
 
 _HAND_SIZES = 7  # from no cards to six
+_TEMPERATURE = 0.7  # in scaled points
 
 
 def policy(network: ChampionNetwork, state: Tensor, moves: Tensor, advantage: Tensor) -> Tensor:
@@ -50,10 +52,13 @@ def belief(network: ChampionNetwork, inputs: Tensor, copies: Tensor) -> Tensor:
 
 
 def ending(network: ChampionNetwork, state: Tensor, moves: Tensor, regrets: Tensor) -> Tensor:
-    is_move = regrets >= 0
-    errors = (_ending_q_values(network, state, moves) + regrets) * is_move
-    errors = errors - errors.sum(1, keepdim=True) / is_move.sum(1, keepdim=True)
-    return (errors * is_move).square().sum(1) / 2
+    """The softmax policy's expected regret, plus its cross-entropy from that of the exact values.
+
+    This spends the network on which move is best, and beats a squared error on every value.
+    """
+    log_policy = _log_softmax(_ending_q_values(network, state, moves), regrets >= 0)
+    exact = _log_softmax(-regrets, regrets >= 0).exp()
+    return (log_policy.exp() * regrets - exact * log_policy).sum(1)
 
 
 @torch.no_grad()
@@ -66,8 +71,14 @@ def ending_regret(
 
 
 def _ending_q_values(network: ChampionNetwork, state: Tensor, moves: Tensor) -> Tensor:
-    q_values = network.ending_q_values(state, moves.flatten(0, 1), _owners(moves))
-    return q_values.view(moves.shape[:2]).float()
+    inputs = state, moves.flatten(0, 1), _owners(moves)
+    with torch.no_grad():
+        q_values = network.rollout_q_values(*inputs)[0].float()
+    return (q_values + network.corrections(*inputs)).view(moves.shape[:2])
+
+
+def _log_softmax(values: Tensor, is_move: Tensor) -> Tensor:
+    return (values / _TEMPERATURE).masked_fill(~is_move, MASKED).log_softmax(1)
 
 
 def _owners(moves: Tensor) -> Tensor:

@@ -24,15 +24,15 @@ _POLICY, _OPPONENT_MODEL, _GAIN, _REPLY = range(TERMS)
 # By generation: each type's prior probability, and the weights of the terms
 OPPONENT_TYPES: dict[int, dict[str, tuple[float, ...]]] = {}
 OPPONENT_TYPES[2] = {
-    "the network itself": (0.08, 22.0, 0.0, 0.0, 0.0),
-    "close to it": (0.22, 9.0, 0.0, 0.0, 0.0),
-    "near it": (0.26, 5.0, 0.0, 0.0, 0.0),
-    "loose": (0.14, 3.0, 0.0, 0.0, 0.0),
-    "loose and grasping": (0.07, 2.0, 0.0, 0.5, -0.5),
+    "the network itself": (0.06, 22.0, 0.0, 0.0, 0.0),
+    "close to it": (0.15, 12.0, 0.0, 0.0, 0.0),
+    "near it": (0.29, 8.0, 0.0, 0.0, 0.0),
+    "loose": (0.17, 5.0, 0.0, 0.0, 0.0),
+    "loose and grasping": (0.11, 2.5, 0.0, 0.4, -0.4),
     "cautious": (0.07, 2.5, 0.0, 1.5, -1.5),
     "mostly counting": (0.05, 0.7, 0.0, 4.0, -3.2),
     "only counting": (0.04, 0.0, 0.0, 30.0, -24.0),
-    "greedy": (0.04, 0.0, 0.0, 12.0, 0.0),
+    "greedy": (0.03, 0.0, 0.0, 12.0, 0.0),
     "random": (0.03, 0.0, 0.0, 0.0, 0.0),
 }
 OPPONENT_TYPES[1] = {

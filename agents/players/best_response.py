@@ -17,16 +17,16 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import VACANT, Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
 
-from ..policy import PolicyAgent
-from ..search.action_stats import ActionStats
-from ..search.compiled.moves import MOVE
-from ..search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
-from .compiled import best_response as kernels
-from .compiled.state import MAX_MOVES, POSITION, VALUE_SCALES
-from .match_value import margins
-from .model import shipped_model
-from .players import ChampionNet, shortlist
-from .search_root import SearchRoot
+from .champion.compiled import best_response as kernels
+from .champion.compiled.state import MAX_MOVES, POSITION, VALUE_SCALES
+from .champion.match_value import margins
+from .champion.model import shipped_model
+from .champion.players import ChampionNet, shortlist
+from .champion.search_root import SearchRoot
+from .policy import PolicyAgent
+from .search.action_stats import ActionStats
+from .search.compiled.moves import MOVE
+from .search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
 
 DEFAULT_SAMPLES, MAX_SAMPLES = 256, 65_536  # of the hidden cards, for one move
 _ROUND = 64  # samples between rounds of elimination

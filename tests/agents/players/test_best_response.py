@@ -7,7 +7,7 @@ from playing import TABLES, TABLIC, Nth, deck_with, effect, label, trailed
 import agents
 import tablanette_env as te
 from agents.cli import evaluate as command
-from agents.players.champion.best_response import BestResponse
+from agents.players.best_response import BestResponse
 from agents.players.champion.compiled.best_response import take_back
 from agents.players.search.endgame import solve
 from tablanette_env.engine.api import workspace
