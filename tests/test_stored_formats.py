@@ -179,9 +179,9 @@ def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
 
 def test_the_small_blocks_that_champion_net_was_stored_in_are_reused(tmp_path):
     shutil.copytree(STORED / "champion-net-blocks", tmp_path / "blocks")
-    result = agents.tournament(["champion-net", "counter"], out=tmp_path, deals=27, matches=0)
+    result = agents.tournament(["champion-1-net", "counter"], out=tmp_path, deals=27, matches=0)
     assert (result.blocks_reused, result.blocks_played) == (2, 0)
-    fresh = agents.evaluate("champion-net", "counter", deals=27).results[0]
+    fresh = agents.evaluate("champion-1-net", "counter", deals=27).results[0]
     assert abs(result.results[0].margin) == pytest.approx(fresh.margin)
 
 

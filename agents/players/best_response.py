@@ -28,9 +28,9 @@ from .search.action_stats import ActionStats
 from .search.compiled.moves import MOVE
 from .search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
 
-DEFAULT_SAMPLES, MAX_SAMPLES = 256, 65_536  # of the hidden cards, for one move
+DEFAULT_SAMPLES, MAX_SAMPLES = 128, 65_536  # of the hidden cards, for one move
 _ROUND = 64  # samples between rounds of elimination
-_PROPOSALS = 4  # for each sample that is wanted. Hands that fit are used again if they are fewer.
+_PROPOSALS = 8  # for each sample that is wanted
 _PRIOR_SAMPLES, _STANDARD_ERRORS = 48, 2.0
 _MAX_POSITIONS = 20_000  # at one depth of the last batch's tree
 
@@ -65,11 +65,12 @@ class BestResponse(SeededAgent):
 
         wanted = affordable(self._samples, view._games)
         games = self.sample_games(view, _PROPOSALS * wanted)
+        wanted = min(wanted, len(games))  # one that was used again would count as fresh evidence
         prior = moves["value"] * VALUE_SCALES[view.rules.game == "tablanette"]
         stats, policy = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS), ChampionNet(model)
         while len(moves) > 1 and stats.count < wanted:
             samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
-            rollouts = games.fork(samples.repeat(len(moves)) % len(games))
+            rollouts = games.fork(samples.repeat(len(moves)))
             kernels.make_moves(rollouts._games, np.tile(moves, len(samples)))
             sides = np.arange(view.rules.players) % view.rules.sides
             self._play(rollouts, [self._target, policy], sides == view.side, len(moves))
@@ -135,7 +136,7 @@ class BestResponse(SeededAgent):
 
 
 def _game_of(view: View) -> Games:
-    games = Games(view.rules, seed=0, auto_batch=False)
+    games = Games(view.rules, seed=0, auto_batch=False, threads=1)
     games._games[:] = view._games
     return games
 

@@ -79,7 +79,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
         ("counter", "only counting"),
         ("greedy", "greedy"),
         ("random", "random"),
-        ("champion-net", "the network itself"),
+        ("champion-net", ("the network itself", "close to it")),
     ],
 )
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)

@@ -9,6 +9,7 @@ from running import SAMPLES
 
 import agents
 import tablanette_env as te
+from agents.nn.model_file import read_model
 from agents.players.analysis import action_values
 from agents.players.champion import players
 from agents.players.champion.match_value import final_payoffs, match_values, winning_chance
@@ -29,10 +30,8 @@ def test_a_champion_ships_for_every_table_with_its_config_and_card():
         stem, model = shipped_folder() / f"{game}-{count}", shipped_model(game, count)
         config = resolve_config(stem.with_suffix(".yaml"), None, False).config
         assert (config.method, config.env.opponent) == ("policy_iteration", "self")
-        assert (config.full_rules, config.network.widths) == (
-            model.header.rules,
-            model.header.widths,
-        )
+        stored = read_model(stem.with_suffix(".safetensors"))[0]
+        assert (config.full_rules, config.network.widths) == (stored.rules, stored.network.widths)
         assert 0 <= model.header.steps - config.total_steps < 200_000
         assert not [name for name in model.weights if name.startswith("mimic")]
         assert model.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
