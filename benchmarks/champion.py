@@ -9,9 +9,8 @@ import tablanette_env as te
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
 from agents.players.champion.log_loss import log_losses
-from agents.players.champion.model import ChampionModel, shipped_model
+from agents.players.champion.model import shipped_model
 from agents.players.champion.players import DEFAULT_WORK
-from agents.players.champion.weights import own_layers
 from agents.stats.intervals import mean_interval
 from tablanette_env.jit.arrays import Array
 
@@ -24,17 +23,14 @@ def summary(values: Array, form: str) -> str:
 
 
 def show_belief(game: str, decks: int, work: int) -> None:
-    model, by_opponent = shipped_model(game, 2), {}
+    model = shipped_model(game, 2)
     for opponent in (f"champion,work={work}", "counter", "search"):
-        losses = by_opponent[opponent] = log_losses(model, agents.load(opponent), decks)
+        losses = log_losses(model, agents.load(opponent), decks)
         network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
             f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "
             f"The belief network does better by {network}, and the sampler by {sampler}"
         )
-    plain = ChampionModel(model.name, model.header, own_layers(model.weights))
-    saved = (log_losses(plain, agents.load("search"), decks) - by_opponent["search"])[:, 2]
-    print(f"Against search, the opponent model saves the sampler {summary(saved, '.2f')} nats")
 
 
 def close_match(game: str, deck: int, players: list[te.Agent]) -> float:

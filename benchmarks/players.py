@@ -16,14 +16,16 @@ import tablanette_env as te
 from agents.arena.entrants import warm_up
 from agents.players.champion.model import shipped_tables
 
-PLAYERS = ("counter", "random", "greedy", "most-cards", "no-sweep", "builder", "search", "ismcts")
-CHAMPIONS = ("champion-net", "champion")
+PLAYERS = (
+    *("counter", "random", "greedy", "most-cards", "no-sweep", "builder", "search", "ismcts"),
+    *("champion-net", "champion"),
+)
 
 
-def ordinary(game: str, deals: int) -> Iterator[te.View]:
+def ordinary(game: str, deals: int, players: int = 2) -> Iterator[te.View]:
     bot = agents.load("counter", seed=0)
     for seed in range(deals):
-        deal = te.Deal(te.Rules.preset(game), seed)
+        deal = te.Deal(te.Rules.preset(game, players), seed)
         while deal.to_move is not None:
             yield deal.view(deal.to_move)
             deal.play(bot.choose(deal.view(deal.to_move)))
@@ -52,18 +54,23 @@ def milliseconds(call: Callable[[te.View], object], views: list[te.View]) -> lis
 
 def main() -> None:
     usual, hard = list(ordinary("tablic", 20)), list(huge(300))
-    shipped = [view for view in hard if (view.rules.game, view.rules.players) in shipped_tables()]
     print(f"{'':13}{'mean ms':>9}{'times counter':>15}{'worst ms':>10}{'on a huge table':>17}")
     means = {}
-    for name in (*PLAYERS, *CHAMPIONS):
+    for name in PLAYERS:
         agent = agents.load(name, seed=0)
         warm_up(agent, usual[0].rules)
         times = milliseconds(agent.choose, usual)
-        worst = max(milliseconds(agent.choose, shipped if name in CHAMPIONS else hard))
+        worst = max(milliseconds(agent.choose, hard))
         means[name] = statistics.mean(times)
         ratio = means[name] / means["counter"]
         print(f"{name:13}{means[name]:9.3f}{ratio:15.1f}{max(times):10.1f}{worst:17.1f}")
     print(f"Memory with all of them loaded: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+    for game, players in shipped_tables():
+        times = milliseconds(
+            agents.load("champion", seed=0).choose, list(ordinary(game, 3, players))
+        )
+        mean, worst = statistics.mean(times), max(times)
+        print(f"champion in {game} for {players}: mean {mean:.0f} ms, worst {worst:.0f} ms")
     for game in ("tablic", "tablanette"):
         times = milliseconds(agents.solve, list(ordinary(game, 1000))[36::48])
         mean = statistics.mean(times)

@@ -1,4 +1,4 @@
-# Self-play policy iteration, as for the shipped champions. For another game: game=tablanette players=3
+# Self-play policy iteration, as for champion-1. For another game: game=tablanette players=3
 version: 1
 method: champion
 game: tablic
