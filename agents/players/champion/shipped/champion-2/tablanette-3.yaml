@@ -4,10 +4,9 @@ method: policy_iteration
 game: tablanette
 players: 3
 init: champion-1-net
-total_steps: 20_000_000
+total_steps: 12_000_000
 threads: auto
-device: auto
-checkpoint_seconds: 300
+checkpoint_seconds: 120
 
 env:
   opponent: self
@@ -19,8 +18,8 @@ network:
   temperature: 0.1
 
 policy_iteration:
-  envs: 1536
-  batch_deals: 96
+  envs: 1024
+  batch_deals: 64
   learn_belief: true
   learning_rate: 2e-3
   weight_decay: 0.05

@@ -4,10 +4,9 @@ method: policy_iteration
 game: tablic
 players: 2
 init: champion-1-net
-total_steps: 20_000_000
+total_steps: 5_000_000
 threads: auto
-device: auto
-checkpoint_seconds: 300
+checkpoint_seconds: 120
 
 env:
   opponent: self
@@ -17,13 +16,13 @@ env:
 network:
   kind: champion
   temperature: 0.1
-  options: {ending: 256, ending_blocks: 7}
+  options: {ending: 128, ending_blocks: 2}
 
 policy_iteration:
-  envs: 3840
-  batch_deals: 96
+  envs: 1024
+  batch_deals: 16
   learn_belief: true
-  learning_rate: 3e-4
+  learning_rate: 1e-4
   weight_decay: 0.1
   temperature: 0.2
   final_temperature: 0.12
@@ -31,9 +30,10 @@ policy_iteration:
   horizon: 3
   td_lambda: 0.8
   solver: true
-  ending_buffer_size: 10_000_000
-  ending_batch_size: 4096
-  ending_learning_rate: 2.5e-3
+  endings: 3
+  ending_buffer_size: 2_000_000
+  ending_batch_size: 1024
+  ending_learning_rate: 1.5e-3
 
 validation:
   every: 10_000_000

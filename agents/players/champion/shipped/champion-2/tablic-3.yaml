@@ -3,10 +3,9 @@ version: 1
 method: policy_iteration
 game: tablic
 players: 3
-total_steps: 20_000_000
+total_steps: 12_000_000
 threads: auto
-device: auto
-checkpoint_seconds: 300
+checkpoint_seconds: 120
 
 env:
   opponent: self
@@ -18,7 +17,7 @@ network:
   temperature: 0.1
 
 policy_iteration:
-  envs: 1536
+  envs: 1024
   batch_deals: 64
   learn_belief: true
   learning_rate: 4e-3
