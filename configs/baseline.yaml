@@ -1,7 +1,6 @@
 # A plain MLP on the cards alone: it gets no hand-built lookahead.
 version: 1
 game: tablic
-players: 2
 total_steps: 6_000_000
 
 env:

@@ -2,7 +2,6 @@
 version: 1
 method: policy_iteration
 game: tablic
-players: 2
 total_steps: 10_000_000
 threads: auto
 checkpoint_seconds: 120

@@ -2,7 +2,6 @@
 version: 1
 method: champion
 game: tablic
-players: 2
 total_steps: 75_000_000
 threads: auto
 checkpoint_seconds: 120

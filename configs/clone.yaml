@@ -2,7 +2,6 @@
 version: 1
 method: clone
 game: tablic
-players: 2
 total_steps: 3_000_000
 threads: auto
 

@@ -2,7 +2,6 @@
 version: 1
 method: dmc
 game: tablic
-players: 2
 total_steps: 5_000_000
 threads: auto
 

@@ -2,7 +2,6 @@
 # The critic learns first, under a fixed policy. A KL term then holds the policy near that model.
 version: 1
 game: tablic
-players: 2
 total_steps: 2_000_000
 threads: auto
 

@@ -1,7 +1,6 @@
 # Under a minute on two cores. For another game: game=tablanette players=3
 version: 1
 game: tablic
-players: 2
 total_steps: 3_000_000
 threads: auto
 

@@ -3,7 +3,6 @@
 version: 1
 method: policy_iteration
 game: tablic
-players: 2
 total_steps: 800_000
 threads: auto
 

@@ -2,7 +2,6 @@
 # For another game: game=tablanette players=3
 version: 1
 game: tablic
-players: 2
 total_steps: 24_000_000
 threads: auto
 

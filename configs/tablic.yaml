@@ -1,7 +1,6 @@
 # A longer run of two-player Tablić, with a wider network and larger batches than quick.
 version: 1
 game: tablic
-players: 2
 total_steps: 16_000_000
 threads: auto
 

@@ -1,7 +1,7 @@
-"""Tablić and Tablanette: the rules, a compiled batched engine, and Gymnasium environments.
+"""Tablić and its relatives: the rules, a compiled batched engine, and Gymnasium environments.
 
-Importing this package registers `Tablic-v0` and `Tablanette-v0`. The names in `__all__` are the
-public interface; the modules are not.
+Importing this package registers `Tablic-v0`, `Tablanette-v0`, `Xeri-v0`, `Scopa-v0` and
+`Scopone-v0`. The names in `__all__` are the public interface; the modules are not.
 """
 
 import gymnasium
@@ -10,7 +10,7 @@ from .agent import Agent
 from .cards import PACK, Card
 from .deal import Deal, View
 from .descriptions import GAMES as _GAMES
-from .engine.tablic.cardsets import KIND_NAMES as KINDS
+from .engine.cardsets import KIND_NAMES as KINDS
 from .engine.tablic.layout import ACTION_NAMES as ACTIONS
 from .envs.rewards import Events
 from .errors import CardError, IllegalMoveError, TablanetteError, TooManyMovesError

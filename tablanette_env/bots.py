@@ -4,8 +4,8 @@ import inspect
 
 from .agent import Agent, SeededAgent, is_agent
 from .deal import View, read_turn
-from .engine.tablic.bots import BOT_NAMES, make_bot_moves
-from .engine.tablic.workspace import workspace
+from .descriptions import family_of
+from .engine.bots import BOT_NAMES, make_bot_moves
 from .errors import TablanetteError, one_of, shown, unknown
 from .jit.threads import ONE_THREAD
 from .moves import Move
@@ -22,7 +22,10 @@ class Bot(SeededAgent):
     def choose(self, view: View) -> Move:
         games = read_turn(view)._games.copy()
         ONE_THREAD.run(
-            make_bot_moves, (games, FIRST, BOT_NAMES.index(self.name), self._rng), 1, workspace
+            make_bot_moves,
+            (games, FIRST, BOT_NAMES.index(self.name), self._rng),
+            1,
+            family_of(games).kernels.workspace,
         )
         return logged_move(games[0], games["moves_made"][0] - 1)
 

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from .engine import cardsets
 from .engine.cards import RANKS, SUITS, Cards, only
-from .engine.tablic import cardsets
-from .engine.tablic.cardsets import PACK_SIZE
+from .engine.cardsets import PACK_SIZE
 from .errors import CardError, shown
 from .jit.arrays import Array
 
@@ -45,7 +45,7 @@ class Card(str):
 
     @property
     def kind(self) -> int:
-        """The card's index in `KINDS`, which is its place in observations and actions."""
+        """Its index in `KINDS`, and so in Tablić's arrays. For any game, see `Rules.kind_of`."""
         return cardsets.kind_of(NUMBER[self])
 
 
@@ -94,17 +94,12 @@ def read_cards(names: CardNames, what: str) -> tuple[Card, ...]:
     return cards
 
 
-def read_deck(names: CardNames) -> Array:
-    """A whole deck as (52,) uint8 card numbers."""
-    cards = read_cards(names, "the deck")
-    if len(cards) < PACK_SIZE:
-        missing = [card for card in PACK if card not in cards]
-        more = " and more" if len(missing) > 8 else ""
+def require_in_pack(cards: Iterable[Card], pack: Sequence[str]) -> None:
+    if len(pack) < PACK_SIZE and (foreign := [card for card in cards if card not in pack]):
+        ranks = " ".join(dict.fromkeys(card[:-1] for card in pack))
         raise CardError(
-            f"A deck needs all {PACK_SIZE} cards, and this one has {len(cards)}. "
-            f"Add {' '.join(missing[:8])}{more}."
+            f"{foreign[0]} is not in this game's pack of {len(pack)} cards, which has: {ranks}."
         )
-    return card_numbers(cards)
 
 
 def card_numbers(cards: Iterable[Card]) -> Array:

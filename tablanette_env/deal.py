@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .cards import Card, CardNames, card_numbers, from_set, read_cards, read_deck, spelled, to_set
-from .engine.tablic import kernels
-from .engine.tablic.dealing import unseen_cards
-from .engine.tablic.workspace import workspace
+from .cards import Card, CardNames, card_numbers, from_set, read_cards, spelled, to_set
+from .descriptions import workspace_of
+from .engine import kernels
+from .engine.opening import unseen_cards
 from .errors import CardError, IllegalMoveError, TablanetteError, shown, whole_number
 from .jit.arrays import Array
 from .moves import Move
@@ -16,7 +16,7 @@ from .position import build_position
 from .preview import Preview, preview
 from .public_state import PublicState
 from .record import FIRST, NO_DECKS, play_move
-from .rules import Rules, blank_game, read_rules
+from .rules import Rules, blank_game, read_deck, read_rules
 from .seeds import Generator, derive_seed, read_rng, read_seed
 
 
@@ -93,11 +93,11 @@ class Deal(PublicState):
 
 
 def first_deal(rules: Rules, seed: int | None, deck: CardNames | None) -> Array:
-    """(1,) GAME at the start of a match."""
+    """A (1,) record at the start of a match."""
     games = blank_game(rules).copy()
     games["deck_key"] = derive_seed(read_seed(seed), "decks")
-    decks = NO_DECKS if deck is None else read_deck(deck)[None]
-    kernels.open_deals(games, FIRST, decks, True, True, workspace())
+    decks = NO_DECKS if deck is None else read_deck(rules, deck)[None]
+    kernels.open_deals(games, FIRST, decks, True, True, workspace_of(games))
     return games
 
 
@@ -129,7 +129,7 @@ class View(PublicState):
 
     @property
     def unseen(self) -> tuple[Card, ...]:
-        """The cards in other hands and the stock, apart from buried jacks."""
+        """The cards in other hands and the stock, apart from buried jacks and `bottom`."""
         return from_set(unseen_cards(self._games.view(np.recarray)[0], self.seat))
 
     def legal_moves(self) -> Sequence[Move]:
@@ -154,7 +154,7 @@ class View(PublicState):
         """The deal in which the unseen cards lie in this order.
 
         They fill the other hands, by seat number, and then the stock from its top. Buried jacks
-        are left out: their place is known.
+        and `bottom` are left out: their place is known.
         """
         cards = read_cards(unseen, "the guess")
         if wrong := from_set(to_set(cards) ^ to_set(self.unseen)):
@@ -188,7 +188,7 @@ class View(PublicState):
 def take_view(rules: Rules, games: Array, index: int, seat: object) -> View:
     view = View._around(rules, games[index : index + 1].copy())
     view._viewer = whole_number("seat", seat, 0, rules.players - 1)
-    kernels.conceal(view._games, view.seat, workspace())
+    kernels.conceal(view._games, view.seat, workspace_of(games))
     return view
 
 

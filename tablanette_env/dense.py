@@ -24,9 +24,9 @@ def observe_dense(
     threads: Threads = ONE_THREAD,
 ) -> tuple[Observed, Array]:
     """Fresh observations and masks, with a row for each entry of `where`."""
-    buffer = observe_games(records, where, seats, options.previews, threads)
+    buffer = observe_games(game, records, where, seats, options.previews, threads)
     if options.is_plain:
-        return buffer.observations(), buffer.masks
+        return buffer.observations(game), buffer.masks
     return extend(buffer, game, records, where, seats, options, threads), buffer.masks
 
 
@@ -51,7 +51,7 @@ def extend(
         )
     if options.flat:
         return flatten(game, buffer, history, ahead)
-    observations = buffer.observations()
+    observations = buffer.observations(game)
     if history is not None:
         observations["history"] = history
     if ahead is not None:

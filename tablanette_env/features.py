@@ -1,11 +1,9 @@
 """Computes what an observation has only on request: the lookahead and the history."""
 
-import functools
-
 import numpy as np
 
 from .descriptions import GameDescription
-from .engine.description import Column
+from .engine.layout import row_type
 from .engine.seats import MAX_SEATS, NOBODY
 from .jit.arrays import Array
 from .jit.threads import Threads
@@ -45,7 +43,7 @@ def look_ahead(
 
 
 def history_of(game: GameDescription, records: Array, where: Array, seats: Array) -> Array:
-    """(m, deal_length, columns) uint8."""
+    """(m, *history_shape) uint8."""
     history = np.zeros((len(where), *game.history_shape), np.uint8)
     # The kernel gives the first move to the leader, but a position may begin within a round.
     to_move, leader = records["to_move"][where], records["dealer"][where] + 1
@@ -53,9 +51,3 @@ def history_of(game: GameDescription, records: Array, where: Array, seats: Array
     rows = history.view(row_type(game.history_columns))[..., 0]
     game.kernels.observe_history(records, where, seats + leader - first, rows)
     return history
-
-
-@functools.cache
-def row_type(columns: tuple[Column, ...]) -> np.dtype:
-    """A row of bytes, with the names by which a kernel writes them."""
-    return np.dtype([(c.name, np.uint8, (c.length,) if c.length > 1 else ()) for c in columns])

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .descriptions import GameDescription
-from .engine.description import Field
 from .engine.flat import COPIES, FIELD_TYPES, PART, UNARY, write_flat
+from .engine.layout import Field
 from .jit.arrays import Array
 from .jit.compiler import without_dispatch
 from .observations import ObservationBuffer, ObservationOptions
 
-_SIGNED = -9  # the position's one lookahead feature that goes down to -1: the lead in cards
+_SIGNED = -9  # the champion's one feature of a position that goes down to -1: the lead in cards
 
 
 class Lookahead(NamedTuple):
@@ -41,7 +41,7 @@ def flat_layout(game: GameDescription, options: ObservationOptions) -> dict[str,
         layout["moves"] = len(game.actions), game.lookahead_sizes[0]
         layout["position"] = (game.lookahead_sizes[1],)
     if options.history:
-        layout["history"] = game.deal_length, len(game.kinds) - 1 + game.history_shape[1]
+        layout["history"] = game.history_shape[0], len(game.kinds) - 1 + game.history_shape[1]
     return layout
 
 
@@ -59,7 +59,7 @@ def flatten(
     flat_writer(game, buffer, flat.reshape(-1))()
     parts = flat.view(record)[:, 0]
     if ahead is not None:
-        ahead.positions[:, _SIGNED] += 1
+        ahead.positions[:, _SIGNED] += game.has_belief
         parts["moves"][ahead.games[ahead.owners], ahead.actions] = _squashed(ahead.moves)
         parts["position"][ahead.games] = _squashed(ahead.positions)
     if history is not None:
@@ -96,7 +96,7 @@ def _record(game: GameDescription, options: ObservationOptions) -> np.dtype:
 @functools.cache
 def _parts(game: GameDescription) -> Array:
     """(fields,) PART."""
-    record: Any = np.dtype([(f.name, f.dtype, (f.length,)) for f in game.fields], align=True)
+    record: Any = game.observation_type
     parts = np.zeros(len(game.fields), PART)
     for number, field in enumerate(game.fields):
         form = UNARY if _counts_cards(game, field) else FIELD_TYPES.index(field.dtype)

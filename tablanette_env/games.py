@@ -7,24 +7,23 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .cards import CARD, CardNames, card_numbers, from_set, read_cards, read_deck, spelled
+from .cards import CARD, CardNames, card_numbers, from_set, read_cards, spelled
 from .deal import Deal, View, take_view
 from .dense import Observed, added_bytes, observe_dense
-from .descriptions import describe
+from .descriptions import describe, workspace_of
+from .engine import kernels
 from .engine.dealing import deal_batches, next_batch_size
 from .engine.matches import judge_matches
 from .engine.seats import NOBODY
-from .engine.tablic import kernels
-from .engine.tablic.state import DEAL_LENGTH, NO_KIND
-from .engine.tablic.workspace import workspace
+from .engine.state import NO_KIND
 from .errors import CardError, IllegalMoveError, TablanetteError, shown, true_or_false, whole_number
 from .jit.arrays import Array
-from .jit.threads import Threads
+from .jit.threads import ONE_THREAD, Threads
 from .memory import require_memory
 from .moves import Move
 from .observations import ObservationOptions, read_actions, read_options, take_actions, why_illegal
 from .record import NO_DECKS, play_move
-from .rules import Rules, blank_game, read_rules
+from .rules import Rules, blank_game, read_deck, read_rules
 from .seeds import derive_seed, read_seed
 
 MAX_GAMES = 1 << 20
@@ -41,7 +40,7 @@ class Tally(NamedTuple):
     cards: Array
     sweeps: Array
     sweep_points: Array
-    cards_bonus: Array  # the three points for cards
+    cards_bonus: Array  # the points for the most cards
 
     @property
     def points(self) -> Array:
@@ -129,7 +128,9 @@ class Games:
         """
         picked = self._pick(where)
         key = derive_seed(read_seed(seed), "determinizations")
-        kernels.determinize(self._games, picked, self._seats(seats, picked), key, workspace())
+        kernels.determinize(
+            self._games, picked, self._seats(seats, picked), key, workspace_of(self._games)
+        )
 
     # Dealing
 
@@ -141,14 +142,16 @@ class Games:
         A number seeds game i with `seed + i`, and a list gives each picked game its own.
         """
         picked = self._pick(where)
-        self._restart(picked, spread_seeds(seed, picked), _read_decks(decks, len(picked)))
+        self._restart(
+            picked, spread_seeds(seed, picked), _read_decks(self.rules, decks, len(picked))
+        )
 
     def deal(self, where: Where = None, decks: Sequence[CardNames] | None = None) -> None:
         """Begin the next deal of matches whose deal is over, shuffled or from the given decks."""
         picked = self._pick(where)
         ready = self.deal_over & ~self.match_over
         self._require(ready, picked, "is in the middle of a deal, or its match is over")
-        self._open(picked, _read_decks(decks, len(picked)), new_match=False)
+        self._open(picked, _read_decks(self.rules, decks, len(picked)), new_match=False)
 
     def deal_batch(self, where: Where = None, cards: Sequence[CardNames] | None = None) -> None:
         """Deal a batch in games that wait for one, from the top of the stock or the given cards.
@@ -160,7 +163,7 @@ class Games:
         if cards is not None:
             batches = _one_each(cards, len(picked), "batch")
             stocks = [self._stack(index, b) for index, b in zip(picked, batches, strict=True)]
-            self._games["stock"][picked] = np.reshape(stocks, (-1, DEAL_LENGTH))
+            self._games["stock"][picked] = np.reshape(stocks, (-1, self._games["stock"].shape[1]))
         deal_batches(self._games, picked)
 
     # Playing
@@ -198,7 +201,7 @@ class Games:
         history: bool = False,
         flat: bool = False,
     ) -> tuple[Observed, Array]:
-        """Observations and (m, 46) bool masks, for the given seats or else the seats to move.
+        """Observations and (m, actions) bool masks, for the given seats or else the seats to move.
 
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
         The options are the environments'.
@@ -281,7 +284,7 @@ class Games:
     def _observe(
         self, seats: ArrayLike | None, where: Where, options: ObservationOptions
     ) -> tuple[Observed, Array]:
-        game, picked = describe(self._rules.game), self._pick(where)
+        game, picked = describe(self._rules), self._pick(where)
         if len(picked) and not options.is_plain:
             read_size(len(picked), BYTES_PER_GAME + 2 * added_bytes(game, options))
         chosen = self._seats(seats, picked)
@@ -296,12 +299,14 @@ class Games:
         self._open(picked, decks, new_match=True)
 
     def _open(self, picked: Array, decks: Array, new_match: bool) -> None:
-        kernels.open_deals(self._games, picked, decks, new_match, self._auto_batch, workspace())
+        kernels.open_deals(
+            self._games, picked, decks, new_match, self._auto_batch, workspace_of(self._games)
+        )
 
     def _stack(self, index: int, batch: CardNames) -> Array:
         """The game's `stock` field, with the cards of `batch` on top."""
         game = self._games.view(np.recarray)[index]
-        dealt = DEAL_LENGTH - game.stock_size
+        dealt = len(game.stock) - game.stock_size
         stock = [CARD[number] for number in game.stock[dealt:].tolist()]
         cards = read_cards(batch, "the batch")
         needed = next_batch_size(game) * self.rules.players
@@ -330,6 +335,15 @@ class Games:
                 f"game, not {shown(seats)}."
             )
         return np.full(len(picked), chosen, np.int64)
+
+    @classmethod
+    def _of(
+        cls, rules: Rules, records: Array, auto_batch: bool = False, threads: Threads = ONE_THREAD
+    ) -> "Games":
+        """These very records, and no copies."""
+        games = object.__new__(cls)
+        games._rules, games._auto_batch, games._threads = rules, auto_batch, threads
+        return games._around(records)
 
     def _around(self, records: Array) -> "Games":
         games = object.__new__(type(self))
@@ -385,7 +399,7 @@ def _one_each(items: Any, number: int, what: str) -> Sequence[Any]:
     return list(items)
 
 
-def _read_decks(decks: Sequence[CardNames] | None, number: int) -> Array:
+def _read_decks(rules: Rules, decks: Sequence[CardNames] | None, number: int) -> Array:
     if decks is None or number == 0:
         return NO_DECKS
-    return np.stack([read_deck(deck) for deck in _one_each(decks, number, "deck")])
+    return np.stack([read_deck(rules, deck) for deck in _one_each(decks, number, "deck")])

@@ -7,24 +7,23 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .cards import NUMBER, Card, from_set, to_set
-from .engine.tablic import kernels
-from .engine.tablic.cardsets import counts_of
-from .engine.tablic.play import LEGAL
-from .engine.tablic.workspace import workspace
+from .descriptions import family_of, workspace_of
+from .engine import family, kernels
+from .engine.play import LEGAL
 from .errors import TooManyMovesError
 from .jit.arrays import Array
 from .moves import Move
 from .record import logged_move
-from .rules import Rules, first_captures, real_cards
+from .rules import Rules, first_captures, lazy_captures, real_cards
 
 MAX_LISTED_CAPTURES = 10_000
 
 
 def legal_moves(rules: Rules, games: Array) -> Sequence[Move]:
-    """Of the seat to move in (1,) GAME."""
+    """Of the seat to move in a (1,) record."""
     table, room, found = int(games["table"][0]), MAX_LISTED_CAPTURES, {}
     for card in _one_of_each_kind(games):
-        found[card] = first_captures(rules, card.kind, table, room + 1)
+        found[card] = first_captures(games, family_of(games).kind_of[card], room + 1)
         room -= len(found[card])
         if room < 0:
             return LazyMoves(rules, games)
@@ -32,14 +31,15 @@ def legal_moves(rules: Rules, games: Array) -> Sequence[Move]:
     for card, captures in found.items():
         if not (rules.must_capture and len(captures)):
             moves.append(Move(card))
-        moves += (Move(card, real_cards(table, capture)) for capture in captures)
+        moves += (Move(card, real_cards(games, table, capture)) for capture in captures)
     return moves
 
 
 def _one_of_each_kind(games: Array) -> list[Card]:
     hand = from_set(games["hands"][0, games["to_move"][0]])
-    lowest_of_kind = {card.kind: card for card in reversed(hand)}
-    return [card for card in hand if lowest_of_kind[card.kind] == card]
+    kind_of = family_of(games).kind_of
+    lowest_of_kind = {kind_of[card]: card for card in reversed(hand)}
+    return [card for card in hand if lowest_of_kind[kind_of[card]] == card]
 
 
 class LazyMoves(Sequence[Move]):
@@ -53,7 +53,7 @@ class LazyMoves(Sequence[Move]):
     def __iter__(self) -> Iterator[Move]:
         yield from self._trails
         for card in self._cards:
-            for captured in self._rules.captures(card, from_set(self._table)):
+            for captured in lazy_captures(self._games, self._rules.kind_of(card)):
                 yield Move(card, captured)
 
     def __getitem__(self, index: Any) -> Any:
@@ -68,9 +68,9 @@ class LazyMoves(Sequence[Move]):
             return self._trails[index]
         index -= len(self._trails)
         for card in self._cards:
-            captures = first_captures(self._rules, card.kind, self._table, index + 1)
+            captures = first_captures(self._games, self._rules.kind_of(card), index + 1)
             if index < len(captures):
-                return Move(card, real_cards(self._table, captures[index]))
+                return Move(card, real_cards(self._games, self._table, captures[index]))
             index -= len(captures)
         raise IndexError("There are not that many legal moves.")
 
@@ -78,8 +78,10 @@ class LazyMoves(Sequence[Move]):
         if not isinstance(move, Move) or move.card not in self._cards:
             return False
         taken, games = to_set(move.captured), self._games.copy()
-        verdict = kernels.try_move(games, 0, NUMBER[move.card], taken, False, workspace())
-        return verdict == LEGAL and move.captured == real_cards(self._table, counts_of(taken))
+        verdict = kernels.try_move(games, 0, NUMBER[move.card], taken, False, workspace_of(games))
+        return verdict == LEGAL and move.captured == real_cards(
+            self._games, self._table, family.counts_of(games, taken)
+        )
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         moves = itertools.islice(self, start, stop) if value in self else ()
@@ -114,5 +116,5 @@ def random_move(rules: Rules, games: Array, word: int) -> Move:
     number, (_, legal) = games["moves_made"][0], kernels.turn_of(games)
     while games["moves_made"][0] == number:
         actions = [action for action in range(legal.bit_length()) if legal >> action & 1]
-        _, legal = kernels.apply_one_action(games, rng.choice(actions))
+        _, legal = family_of(games).kernels.apply_one_action(games, rng.choice(actions))
     return logged_move(games[0], number)

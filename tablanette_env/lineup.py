@@ -9,11 +9,10 @@ import numpy as np
 from .agent import Agent, BatchAgent, CompiledAgent
 from .bots import Bot
 from .deal import View, take_view
-from .engine import seating
+from .descriptions import family_of, workspace_of
+from .engine import kernels, seating
+from .engine.bots import BOT_NAMES, make_bot_moves
 from .engine.seating import DRAW_BITS, NO_BOT, VACANT
-from .engine.tablic import kernels
-from .engine.tablic.bots import BOT_NAMES, make_bot_moves
-from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError
 from .games import Games
 from .instances import separate_instance, share
@@ -132,7 +131,7 @@ class Lineup:
             replay = self.games._games[index : index + 1].copy()
             moves = [logged_move(replay[0], n) for n in range(replay["moves_made"][0])]
             replay["deal_number"] -= 1
-            kernels.open_deals(replay, FIRST, NO_DECKS, False, True, workspace())
+            kernels.open_deals(replay, FIRST, NO_DECKS, False, True, workspace_of(replay))
             seats = [s for s, number in enumerate(self.seated[index]) if number in self._singly]
             for seat in seats:
                 self._reset(index, seat)
@@ -156,7 +155,7 @@ class Lineup:
     def _move(self, number: int, where: Array) -> None:
         agent, games = self.agents[number], self.games._games
         if (bot := engine_bot(agent)) != NO_BOT:
-            arguments = games, where, bot, self.rng
+            arguments, workspace = (games, where, bot, self.rng), family_of(games).kernels.workspace
             self.games._threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
         elif isinstance(agent, CompiledAgent) and number not in self._singly:
             batch = self.games

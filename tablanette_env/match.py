@@ -5,10 +5,10 @@ import copy
 import numpy as np
 
 from .deal import Deal
+from .descriptions import workspace_of
+from .engine import kernels
 from .engine.matches import MAX_DEALS, judge_matches
 from .engine.seats import NOBODY
-from .engine.tablic import kernels
-from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError
 from .moves import Move
 from .record import FIRST, NO_DECKS
@@ -37,7 +37,8 @@ class Match:
         latest = self._deals[-1]
         if latest.is_over and not self.is_over:
             self._deals.append(latest.copy())
-            kernels.open_deals(self._deals[-1]._games, FIRST, NO_DECKS, False, True, workspace())
+            games = self._deals[-1]._games
+            kernels.open_deals(games, FIRST, NO_DECKS, False, True, workspace_of(games))
         return self._deals[-1]
 
     @property

@@ -1,32 +1,22 @@
 """Finds the actions that make a move: the reverse of stepping."""
 
-import numpy as np
-
 from .cards import NUMBER, to_set
-from .engine.tablic import kernels
-from .engine.tablic.cardsets import Counts, count, counts_of, fits, lowest_cards
-from .engine.tablic.layout import CAPTURE, DONE, TAKE, TRAIL
-from .engine.tablic.play import LEGAL
-from .engine.tablic.state import NO_KIND
-from .engine.tablic.workspace import workspace
+from .descriptions import family_of, workspace_of
+from .engine import family, kernels
+from .engine.cardsets import Counts
+from .engine.play import LEGAL
+from .engine.state import NO_KIND
 from .errors import IllegalMoveError
 from .jit.arrays import Array
 from .moves import Move
 from .record import play_move
+from .rules import copy_of
 
 
 def actions_for(games: Array, move: Move) -> list[int]:
-    """From where (1,) GAME stands in its turn. Each is the highest that still leads to the move."""
-    play_move(_copy(games), 0, move, auto_batch=False)
-    kind, playing, actions = move.card.kind, int(games["playing"][0]), None
-    if playing == NO_KIND and not move.captured:
-        return [TRAIL + kind]
-    search = _Search(games, move)
-    if playing == NO_KIND:
-        actions = search.after(games, CAPTURE + kind)
-    elif playing == kind:
-        actions = search.rest(games, kernels.turn_of(games)[1])
-    if actions is None:
+    """From where a (1,) record stands in its turn. Each is the highest that leads to the move."""
+    play_move(copy_of(games), 0, move, auto_batch=False)
+    if (actions := _Search(games, move).rest(games, kernels.turn_of(games)[1])) is None:
         raise IllegalMoveError(
             f'The actions already taken in this turn rule out "{move}". Start a new Turn.'
         )
@@ -37,39 +27,45 @@ class _Search:
     """Depth first. It leaves a group as soon as the cards still to take cannot form groups."""
 
     def __init__(self, games: Array, move: Move) -> None:
-        self._start, self._card = games, NUMBER[move.card]
+        self._start, self._card, self._game = games, NUMBER[move.card], family_of(games)
         self._number, self._table = int(games["moves_made"][0]), int(games["table"][0])
-        self._wanted = counts_of(to_set(move.captured))
+        self._kind = self._game.kind_of[move.card]
+        self._wanted = family.counts_of(games, to_set(move.captured))
         self._tried: set[tuple[Counts, int]] = set()
 
-    def after(self, games: Array, action: int) -> list[int] | None:
-        games = _copy(games)
-        _, legal = kernels.apply_one_action(games, action)
+    def rest(self, games: Array, legal: int) -> list[int] | None:
+        actions = [action for action in range(legal.bit_length()) if legal >> action & 1]
+        kinds = len(self._game.kinds)
+        if games["playing"][0] == NO_KIND:
+            actions = [action for action in actions if action % kinds == self._kind]
+        elif (missing := self._missing(games)) is None:
+            return None
+        elif missing:
+            actions = [action for action in actions if family.count(games, missing, action % kinds)]
+        return next(filter(None, (self._after(games, action) for action in actions[::-1])), None)
+
+    def _after(self, games: Array, action: int) -> list[int] | None:
+        games = copy_of(games)
+        _, legal = self._game.kernels.apply_one_action(games, action)
         if games["moves_made"][0] > self._number:
-            taken = counts_of(int(games["captured"][0, self._number]))
+            taken = family.counts_of(games, int(games["captured"][0, self._number]))
             return [action] if taken == self._wanted else None
-        rest = self.rest(games, legal)
+        rest = self.rest(games, legal) if self._wanted else None
         return rest and [action, *rest]
 
-    def rest(self, games: Array, legal: int) -> list[int] | None:
+    def _missing(self, games: Array) -> Counts | None:
+        """What the capture being built is still to take. None if it cannot become the move."""
         taken, open_sums = state = int(games["taking"][0]), int(games["open_sums"][0])
-        if state in self._tried or not fits(taken, self._wanted):
+        is_part = games["playing"][0] == self._kind and family.fits(games, taken, self._wanted)
+        if state in self._tried or not is_part:
             return None
         self._tried.add(state)
-        if not (missing := self._wanted - taken):
-            return [DONE] if legal >> DONE & 1 else None
-        if taken and open_sums == 1 and not self._is_capture(missing):
+        missing = self._wanted - taken
+        if missing and taken and open_sums == 1 and not self._is_capture(missing):
             return None
-        for action in range(DONE - 1, TAKE - 1, -1):
-            is_wanted = legal >> action & 1 and count(missing, action - TAKE)
-            if is_wanted and (found := self.after(games, action)):
-                return found
-        return None
+        return missing
 
     def _is_capture(self, taken: Counts) -> bool:
-        games, cards = _copy(self._start), lowest_cards(self._table, taken)
-        return kernels.try_move(games, 0, self._card, cards, False, workspace()) == LEGAL
-
-
-def _copy(games: Array) -> Array:
-    return games.view(np.uint8).copy().view(games.dtype)  # far faster than by field
+        games = copy_of(self._start)
+        cards = family.lowest_cards(games, self._table, taken)
+        return kernels.try_move(games, 0, self._card, cards, False, workspace_of(games)) == LEGAL

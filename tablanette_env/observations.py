@@ -1,29 +1,21 @@
 """Observations and action masks as NumPy arrays."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .descriptions import GameDescription, family_of
+from .engine import kernels
 from .engine.episodes import ALL_LEGAL
-from .engine.tablic import kernels
-from .engine.tablic.layout import (
-    ACTION_NAMES,
-    ACTIONS,
-    FIELDS,
-    OBSERVATION,
-    PREVIEW,
-    batch_of_observations,
-)
-from .engine.tablic.workspace import workspace
+from .engine.layout import batch_of_observations
 from .errors import TablanetteError, shown, true_or_false
 from .jit.arrays import Array
 from .jit.sharing import SHARE
 from .jit.threads import ONE_THREAD, Threads
 
 Observation: TypeAlias = dict[str, Array]
-
-_KEYS = tuple(field.name for field in FIELDS)
 
 
 class ObservationOptions(NamedTuple):
@@ -55,39 +47,47 @@ class ObservationBuffer(NamedTuple):
     """What the engine writes a batch of observations into."""
 
     fields: Array  # (rows, bytes) uint8, laid out field by field, so that each is contiguous
-    masks: Array  # (rows, ACTIONS) bool
-    previews: Array  # (rows, ACTIONS or 0) PREVIEW
+    masks: Array  # (rows, actions) bool
+    previews: Array  # (rows, actions or 0) records
 
     @classmethod
-    def empty(cls, rows: int, previews: bool) -> "ObservationBuffer":
+    def empty(cls, game: GameDescription, rows: int, previews: bool) -> "ObservationBuffer":
+        actions = len(game.actions)
         return cls(
-            np.empty((rows, OBSERVATION.itemsize), np.uint8),
-            np.empty((rows, ACTIONS), np.bool_),
-            np.empty((rows, ACTIONS * previews), PREVIEW),
+            np.empty((rows, game.observation_type.itemsize), np.uint8),
+            np.empty((rows, actions), np.bool_),
+            np.empty((rows, actions * previews), game.preview_type),
         )
 
-    def observations(self) -> Observation:
+    def observations(self, game: GameDescription) -> Observation:
         """C-contiguous views, by key."""
-        rows = len(self.fields)
-        fields = np.ndarray((), batch_of_observations(rows), self.fields)
-        observations = {key: fields[key] for key in _KEYS}
+        keys, layout = _keys_and_layout(game, len(self.fields))
+        fields = np.ndarray((), layout, self.fields)
+        observations = {key: fields[key] for key in keys}
         if self.previews.shape[1]:
             observations["previews"] = self.preview_bytes()
         return observations
 
     def preview_bytes(self) -> Array:
-        """(rows, ACTIONS or 0, bytes) uint8."""
-        return self.previews.view(np.uint8).reshape(*self.previews.shape, PREVIEW.itemsize)
+        """(rows, actions or 0, bytes) uint8."""
+        return self.previews.view(np.uint8).reshape(*self.previews.shape, self.previews.itemsize)
 
 
-NO_BUFFER = ObservationBuffer.empty(0, previews=False)
+@functools.lru_cache(maxsize=1024)
+def _keys_and_layout(game: GameDescription, rows: int) -> tuple[list[str], np.dtype]:
+    return [field.name for field in game.fields], batch_of_observations(game.fields, rows)
 
 
 def observe_games(
-    games: Array, where: Array, seats: Array, previews: bool, threads: Threads = ONE_THREAD
+    game: GameDescription,
+    games: Array,
+    where: Array,
+    seats: Array,
+    previews: bool,
+    threads: Threads = ONE_THREAD,
 ) -> ObservationBuffer:
     """Fresh arrays, with a row for each entry of `where`."""
-    buffer = ObservationBuffer.empty(len(where), previews)
+    buffer, workspace = ObservationBuffer.empty(game, len(where), previews), game.kernels.workspace
     arguments = games, where, seats, *buffer
     threads.run(kernels.observe, arguments, len(where), workspace, SHARE, least_games(previews))
     return buffer
@@ -109,7 +109,7 @@ def take_actions(
         kernels.apply_actions,
         (games, where, actions, auto_batch, made),
         len(where),
-        workspace,
+        family_of(games).kernels.workspace,
         64,
         1024,
     )
@@ -145,20 +145,19 @@ def read_actions(actions: object, number: int) -> Array:
     return array.astype(np.int64, order="C")
 
 
-def read_action(action: object) -> Array:
+def read_action(action: object, actions: int) -> Array:
     """(1,) int64, from a number or an array of one."""
     array = np.asarray(action)
     if array.size != 1 or array.dtype.kind not in "iu":
         raise TablanetteError(
-            f"An action is one whole number from 0 to {ACTIONS - 1}, not {shown(action)}."
+            f"An action is one whole number from 0 to {actions - 1}, not {shown(action)}."
         )
     return array.astype(np.int64).reshape(1)
 
 
 def why_illegal(games: Array, index: int, action: int) -> str:
-    where = np.array([index], dtype=np.int64)
-    mask = observe_games(games, where, np.maximum(games["to_move"][where], 0), False).masks[0]
-    name = f" ({ACTION_NAMES[action]})" if 0 <= action < ACTIONS else ""
-    legal = ", ".join(f"{legal} ({ACTION_NAMES[legal]})" for legal in np.flatnonzero(mask))
+    names, mask = family_of(games).actions, kernels.turn_of(games[index : index + 1])[1]
+    name = f" ({names[action]})" if 0 <= action < len(names) else ""
+    legal = ", ".join(f"{n} ({each})" for n, each in enumerate(names) if mask >> n & 1)
     advice = f"The mask allows {legal}." if legal else "Nobody is to move."
     return f"Action {action}{name} is illegal. {advice}"

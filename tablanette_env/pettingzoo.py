@@ -1,4 +1,4 @@
-"""Both games as a PettingZoo AEC environment: `env(game="tablic", players=2)`."""
+"""Every game as a PettingZoo AEC environment: `env(game="tablic", players=2)`."""
 
 import math
 import numbers
@@ -30,7 +30,7 @@ _RENDER_MODES = ["human", *METADATA["render_modes"]]
 _WHOLE = (int, np.int64)
 
 
-def env(game: str = "tablic", players: int = 2, **options: Any) -> "TurnsEnv":
+def env(game: str = "tablic", players: int | None = None, **options: Any) -> "TurnsEnv":
     """An AEC environment with an agent at every seat. docs/other-libraries.md has the options."""
     return TurnsEnv(game, players, **options)
 
@@ -58,7 +58,7 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
     def __init__(
         self,
         game: str,
-        players: int,
+        players: int | None,
         *,
         episode: str = "deal",
         previews: bool = True,

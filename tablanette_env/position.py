@@ -6,14 +6,14 @@ from itertools import chain
 import numpy as np
 
 from .cards import Card, CardNames, card_numbers, read_cards, to_set
+from .descriptions import describe
+from .engine.family import all_cards
+from .engine.opening import clear_capture
+from .engine.scoring import add_to_pile
 from .engine.seats import NOBODY
-from .engine.tablic.cardsets import ALL_CARDS
-from .engine.tablic.dealing import clear_capture
-from .engine.tablic.scoring import add_to_pile
-from .engine.tablic.state import DEAL_LENGTH
 from .errors import TablanetteError, whole_number
 from .jit.arrays import Array
-from .rules import Rules, batch_sizes, blank_game
+from .rules import Rules, batch_sizes, read_game_cards, with_table
 
 
 def build_position(
@@ -25,14 +25,19 @@ def build_position(
     dealer: int | None,
     last_capturer: int | None,
 ) -> Array:
-    """(1,) GAME. The arguments are those of `Deal.from_position`."""
+    """A (1,) record. The arguments are those of `Deal.from_position`."""
     held = _read_each(hands, rules.players, "hand", "seat")
     won = _read_each([()] * rules.sides if piles is None else piles, rules.sides, "pile", "side")
     on_table, in_stock = read_cards(table, "the table"), read_cards(stock, "the stock")
-    read_cards(chain(*held, *won, on_table, in_stock), "the position")
+    read_game_cards(rules, chain(*held, *won, on_table, in_stock), "the position")
+    repeats = len(on_table) - len({card.rank for card in on_table})
+    if repeats > (most := describe(rules).most_repeats):
+        raise TablanetteError(
+            f"In {rules}, at most {most} table cards repeat a rank, and here {repeats} do."
+        )
     last_seat = rules.players - 1
 
-    games = blank_game(rules).copy()
+    games = with_table(rules, on_table)
     game = games.view(np.recarray)[0]
     game.dealer = last_seat if dealer is None else whole_number("dealer", dealer, 0, last_seat)
     game.to_move = _seat_to_move([len(hand) for hand in held], game.dealer, game.batch_size)
@@ -43,10 +48,9 @@ def build_position(
     )
     _check_stock(len(in_stock), max(map(len, held)), rules)
     game.hands[: rules.players] = [to_set(hand) for hand in held]
-    game.table = game.opening = to_set(on_table)
     game.stock_size = len(in_stock)
-    game.stock[DEAL_LENGTH - len(in_stock) :] = card_numbers(in_stock)
-    game.seen = ALL_CARDS & ~to_set(chain(*held, on_table, in_stock))
+    game.stock[len(game.stock) - len(in_stock) :] = card_numbers(in_stock)
+    game.seen = all_cards(game) & ~to_set(chain(*held, on_table, in_stock))
     for side, pile in enumerate(won):
         add_to_pile(game, side, to_set(pile))
     clear_capture(game)

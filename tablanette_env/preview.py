@@ -4,15 +4,15 @@ import dataclasses
 import functools
 
 from .cards import NUMBER, Card, from_set, to_set
-from .engine.tablic.play import LEGAL
-from .engine.tablic.previews import preview_move
-from .engine.tablic.scoring import FIFTHS
-from .engine.tablic.workspace import workspace
+from .descriptions import family_of, workspace_of
+from .engine.play import LEGAL
+from .engine.previews import preview_move
+from .engine.scoring import gain_unit
 from .jit.arrays import Array
 from .moves import Move
 from .position import build_position
 from .public_state import PublicState
-from .record import play_move
+from .record import in_table_order, play_move
 from .rules import Rules
 
 
@@ -28,6 +28,7 @@ class Preview:
         capture_risk: The chance that the next seat holds a card that can capture from those.
         sweep_risk: The chance that it can score a sweep.
         reply_gain: The expected `gain` of its richest capture, with any bonus at face value.
+        gain: As `greedy` and `counter` reckon it: the points, the bonus and a share for each card.
     """
 
     points: int
@@ -37,30 +38,30 @@ class Preview:
     capture_risk: float
     sweep_risk: float
     reply_gain: float
-
-    @property
-    def gain(self) -> float:
-        """As `greedy` and `counter` reckon it: the points, the bonus and a fifth for each card."""
-        return self.points + self.sweep_bonus + self.cards / FIFTHS
+    gain: float
 
 
 def preview(state: PublicState, move: Move) -> Preview:
     rules, games = state.rules, state._games
     is_move = isinstance(move, Move)
     card, taken = (NUMBER[move.card], to_set(move.captured)) if is_move else (0, 0)
-    verdict, points, bonus, *replies, hands = preview_move(games, card, taken, workspace())
+    verdict, points, bonus, worth, *replies, hands = preview_move(
+        games, card, taken, workspace_of(games)
+    )
     if not is_move or verdict != LEGAL:
         play_move(games.copy(), 0, move)  # which raises, and says why
-    left = cards_left(state)
+    left, unit = cards_left(state), gain_unit(games)
+    bonus = 0 if is_sweep_void(rules, left) else bonus
     gain, can_capture, can_sweep = replies if left > 1 else (0, 0, 0)
     return Preview(
         points=points,
         cards=len(move.captured) + 1 if taken else 0,
-        sweep_bonus=0 if is_sweep_void(rules, left) else bonus,
+        sweep_bonus=bonus,
         table=_table_after(games, move, taken),
         capture_risk=can_capture / hands,
         sweep_risk=0.0 if is_sweep_void(rules, left - 1) else can_sweep / hands,
-        reply_gain=gain / (FIFTHS * hands),
+        reply_gain=gain / (unit * hands),
+        gain=points + bonus + (worth - unit * points) / unit,
     )
 
 
@@ -86,4 +87,7 @@ def _ends_with_no_sweep(rules: Rules, cards_left: int) -> bool:
 
 
 def _table_after(games: Array, move: Move, taken: int) -> tuple[Card, ...]:
-    return from_set(int(games["table"][0]) ^ (taken or to_set([move.card])))
+    table = int(games["table"][0])
+    if taken or not family_of(games).has_pile:
+        return from_set(table ^ (taken or to_set([move.card])))
+    return *in_table_order(games[0], table), move.card

@@ -11,16 +11,16 @@ from .errors import IllegalMoveError
 from .jit.arrays import Array
 from .legal_moves import legal_moves, random_move
 from .moves import Move
-from .record import logged_move, why_no_turn
+from .record import in_table_order, logged_move, why_no_turn
 from .rules import Rules
 from .seeds import Generator, read_rng
 
 
 class PublicState:
-    """Read-only facts. Sequences of cards are sorted by rank and suit."""
+    """Read-only facts. Sequences of cards are sorted by rank and suit, but for Xeri's pile."""
 
     _rules: Rules
-    _games: Array  # (1,) GAME
+    _games: Array  # (1,) record
 
     @classmethod
     def _around(cls, rules: Rules, games: Array) -> Self:
@@ -53,18 +53,24 @@ class PublicState:
 
     @property
     def table(self) -> tuple[Card, ...]:
-        """The face-up cards that can be captured."""
-        return from_set(self._field("table"))
+        """The face-up cards that can be captured. In Xeri, the last is the top of the pile."""
+        return in_table_order(self._games[0], self._field("table"))
 
     @property
     def opening_table(self) -> tuple[Card, ...]:
-        """The four cards with which the table began."""
-        return from_set(self._field("opening"))
+        """The cards with which the table began."""
+        return in_table_order(self._games[0], self._field("opening"))
 
     @property
     def buried_jacks(self) -> tuple[Card, ...]:
         """Tablanette's jacks from the opening cards, which go to the dealer in the last batch."""
-        return from_set(self._field("buried"))
+        return from_set(self._field("buried") & ~self._field("shown"))
+
+    @property
+    def bottom(self) -> Card | None:
+        """Under `show_bottom`, the stock's last card. The dealer gets it in the last batch."""
+        cards = from_set(self._field("buried"))
+        return cards[-1] if cards and self.rules.show_bottom else None
 
     @property
     def moves(self) -> tuple[Move, ...]:
@@ -94,7 +100,7 @@ class PublicState:
 
     @property
     def sweeps(self) -> tuple[int, ...]:
-        """How many tablas or tablanettes each side has scored."""
+        """How many sweeps each side has scored."""
         return self._by_side(self._field("tally")[SWEEPS])
 
     @property

@@ -2,20 +2,29 @@
 
 import numpy as np
 
-from .cards import CARD, NUMBER, from_set, spelled, to_set
+from .cards import CARD, NUMBER, Card, from_set, require_in_pack, spelled, to_set
+from .descriptions import family_of, workspace_of
+from .engine import kernels, play
 from .engine.seats import Game
-from .engine.tablic import cardsets, kernels, play
-from .engine.tablic.workspace import workspace
 from .errors import IllegalMoveError, shown
 from .jit.arrays import Array
 from .moves import Move
 
 FIRST = np.zeros(1, dtype=np.int64)  # the `where` that picks the first game
-NO_DECKS = np.zeros((0, cardsets.PACK_SIZE), dtype=np.uint8)
+NO_DECKS = np.zeros((0, 0), dtype=np.uint8)
 
 
 def logged_move(game: Game, number: int) -> Move:
     return Move(CARD[int(game["played"][number])], from_set(game["captured"][number]))
+
+
+def in_table_order(game: Game, cards: int) -> tuple[Card, ...]:
+    """Cards that have lain on the table: as they were laid on a pile, and otherwise sorted."""
+    if not family_of(game).has_pile:
+        return from_set(cards)
+    opening = game["opening_order"][: int(game["opening"]).bit_count()]
+    laid = [*opening.tolist(), *game["played"][: game["moves_made"]].tolist()]
+    return tuple(CARD[number] for number in laid if int(cards) >> number & 1)
 
 
 def play_move(games: Array, index: int, move: Move, auto_batch: bool = True) -> None:
@@ -23,9 +32,10 @@ def play_move(games: Array, index: int, move: Move, auto_batch: bool = True) -> 
     if not isinstance(move, Move):
         raise IllegalMoveError(f'Expected a move such as Move("KS", ["AH"]), not {shown(move)}.')
     verdict = kernels.try_move(
-        games, index, NUMBER[move.card], to_set(move.captured), auto_batch, workspace()
+        games, index, NUMBER[move.card], to_set(move.captured), auto_batch, workspace_of(games)
     )
     if verdict != play.LEGAL:
+        require_in_pack([move.card, *move.captured], family_of(games).pack)
         reason = _objection(games[index], move, verdict)
         raise IllegalMoveError(f'"{move}" is illegal: {reason}.')
 
@@ -35,7 +45,7 @@ def why_no_turn(game: Game) -> str:
 
 
 def _objection(game: Game, move: Move, verdict: int) -> str:
-    table = from_set(game["table"])
+    table = in_table_order(game, game["table"])
     if verdict == play.NO_TURN:
         return why_no_turn(game)
     if verdict == play.NOT_IN_HAND:
@@ -44,11 +54,4 @@ def _objection(game: Game, move: Move, verdict: int) -> str:
     if verdict == play.NOT_ON_TABLE:
         absent = next(card for card in move.captured if card not in table)
         return f"{absent} is not on the table, which has {spelled(table) if table else 'no cards'}"
-    if verdict == play.MUST_CAPTURE:
-        return f"under must_capture, {move.card} has to capture, or another card must be played"
-    if game["is_tablanette"] and move.card.rank == "J":
-        return f"a jack takes the whole table ({spelled(table)}) or nothing"
-    if game["is_tablanette"] and any(card.rank == "J" for card in move.captured):
-        return "only a jack can take a jack"
-    value = "1 or 11" if move.card.rank == "A" else cardsets.VALUES[move.card.kind]
-    return f"those cards do not divide into groups that each sum to {value}"
+    return family_of(game).objection(game, move.card, move.captured, table)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .descriptions import GameDescription, describe
 from .errors import TablanetteError
-from .features import history_of, list_actions, look_ahead, row_type
+from .features import history_of, list_actions, look_ahead
 from .games import Games
 from .jit.arrays import Array
 from .observations import Observation, ObservationOptions
@@ -24,18 +24,23 @@ class SparseObservation(NamedTuple):
     hidden: Array  # (games, hidden_size) float32, for an all-seeing critic
     lookahead: Array  # (entries, lookahead_sizes[0]) float32
     position: Array  # (games, lookahead_sizes[1]) float32: the rest of the lookahead
-    history: Array  # (games, deal_length, columns) uint8
+    history: Array  # (games, moves, columns) uint8
 
 
-def observe(games: Games, where: Array, options: ObservationOptions) -> SparseObservation:
-    """What the seats to move see, in games where somebody is to move."""
-    game, size, records = describe(games.rules.game), len(where), games._games
+def observe(
+    games: Games, where: Array, options: ObservationOptions, game: GameDescription | None = None
+) -> SparseObservation:
+    """What the seats to move see, in games where somebody is to move.
+
+    A network that learned under other house rules gives its own `game`, of the same family.
+    """
+    game, size, records = game or describe(games.rules), len(where), games._games
     starts, actions = list_actions(game, records, where)
     inputs = np.zeros((size, game.input_size), np.float32)
     rows = np.zeros((len(actions), game.preview_size * options.previews), np.uint8)
     outputs = (
         np.frombuffer(inputs, _fields(game)),
-        np.frombuffer(rows, row_type(game.preview_columns)),
+        np.frombuffer(rows, game.preview_type),
     )
     arguments = records, where, starts, actions, *outputs
     games._threads.run(game.kernels.observe_sparse, arguments, size, game.kernels.workspace)
@@ -52,7 +57,7 @@ def _bare(
     game: GameDescription, inputs: Array, starts: Array, actions: Array, previews: Array
 ) -> SparseObservation:
     by_game, by_entry = (np.empty((len(each), 0), np.float32) for each in (inputs, actions))
-    history = np.empty((len(inputs), game.deal_length, 0), np.uint8)
+    history = np.empty((len(inputs), game.history_shape[0], 0), np.uint8)
     return SparseObservation(inputs, starts, actions, previews, by_game, by_entry, by_game, history)
 
 
@@ -63,7 +68,7 @@ def _fields(game: GameDescription) -> np.dtype:
 
 
 def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> SparseObservation:
-    game = describe(games.rules.game)
+    game = describe(games.rules)
     hands = np.zeros((len(where), game.hidden_size), np.float32)
     by_seat = hands.reshape(len(where), game.hidden_size // len(game.kinds), len(game.kinds))
     game.kernels.reveal_hidden_hands(games._games, where, by_seat)

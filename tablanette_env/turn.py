@@ -7,7 +7,6 @@ import numpy as np
 from .deal import View, read_turn
 from .dense import Observed, observe_dense
 from .descriptions import describe
-from .engine.tablic.layout import ACTION_NAMES
 from .errors import IllegalMoveError
 from .jit.arrays import Array
 from .move_actions import actions_for
@@ -37,7 +36,7 @@ class Turn:
         flat: bool = False,
     ) -> None:
         self._games = read_turn(view)._games.copy()
-        self._game = describe(view.rules.game)
+        self._game = describe(view.rules)
         self._seats = np.array([view.seat], dtype=np.int64)
         self._options = read_options(previews, lookahead, history, flat)
         self._move: Move | None = None
@@ -49,13 +48,15 @@ class Turn:
 
     @property
     def mask(self) -> Array:
-        """(46,) bool, True for the legal actions. All False once the move is complete."""
-        mask: Array = observe_games(self._games, FIRST, self._seats, previews=False).masks[0]
+        """(actions,) bool, True for the legal actions. All False once the move is complete."""
+        mask: Array = observe_games(
+            self._game, self._games, FIRST, self._seats, previews=False
+        ).masks[0]
         return mask
 
     def step(self, action: int) -> Move | None:
         """Take one action. Returns the move once it is complete, and None until then."""
-        actions = read_action(action)
+        actions = read_action(action, len(self._game.actions))
         self._require_unfinished()
         made = take_actions(self._games, FIRST, actions, auto_batch=False)
         if isinstance(made, int):
@@ -79,7 +80,7 @@ class Turn:
     __copy__ = copy
 
     def __repr__(self) -> str:
-        choices = ", ".join(f"{a} {ACTION_NAMES[a]}" for a in np.flatnonzero(self.mask))
+        choices = ", ".join(f"{a} {self._game.actions[a]}" for a in np.flatnonzero(self.mask))
         return f"<Turn of seat {self._seats[0]}: {self._move or choices}>"
 
     def _observe(self, options: ObservationOptions) -> tuple[Observed, Array]:

@@ -15,7 +15,7 @@ from agents.players.analysis import DETERMINIZATIONS, action_values
 from agents.players.champion.match_value import margins
 from agents.players.champion.model import ChampionModel
 from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
-from tablanette_env.cards import PACK
+from tablanette_env.cards import require_in_pack
 from tablanette_env.descriptions import describe
 from tablanette_env.rules import batch_sizes
 
@@ -55,7 +55,9 @@ class Position:
         """`typed` has the text of --hand, --table and --seen, by flag and in that order."""
         self.rules, self.assumptions = rules, list[str]()
         self.hand, self.table, self.seen = self._read(typed)
-        self.unseen = [card for card in PACK if card not in {*self.hand, *self.table, *self.seen}]
+        self.unseen = [
+            card for card in rules.pack if card not in {*self.hand, *self.table, *self.seen}
+        ]
         self._sizes, self._dealer = self._seating(opponent_cards)
         self._stock = self._stock_size(stock)
         self.forgotten = len(self.unseen) - sum(self._sizes) - self._stock
@@ -66,6 +68,12 @@ class Position:
             )
         if self.forgotten or self.seen:
             self.assumptions.append("The sides have captured equally many cards, and nobody last.")
+        if self.table and describe(rules).has_pile:
+            self.assumptions.append(
+                f"The top of the pile is the {pretty(self.table[-1:])}, named last."
+            )
+        if rules.show_bottom:
+            self.assumptions.append("The card that was shown at the bottom is not known.")
         self.assumptions.append("The other players' earlier moves tell nothing of their hands.")
 
     def view(self, seed: int) -> View:
@@ -85,6 +93,7 @@ class Position:
     def _read(self, texts: dict[str, str]) -> list[list[Card]]:
         named = {flag: read_names(words_of(text)) for flag, text in texts.items()}
         everything = [name for names in named.values() for name in names]
+        require_in_pack([n.card or Card(n.rank + "S") for n in everything], self.rules.pack)
         for rank, copies in collections.Counter(name.rank for name in everything).items():
             if copies > 4:
                 raise TablanetteError(f"That makes {copies} cards of rank {rank}. The pack has 4.")
@@ -94,8 +103,8 @@ class Position:
                     flag for flag in named for each in named[flag] if each == name
                 )
                 raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.")
-        free = [card for card in PACK if CardName(card.rank, card) not in everything]
-        free.sort(key=lambda card: card.kind)  # the 2♣ and the 10♦ come last
+        free = [card for card in self.rules.pack if CardName(card.rank, card) not in everything]
+        free.sort(key=self.rules.kind_of)  # the 2♣ and the 10♦ come last
         given = []
 
         def suited(name: CardName) -> Card:
@@ -153,7 +162,7 @@ class Position:
 
     def _can_be(self, stock: int, captured: int) -> bool:
         """A capture takes a move, and two cards at least."""
-        moves = describe(self.rules.game).deal_length - stock - len(self.hand) - sum(self._sizes)
+        moves = describe(self.rules).deal_length - stock - len(self.hand) - sum(self._sizes)
         return captured == 0 or (captured > 1 and moves > 0)
 
 

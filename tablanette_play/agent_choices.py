@@ -62,13 +62,13 @@ def explain_choice(
 ) -> Explanation:
     own, notes = _own_opinion(played, view, catalog)
     judge, values = action_values(view, catalog.model(view.rules), also=chosen)
-    chances = _by_effect(own.probabilities if own else {})
-    advantages = _by_effect(own.advantages or {} if own else {})
+    chances = _by_effect(view, own.probabilities if own else {})
+    advantages = _by_effect(view, own.advantages or {} if own else {})
     options = [
         Option(
             **vars(rate_move(view, move, value, view.unseen)),
-            probability=chances.get(_effect(move), 0.0) if own else None,
-            advantage=advantages.get(_effect(move)),
+            probability=chances.get(_effect(view, move), 0.0) if own else None,
+            advantage=advantages.get(_effect(view, move)),
             is_chosen=move == chosen,
         )
         for move, value in values.items()
@@ -121,7 +121,7 @@ def disagreements(
                 move = made if _has_played(name, view.seat, played, catalog) else agent.choose(view)
                 view.sample_deal(0).play(move)
             moves.append(move)
-        if _effect(moves[0]) != _effect(moves[1]):
+        if _effect(view, moves[0]) != _effect(view, moves[1]):
             with blamed_on(" or ".join(names), view):
                 own = [move_probabilities(agent, view) for agent in agents]
             first, second = _choices(view, moves, own, catalog.model(rules))
@@ -148,15 +148,15 @@ def _seated(name: str, seat: int, played: PlayedDeal, catalog: AgentCatalog) -> 
 def _choices(
     view: View, moves: list[Move], own: list[MoveProbabilities | None], model: ChampionModel | None
 ) -> list[Choice]:
-    values = _by_effect(action_values(view, model, also=moves[0]).values)
-    if _effect(moves[1]) not in values:  # on a crowded table
-        values = _by_effect(action_values(view, model, also=moves[1]).values) | values
-    first, second = (each and _by_effect(each.probabilities) for each in own)
+    values = _by_effect(view, action_values(view, model, also=moves[0]).values)
+    if _effect(view, moves[1]) not in values:  # on a crowded table
+        values = _by_effect(view, action_values(view, model, also=moves[1]).values) | values
+    first, second = (each and _by_effect(view, each.probabilities) for each in own)
     return [
         Choice(
             move.card,
             move.captured,
-            values[effect := _effect(move)],
+            values[effect := _effect(view, move)],
             (
                 first.get(effect, 0.0) if first else None,
                 second.get(effect, 0.0) if second else None,
@@ -166,10 +166,10 @@ def _choices(
     ]
 
 
-def _effect(move: Move) -> _Effect:
+def _effect(view: View, move: Move) -> _Effect:
     """Equal for moves that differ only in suits that score alike."""
-    return move.card.kind, *sorted(card.kind for card in move.captured)
+    return view.rules.kind_of(move.card), *sorted(map(view.rules.kind_of, move.captured))
 
 
-def _by_effect(figures: Mapping[Move, float]) -> dict[_Effect, float]:
-    return {_effect(move): figure for move, figure in figures.items()}
+def _by_effect(view: View, figures: Mapping[Move, float]) -> dict[_Effect, float]:
+    return {_effect(view, move): figure for move, figure in figures.items()}

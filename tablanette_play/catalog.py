@@ -14,6 +14,7 @@ from agents.players.loading import check_rules
 from agents.players.names import short_names
 from agents.players.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError, View
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import unknown
 from tablanette_env.instances import separate_instance
 
@@ -59,8 +60,10 @@ class AgentCatalog:
         return separate_instance(self._agents[name])
 
     def model(self, rules: Rules) -> ChampionModel | None:
-        """Of the first champion who can play at this table."""
-        for agent in map(without_endgame, self._agents.values()):
+        """Of the first champion who can play at this table, in a game where one can judge moves."""
+        for agent in map(
+            without_endgame, self._agents.values() if describe(rules).has_belief else ()
+        ):
             if isinstance(agent, ChampionNet) and _can_play(agent, rules):
                 return agent.model or shipped_model(rules.game, rules.players, agent.generation)
         return None

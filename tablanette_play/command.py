@@ -75,7 +75,11 @@ def _rules(options: argparse.Namespace, catalog: AgentCatalog) -> Rules:
 
 def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     add = parser.add_argument
-    add("--game", metavar="G", help="tablic or tablanette (default: a named model's, or tablic)")
+    add(
+        "--game",
+        metavar="G",
+        help="such as tablanette or scopa (default: a named model's, or tablic)",
+    )
     add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: a named model's, or 2)")
     add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule")
     add("--trust-code", action="store_true", help="let a named model run the code that it names")

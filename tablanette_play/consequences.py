@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from agents.io.text import counted
 from agents.players.search.threats import Threats
 from tablanette_env import Card, Deal, Move, View
-from tablanette_env.cards import PACK, in_order
+from tablanette_env.cards import in_order
 from tablanette_env.preview import cards_left, is_sweep_void
 
 from .formatting import a_sweep, one_of, percent, pretty, sweep_name
@@ -30,7 +30,7 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
     if not left:
         return Consequences(0.0, [*reasons, "the next player must lay a card on an empty table"])
 
-    table = Threats(view, left)
+    table = Threats(view, move)
     risk, said = _sweep_risk(view, deal, table, unseen)
     reasons.append(said)
     if points := view.rules.points(left):
@@ -46,7 +46,7 @@ def consequences(view: View, move: Move, unseen: Sequence[Card]) -> Consequences
 
 def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
     if not move.captured:
-        passed = Threats(view, view.table).richest(move.card)
+        passed = Threats(view).richest(move.card)
         return [f"passes up {pretty(passed)}"] if passed else []
     pile = [move.card, *move.captured]
     points = view.rules.points(pile)
@@ -61,18 +61,21 @@ def _sweep_risk(
     view: View, after: Deal, table: Threats, unseen: Sequence[Card]
 ) -> tuple[float, str]:
     sweep = sweep_name(view.rules)
-    sweepers = [card for card in PACK if table.bonuses[card.kind]]
+    sweepers = [card for card in view.rules.pack if table.bonus(card)]
     if not sweepers:
         return 0.0, f"no card can score a {sweep} here"
     if is_too_late_to_sweep(after):
         return 0.0, f"it is too late in the deal for a {sweep}"
+    if held := [card for card in sweepers if table.is_held(card)]:
+        bonus = a_sweep(view.rules, table.bonus(held[0]))
+        return 1.0, f"the dealer has {one_of([held[0].rank])}, as shown, which would score {bonus}"
     threats = [card for card in sweepers if card in unseen]
     ranks = one_of(list(dict.fromkeys(card.rank for card in threats or sweepers)))
     if not threats:
         return 0.0, f"only {ranks} could score a {sweep}, and the next player can have none"
     hands = math.comb(len(unseen), table.next_hand)
     risk = (hands - math.comb(len(unseen) - len(threats), table.next_hand)) / hands
-    bonuses = a_sweep(view.rules, *(int(table.bonuses[card.kind]) for card in threats))
+    bonuses = a_sweep(view.rules, *(table.bonus(card) for card in threats))
     return risk, f"{ranks} would score {bonuses} ({len(threats)} unseen: {percent(risk)})"
 
 
@@ -87,4 +90,4 @@ def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:
 
 def _worth(view: View, card: Card, table: Threats) -> tuple[int, int]:
     pile = [card, *table.richest(card)]
-    return view.rules.points(pile) + int(table.bonuses[card.kind]), len(pile)
+    return view.rules.points(pile) + table.bonus(card), len(pile)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from tablanette_env import Card, Move, Rules
 
+from .families import words_for
+
 _SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 
 
@@ -16,12 +18,12 @@ def pretty_move(move: Move) -> str:
 
 
 def sweep_name(rules: Rules) -> str:
-    return "tablanette" if rules.game == "tablanette" else "tabla"
+    return words_for(rules).sweep
 
 
 def a_sweep(rules: Rules, *points: int) -> str:
     worth = " or ".join(map(str, sorted(set(points))))
-    return f"a tablanette of {worth}" if rules.game == "tablanette" else "a tabla"
+    return f"a {sweep_name(rules)}" + ("" if words_for(rules).has_one_bonus else f" of {worth}")
 
 
 def one_of(names: list[str]) -> str:

@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tablanette_env import Card, CardError, Move, TablanetteError, View
-from tablanette_env.cards import PACK
+from tablanette_env import Card, CardError, Move, Rules, TablanetteError, View
+from tablanette_env.cards import PACK, require_in_pack
 from tablanette_env.errors import shown
 
+from .families import words_for
 from .formatting import pretty
+from .selection import forced_capture
 
 MAX_TYPED = 2000  # characters
 _RANKS = {card.rank: card.rank for card in PACK} | {
@@ -74,20 +76,23 @@ def read_move(text: str, view: View) -> Move:
         or (trails and (len(names) > 1 or takes or takes_all))
         or (takes_all and names[1:])
     ):
-        raise TablanetteError('Type a move such as "K takes A 3", "J takes all" or "5 trails".')
-    (card,) = _find(names[:1], view.hand, "in your hand")
-    captured = view.table if takes_all else _find(names[1:], view.table, "on the table")
+        raise TablanetteError(f"Type a move such as {words_for(view.rules).examples}")
+    require_in_pack([name.card or Card(name.rank + "S") for name in names], view.rules.pack)
+    (card,) = _find(view.rules, names[:1], view.hand, "in your hand")
+    captured = view.table if takes_all else _find(view.rules, names[1:], view.table, "on the table")
     if not captured and (takes or takes_all):
         raise TablanetteError(f"Name the table cards that the {names[0]} takes, or let it trail.")
+    if not (captured or trails) and (forced := forced_capture(view, card)):
+        return Move(card, forced)
     if not (captured or trails) and (capture := next(view.rules.captures(card, view.table), None)):
         raise TablanetteError(
-            f'The {names[0]} can capture. Type "{names[0]} takes {pretty(capture)}", say, or '
-            f'"{names[0]} trails".'
+            f'The {names[0]} can capture. Type "{names[0]} takes {pretty(capture)}", say'
+            + ("." if view.rules.must_capture else f', or "{names[0]} trails".')
         )
     return Move(card, captured)
 
 
-def _find(names: Sequence[CardName], cards: Sequence[Card], place: str) -> list[Card]:
+def _find(rules: Rules, names: Sequence[CardName], cards: Sequence[Card], place: str) -> list[Card]:
     found = [name.card for name in names if name.card]
     for card in found:
         if card not in cards or found.count(card) > 1:
@@ -99,7 +104,7 @@ def _find(names: Sequence[CardName], cards: Sequence[Card], place: str) -> list[
         if len(free) < wanted:
             other = "other " if wanted > 1 or any(card.rank == rank for card in found) else ""
             raise TablanetteError(f"There is no {other if free or other else ''}{rank} {place}.")
-        if len(free) > wanted and len({card.kind for card in free}) > 1:
+        if len(free) > wanted and len(set(map(rules.kind_of, free))) > 1:
             raise TablanetteError(
                 f"There is more than one {rank} {place}: {pretty(free)}. The suit matters here, so "
                 "type the move again with it."

@@ -1,9 +1,11 @@
 """Judges a capture as it is being picked, and words why a move is illegal."""
 
 import dataclasses
+import itertools
 import re
 
 from tablanette_env import Card, IllegalMoveError, Move, View
+from tablanette_env.descriptions import describe
 from tablanette_env.rules import can_join
 
 from .formatting import pretty, pretty_move
@@ -26,9 +28,19 @@ class Selection:
     is_legal: bool  # as it stands
     is_dead_end: bool  # and no further card can make it so
     remark: str  # why it is not legal
+    captured: tuple[Card, ...]  # as picked, or all that a card with no choice takes
+
+
+def forced_capture(view: View, card: Card) -> tuple[Card, ...]:
+    """That of a card which has just one, in a game where trailing it never is a choice."""
+    if card not in view.hand or not describe(view.rules).fixed_rules.get("must_capture"):
+        return ()
+    captures = list(itertools.islice(view.rules.captures(card, view.table), 2))
+    return captures[0] if len(captures) == 1 else ()
 
 
 def judge_selection(view: View, move: Move) -> Selection:
+    move = Move(move.card, move.captured or forced_capture(view, move.card))
     try:
         view.sample_deal(0).play(move)
         problem = ""
@@ -43,5 +55,5 @@ def judge_selection(view: View, move: Move) -> Selection:
         remark = f"Not yet a capture for the {card}."
         if not move.captured:
             remark = f"The {card} must capture. Pick the cards to take."
-        return Selection(joining, False, False, remark)
-    return Selection(joining, not problem, bool(problem), problem)
+        return Selection(joining, False, False, remark, move.captured)
+    return Selection(joining, not problem, bool(problem), problem, move.captured)

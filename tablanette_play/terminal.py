@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from agents.io.text import counted
 from tablanette_env import TablanetteError
+from tablanette_env.descriptions import describe
 
 from .advice import Advice
 from .catalog import AgentFailedError
+from .families import words_for
 from .formatting import a_sweep, percent, pretty, pretty_move
 from .hints import MoveReview, RatedMove, hint
 from .live_match import LiveMatch
@@ -18,15 +20,13 @@ from .played_deal import YOU
 from .rules_text import how_to_play, title
 from .scoresheet import score_sheet
 
-_HELP = """Type a move: "K takes A 3", "J takes all" or "5 trails". A suit is needed only where it
-matters, as in "10D". Or type: hint, undo, unseen, rules, help or quit."""
 _QUIT = ("quit", "q!", "exit")
 _MOST_SHOWN = 12
 _SMALLEST_LOSS = 0.1  # points; less is within the judge's own noise
 
 
 def play_in_terminal(match: LiveMatch) -> None:
-    print(f"{title(match.rules)}.\n{_HELP}")
+    print(f"{title(match.rules)}.\n{_help(match)}")
     try:
         while True:
             _play_deal(match)
@@ -43,10 +43,17 @@ def play_in_terminal(match: LiveMatch) -> None:
             print(f"The finished deals are in {match.file.records}.")
 
 
+def _help(match: LiveMatch) -> str:
+    others = "Or type: hint, undo, unseen, rules, help or quit."
+    return textwrap.fill(f"Type a move: {words_for(match.rules).examples} {others}", 100)
+
+
 def _play_deal(match: LiveMatch) -> None:
     print(f"\nDeal {match.deal_number}. The dealer: {match.seat_names[match.deal.dealer]}.")
     if jacks := match.deal.buried_jacks:
         print(f"Buried for the dealer's last batch: {pretty(jacks)}")
+    elif bottom := match.deal.bottom:
+        print(f"At the bottom, for the dealer's last batch: {pretty([bottom])}")
     while not match.deal.is_over:
         if match.deal.to_move == YOU:
             _take_turn(match)
@@ -65,12 +72,13 @@ def _take_turn(match: LiveMatch) -> None:
     if match.notice:
         print(match.notice)
     print(f"\n  Points: {scores}. Stock: {view.stock_size}.")
-    print(f"  Table:  {pretty(view.table) or 'empty'}\n  Hand:   {pretty(view.hand)}")
+    top = " (on top)" * (describe(view.rules).has_pile and len(view.table) > 1)
+    print(f"  Table:  {pretty(view.table) or 'empty'}{top}\n  Hand:   {pretty(view.hand)}")
     while True:
         text = _ask("> ")
         try:
             if text in ("help", "?", ""):
-                print(_HELP)
+                print(_help(match))
             elif text == "rules":
                 for heading, paragraph in how_to_play(match.rules):
                     print(textwrap.fill(f"{heading}. {paragraph}", 100))

@@ -12,6 +12,16 @@ from tablanette_env.seeds import derive_seed
 TABLIC = te.Rules.preset("tablic")
 TABLANETTE = te.Rules.preset("tablanette")
 TABLES = [te.Rules.preset(g, n) for g in ("tablic", "tablanette") for n in (2, 3, 4)]
+RELATIVES = [
+    *(te.Rules.preset("xeri", n) for n in (2, 4)),
+    *(te.Rules.preset("scopa", n) for n in (2, 3, 4)),
+    *(te.Rules.preset("scopone", batch=n) for n in (9, 10)),
+]
+WITH_BOTTOM = [
+    te.Rules.preset("tablic", 2, show_bottom=True),
+    te.Rules.preset("tablanette", 3, show_bottom=True),
+]
+EVERY_TABLE = [*TABLES, *WITH_BOTTOM, *RELATIVES]
 ALL_RULES = [
     te.Rules.preset(r.game, r.players, last_tabla=a, must_capture=b, two_of_clubs=c, leftovers=d)
     for r in TABLES

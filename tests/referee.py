@@ -123,25 +123,54 @@ def table_after(card, captured, table):
     return [other for other in table if other not in captured] if captured else [*table, card]
 
 
+def best(figures):
+    return [figure == max(figures) and figures.count(figure) == 1 for figure in figures]
+
+
 class Deal:
+    """Of Tablić or Tablanette. `referee_relatives` has the other games."""
+
+    kind = staticmethod(kind)
+
     def __init__(self, rules, deck, leader=0):
         self.rules, self.leader, self.deck, self.stock = rules, leader, deck, list(deck)
         self.sides = 3 if rules.players == 3 else 2
         self.dealer = (leader - 1) % rules.players
         self.table, self.buried = [], []
-        while len(self.table) < 4:
-            card = self.stock.pop(0)
-            if rules.game == "tablanette" and rank(card) == "J":
-                self.stock.append(card)
-                self.buried.append(card)
-            else:
-                self.table.append(card)
-        three = [6, 6, 4] if rules.game == "tablic" else [4, 4, 4, 4]
-        self.batches = {2: [6, 6, 6, 6], 3: three, 4: [6, 6]}[rules.players]
+        self.lay_table()
+        self.batches = self.batch_sizes()
+        self.length, self.last_batch = len(self.stock), self.batches[-1] * rules.players
         self.hands = [[] for _ in range(rules.players)]
         self.piles = [[] for _ in range(self.sides)]
         self.history = []  # (seat, card, captured, bonus)
         self.deal_batch()
+
+    def lay_table(self):
+        while len(self.table) < 4:
+            card = self.stock.pop(0)
+            if self.rules.game == "tablanette" and rank(card) == "J":
+                self.stock.append(card)
+                self.buried.append(card)
+            else:
+                self.table.append(card)
+        if self.rules.show_bottom and not self.buried:
+            self.buried.append(self.stock[-1])
+
+    def batch_sizes(self):
+        three = [6, 6, 4] if self.rules.game == "tablic" else [4, 4, 4, 4]
+        return {2: [6, 6, 6, 6], 3: three, 4: [6, 6]}[self.rules.players]
+
+    def captures(self, card, table):
+        return captures(self.rules, card, table)
+
+    def sweep_bonus(self, card, captured, table):
+        return sweep_bonus(self.rules, card, captured, table)
+
+    def gain(self, card, captured, table):
+        return gain(self.rules, card, captured, table)
+
+    def effect(self, card, captured):
+        return self.kind(card), tuple(sorted(map(self.kind, captured)))
 
     def deal_batch(self):
         size = self.batches.pop(0)
@@ -155,15 +184,21 @@ class Deal:
 
     @property
     def is_over(self):
-        return len(self.history) == 48
+        return len(self.history) == self.length
 
     def legal_moves(self):
-        return legal_moves(self.rules, self.hands[self.to_move], self.table)
+        moves = []
+        for card in self.hands[self.to_move]:
+            found = self.captures(card, self.table)
+            moves += [(card, capture) for capture in found]
+            if not (self.rules.must_capture and found):
+                moves.append((card, ()))
+        return moves
 
     def play(self, card, captured):
         seat = self.to_move
         self.hands[seat].remove(card)
-        bonus = sweep_bonus(self.rules, card, captured, self.table)
+        bonus = self.sweep_bonus(card, captured, self.table)
         self.history.append((seat, card, captured, bonus))
         self.table = table_after(card, captured, self.table)
         if captured:
@@ -186,35 +221,36 @@ class Deal:
             piles[self.dealer % self.sides] += self.table
         elif made:
             piles[self.history[made[-1]][0] % self.sides] += self.table
-        scores = [points(rules, pile) for pile in piles]
-
-        void = {"last_capture": made[-1:], "last_card": [47], "counts": []}[rules.last_tabla]
+        scores = self.pile_scores(piles)
+        void = {"last_capture": made[-1:], "last_card": [self.length - 1], "counts": []}[
+            rules.last_tabla
+        ]
         for number, (seat, _, _, bonus) in enumerate(self.history):
             scores[seat % self.sides] += 0 if number in void else bonus
-        sizes = [len(pile) for pile in piles]
-        for side, size in enumerate(sizes):
-            has_most = size == max(sizes) and sizes.count(size) == 1
-            scores[side] += 3 * (has_most if rules.game == "tablic" else size >= 27)
         return tuple(scores)
+
+    def pile_scores(self, piles):
+        sizes = [len(pile) for pile in piles]
+        is_won = [size >= 27 for size in sizes] if self.rules.game == "tablanette" else best(sizes)
+        return [points(self.rules, pile) + 3 * won for pile, won in zip(piles, is_won, strict=True)]
 
     def next_hand(self):
         """What the mover knows of the next hand: (certain cards, unseen cards, how many of those).
 
-        A jack from the dealer's last batch is taken to be a buried one, whatever its suit.
+        A card from the dealer's last batch is taken to be a buried one if it is of that kind.
         """
         seat, players = self.to_move, self.rules.players
         following = (seat + 1) % players
         size = len(self.hands[following]) or (self.batches[0] if self.batches else 0)
         hidden = [c for s in range(players) if s != seat for c in self.hands[s]] + self.stock
-        due = len(self.buried)
+        due, known = len(self.buried), self.buried and kind(self.buried[0])
         if not self.stock:
-            last_batch = 4 if players == 3 else 6
-            played = self.history[48 - last_batch * players :]
-            due = max(0, due - sum(s == self.dealer and rank(c) == "J" for s, c, _, _ in played))
+            played = self.history[self.length - self.last_batch :]
+            due = max(0, due - sum(s == self.dealer and kind(c) == known for s, c, _, _ in played))
             due *= seat != self.dealer
-        jacks = [card for card in hidden if rank(card) == "J"][:due]
-        certain = jacks if following == self.dealer and not self.stock else []
-        return certain, [card for card in hidden if card not in jacks], size - len(certain)
+        placed = [card for card in hidden if kind(card) == known][:due]
+        certain = placed if following == self.dealer and not self.stock else []
+        return certain, [card for card in hidden if card not in placed], size - len(certain)
 
     def expected_best(self, value_of):
         """The expected highest `value_of(card)` in the next hand."""
@@ -229,5 +265,10 @@ class Deal:
 
     def counter_rating(self, card, captured):
         after = table_after(card, captured, self.table)
-        reply = self.expected_best(lambda other: best_gain(self.rules, other, after))
-        return gain(self.rules, card, captured, self.table) - Fraction(4, 5) * reply
+        reply = self.expected_best(lambda other: self.best_gain(other, after))
+        return self.gain(card, captured, self.table) - Fraction(4, 5) * reply
+
+    def best_gain(self, card, table):
+        return max(
+            (self.gain(card, taken, table) for taken in self.captures(card, table)), default=0
+        )

@@ -15,16 +15,11 @@ from agents.training.algorithms.policy_iteration import PolicyIterationConfig
 from agents.training.algorithms.ppo import PPOConfig
 from agents.training.overrides import flatten
 from agents.training.progress_file import COLUMNS
-from tablanette_env.engine.tablic.layout import (
-    FIELDS,
-    HISTORY,
-    HISTORY_COLUMNS,
-    PREVIEW,
-    PREVIEW_COLUMNS,
-)
+from tablanette_env.descriptions import GAMES
+from tablanette_env.engine.layout import row_type
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*.md"))
+MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*/*.md"))
 
 
 def text_of(name):
@@ -35,16 +30,16 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-def observation_rows():
-    return [f"| `{f.name}` | {f.length} | {f.dtype.__name__} | {f.meaning} |" for f in FIELDS]
+def observation_rows(game):
+    return [f"| `{f.name}` | {f.length} | {f.dtype.__name__} | {f.meaning} |" for f in game.fields]
 
 
-def column_rows(columns, record):
-    rows = []
+def column_rows(columns, has_units):
+    rows, record = [], row_type(columns)
     for column in columns:
         first = record.fields[column.name][1]
         place = f"{first} to {first + column.length - 1}" if column.length > 1 else first
-        times = f" {column.per_unit} |" if record is PREVIEW else ""
+        times = f" {column.per_unit} |" if has_units else ""
         rows.append(f"| {place} | {column.meaning} |{times}")
     return rows
 
@@ -70,10 +65,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_observation_tables_follow_the_layout():
-    assert "\n".join(observation_rows()) in text_of("environment.md")
-    for columns in (PREVIEW_COLUMNS, PREVIEW), (HISTORY_COLUMNS, HISTORY):
-        assert "\n".join(column_rows(*columns)) in text_of("environment.md")
+@pytest.mark.parametrize("name", ["tablic", "xeri", "scopa"])
+def test_the_observation_tables_follow_the_layout(name):
+    game, page = GAMES[name], "environment.md" if name == "tablic" else f"{name}-environment.md"
+    assert "\n".join(observation_rows(game)) in text_of(page)
+    if name != "xeri":  # whose columns are Tablić's
+        assert "\n".join(column_rows(game.preview_columns, True)) in text_of(page)
+    assert "\n".join(column_rows(GAMES["tablic"].history_columns, False)) in text_of(
+        "environment.md"
+    )
 
 
 def test_every_config_key_and_log_column_is_described():

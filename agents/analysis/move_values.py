@@ -7,6 +7,7 @@ import numpy as np
 
 from tablanette_env import Move, Rules, TablanetteError, View
 from tablanette_env.deal import read_turn
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import shown, whole_number
 from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
@@ -14,7 +15,7 @@ from tablanette_env.seeds import derive_seed
 
 from ..io.text import aligned, plus_minus
 from ..players.analysis import DETERMINIZATIONS, candidate_moves, sampled_values
-from ..players.champion.model import ChampionModel, shipped_model, shipped_tables
+from ..players.champion.model import ChampionModel, shipped_model
 from ..players.champion.players import ChampionNet
 from ..players.loading import AgentLike, load
 from ..players.search.endgame import without_endgame
@@ -65,8 +66,8 @@ def move_values(
 ) -> MoveValues:
     """The expected margin after each legal move of the seat to move, from its view alone.
 
-    `judge` is a champion or "search". By default it is the shipped champion, or `search` at a table
-    that has none. All moves are rolled out in the same `samples` determinizations. The last batch
+    `judge` is a champion or "search". By default it is the shipped champion, or `search` in Xeri
+    and Scopa. All moves are rolled out in the same `samples` determinizations. The last batch
     of two players is solved exactly.
     """
     model = read_judge(judge, read_turn(view).rules)
@@ -94,8 +95,12 @@ def read_judge(judge: AgentLike | None, rules: Rules) -> ChampionModel | None:
     """None stands for `search`."""
     if judge is None:
         table = rules.game, rules.players
-        return shipped_model(*table) if table in shipped_tables() else None
+        return shipped_model(*table) if describe(rules).has_belief else None
     if isinstance(core := without_endgame(load(judge)), ChampionNet):
+        if not describe(rules).has_belief:
+            raise TablanetteError(
+                f"In {rules} a champion has no critic. The judge there is search."
+            )
         return core.model_for(rules)
     if not isinstance(core, Search):
         raise TablanetteError(

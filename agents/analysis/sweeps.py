@@ -127,7 +127,7 @@ def sweep(
     variants = [load_entrant(spec) for spec in specs]
     chosen = choose_rules([variants[0], *others], game, players, rules)
     changes: list[Any] = [{parameter: value} if is_rule else {} for value in values]
-    tables = [dataclasses.replace(chosen, **change) for change in changes]
+    tables = [Rules.preset(chosen.game, chosen.players, **chosen.house_rules | c) for c in changes]
 
     evaluations = []
     bar = tqdm(tables, unit="value", leave=False, disable=None if progress else True)

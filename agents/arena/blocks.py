@@ -16,6 +16,7 @@ from ..io.tensor_file import Tensors
 from ..players.search.endgame import points_lost
 from .faults import Fault, Forfeit
 from .mirror import MirroredGames, first_seed
+from .records import LOG
 
 SOLVED_DECKS = 100  # the first decks of a two-player pairing, whose last batches the solver checks
 
@@ -51,7 +52,7 @@ def play_block(
     - `points`, `card_points`, `sweep_points`, `cards_bonus`, `sweeps`: (games, sides) int16
     - `by_batch`: (games, sides, batches) int16, the points scored in each batch
     - `lost`: (games, sides) int16, points lost against the solver in the last batch, or -1
-    - `opening`, `buried`, `played`, `taken_at`: the log, as `records` reads it
+    - `taken_at`, and those of `records.LOG` that the game has
 
     For matches, only `won`: (games, sides) bool. Both have `seconds` and `moves`, (2,) by entrant.
     """
@@ -90,7 +91,7 @@ def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     if lineup.whole_match:
         return {"won": games.winner[:, None] == order}
 
-    finished, game, batches = games._games, describe(games.rules.game), batch_sizes(games.rules)
+    finished, game, batches = games._games, describe(games.rules), batch_sizes(games.rules)
     by_batch = np.zeros((len(games), sides, max(map(len, game.batch_sizes.values()))), np.int16)
     taken_at = np.full((len(games), 64), game.deal_length, dtype=np.uint8)
     solved = np.count_nonzero(decks < SOLVED_DECKS) if games.rules.players == 2 else 0
@@ -105,5 +106,5 @@ def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     by_side |= {name: getattr(tally, name) for name in tally._fields if name != "cards"}
     rows = np.arange(len(games))[:, None]
     arrays = {name: values[rows, order].astype(np.int16) for name, values in by_side.items()}
-    log = {name: finished[name].copy() for name in ("opening", "buried", "played")}
+    log = {name: finished[name].copy() for name in LOG if name in (game.record.names or ())}
     return arrays | log | {"taken_at": taken_at}

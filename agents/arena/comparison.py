@@ -101,7 +101,7 @@ def compare(
     folder, specs = None if out is None else arena_folder(out), [agent, opponent]
     config, entrants = set_up(specs, game, players, rules, seed, decks, False, time_limit)
 
-    test = SequentialTest(min_margin, alpha, beta, describe(config.rules.game).highest_score, cap)
+    test = SequentialTest(min_margin, alpha, beta, describe(config.rules).highest_score, cap)
     early = {}
     with contextlib.ExitStack() as stack:
         store = stack.enter_context(open_store(folder, config, entrants)) if folder else None

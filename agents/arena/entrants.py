@@ -11,6 +11,7 @@ import cloudpickle
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
 from tablanette_env.agent import SeededAgent
+from tablanette_env.descriptions import GAMES
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
@@ -112,7 +113,9 @@ def choose_rules(
     for name in ("game", "players"):
         if name in house_rules:
             raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
-    return Rules.preset(game, base.players if players is None else players, **house_rules)
+    if players is None and base.players in GAMES[game].batch_sizes:
+        players = base.players
+    return Rules.preset(game, players, **house_rules)
 
 
 def warm_up(entrant: Agent, rules: Rules) -> None:
@@ -126,8 +129,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
     view.sample_deal(0).play(view.legal_moves()[0])
     turn = Turn(view)
     turn.step(int(turn.observation["previews"][:, 0].argmax()))
-    if isinstance(entrant, WithEndgame):
-        solve(Deal.from_position(Rules.preset(), ["AS", "KS"]).view(0))
+    if isinstance(entrant, WithEndgame) and rules.players == 2:
+        solve(Deal.from_position(rules, ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
     if isinstance(core := without_endgame(entrant), Champion):  # that move may need no search

@@ -107,7 +107,7 @@ def _reproduction(view: View, seed: int) -> list[str]:
     while (mover := deal.to_move) is not None:
         deal.play(bot.choose(deal.view(mover)))
     played = [move.card for move in deal.moves]
-    deck = " ".join(deck_for(view.rules, view.opening_table, view.buried_jacks, played))
+    deck = " ".join(deck_for(view, played))
     seat = (view.seat - view.dealer - 1) % view.rules.players  # in a deal that seat 0 leads
 
     lines = ["import tablanette_env as te", f'deal = te.Deal(te.{view.rules!r}, deck="{deck}")']

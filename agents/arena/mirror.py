@@ -46,7 +46,7 @@ class MirroredGames:
     def rounds(self, first_deck: int, decks: int) -> Iterator[tuple[Array, Lineup]]:
         """The numbers of the games to play together, and their lineup for the caller to advance."""
         sides, at_once = self._rules.sides, self._games_at_once()
-        end, deal_length = (first_deck + decks) * sides, describe(self._rules.game).deal_length
+        end, deal_length = (first_deck + decks) * sides, describe(self._rules).deal_length
         for first in range(first_deck * sides, end, at_once):
             numbers = np.arange(first, min(first + at_once, end))
             lineup = self._deal(numbers)

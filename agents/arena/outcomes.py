@@ -59,7 +59,7 @@ class Outcomes:
 
 def tally_names(rules: Rules) -> tuple[str, ...]:
     """All but the last add up to a side's points."""
-    return *describe(rules.game).score_parts, "sweeps"
+    return *describe(rules).score_parts, "sweeps"
 
 
 def empty_tallies(rules: Rules, decks: int) -> Array:

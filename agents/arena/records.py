@@ -10,15 +10,17 @@ from typing import Annotated
 import pydantic
 
 from tablanette_env import Deal, Move, Rules, TablanetteError
-from tablanette_env.cards import CARD, Card, from_set, read_cards
+from tablanette_env.cards import CARD, Card, read_cards
 from tablanette_env.descriptions import describe
-from tablanette_env.rules import batch_sizes
+from tablanette_env.public_state import PublicState
+from tablanette_env.rules import as_stored, batch_sizes, blank_game, copy_of
 
 from ..io.files import check_stamp, stamp, user_path
 from ..io.tensor_file import Tensors
 
 RECORD_VERSION = 1
 RECORDS_FILE = "records.jsonl"  # in an arena's folder
+LOG = ("opening", "opening_order", "buried", "shown", "played")  # fields of the engine's record
 MAX_LINE = 100_000  # bytes; a record has about 1,200
 
 
@@ -76,7 +78,7 @@ def read_record(text: bytes) -> Record:
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         raise TablanetteError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-    length = describe(line.rules.game).deal_length
+    length = describe(line.rules).deal_length
     if len(line.moves) != length or len(line.seats) != line.rules.players:
         raise TablanetteError(f"It needs {length} moves and {line.rules.players} seats.")
 
@@ -96,16 +98,17 @@ def read_record(text: bytes) -> Record:
 
 def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> Iterator[str]:
     """The lines for a block of deals."""
+    log, length = copy_of(blank_game(rules)), describe(rules).deal_length
     for row, points in enumerate(arrays["points"].tolist()):
         side = row % rules.sides
-        played = [CARD[number] for number in arrays["played"][row].tolist()]
+        played = [CARD[number] for number in arrays["played"][row, :length].tolist()]
         moves = [[card] for card in played]
         for number, taken_at in enumerate(arrays["taken_at"][row].tolist()):
             if taken_at < len(played):
                 moves[taken_at].append(CARD[number])
-        deck = deck_for(
-            rules, from_set(arrays["opening"][row]), from_set(arrays["buried"][row]), played
-        )
+        for name in arrays.keys() & LOG:
+            log[name] = arrays[name][row]
+        deck = deck_for(PublicState._around(rules, log), played)
         seats = [agent if s % rules.sides == side else opponent for s in range(rules.players)]
         scores = [points[(each - side) % rules.sides] for each in range(rules.sides)]
         yield _line(rules, seats, deck, moves, scores)
@@ -118,7 +121,7 @@ def line_of(deal: Deal, names: Sequence[str]) -> str:
     return _line(
         rules,
         [names[seat] for seat in seats],
-        deck_for(rules, deal.opening_table, deal.buried_jacks, [move.card for move in moves]),
+        deck_for(deal, [move.card for move in moves]),
         [[move.card, *move.captured] for move in moves],
         [deal.scores[seat % rules.sides] for seat in seats[: rules.sides]],
     )
@@ -128,7 +131,7 @@ def _line(
     rules: Rules, seats: list[str], deck: list[Card], moves: list[list[Card]], scores: list[int]
 ) -> str:
     line = stamp("record", RECORD_VERSION) | {
-        "rules": dataclasses.asdict(rules),
+        "rules": as_stored(rules),
         "seats": seats,
         "deck": " ".join(deck),
         "moves": [" ".join(move) for move in moves],
@@ -137,12 +140,13 @@ def _line(
     return json.dumps(line, ensure_ascii=False) + "\n"
 
 
-def deck_for(
-    rules: Rules, opening: Sequence[Card], buried: Sequence[Card], played: Sequence[Card]
-) -> list[Card]:
-    """A deck that gives this opening, and the hands from which a whole deal's cards were played."""
+def deck_for(state: PublicState, played: Sequence[Card]) -> list[Card]:
+    """A deck that gives its opening, and the hands from which a whole deal's cards were played."""
+    rules, buried = state.rules, state.buried_jacks
+    shown = [state.bottom] if state.bottom and not buried else []
     dealt: list[Card] = []
     for size in batch_sizes(rules):
         batch = played[len(dealt) : len(dealt) + size * rules.players]
         dealt += [card for turn in range(rules.players) for card in batch[turn :: rules.players]]
-    return [*buried, *opening, *(card for card in dealt if card not in buried)]
+    hidden = (card for card in dealt if card not in (*buried, *shown))
+    return [*buried, *state.opening_table, *hidden, *shown]

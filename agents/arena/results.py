@@ -21,7 +21,7 @@ _PARTS = {
     "leader_margin": "margin of whoever leads",
     "card_points": "margin in card points",
     "sweep_points": "margin in sweep points",
-    "cards_bonus": "margin in the 3 for cards",
+    "cards_bonus": "margin in the bonus for cards",
     "points": "points",
     "opponent_points": "opponent's points",
     "sweeps": "sweeps",

@@ -1,7 +1,6 @@
 """Caches finished blocks in a folder, under a hash of exactly what was played."""
 
 import contextlib
-import dataclasses
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pydantic
 
 from tablanette_env import TablanetteError
+from tablanette_env.rules import as_stored
 
 from ..io.files import LOCK, full_disk_explained, hash_of, locked, user_path
 from ..io.tensor_file import Tensors, read_tensors, write_tensors
@@ -75,7 +75,7 @@ class Store:
     def _header(self, block: Block) -> BlockHeader:
         agent, opponent = self._entrants[block.agent], self._entrants[block.opponent]
         pairing = {
-            "rules": dataclasses.asdict(self._config.rules),
+            "rules": as_stored(self._config.rules),
             "seed": self._config.seed,
             "decks": self._config.decks,
             "agent": agent.key or f"unversioned {agent.name}",

@@ -34,7 +34,7 @@ class Watchdog(event.Listener):
     def __init__(self, stem: Path, config: ArenaConfig) -> None:
         self._rules, self._time_limit = config.rules, config.time_limit
         numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
-        self._layout = np.dtype([*numbers, ("game", describe(config.rules.game).record)])
+        self._layout = np.dtype([*numbers, ("game", describe(config.rules).record)])
         self._record_path, self._trace_path = stem.with_suffix(".call"), stem.with_suffix(".trace")
         self._allowed = 0.0  # seconds, for the call in progress
         self._compiling = 0

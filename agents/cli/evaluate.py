@@ -162,7 +162,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("agents", nargs="*", default=[], help=argparse.SUPPRESS)
-    add("--game", metavar="G", help="tablic or tablanette (default: the model's own, or tablic)")
+    add(
+        "--game",
+        metavar="G",
+        help="tablic, tablanette, xeri, scopa or scopone (default: the model's own, or tablic)",
+    )
     add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: the model's own, or 2)")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
     decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; "

@@ -45,7 +45,7 @@ class Batch(NamedTuple):
         """From the environment's form, with (games, actions) bool masks."""
         inputs = torch.cat([observations[field.name].float() for field in game.fields], dim=1)
         owners, actions = masks.nonzero(as_tuple=True)
-        position, history = inputs[:, :0], inputs[:, None, :0].expand(-1, game.deal_length, -1)
+        position, history = inputs[:, :0], inputs[:, None, :0].expand(-1, game.history_shape[0], -1)
         previews = lookahead = position.index_select(0, owners)
         if "previews" in observations:
             previews = observations["previews"][owners, actions]

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tablanette_env import TablanetteError
-from tablanette_env.descriptions import GameDescription
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.descriptions import GameDescription, describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import ObservationOptions
 
@@ -54,6 +54,16 @@ class DensePolicy:
     @property
     def version(self) -> Any:
         return getattr(self._module, "version", None)
+
+    def check_rules(self, rules: Rules) -> None:
+        own = self.dense.module.game if isinstance(self.dense.module, Network) else None
+        if own is not None and (
+            own.actions != rules.actions or not set(own.fields) <= set(describe(rules).fields)
+        ):
+            raise TablanetteError(
+                f"{self.__name__} was set up for {own.title}, and cannot play {rules}. Give "
+                "from_policy the rules that it was made for."
+            )
 
     @torch.no_grad()
     def __call__(self, observations: Any, masks: Array) -> Tensor:

@@ -53,7 +53,7 @@ def save(
     network = module
     if not isinstance(network, Network):
         observed = read_options(previews, lookahead, history, flat=False)
-        network = OwnNetwork(module, _config_of(module, options), observed, describe(rules.game))
+        network = OwnNetwork(module, _config_of(module, options), observed, describe(rules))
         network.to(device_of(module))
     if isinstance(network, OwnNetwork):
         _require_rebuildable(network, rules)

@@ -11,6 +11,7 @@ import numpy as np
 from tablanette_env import Agent, Games, Move, TablanetteError, View
 from tablanette_env.agent import SeededAgent
 from tablanette_env.deal import read_turn
+from tablanette_env.descriptions import describe
 from tablanette_env.engine.api import NOBODY, counts_of, kind_of, workspace
 from tablanette_env.errors import whole_number
 from tablanette_env.jit.arrays import Array
@@ -18,7 +19,7 @@ from tablanette_env.lineup import VACANT, Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
 
 from .champion.compiled import best_response as kernels
-from .champion.compiled.state import MAX_MOVES, POSITION, VALUE_SCALES
+from .champion.compiled.state import MAX_MOVES, POSITION
 from .champion.match_value import margins
 from .champion.model import shipped_model
 from .champion.players import ChampionNet, shortlist
@@ -66,7 +67,7 @@ class BestResponse(SeededAgent):
         wanted = affordable(self._samples, view._games)
         games = self.sample_games(view, _PROPOSALS * wanted)
         wanted = min(wanted, len(games))  # one that was used again would count as fresh evidence
-        prior = moves["value"] * VALUE_SCALES[view.rules.game == "tablanette"]
+        prior = moves["value"] * describe(view.rules).q_unit
         stats, policy = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS), ChampionNet(model)
         while len(moves) > 1 and stats.count < wanted:
             samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
@@ -87,7 +88,10 @@ class BestResponse(SeededAgent):
         This is rejection sampling, so they follow the exact posterior. A move that no guess
         explains is passed over.
         """
-        games, record = _game_of(view).fork(np.zeros(proposals, np.int64)), view._games[0]
+        games, record = (
+            Games._of(view.rules, view._games).fork(np.zeros(proposals, np.int64)),
+            view._games[0],
+        )
         games.determinize(seed=self._key())
         now = len(view.moves)
         for number in range(now - now % (view.rules.players * record["batch_size"]), now):
@@ -103,7 +107,11 @@ class BestResponse(SeededAgent):
 
     def _exploit_ending(self, view: View) -> Move | None:
         """Try all its own moves to the deal's end, each with the target's most probable reply."""
-        games, target, levels = _game_of(view), _without_sampling(self._target), []
+        games, target, levels = (
+            Games._of(view.rules, view._games.copy()),
+            _without_sampling(self._target),
+            [],
+        )
         while games.to_move[0] != NOBODY:
             if games.to_move[0] != view.seat:
                 self._play_once(games, target, 1 - view.seat)
@@ -133,12 +141,6 @@ class BestResponse(SeededAgent):
         )
         lineup.begin_deal(numbers)
         lineup.advance()
-
-
-def _game_of(view: View) -> Games:
-    games = Games(view.rules, seed=0, auto_batch=False, threads=1)
-    games._games[:] = view._games
-    return games
 
 
 def _without_sampling(agent: Agent) -> Agent:

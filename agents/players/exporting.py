@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import dataclasses
 import io
 import json
 import logging
@@ -17,7 +16,7 @@ from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.descriptions import describe
 from tablanette_env.extras import needs_extra
 from tablanette_env.observations import ObservationOptions
-from tablanette_env.rules import read_game
+from tablanette_env.rules import as_stored, read_game
 
 from ..io.files import user_path, write_atomically
 from ..nn.batch import MASKED
@@ -58,7 +57,7 @@ def export(
     """Write the network of `agent` to an .onnx file, for batches of any size.
 
     Its inputs are the observation's keys, in the environment's types, and "mask". A flat
-    observation is "observation". Its output "logits" is (batch, 46) float32, with illegal actions
+    observation is "observation". Its output "logits" is (batch, actions) float32, with illegal ones
     at -1e8. `game` and `players` choose among the shipped champions. Returns the file's metadata:
     the rules, and the options of the observations that it takes.
     """
@@ -75,7 +74,7 @@ def export(
     inputs = (seen if isinstance(seen, dict) else {FLAT_INPUT: seen}) | {"mask": masks}
     program = _trace(_Graph(policy, list(inputs)[:-1]).cpu().eval(), inputs)
 
-    metadata = {"rules": dataclasses.asdict(rules), **options._asdict()}
+    metadata = {"rules": as_stored(rules), **options._asdict()}
     metadata["belief"] = options.belief is not None
     program.model.metadata_props.update({k: json.dumps(v) for k, v in metadata.items()})
     write_atomically(file, program.model_proto.SerializeToString())
@@ -85,15 +84,19 @@ def export(
 def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
     header = training_of(agent)
     rules = header.rules if header else Rules.preset()
-    table = rules.game if game is None else read_game(game), players or rules.players
-    rules = rules if table == (rules.game, rules.players) else Rules.preset(*table)
+    table = (
+        Rules.preset(rules.game, players or rules.players)
+        if game is None or read_game(game) == rules.game
+        else Rules.preset(game, players)
+    )
+    rules = rules if (table.game, table.players) == (rules.game, rules.players) else table
     check_rules(agent, rules)
     return rules
 
 
 def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, ObservationOptions]:
     """A copy, from observations and masks to logits, and what it observes."""
-    game = describe(rules.game)
+    game = describe(rules)
     if type(agent) is ChampionNet:
         model = agent.model_for(rules)
         widths, weights = model.header.widths, own_layers(model.weights)

@@ -9,8 +9,8 @@ from typing import Any
 
 from tablanette_env import Move, View
 
-# Columns of a preview
-POINTS, CARDS, SWEEP, SWEEP_RISK, FOLLOW_UP = 16, 17, 18, 23, 24
+# Columns of a preview, from its end, where they are the same in every game
+POINTS, CARDS, SWEEP, SWEEP_RISK, FOLLOW_UP = -9, -8, -7, -2, -1
 
 
 class MostCards:

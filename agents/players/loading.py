@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from tablanette_env import Rules
 from tablanette_env.agent import Agent, BatchAgent, CompiledAgent, is_agent
 from tablanette_env.bots import read_agent
+from tablanette_env.descriptions import describe
 from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
 from tablanette_env.seeds import read_seed
@@ -152,7 +153,8 @@ def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) 
     agent, belief = without_endgame(load(spec, trust_code=trust_code)), None
     if rules is not None:
         check_rules(agent, rules)
-    if isinstance(agent, ChampionNet) and agent.options["belief"]:
+    can_believe = rules is None or describe(rules).has_belief
+    if isinstance(agent, ChampionNet) and agent.options["belief"] and can_believe:
         if (model := agent.model if rules is None else agent.model_for(rules)) is None:
             return ShippedBelief(agent.generation)
         belief = belief_in(model.weights)

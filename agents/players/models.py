@@ -47,7 +47,7 @@ def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Mo
         raise untrusted(f"The model {path}", header.network.kind)
 
     try:
-        policy = WeightsPolicy(describe(header.rules.game), header.network, header.options, weights)
+        policy = WeightsPolicy(describe(header.rules), header.network, header.options, weights)
     except MisfitError:
         raise misfit(path, header) from None
     return Model(str(path), header, policy, digest(weights), sample)

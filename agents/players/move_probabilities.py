@@ -10,11 +10,9 @@ import numpy as np
 from tablanette_env import Agent, Move, TablanetteError, Turn, View
 from tablanette_env.descriptions import describe
 from tablanette_env.jit.threads import ONE_THREAD
-from tablanette_env.sparse import from_dense
 
 from ..io.plain_yaml import read_yaml_file
 from ..nn.model_file import model_file
-from .champion.compiled.state import VALUE_SCALES
 from .champion.players import ChampionNet
 from .groups import Team
 from .models import Model
@@ -75,7 +73,7 @@ def move_probabilities(agent: Agent, view: View) -> MoveProbabilities | None:
 
 def _of_champion(champion: ChampionNet, view: View) -> MoveProbabilities:
     (advantages,) = champion.move_values([view])
-    temperature = champion.model_for(view.rules).header.temperature * _q_unit(view)
+    temperature = champion.model_for(view.rules).header.temperature * describe(view.rules).q_unit
     weights = np.exp(np.array(list(advantages.values())) / max(temperature, 1e-9))
     probabilities = dict(zip(advantages, (weights / weights.sum()).tolist(), strict=True))
     return MoveProbabilities(probabilities, advantages, None, True)
@@ -132,8 +130,8 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
         has_logits = agent.header.network.temperature == 1  # a Q-network needs another
         return _Outputs(not has_logits, has_logits, None)
     if method == "policy_iteration":
-        return _Outputs(True, False, _q_unit(view))
-    scale = env.get("reward_scale") or describe(view.rules.game).reward_scale
+        return _Outputs(True, False, describe(view.rules).q_unit)
+    scale = env.get("reward_scale") or describe(view.rules).reward_scale
     is_margin = env.get("reward", "margin") == "margin" and isinstance(scale, int | float)
     return _Outputs(method == "dmc", True, scale if is_margin else None)
 
@@ -147,16 +145,12 @@ def _config_of_run(model: Path) -> dict[str, Any]:
     return config if isinstance(config, dict) else {}
 
 
-def _q_unit(view: View) -> float:
-    return VALUE_SCALES[view.rules.game == "tablanette"]
-
-
 def _value(agent: PolicyAgent, view: View) -> float | None:
     policy, options = agent.policy, agent.observation_options
     observations: Any
     observations, masks = Turn(view)._observe(options)
     if isinstance(policy, WeightsPolicy):
-        seen = from_dense(describe(view.rules.game), observations, masks, options)
+        seen = policy.sparse(observations, masks)
         _, *values = policy._score(seen, ONE_THREAD)
         return float(values[0][0]) if values else None
     if isinstance(policy, StockPolicy):

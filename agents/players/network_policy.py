@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tablanette_env import Games
+from tablanette_env import Games, TablanetteError
 from tablanette_env.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import ONE_THREAD, Threads
@@ -52,11 +52,18 @@ class WeightsPolicy(DirectPolicy):
             self._score = rebuild_network(config, options, game, weights).run
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
-        seen = from_dense(self._game, observations, masks, self.options)
-        return self._logits(seen, ONE_THREAD)[0]
+        return self._logits(self.sparse(observations, masks), ONE_THREAD)[0]
+
+    def sparse(self, observations: Observation, masks: Array) -> SparseObservation:
+        """One that learned under `show_bottom` sees no card there at a table without it."""
+        unshown = {"bottom": np.zeros((len(masks), len(self._game.kinds)), np.uint8)}
+        return from_dense(self._game, unshown | observations, masks, self.options)
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
-        return self._logits(observe(games, games._pick(where), self.options), games._threads)
+        if games._games.dtype != self._game.record:
+            raise TablanetteError(f"A network for {self._game.title} cannot play {games.rules}.")
+        seen = observe(games, games._pick(where), self.options, self._game)
+        return self._logits(seen, games._threads)
 
     def torch_network(self) -> "Network":
         """A copy of the network that plays, in torch."""

@@ -14,6 +14,7 @@ from tablanette_env.descriptions import describe
 from tablanette_env.errors import TablanetteError, shown, true_or_false
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import Observation, ObservationOptions, read_options
+from tablanette_env.rules import read_rules
 
 from .champion.belief import belief_in
 
@@ -51,6 +52,10 @@ class PolicyAgent(BatchAgent):
         """A policy says in its `options` if it needs more than previews."""
         options = self._options or getattr(self.policy, "options", None)
         return options if isinstance(options, ObservationOptions) else super().observation_options
+
+    def check_rules(self, rules: Rules) -> None:
+        if check := getattr(self.policy, "check_rules", None):
+            check(rules)
 
     def act(self, observations: Observation, masks: Array, uniforms: Array) -> Array:
         return self._pick(self.policy(observations, masks.copy()), masks, uniforms)
@@ -95,22 +100,24 @@ def from_policy(
     flat: bool = False,
     sample: bool = False,
     seed: int | None = None,
+    rules: Rules | None = None,
 ) -> Agent:
     """An agent that plays by `fn(observations, masks) -> logits`, for many games at once.
 
-    `observations` is a dict of NumPy arrays with a row for each game, and `masks` is (games, 46)
-    bool. The logits, an array or a tensor of that shape, need not be masked. The agent takes the
-    most probable legal action, or with `sample` draws one. Reports show it as `name`, and the
-    observation's options are the environments'.
+    `observations` is a dict of NumPy arrays with a row for each game, and `masks` is (games,
+    actions) bool. The logits, an array or a tensor of that shape, need not be masked. The agent
+    takes the most probable legal action, or with `sample` draws one. Reports show it as `name`, and
+    the observation's options are the environments'.
 
     `fn` may also be a torch module that the trainer would take: a `RowNetwork`, or one from tensors
     of observations and masks to logits and values. It plays with whatever weights it has by then.
+    Give it the `rules` that it was made for, unless they are Tablić's or Tablanette's usual ones.
     """
     options = read_options(previews, lookahead, history, flat)
     if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
         raise TablanetteError(f'name must be one line of text, such as "dmc", not {shown(name)}.')
     if "torch" in sys.modules and isinstance(fn, sys.modules["torch"].nn.Module):
-        fn, options = _from_module(fn, options)
+        fn, options = _from_module(fn, options, read_rules(rules or Rules.preset()))
     agent = PolicyAgent(fn, options.previews, sample, seed)
     if not options.is_plain:
         agent._options = options
@@ -119,15 +126,16 @@ def from_policy(
     return agent
 
 
-def _from_module(module: Any, options: ObservationOptions) -> tuple[Policy, ObservationOptions]:
+def _from_module(
+    module: Any, options: ObservationOptions, rules: Rules
+) -> tuple[Policy, ObservationOptions]:
     """A module that itself goes from arrays to logits stays as it is."""
     from ..nn.dense import DensePolicy, evaluating
     from ..nn.networks import Network
 
-    rules = Rules.preset()
     with contextlib.suppress(Exception), evaluating(module):
         if not isinstance(module(*Games(rules, 2, seed=0)._observe(None, None, options)), tuple):
             return module, options
-    policy = DensePolicy(module, options, describe(rules.game))
+    policy = DensePolicy(module, options, describe(rules))
     belief = belief_in(module.weights()) if isinstance(module, Network) else None
     return policy, policy.dense.options._replace(belief=belief)

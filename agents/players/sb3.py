@@ -14,9 +14,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tablanette_env import TablanetteError
+from tablanette_env import Rules, TablanetteError
 from tablanette_env.dense import Observed
-from tablanette_env.descriptions import GAMES
+from tablanette_env.descriptions import DESCRIPTIONS, describe
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
 from tablanette_env.jit.arrays import Array
@@ -59,6 +59,16 @@ class StockPolicy:
         if isinstance(options.belief, LearnedBelief):
             tensors |= options.belief.weights
         self.weights_sha256 = digest(tensors)
+
+    def check_rules(self, rules: Rules) -> None:
+        """An SB3 model does not know its game, but only its spaces."""
+        space = self._policy.observation_space
+        own = (spaces.observation_space(describe(rules), self.options, f) for f in (False, True))
+        if space not in own:
+            raise TablanetteError(
+                f"{self.__name__} learned on other observations than those of {rules}. Play its "
+                "own game, with show_bottom as it was."
+            )
 
     def __call__(self, observations: Observed, masks: Array) -> Array:
         import torch
@@ -137,7 +147,7 @@ def _belief_of_environment(model: Any, name: str) -> Any:
 def _options_of(model: Any, name: str) -> ObservationOptions:
     """Those under which an environment has the model's spaces."""
     for game, (flat, floats, lookahead, history, previews) in itertools.product(
-        GAMES.values(), itertools.product((False, True), repeat=5)
+        DESCRIPTIONS, itertools.product((False, True), repeat=5)
     ):
         options = ObservationOptions(previews, lookahead, history, flat=flat)
         own = spaces.observation_space(game, options, floats), spaces.action_space(game)

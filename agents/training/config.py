@@ -67,6 +67,8 @@ class HouseRules(Section):
     two_of_clubs: int | None = None
     leftovers: str | None = None
     target: Annotated[float, BeforeValidator(as_count)] | None = None
+    show_bottom: bool | None = None
+    batch: int | None = None
 
 
 class ValidationConfig(Section):
@@ -127,6 +129,13 @@ class RunConfig(Section):
         if self.total_moves and self.total_deals:
             raise ValueError("total_moves and total_deals are both set. Keep one.")
         return self
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _with_the_games_players(cls, data: Any) -> Any:
+        with contextlib.suppress(TablanetteError):  # a wrong game has its own message
+            return {"players": Rules.preset(data.get("game", "tablic")).players} | data
+        return data
 
     @pydantic.model_validator(mode="before")
     @classmethod

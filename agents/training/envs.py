@@ -25,7 +25,7 @@ def make_vec_env(
     belief: AgentLike | None = None,
     **options: Any,
 ) -> "BatchedVecEnv":
-    """A natively batched SB3 `VecEnv` for "Tablic-v0" or "Tablanette-v0".
+    """A natively batched SB3 `VecEnv` for any of the environments, such as "Tablic-v0".
 
     `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.
     `belief` names a champion, and turns on `lookahead` under that champion's belief about the
@@ -36,7 +36,7 @@ def make_vec_env(
         raise TablanetteError(unknown("environment", name, _IDS))
     if belief is not None:
         house_rules = {key: value for key, value in options.items() if key in HOUSE_RULES}
-        rules = Rules.preset(_IDS[name], options.get("players", 2), **house_rules)
+        rules = Rules.preset(_IDS[name], options.get("players"), **house_rules)
         options = {"lookahead": True, "belief": load_belief(belief, rules)} | options
     episodes = Episodes(_IDS[name], n_envs, **options)
 

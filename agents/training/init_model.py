@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tablanette_env import Rules
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import TablanetteError, shown
 
 from ..io.files import user_path
@@ -31,6 +32,15 @@ def read_init(init: str, rules: Rules) -> InitModel:
     kind, name = parse_spec(init)[:2]
     if kind == "model" and not is_champion_file(user_path(name)):
         header, weights = read_model(path := Path(name))
+        own, game = describe(header.rules), describe(rules)
+        is_alike = own.fields == game.fields or header.network.kind == "champion"
+        if own.record != game.record or not is_alike:
+            raise TablanetteError(
+                f"init names a model of {header.rules}, whose observations are not those of "
+                f"{rules}. Give the run its game and show_bottom."
+            )
+        if own.fields != game.fields:  # which the champion's network does not read
+            del weights["field_scale"]
         observed = header.model_dump(include={"previews", "lookahead", "history"})
         settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
         return InitModel(settings | {"init": str(path.resolve())}, weights, header)
@@ -42,6 +52,8 @@ def read_init(init: str, rules: Rules) -> InitModel:
             "champion-net. To learn from any other agent, clone it first."
         )
     model = agent.model or agent.model_for(rules)
+    if describe(model.header.rules).record != describe(rules).record:
+        agent.check_rules(rules)  # which raises
     weights, widths = own_layers(model.weights), model.header.widths.model_dump()
     widths |= ending_options(weights)
     if not (model.header.believes and agent.options["belief"]):

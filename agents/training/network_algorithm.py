@@ -83,7 +83,9 @@ class AlgorithmConfig(RunConfig):
     def reward_scale(self) -> float:
         """Dividing rewards by this brings a deal's return near 1."""
         is_margin = self.env.reward.lower() in ("margin", "final_margin")
-        return self.env.reward_scale or (describe(self.game).reward_scale if is_margin else 1.0)
+        return self.env.reward_scale or (
+            describe(self.full_rules).reward_scale if is_margin else 1.0
+        )
 
 
 class Algorithm(BaseAlgorithm):
@@ -107,7 +109,10 @@ class Algorithm(BaseAlgorithm):
         from ..nn.devices import choose_device, seed_globals
 
         super().__init__(run, folder)
-        self._game, self.device = describe(self.config.game), choose_device(self.config.device)
+        self._game, self.device = (
+            describe(self.config.full_rules),
+            choose_device(self.config.device),
+        )
         self.network = _new_network(run).to(self.device)
         self._modules = {"network": self.network, **self._other_modules()}
         seed_globals(derive_seed(self.config.seed, "learner") % (1 << 32), self.device)
@@ -299,7 +304,7 @@ def _new_network(run: ResolvedConfig) -> "Network":
 
     config = run.config
     torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
-    network = build_network(config.network, config.env.options, describe(config.game))
+    network = build_network(config.network, config.env.options, describe(config.full_rules))
     if belief := belief_of(run):
         network.set_belief(belief.weights)
     games = Games(config.full_rules, 3, seed=0)

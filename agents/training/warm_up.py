@@ -63,7 +63,7 @@ def _search() -> None:
     players = load("search,worlds=2"), load("ismcts,iterations=2")
     play_block(ArenaConfig(_RULES, 0, "validation", False, 0), Block(0, 1, 0, 1), *players)
     view = te.Deal(_RULES, seed=0).view(0)
-    Threats(view, view.table)
+    Threats(view)
 
 
 def _champion() -> None:

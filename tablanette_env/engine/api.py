@@ -1,22 +1,20 @@
 """The one door into the engine, for compiled players and the kernels that train them.
 
 All other code asks `tablanette_env.descriptions`. import-linter holds both to that.
+
+`family`, and what takes a game from outside `tablic`, serve every game. The rest is for the
+champion, and so for Tablić and Tablanette alone.
 """
 
+from . import family
 from .cards import Cards, only
-from .dealing import deal_batch, deal_batch_if_due, next_batch_size, shuffle
-from .matches import CARDS, deal_is_over, score
-from .seats import MAX_SEATS, MAX_SIDES, NOBODY, Game, next_seat, side_of
-from .tablic.actions import legal_actions
-from .tablic.captures import list_captures, richest_capture
-from .tablic.cardsets import (
+from .cardsets import (
     ACE,
     ALL_CARDS,
     JACK,
     KINDS,
     PACK,
     PACK_SIZE,
-    VALUES,
     Counts,
     count,
     counts_of,
@@ -30,7 +28,35 @@ from .tablic.cardsets import (
     size,
     table_after,
 )
-from .tablic.dealing import lay_out_unseen, open_deal, unseen_cards
+from .dealing import deal_batch, deal_batch_if_due, next_batch_size, shuffle
+from .matches import CARDS, deal_is_over, score
+from .opening import lay_out_unseen, moves_in_batch, open_deal, unseen_cards
+from .play import make_move, make_move_of_kinds
+from .replies import (
+    NextHand,
+    best_gain,
+    cached_replies,
+    drawn_from,
+    fetch_ahead,
+    next_hand,
+    sum_replies,
+)
+from .scoring import (
+    FIFTHS,
+    POINTS_FOR_CARDS,
+    card_points,
+    gain,
+    gain_unit,
+    points_in_hand,
+    points_to_come,
+    sweep_bonus,
+    worth,
+)
+from .seating import draw_uniforms
+from .seats import MAX_SEATS, MAX_SIDES, NOBODY, Game, next_seat, side_of
+from .state import MAX_HAND, MAX_KINDS, NO_KIND
+from .tablic.actions import legal_actions
+from .tablic.captures import list_captures, richest_capture
 from .tablic.layout import CAPTURE, TRAIL
 from .tablic.lookahead import hand_probabilities, inputs
 from .tablic.lookahead.features import encode_move, encode_state
@@ -42,25 +68,8 @@ from .tablic.lookahead.hand_probabilities import (
     weigh_seats,
 )
 from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
-from .tablic.play import make_move, make_move_of_kinds
-from .tablic.replies import (
-    NextHand,
-    best_gain,
-    cached_replies,
-    drawn_from,
-    fetch_ahead,
-    gain,
-    next_hand,
-    sum_replies,
-)
-from .tablic.scoring import (
-    FIFTHS,
-    POINTS_FOR_CARDS,
-    TABLANETTE_MAJORITY,
-    card_points,
-    is_sweeping_jack,
-    sweep_bonus,
-    worth,
-)
-from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND, NO_KIND
-from .tablic.workspace import CAPTURES_WEIGHED, HAND_CHANCES, Work, workspace
+from .tablic.scoring import TABLANETTE_MAJORITY, is_sweeping_jack
+from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND
+from .tablic.values import VALUES
+from .tablic.workspace import HAND_CHANCES, workspace
+from .workspace import CAPTURES_WEIGHED, Work

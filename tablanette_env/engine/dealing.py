@@ -15,11 +15,17 @@ def deal_key(key: int, match_number: int, deal_number: int) -> int:
 
 @compiled
 def shuffle(key: int, pack: Array, deck: Array) -> None:
-    """Write a shuffled pack into `deck`, by the inside-out Fisher-Yates method."""
-    for position in range(len(deck)):
+    """Write a shuffled pack into the start of `deck`, by the inside-out Fisher-Yates method."""
+    for position in range(len(pack)):
         other = below(random_word(key, position), position + 1)
         deck[position] = deck[other]
         deck[other] = pack[position]
+
+
+@compiled
+def next_shuffle(key: int) -> int:
+    """The key for a redeal. Its word is clear of those for the shuffle and the learner's seat."""
+    return random_word(key, 65)
 
 
 @compiled

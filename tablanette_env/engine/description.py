@@ -1,78 +1,109 @@
 """What a game says of itself, so that networks, training and the arena need none of its rules."""
 
 import dataclasses
+import functools
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..jit.compiler import kernel
+from . import history, kernels, lookahead, review, sparse, stepping
+from .bots import BOT_NAMES
+from .layout import LOOKAHEAD_SIZES, Column, Field, history_columns, observation_type, row_type
 from .seats import MAX_SEATS
 
 
-class Field(NamedTuple):
-    """One key of an observation."""
-
-    name: str
-    length: int
-    dtype: type
-    high: float
-    meaning: str
-    scale: float = 1  # a typical large value, by which a network divides it
-
-
-class Column(NamedTuple):
-    """One part of an action's preview, or of a move in the history."""
-
-    name: str
-    length: int
-    per_unit: int  # the stored byte is the quantity times this, rounded, and at most 255
-    meaning: str
-    scale: float = 1  # as for a field
-
-
 class Kernels(NamedTuple):
-    """The entry points of a family of rules that code outside it calls."""
+    """A game's entry points. Three of them serve it alone, so they may skip Numba's dispatch."""
 
     workspace: Callable[..., Any]
     run_episodes: Callable[..., Any]
     run_one_episode: Callable[..., Any]
-    first_illegal: Callable[..., Any]
-    list_actions: Callable[..., Any]
-    observe_sparse: Callable[..., Any]
-    observe_lookahead: Callable[..., Any]
-    observe_history: Callable[..., Any]
-    reveal_hidden_hands: Callable[..., Any]
-    review_deals: Callable[..., Any]
+    apply_one_action: Callable[..., Any]
+    first_illegal: Callable[..., Any] = stepping.first_illegal
+    list_actions: Callable[..., Any] = sparse.list_actions
+    observe_sparse: Callable[..., Any] = sparse.observe_sparse
+    observe_lookahead: Callable[..., Any] = lookahead.observe_lookahead
+    observe_history: Callable[..., Any] = history.observe_history
+    reveal_hidden_hands: Callable[..., Any] = sparse.reveal_hidden_hands
+    review_deals: Callable[..., Any] = review.review_deals
+
+    @classmethod
+    def using(cls, workspace: Callable[..., Any]) -> "Kernels":
+        own = stepping.run, stepping.run_alone, kernels.apply_one_action
+        return cls(workspace, *map(kernel, own))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class GameDescription:
+    """A house rule that changes a shape, as `show_bottom` and `batch` do, has one of its own."""
+
     name: str
     title: str
+    path: str  # "module:attribute"
     house_rules: Mapping[str, Any]  # with their defaults
+    fixed_rules: Mapping[str, Any]  # the other fields of `Rules`
     pack: tuple[str, ...]
     kinds: tuple[str, ...]  # cards that play alike are of one kind
+    values: Mapping[str, tuple[int, ...]]  # by rank: what it can count as in a sum
     batch_sizes: Mapping[int, tuple[int, ...]]  # by the number of players: the cards each is dealt
     deal_length: int  # in moves
     actions: tuple[str, ...]
     max_legal_actions: int
     fields: tuple[Field, ...]
     preview_columns: tuple[Column, ...]  # the first is 1 + the kind played
-    history_columns: tuple[Column, ...]
-    lookahead_sizes: tuple[int, int]  # the features of an action, and those of the position
-    score_parts: tuple[str, ...]  # the tallies that add up to a score
     highest_score: int  # a bound on a side's score in one deal, and so on any margin
     forfeit_penalty: int  # a round number above that
     reward_scale: float  # it brings a deal's margin near 1
-    bots: tuple[str, ...]
     record: np.dtype  # of one game's state
+    own_rules: Mapping[str, Any]  # the record's fields that say which of its family it is
     kernels: Kernels
+    # Why a card cannot take some cards of a table, or none. It is given the record too.
+    objection: Callable[[Any, str, Sequence[str], Sequence[str]], str]
+    redeal: str = ""  # the openings that need one
+    has_pile: bool = False  # the table's cards lie in the record's "opening_order", then as played
+    most_repeats: int = 52  # of the table's cards, those of a rank that it has already
+    # From a finished record and a side: the parts of its card points, if they have names
+    card_point_parts: Callable[[Any, int], Mapping[str, tuple[int | None, int]]] | None = None
+    has_belief: bool = False  # and so the compiled champion, whose features have one that is signed
+    lookahead_sizes: tuple[int, int] = LOOKAHEAD_SIZES
+    score_parts: tuple[str, ...] = ("card_points", "sweep_points", "cards_bonus")  # of a score
+    bots: tuple[str, ...] = BOT_NAMES
 
     def __reduce__(self) -> tuple[Any, ...]:
         """There is one of each, so copies and other processes find it by its name."""
-        module = self.kernels.run_episodes.__module__.rpartition(".")[0]
-        return pkgutil.resolve_name, (f"{module}.description:{self.name.upper()}",)
+        return pkgutil.resolve_name, (self.path,)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "GameDescription":
+        return self
+
+    @functools.cached_property
+    def kind_of(self) -> Mapping[str, int]:
+        """By the card's name."""
+        return {c: self.kinds.index(c if c in self.kinds else c[:-1]) for c in self.pack}
+
+    @functools.cached_property
+    def observation_type(self) -> np.dtype:
+        return observation_type(self.fields)
+
+    @functools.cached_property
+    def preview_type(self) -> np.dtype:
+        return row_type(self.preview_columns)
+
+    @functools.cached_property
+    def history_columns(self) -> tuple[Column, ...]:
+        return history_columns(len(self.kinds))
+
+    @property
+    def q_unit(self) -> float:
+        """The points that a Q-value of 1 stands for."""
+        return self.reward_scale / 5
+
+    @property
+    def opening_size(self) -> int:
+        return len(self.pack) - self.deal_length
 
     @property
     def input_size(self) -> int:
@@ -85,7 +116,8 @@ class GameDescription:
 
     @property
     def history_shape(self) -> tuple[int, int]:
-        return self.deal_length, sum(column.length for column in self.history_columns)
+        """Its rows are the moves of its family's longest deal."""
+        return self.record["played"].shape[0], sum(column.length for column in self.history_columns)
 
     @property
     def hidden_size(self) -> int:

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from ..cards import read_deck
 from ..deal import View
 from ..dense import Observed, added_bytes, extend, observe_dense
 from ..descriptions import describe
@@ -35,7 +34,6 @@ from ..jit.sharing import SHARE
 from ..jit.threads import ONE_THREAD, Threads
 from ..lineup import Lineup
 from ..observations import (
-    NO_BUFFER,
     ObservationBuffer,
     as_floats,
     least_games,
@@ -43,7 +41,7 @@ from ..observations import (
     why_illegal,
 )
 from ..record import NO_DECKS
-from ..rules import HOUSE_RULES, Rules
+from ..rules import HOUSE_RULES, Rules, read_deck
 from ..seeds import derive_seed, read_seed
 from .callers import is_being_checked
 from .opponents import Opponents
@@ -57,8 +55,12 @@ OPTIONS = (
 )
 RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
+_SINCE_FORMAT_1 = ("game.show_bottom", "game.shown", "game.shown_due")  # of a checkpoint
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
+_PREVIEW_BYTES = (
+    25  # in the game for which those were measured. Other sizes grow much as this does.
+)
 _COPIES = 7  # of what the other options add to an observation, at that peak
 _BELIEF_ERROR = (
     "belief is an option of agents.make_vec_env alone, and changes only the lookahead. Give it "
@@ -80,7 +82,7 @@ class Episodes:
         game: str,
         size: int,
         *,
-        players: int = 2,
+        players: int | None = None,
         opponent: Any = "greedy",
         partner: Any = None,
         seat: int | str | None = None,
@@ -102,7 +104,8 @@ class Episodes:
         self.as_floats = _is_float32(dtype) and not flat  # which is floats already
         self._warns_of_forfeit = forfeit_return is None
         self.rules = Rules.preset(game, players, **house_rules)
-        self.game = describe(self.rules.game)
+        self.game = describe(self.rules)
+        self._no_buffer = ObservationBuffer.empty(self.game, 0, previews=False)
         self.options = read_options(previews, lookahead, history, flat)._replace(belief=belief)
         if belief is not None and not (lookahead and callable(belief)):
             raise TablanetteError(_BELIEF_ERROR)
@@ -119,6 +122,7 @@ class Episodes:
 
         threads = Threads(threads).count
         plain = BYTES_PER_EPISODE[self.previews] * (4 if self.as_floats else 1)
+        plain = plain * self.game.preview_size // _PREVIEW_BYTES
         size = read_size(
             size, plain + _COPIES * added_bytes(self.game, self.options, self.as_floats)
         )
@@ -166,7 +170,7 @@ class Episodes:
         seeds = spread_seeds(seed, where)
         seat = self._read_seat(options["seat"]) if "seat" in options else self._seat
         deck = options.get("deck")
-        decks = NO_DECKS if deck is None else np.tile(read_deck(deck), (len(where), 1))
+        decks = NO_DECKS if deck is None else np.tile(read_deck(self.rules, deck), (len(where), 1))
 
         self._unready[where], self._ready = True, False
         lineup = self._lineup
@@ -182,10 +186,10 @@ class Episodes:
         self._unready[where] = False
         self._ready = not self._unready.any()
 
-    def step(self, actions: Array, then: int = 0, into: ObservationBuffer = NO_BUFFER) -> None:
+    def step(self, actions: Array, then: int = 0, into: ObservationBuffer | None = None) -> None:
         """Step the running episodes with (size,) int64 actions, and fill `results`.
 
-        `then` may have the engine's RESTART_WAITING or RESTART_ENDED. If `into` has rows, it is
+        `then` may have the engine's RESTART_WAITING or RESTART_ENDED. Any `into` is
         filled as by `observe`.
         """
         if not self._ready:
@@ -206,7 +210,7 @@ class Episodes:
         self._ready = True
         if len(due := self.ended if then & engine.RESTART_ENDED else waiting):
             self.reset(due)
-        if len(into.masks):
+        if into is not None:
             self.observe(into)
 
     def spaces(self) -> tuple[Any, Any]:
@@ -214,17 +218,17 @@ class Episodes:
         return observation_space(self.game, self.options, self.as_floats), action_space(self.game)
 
     def new_buffer(self) -> ObservationBuffer:
-        return ObservationBuffer.empty(len(self.all), self.previews)
+        return ObservationBuffer.empty(self.game, len(self.all), self.previews)
 
     def observe(self, into: ObservationBuffer) -> ObservationBuffer:
-        """What the learners see. An ended episode's mask allows only `done`."""
+        """What the learners see. An ended episode's mask allows only the last action."""
         self._run(0, self.all, into)
         return into
 
     def observations(self, buffer: ObservationBuffer) -> Observed:
         """In the form that the options ask for. No game may have moved since it was filled."""
         if self.is_plain:
-            observations = buffer.observations()
+            observations = buffer.observations(self.game)
         else:
             games, seats = self.games, self.seats
             observations = extend(
@@ -296,7 +300,7 @@ class Episodes:
     def restore(self, snapshot: dict[str, Array]) -> None:
         """Go on from a snapshot of running episodes with the same options."""
         for name, values in self._arrays().items():
-            values[...] = snapshot[name]
+            values[...] = snapshot.get(name, 0) if name in _SINCE_FORMAT_1 else snapshot[name]
         self._lineup.remind_agents()
         self._unready[:], self._ready = False, True
 
@@ -329,8 +333,8 @@ class Episodes:
         records = self.games._games, self._records, self.results, self._setup
         return *records, self._seating, lineup.seated, lineup.keys, lineup.rng
 
-    def _run(self, parts: int, actions: Array, into: ObservationBuffer = NO_BUFFER) -> None:
-        arguments = (*self._state(), parts, actions, *into)
+    def _run(self, parts: int, actions: Array, into: ObservationBuffer | None = None) -> None:
+        arguments = (*self._state(), parts, actions, *(into or self._no_buffer))
         run, workspace = self.game.kernels.run_episodes, self.game.kernels.workspace
         # Restarts alone touch few games, and are not worth waking a thread for.
         threads = ONE_THREAD if parts == engine.RESTART_ENDED else self.games._threads

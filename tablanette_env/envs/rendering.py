@@ -30,6 +30,7 @@ def _summary(view: View) -> list[str]:
     lines = [
         f"{view.rules.game.title()}: you are seat {view.seat}, {turn}, stock {view.stock_size}"
     ]
+    lines[0] += f", bottom {view.bottom}" if view.bottom else ""
     for side in range(view.rules.sides):
         lines.append(
             f"Side {side}{' (you)' if side == view.side else '':6}  points {view.scores[side]:3}  "

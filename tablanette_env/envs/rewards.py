@@ -25,7 +25,7 @@ class Events(NamedTuple):
     cards: Array
     sweeps: Array
     sweep_points: Array
-    cards_bonus: Array  # the three points for cards
+    cards_bonus: Array  # the points for the most cards
     points: Array  # card_points + sweep_points + cards_bonus
     done: Array  # (games,) bool: the episode ends with this step
 
@@ -37,7 +37,7 @@ def lowest_return(rules: Rules, reward: int, whole_match: bool) -> float:
     """A return below any that play can reach under a built-in reward."""
     if reward == WIN:
         return -2.0
-    return -float(describe(rules.game).forfeit_penalty * (MAX_DEALS if whole_match else 1))
+    return -float(describe(rules).forfeit_penalty * (MAX_DEALS if whole_match else 1))
 
 
 def own_rewards(function: RewardFunction, gained: Array, sides: Array, done: Array) -> Array:

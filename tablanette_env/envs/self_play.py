@@ -12,7 +12,7 @@ from ..engine.episodes import SEAT, settle_seats
 from ..engine.seating import NO_BOT, VACANT
 from ..errors import TablanetteError
 from ..jit.arrays import Array
-from ..observations import NO_BUFFER, Observation, ObservationBuffer
+from ..observations import Observation, ObservationBuffer
 from .episodes import Episodes
 from .rewards import RewardFunction, own_rewards
 
@@ -65,7 +65,7 @@ class SelfPlayEpisodes(Episodes):
             self._lineup.agents[first : first + len(snapshots)] = snapshots
             self._seating["seated_as"][self._pool_placeholder] = first + drawn
 
-    def step(self, actions: Array, then: int = 0, into: ObservationBuffer = NO_BUFFER) -> None:
+    def step(self, actions: Array, then: int = 0, into: ObservationBuffer | None = None) -> None:
         """It fills `rewards` as well as `results`, and always restarts the episodes that end."""
         games, lineup = self.games._games, self._lineup
         self._require_legal(actions)

@@ -51,7 +51,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         if self._ended:
             raise IllegalMoveError("The episode is over. Call reset() to begin another.")
         if not (type(action) in _WHOLE and 0 <= action < self._action_count):
-            action = read_action(action)[0]
+            action = read_action(action, self._action_count)[0]
         reward, terminated, truncated = self._episode.act(action)
         observation, mask = self._episode.show()
         info = {"action_mask": mask, "seat": self._seat}
@@ -61,7 +61,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:
-        """(46,) bool, True for the legal actions."""
+        """(actions,) bool, True for the legal actions."""
         if self._seat is None:
             raise TablanetteError("There is no action mask yet. Call reset() first.")
         return self._episode.single.mask.astype(np.bool_)

@@ -12,7 +12,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..descriptions import GameDescription
-from ..features import row_type
 from ..flat import flat_size, flat_writer
 from ..jit.arrays import Array
 from ..observations import Observation, ObservationBuffer, ObservationOptions
@@ -41,7 +40,7 @@ class SingleBuffer:
         self.buffer = ObservationBuffer(
             self._record.view(np.uint8)[None, : np.dtype(parts, align=True).itemsize],
             self._record["mask"].view(np.bool_),
-            np.zeros((1, actions * previews), row_type(game.preview_columns)),
+            np.zeros((1, actions * previews), game.preview_type),
         )
         self.mask, self._previews = self._record["mask"][0], self.buffer.preview_bytes()[0]
         self._views: Iterator[_Views] = iter(())

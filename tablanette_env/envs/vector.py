@@ -89,10 +89,11 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         return observations, rewards, terminated, truncated, self._info(buffer.masks) | ending
 
     def action_masks(self) -> Array:
-        """(num_envs, 46) bool, True for the legal actions."""
+        """(num_envs, actions) bool, True for the legal actions."""
         if not self._has_shown:
             raise TablanetteError("There are no action masks yet. Call reset() first.")
-        return self._episodes.observe(ObservationBuffer.empty(self.num_envs, previews=False)).masks
+        buffer = ObservationBuffer.empty(self._episodes.game, self.num_envs, previews=False)
+        return self._episodes.observe(buffer).masks
 
     def render(self) -> Any:
         return self.call("render")

@@ -62,15 +62,18 @@ def wipe(_context: Any, array: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def write_bits(_context: Any, _word: Any, array: Any, count: Any) -> Any:
-    """Write the word's lowest `count` bits, a constant number, into an array of bools or bytes."""
+    """Write the word's lowest `count` bits, a constant number, as bools, bytes or float32."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         bits = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 64))
         values = builder.zext(bits, ir.VectorType(ir.IntType(8), 64))
         values = _shuffled(builder, values, values, list(range(count.literal_value)))
+        if array.dtype == types.float32:
+            values = builder.uitofp(values, ir.VectorType(ir.FloatType(), count.literal_value))
         return _store(context, builder, values, array, args[1])
 
-    is_known = isinstance(count, types.IntegerLiteral) and array.dtype in (types.bool_, types.uint8)
+    kinds = types.bool_, types.uint8, types.float32
+    is_known = isinstance(count, types.IntegerLiteral) and array.dtype in kinds
     return (types.none(types.int64, array, count), generate) if is_known else None
 
 

@@ -1,11 +1,13 @@
-"""The two decorators that compile a function: for other compiled code, or for Python to call."""
+"""The decorators that compile a function: for other compiled code, or for Python to call."""
 
 import contextlib
+import functools
 import gc
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
 from .cache import CacheFiles, KernelCache
@@ -18,12 +20,40 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # benchmarks/numba_internals.py measures both.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[Any, Any] = {}
+_IMPLEMENTATIONS: dict[Any, dict[Any, Any]] = {}
 
 
 def compiled(function: Function) -> Function:
     """Let kernels call `function`. Called from Python, it stays the plain function."""
     register_part(function, _OPTIONS)
     return function
+
+
+def dispatched(function: Function) -> Function:
+    """As `functools.singledispatch`, on the fields of the record that is the first argument.
+
+    `function` is the default, and `implements` adds the others. Compiled code makes the choice as
+    it is compiled, so it costs nothing, and only what is chosen is compiled.
+    """
+    by_fields: dict[tuple[str, ...], Callable[..., Any]] = {}
+
+    @functools.wraps(function)
+    def call(record: Any, *arguments: Any) -> Any:
+        return by_fields.get(record.dtype.names, function)(record, *arguments)
+
+    register_part(call, _OPTIONS, lambda record: by_fields.get(tuple(record.fields), function))
+    _IMPLEMENTATIONS[call] = by_fields
+    return cast(Function, call)
+
+
+def implements(generic: Callable[..., Any], record: np.dtype) -> Callable[[Function], Function]:
+    """As `compiled`, and make it the code of a `dispatched` function for this type of record."""
+
+    def register(function: Function) -> Function:
+        _IMPLEMENTATIONS[generic][record.names] = function
+        return compiled(function)
+
+    return register
 
 
 def kernel(function: Function) -> Function:

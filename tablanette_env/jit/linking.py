@@ -96,9 +96,16 @@ class WholeCompiler(PartCompiler):
     library = _Whole
 
 
-def register_part(function: Callable[..., Any], options: dict[str, Any]) -> None:
-    """Teach Numba to call `function`, which is compiled with these options of `njit`."""
-    files, calls = CacheFiles(function), {}
+def register_part(
+    function: Callable[..., Any],
+    options: dict[str, Any],
+    choose: Callable[[Any], Callable[..., Any]] | None = None,
+) -> None:
+    """Teach Numba to call `function`, which is compiled with these options of `njit`.
+
+    `choose` gives the code to compile in its place, from the type of the first argument.
+    """
+    own_files, calls = CacheFiles(inspect.unwrap(function)), {}
 
     class Template(AbstractTemplate):
         key = function
@@ -107,9 +114,10 @@ def register_part(function: Callable[..., Any], options: dict[str, Any]) -> None
             parameters = inspect.signature(function)
             args = typing.fold_arguments(parameters, args, kws, *_FOLDS)
             if args not in calls:
-                name = files.name(args)
-                with files.claim(name):
-                    result, codes = files.read(name) or _compile(function, options, args, files)
+                code = choose(args[0]) if choose else function
+                files = CacheFiles(code) if choose else own_files
+                with files.claim(name := files.name(args)):
+                    result, codes = files.read(name) or _compile(code, options, args, files)
                 names = {"mangled_name": name, "args": tuple(parameters.parameters)}
                 callee = SimpleNamespace(
                     **names, argtypes=args, restype=result, noalias=False, inline=False

@@ -1,4 +1,4 @@
-"""Importing this registers "tablic" and "tablanette" with OpenSpiel. A game is one deal."""
+"""Importing this registers every game with OpenSpiel, as in "tablic". A game is one deal."""
 
 from ..extras import needs_extra
 

@@ -1,29 +1,27 @@
-"""The two games as OpenSpiel describes them."""
+"""The games as OpenSpiel describes them."""
 
 from typing import Any
 
 import pyspiel
 
-from ..descriptions import describe
-from ..rules import HOUSE_RULES, Rules
+from ..descriptions import GAMES, describe
+from ..rules import Rules
 from .observer import Observer
 from .state import State
 
-_DEAL_RULES = tuple(name for name in HOUSE_RULES if name != "target")
 
-
-def _game_type(game: str, title: str) -> Any:
+def _game_type(game: str) -> Any:
     rules, kinds = Rules.preset(game), pyspiel.GameType
     return pyspiel.GameType(
         short_name=game,
-        long_name=title,
+        long_name=GAMES[game].title,
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kinds.Information.IMPERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,
-        max_num_players=4,
-        min_num_players=2,
+        max_num_players=max(GAMES[game].batch_sizes),
+        min_num_players=rules.players,
         provides_information_state_string=True,
         provides_information_state_tensor=True,
         provides_observation_string=True,
@@ -33,7 +31,8 @@ def _game_type(game: str, title: str) -> Any:
 
 
 def parameters_of(rules: Rules) -> dict[str, Any]:
-    return {name: getattr(rules, name) for name in ("players", *_DEAL_RULES)}
+    names = "players", *GAMES[rules.game].house_rules
+    return {name: getattr(rules, name) for name in names if name != "target"}
 
 
 class _Game(pyspiel.Game):
@@ -43,7 +42,7 @@ class _Game(pyspiel.Game):
         options = self.TYPE.parameter_specification | (params or {})
         previews = options.pop("previews")
         rules = Rules.preset(self.TYPE.short_name, **options)
-        game = describe(rules.game)
+        game = describe(rules)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(game.actions),
             max_chance_outcomes=len(game.kinds),
@@ -74,15 +73,27 @@ class _Game(pyspiel.Game):
             raise ValueError(
                 "An observer sees the public cards and one hand, and has no parameters."
             )
-        return Observer(describe(self.rules.game), self.previews, iig_obs_type.perfect_recall)
+        return Observer(describe(self.rules), self.previews, iig_obs_type.perfect_recall)
 
 
 class TablicGame(_Game):
-    TYPE = _game_type("tablic", "Tablić")
+    TYPE = _game_type("tablic")
 
 
 class TablanetteGame(_Game):
-    TYPE = _game_type("tablanette", "Tablanette")
+    TYPE = _game_type("tablanette")
 
 
-GAME_CLASSES = (TablicGame, TablanetteGame)
+class XeriGame(_Game):
+    TYPE = _game_type("xeri")
+
+
+class ScopaGame(_Game):
+    TYPE = _game_type("scopa")
+
+
+class ScoponeGame(_Game):
+    TYPE = _game_type("scopone")
+
+
+GAME_CLASSES = tuple(_Game.__subclasses__())

@@ -3,47 +3,55 @@
 Bytes are cheap to copy, and OpenSpiel copies states all the time.
 """
 
+import functools
 import itertools
 import random
 from collections import Counter
 from collections.abc import Iterator
 
-from ..cards import PACK
+from ..descriptions import GameDescription
 from ..engine.seats import MAX_SEATS
-from ..engine.tablic.cardsets import JACK, KIND_NAMES, KINDS
-from ..engine.tablic.layout import ACTION_NAMES, TAKE
 
 # Who: a seat's number if it acts, DEALT_TO plus that number if it gets a card, or else OPENING
 DEALT_TO, OPENING = MAX_SEATS, 2 * MAX_SEATS
 
-_NAMES = [
-    *([f"p{seat} {name}" for name in ACTION_NAMES] for seat in range(MAX_SEATS)),
-    *([f"p{seat} gets {name}" for name in KIND_NAMES] for seat in range(MAX_SEATS)),
-    [f"open {name}" for name in KIND_NAMES],
-]
+
+@functools.cache
+def _names(game: GameDescription) -> list[list[str]]:
+    return [
+        *([f"p{seat} {name}" for name in game.actions] for seat in range(MAX_SEATS)),
+        *([f"p{seat} gets {name}" for name in game.kinds] for seat in range(MAX_SEATS)),
+        [f"open {name}" for name in game.kinds],
+    ]
 
 
 def events(log: bytes) -> Iterator[tuple[int, int]]:
     return zip(log[::2], log[1::2], strict=True)
 
 
-def spell(log: bytes, viewer: int | None) -> str:
+def spell(game: GameDescription, log: bytes, viewer: int | None) -> str:
     """Without a viewer, every card is shown."""
     is_shown = [viewer is None or not DEALT_TO <= who < OPENING for who in range(OPENING + 1)]
     if viewer is not None:
         is_shown[DEALT_TO + viewer] = True
-    return ", ".join([_NAMES[who][what] if is_shown[who] else "?" for who, what in events(log)])
+    names = _names(game)
+    return ", ".join([names[who][what] if is_shown[who] else "?" for who, what in events(log)])
 
 
 def redraw(
-    log: bytes, viewer: int, buried_for: int | None, buried: int, rng: random.Random
+    game: GameDescription,
+    log: bytes,
+    viewer: int,
+    buried_for: int | None,
+    buried: list[int],
+    rng: random.Random,
 ) -> list[int]:
     """The actions of a history that `viewer` cannot tell from this one.
 
-    `buried_for` is the seat that has been handed the `buried` jacks, if that has happened.
+    `buried_for` is the seat that has been handed the `buried` kinds, if that has happened.
     """
     history = list(log[1::2])
-    unseen = Counter(card.kind for card in PACK)
+    unseen = Counter(game.kind_of.values())
     places: dict[tuple[int, int], list[int]] = {}  # by batch and seat: where its cards were dealt
     shown: dict[tuple[int, int], list[int]] = {}  # the kinds that it has begun to play from them
     runs = itertools.groupby(enumerate(events(log)), key=lambda event: event[1][0] >= DEALT_TO)
@@ -55,12 +63,13 @@ def redraw(
                 unseen[what] -= 1
             elif is_dealing:
                 places.setdefault((batch, who - DEALT_TO), []).append(place)
-            elif who != viewer and what < TAKE:
-                shown.setdefault((batch, who), []).append(what % KINDS)
-    if buried_for is not None:  # those jacks came by no chance, and are taken to be played first
+            elif who not in (viewer, log[2 * place - 2]):  # the first action of its turn
+                shown.setdefault((batch, who), []).append(what % len(game.kinds))
+    if buried_for is not None:  # those cards came by no chance, and are taken to be played first
         last = shown.get((batch, buried_for), [])
-        for _ in range(min(buried, last.count(JACK))):
-            last.remove(JACK)
+        for kind in buried:
+            if kind in last:
+                last.remove(kind)
 
     unseen.subtract(kind for kinds in shown.values() for kind in kinds)
     pool = list(unseen.elements())

@@ -4,22 +4,21 @@ import math
 
 import numpy as np
 
-from ..cards import from_set
+from ..cards import CARD, from_set
 from ..descriptions import GameDescription
-from ..engine.tablic.cardsets import KIND_NAMES, kind_of
 from ..observations import observe_games
 from ..record import FIRST
 from .log import spell
 from .state import State
 
-_CARD_FIELDS = ("hand", "table", "seen", "playing", "taking")
+_CARD_FIELDS = ("hand", "table", "seen", "playing", "taking", "bottom")
 
 
 class Observer:
     """The tensor is the environment's observation, flat. With recall, the deal's moves follow."""
 
     def __init__(self, game: GameDescription, previews: bool, recall: bool) -> None:
-        self._previews, self._recall = previews, recall
+        self._game, self._previews, self._recall = game, previews, recall
         shapes: dict[str, tuple[int, ...]] = {field.name: (field.length,) for field in game.fields}
         shapes |= {"previews": (len(game.actions), game.preview_size)} if previews else {}
         shapes |= (
@@ -36,21 +35,27 @@ class Observer:
         self.tensor.fill(0)
         if not state.is_open:
             return
-        buffer = observe_games(state.games, FIRST, np.array([player], np.int64), self._previews)
-        for name, rows in buffer.observations().items():
+        buffer = observe_games(
+            self._game, state.games, FIRST, np.array([player], np.int64), self._previews
+        )
+        for name, rows in buffer.observations(self._game).items():
             self.dict[name][...] = rows[0]
-        game = state.games[0]
+        game, kind_of = state.games[0], self._game.kind_of
         for number in range(game["moves_made"]) if self._recall else ():
-            self.dict["played"][number, kind_of(game["played"][number])] = 1
+            self.dict["played"][number, kind_of[CARD[int(game["played"][number])]]] = 1
             for card in from_set(game["captured"][number]):
-                self.dict["captured"][number, card.kind] += 1
+                self.dict["captured"][number, kind_of[card]] += 1
 
     def string_from(self, state: State, player: int) -> str:
         if self._recall or not state.is_open:
-            return f"p{player}: {spell(state.log, player)}"
-        buffer = observe_games(state.games, FIRST, np.array([player], np.int64), previews=False)
+            return f"p{player}: {spell(self._game, state.log, player)}"
+        buffer = observe_games(
+            self._game, state.games, FIRST, np.array([player], np.int64), previews=False
+        )
         parts = [f"p{player}"]
-        for name, (values,) in buffer.observations().items():
-            words = np.repeat(KIND_NAMES, values) if name in _CARD_FIELDS else map(str, values)
+        for name, (values,) in buffer.observations(self._game).items():
+            words = (
+                np.repeat(self._game.kinds, values) if name in _CARD_FIELDS else map(str, values)
+            )
             parts.append(" ".join([name, *words]))
         return "; ".join(parts)

@@ -3,7 +3,6 @@
 Handlers are plain functions, so each runs in a thread, and the kernels release the GIL.
 """
 
-import dataclasses
 import itertools
 import json
 import secrets
@@ -20,6 +19,7 @@ from starlette.exceptions import HTTPException
 
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.descriptions import GAMES
+from tablanette_env.rules import from_stored
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError
@@ -98,10 +98,11 @@ def make_app(
 
     @app.get("/api/options")
     def options() -> Any:
-        offered = [Rules.preset(game, players) for game in GAMES for players in (2, 3, 4)]
-        tables = [dataclasses.asdict(r) | {"agents": catalog.names_for(r)} for r in offered]
+        offered = [Rules.preset(name, n) for name, game in GAMES.items() for n in game.batch_sizes]
+        tables = [_as_form(r) | {"agents": catalog.names_for(r)} for r in offered]
         return {
-            "rules": dataclasses.asdict(rules),
+            "rules": _as_form(rules),
+            "games": {name: game.title for name, game in GAMES.items()},
             "tables": tables,
             "named": catalog.named,
             "labels": catalog.labels,
@@ -114,7 +115,7 @@ def make_app(
 
     @app.post("/api/rules")
     def explain_rules(asked: _Rules) -> Any:
-        chosen = Rules.preset(**asked.rules)
+        chosen = from_stored(asked.rules)
         return {"house_rules": house_rules(chosen), "how_to_play": how_to_play(chosen)}
 
     @app.get("/api/matches")
@@ -123,7 +124,7 @@ def make_app(
 
     @app.post("/api/matches")
     def start(new: _NewMatch) -> Any:
-        chosen = Rules.preset(**new.rules)
+        chosen = from_stored(new.rules)
         LiveMatch.check_names(chosen, new.agents, catalog)
         return sessions.add(
             LiveMatch.start(chosen, new.agents, catalog, next(seeds), records)
@@ -194,6 +195,12 @@ def make_app(
         return Response(path.read_bytes(), media_type=_TYPES[path.suffix])
 
     return SecurityMiddleware(app, port)
+
+
+def _as_form(rules: Rules) -> dict[str, Any]:
+    """With its own game's house rules alone."""
+    names = "game", "players", *GAMES[rules.game].house_rules
+    return {name: getattr(rules, name) for name in names}
 
 
 def _read(content: bytes, deal: int) -> PlayedDeal:

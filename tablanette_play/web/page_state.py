@@ -4,6 +4,7 @@ from typing import Any
 
 from agents.players.champion.search_root import card_probabilities
 from tablanette_env import View
+from tablanette_env.descriptions import describe
 
 from ..formatting import a_sweep
 from ..live_match import LiveMatch
@@ -51,6 +52,10 @@ def page_state(session: GameSession) -> dict[str, Any]:
         "table": view.table,
         "stock": view.stock_size,
         "buried_jacks": view.buried_jacks,
+        "bottom": view.bottom,
+        "has_pile": describe(rules).has_pile,
+        "ranks": list(describe(rules).values),
+        "deal_length": describe(rules).deal_length,
         "unseen": view.unseen,
         "beliefs": _beliefs(session, view),
         "log": [

@@ -26,7 +26,7 @@ from tablanette_env.observations import ObservationOptions, row_of
 
 EXTRAS = {"lookahead": True, "history": True}
 FORMS = [EXTRAS, EXTRAS | {"flat": True}]
-GAME = describe("tablic")
+GAME = describe(TABLIC)
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
@@ -40,7 +40,7 @@ def test_no_option_shows_a_hidden_card(rules):
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_the_sparse_form_agrees_with_the_dense(rules):
-    game, options = describe(rules.game), ObservationOptions(True, True, True)
+    game, options = describe(rules), ObservationOptions(True, True, True)
     for games in positions(rules):
         where = np.flatnonzero(~games.deal_over)
         dense, masks = games.observe(where=where, **EXTRAS)
@@ -89,7 +89,7 @@ def test_the_history_is_the_moves_that_were_made(deal):
 @pytest.mark.parametrize("flat", [False, True])
 def test_the_spaces_hold_on_the_largest_tables(rules, flat):
     games = te.Games.from_deals([trailed(rules, moves, moves) for moves in range(48)])
-    space = observation_space(describe(rules.game), ObservationOptions(True, True, True, flat=flat))
+    space = observation_space(describe(rules), ObservationOptions(True, True, True, flat=flat))
     seen = games.observe(flat=flat, **EXTRAS)[0]
     assert all(row_of(seen, row) in space for row in range(len(games)))
 

@@ -8,7 +8,9 @@ import referee
 from playing import TABLANETTE, TABLES, TABLIC, label, reachable, side_by_side
 
 import tablanette_env as te
-from tablanette_env.engine.tablic.layout import PREVIEW
+from tablanette_env.descriptions import GAMES
+
+PREVIEW = GAMES["tablic"].preview_type
 
 
 def by_kind(cards):

@@ -5,7 +5,7 @@ import hashlib
 import gymnasium
 import numpy as np
 import pytest
-from playing import TABLES, label
+from playing import EVERY_TABLE, TABLES, label
 from running import SAMPLES
 
 import agents
@@ -19,18 +19,19 @@ def playthrough(rules):
         lines.append(f"# {name}: {deal!r}")
         while not deal.is_over:
             deal.play(bot.choose(deal.view(deal.to_move)))
-        lines += [", ".join(map(str, deal.moves[n : n + 6])) for n in range(0, 48, 6)]
+        lines += [", ".join(map(str, deal.moves[n : n + 6])) for n in range(0, len(deal.moves), 6)]
         lines.append(f"scores {deal.scores}")
 
     for episode in ("deal", "match"):
         options = {"players": rules.players, "episode": episode, "target": 30}
+        options |= rules.house_rules
         mix = {"random": 1, "greedy": 1, "counter": 1}
         envs = gymnasium.make_vec(f"{rules.game.title()}-v0", 16, opponent=mix, **options)
         observations, info = envs.reset(seed=7)
         lines.append(f"# {episode} episodes: seats {info['seat'].tolist()}")
         hashed, total = hashlib.sha256(), 0.0
         for step in range(200):
-            order = (np.arange(46) * 7 + step * 11) % 46 + 1
+            order = (np.arange(len(rules.actions)) * 7 + step * 11) % len(rules.actions) + 1
             observations, rewards, _, _, info = envs.step((order * info["action_mask"]).argmax(1))
             total += rewards.sum()
             for key in sorted(observations):
@@ -39,7 +40,7 @@ def playthrough(rules):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
 def test_play_is_as_stored(rules):
     stored = SAMPLES / "playthroughs" / f"{label(rules)}.txt"
     assert playthrough(rules) == stored.read_text(encoding="utf-8")

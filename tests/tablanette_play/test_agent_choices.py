@@ -67,7 +67,7 @@ def test_a_models_values_are_its_networks_in_the_units_of_its_run(method, tmp_pa
     view = te.Deal(agent.rules, 0).view(0)
     turn, own = te.Turn(view), move_probabilities(agent, view)
     seen = {key: torch.tensor(part)[None] for key, part in turn.observation.items()}
-    batch = Batch.from_observations(describe("tablanette"), seen, torch.tensor(turn.mask)[None])
+    batch = Batch.from_observations(describe(view.rules), seen, torch.tensor(turn.mask)[None])
     scores, value = agent.policy.torch_network()(batch)
     scale = {"ppo": 20, "dmc": 20, "policy_iteration": 4, None: 1}[method]
     assert own.in_points == (method is not None)

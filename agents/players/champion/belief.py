@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tablanette_env.descriptions import GAMES
 from tablanette_env.engine.api import MAX_SEATS, workspace
 from tablanette_env.jit.arrays import Array
 
@@ -45,6 +46,7 @@ class ShippedBelief(LearnedBelief):
         self.weights = {
             f"{game}-{players}/{name}": shipped_model(game, players, generation).weights[name]
             for game, players in shipped_tables(generation)
+            if GAMES[game].has_belief
             for name in BELIEF_LAYERS
         }
 

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from tablanette_env import View
+from tablanette_env.cards import from_set
 from tablanette_env.engine.api import DEAL_LENGTH, POINTS_FOR_CARDS, VALUES
 from tablanette_env.jit.arrays import Array
 
@@ -58,7 +59,7 @@ def _values(
 
 def final_payoffs(view: View, scores: DealScores) -> Array:
     """For the solver: side 0's payoff, by both sides' scores. Only those in reach are filled."""
-    cards = [*view.table, *view.hand, *view.unseen, *view.buried_jacks]
+    cards = [*view.table, *view.hand, *view.unseen, *from_set(view._games["buried"][0])]
     is_tablic = view.rules.game == "tablic"
     sweeps = len(cards) // 2 if is_tablic else sum(VALUES[card.kind] for card in cards)
     lowest = np.maximum(0, np.array(view.scores) - view._games["last_sweep"][0])

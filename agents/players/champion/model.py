@@ -7,6 +7,7 @@ from typing import Any
 import pydantic
 
 from tablanette_env import Rules, TablanetteError
+from tablanette_env.descriptions import describe
 
 from ...io import tensor_file
 from ...io.files import hash_of
@@ -74,6 +75,11 @@ class ChampionModel:
         self.sha256 = tensor_file.digest(weights)
 
     @property
+    def has_belief(self) -> bool:
+        """Whether its game has one, and a critic. In the others it is a Q-network alone."""
+        return describe(self.header.rules).has_belief
+
+    @property
     def nets(self) -> tuple[Net, Net]:
         """Its own and the opponent model's, with this thread's scratch in common."""
         net = self.packed.net
@@ -108,19 +114,25 @@ def read_champion(path: Path, name: str) -> ChampionModel:
 
 def _from_model(path: Path, name: str, stored: ModelHeader, weights: Tensors) -> ChampionModel:
     critic, belief = (weights.get(layers[-1]) for layers in (VALUE_LAYERS, BELIEF_LAYERS))
-    if stored.network.kind != "champion" or critic is None or belief is None or not critic.any():
+    has_belief = describe(stored.rules).has_belief
+    if (
+        stored.network.kind != "champion"
+        or critic is None
+        or belief is None
+        or (has_belief and not critic.any())
+    ):
         raise TablanetteError(
             f"{path} cannot search. That needs the champion's network and its critic, which "
             "policy iteration trains: python train.py strong. Drop search=true."
         )
     widths = with_belief_of(stored.network.widths, weights)
-    mean, spread = _SCORES[stored.rules.game, stored.rules.players]
+    mean, spread = _SCORES[stored.rules.game, stored.rules.players] if has_belief else (1.0, 1.0)
     header = ChampionHeader(
         **stored.model_dump(include={"package_version", "steps", "trained_against"}),
         rules=stored.rules,
         widths=Widths(**widths.model_dump(include=set(Widths.model_fields))),
         believes=bool(belief.any()),
-        has_critic=True,
+        has_critic=has_belief,
         temperature=stored.network.temperature,
         scores=DealScores(mean=mean, spread=spread),
     )
@@ -151,7 +163,7 @@ def _shipped_model(game: str, players: int, generation: int) -> ChampionModel:
         tables = "; ".join(str(Rules.preset(*table)) for table in shipped_tables(generation))
         raise TablanetteError(
             f"champion-{generation} has no weights for {Rules.preset(game, players)}, only for: "
-            f"{tables}. Name champion, or champion-net."
+            f"{tables}. Name {'search' if generation == NEWEST else 'champion, or champion-net'}."
         )
     file = shipped_folder(generation) / f"{game}-{players}.safetensors"
     return read_champion(file, "The champion")

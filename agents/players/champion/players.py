@@ -8,19 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from tablanette_env import ACTIONS, KINDS, Move, Rules, TablanetteError, View
+from tablanette_env import KINDS, Games, Move, Rules, TablanetteError, View
 from tablanette_env.agent import CompiledAgent
+from tablanette_env.cards import from_set
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import CAPTURE, JACK, MAX_SEATS, TRAIL, workspace
+from tablanette_env.descriptions import describe
+from tablanette_env.engine.api import CAPTURE, MAX_SEATS, TRAIL, workspace
 from tablanette_env.errors import positive_number, shown, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import Threads
+from tablanette_env.seeds import derive_seed
 
 from ..search.action_stats import ActionStats
 from ..search.endgame import OwnSolver, affordable, move_of, solver_move
 from ..table_check import TableCheck
+from . import plain_network
 from .compiled.batches import make_policy_moves
-from .compiled.state import BELIEF_SIZE, VALUE_SCALES, scratch_for_play
+from .compiled.state import BELIEF_SIZE, scratch_for_play
 from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import NEWEST, ChampionModel, shipped_model, shipped_sha256
 from .search_root import SearchRoot, expected_copies
@@ -86,6 +90,12 @@ class ChampionNet(CompiledAgent):
         threads: Threads,
     ) -> None:
         model = self.model_for(rules)
+        if not model.has_belief:
+            batch, samples = (
+                Games._of(rules, games, auto_batch, threads),
+                self.options.get("sample"),
+            )
+            return plain_network.make_moves(model, batch, where, rng if samples else None)
 
         def own() -> tuple[Any, ...]:
             scratch = scratch_for_play(self.options["belief"] and model.header.believes)
@@ -99,13 +109,16 @@ class ChampionNet(CompiledAgent):
     def belief(self, views: Sequence[View]) -> Array:
         """(views, seats, kinds) float32: the expected copies of each kind in each hand.
 
-        Seats go by their numbers. The viewer's own hand is exact, and so are buried jacks.
+        Seats go by their numbers. The viewer's own hand is exact, as are the dealer's known cards.
         """
         model, believes = self._model_of(views), self.options["belief"]
+        if not model.has_belief:
+            raise TablanetteError(f"The champion has no belief network in {views[0].rules}.")
         copies = np.array([expected_copies(model, view, believes) for view in views], np.float32)
         for row, view in zip(copies, views, strict=True):
             game = view._games[0]
-            row[view.dealer, JACK] += int(game["hands"][view.dealer] & game["buried"]).bit_count()
+            for card in from_set(game["hands"][view.dealer] & game["buried"]):
+                row[view.dealer, card.kind] += 1
             row[view.seat] = np.bincount([card.kind for card in view.hand], minlength=len(KINDS))
         return copies
 
@@ -114,26 +127,38 @@ class ChampionNet(CompiledAgent):
 
         The best comes first. A card has at most 13 captures here, among them its richest.
         """
+        if not (model := self._model_of(views)).has_belief:
+            return [plain_network.move_values(model, read_turn(view)) for view in views]
         return [
             {move_of(view, kind, taken): value for kind, taken, value in moves.tolist()}
             for moves, view in zip(self._valued_moves(views), views, strict=True)
         ]
 
     def q_values(self, views: Sequence[View]) -> Array:
-        """(views, 46) float32: the highest of `move_values` among the moves that an action begins.
+        """(views, actions) float32: the highest of `move_values` among the moves that each begins.
 
         An action that the mask does not allow has -inf.
         """
-        valued = self._valued_moves(views)
-        moves, rows = np.concatenate(valued), np.arange(len(views)).repeat(list(map(len, valued)))
-        actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
-        values = np.full((len(views), len(ACTIONS)), -np.inf, np.float32)
-        np.maximum.at(values, (rows, actions), moves["value"])
+        if (model := self._model_of(views)).has_belief:
+            valued = self._valued_moves(views)
+            moves, rows = (
+                np.concatenate(valued),
+                np.arange(len(views)).repeat(list(map(len, valued))),
+            )
+            actions, found = (
+                np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"],
+                moves["value"],
+            )
+        else:
+            games = Games._of(views[0].rules, np.concatenate([read_turn(v)._games for v in views]))
+            rows, actions, found = plain_network.action_values(model, games)
+        values = np.full((len(views), len(views[0].rules.actions)), -np.inf, np.float32)
+        np.maximum.at(values, (rows, actions), found)
         return values
 
     def _valued_moves(self, views: Sequence[View]) -> list[Array]:
         model, valued = self._model_of(views), []
-        scale = VALUE_SCALES[views[0].rules.game == "tablanette"]
+        scale = describe(views[0].rules).q_unit
         for view in views:
             moves = SearchRoot(model, read_turn(view), self.options["belief"]).moves
             moves["value"] = scale * (moves["value"] - moves["value"].max())
@@ -191,6 +216,11 @@ class Champion(ChampionNet, OwnSolver):
         return perf_counter() + self.options.get("ms", math.inf) / 1000
 
     def _choose(self, view: View, deadline: float) -> Move:
+        if not (model := self.model_for(read_turn(view).rules)).has_belief:
+            work = self.options.get("work", math.inf)
+            return plain_network.searched_move(
+                model, view, work, deadline, derive_seed(self._key(), "determinizations")
+            )
         root = self._root(view)
         moves = shortlist(root.moves)
         best = self._search(view, root, moves, deadline) if len(moves) > 1 else moves[0]
@@ -198,6 +228,8 @@ class Champion(ChampionNet, OwnSolver):
 
     def warm_up(self, view: View) -> None:
         """Have the search's kernels compiled, or read from the cache."""
+        if not self.model_for(view.rules).has_belief:
+            return plain_network.warm_up(view)
         root = self._root(view)
         root.evaluate_moves(root.sampler.draw(1, 0), root.moves, 0)
 
@@ -209,8 +241,12 @@ class Champion(ChampionNet, OwnSolver):
         return solved or self._choose(view, deadline)
 
     def _plays_for_match(self, view: View) -> bool:
-        scores = self.model_for(view.rules).header.scores
-        return self.options["match"] and is_near_the_end(view, scores)
+        model = self.model_for(view.rules)
+        return (
+            self.options["match"]
+            and model.has_belief
+            and is_near_the_end(view, model.header.scores)
+        )
 
     def _search(self, view: View, root: SearchRoot, moves: Array, deadline: float) -> Any:
         header, for_match = self.model_for(view.rules).header, self._plays_for_match(view)
@@ -229,7 +265,7 @@ class Champion(ChampionNet, OwnSolver):
             if for_match:
                 values = match_values(view, points, root.plan.unplayed, header.scores)
             if stats is None:
-                prior = moves["value"] * VALUE_SCALES[view.rules.game == "tablanette"]
+                prior = moves["value"] * describe(view.rules).q_unit
                 prior *= _slope(plain, values) if for_match else 1
                 stats = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS)
             stats.add(values)

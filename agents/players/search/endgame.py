@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tablanette_env import Agent, Move, TablanetteError, View
 from tablanette_env.cards import CARD
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import lowest_card, workspace
+from tablanette_env.descriptions import workspace_of
+from tablanette_env.engine.api import family
 from tablanette_env.jit.arrays import Array
 from tablanette_env.rules import real_cards
 
@@ -42,7 +43,9 @@ def solve_record(
 ) -> tuple[int, int, int]:
     limit = affordable(limit or MOVES_LISTED, games)
     payoffs = solver.BY_MARGIN if payoffs is None else payoffs
-    return solver.solve(games, limit, payoffs, solver.scratch(), workspace())
+    return solver.solve(
+        games, limit, payoffs, solver.scratch_for(games.dtype)(), workspace_of(games)
+    )
 
 
 def points_lost(positions: Array, scores: Array) -> list[int]:
@@ -73,8 +76,8 @@ def affordable(budget: int, games: Array) -> int:
 
 def move_of(view: View, kind: int, taken: int) -> Move:
     game = view._games[0]
-    card = CARD[lowest_card(int(game["hands"][view.seat]), int(kind))]
-    return Move(card, real_cards(int(game["table"]), taken))
+    card = CARD[family.lowest_card(game, int(game["hands"][view.seat]), int(kind))]
+    return Move(card, real_cards(view._games, int(game["table"]), taken))
 
 
 class OwnSolver(ABC):

@@ -7,10 +7,10 @@ import numpy as np
 
 from tablanette_env import Move, Rules, Turn, View
 from tablanette_env.agent import SeededAgent
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import positive_number, whole_number
 
 MAX_SIMULATIONS = 100_000
-_POINTS = {"tablic": 10.0, "tablanette": 40.0}  # the unit of `exploration`: a margin's spread
 
 
 class OpenSpielIsmcts(SeededAgent):
@@ -38,7 +38,7 @@ class OpenSpielIsmcts(SeededAgent):
                 state.apply_action(action)
             return state
 
-        exploration = self._exploration * _POINTS[view.rules.game]
+        exploration = self._exploration * 2 * describe(view.rules).reward_scale  # a margin's spread
         evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
         bot = ismcts.ISMCTSBot(game, evaluator, exploration, self._simulations, random_state=rng)
         bot.set_resampler(determinize)

@@ -11,7 +11,8 @@ import numpy as np
 from tablanette_env import Move, TablanetteError, View
 from tablanette_env.agent import SeededAgent
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import GAME, MAX_SIDES, PACK_SIZE, workspace
+from tablanette_env.descriptions import workspace_of
+from tablanette_env.engine.api import MAX_SIDES, PACK_SIZE
 from tablanette_env.errors import positive_number, true_or_false, whole_number
 from tablanette_env.jit.arrays import Array
 
@@ -28,7 +29,11 @@ WEIGHTS = {
     "tablanette": Weights(
         reply=0.9, follow_up=0.07, spent=0.6, jack=4.0, tempo=0.5, temperature=1.0
     ),
+    "xeri": Weights(reply=0.9, follow_up=0.1, spent=0.6, jack=0.5, tempo=0.5, temperature=1.0),
+    "scopa": Weights(reply=0.9, follow_up=0.3, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
+    "scopone": Weights(reply=0.9, follow_up=0.1, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
 }
+_EXPLORATION_UNITS = {"tablic": 4.0, "tablanette": 20.0, "xeri": 10.0, "scopa": 1.5, "scopone": 2.0}
 MAX_WORK = 1_000_000  # determinizations or iterations for one move
 _ROUND = 32  # determinizations between checks of the clock and rounds of elimination
 _STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
@@ -38,17 +43,18 @@ _NO_EVIDENCE = np.zeros(0, EVIDENCE)
 
 def scored_moves(games: Array, weights: Weights) -> Array:
     moves = np.empty(room_for(_CAPTURES), MOVE)
-    return moves[: rollouts.score_moves(games, _CAPTURES, weights, moves, workspace())]
+    return moves[: rollouts.score_moves(games, _CAPTURES, weights, moves, workspace_of(games))]
 
 
 def evidence_of(games: Array, weights: Weights) -> Array:
     evidence = np.empty(MAX_EVIDENCE, EVIDENCE)
-    return evidence[: collect_evidence(games, weights, evidence, workspace())]
+    return evidence[: collect_evidence(games, weights, evidence, workspace_of(games))]
 
 
 def rollout_values(samples: Array, moves: Array, weights: Weights) -> Array:
     values = np.empty((len(samples), len(moves)))
-    rollouts.evaluate_moves(samples, moves, weights, values, np.empty(1, GAME), workspace())
+    spare = np.empty(1, samples.dtype)
+    rollouts.evaluate_moves(samples, moves, weights, values, spare, workspace_of(samples))
     return values
 
 
@@ -71,16 +77,13 @@ class Searcher(SeededAgent, ABC):
 
     def choose(self, view: View) -> Move:
         deadline = perf_counter() + self._seconds
-        games = read_turn(view)._games
-        weights = WEIGHTS[view.rules.game]
+        read_turn(view)
         self._rng[0, 0] += 1
         rng = np.random.default_rng(self._rng[0, 0])
-        return move_of(view, *self._decide(games, weights, rng, deadline))
+        return move_of(view, *self._decide(view, rng, deadline))
 
     @abstractmethod
-    def _decide(
-        self, games: Array, weights: Weights, rng: np.random.Generator, deadline: float
-    ) -> tuple[int, int]:
+    def _decide(self, view: View, rng: np.random.Generator, deadline: float) -> tuple[int, int]:
         """The kind to play, and the `Counts` to take."""
 
     def _rounds(
@@ -90,7 +93,7 @@ class Searcher(SeededAgent, ABC):
         is_timed = math.isfinite(deadline)
         left = self._work if is_timed else affordable(self._work, games)
         size = affordable(_ROUND, games) if is_timed else _ROUND
-        samples, cards = np.empty(size, GAME), np.empty(PACK_SIZE, dtype=np.uint8)
+        samples, cards = np.empty(size, games.dtype), np.empty(PACK_SIZE, dtype=np.uint8)
         while left > 0:
             determinize(games, evidence, _key(rng), samples[:left], cards)
             yield samples[:left]
@@ -111,9 +114,8 @@ class Search(Searcher):
         super().__init__("worlds", worlds, 256, ms)
         self.options["inference"] = true_or_false("inference", inference)
 
-    def _decide(
-        self, games: Array, weights: Weights, rng: np.random.Generator, deadline: float
-    ) -> tuple[int, int]:
+    def _decide(self, view: View, rng: np.random.Generator, deadline: float) -> tuple[int, int]:
+        games, weights = view._games, WEIGHTS[view.rules.game]
         moves = scored_moves(games, weights)
         moves = moves[np.argsort(-moves["value"], kind="stable")[:_CANDIDATES]]
         evidence = evidence_of(games, weights) if self.options["inference"] else _NO_EVIDENCE
@@ -131,7 +133,6 @@ class Ismcts(Searcher):
     """Information-set MCTS over uniform determinizations. It plays the most visited move."""
 
     name = "ismcts"
-    _POINTS = {"tablic": 4.0, "tablanette": 20.0}  # the unit of `exploration`
 
     def __init__(
         self, iterations: int | None = None, ms: float | None = None, exploration: float = 1.0
@@ -139,12 +140,14 @@ class Ismcts(Searcher):
         super().__init__("iterations", iterations, 1000, ms)
         self.options["exploration"] = positive_number("exploration", exploration)
 
-    def _decide(
-        self, games: Array, weights: Weights, rng: np.random.Generator, deadline: float
-    ) -> tuple[int, int]:
-        game = "tablanette" if games["is_tablanette"][0] else "tablic"
-        exploration = self.options["exploration"] * self._POINTS[game]
-        scratch = np.empty(room_for(tree.CAPTURES_IN_TREE), MOVE), np.empty(MAX_SIDES), workspace()
+    def _decide(self, view: View, rng: np.random.Generator, deadline: float) -> tuple[int, int]:
+        games, weights = view._games, WEIGHTS[view.rules.game]
+        exploration = self.options["exploration"] * _EXPLORATION_UNITS[view.rules.game]
+        scratch = (
+            np.empty(room_for(tree.CAPTURES_IN_TREE), MOVE),
+            np.empty(MAX_SIDES),
+            workspace_of(games),
+        )
         nodes, used = np.zeros(2048, tree.NODE), 1
         for samples in self._rounds(games, _NO_EVIDENCE, rng, deadline):
             if used + len(samples) > len(nodes):

@@ -1,25 +1,33 @@
 """What each card could take from a table, for explaining a move."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from tablanette_env import KINDS, Card, View
-from tablanette_env.cards import to_set
-from tablanette_env.engine.api import counts_of, workspace
+from tablanette_env import Card, Move, View
+from tablanette_env.cards import NUMBER, to_set
+from tablanette_env.descriptions import workspace_of
+from tablanette_env.engine.api import family
 from tablanette_env.rules import real_cards
 
-from .compiled.threats import list_threats
+from .compiled.threats import NO_CARD, list_threats
 
 
 class Threats:
-    """What each kind of card could take from these cards."""
+    """What each card could take from the view's table, or from the one that `move` leaves."""
 
-    def __init__(self, view: View, cards: Sequence[Card]) -> None:
-        self._set = to_set(cards)
-        self._taken, self.bonuses = np.zeros((2, len(KINDS)), np.int64)
-        table = counts_of(self._set)
-        self.next_hand = list_threats(view._games, table, self._taken, self.bonuses, workspace())
+    def __init__(self, view: View, move: Move | None = None) -> None:
+        self._rules, self._games = view.rules, view._games
+        self._set = to_set(view.preview(move).table if move else view.table)
+        self._taken, self._bonuses = np.zeros((2, len(view.rules.kinds)), np.int64)
+        made = (NUMBER[move.card], to_set(move.captured)) if move else (NO_CARD, 0)
+        found = self._taken, self._bonuses, workspace_of(self._games)
+        self.next_hand, self._known = list_threats(self._games, *made, *found)
 
     def richest(self, card: Card) -> tuple[Card, ...]:
-        return real_cards(self._set, self._taken[card.kind])
+        return real_cards(self._games, self._set, self._taken[self._rules.kind_of(card)])
+
+    def bonus(self, card: Card) -> int:
+        return int(self._bonuses[self._rules.kind_of(card)])
+
+    def is_held(self, card: Card) -> bool:
+        """Whether the next seat is known to have a card of this kind."""
+        return bool(family.count(self._games, self._known, self._rules.kind_of(card)))

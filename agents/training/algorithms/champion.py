@@ -14,6 +14,7 @@ from pydantic import Field
 
 import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env.descriptions import describe
 from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.seeds import derive_seed
 
@@ -98,6 +99,11 @@ class ChampionAlgorithm(BaseAlgorithm):
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
+        if not describe(run.config.full_rules).has_belief:
+            raise TablanetteError(
+                f"method champion cannot train {run.config.full_rules}. Use method "
+                "policy_iteration, as in: python train.py strong."
+            )
         if run.config.practice.opponent == POOL:
             raise TablanetteError("practice.opponent cannot be pool. Set practice.pool_share.")
         _frozen_opponent(run)

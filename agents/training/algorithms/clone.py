@@ -9,7 +9,6 @@ import pydantic
 from pydantic import Field
 
 from tablanette_env import Games, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.jit.arrays import Array
 from tablanette_env.memory import require_memory
@@ -166,7 +165,7 @@ class Clone(GradientDescent):
         metrics = self.fit(np.random.permutation(samples.seen.size), losses)
         self.steps += samples.seen.size
         self.moves += int(samples.moved.sum())
-        self.deals = self.moves // describe(self.config.game).deal_length
+        self.deals = self.moves // self._game.deal_length
         return metrics
 
     def state(self) -> Tensors:

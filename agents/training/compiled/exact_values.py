@@ -47,7 +47,12 @@ class Solver(NamedTuple):
 
 
 def new_solver() -> Solver:
-    return Solver(BY_MARGIN, new_buffers(_ENTRIES), np.zeros(1, engine.GAME), np.zeros(1, np.int64))
+    return Solver(
+        BY_MARGIN,
+        new_buffers(engine.GAME, _ENTRIES),
+        np.zeros(1, engine.GAME),
+        np.zeros(1, np.int64),
+    )
 
 
 @compiled

@@ -47,10 +47,7 @@ class Demonstrator(NamedTuple):
         first = derive_seed(self.seed, "training")
         games = Games(rules, len(block), first + block.start)
         deals = self._finish(games, numbers, derive_seed(first, "agents") + numbers)
-        decks = [
-            deck_for(rules, deal.opening_table, deal.buried_jacks, [m.card for m in deal.moves])
-            for deal in deals
-        ]
+        decks = [deck_for(deal, [m.card for m in deal.moves]) for deal in deals]
         played = Trajectories.of_decks(rules, decks)
         for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
             played.write(row, Deal(rules, deck=decks[row]), deal.moves, seats)
@@ -65,9 +62,10 @@ class Demonstrator(NamedTuple):
         last_batch = batch_sizes(rules)[-1] * rules.players
         decks, actions, kept, regrets = (part.repeat(self.endings, axis=0) for part in played)
         for deck, jacks in zip(decks, np.repeat(buried, self.endings), strict=True):
-            rng.shuffle(deck[jacks - last_batch :])  # buried jacks stay with the dealer
+            end = len(deck) - (rules.show_bottom and not jacks)  # the dealer's known cards stay
+            rng.shuffle(deck[jacks - last_batch : end])
         endings = Trajectories(decks, np.full_like(actions, ENDED), np.zeros_like(kept), regrets)
-        games, moves = endings.deal(rules), describe(rules.game).deal_length - last_batch
+        games, moves = endings.deal(rules), describe(rules).deal_length - last_batch
         for step in range(actions.shape[1]):
             if len(where := np.flatnonzero(games.moves_made < moves)):
                 endings.actions[where, step] = actions[where, step]

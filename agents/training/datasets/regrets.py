@@ -21,7 +21,7 @@ _LARGEST_TABLE = 8  # cards; the ways to order a capture's actions grow fast wit
 
 def with_regrets(played: Trajectories, rules: Rules) -> Trajectories:
     """A regret is the points that an action loses, by its place among the legal ones."""
-    places = describe(rules.game).max_legal_actions
+    places = describe(rules).max_legal_actions
     regrets = np.full((*played.kept.shape, places), UNKNOWN, np.uint8)
     steps = played.kept.nonzero()[1]
 
@@ -42,7 +42,7 @@ def action_values(games: Games, where: Array) -> Array:
 
     NaN is for a position that the solver gives up on.
     """
-    game = describe(games.rules.game)
+    game = describe(games.rules)
     starts, actions = list_actions(game, games._games, where)
     after = games.fork(owners := where.repeat(np.diff(starts)))
     moved = after.step(actions)

@@ -32,7 +32,7 @@ class Trajectories(NamedTuple):
     @classmethod
     def of_decks(cls, rules: Rules, decks: Sequence[Sequence[Card]]) -> "Trajectories":
         """Before any move. A move can have a first and a last action, beside one for each card."""
-        game = describe(rules.game)
+        game = describe(rules)
         shape = len(decks), 2 * game.deal_length + len(game.pack)
         numbers = np.stack([card_numbers(deck) for deck in decks])
         blanks = np.zeros(shape, np.bool_), np.zeros((*shape, 0), np.uint8)
@@ -83,7 +83,7 @@ class Trajectories(NamedTuple):
 
 def expected_steps(rules: Rules, deals: int, every_seat: bool, endings: int = 0) -> int:
     """A little more than most agents take, for checking the memory before any play."""
-    moves = describe(rules.game).deal_length + endings * batch_sizes(rules)[-1] * rules.players
+    moves = describe(rules).deal_length + endings * batch_sizes(rules)[-1] * rules.players
     return deals * moves * 5 // 4 // (1 if every_seat else rules.sides)
 
 

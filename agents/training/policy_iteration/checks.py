@@ -37,13 +37,14 @@ def is_compiled(
         raise TablanetteError(
             f"The solver is for two players, and this is {episodes.rules}. Set solver=false."
         )
-    if settings.compiled and network.kind == "champion" and self_play:
+    has_belief = episodes.game.has_belief  # without one, `learn_belief` and `endings` do not apply
+    if settings.compiled and network.kind == "champion" and self_play and has_belief:
         return True
-    if settings.learn_belief or settings.endings or settings.solver:
+    if settings.solver or (has_belief and (settings.learn_belief or settings.endings)):
         raise TablanetteError(
             "Each of learn_belief, endings and solver needs the compiled rollouts: the champion's "
-            "network, in self-play. Set learn_belief=false, endings=0 and solver=false. The "
-            "environment can borrow a belief, such as that of champion-net."
+            "network, in self-play of Tablić or Tablanette. Set learn_belief=false, endings=0 and "
+            "solver=false. The environment can borrow a belief, such as that of champion-net."
         )
     deals = len(episodes.all)
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")

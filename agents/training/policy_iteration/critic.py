@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tablanette_env import Games, Rules
-from tablanette_env.descriptions import GameDescription
+from tablanette_env.features import look_ahead
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import observe, with_hidden_cards
@@ -28,18 +28,20 @@ class CriticInputs(NamedTuple):
 class AllSeeingCritic(Weighted):
     """It estimates each side's final score, up to a term that all sides share.
 
-    With `lookahead` it reads the champion's hand-built features, and otherwise the cards alone.
+    With `lookahead` it reads hand-built features, and otherwise the cards alone.
     """
 
     def __init__(self, network: Network, rules: Rules, width: int) -> None:
         super().__init__()
         game = self._game = network.game
-        self._sides, self._has_features = rules.sides, network.options.lookahead
+        self._sides, self._looks_ahead = rules.sides, network.options.lookahead
+        self._has_features = self._looks_ahead and game.has_belief
         self._field_scale = network.field_scale.cpu().numpy()
-        if isinstance(network, ChampionNetwork):
+        if isinstance(network, ChampionNetwork) and game.has_belief:
             self._layers = [getattr(network, name) for name in VALUE_LAYERS]
         else:
-            inputs = VALUE_INPUTS if self._has_features else game.input_size + game.hidden_size
+            own = game.input_size + game.hidden_size + self._looks_ahead * game.lookahead_sizes[1]
+            inputs = VALUE_INPUTS if self._has_features else own
             sizes = (inputs, width, False), (width, 64, False), (64, rules.sides, True)
             self.layers = nn.ParameterList(new_layer(*size) for size in sizes)
             self._layers = list(self.layers)
@@ -50,19 +52,17 @@ class AllSeeingCritic(Weighted):
             features, baselines = encode_with_hidden_cards(games._games, where)
         else:
             seen = observe(games, where, ObservationOptions(previews=False))
-            hidden = with_hidden_cards(seen, games, where).hidden
-            features = np.concatenate([seen.inputs * self._field_scale, hidden], axis=1)
+            parts = [seen.inputs * self._field_scale, with_hidden_cards(seen, games, where).hidden]
+            if self._looks_ahead:  # at the position, and at no action
+                none = np.zeros_like(seen.starts), seen.actions[:0], ObservationOptions()
+                parts.append(look_ahead(self._game, games._games, where, *none, games._threads)[1])
+            features = np.concatenate(parts, axis=1)
             baselines = games.scores[where].astype(np.float32)
         outputs = (np.arange(self._sides) - games.to_move[where, None]) % self._sides
-        return CriticInputs(features, baselines[:, : self._sides] / q_unit(self._game), outputs)
+        return CriticInputs(features, baselines[:, : self._sides] / self._game.q_unit, outputs)
 
     def forward(self, inputs: CriticInputs) -> Tensor:
         """(m, sides), in the units of Q-values."""
         device = self._layers[0].device
         features, baselines, outputs = (torch.from_numpy(part).to(device) for part in inputs)
         return baselines + run_layers(features, self._layers).gather(1, outputs)
-
-
-def q_unit(game: GameDescription) -> float:
-    """The points that a Q-value of 1 stands for."""
-    return game.reward_scale / 5

@@ -16,7 +16,7 @@ from tablanette_env.sparse import SparseObservation, join, observe
 
 from ...nn.batch import Batch
 from ...nn.networks import Network
-from .critic import AllSeeingCritic, CriticInputs, q_unit
+from .critic import AllSeeingCritic, CriticInputs
 from .seated_games import SeatedGames
 from .settings import DivergedError, PolicyIterationSettings
 
@@ -161,7 +161,7 @@ class PairedRollouts:
         return values
 
     def _scores(self, games: Games) -> Array:
-        return (games.scores / q_unit(self._game)).astype(np.float32)
+        return (games.scores / self._game.q_unit).astype(np.float32)
 
     def _parts(self, where: Array) -> list[Array]:
         size = _AT_ONCE * (1 if self._device.type == "cpu" else 64)

@@ -303,7 +303,7 @@ class PolicyIteration(BaseAlgorithm):
         if config.is_own and network is None and not trust_code:
             raise untrusted(f"The model {file}", config.kind)
         try:
-            start = rebuild_network(config, header.options, describe(rules.game), weights, network)
+            start = rebuild_network(config, header.options, describe(rules), weights, network)
         except MisfitError:
             raise misfit(file, header) from None
         if env is None:

@@ -97,7 +97,7 @@ class Shards:
     def _collect(self, shard: Shard, collect: Callable[..., Any]) -> tuple[Samples, Array]:
         samples, scratch = self._samples(), np.zeros(1, SCRATCH)
         samples.stats[:], scratch["believes"] = 0, shard.believes
-        work = describe(self._rules.game).kernels.workspace()
+        work = describe(self._rules).kernels.workspace()
         context = Context((shard.nets[0].net, shard.nets[1].net), scratch, work)
         collect(context, self._record, shard.key, shard.params, samples)
         return samples, scratch

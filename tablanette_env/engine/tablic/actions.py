@@ -5,26 +5,31 @@ several sums; `open_sums` holds those that the rest of the table can still compl
 that no group is unfinished.
 """
 
-from ...jit.bits import lowest_bit, unsigned
-from ...jit.compiler import compiled
+from ...jit.arrays import Array
+from ...jit.bits import lowest_bit, unsigned, write_bits
+from ...jit.compiler import compiled, implements
+from .. import family
+from ..cardsets import ACE, Counts, counts_of, every, first_kind, kind_bits, one
+from ..play import make_move_of_kinds
 from ..seats import NOBODY, Game
-from .cardsets import ACE, VALUES, Counts, counts_of, every, first_kind, kind_bits, one
+from ..state import NO_KIND
+from ..workspace import Work
+from .captures import richest_capture, richest_completion
 from .groups import FIRST_BLOCK, capturing_kinds, first_group, groups_held, reachable_sums, summable
 from .layout import ACTIONS, CAPTURE, DONE, TAKE, TRAIL
-from .play import make_move_of_kinds
 from .scoring import is_sweeping_jack
-from .state import NO_KIND
+from .state import GAME
+from .values import VALUES
 
 
-@compiled
+@implements(family.legal_actions, GAME)
 def legal_actions(game: Game) -> int:
-    """A bit set of the actions that the seat to move may take."""
     if game.to_move == NOBODY:
         return 0
     return _first_actions(game) if game.playing == NO_KIND else _next_actions(game)
 
 
-@compiled
+@implements(family.is_legal, GAME)
 def is_legal(game: Game, action: int) -> bool:
     if 0 <= action < CAPTURE and game.to_move != NOBODY and not game.must_capture:
         return (
@@ -93,9 +98,8 @@ def open_sums_after(game: Game, kind: int) -> int:
     return viable
 
 
-@compiled
+@implements(family.apply_action, GAME)
 def apply_action(game: Game, action: int) -> bool:
-    """Apply a legal action, and all that it leaves no choice about. True if a move was made."""
     kind, taken = game.playing, game.taking
     if action < CAPTURE:
         kind = action - TRAIL
@@ -133,3 +137,23 @@ def _take_what_is_forced(game: Game) -> bool:
             _take(game, first_kind(in_any))
         else:
             return True
+
+
+@implements(family.richest_move, GAME)
+def richest_move(game: Game, action: int, work: Work) -> tuple[int, Counts]:
+    if action < CAPTURE:
+        return action - TRAIL, 0
+    if action < TAKE:
+        kind = action - CAPTURE
+        return kind, richest_capture(game, kind, counts_of(game.table), work)
+    if action == DONE:
+        return game.playing, game.taking
+    card = one(action - TAKE)
+    open_sums = open_sums_after(game, action - TAKE)
+    more = richest_completion(game, untaken(game) - card, VALUES[game.playing], open_sums, work)
+    return game.playing, game.taking + card + more
+
+
+@implements(family.write_mask, GAME)
+def write_mask(game: Game, actions: int, mask: Array) -> None:
+    write_bits(actions, mask, ACTIONS)

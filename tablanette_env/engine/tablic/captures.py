@@ -4,24 +4,17 @@ import numpy as np
 
 from ...jit.arrays import Array
 from ...jit.bits import lowest_bit
-from ...jit.compiler import compiled
+from ...jit.compiler import compiled, implements
 from ...jit.streams import scatter
+from .. import family
+from ..cardsets import TWO, TWO_OF_CLUBS, Counts, count, fits, kinds_in, one
+from ..scoring import worth
 from ..seats import Game
-from .cardsets import (
-    HIGHEST_VALUE,
-    TWO,
-    TWO_OF_CLUBS,
-    VALUES,
-    Counts,
-    count,
-    fits,
-    kinds_in,
-    one,
-    without_suits,
-)
+from ..workspace import Work
 from .groups import FIRST_BLOCK, all_groups_at_once, first_group, groups_held, list_groups, summable
-from .scoring import NO_READING, is_sweeping_jack, sum_as_groups, worth
-from .workspace import Work
+from .scoring import NO_READING, is_sweeping_jack, sum_as_groups
+from .state import GAME
+from .values import HIGHEST_VALUE, VALUES, without_suits
 
 SEARCH_STEPS = 512  # after these, a search for the richest capture settles for its best so far
 _NO_LIMIT = 1 << 62
@@ -33,7 +26,7 @@ _KIND_OF_VALUE = np.array(
 )
 
 
-@compiled
+@implements(family.is_capture, GAME)
 def is_capture(game: Game, kind: int, table: Counts, taken: Counts, work: Work) -> bool:
     """Whether a card of this kind may take `taken`, a part of `table`. Exact on any table."""
     if taken == 0:
@@ -113,7 +106,7 @@ def _richest_groups(game: Game, cards: Counts, value: int, work: Work) -> Counts
     return _pack(game, cards, value, 0, SEARCH_STEPS, work)
 
 
-@compiled
+@implements(family.richest_capture, GAME)
 def richest_capture(game: Game, kind: int, table: Counts, work: Work) -> Counts:
     """The capture of highest gain for a card of this kind, or 0 if it has none."""
     if is_sweeping_jack(game, kind):
@@ -167,7 +160,7 @@ def richest_completion(game: Game, rest: Counts, value: int, open_sums: int, wor
     return best
 
 
-@compiled
+@implements(family.list_captures, GAME)
 def list_captures(
     game: Game, kind: int, table: Counts, captures: Array, slots: Array, work: Work
 ) -> int:

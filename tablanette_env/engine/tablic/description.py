@@ -1,69 +1,91 @@
 """Tablić and Tablanette, as they describe themselves."""
 
 import dataclasses
+from collections.abc import Sequence
+from typing import Any
 
 from ..cards import RANKS, SUITS
+from ..cardsets import KIND_NAMES, KINDS
 from ..description import GameDescription, Kernels
-from . import review, sparse, stepping
-from .bots import BOT_NAMES
-from .cardsets import KIND_NAMES, KINDS
-from .history import observe_history
-from .layout import ACTION_NAMES, FIELDS, HISTORY_COLUMNS, PREVIEW_COLUMNS
-from .lookahead.features import MOVE_FEATURES, STATE_FEATURES
-from .lookahead.observation import observe_lookahead
+from ..layout import with_larger_sweeps
+from . import bots, observation  # noqa: F401  (they implement the shared engine's functions)
+from .layout import ACTION_NAMES, FIELDS, FIELDS_WITH_BOTTOM, PREVIEW_COLUMNS
+from .lookahead import observation as lookahead  # noqa: F401
 from .state import DEAL_LENGTH, GAME
-from .workspace import workspace
+from .values import VALUES
+from .workspace import workspace, workspace_with_bottom
+
+_VALUES: dict[str, tuple[int, ...]] = {r: (int(VALUES[n]),) for n, r in enumerate(RANKS)}
+_VALUES["A"] = 1, 11
+
+
+def _objection(game: Any, card: str, captured: Sequence[str], table: Sequence[str]) -> str:
+    if not captured:
+        return f"under must_capture, {card} has to capture, or another card must be played"
+    if game["is_tablanette"] and card[:-1] == "J":
+        return f"a jack takes the whole table ({' '.join(table)}) or nothing"
+    if game["is_tablanette"] and any(other[:-1] == "J" for other in captured):
+        return "only a jack can take a jack"
+    value = " or ".join(map(str, _VALUES[card[:-1]]))
+    return f"those cards do not divide into groups that each sum to {value}"
+
 
 TABLIC: GameDescription = GameDescription(
     name="tablic",
     title="Tablić",
+    path=f"{__name__}:TABLIC",
     house_rules={
         "last_tabla": "last_capture",
         "must_capture": False,
         "two_of_clubs": 1,
         "leftovers": "last_capturer",
         "target": 101,
+        "show_bottom": False,
     },
+    fixed_rules={"batch": None},
     pack=tuple(rank + suit for rank in RANKS for suit in SUITS),
     kinds=KIND_NAMES,
+    values=_VALUES,
     batch_sizes={2: (6, 6, 6, 6), 3: (6, 6, 4), 4: (6, 6)},
     deal_length=DEAL_LENGTH,
     actions=ACTION_NAMES,
     max_legal_actions=KINDS + 1,  # every kind may be taken, or the capture is done
     fields=FIELDS,
     preview_columns=PREVIEW_COLUMNS,
-    history_columns=HISTORY_COLUMNS,
-    lookahead_sizes=(MOVE_FEATURES, STATE_FEATURES),
-    score_parts=("card_points", "sweep_points", "cards_bonus"),
     highest_score=26 + 26,  # for the cards, and for tablas, which take two cards or more
     forfeit_penalty=100,
     reward_scale=5.0,
-    bots=BOT_NAMES,
     record=GAME,
-    kernels=Kernels(
-        workspace,
-        stepping.run,
-        stepping.run_alone,
-        stepping.first_illegal,
-        sparse.list_actions,
-        sparse.observe_sparse,
-        observe_lookahead,
-        observe_history,
-        sparse.reveal_hidden_hands,
-        review.review_deals,
-    ),
+    own_rules={},
+    kernels=Kernels.using(workspace),
+    objection=_objection,
+    has_belief=True,
 )
 TABLANETTE: GameDescription = dataclasses.replace(
     TABLIC,
     name="tablanette",
     title="Tablanette",
+    path=f"{__name__}:TABLANETTE",
     house_rules={**TABLIC.house_rules, "last_tabla": "counts", "target": 251},
+    values=_VALUES | {"J": ()},
     batch_sizes={**TABLIC.batch_sizes, 3: (4, 4, 4, 4)},
-    preview_columns=tuple(  # a tablanette is worth tens of points
-        c._replace(scale=8 * c.scale) if c.name in ("sweep", "reply_bonus", "follow_up") else c
-        for c in PREVIEW_COLUMNS
-    ),
+    preview_columns=with_larger_sweeps(PREVIEW_COLUMNS, 8),
     highest_score=26 + 368,  # tablanettes cannot exceed the values of the whole pack
     forfeit_penalty=400,
     reward_scale=20.0,
+    own_rules={"is_tablanette": True},
 )
+
+_KERNELS_WITH_BOTTOM = Kernels.using(workspace_with_bottom)
+TABLIC_WITH_BOTTOM, TABLANETTE_WITH_BOTTOM = (
+    dataclasses.replace(
+        game,
+        path=f"{game.path}_WITH_BOTTOM",
+        house_rules={**game.house_rules, "show_bottom": True},
+        fields=FIELDS_WITH_BOTTOM,
+        own_rules={**game.own_rules, "show_bottom": True},
+        kernels=_KERNELS_WITH_BOTTOM,
+    )
+    for game in (TABLIC, TABLANETTE)
+)
+DESCRIPTIONS = TABLIC, TABLANETTE, TABLIC_WITH_BOTTOM, TABLANETTE_WITH_BOTTOM

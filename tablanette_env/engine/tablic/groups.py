@@ -6,19 +6,13 @@ import numpy as np
 
 from ...jit.arrays import Array
 from ...jit.bits import lowest_bit, unsigned, wrapping_product
-from ...jit.compiler import compiled
-from ..seats import Game
-from .cardsets import (
+from ...jit.compiler import compiled, implements
+from .. import family
+from ..cardsets import (
     ACE,
     ALL_CARDS,
-    HIGHEST_VALUE,
     JACK,
     KINDS,
-    PAIR_CODES,
-    PAIRS,
-    TRIPLE_CODES,
-    TRIPLES,
-    VALUES,
     Counts,
     count,
     counts_of,
@@ -28,12 +22,22 @@ from .cardsets import (
     kinds_in,
     one,
     one_of_each,
+)
+from ..seats import Game
+from .scoring import is_sweeping_jack
+from .state import GAME
+from .values import (
+    HIGHEST_VALUE,
+    PAIR_CODES,
+    PAIRS,
+    TRIPLE_CODES,
+    TRIPLES,
+    VALUES,
     pair_code,
     pair_counts,
     triple_code,
     without_suits,
 )
-from .scoring import is_sweeping_jack
 
 _HIGH_TO_LOW = [*sorted(range(1, KINDS), key=lambda kind: (-VALUES[kind], -kind)), ACE]
 
@@ -124,7 +128,7 @@ def reachable_sums(cards: Counts) -> int:
     return kind_bits(wrapping_product(one_of_each(low), high))
 
 
-@compiled
+@implements(family.capturing_kinds, GAME)
 def capturing_kinds(game: Game, table: Counts) -> int:
     """Bit k says that a card of kind k has a capture."""
     sums = reachable_sums(summable(game, table))

@@ -2,19 +2,23 @@
 
 from typing import Any
 
-from ...jit.bits import count_bits, unsigned
-from ...jit.compiler import compiled
-from ..matches import CARD_POINTS, CARDS, SWEEP_POINTS
-from ..seats import Game, next_seat, side_of
-from .cardsets import HIGHEST_VALUE, counts_of, one, write_counts
-from .layout import TOTALS_LIMIT
-from .state import LAST_CAPTURE_VOID, NO_KIND
+from ...jit.bits import unsigned
+from ...jit.compiler import dispatched, implements
+from .. import family
+from ..cardsets import counts_of, one, one_of_each, write_counts
+from ..layout import observation_type
+from ..observation import write_sides_and_seats
+from ..seats import Game
+from ..state import LAST_CAPTURE_VOID, NO_KIND
+from .dealing import cards_due
+from .layout import FIELDS_WITH_BOTTOM
+from .state import GAME
+from .values import HIGHEST_VALUE
 
 
-@compiled
+@implements(family.write_observation, GAME)
 def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
-    """Fill a row of a zeroed record. Sides and seats are listed in playing order, from `seat`."""
-    seat, players = unsigned(seat), unsigned(game.players)
+    seat = unsigned(seat)
     hand, table = counts_of(game.hands[seat]), counts_of(game.table)
     if game.playing != NO_KIND and seat == game.to_move:
         hand -= one(game.playing)
@@ -27,21 +31,17 @@ def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
     write_counts(table, out.table[row])
     write_counts(counts_of(game.seen), out.seen[row])
 
-    after_leader = seat - game.dealer - 1
-    out.seat[row, unsigned(after_leader + players * (after_leader < 0))] = 1
     out.sweep_at_stake[row, 0] = (game.last_sweep != 0) & (game.last_tabla == LAST_CAPTURE_VOID)
     out.buried_jacks[row, 0] = game.jacks_due
-    out.stock[row, 0] = game.stock_size
-    capturing_side = side_of(game, game.last_capturer)
-    for place in range(players):
-        out.hand_sizes[row, place] = count_bits(game.hands[seat])
-        if place < game.sides:
-            side = unsigned(side_of(game, seat))
-            out.piles[row, place] = game.tally[CARDS, side]
-            out.points[row, place] = game.tally[CARD_POINTS, side]
-            out.sweeps[row, place] = game.tally[SWEEP_POINTS, side]
-            out.last_capturer[row, place] = side == capturing_side
-            if game.totals[side]:
-                share = game.totals[side] / game.target
-                out.totals[row, place] = share if share < TOTALS_LIMIT else TOTALS_LIMIT
-        seat = next_seat(game, seat)
+    _write_bottom(out, row, game)
+    write_sides_and_seats(game, seat, out, row)
+
+
+@dispatched
+def _write_bottom(out: Any, row: int, game: Game) -> None:
+    """Only under `show_bottom` has `out` a field for it."""
+
+
+@implements(_write_bottom, observation_type(FIELDS_WITH_BOTTOM))
+def _write_shown_bottom(out: Any, row: int, game: Game) -> None:
+    write_counts(one_of_each(cards_due(game)), out.bottom[row])

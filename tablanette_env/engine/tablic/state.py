@@ -1,66 +1,20 @@
-"""The record that holds one game: its rules, the deal in play and the match around it."""
+"""The record of one game of Tablić or Tablanette."""
 
 import numpy as np
 
-from ..matches import EVENTS
-from ..seats import MAX_SEATS, MAX_SIDES
-from .cardsets import PACK_SIZE
+from ..cardsets import PACK_SIZE
+from ..state import game_record
 
 LARGEST_HAND = 6
 OPENING_SIZE = 4
 DEAL_LENGTH = PACK_SIZE - OPENING_SIZE  # cards dealt to hands, and so moves in a deal
-NO_KIND = -1
 
-LAST_TABLA_RULES = ("last_capture", "last_card", "counts")
-LAST_CAPTURE_VOID = LAST_TABLA_RULES.index("last_capture")
-LAST_CARD_VOID = LAST_TABLA_RULES.index("last_card")
-
-
-# Ordered so that there is no padding: two records are equal exactly when their bytes are.
-GAME = np.dtype(
+GAME = game_record(
+    DEAL_LENGTH,
     [
-        # The rules
         ("is_tablanette", np.bool_),
-        ("players", np.int8),
-        ("sides", np.int8),
-        ("batch_size", np.int8),
-        ("last_tabla", np.int8),  # an index into LAST_TABLA_RULES
-        ("must_capture", np.bool_),
-        ("two_of_clubs", np.int8),
-        ("leftovers_to_dealer", np.bool_),
-        ("target", np.float64),
-        # Where the cards are, as `Cards`
-        ("hands", np.int64, (MAX_SEATS,)),
-        ("table", np.int64),
-        ("seen", np.int64),  # out of play
-        ("piles", np.int64, (MAX_SIDES,)),
-        ("stock_size", np.int64),
-        # The course of the deal
-        ("to_move", np.int64),  # NOBODY when the deal is over or waits for a batch
-        ("dealer", np.int64),
-        ("last_capturer", np.int64),  # a seat, or NOBODY
-        ("last_sweep", np.int64),  # the bonus that the latest capture scored
+        ("show_bottom", np.int64),
         ("jacks_due", np.int64),  # buried jacks, less the jacks played from the dealer's last batch
-        ("moves_made", np.int64),
-        # The capture being built. Its cards stay in `hands` and `table` until it is made.
-        ("playing", np.int64),  # a kind, or NO_KIND
-        ("taking", np.int64),  # `Counts`
-        ("open_sums", np.int64),  # bit s: the unfinished group can be read as summing to s
-        # What each side has taken, by EVENTS
-        ("tally", np.int32, (len(EVENTS), MAX_SIDES)),
-        ("match_tally", np.int32, (len(EVENTS), MAX_SIDES)),
-        # The match
-        ("totals", np.int64, (MAX_SIDES,)),  # the scores of finished deals
-        ("deal_number", np.int64),
-        ("match_number", np.int64),  # matches begun since the game was seeded, from 0
-        ("deck_key", np.int64),
-        # The stock is the last `stock_size` cards here, in the order in which they will be dealt
-        ("stock", np.uint8, (DEAL_LENGTH,)),
-        # The log
-        ("opening", np.int64),  # `Cards`
-        ("buried", np.int64),  # `Cards`
-        ("played", np.uint8, (DEAL_LENGTH,)),
-        ("captured", np.int64, (DEAL_LENGTH,)),  # `Cards`
+        ("shown_due", np.int64),  # `Counts`: likewise, for the kind of the shown card
     ],
-    align=True,
 )

@@ -53,12 +53,15 @@ export function drawFelt(state, picking, landing) {
   }
   keepChildren($("#table"), table);
   $("#table").classList.toggle("choosing", picking.isTurn && picking.judged !== null);
-  $("#table").classList.toggle("crowded", table.length > 10);
+  $("#table").classList.toggle("crowded", table.length > 10 && !state.has_pile);
+  $("#table").classList.toggle("pile", state.has_pile);
+  $("#table").setAttribute("aria-label", state.has_pile ? "The pile, from its bottom to its top" : "Table cards");
 
+  const known = [...new Set([...state.buried_jacks, state.bottom])].filter(Boolean);
   $("#stock").replaceChildren(html("div", {},
     state.stock ? back() : html("div", { class: "card gap" }),
     html("small", {}, state.stock ? `${state.stock} to come` : "last batch"),
-    state.buried_jacks.length > 0 && html("small", {}, "dealer's: ", state.buried_jacks.map(chip))));
+    known.length > 0 && html("small", {}, "dealer's: ", known.map(chip))));
 }
 
 export function announce(sweep) {

@@ -1,6 +1,6 @@
 // The side panels and the score sheet.
 
-import { RANKS, SUITS, colour, moveChips, spoken } from "./cards.js";
+import { SUITS, colour, moveChips, spoken } from "./cards.js";
 import { $, fillSelect, fillTable, html, named, numbers, percent, showDialog } from "./dom.js";
 
 let believedSeat = null;
@@ -46,7 +46,8 @@ function drawUnseen(state) {
     element.style.setProperty("--heat", belief ? chance / highest : 0);
     return element;
   };
-  $("#unseen .pack").replaceChildren(...Object.keys(SUITS).flatMap((suit) => RANKS.map((rank) => cell(rank + suit))));
+  $("#unseen .pack").style.setProperty("--ranks", state.ranks.length);
+  $("#unseen .pack").replaceChildren(...Object.keys(SUITS).flatMap((suit) => state.ranks.map((rank) => cell(rank + suit))));
 
   const who = (seat) => (seat === state.person ? "you" : state.seats[seat].name);
   const whose = Object.assign($("#unseen select"), { hidden: beliefs.length < 2 });
@@ -59,7 +60,7 @@ function drawUnseen(state) {
   $("#unseen .note span").textContent = [
     state.you === null && (state.viewer === state.person ? "As you saw it. " : `As ${who(state.viewer)} sees it. `),
     belief && `The champion's belief: the chance in % that a card is with ${whose.hidden ? `${who(belief.seat)}.` : ""}`,
-    state.beliefs === null && "No champion is trained for this table, so there are no odds.",
+    state.beliefs === null && "The champion has no belief network in this game, so there are no odds.",
   ].filter(Boolean).join("");
 }
 

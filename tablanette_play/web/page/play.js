@@ -148,7 +148,7 @@ function select(card, captured) {
   if (card !== null && doing === null && isYourTurn()) {
     problem("");
     mine.answer = post("selection", { card, captured }).then((judged) => {
-      mine.judged = judged;
+      Object.assign(mine, { judged, captured: judged.captured });
     }, (error) => {
       if (error === LEFT || pick !== mine) return;
       pick = NO_PICK;

@@ -98,7 +98,7 @@ function firstCells(deal, { number, table, hand }, text = number) {
 }
 
 async function drawMoves(deal, fetched) {
-  const { seats, person } = await fetched(deal);
+  const { seats, person, deal_length: moves } = await fetched(deal);
   const names = seats.map(({ name }) => name);
   choose(fields.player, names.map((name) => [name, name]), names[person]);
   const verdicts = await fetched(deal, `/review?deal=${deal}&seat=${fields.player.selectedIndex}`);
@@ -106,7 +106,7 @@ async function drawMoves(deal, fetched) {
   summary.textContent = `${total.toFixed(1)} points lost in ${verdicts.length} moves, each judged from `
     + "what its player could see. A move's number shows it on the table.";
   const figure = $("figure", dialog);
-  figure.replaceChildren(chart(verdicts, Math.max(280, figure.clientWidth)),
+  figure.replaceChildren(chart(verdicts, Math.max(280, figure.clientWidth), moves),
     html("figcaption", { class: "note" }, "The expected margin after each move. A red bar is what the move lost."));
   const valued = (heading, option) => [label(heading), moveChips(option), " ", html("b", {}, signed(option.value)),
     html("small", { class: "reasons" }, option.reasons.join("; "))];

@@ -6,7 +6,7 @@ import { $, fillSelect, html, showDialog } from "./dom.js";
 import { onSubmit } from "./forms.js";
 import { listUnfinished } from "./matches.js";
 
-const HOUSE_RULES = ["target", "last_tabla", "must_capture", "two_of_clubs", "leftovers"];
+const HOUSE_RULES = ["target", "last_tabla", "must_capture", "two_of_clubs", "leftovers", "show_bottom", "batch"];
 const MOST_SEATS = 4;
 const STORED = "tablanette-form-1";
 const dialog = $("#setup");
@@ -28,15 +28,36 @@ function setField(name, fallback) {
   if (fields[name].selectedIndex < 0) fields[name].value = fallback;
 }
 
+const ownRules = () => HOUSE_RULES.filter((name) => name in table());
+const gameName = () => fields.game.selectedOptions[0].text;
+
 function draw() {
   setField("game", given.rules.game);
-  setField("players", given.rules.players);
-  for (const name of HOUSE_RULES) setField(name, table()[name]);
-  drawSeats();
+  const notes = [...drawPlayers(), ...drawHouseRules(), ...drawSeats()];
+  $("#replaced").textContent = notes.join(" ");
   explainRules();
   try {
     localStorage.setItem(STORED, JSON.stringify({ given, chosen }));
   } catch { /* The browser stores nothing, so the form lasts as long as the page. */ }
+}
+
+// These three return a note for each choice that cannot apply.
+function drawPlayers() {
+  const counts = tables.filter((each) => each.game === fields.game.value).map((each) => each.players);
+  const wanted = Number(chosen.players ?? given.rules.players);
+  fillSelect(fields.players, counts.map((count) => [count, count === 4 ? "4, in pairs" : String(count)]));
+  fields.players.value = counts.includes(wanted) ? wanted : counts[0];
+  return counts.includes(wanted) || !chosen.players ? [] : [`${gameName()} is not for ${wanted} players.`];
+}
+
+function drawHouseRules() {
+  const notes = [];
+  for (const name of HOUSE_RULES) {
+    const label = Object.assign(fields[name].closest("label"), { hidden: !(name in table()) });
+    if (!label.hidden) setField(name, table()[name]);
+    else if (name in chosen) notes.push(`“${label.firstChild.textContent.trim()}…” is no choice in ${gameName()}.`);
+  }
+  return notes;
 }
 
 function drawSeats() {
@@ -53,21 +74,19 @@ function drawSeats() {
     select.value = wanted === "" || agents.includes(wanted) ? wanted : agents[0];
     if (select.value === wanted || label.hidden) return;
     const isOffered = tables.some((each) => each.agents.includes(wanted));
-    const why = isOffered ? `cannot play ${fields.game.selectedOptions[0].text} with ${players} players` : "was not named on the command line";
+    const why = isOffered ? `cannot play ${gameName()} with ${players} players` : "was not named on the command line";
     notes.add(`${isOffered ? labels[wanted] : wanted} ${why}, so ${labels[agents[0]]} takes its place.`);
   });
-  $("#replaced").textContent = [...notes].join(" ");
+  return notes;
 }
 
 function chosenRules() {
   const rules = { game: fields.game.value, players: Number(fields.players.value) };
-  for (const name of HOUSE_RULES) rules[name] = fields[name].value;
-  return {
-    ...rules,
-    target: Number(rules.target),
-    two_of_clubs: Number(rules.two_of_clubs),
-    must_capture: rules.must_capture === "true",
-  };
+  for (const name of ownRules()) {
+    const { value } = fields[name];
+    rules[name] = { number: Number(value), boolean: value === "true", string: value }[typeof table()[name]];
+  }
+  return rules;
 }
 
 export function drawRules(element, { how_to_play: paragraphs }) {
@@ -112,6 +131,7 @@ export function prepareSetup(options, onStart) {
   given = { rules: options.rules, named: options.named };
   $("#seats").replaceChildren(...Array.from({ length: MOST_SEATS }, (_, seat) =>
     html("label", {}, "Seat", html("select", { name: `seat${seat}` }))));
+  fillSelect(fields.game, Object.entries(options.games));
   restore();
   draw();
   form.addEventListener("invalid", ({ target }) => { target.closest("details").open = true; }, true);

@@ -75,7 +75,7 @@ def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, r
     for truth in (0, least / 2, 2 * least):
         hits.append(0)
         for _ in range(200):
-            test = SequentialTest(least, 0.05, 0.05, describe(rules.game).highest_score, 2000)
+            test = SequentialTest(least, 0.05, 0.05, describe(rules).highest_score, 2000)
             test.add(truth + rng.choice(noise, 2000))
             low, high = test.interval()
             hits[-1] += bool(low <= truth <= high)
@@ -107,7 +107,7 @@ def test_the_sequential_test_keeps_its_error_rates(population, rules, alpha, bet
     rng, noise = np.random.default_rng(0), population[0] - population[0].mean()
     rates = error_rates(
         lambda n: rng.choice(noise, n),
-        describe(rules.game).highest_score,
+        describe(rules).highest_score,
         noise.std() / 10,
         alpha,
         beta,

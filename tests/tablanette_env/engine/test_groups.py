@@ -1,7 +1,8 @@
 import random
 
-from tablanette_env.engine.tablic.cardsets import ACE, HIGHEST_VALUE, KINDS, PACK, VALUES, one
+from tablanette_env.engine.cardsets import ACE, KINDS, PACK, one
 from tablanette_env.engine.tablic.groups import reachable_sums
+from tablanette_env.engine.tablic.values import HIGHEST_VALUE, VALUES
 
 
 def test_the_sums_of_a_table_are_exact_also_with_one_card_more_than_the_pack_has():

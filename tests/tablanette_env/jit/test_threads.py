@@ -12,7 +12,8 @@ from playing import TABLIC
 
 import tablanette_env as te
 from tablanette_env import memory
-from tablanette_env.engine.tablic import kernels
+from tablanette_env.descriptions import describe
+from tablanette_env.engine import kernels
 from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.envs.episodes import BYTES_PER_EPISODE
 from tablanette_env.jit.threads import Threads, default_threads
@@ -50,7 +51,10 @@ def test_results_do_not_depend_on_the_threads_even_with_several_callers():
 def observe_with(wrap):
     """Two threads observe some games, each through `wrap(is_helper, kernel)`."""
     games, main = te.Games(TABLIC, 200, seed=0, threads=1), threading.current_thread()
-    expected, seen = games.observe()[0]["previews"], ObservationBuffer.empty(200, previews=True)
+    expected, seen = (
+        games.observe()[0]["previews"],
+        ObservationBuffer.empty(describe(games.rules), 200, previews=True),
+    )
     seen.previews[...] = np.zeros(1, seen.previews.dtype)
 
     def kernel(*arguments):

@@ -13,13 +13,13 @@ from tablanette_env.engine.api import (
     Game,
     Work,
     encode_counts,
+    moves_in_batch,
     replies_to,
 )
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled, kernel
 
-from ...search.compiled.determinizations import moves_in_batch
 from .network import BELIEF, BELIEF_OUT, Net, blank_inputs, inputs_at, output, run_chain
 from .state import BELIEF_SIZE, is_fully_observed
 

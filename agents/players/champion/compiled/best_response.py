@@ -21,9 +21,10 @@ def take_back(games: Array, number: int, earlier: Array, work: Array) -> None:
     deck = work[0].deck
     for index in range(len(games)):
         game, past = games[index], earlier[index]
-        laid = list_cards(game.buried, deck)
+        laid = list_cards(game.buried & ~game.shown, deck)
         laid += list_cards(game.opening, deck[laid:])
-        list_cards(ALL_CARDS & ~(game.buried | game.opening), deck[laid:])
+        laid += list_cards(ALL_CARDS & ~(game.buried | game.opening), deck[laid:])
+        list_cards(game.shown, deck[laid:])
         engine.open_deal(past, deck)
         for move in range(number + 1):
             if past.to_move == NOBODY:

@@ -5,12 +5,11 @@ type alone. The moves of this batch are evidence of its type and its hand togeth
 """
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CARDS, MAX_SEATS, NOBODY, Cards, Counts, Game
+from tablanette_env.engine.api import CARDS, MAX_SEATS, NOBODY, Cards, Counts, Game, moves_in_batch
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled, kernel
 
-from ...search.compiled.determinizations import moves_in_batch
 from .network import copy_into
 from .opponent_types import ALL_TYPES, compute_terms, move_probability
 from .policy import advance
@@ -70,7 +69,8 @@ def _logged_move(game: Game, number: int) -> tuple[int, Counts]:
 def _play_forwards(context: Context, game: Game, history: Array) -> None:
     """Fill in what cannot be found backwards."""
     first, spare = history[0], history[len(history) - 1]
-    first.game.last_sweep, first.game.jacks_due = 0, count_bits(game.buried)
+    first.game.last_sweep, first.game.jacks_due = 0, count_bits(game.buried & ~game.shown)
+    first.game.shown_due = engine.counts_of(game.shown)
     first.beliefs[0, :] = 0
     for number in range(game.moves_made):
         history[len(history) - 1] = history[number]
@@ -79,6 +79,7 @@ def _play_forwards(context: Context, game: Game, history: Array) -> None:
         later = history[number + 1]
         later.game.last_capturer = spare.game.last_capturer
         later.game.last_sweep, later.game.jacks_due = spare.game.last_sweep, spare.game.jacks_due
+        later.game.shown_due = spare.game.shown_due
         for seat in range(MAX_SEATS):
             copy_into(later.beliefs[0, seat], spare.beliefs[0, seat])
 

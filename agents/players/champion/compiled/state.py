@@ -4,7 +4,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tablanette_env.engine.api import GAME, HAND_CHANCES, KINDS, MAX_SEATS, MAX_SIDES, Game
+from tablanette_env.engine.api import (
+    GAME,
+    HAND_CHANCES,
+    KINDS,
+    LARGEST_HAND,
+    MAX_SEATS,
+    MAX_SIDES,
+    Game,
+)
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled
 
@@ -14,7 +22,7 @@ Position: TypeAlias = Any  # one POSITION record
 Scratch: TypeAlias = Any  # one SCRATCH record
 
 CAPTURES_LISTED = 12  # of each card, and its richest
-MAX_MOVES = room_for(CAPTURES_LISTED)
+MAX_MOVES = room_for(CAPTURES_LISTED, LARGEST_HAND)
 BELIEF_SIZE = 2 * KINDS
 VALUE_SCALES = (1.0, 4.0)  # points in one scaled point of the networks: Tablić, Tablanette
 TYPES, TERMS = 10, 4  # opponent types, and the terms in the logits of each

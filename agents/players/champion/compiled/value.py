@@ -53,7 +53,7 @@ def encode_position(position: Position, row: Array, work: Work) -> None:
     row[_SUMMARY] = 0.5 * engine.card_points(game, table)
     row[_SUMMARY + 1] = 0.3 * engine.size(table)
     if game.to_move == NOBODY:
-        hand = engine.drawn_from(unseen, engine.next_batch_size(game), False)
+        hand = engine.drawn_from(game, unseen, engine.next_batch_size(game))
         sums = engine.sum_replies(game, hand, memo, work)
         row[_SUMMARY + 2] = 0.6 * (sums.gain / FIFTHS - sums.bonus) / hand.hands
         row[_SUMMARY + 3] = 3 * sums.bonus / (hand.hands * inputs.bonus_unit(game))

@@ -9,7 +9,15 @@ import math
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import DEAL_LENGTH, KINDS, LARGEST_HAND, MAX_SEATS, Game, Work
+from tablanette_env.engine.api import (
+    MAX_HAND,
+    MAX_KINDS,
+    MAX_SEATS,
+    Game,
+    Work,
+    family,
+    moves_in_batch,
+)
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
@@ -22,10 +30,10 @@ EVIDENCE = np.dtype(
         ("seat", np.int64),
         ("kind", np.int64),  # that was played
         ("since", np.int64),  # `Cards`: that card, and those that the seat has played after it
-        ("odds", np.float64, (KINDS,)),  # of playing each kind, against the kind played
+        ("odds", np.float64, (MAX_KINDS,)),  # of playing each kind, against the kind played
     ]
 )
-MAX_EVIDENCE = MAX_SEATS * LARGEST_HAND
+MAX_EVIDENCE = MAX_SEATS * MAX_HAND
 
 _EPSILON = 0.05  # the share of moves taken to be random, so that no hand is ruled out
 _SWAPS = 24  # proposed between one sample and the next
@@ -35,47 +43,42 @@ _SWAPS = 24  # proposed between one sample and the next
 def collect_evidence(games: Array, weights: Weights, evidence: Array, work: Array) -> int:
     """Fill `evidence` from the other seats' moves in this batch, and return their number."""
     game = games[0]
-    table, found = game.table, 0
+    cards, found = game.table, 0
+    kinds = count_bits(family.kind_bits(game, family.counts_of(game, family.all_cards(game))))
     # Nobody's own view is known, so each is taken to have feared every card that is not yet out.
-    unseen = engine.counts_of(engine.unseen_cards(game, game.to_move) | game.hands[game.to_move])
+    unseen = family.counts_of(
+        game, engine.unseen_cards(game, game.to_move) | game.hands[game.to_move]
+    )
     for back in range(1, moves_in_batch(game) + 1):
         card = game.played[game.moves_made - back] + 0
-        table = (table | game.captured[game.moves_made - back]) & ~engine.only(card)
+        cards = (cards | game.captured[game.moves_made - back]) & ~engine.only(card)
         seat = (game.to_move - back) % game.players
         if seat != game.to_move:
             observed = evidence[found]
-            observed.seat, observed.kind = seat, engine.kind_of(card)
+            observed.seat, observed.kind = seat, family.kind_of(game, card)
             observed.since = engine.only(card)
             for later in range(found):
                 if evidence[later].seat == seat:
                     observed.since |= evidence[later].since
             held = count_bits(game.hands[seat] | observed.since)
-            odds = observed.odds
-            _score_kinds(game, engine.counts_of(table), unseen, held, odds, weights, work[0])
+            odds = observed.odds[:kinds]
+            table = family.table_before(game, cards, game.moves_made - back)
+            _score_kinds(game, table, unseen, held, odds, weights, work[0])
             played = odds[observed.kind]
-            for kind in range(KINDS):
+            for kind in range(kinds):
                 odds[kind] = math.exp((odds[kind] - played) / weights.temperature)
             found += 1
     return found
 
 
 @compiled
-def moves_in_batch(game: Game) -> int:
-    whole_batch = game.players * game.batch_size
-    moves = (DEAL_LENGTH - game.stock_size - 1) % whole_batch + 1
-    for seat in range(game.players):
-        moves -= count_bits(game.hands[seat])
-    return moves if moves < game.moves_made else game.moves_made
-
-
-@compiled
 def _score_kinds(
     game: Game, table: int, unseen: int, held: int, values: Array, weights: Weights, work: Work
 ) -> None:
-    reply = engine.drawn_from(unseen, min(held, engine.size(unseen)), False)
-    for kind in range(KINDS):
+    reply = engine.drawn_from(game, unseen, min(held, family.size(game, unseen)))
+    for kind in range(len(values)):
         values[kind] = heuristic_value(game, 0, table, kind, 0, reply, weights, work)
-        taken = engine.richest_capture(game, kind, table, work)
+        taken = family.richest_capture(game, kind, table, work)
         if taken:
             capture = heuristic_value(game, 0, table, kind, taken, reply, weights, work)
             if capture > values[kind] or game.must_capture:
@@ -84,7 +87,7 @@ def _score_kinds(
 
 @kernel
 def determinize(games: Array, evidence: Array, key: int, samples: Array, cards: Array) -> None:
-    """Fill (m,) GAME `samples` for the seat to move. `cards` is (52,) uint8 scratch."""
+    """Fill (m,) records `samples` for the seat to move. `cards` is (52,) uint8 scratch."""
     game = games[0]
     order = cards[: list_cards(engine.unseen_cards(game, game.to_move), cards)]
     in_hands = 0  # the first places of `order`
@@ -149,15 +152,20 @@ def _likelihood(game: Game, evidence: Array, order: Array) -> float:
                 place += 1
             for index in range(len(evidence)):
                 if evidence[index].seat == seat:
-                    likelihood *= _probability(evidence[index].odds, hand | evidence[index].since)
+                    then = hand | evidence[index].since
+                    likelihood *= _probability(game, evidence[index].odds, then)
     return likelihood
 
 
 @compiled
-def _probability(odds: Array, hand: int) -> float:
-    cards, total = count_bits(hand), 0.0
-    while hand:
-        kind = engine.first_kind(hand)
-        hand &= ~engine.every(kind)
+def _probability(game: Game, odds: Array, hand: int) -> float:
+    cards, kinds, total = (
+        count_bits(hand),
+        family.kind_bits(game, family.counts_of(game, hand)),
+        0.0,
+    )
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
         total += odds[kind]
     return (1 - _EPSILON) / total + _EPSILON / cards

@@ -8,18 +8,8 @@ import math
 from typing import NamedTuple
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import (
-    CAPTURE,
-    CARDS,
-    FIFTHS,
-    NOBODY,
-    TRAIL,
-    Counts,
-    Game,
-    Work,
-    table_after,
-)
-from tablanette_env.jit.bits import count_bits
+from tablanette_env.engine.api import NOBODY, Counts, Game, Work, family, gain_unit
+from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled
 
 
@@ -29,7 +19,7 @@ class Weights(NamedTuple):
     reply: float  # of the next seat's expected best gain
     follow_up: float  # of the mover's own best gain on the table that it leaves
     spent: float  # of the played card's own points, which a later capture could win as well
-    jack: float  # points for keeping a Tablanette jack, for each other card in the hand
+    jack: float  # points for keeping a jack that takes any table, for each other card in the hand
     tempo: float  # of the expected best gain of the seat to move, where a rollout stops
     temperature: float  # points by which another seat is thought to miss its best move
 
@@ -38,7 +28,7 @@ class Weights(NamedTuple):
 def heuristic_value(
     game: Game,
     hand: Counts,
-    table: Counts,
+    table: family.Table,
     kind: int,
     taken: Counts,
     reply: engine.NextHand,
@@ -46,17 +36,17 @@ def heuristic_value(
     work: Work,
 ) -> float:
     """In points. `hand` is what the mover has left afterwards."""
-    value = engine.gain(game, kind, table, taken) / FIFTHS
+    value = engine.gain(game, kind, table, taken) / gain_unit(game)
     if taken:
-        value -= weights.spent * engine.card_points(game, engine.one(kind))
-    if engine.is_sweeping_jack(game, kind):
+        value -= weights.spent * engine.points_in_hand(game, kind)
+    if family.takes_any_table(game, kind):
         value -= weights.jack * count_bits(hand)
-    after = table_after(table, kind, taken)
+    after = family.table_after(game, table, kind, taken)
     if after:
         row = engine.cached_replies(game, after, work)
         sums = engine.sum_replies(game, reply, row, work)
-        value -= weights.reply * sums.gain / (FIFTHS * reply.hands)
-        follow_up = engine.best_gain(hand, row, work) / FIFTHS
+        value -= weights.reply * sums.gain / (gain_unit(game) * reply.hands)
+        follow_up = engine.best_gain(game, hand, row, work) / gain_unit(game)
         value += weights.follow_up * follow_up * (1 - 0.5 * sums.can_capture / reply.hands)
     return value
 
@@ -64,21 +54,19 @@ def heuristic_value(
 @compiled
 def _make_heuristic_move(game: Game, weights: Weights, work: Work) -> None:
     """The best, by heuristic value, of each card's trail and richest capture."""
-    actions = engine.legal_actions(game)
-    table, hand = engine.counts_of(game.table), engine.counts_of(game.hands[game.to_move])
-    reply = engine.next_hand(game)
+    table, hand = family.table_now(game), family.counts_of(game, game.hands[game.to_move])
+    reply, capturing = engine.next_hand(game), family.capturing_kinds(game, table)
     best_value, best_kind, best_taken = -math.inf, 0, 0
-    kinds = hand
+    kinds = family.kind_bits(game, hand)
     while kinds:
-        kind = engine.first_kind(kinds)
-        kinds &= ~engine.every(kind)
-        for action in (CAPTURE + kind, TRAIL + kind):
-            if (actions >> action) & 1:
-                taken = engine.richest_capture(game, kind, table, work) if action >= CAPTURE else 0
-                rest = hand - engine.one(kind)
-                value = heuristic_value(game, rest, table, kind, taken, reply, weights, work)
-                if value > best_value:
-                    best_value, best_kind, best_taken = value, kind, taken
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        rest, can_capture = hand - family.one(game, kind), (capturing >> kind) & 1
+        for captures in range(can_capture, can_capture * game.must_capture - 1, -1):
+            taken = family.richest_capture(game, kind, table, work) if captures else 0
+            value = heuristic_value(game, rest, table, kind, taken, reply, weights, work)
+            if value > best_value:
+                best_value, best_kind, best_taken = value, kind, taken
     engine.make_move_of_kinds(game, best_kind, best_taken)
 
 
@@ -98,27 +86,12 @@ def evaluate_leaf(game: Game, side: int, weights: Weights, work: Work) -> float:
     for other in range(game.sides):
         points = engine.score(game.tally, other) + 0.0
         if not engine.deal_is_over(game):
-            points += engine.POINTS_FOR_CARDS * _chance_of_cards(game, other)
+            points += engine.points_to_come(game, other)
             if other == game.to_move % game.sides:
-                row = engine.cached_replies(game, engine.counts_of(game.table), work)
-                hand = engine.counts_of(game.hands[game.to_move])
-                points += weights.tempo * (engine.best_gain(hand, row, work) / FIFTHS)
+                row = engine.cached_replies(game, family.table_now(game), work)
+                hand = family.counts_of(game, game.hands[game.to_move])
+                points += weights.tempo * (
+                    engine.best_gain(game, hand, row, work) / gain_unit(game)
+                )
         margin += points if other == side else -points / (game.sides - 1)
     return margin
-
-
-@compiled
-def _chance_of_cards(game: Game, side: int) -> float:
-    """A logistic estimate, which grows surer as the cards run out."""
-    left = game.stock_size + count_bits(game.table)
-    for seat in range(game.players):
-        left += count_bits(game.hands[seat])
-    own = game.tally[CARDS, side]
-    lead = math.inf
-    if game.is_tablanette:
-        lead = 2 * (own + left / game.sides - engine.TABLANETTE_MAJORITY + 0.5)
-    else:
-        for other in range(game.sides):
-            if other != side and own - game.tally[CARDS, other] < lead:
-                lead = own - game.tally[CARDS, other] + 0.0
-    return 1 / (1 + math.exp(-0.8 * lead / math.sqrt(left)))

@@ -1,6 +1,6 @@
 """The kernels of `search`: moves' heuristic values, and their rollouts in each determinization."""
 
-from tablanette_env.engine.api import counts_of, make_move_of_kinds, next_hand, one
+from tablanette_env.engine.api import family, make_move_of_kinds, next_hand
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import kernel
 
@@ -12,12 +12,12 @@ from .rollout_policy import Weights, evaluate_leaf, heuristic_value, roll_out
 def score_moves(games: Array, per_card: int, weights: Weights, moves: Array, work: Array) -> int:
     """List the moves with their heuristic values, and return their number."""
     game = games[0]
-    table, hand = counts_of(game.table), counts_of(game.hands[game.to_move])
+    table, hand = family.table_now(game), family.counts_of(game, game.hands[game.to_move])
     reply = next_hand(game)
     listed, _ = list_moves(game, per_card, moves, work[0])
     for index in range(listed):
         kind, taken = moves[index].kind, moves[index].taken
-        rest = hand - one(kind)
+        rest = hand - family.one(game, kind)
         moves[index].value = heuristic_value(
             game, rest, table, kind, taken, reply, weights, work[0]
         )
@@ -28,7 +28,7 @@ def score_moves(games: Array, per_card: int, weights: Weights, moves: Array, wor
 def evaluate_moves(
     samples: Array, moves: Array, weights: Weights, values: Array, spare: Array, work: Array
 ) -> None:
-    """Fill (samples, moves) `values` with the mover's margins. `spare` is (1,) GAME scratch."""
+    """Fill (samples, moves) `values` with the mover's margins. `spare` is a (1,) record."""
     for number in range(len(samples)):
         side = samples[number].to_move % samples[number].sides
         for index in range(len(moves)):

@@ -4,12 +4,14 @@ It is negamax, on an explicit stack because Numba cannot cache recursion reliabl
 deal's final margin for the seat to move, or its payoff where a table of those is given.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import CAPTURES_WEIGHED, CARDS, GAME, NOBODY, Game, Work, table_after
+from tablanette_env.engine.api import CAPTURES_WEIGHED, CARDS, NOBODY, Game, Work, family
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import random_word
@@ -20,7 +22,7 @@ UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try
 _INFINITY = 1 << 16
 NO_BOUNDS = (-_INFINITY, _INFINITY)
-_PLIES = 2 * engine.LARGEST_HAND
+_PLIES = 12  # no game for two deals more than six cards each
 _ENTRIES = 1 << 15
 
 _FRAME = np.dtype([(name, np.int64) for name in ("beta", "best", "best_move", "listed", "tried")])
@@ -36,18 +38,20 @@ _STATUS = np.dtype([("search", np.int64), ("spent", np.int64), ("by_margin", np.
 BY_MARGIN = np.zeros((0, 0), np.int16)  # as `payoffs`
 
 
-def new_buffers(entries: int = _ENTRIES) -> tuple[Array, ...]:
+def new_buffers(record: np.dtype, entries: int = _ENTRIES) -> tuple[Array, ...]:
     """The `buffers` of `solve`, with a power of two of `entries`. None affects a later result."""
     return (
-        np.zeros(_PLIES + 1, GAME),
+        np.zeros(_PLIES + 1, record),
         np.zeros(_PLIES, _FRAME),
-        np.zeros((_PLIES, room_for(CAPTURES_WEIGHED)), MOVE),
+        np.zeros((_PLIES, room_for(CAPTURES_WEIGHED, _PLIES // 2)), MOVE),
         np.zeros(entries, _ENTRY),
         np.zeros(1, _STATUS),
     )
 
 
-scratch = per_thread(new_buffers)
+@functools.cache
+def scratch_for(record: np.dtype) -> Callable[[], tuple[Array, ...]]:
+    return per_thread(functools.partial(new_buffers, record))
 
 
 @kernel
@@ -152,9 +156,7 @@ def _margin_so_far(game: Game, status: Any) -> int:
 @compiled
 def _entry(game: Game, entries: Array, status: Any) -> Any:
     """The position's entry, made blank if its place held another."""
-    hand = engine.counts_of(game.hands[game.to_move])
-    other_hand = engine.counts_of(game.hands[1 - game.to_move])
-    table = engine.counts_of(game.table)
+    hand, other_hand, table = family.position_key(game)
     rest = game.tally[CARDS, 0] | game.tally[CARDS, 1] << 8 | (game.last_capturer + 1) << 16
     rest |= game.last_sweep << 24
     if not status.by_margin:
@@ -184,7 +186,7 @@ def _expand(
         return UNSOLVED
     status.spent += listed
     frame.beta, frame.best, frame.listed, frame.tried = beta, -_INFINITY, listed, 0
-    table = engine.counts_of(game.table)
+    table = family.table_now(game)
     for index in range(listed):
         move = moves[index]
         if move.kind == entry.kind and move.taken == entry.taken:
@@ -198,10 +200,10 @@ def _expand(
 def _priority(game: Game, kind: int, table: int, taken: int, work: Work) -> int:
     """Moves are tried in the order of their gain less that of the best reply."""
     priority = engine.gain(game, kind, table, taken)
-    hand = engine.counts_of(game.hands[1 - game.to_move])
-    if engine.size(hand) > 3:  # nearer the end, looking at the reply costs more than it saves
-        after = table_after(table, kind, taken)
-        priority -= engine.best_gain(hand, engine.cached_replies(game, after, work), work)
+    hand = family.counts_of(game, game.hands[1 - game.to_move])
+    if family.size(game, hand) > 3:  # nearer the end, looking at the reply costs more than it saves
+        after = family.table_after(game, table, kind, taken)
+        priority -= engine.best_gain(game, hand, engine.cached_replies(game, after, work), work)
     return priority
 
 

@@ -6,14 +6,17 @@ They come from the mover's own cards, from what is public, and from the belief i
 from ....jit.arrays import Array
 from ....jit.bits import count_bits
 from ....jit.compiler import compiled
+from ...cardsets import KINDS, Counts, count, counts_of, kind_bits, one, size, table_after
 from ...dealing import next_batch_size
+from ...opening import unseen_cards
+from ...scoring import card_points
 from ...seats import Game, next_seat, side_of
+from ...state import NO_KIND
+from ...workspace import Work
 from ..captures import richest_capture
-from ..cardsets import KINDS, VALUES, Counts, count, counts_of, kind_bits, one, size, table_after
-from ..dealing import unseen_cards
-from ..scoring import card_points, sweep_bonus
-from ..state import NO_KIND
-from ..workspace import Scratch, Work
+from ..scoring import sweep_bonus
+from ..values import VALUES
+from ..workspace import Scratch
 from . import inputs
 from .inputs import encode_counts, replies_to, scaled_gain, split_gain
 

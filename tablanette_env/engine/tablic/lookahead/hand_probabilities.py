@@ -11,10 +11,10 @@ import numpy as np
 from ....jit.arrays import Array
 from ....jit.bits import count_bits
 from ....jit.compiler import compiled, kernel
+from ...cardsets import KINDS, Counts, count, counts_of, first_kind, size
 from ...dealing import next_batch_size
+from ...opening import unseen_cards
 from ...seats import Game
-from ..cardsets import JACK, KINDS, Counts, count, counts_of, size
-from ..dealing import unseen_cards
 from ..workspace import Scratch
 
 _WAYS = np.array([[math.comb(n, k) for k in range(5)] for n in range(5)], dtype=np.float64)
@@ -70,7 +70,7 @@ def measure_log_loss(belief: Array, pool: Counts, hand: Counts, scratch: Array) 
 
 @compiled
 def hidden_size(game: Game, seat: int) -> int:
-    """Everybody knows where the buried jacks are."""
+    """Everybody knows where the buried cards are."""
     return count_bits(game.hands[seat] & ~game.buried)
 
 
@@ -91,4 +91,4 @@ def weigh_seats(game: Game, viewer: int, beliefs: Array, scratch: Scratch) -> No
         else:
             weigh_hands(beliefs[seat], pool, drawn, row, scratch)
         if game.hands[seat] & game.buried:
-            scratch.holds[row, JACK] = 1.0
+            scratch.holds[row, first_kind(game.buried)] = 1.0

@@ -6,14 +6,11 @@ from typing import Any
 from ....jit.arrays import Array
 from ....jit.bits import count_bits
 from ....jit.compiler import compiled
-from ...matches import CARDS
-from ...seats import NOBODY, Game, side_of
-from ..cardsets import (
+from ...cardsets import (
     ACE,
     ALL_CARDS,
     KINDS,
     PACK_SIZE,
-    VALUES,
     Counts,
     count,
     counts_of,
@@ -21,9 +18,13 @@ from ..cardsets import (
     first_kind,
     one,
 )
+from ...matches import CARDS
+from ...scoring import FIFTHS, card_points, worth
+from ...seats import NOBODY, Game, side_of
+from ...workspace import Work
 from ..replies import cached_replies
-from ..scoring import FIFTHS, TABLANETTE_MAJORITY, card_points, is_sweeping_jack, worth
-from ..workspace import Work
+from ..scoring import TABLANETTE_MAJORITY, is_sweeping_jack
+from ..values import VALUES
 
 
 @compiled

@@ -14,7 +14,7 @@ from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot, card_probabilities
 from tablanette_env.cards import from_set, to_set
 from tablanette_env.engine.api import hand_probabilities
-from tablanette_env.engine.tablic.cardsets import counts_of
+from tablanette_env.engine.cardsets import counts_of
 
 
 def weight(belief, hand):

@@ -21,7 +21,7 @@ from agents.training.algorithms import champion as algorithm
 from agents.training.compiled.champion_gradients import GradientBuffers, backward, transpose_all
 from agents.training.compiled.opponent_model import collect_expert_samples, new_expert
 from agents.training.compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
-from tablanette_env.engine.tablic.cardsets import count
+from tablanette_env.engine.cardsets import count
 from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.jit.arrays import aligned_zeros
 from tablanette_env.rules import batch_sizes, blank_game

@@ -279,11 +279,11 @@ import numpy as np
 from agents.nn.config import NetworkConfig
 from agents.nn.packed import PackedScorer
 from agents.training.compiled import ppo_update as update
-from tablanette_env.descriptions import describe
+from tablanette_env.descriptions import GAMES
 from tablanette_env.sparse import SparseObservation
 from tablanette_env.jit.threads import ONE_THREAD
 
-game, games, rng = describe("tablic"), 130, np.random.default_rng(0)
+game, games, rng = GAMES["tablic"], 130, np.random.default_rng(0)
 entries = games * game.max_legal_actions
 inputs, hidden = (np.ones((games, n), np.float32) for n in (game.input_size, game.hidden_size))
 previews = rng.integers(256, size=(entries, 25), dtype=np.uint8)

@@ -1,21 +1,21 @@
 """Writes the `history` observation: the deal's moves so far, which every seat has seen."""
 
-from ...jit.arrays import Array
-from ...jit.compiler import kernel
-from ..cards import only
-from .cardsets import counts_of, kind_of, write_counts
+from ..jit.arrays import Array
+from ..jit.compiler import kernel
+from .cards import only
+from .family import counts_of, kind_of, write_counts
 
 
 @kernel
 def observe_history(games: Array, where: Array, seats: Array, rows: Array) -> None:
-    """Fill zeroed (m, DEAL_LENGTH) HISTORY records."""
+    """Fill zeroed (m, moves) records of `history_columns`."""
     for row in range(len(where)):
         game = games[where[row]]
         table = game.opening
         for number in range(game.moves_made):
             out, card, captured = rows[row, number], game.played[number] + 0, game.captured[number]
-            out.kind = 1 + kind_of(card)
+            out.kind = 1 + kind_of(game, card)
             out.seat[(game.dealer + 1 + number - seats[row]) % game.players] = 1
-            write_counts(counts_of(captured), out.taken)
-            write_counts(counts_of(table), out.table)
+            write_counts(game, counts_of(game, captured), out.taken)
+            write_counts(game, counts_of(game, table), out.table)
             table = table & ~captured if captured else table | only(card)

@@ -1,15 +1,19 @@
-"""One step of a batch of episodes: the learner's action, the bots' replies and the observation."""
+"""One step of a batch of episodes: the learner's action, the bots' replies and the observation.
+
+`run` and `run_alone` become kernels in `description.py`, once for each type of workspace.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from ...jit.arrays import CACHE_LINE, Array
-from ...jit.bits import array_at, prefetch, unsigned, wipe, write_bits
-from ...jit.compiler import compiled, kernel
-from ...jit.sharing import SHARE, Shares, first_share, next_share
-from ..dealing import deal_batch, deal_batch_if_due
-from ..episodes import (
+from ..jit.arrays import CACHE_LINE, Array
+from ..jit.bits import array_at, prefetch, unsigned, wipe
+from ..jit.compiler import compiled, kernel
+from ..jit.sharing import SHARE, Shares, first_share, next_share
+from .bots import let_bot_move
+from .dealing import deal_batch, deal_batch_if_due
+from .episodes import (
     ACT,
     ALL_LEGAL,
     EPISODE,
@@ -28,18 +32,12 @@ from ..episodes import (
     settle,
     write_summary,
 )
-from ..matches import clear_match, match_is_over
-from ..seating import NO_BOT, VACANT, seed_seats
-from ..seats import NOBODY, Game
-from .actions import apply_action, is_legal, legal_actions
-from .bots import let_bot_move
+from .family import apply_action, is_legal, legal_actions, write_mask
 from .kernels import open_shuffled_deal, write_rows
-from .layout import ACTIONS, DONE, OBSERVATION, PREVIEW
-from .state import GAME
+from .matches import clear_match, match_is_over
+from .seating import NO_BOT, VACANT, seed_seats
+from .seats import NOBODY, Game
 from .workspace import Work
-
-_OBSERVATION_BYTES = OBSERVATION.itemsize
-_BUSY_BYTES = GAME.itemsize - GAME["captured"].itemsize  # of a game: all but the log of captures
 
 
 @kernel
@@ -51,7 +49,6 @@ def first_illegal(games: Array, episodes: Array, actions: Array) -> int:
     return ALL_LEGAL
 
 
-@kernel
 def run(
     games: Array,
     episodes: Array,
@@ -79,11 +76,10 @@ def run(
         first, end = next_share(shares, end)
 
 
-@kernel
 def run_alone(addresses: Array, parts: int, work: Array) -> None:
     """Likewise for one game, whose arrays are at (1,) ADDRESSES. It always observes."""
-    at = addresses[0]
-    games = array_at(at.games, (1,), GAME)
+    at, own = addresses[0], work[0]
+    games = array_at(at.games, (1,), own.one_game.dtype)
     episodes = array_at(at.episodes, (1,), EPISODE)
     setup, by_seat = array_at(at.setup, (1,), SETUP), (1, games[0].players + 0)
     state = (
@@ -99,9 +95,9 @@ def run_alone(addresses: Array, parts: int, work: Array) -> None:
     _step(state, 0, 1, parts, array_at(at.actions, (1,), np.int64), work[0])
     if parts & FOLLOW_TURN and games[0].to_move != NOBODY:
         episodes[0].seat = games[0].to_move
-    observations = array_at(at.observations, (1, _OBSERVATION_BYTES), np.uint8)
-    masks = array_at(at.masks, (1, ACTIONS), np.bool_)
-    previews = array_at(at.previews, (1, at.preview_count), PREVIEW)
+    observations = array_at(at.observations, (1, len(own.one_observation)), np.uint8)
+    masks = array_at(at.masks, (1, len(own.one_mask)), np.bool_)
+    previews = array_at(at.previews, (1, at.preview_count), own.one_preview.dtype)
     _observe(games, episodes, 0, 1, observations, masks, previews, work[0])
     if at.summary_size:
         summary = array_at(at.summary, (at.summary_size,), np.float64)
@@ -134,7 +130,7 @@ def _step(
             listed += (due & ACT | restarts != 0) & (episode.status == RUNNING)
         _play_bots(games, listed, setup[0], opponents, seated, keys, rng, work)
         for index in range(start, stop):
-            _fetch_ahead(games, index + np.uint64(SHARE))
+            _fetch_ahead(games, index + np.uint64(SHARE), work)
             if due & SETTLE and episodes[index].stepped:
                 settle(games[index], episodes[index], setup[0], results[index])
         due = RESTART_WAITING if due & RESTART_ENDED else 0
@@ -158,14 +154,15 @@ def _observe(
     write_rows(games, first, end, observations, masks, previews, work)
     for index in range(start, stop):
         if episodes[index].status not in (RUNNING, OUT_OF_STEPS):
-            write_bits(1 << DONE, masks[index], ACTIONS)
+            write_mask(games[index], 1 << len(work.one_mask) - 1, masks[index])
 
 
 @compiled
-def _fetch_ahead(games: Array, index: np.uint64) -> None:
+def _fetch_ahead(games: Array, index: np.uint64, work: Work) -> None:
     """A batch is larger than the cache, so each game would otherwise be waited for."""
     if index < np.uint64(len(games)):
-        for offset in range(0, _BUSY_BYTES, CACHE_LINE):
+        without_captures = work.one_game.itemsize - work.one_game[0].captured.nbytes
+        for offset in range(0, without_captures, CACHE_LINE):
             prefetch(games[index], offset)
 
 

@@ -1,11 +1,13 @@
-"""The bit layout of cards. No other module knows it.
+"""The bit layout of cards.
 
-Suits matter only for the 2♣ and the 10♦, so there are 15 *kinds*. A 64-bit word gives each kind
-four bits, which are used in one of two ways:
+In the 52-card games suits matter only for the 2♣ and the 10♦, so there are 15 *kinds*. A 64-bit
+word gives each kind four bits, which are used in one of two ways:
 
 - `Cards` is a set of real cards, one bit per suit. A card's number is the position of its bit.
 - `Counts` is a multiset of kinds, a count from 0 to 4 for each. Multisets add and subtract as
   plain integers.
+
+Every game has these `Cards`. One with other kinds has `Counts` of its own, through `family.py`.
 """
 
 from collections.abc import Sequence
@@ -13,9 +15,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...jit.bits import lowest_bit, wrapping_product, write_nibbles
-from ...jit.compiler import compiled
-from ..cards import RANKS, SUITS, Cards
+from ..jit.bits import lowest_bit, wrapping_product, write_nibbles
+from ..jit.compiler import compiled
+from .cards import RANKS, SUITS, Cards
 
 Counts: TypeAlias = int
 
@@ -24,10 +26,6 @@ KINDS = len(KIND_NAMES)
 ACE, TWO, TEN, JACK, QUEEN, KING, TWO_OF_CLUBS, TEN_OF_DIAMONDS = (
     KIND_NAMES.index(name) for name in ("A", "2", "10", "J", "Q", "K", "2C", "10D")
 )
-
-# (KINDS,) int64. An ace is also 1; a played ace never needs to be, as an 11 takes all that a 1 can.
-VALUES = np.array([11, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 14, 2, 10], dtype=np.int64)
-HIGHEST_VALUE = int(VALUES.max())
 
 
 def card_number(rank: str, suit: str) -> int:
@@ -43,12 +41,7 @@ ALL_CARDS: Cards = sum(1 << int(card) for card in PACK)
 _ONES = sum(1 << 4 * kind for kind in range(KINDS))
 _GUARDS = 8 * _ONES
 _BYTE_ONES = sum(1 << 8 * place for place in range(8))
-_LOW_HALVES = 15 * _BYTE_ONES
-
-# The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
-PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
-# A search also asks what any kind would have done as a trail, so a table may have five of one.
-TRIPLES, TRIPLE_CODES = KINDS // 3, 0x555 + 1
+LOW_HALVES = 15 * _BYTE_ONES
 
 
 @compiled
@@ -101,33 +94,8 @@ def weighed(counts: Counts, even: int, odd: int) -> int:
 
     With the weights in reverse order, a product's top byte is a dot product.
     """
-    first = wrapping_product(counts & _LOW_HALVES, even) >> 56
-    return (first + (wrapping_product(counts >> 4 & _LOW_HALVES, odd) >> 56)) & 255
-
-
-@compiled
-def pair_code(counts: Counts, pair: int) -> int:
-    return ((counts & _LOW_HALVES) + 5 * (counts >> 4 & _LOW_HALVES) >> 8 * pair) & 255
-
-
-def pair_counts(pair: int, code: int) -> tuple[Counts, int]:
-    """The reverse of `pair_code`, and a filter that keeps the pair's kinds."""
-    return (code % 5 + 16 * (code // 5)) << 8 * pair, 255 << 8 * pair
-
-
-@compiled
-def triple_code(counts: Counts, triple: int) -> int:
-    """A number below TRIPLE_CODES, for the counts of the three kinds from 3 * `triple` on."""
-    return (counts >> 12 * triple) & 0xFFF
-
-
-@compiled
-def without_suits(counts: Counts) -> Counts:
-    """With the 2♣ as a plain two, and the 10♦ as a plain ten."""
-    plain = counts & (one(TWO_OF_CLUBS) - 1)
-    return (
-        plain + count(counts, TWO_OF_CLUBS) * one(TWO) + count(counts, TEN_OF_DIAMONDS) * one(TEN)
-    )
+    first = wrapping_product(counts & LOW_HALVES, even) >> 56
+    return (first + (wrapping_product(counts >> 4 & LOW_HALVES, odd) >> 56)) & 255
 
 
 @compiled

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from ...jit.arrays import Array
-from ...jit.bits import lowest_bit
-from ...jit.compiler import compiled, kernel
-from ...jit.sharing import NO_ROW, Shares, first_row, next_row
-from ..seats import Game, next_seat
-from .actions import legal_actions
-from .cardsets import counts_of, write_counts
-from .observation import write_observation
+from ..jit.arrays import Array
+from ..jit.bits import lowest_bit
+from ..jit.compiler import compiled, kernel
+from ..jit.sharing import NO_ROW, Shares, first_row, next_row
+from . import family
+from .family import legal_actions, write_observation
 from .previews import list_moves, write_previews
+from .seats import Game, next_seat
 
 
 @kernel
@@ -37,7 +36,7 @@ def observe_sparse(
     work: Array,
     shares: Shares,
 ) -> None:
-    """Fill zeroed (m,) float records, and a PREVIEW for each action unless `previews` is empty."""
+    """Fill zeroed (m,) float records, and a preview for each action unless `previews` is empty."""
     row = first_row(shares)
     while row != NO_ROW:
         game = games[where[row]]
@@ -53,7 +52,7 @@ def observe_sparse(
 
 @kernel
 def reveal_hidden_hands(games: Array, where: Array, hands: Array) -> None:
-    """Fill zeroed (m, MAX_SEATS - 1, KINDS) with the other seats' cards, in playing order."""
+    """Fill zeroed (m, MAX_SEATS - 1, kinds) with the other seats' cards, in playing order."""
     for row in range(len(where)):
         _write_hands(games[where[row]], hands[row])
 
@@ -63,4 +62,4 @@ def _write_hands(game: Game, hands: Any) -> None:
     seat = game.to_move
     for place in range(game.players - 1):
         seat = next_seat(game, seat)
-        write_counts(counts_of(game.hands[seat]), hands[place])
+        family.write_counts(game, family.counts_of(game, game.hands[seat]), hands[place])

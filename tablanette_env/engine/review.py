@@ -1,13 +1,12 @@
 """Replays finished deals from their logs, to see when each point was scored."""
 
-from ...jit.arrays import Array
-from ...jit.bits import lowest_bit
-from ...jit.compiler import kernel
-from ..dealing import deal_batch_if_due
-from ..matches import CARDS_BONUS, score
-from ..seats import NOBODY
+from ..jit.arrays import Array
+from ..jit.bits import lowest_bit
+from ..jit.compiler import kernel
+from .dealing import deal_batch_if_due
+from .matches import CARDS_BONUS, score
 from .play import make_move
-from .state import DEAL_LENGTH
+from .seats import NOBODY
 
 
 @kernel
@@ -22,9 +21,9 @@ def review_deals(
     """
     for index in range(len(games)):
         game, log, batch = games[index], finished[index], 0
-        for number in range(DEAL_LENGTH):
-            if index < len(endings) and number >= DEAL_LENGTH - endings.shape[1]:
-                endings[index, number - DEAL_LENGTH + endings.shape[1]] = game
+        for number in range(log.moves_made):
+            if index < len(endings) and number >= log.moves_made - endings.shape[1]:
+                endings[index, number - log.moves_made + endings.shape[1]] = game
             captured = log.captured[number]
             make_move(game, log.played[number] + 0, captured)
             while captured:

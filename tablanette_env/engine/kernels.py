@@ -1,35 +1,32 @@
 """The kernels behind `Games` and `Deal`: dealing, moving and observing.
 
-`games` is (n,) GAME, `where` is (m,) int64 and picks games, and `work` is (1,) WORKSPACE. Other
+`games` is (n,) records, `where` is (m,) int64 and picks games, and `work` is (1,) workspace. Other
 arrays have one row for each entry of `where`. Callers check shapes, seats and `where`; actions
 and moves are checked here. A kernel that takes `shares` is called through `Threads.run`.
 """
 
-from ...jit.arrays import Array
-from ...jit.bits import lowest_bit, unsigned, wipe, write_bits, write_fields
-from ...jit.compiler import compiled, kernel
-from ...jit.sharing import NO_ROW, Shares, first_row, first_share, next_row, next_share
-from ...jit.streams import below, random_word
-from ..cards import Cards
-from ..dealing import deal_batch, deal_batch_if_due, deal_key, shuffle
-from ..episodes import ALL_LEGAL
-from ..matches import clear_match
-from ..seats import Game
-from .actions import apply_action, is_legal, legal_actions
-from .captures import list_captures
-from .cardsets import PACK, Counts
-from .dealing import lay_out_unseen, open_deal, unseen_cards
-from .layout import ACTIONS
-from .observation import write_observation
+from ..jit.arrays import Array
+from ..jit.bits import lowest_bit, unsigned, wipe, write_fields
+from ..jit.compiler import compiled, kernel
+from ..jit.sharing import NO_ROW, Shares, first_row, first_share, next_row, next_share
+from ..jit.streams import below, random_word
+from . import family
+from .cards import Cards
+from .dealing import deal_batch, deal_batch_if_due, deal_key
+from .episodes import ALL_LEGAL
+from .family import apply_action, is_legal, legal_actions, write_mask, write_observation
+from .matches import clear_match
+from .opening import lay_out_unseen, open_deal, unseen_cards
 from .play import LEGAL, judge_move, make_move
 from .previews import list_moves, write_previews
+from .seats import Game
 from .workspace import Work
 
 
 @compiled
 def open_shuffled_deal(game: Game, work: Work) -> None:
     deck = work.deck[:]
-    shuffle(deal_key(game.deck_key, game.match_number, game.deal_number), PACK, deck)
+    family.shuffle_pack(game, deal_key(game.deck_key, game.match_number, game.deal_number), deck)
     open_deal(game, deck)
 
 
@@ -37,7 +34,7 @@ def open_shuffled_deal(game: Game, work: Work) -> None:
 def open_deals(
     games: Array, where: Array, decks: Array, new_match: bool, auto_batch: bool, work: Array
 ) -> None:
-    """Begin a match, or its next deal. `decks` is (m, 52) uint8, or has no rows to shuffle."""
+    """Begin a match, or its next deal. `decks` is (m, pack) uint8, or has no rows to shuffle."""
     for row in range(len(where)):
         game = games[where[row]]
         if new_match:
@@ -87,9 +84,11 @@ def turn_of(games: Array) -> tuple[int, int]:
     return games[0].to_move, legal_actions(games[0])
 
 
-@kernel
 def apply_one_action(games: Array, action: int) -> tuple[int, int]:
-    """In the first game, where it must be legal. Returns what `turn_of` then would."""
+    """In the first game, where it must be legal. Returns what `turn_of` then would.
+
+    Each game's description makes its own kernel of this.
+    """
     apply_action(games[0], action)
     return games[0].to_move, legal_actions(games[0])
 
@@ -152,7 +151,7 @@ def write_rows(
     for number in range(end - first):
         turn = work.turns[number]
         write_observation(games[turn.game], turn.seat, work.observations, number)
-        write_bits(turn.actions, masks[unsigned(first + number)], ACTIONS)
+        write_mask(games[turn.game], turn.actions, masks[unsigned(first + number)])
     write_fields(work.observations, observations, first, end)
     if previews.shape[1]:
         wipe(previews[first:end])
@@ -164,11 +163,10 @@ def write_rows(
 
 
 @kernel
-def find_captures(
-    games: Array, kind: int, table: Counts, captures: Array, slots: Array, work: Array
-) -> int:
-    """`list_captures`, under the rules of the first game."""
-    return list_captures(games[0], kind, table, captures, slots, work[0])
+def find_captures(games: Array, kind: int, captures: Array, slots: Array, work: Array) -> int:
+    """`list_captures`, on the first game's table."""
+    game = games[0]
+    return family.list_captures(game, kind, family.table_now(game), captures, slots, work[0])
 
 
 @kernel

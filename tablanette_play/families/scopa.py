@@ -1,0 +1,38 @@
+"""Scopa and Scopone in a player's words."""
+
+from tablanette_env import Rules
+from tablanette_env.descriptions import describe
+
+from .words import Words, a_side
+
+
+def _opening(rules: Rules) -> str:
+    table = (
+        "Four cards go on the table." if describe(rules).opening_size else "The table begins empty."
+    )
+    return f"The pack has 40 cards, with no 8, 9 or 10. {table}"
+
+
+def _points(rules: Rules) -> str:
+    return (
+        f"A {a_side(rules)} scores 1 for each of: the most cards, the most coins (diamonds), the "
+        "7♦ and the best primiera. A tie scores for nobody. A primiera is the sum of the best card "
+        "in each of the four suits, where a 7 counts 21, a 6 18, an ace 16, a 5 15, a 4 14, a 3 "
+        "13, a 2 12 and a picture 10."
+    )
+
+
+SCOPA = Words(
+    sweep="scopa",
+    has_one_bonus=True,
+    opening=_opening,
+    turn=lambda _: (
+        "Play one card. An ace is 1, a jack 8, a queen 9 and a king 10. If the table has a card of "
+        "its value, it takes one such card. Otherwise it takes one group that adds up to its "
+        "value. A card that can capture must, and any other trails: it stays on the table."
+    ),
+    points=_points,
+    sweeps="Clearing the table with one capture is a scopa, worth 1 point.",
+    examples='"K takes 7D 3", or just "5" if it has no choice. A suit is needed where two '
+    "cards have the rank.",
+)
