@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
+from tablanette_env import Rules
 from tablanette_env.errors import TablanetteError, one_of, whole_number
 from tablanette_env.jit.cache import UNSAVED
 from tablanette_env.jit.threads import Threads
@@ -20,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with plain_errors():
         chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or PARTS
         parts = [name for name in PARTS if name in chosen]
+        rules = Rules.preset(options.game)
         jobs = Threads(None).count if options.jobs is None else options.jobs
         others = set(multiprocessing.active_children())
         pool = ProcessPoolExecutor(
@@ -29,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             (signal.SIGINT, signal.SIG_DFL),  # so that Ctrl-C ends a worker without a traceback
         )
         try:
-            futures = {pool.submit(_compile, name): name for name in parts}
+            futures = {pool.submit(_compile, name, rules): name for name in parts}
             for future in as_completed(futures):
                 future.result()
                 say(f"Ready: {futures[future]}")
@@ -43,8 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             pool.shutdown(cancel_futures=True)
 
 
-def _compile(part: str) -> None:
-    PARTS[part]()
+def _compile(part: str, rules: Rules) -> None:
+    PARTS[part](rules)
     if UNSAVED:
         raise TablanetteError(
             "The compiled code could not be stored. Set NUMBA_CACHE_DIR to a writable folder with "
@@ -59,5 +61,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("parts", metavar="PART", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    add("--game", default="tablic", help="default: tablic, which serves tablanette too")
     add("--jobs", metavar="N", type=whole, help="processes at once (default: one for each core)")
     return parser

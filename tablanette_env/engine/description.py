@@ -32,8 +32,8 @@ class Kernels(NamedTuple):
 
     @classmethod
     def using(cls, workspace: Callable[..., Any]) -> "Kernels":
-        own = stepping.run, stepping.run_alone, kernels.apply_one_action
-        return cls(workspace, *map(kernel, own))
+        run, run_alone = kernel(stepping.run), kernel(stepping.run_alone)
+        return cls(workspace, run, run_alone, kernel(kernels.apply_one_action))
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -116,9 +116,9 @@ def test_a_model_plays_with_or_without_the_shown_card_singly_as_in_a_batch(tiny_
 
 
 def test_a_model_or_record_of_another_game_is_refused_by_name(tiny_run, tmp_path):
-    with pytest.raises(te.TablanetteError, match="trained for Tabli.*cannot play Scopa"):
+    with pytest.raises(te.TablanetteError, match=r"trained for Tabli.*cannot play Scopa"):
         agents.evaluate(tiny_run.folder, "greedy", game="scopa")
-    with pytest.raises(te.TablanetteError, match="init names a model of Tabli.*not those of Xeri"):
+    with pytest.raises(te.TablanetteError, match=r"init names a model of Tabli.*not those of Xeri"):
         train_tiny(tmp_path / "run", {"game": "xeri", "init": str(tiny_run.folder)})
     with pytest.raises(te.TablanetteError, match="method champion cannot train Xeri"):
         agents.train("champion", {"game": "xeri"}, out=tmp_path / "run")
@@ -131,5 +131,5 @@ def test_a_model_or_record_of_another_game_is_refused_by_name(tiny_run, tmp_path
     (records := tmp_path / "xeri.jsonl").write_text(
         agents.arena.records.line_of(deal, "ab"), "utf-8"
     )
-    with pytest.raises(te.TablanetteError, match="deal of Xeri.*this run is of Scopa"):
+    with pytest.raises(te.TablanetteError, match=r"deal of Xeri.*this run is of Scopa"):
         agents.train("clone", {"game": "scopa", "records": str(records)}, out=tmp_path / "run")

@@ -63,7 +63,8 @@ def action_values(model: ChampionModel, games: Games) -> tuple[Array, Array, Arr
 
 def move_values(model: ChampionModel, view: View) -> dict[Move, float]:
     """The best first. A move of several actions has the sum of theirs, in their best order."""
-    games, so_far, found = Games._of(view.rules, view._games.copy()), np.zeros(1), []
+    games, so_far = Games._of(view.rules, view._games.copy()), np.zeros(1)
+    found: list[tuple[Move, float]] = []
     while True:
         owners, actions, values = action_values(model, games)
         games, so_far = games.fork(owners), so_far[owners] + values

@@ -91,11 +91,9 @@ class ChampionNet(CompiledAgent):
     ) -> None:
         model = self.model_for(rules)
         if not model.has_belief:
-            batch, samples = (
-                Games._of(rules, games, auto_batch, threads),
-                self.options.get("sample"),
-            )
-            return plain_network.make_moves(model, batch, where, rng if samples else None)
+            batch = Games._of(rules, games, auto_batch, threads)
+            streams = rng if self.options.get("sample") else None
+            return plain_network.make_moves(model, batch, where, streams)
 
         def own() -> tuple[Any, ...]:
             scratch = scratch_for_play(self.options["belief"] and model.header.believes)
@@ -141,14 +139,9 @@ class ChampionNet(CompiledAgent):
         """
         if (model := self._model_of(views)).has_belief:
             valued = self._valued_moves(views)
-            moves, rows = (
-                np.concatenate(valued),
-                np.arange(len(views)).repeat(list(map(len, valued))),
-            )
-            actions, found = (
-                np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"],
-                moves["value"],
-            )
+            moves = np.concatenate(valued)
+            rows, found = np.arange(len(views)).repeat(list(map(len, valued))), moves["value"]
+            actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
         else:
             games = Games._of(views[0].rules, np.concatenate([read_turn(v)._games for v in views]))
             rows, actions, found = plain_network.action_values(model, games)

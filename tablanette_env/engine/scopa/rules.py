@@ -20,7 +20,9 @@ _MOST_KINGS = 2  # on the opening table
 _SUMS = 1 << len(RANKS)
 
 # (_SUMS,) int64: from a bit for each value, the cards of those values
-_CARDS_OF_VALUES = sum((np.arange(_SUMS, dtype=np.int64) >> n & 1) * 15 << 4 * n for n in range(10))
+_CARDS_OF_VALUES = np.sum(
+    [(np.arange(_SUMS, dtype=np.int64) >> n & 1) * 15 << 4 * n for n in range(len(RANKS))], axis=0
+)
 
 
 @implements(family.deal_length, GAME)

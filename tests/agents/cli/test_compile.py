@@ -8,11 +8,12 @@ from agents.cli import compile as command
 from agents.cli.compile import main
 
 LEFT_OUT = """
-import gc, numba
+import gc, numba, tablanette_env as te
 from agents.training.warm_up import PARTS
 
 for part in PARTS.values():
-    part()
+    for game in "tablic", "xeri", "scopa":
+        part(te.Rules.preset(game))
 found = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
 ours = [each for each in found if each.__module__.startswith(("agents.", "tablanette_env."))]
 print(len(ours) > 40, *sorted(each.__name__ for each in ours if not each.signatures))
@@ -32,7 +33,10 @@ def test_it_reports_each_part_and_compiles_nothing_twice(capfd):
     assert capfd.readouterr() == ("Ready: search\n", "")
 
 
-@pytest.mark.parametrize(("arguments", "said"), [(["serch"], "search"), (["--jobs=0"], "--jobs")])
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [(["serch"], "search"), (["--jobs=0"], "--jobs"), (["--game=scope"], "scopa")],
+)
 def test_a_mistake_is_explained(arguments, said, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
@@ -42,4 +46,4 @@ def test_a_mistake_is_explained(arguments, said, capsys):
 def test_a_part_fails_if_its_code_was_not_stored(monkeypatch):
     monkeypatch.setattr(command, "UNSAVED", {"stepping.run"})
     with pytest.raises(te.TablanetteError, match="NUMBA_CACHE_DIR"):
-        command._compile("search")
+        command._compile("search", te.Rules.preset("tablic"))

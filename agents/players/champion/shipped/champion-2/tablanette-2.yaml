@@ -4,7 +4,7 @@ method: policy_iteration
 game: tablanette
 players: 2
 init: champion-1-net
-total_steps: 6_000_000
+total_steps: 10_000_000
 threads: auto
 checkpoint_seconds: 120
 

@@ -4,7 +4,7 @@ method: policy_iteration
 game: tablic
 players: 2
 init: champion-1-net
-total_steps: 5_000_000
+total_steps: 8_000_000
 threads: auto
 checkpoint_seconds: 120
 
