@@ -70,6 +70,11 @@ nav:
       - other-libraries.md
       - playing.md
       - extending.md
+  - Other games:
+      - xeri.md
+      - xeri-environment.md
+      - scopa.md
+      - scopa-environment.md
   - Reference:
       - api.md
       - glossary.md

@@ -24,9 +24,18 @@ class Batch:
     Actions are drawn in a twin without previews, and then replayed under the clock.
     """
 
-    def __init__(self, previews: bool, games: int = GAMES, threads: int = 1) -> None:
-        self._envs = gymnasium.make_vec("Tablic-v0", games, previews=previews, threads=threads)
-        self._twin = gymnasium.make_vec("Tablic-v0", games, previews=False, threads=1)
+    def __init__(
+        self,
+        previews: bool,
+        games: int = GAMES,
+        threads: int = 1,
+        name: str = "Tablic-v0",
+        players: int = 2,
+    ) -> None:
+        self._envs = gymnasium.make_vec(
+            name, games, players=players, previews=previews, threads=threads
+        )
+        self._twin = gymnasium.make_vec(name, games, players=players, previews=False, threads=1)
         self._envs.reset(seed=0)
         self._rng, self._info = np.random.default_rng(0), self._twin.reset(seed=0)[1]
         self._waiting = np.zeros(games, dtype=bool)
@@ -39,7 +48,8 @@ class Batch:
             for _ in range(max(25, _SCRIPT // len(self._waiting))):
                 script.append(random_actions(self._rng, self._info["action_mask"]))
                 observations, _, ended, _, self._info = self._twin.step(script[-1])
-                moves += int((~self._waiting & ~observations["playing"].any(axis=1)).sum())
+                playing = observations.get("playing", np.zeros((1, 0)))  # Xeri builds no capture
+                moves += int((~self._waiting & ~playing.any(axis=1)).sum())
                 self._waiting = ended
             started = clock()
             for actions in script:

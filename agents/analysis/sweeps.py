@@ -120,6 +120,8 @@ def sweep(
         opponents = list(map(trusted, opponents))
     others = [load_entrant(spec) for spec in opponents]
     is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
+    if parameter == "batch":  # a likely name for an agent's option too
+        is_rule = parameter in choose_rules([], game, players, rules).house_rules
     specs: list[Any] = [
         _made(agent, trust_code) if is_rule else _variant(agent, parameter, value, trust_code)
         for value in values

@@ -42,7 +42,7 @@ PREVIEW_COLUMNS = preview_columns(
     (
         Column("worth", 1, TWENTIETHS, "The move's gain, less a scopa's point", 10),
         Column("coins", 1, 1, "Diamonds that go to the pile", 1),
-        Column("primiera", 1, 1, "What they add to the sum of its best cards by suit", 10),
+        Column("primiera", 1, 1, "What the capture adds to the pile's primiera", 10),
     ),
 )
 

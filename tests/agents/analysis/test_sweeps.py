@@ -68,3 +68,10 @@ def test_a_class_serves_for_a_house_rule_too():
 def test_a_sweep_that_cannot_be_played_is_refused(agent, parameter, values, message):
     with pytest.raises(te.TablanetteError, match=message):
         agents.sweep(agent, parameter, values)
+
+
+def test_batch_is_a_house_rule_only_in_a_game_that_has_it():
+    own = agents.sweep(lambda batch: agents.load("greedy"), "batch", [32, 64], deals=2)
+    assert {each.rules.batch for each in own.evaluations} == {None}
+    rule = agents.sweep("greedy", "batch", [9, 10], game="scopone", deals=2)
+    assert [each.rules.batch for each in rule.evaluations] == [9, 10]

@@ -19,7 +19,6 @@ from agents.training.compiled.paired_rollouts import (
     blank_samples,
     collect_samples,
 )
-from agents.training.policy_iteration.critic import q_unit
 from agents.training.policy_iteration.rollouts import PairedRollouts, lambda_returns, margin_of
 from agents.training.policy_iteration.seated_games import SeatedGames
 from tablanette_env.engine.api import workspace
@@ -50,7 +49,7 @@ def replayed(model, rollouts, table, game, forced):
         decisions += 1
         if table.step(np.array([action]), only)[0] and not games.deal_over[0]:
             values.append(model.critic(model.critic.encode(games, only))[0].numpy())
-    return np.array(values + [games.scores[0] / q_unit(model.policy.game)] * 49)
+    return np.array(values + [games.scores[0] / model.policy.game.q_unit] * 49)
 
 
 @pytest.mark.parametrize(
