@@ -6,6 +6,7 @@ import dataclasses
 import json
 import shutil
 
+import numpy as np
 import pytest
 import yaml
 from playing import assert_same, most_points
@@ -164,6 +165,8 @@ def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
         before = copy.deepcopy(algorithm.state())
         learned = {k: v for k, v in stored.items() if not k.startswith(("best/", "episode_starts"))}
         before.pop("learning_rate/0", None)  # which these checkpoints did not hold yet
+        for name in "show_bottom", "shown", "shown_due":  # likewise, and so they must be 0
+            assert not before.pop(f"episodes/game.{name}", np.zeros(1)).any()
         assert_same(before, learned)
         weights = algorithm.weights()
         own = under_prefix("network", stored)

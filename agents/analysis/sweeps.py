@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env.descriptions import describe
 from tablanette_env.errors import shown, true_or_false, unknown
 from tablanette_env.printing import printable
 from tablanette_env.rules import HOUSE_RULES
@@ -121,7 +122,7 @@ def sweep(
     others = [load_entrant(spec) for spec in opponents]
     is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
     if parameter == "batch":  # a likely name for an agent's option too
-        is_rule = parameter in choose_rules([], game, players, rules).house_rules
+        is_rule = parameter in describe(choose_rules([], game, players, rules)).house_rules
     specs: list[Any] = [
         _made(agent, trust_code) if is_rule else _variant(agent, parameter, value, trust_code)
         for value in values
@@ -197,6 +198,7 @@ def _with_option(spec: str, parameter: str, value: Value, trust_code: bool) -> A
         return load(spec, seed=0, trust_code=trust_code, **{parameter: value})
     except TablanetteError as error:
         rules = [name for name in HOUSE_RULES if name != "target"]
-        if repr(parameter) in str(error) and difflib.get_close_matches(parameter, rules, 1, 0.8):
+        is_slip = parameter not in rules and difflib.get_close_matches(parameter, rules, 1, 0.8)
+        if repr(parameter) in str(error) and is_slip:
             raise TablanetteError(unknown("house rule", parameter, rules)) from error
         raise

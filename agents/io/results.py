@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 
 import pydantic
 
-from tablanette_env import TablanetteError
+from tablanette_env import Rules, TablanetteError
+from tablanette_env.rules import as_stored
 
 from .files import check_stamp, stamp, user_path, write_atomically
 
@@ -23,6 +24,8 @@ def optional() -> Any:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Rules):
+        return as_stored(value)
     if dataclasses.is_dataclass(value):
         pairs = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
         return {

@@ -204,3 +204,20 @@ def test_a_record_has_no_padding_and_its_bounds_hold(rules):
     for deal in match.deals:
         assert Counter(card for pile in deal.piles for card in pile) == Counter(rules.pack)
         assert max(deal.scores) <= game.highest_score
+
+
+@pytest.mark.parametrize(
+    ("name", "lookahead", "previews", "history", "flat"),
+    [
+        ("Tablic-v0", (46, 277), (46, 25), (48, 35), 755),
+        ("Tablanette-v0", (46, 277), (46, 25), (48, 35), 755),
+        ("Xeri-v0", (15, 320), (15, 25), (48, 35), 367),
+        ("Scopa-v0", (40, 320), (40, 53), (40, 85), 759),
+        ("Scopone-v0", (40, 320), (40, 53), (40, 85), 759),
+    ],
+)
+def test_the_shapes_of_version_0_stay(name, lookahead, previews, history, flat):
+    space = gymnasium.make(name, lookahead=True, history=True).observation_space
+    shapes = [space[key].shape for key in ("lookahead", "previews", "history")]
+    assert shapes == [lookahead, previews, history]
+    assert gymnasium.make(name, flat=True).observation_space.shape == (flat,)

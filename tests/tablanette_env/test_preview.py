@@ -13,9 +13,9 @@ import tablanette_env as te
 
 def test_a_worked_example():
     view = te.Deal.from_position(TABLIC, ["10D 5C", "KS 9H"], "6C 4H").view(0)
-    assert view.preview(te.Move("10D", ["6C", "4H"])) == te.Preview(2, 3, 1, (), 0, 0, 0)
+    assert view.preview(te.Move("10D", ["6C", "4H"])) == te.Preview(2, 3, 1, (), 0, 0, 0, 3.6)
     trail = view.preview(te.Move("5C"))  # the nine takes it with the four
-    assert trail == te.Preview(0, 0, 0, ("4H", "5C", "6C"), 1, 0, 0.6)
+    assert trail == te.Preview(0, 0, 0, ("4H", "5C", "6C"), 1, 0, 0.6, 0)
 
 
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE, te.Rules.preset(two_of_clubs=2)], ids=label)

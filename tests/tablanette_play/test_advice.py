@@ -54,8 +54,8 @@ def test_cards_may_be_typed_as_people_do(advice):
     assert "The cards named without a suit are K♣ A♣ 3♣ 10♣." in typed["assumptions"]
 
 
-def test_a_table_with_no_champion_is_judged_by_search_and_an_agent_gives_its_choice(advice):
-    found = advice("--players", "3", "--hand", "KS 5H", "--table", "KH 2D", "--agent", "greedy")
+def test_a_game_with_no_critic_is_judged_by_search_and_an_agent_gives_its_choice(advice):
+    found = advice("--game", "scopa", "--hand", "KS 5H", "--table", "KH 2D", "--agent", "greedy")
     assert (found["judge"], found["agent_move"]) == ("search", {"card": "KS", "captured": ["KH"]})
 
 

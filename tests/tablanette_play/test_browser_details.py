@@ -77,24 +77,24 @@ def test_while_a_request_is_under_way_nothing_is_false_lost_or_doubled(visit, tm
 
 
 def test_a_choice_is_kept_unless_it_cannot_apply(visit):
-    page = visit()
+    page = visit(["champion-1"])
     target, seat, replaced = map(page.locator, ("[name=target]", "[name=seat1]", "#replaced"))
     page.choose(game="tablanette")
     expect(page.locator("#in-force")).to_have_text("to 251")
     page.get_by_text("House rules").click()
     target.fill("21")
-    page.choose(must_capture="true", seat1="champion", game="tablic", players="3", seat2="random")
+    page.choose(must_capture="true", seat1="champion-1", game="tablic", players="3", seat2="random")
     expect(page.locator("#in-force")).to_have_text("to 21, must capture")
     expect(replaced).to_have_text(
-        "champion cannot play Tablić with 3 players, so search takes its place."
+        "champion-1 cannot play Tablić with 3 players, so champion takes its place."
     )
     page.reload()
-    expect(seat).to_have_value("search")
+    expect(seat).to_have_value("champion")
     page.choose(players="2")
     expect(replaced).to_be_empty()
     page.choose(players="4")
     values = page.locator("#setup").evaluate("d => Object.fromEntries(new FormData(d.children[0]))")
-    kept = {"target": "21", "must_capture": "true", "seat1": "champion", "seat2": "random"}
+    kept = {"target": "21", "must_capture": "true", "seat1": "champion-1", "seat2": "random"}
     assert values | kept | {"game": "tablic", "last_tabla": "last_capture"} == values
     page.get_by_text("House rules").click()
     page.locator("#usual-rules").click()

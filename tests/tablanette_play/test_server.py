@@ -184,7 +184,7 @@ def test_an_agents_illegal_move_gives_away_none_of_its_cards(client):
         ({}, ["agents.styles:MostCards"], "Unknown agent"),
         ({}, ["search,worlds=1000000"], "Unknown agent"),
         ({}, [], "Name 1"),
-        ({"players": 3}, ["champion"] * 2, "No champion ships"),
+        ({"game": "xeri", "players": 3}, ["greedy"] * 2, "Xeri"),
         ({"target": -1}, ["greedy"], "target"),
         ({"cls": 1}, ["greedy"], "Unknown house rule"),
     ],

@@ -11,6 +11,7 @@ from ..layout import with_larger_sweeps
 from . import bots, observation  # noqa: F401  (they implement the shared engine's functions)
 from .layout import ACTION_NAMES, FIELDS, FIELDS_WITH_BOTTOM, PREVIEW_COLUMNS
 from .lookahead import observation as lookahead  # noqa: F401
+from .lookahead.features import MOVE_FEATURES, STATE_FEATURES
 from .state import DEAL_LENGTH, GAME
 from .values import VALUES
 from .workspace import workspace, workspace_with_bottom
@@ -60,6 +61,7 @@ TABLIC: GameDescription = GameDescription(
     kernels=Kernels.using(workspace),
     objection=_objection,
     has_belief=True,
+    lookahead_sizes=(MOVE_FEATURES, STATE_FEATURES),
 )
 TABLANETTE: GameDescription = dataclasses.replace(
     TABLIC,

@@ -35,7 +35,7 @@ def test_it_reports_each_part_and_compiles_nothing_twice(capfd):
 
 @pytest.mark.parametrize(
     ("arguments", "said"),
-    [(["serch"], "search"), (["--jobs=0"], "--jobs"), (["--game=scope"], "scopa")],
+    [(["serch"], "search"), (["--jobs=0"], "--jobs"), (["--game=xery"], "xeri")],
 )
 def test_a_mistake_is_explained(arguments, said, capsys):
     with pytest.raises(SystemExit, match="2"):

@@ -74,13 +74,13 @@ def test_in_the_last_batch_it_is_the_exact_best_response_and_does_better_than_mi
     assert beyond_minimax > 0
 
 
-def test_the_command_finds_more_in_a_bot_than_the_champions_network_does(tmp_path, capsys):
-    arguments = "--exploit", "greedy", "--probe", "search", "--samples", "8", "--deals", "40"
+def test_the_command_finds_more_in_a_bot_than_counter_does(tmp_path, capsys):
+    arguments = "--exploit", "greedy", "--probe", "search", "--samples", "8", "--deals", "10"
     command.main([*arguments, "--json", str(tmp_path / "found.json")])
     assert "a search that knows the policy of greedy makes +" in capsys.readouterr().out
     (found,) = agents.Exploit.load(tmp_path / "found.json").results
     assert found.opponent == "greedy"
-    assert found.margin > agents.evaluate("champion-1-net", "greedy", deals=40).results[0].margin
+    assert found.margin_ci[0] > agents.evaluate("counter", "greedy", deals=1000).results[0].margin
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_a_bad_opponent_is_refused_and_the_old_one_stays():
         (7, "object with choose"),
         (["greedy"], "2 opposing seats"),
         ({"greedy": -1}, "weights of 0 or more"),
-        ("champion-net", "No champion ships"),
+        ("champion-1-net", "has no weights for"),
     ):
         with pytest.raises(te.TablanetteError, match=message):
             envs.set_opponent(bad)
@@ -159,7 +159,7 @@ def test_a_bad_belief_is_refused():
     for options, message in (
         ({"belief": "greedy"}, "has no belief network"),
         ({"belief": "champion-net,belief=false"}, "has no belief network"),
-        ({"belief": "champion-net", "players": 3}, "No champion ships"),
+        ({"belief": "champion-1-net", "players": 3}, "has no weights for"),
         ({"belief": "champion-net", "lookahead": False}, "without lookahead=False"),
     ):
         with pytest.raises(te.TablanetteError, match=message):

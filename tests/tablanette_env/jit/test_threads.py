@@ -51,10 +51,8 @@ def test_results_do_not_depend_on_the_threads_even_with_several_callers():
 def observe_with(wrap):
     """Two threads observe some games, each through `wrap(is_helper, kernel)`."""
     games, main = te.Games(TABLIC, 200, seed=0, threads=1), threading.current_thread()
-    expected, seen = (
-        games.observe()[0]["previews"],
-        ObservationBuffer.empty(describe(games.rules), 200, previews=True),
-    )
+    expected = games.observe()[0]["previews"]
+    seen = ObservationBuffer.empty(describe(TABLIC), 200, previews=True)
     seen.previews[...] = np.zeros(1, seen.previews.dtype)
 
     def kernel(*arguments):
@@ -63,7 +61,7 @@ def observe_with(wrap):
     try:
         Threads(2).run(kernel, (games._games, games._all, games.to_move, *seen), 200, workspace)
     finally:
-        assert np.array_equal(seen.observations()["previews"], expected)
+        assert np.array_equal(seen.observations(describe(TABLIC))["previews"], expected)
 
 
 def test_a_helper_alone_gives_the_same_result():

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 import referee
-from playing import TABLANETTE, TABLIC, deck_with, effect, label, shuffled, trailed
+from playing import TABLANETTE, TABLES, TABLIC, deck_with, effect, label, shuffled, trailed
 
 import agents
 import tablanette_env as te
@@ -12,7 +12,7 @@ from agents.io.tensor_file import under_prefix
 from agents.players.champion.compiled.determinizations import BELIEF_EXPONENT
 from agents.players.champion.compiled.history import LIKELIHOOD_EXPONENT
 from agents.players.champion.compiled.opponent_types import OPPONENT_TYPES
-from agents.players.champion.model import ChampionModel, shipped_model, shipped_tables
+from agents.players.champion.model import ChampionModel, shipped_model
 from agents.players.champion.search_root import SearchRoot
 from agents.players.search.endgame import move_of
 from tablanette_env.cards import from_set, to_set
@@ -58,7 +58,7 @@ def check_replay(views):
             assert hand.bit_count() == len(view.hand)
 
 
-@pytest.mark.parametrize("rules", [te.Rules.preset(*each) for each in shipped_tables()], ids=label)
+@pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_the_replay_finds_each_earlier_position_as_it_was(rules):
     check_replay(play(te.Deal(rules, deck=deck_with("JS JH")), "greedy", 47))
     check_replay(play(te.Deal(rules, seed=1), "random", 25))

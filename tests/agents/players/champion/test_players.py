@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+from playing import ALL_RULES, EVERY_TABLE, TABLES, TABLIC, deck_with, label, side_by_side, trailed
 from running import SAMPLES
 
 import agents
@@ -20,12 +20,11 @@ from agents.players.search.endgame import solve_record
 from agents.training.resolve import resolve_config
 from tablanette_env.lineup import Lineup, acts_on_batches
 
-SHIPPED_RULES = [te.Rules.preset(*table) for table in shipped_tables()]
 SMALL = "champion,work=200"
 
 
 def test_a_champion_ships_for_every_table_with_its_config_and_card():
-    assert set(SHIPPED_RULES) == set(TABLES)
+    assert set(shipped_tables()) == {(rules.game, rules.players) for rules in EVERY_TABLE}
     for game, count in shipped_tables():
         stem, model = shipped_folder() / f"{game}-{count}", shipped_model(game, count)
         config = resolve_config(stem.with_suffix(".yaml"), None, False).config
@@ -47,7 +46,7 @@ def test_the_first_champions_are_frozen_and_keep_their_cards():
         assert shipped_model(*table, 1).sha256[:16] in card
 
 
-@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+@pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_the_scores_that_match_play_assumes_are_those_of_self_play(rules):
     games = te.Games(rules, 400, seed=0)
     lineup = Lineup(games, [agents.load("champion-net")], whole_match=False)
@@ -89,7 +88,7 @@ def test_a_sampling_network_has_one_random_stream_for_all_its_seats():
     assert "".join(str(move.card) for move in deal.moves) == stored
 
 
-@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+@pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_the_network_alone_beats_counter(rules):
     result = agents.evaluate("champion-net", "counter", rules=rules, deals=60, decks="validation")
     assert result.results[0].margin_ci[0] > 0
@@ -102,7 +101,7 @@ def test_it_plays_legally_under_every_kind_of_rules():
 
 
 @pytest.mark.parametrize("spec", [SMALL, "champion-net,sample=true"])
-@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+@pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_reshuffling_the_hidden_cards_never_changes_its_move(spec, rules):
     first, second = agents.load(spec, seed=1), pickle.loads(pickle.dumps(agents.load(spec, seed=1)))
     for deal, _ in itertools.islice(side_by_side(rules, 0), 48):
@@ -116,7 +115,7 @@ def findings(model, view):
     return root.moves.tolist(), points.tolist()
 
 
-@pytest.mark.parametrize("rules", SHIPPED_RULES, ids=label)
+@pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_no_seat_in_a_rollout_sees_another_hand(rules):
     """A view has been stripped of the hidden cards, but a determinization has them all."""
     model = shipped_model(rules.game, rules.players)
