@@ -94,12 +94,15 @@ def read_cards(names: CardNames, what: str) -> tuple[Card, ...]:
     return cards
 
 
-def require_in_pack(cards: Iterable[Card], pack: Sequence[str]) -> None:
-    if len(pack) < PACK_SIZE and (foreign := [card for card in cards if card not in pack]):
-        ranks = " ".join(dict.fromkeys(card[:-1] for card in pack))
-        raise CardError(
-            f"{foreign[0]} is not in this game's pack of {len(pack)} cards, which has: {ranks}."
-        )
+def require_in_pack(cards: Iterable[str], pack: Sequence[str]) -> None:
+    """A card may also be a rank alone."""
+    if len(pack) < PACK_SIZE:
+        ranks = dict.fromkeys(card[:-1] for card in pack)
+        if foreign := [card for card in cards if card not in pack and card not in ranks]:
+            raise CardError(
+                f"{foreign[0]} is not in this game's pack of {len(pack)} cards, which has: "
+                f"{' '.join(ranks)}."
+            )
 
 
 def card_numbers(cards: Iterable[Card]) -> Array:

@@ -45,12 +45,16 @@ class Deal(PublicState):
         piles: Sequence[CardNames] | None = None,
         dealer: int | None = None,
         last_capturer: int | None = None,
+        bottom: str | None = None,
     ) -> "Deal":
         """A deal with no history. Cards named nowhere are out of play, and score for nobody.
 
         The dealer is the last seat unless given, and the seat to move follows from the hands.
+        Under `show_bottom`, `bottom` is the stock's last card, or at the end one of the dealer's.
         """
-        games = build_position(read_rules(rules), hands, table, stock, piles, dealer, last_capturer)
+        games = build_position(
+            read_rules(rules), hands, table, stock, piles, dealer, last_capturer, bottom
+        )
         return cls._around(rules, games)
 
     def hand(self, seat: int) -> tuple[Card, ...]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from .cards import Card, CardNames, card_numbers, read_cards, to_set
 from .descriptions import describe
-from .engine.family import all_cards
+from .engine.family import all_cards, one
 from .engine.opening import clear_capture
 from .engine.scoring import add_to_pile
 from .engine.seats import NOBODY
@@ -24,6 +25,7 @@ def build_position(
     piles: Sequence[CardNames] | None,
     dealer: int | None,
     last_capturer: int | None,
+    bottom: str | None = None,
 ) -> Array:
     """A (1,) record. The arguments are those of `Deal.from_position`."""
     held = _read_each(hands, rules.players, "hand", "seat")
@@ -33,7 +35,8 @@ def build_position(
     repeats = len(on_table) - len({card.rank for card in on_table})
     if repeats > (most := describe(rules).most_repeats):
         raise TablanetteError(
-            f"In {rules}, at most {most} table cards repeat a rank, and here {repeats} do."
+            f"In {rules}, a card takes its equal, so at most {most} table cards repeat a rank. "
+            f"Here {repeats} do. Check the table."
         )
     last_seat = rules.players - 1
 
@@ -54,7 +57,20 @@ def build_position(
     for side, pile in enumerate(won):
         add_to_pile(game, side, to_set(pile))
     clear_capture(game)
+    if bottom is not None:
+        _show_bottom(rules, game, Card(bottom), in_stock[-1:] or held[game.dealer])
     return games
+
+
+def _show_bottom(rules: Rules, game: Any, card: Card, places: Sequence[Card]) -> None:
+    if not rules.show_bottom:
+        raise TablanetteError("No bottom card is shown without the house rule show_bottom.")
+    if card not in places:
+        raise TablanetteError(
+            f"The bottom card, {card}, must end the stock, or in the last batch be the dealer's."
+        )
+    game.buried = game.shown = to_set([card])
+    game.shown_due = one(game, rules.kind_of(card))
 
 
 def _read_each(

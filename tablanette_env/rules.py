@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,6 @@ class Rules:
         """
         require_known("house rule", house_rules, HOUSE_RULES)
         own = GAMES[read_game(game)]
-        _refuse_foreign(own.name, [name for name in house_rules if name not in own.house_rules])
         players = min(own.batch_sizes) if players is None else players
         return cls(game, players, **{**own.fixed_rules, **own.house_rules, **house_rules})
 
@@ -200,12 +199,6 @@ def as_stored(rules: Rules) -> dict[str, Any]:
     """For files and hashes. Rules that came after format 1 are left out where they are not used."""
     stored = dataclasses.asdict(rules)
     return {k: v for k, v in stored.items() if v or k not in ("show_bottom", "batch")}
-
-
-def from_stored(stored: Mapping[str, Any]) -> Rules:
-    """The reverse of `as_stored`, where any house rule may be missing."""
-    fixed = GAMES[read_game(stored.get("game", "tablic"))].fixed_rules
-    return Rules.preset(**{k: v for k, v in stored.items() if k not in fixed or fixed[k] != v})
 
 
 def read_game_cards(rules: Rules, names: CardNames, what: str) -> tuple[Card, ...]:

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import traceback
 from collections.abc import Sequence
 from typing import Any
@@ -17,8 +18,9 @@ from agents.players.champion.model import ChampionModel
 from tablanette_env import Agent, Card, Deal, Move, Rules, TablanetteError, View
 from tablanette_env.cards import require_in_pack
 from tablanette_env.descriptions import describe
-from tablanette_env.rules import batch_sizes
+from tablanette_env.rules import as_stored, batch_sizes
 
+from .families import words_for
 from .formatting import pretty
 from .hints import RatedMove, rate_move
 from .parsing import CardName, read_names, words_of
@@ -43,7 +45,8 @@ class Advice:
             "card": self.agent_move.card,
             "captured": self.agent_move.captured,
         }
-        return stamp("advice", FORMAT_VERSION) | dataclasses.asdict(self) | {"agent_move": move}
+        plain = dataclasses.asdict(self) | {"rules": as_stored(self.rules), "agent_move": move}
+        return stamp("advice", FORMAT_VERSION) | plain
 
 
 class Position:
@@ -52,15 +55,15 @@ class Position:
     def __init__(
         self, rules: Rules, typed: dict[str, str], opponent_cards: int | None, stock: int | None
     ) -> None:
-        """`typed` has the text of --hand, --table and --seen, by flag and in that order."""
+        """`typed` has the text of --hand, --table, --seen and --bottom, by flag, in that order."""
         self.rules, self.assumptions = rules, list[str]()
-        self.hand, self.table, self.seen = self._read(typed)
-        self.unseen = [
-            card for card in rules.pack if card not in {*self.hand, *self.table, *self.seen}
-        ]
+        self.hand, self.table, self.seen, self._bottom = named = self._read(typed)
+        self.unseen = [card for card in rules.pack if card not in {*itertools.chain(*named)}]
         self._sizes, self._dealer = self._seating(opponent_cards)
         self._stock = self._stock_size(stock)
-        self.forgotten = len(self.unseen) - sum(self._sizes) - self._stock
+        self.forgotten = len(self.unseen + self._bottom) - sum(self._sizes) - self._stock
+        if len(self._bottom) > 1 or (self._bottom and not self._stock and self._dealer == 0):
+            raise TablanetteError("--bottom is one card, in the stock or in another's hand.")
         if self.forgotten:
             self.assumptions.append(
                 f"{counted(self.forgotten, 'more card')} than --seen names must have been "
@@ -72,13 +75,15 @@ class Position:
             self.assumptions.append(
                 f"The top of the pile is the {pretty(self.table[-1:])}, named last."
             )
-        if rules.show_bottom:
-            self.assumptions.append("The card that was shown at the bottom is not known.")
+        if rules.show_bottom and not self._bottom:
+            self.assumptions.append("Nobody knows the bottom card. To name it, give --bottom.")
         self.assumptions.append("The other players' earlier moves tell nothing of their hands.")
 
     def view(self, seed: int) -> View:
         """With one sample of the forgotten cards. The player has seat 0."""
         cards = [self.unseen[n] for n in np.random.default_rng(seed).permutation(len(self.unseen))]
+        place = self._stock - 1 if self._stock else self.forgotten  # the last card to be dealt
+        cards[place:place] = self._bottom
         hands = [self.hand, *([cards.pop() for _ in range(size)] for size in self._sizes)]
         stock, captured = cards[: self._stock], self.seen + cards[self._stock :]
         piles = [
@@ -86,14 +91,20 @@ class Position:
             for side in range(self.rules.sides)
         ]
         deal = Deal.from_position(
-            self.rules, hands, self.table, stock=stock, piles=piles, dealer=self._dealer
+            self.rules,
+            hands,
+            self.table,
+            stock=stock,
+            piles=piles,
+            dealer=self._dealer,
+            bottom=next(iter(self._bottom), None),
         )
         return deal.view(0)
 
     def _read(self, texts: dict[str, str]) -> list[list[Card]]:
         named = {flag: read_names(words_of(text)) for flag, text in texts.items()}
         everything = [name for names in named.values() for name in names]
-        require_in_pack([n.card or Card(n.rank + "S") for n in everything], self.rules.pack)
+        require_in_pack([n.card or n.rank for n in everything], self.rules.pack)
         for rank, copies in collections.Counter(name.rank for name in everything).items():
             if copies > 4:
                 raise TablanetteError(f"That makes {copies} cards of rank {rank}. The pack has 4.")
@@ -104,7 +115,8 @@ class Position:
                 )
                 raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.")
         free = [card for card in self.rules.pack if CardName(card.rank, card) not in everything]
-        free.sort(key=self.rules.kind_of)  # the 2♣ and the 10♦ come last
+        prizes = words_for(self.rules).prizes
+        free.sort(key=lambda card: (self.rules.points([card]), len(prizes([card]))))  # plain first
         given = []
 
         def suited(name: CardName) -> Card:
@@ -141,7 +153,7 @@ class Position:
         return [held] * others, others
 
     def _stock_size(self, stock: int | None) -> int:
-        sizes, room = batch_sizes(self.rules), len(self.unseen) - sum(self._sizes)
+        sizes, room = batch_sizes(self.rules), len(self.unseen + self._bottom) - sum(self._sizes)
         stocks = {self.rules.players * sum(sizes[n + 1 :]): size for n, size in enumerate(sizes)}
         possible = [
             each for each, size in stocks.items() if each <= room and len(self.hand) <= size

@@ -1,6 +1,7 @@
 """The catalog of agents to play against: the built-in ones, and those on the command line."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 
@@ -61,9 +62,9 @@ class AgentCatalog:
 
     def model(self, rules: Rules) -> ChampionModel | None:
         """Of the first champion who can play at this table, in a game where one can judge moves."""
-        for agent in map(
-            without_endgame, self._agents.values() if describe(rules).has_belief else ()
-        ):
+        if not describe(rules).has_belief:
+            return None
+        for agent in map(without_endgame, self._agents.values()):
             if isinstance(agent, ChampionNet) and _can_play(agent, rules):
                 return agent.model or shipped_model(rules.game, rules.players, agent.generation)
         return None
@@ -92,8 +93,11 @@ def _can_play(agent: Agent, rules: Rules) -> bool:
     own = training_of(agent)
     if own is not None:
         return (own.rules.game, own.rules.players) == (rules.game, rules.players)
-    try:
-        check_rules(agent, Rules.preset(rules.game, rules.players))
-    except TablanetteError:
-        return False
-    return True
+    tables = [Rules.preset(rules.game, rules.players)]
+    if "show_bottom" in describe(rules).house_rules:  # which a stock SB3 model may need
+        tables.append(dataclasses.replace(tables[0], show_bottom=True))
+    for table in tables:
+        with contextlib.suppress(TablanetteError):
+            check_rules(agent, table)
+            return True
+    return False

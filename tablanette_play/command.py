@@ -57,7 +57,8 @@ def _advise(options: argparse.Namespace) -> None:
         check_json_target(user_path(options.json))
     catalog = AgentCatalog([options.agent] if options.agent else [], options.trust_code)
     rules = _rules(options, catalog)
-    typed = {f"--{name}": " ".join(getattr(options, name)) for name in ("hand", "table", "seen")}
+    places = "hand", "table", "seen", "bottom"
+    typed = {f"--{name}": " ".join(getattr(options, name)) for name in places}
     position = Position(rules, typed, options.opponent_cards, options.stock)
     agent = catalog.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
@@ -80,7 +81,7 @@ def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentPar
         metavar="G",
         help="such as tablanette or scopa (default: a named model's, or tablic)",
     )
-    add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: a named model's, or 2)")
+    add("--players", metavar="N", type=whole, help="default: a named model's, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule")
     add("--trust-code", action="store_true", help="let a named model run the code that it names")
     return parser
@@ -114,6 +115,7 @@ def _advice_parser() -> argparse.ArgumentParser:
     add("--hand", **cards, required=True, help="your cards")
     add("--table", **cards, help="the table's (default: none)")
     add("--seen", **cards, help="the captured cards that you remember")
+    add("--bottom", **cards | {"metavar": "CARD"}, help="under show_bottom, until it is played")
     add("--opponent-cards", metavar="N", type=whole, help="in the next player's hand")
     add("--stock", metavar="N", type=whole, help="cards still to be dealt")
     add("--agent", metavar="A", help="also say what it would play; a champion's run is the judge")

@@ -10,6 +10,7 @@ from tablanette_env import Card, Deal, Move, View
 from tablanette_env.cards import in_order
 from tablanette_env.preview import cards_left, is_sweep_void
 
+from .families import words_for
 from .formatting import a_sweep, one_of, percent, pretty, sweep_name
 
 
@@ -51,6 +52,8 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
     pile = [move.card, *move.captured]
     points = view.rules.points(pile)
     reasons = [f"wins {len(pile)} cards" + f" and {counted(points, 'point')}" * (points > 0)]
+    if prizes := words_for(view.rules).prizes(pile):
+        reasons.append(f"adds {' and '.join(prizes)}")
     bonus = after.sweep_points[view.side] - view.sweep_points[view.side]
     if bonus > 0 and not is_too_late_to_sweep(view):
         reasons.append(f"scores {a_sweep(view.rules, bonus)}")

@@ -12,7 +12,7 @@ import pydantic
 from agents.io.files import LOCK, check_stamp, held, stamp, write_atomically
 from tablanette_env import Match, Move, Rules, TablanetteError
 from tablanette_env.cards import read_cards
-from tablanette_env.rules import as_stored, from_stored
+from tablanette_env.rules import as_stored
 
 from .played_deal import YOUR_NAME, PlayedDeal
 
@@ -93,7 +93,7 @@ def read_match(content: bytes) -> SavedMatch:
         raise TablanetteError(explain_invalid(error)) from None
     if missing := {"game", "players"} - contents.rules.keys():
         raise TablanetteError(f'It is cut off or damaged: its rules have no "{min(missing)}".')
-    match = Match(from_stored(contents.rules), contents.seed)
+    match = Match(Rules.preset(**contents.rules), contents.seed)
     return SavedMatch(contents.agents, contents.seed, contents.turn, _play(match, contents), match)
 
 

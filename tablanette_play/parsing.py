@@ -77,7 +77,7 @@ def read_move(text: str, view: View) -> Move:
         or (takes_all and names[1:])
     ):
         raise TablanetteError(f"Type a move such as {words_for(view.rules).examples}")
-    require_in_pack([name.card or Card(name.rank + "S") for name in names], view.rules.pack)
+    require_in_pack([name.card or name.rank for name in names], view.rules.pack)
     (card,) = _find(view.rules, names[:1], view.hand, "in your hand")
     captured = view.table if takes_all else _find(view.rules, names[1:], view.table, "on the table")
     if not captured and (takes or takes_all):

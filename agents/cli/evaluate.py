@@ -167,7 +167,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="G",
         help="tablic, tablanette, xeri, scopa or scopone (default: the model's own, or tablic)",
     )
-    add("--players", metavar="N", type=whole, help="2, 3 or 4 (default: the model's own, or 2)")
+    add("--players", metavar="N", type=whole, help="default: the model's own, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
     decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; "
     decks += f"at most {DEFAULT_CAP} in a comparison)"

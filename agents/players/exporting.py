@@ -16,7 +16,7 @@ from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.descriptions import describe
 from tablanette_env.extras import needs_extra
 from tablanette_env.observations import ObservationOptions
-from tablanette_env.rules import as_stored, read_game
+from tablanette_env.rules import as_stored, read_game, read_rules
 
 from ..io.files import user_path, write_atomically
 from ..nn.batch import MASKED
@@ -53,13 +53,14 @@ def export(
     *,
     game: str | None = None,
     players: int | None = None,
+    rules: Rules | None = None,
 ) -> dict[str, Any]:
     """Write the network of `agent` to an .onnx file, for batches of any size.
 
     Its inputs are the observation's keys, in the environment's types, and "mask". A flat
     observation is "observation". Its output "logits" is (batch, actions) float32, with illegal ones
-    at -1e8. `game` and `players` choose among the shipped champions. Returns the file's metadata:
-    the rules, and the options of the observations that it takes.
+    at -1e8. `game` and `players` choose among the shipped champions, or `rules` names the whole
+    table. Returns the file's metadata: the rules, and the options of the observations it takes.
     """
     file = user_path(path)
     if file.suffix.lower() != ".onnx" or file.is_dir() or not file.parent.is_dir():
@@ -68,7 +69,8 @@ def export(
         import onnxscript  # noqa: F401
 
     loaded = load(agent, seed=0)
-    rules = _rules_of(loaded, game, players)
+    rules = _rules_of(loaded, game, players) if rules is None else read_rules(rules)
+    check_rules(loaded, rules)
     policy, options = _network_of(loaded, rules, agent if isinstance(agent, str) else repr(loaded))
     seen, masks = Games(rules, 5, seed=0)._observe(None, None, options)
     inputs = (seen if isinstance(seen, dict) else {FLAT_INPUT: seen}) | {"mask": masks}
@@ -89,9 +91,7 @@ def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
         if game is None or read_game(game) == rules.game
         else Rules.preset(game, players)
     )
-    rules = rules if (table.game, table.players) == (rules.game, rules.players) else table
-    check_rules(agent, rules)
-    return rules
+    return rules if (table.game, table.players) == (rules.game, rules.players) else table
 
 
 def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, ObservationOptions]:

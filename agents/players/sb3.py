@@ -16,7 +16,7 @@ import numpy as np
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.dense import Observed
-from tablanette_env.descriptions import DESCRIPTIONS, describe
+from tablanette_env.descriptions import DESCRIPTIONS, GameDescription, describe
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
 from tablanette_env.jit.arrays import Array
@@ -62,13 +62,17 @@ class StockPolicy:
 
     def check_rules(self, rules: Rules) -> None:
         """An SB3 model does not know its game, but only its spaces."""
-        space = self._policy.observation_space
-        own = (spaces.observation_space(describe(rules), self.options, f) for f in (False, True))
-        if space not in own:
+        if not self._fits(describe(rules)):
+            own = next(filter(self._fits, DESCRIPTIONS))
+            shown = " under show_bottom" * own.house_rules.get("show_bottom", False)
             raise TablanetteError(
-                f"{self.__name__} learned on other observations than those of {rules}. Play its "
-                "own game, with show_bottom as it was."
+                f"{self.__name__} learned on the observations of {own.title}{shown}, and not of "
+                f"{rules}. Name the game and the rules that it was trained on."
             )
+
+    def _fits(self, game: GameDescription) -> bool:
+        own = (spaces.observation_space(game, self.options, floats) for floats in (False, True))
+        return self._policy.observation_space in own
 
     def __call__(self, observations: Observed, masks: Array) -> Array:
         import torch

@@ -37,7 +37,7 @@ def read_init(init: str, rules: Rules) -> InitModel:
         if own.record != game.record or not is_alike:
             raise TablanetteError(
                 f"init names a model of {header.rules}, whose observations are not those of "
-                f"{rules}. Give the run its game and show_bottom."
+                f"{rules}. Set game={header.rules.game}, and that model's house rules."
             )
         if own.fields != game.fields:  # which the champion's network does not read
             del weights["field_scale"]

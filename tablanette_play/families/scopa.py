@@ -1,6 +1,9 @@
 """Scopa and Scopone in a player's words."""
 
-from tablanette_env import Rules
+from collections.abc import Sequence
+
+from agents.io.text import counted
+from tablanette_env import Card, Rules
 from tablanette_env.descriptions import describe
 
 from .words import Words, a_side
@@ -22,6 +25,12 @@ def _points(rules: Rules) -> str:
     )
 
 
+def _prizes(cards: Sequence[Card]) -> list[str]:
+    coins, sevens = sum(c.suit == "D" for c in cards), sum(c.rank == "7" for c in cards)
+    for_primiera = f"{counted(sevens, 'seven')} for the primiera"
+    return [counted(coins, "coin")] * (coins > 0) + [for_primiera] * (sevens > 0)
+
+
 SCOPA = Words(
     sweep="scopa",
     has_one_bonus=True,
@@ -35,4 +44,5 @@ SCOPA = Words(
     sweeps="Clearing the table with one capture is a scopa, worth 1 point.",
     examples='"K takes 7D 3", or just "5" if it has no choice. A suit is needed where two '
     "cards have the rank.",
+    prizes=_prizes,
 )

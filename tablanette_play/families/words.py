@@ -1,9 +1,9 @@
 """The sentences in which games differ."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tablanette_env import Rules
+from tablanette_env import Card, Rules
 
 
 class Words(NamedTuple):
@@ -14,6 +14,7 @@ class Words(NamedTuple):
     points: Callable[[Rules], str]
     sweeps: str
     examples: str  # of typed moves, and where a suit is needed
+    prizes: Callable[[Sequence[Card]], list[str]] = lambda _: []  # in these, beside card points
 
 
 def a_side(rules: Rules) -> str:

@@ -19,7 +19,6 @@ from starlette.exceptions import HTTPException
 
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.descriptions import GAMES
-from tablanette_env.rules import from_stored
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError
@@ -115,7 +114,7 @@ def make_app(
 
     @app.post("/api/rules")
     def explain_rules(asked: _Rules) -> Any:
-        chosen = from_stored(asked.rules)
+        chosen = Rules.preset(**asked.rules)
         return {"house_rules": house_rules(chosen), "how_to_play": how_to_play(chosen)}
 
     @app.get("/api/matches")
@@ -124,7 +123,7 @@ def make_app(
 
     @app.post("/api/matches")
     def start(new: _NewMatch) -> Any:
-        chosen = from_stored(new.rules)
+        chosen = Rules.preset(**new.rules)
         LiveMatch.check_names(chosen, new.agents, catalog)
         return sessions.add(
             LiveMatch.start(chosen, new.agents, catalog, next(seeds), records)

@@ -10,6 +10,7 @@ from running import ONE_UPDATE, TINY, train_tiny
 
 import agents
 import tablanette_env as te
+from agents.players.champion.model import shipped_tables
 
 GAMES = ["xeri", "scopa", "scopone"]
 NEW_TABLES = [*RELATIVES, *WITH_BOTTOM]
@@ -53,13 +54,18 @@ def test_the_solver_finds_the_referees_minimax_value(rules):
 @pytest.mark.filterwarnings("ignore:.*other house rules")
 def test_every_built_in_player_plays_a_deal_and_sees_no_hidden_card(rules):
     names = "most-cards", "no-sweep", "builder", "search,worlds=8", "ismcts,iterations=8"
-    players = [agents.load(n) for n in (*names, "champion-net", "champion,work=500")]
+    has_champion = (rules.game, rules.players) in shipped_tables()
+    players = list(map(agents.load, names + ("champion-net", "champion,work=500") * has_champion))
     deal = te.Deal(rules, seed=3)
     while not deal.is_over:
         view = deal.view(deal.to_move)
         moves = [player.choose(view) for player in players]
         assert set(moves) <= set(view.legal_moves()) or rules.game.startswith("tabl")
         deal.play(moves[len(deal.moves) % len(moves)])
+    if not has_champion:
+        with pytest.raises(te.TablanetteError, match=r"no weights for .* Name search"):
+            agents.load("champion").choose(view)
+        return
     games, net = te.Games(rules, 8, seed=0), players[-2]
     views = [games.view(index, 0) for index in range(8)]
     best = [next(iter(values)) for values in net.move_values(views)]

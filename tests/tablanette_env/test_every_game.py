@@ -1,5 +1,6 @@
 """What holds in every game, at every table."""
 
+import dataclasses
 import pickle
 import random
 import warnings
@@ -221,3 +222,8 @@ def test_the_shapes_of_version_0_stay(name, lookahead, previews, history, flat):
     shapes = [space[key].shape for key in ("lookahead", "previews", "history")]
     assert shapes == [lookahead, previews, history]
     assert gymnasium.make(name, flat=True).observation_space.shape == (flat,)
+
+
+@pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
+def test_rules_are_made_again_from_their_fields(rules):
+    assert te.Rules.preset(**dataclasses.asdict(rules)) == rules

@@ -111,7 +111,10 @@ def test_openspiels_chance_deals_no_opening_that_needs_a_redeal():
         (lambda: te.Deal(XERI, deck=deck_with("2C 3C 4C 4D")), "needs a redeal"),
         (lambda: te.Rules.preset("xeri", 3), "Xeri is for 2 or 4 players, not 3"),
         (lambda: gymnasium.make("Scopone-v0", players=2), "Scopone is for 4 players, not 2"),
-        (lambda: te.Rules.preset("scopa", must_capture=True), "house rule of Tabli.* not of Scopa"),
+        (
+            lambda: te.Rules.preset("scopa", must_capture=False),
+            "house rule of Tabli.* not of Scopa",
+        ),
         (lambda: gymnasium.make("Xeri-v0", show_bottom=True), "not of Xeri"),
         (lambda: te.Rules.preset("tablic", batch=10), "batch is a house rule of Scopone"),
         (lambda: dataclasses.replace(XERI, two_of_clubs=2), "not of Xeri"),

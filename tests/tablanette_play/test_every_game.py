@@ -2,11 +2,13 @@
 
 import io
 
+import gymnasium
 import pytest
 from playing import EVERY_TABLE, RELATIVES, WITH_BOTTOM, label
 from playwright.sync_api import expect
 
 import tablanette_env as te
+from tablanette_play.advice import Position
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
 from tablanette_play.hints import hint
@@ -100,3 +102,38 @@ def test_the_form_says_which_choices_a_game_cannot_take_and_keeps_them(visit):
     page.deal(game="tablic")
     expect(page.locator("#title")).to_contain_text("3 players, to 101, bottom card shown")
     expect(page.locator("#stock .chip")).to_have_count(1)
+
+
+def test_in_scopa_no_coin_is_assumed_and_a_hint_names_them(capsys):
+    main(["advise", "--game", "scopa", "--hand", "7 4", "--table", "7 4D"])
+    said = capsys.readouterr().out
+    assert "7♣ takes 7♥" in said and "adds 2 sevens for the primiera" in said
+    assert "4♣ takes 4♦" in said and "adds 1 coin;" in said
+    with pytest.raises(SystemExit):
+        main(["advise", "--game", "scopa", "--hand", "8"])
+    assert "8 is not in this game's pack" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stock", [24, 0])
+def test_advice_gives_the_shown_card_to_the_dealer(stock):
+    typed = {"--hand": "4H 5S", "--table": "8C", "--seen": "", "--bottom": "QD"}
+    position = Position(WITH_BOTTOM[0], typed, None, stock)
+    for seed in range(5):
+        deal = (view := position.view(seed)).sample_deal(seed)
+        assert view.bottom == "QD" and "QD" not in view.unseen
+        while deal.stock_size:
+            deal.play(deal.random_move(seed))
+        assert "QD" in deal.hand(1)
+    with pytest.raises(te.TablanetteError, match="without the house rule show_bottom"):
+        Position(te.Rules.preset(), typed, None, stock).view(0)
+
+
+def test_a_stock_model_of_the_shown_card_is_offered_and_names_what_it_needs(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    env = gymnasium.make("Tablic-v0", show_bottom=True, flat=True)
+    MaskablePPO("MlpPolicy", env).save(name := str(tmp_path / "shown.zip"))
+    catalog = AgentCatalog([name], trust_code=True)
+    assert catalog.offers(name, WITH_BOTTOM[0]) and not catalog.offers(name, XERI)
+    with pytest.raises(te.TablanetteError, match=r"observations of Tabli. under show_bottom"):
+        catalog.check(name, XERI)

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from playing import ALL_RULES, EVERY_TABLE, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
 from running import SAMPLES
 
 import agents
@@ -24,7 +24,8 @@ SMALL = "champion,work=200"
 
 
 def test_a_champion_ships_for_every_table_with_its_config_and_card():
-    assert set(shipped_tables()) == {(rules.game, rules.players) for rules in EVERY_TABLE}
+    relatives = {("xeri", 2), ("scopa", 2), ("scopone", 4)}
+    assert set(shipped_tables()) == {(rules.game, rules.players) for rules in TABLES} | relatives
     for game, count in shipped_tables():
         stem, model = shipped_folder() / f"{game}-{count}", shipped_model(game, count)
         config = resolve_config(stem.with_suffix(".yaml"), None, False).config
