@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Move, View
-from tablanette_env.cards import to_set
 from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import PACK_SIZE, family
+from tablanette_env.engine.api import PACK_SIZE
 from tablanette_env.jit.arrays import Array
 
 from .champion.match_value import margins
@@ -19,7 +18,7 @@ from .champion.model import ChampionModel
 from .champion.search_root import SearchRoot
 from .search.compiled.determinizations import determinize
 from .search.compiled.moves import MOVE
-from .search.endgame import affordable, is_endgame, move_of, solve
+from .search.endgame import affordable, effect_of, is_endgame, move_of, solve
 from .search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
 
 DETERMINIZATIONS = 512
@@ -51,7 +50,7 @@ def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
     records = scored_moves(read_turn(view)._games, WEIGHTS[view.rules.game])
     by_effect = {(k, t): move_of(view, k, t) for k, t in records[["kind", "taken"]].tolist()}
     if also is not None:
-        by_effect[_effect(view, also)] = also
+        by_effect[effect_of(view, also)] = also
     return list(by_effect.values())
 
 
@@ -61,17 +60,13 @@ def sampled_values(
     """The method, and (determinizations, moves) margins. The solver's are exact, and one row."""
     if is_endgame(view) and (exact := _solved(view, moves)) is not None:
         return "solver", np.array([exact])
-    records = np.array([(*_effect(view, move), 0) for move in moves], MOVE)
+    records = np.array([(*effect_of(view, move), 0) for move in moves], MOVE)
     samples = affordable(samples, view._games)
     if model is None:
         return "search", _rolled_out(view, records, samples, key)
     root = SearchRoot(model, view, believes=True)
     points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
     return "champion", margins(points, view.side)
-
-
-def _effect(view: View, move: Move) -> tuple[int, int]:
-    return view.rules.kind_of(move.card), family.counts_of(view._games, to_set(move.captured))
 
 
 def _solved(view: View, moves: list[Move]) -> list[float] | None:
@@ -89,10 +84,7 @@ def _solved(view: View, moves: list[Move]) -> list[float] | None:
 
 
 def _rolled_out(view: View, moves: Array, number: int, key: int) -> Array:
-    games, weights, samples = (
-        view._games,
-        WEIGHTS[view.rules.game],
-        np.empty(number, view._games.dtype),
-    )
+    games, weights = view._games, WEIGHTS[view.rules.game]
+    samples = np.empty(number, games.dtype)
     determinize(games, evidence_of(games, weights), key, samples, np.empty(PACK_SIZE, np.uint8))
     return rollout_values(samples, moves, weights)

@@ -17,15 +17,17 @@ from tablanette_env.sparse import SparseObservation, observe
 
 from ..search.action_stats import ActionStats
 from ..search.compiled.determinizations import determinize
-from ..search.players import WEIGHTS, evidence_of
+from ..search.compiled.moves import MOVE
+from ..search.endgame import effect_of, move_of
+from ..search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
 from .compiled.ending import score_rows
-from .match_value import margins
 from .model import ChampionModel
 
 _OBSERVED = ObservationOptions(previews=False, lookahead=True)
-_CANDIDATES, _MAX_DEFICIT = 4, 1.0  # of Q-value behind the best, beyond which a move is not tried
-_PRIOR_SAMPLES, _STANDARD_ERRORS = 96, 2.0  # as for the champion's own search
-_ROUND, _MAX_SAMPLES = 64, 1024
+_CANDIDATES, _MAX_DEFICIT = 5, 1.5  # of Q-value behind the best, beyond which a move is not tried
+_PRIOR_SAMPLES, _STANDARD_ERRORS = 192, 2.5  # as in the champion's own search
+_ROUND, _MAX_SAMPLES = 32, 512
+_ROLLOUT_WORK = 6  # the moves of a `work` budget that one rollout counts as
 
 
 def q_values(model: ChampionModel, games: Games, where: Array) -> tuple[SparseObservation, Array]:
@@ -78,33 +80,31 @@ def move_values(model: ChampionModel, view: View) -> dict[Move, float]:
 
 
 def warm_up(view: View) -> None:
-    _determinizations(view, evidence_of(view._games, WEIGHTS[view.rules.game]), 0, 1)
+    weights = WEIGHTS[view.rules.game]
+    evidence, moves = evidence_of(view._games, weights), scored_moves(view._games, weights)
+    rollout_values(_determinizations(view, evidence, 0, 1), moves, weights)
 
 
-def _determinizations(view: View, evidence: Array, key: int, size: int) -> Games:
+def _determinizations(view: View, evidence: Array, key: int, size: int) -> Array:
     samples = np.empty(size, view._games.dtype)
     determinize(view._games, evidence, key, samples, np.empty(PACK_SIZE, np.uint8))
-    return Games._of(view.rules, samples)
+    return samples
 
 
 def searched_move(model: ChampionModel, view: View, work: float, deadline: float, key: int) -> Move:
-    """In the last batch, the best moves are rolled out to the deal's end by the network."""
+    """The network's best moves are rolled out as by `search`, with their Q-values as a prior."""
     values, reach = move_values(model, view), _MAX_DEFICIT * describe(view.rules).q_unit
     moves = [move for move in list(values)[:_CANDIDATES] if values[move] > -reach]
-    if view.stock_size or len(moves) == 1:
-        return moves[0]
-    stats = ActionStats(_PRIOR_SAMPLES * np.array([values[m] for m in moves]), _STANDARD_ERRORS)
-    evidence, left = evidence_of(view._games, WEIGHTS[view.rules.game]), sum(view.hand_sizes)
-    while len(moves) > 1 and stats.count < _MAX_SAMPLES and perf_counter() < deadline:
-        size = int(min(_ROUND, work / (len(moves) * left)))
+    records = np.array([(*effect_of(view, move), values[move]) for move in moves], MOVE)
+    stats = ActionStats(_PRIOR_SAMPLES * records["value"], _STANDARD_ERRORS)
+    weights = WEIGHTS[view.rules.game]
+    evidence = evidence_of(view._games, weights)
+    while len(records) > 1 and stats.count < _MAX_SAMPLES and perf_counter() < deadline:
+        size = int(min(_ROUND, work / (len(records) * _ROLLOUT_WORK)))
         if size < 1:
             break
-        work -= size * len(moves) * left
-        games = _determinizations(view, evidence, key + stats.count, size)
-        games = games.fork(games._all.repeat(len(moves)))
-        games.play(moves * size)
-        for _ in range(left - 1):
-            make_moves(model, games, games._all)
-        stats.add(margins(games.scores, view.side).reshape(size, -1))
-        moves = [move for move, stays in zip(moves, stats.eliminate(), strict=True) if stays]
-    return moves[stats.leader]
+        work -= size * len(records) * _ROLLOUT_WORK
+        samples = _determinizations(view, evidence, key + stats.count, size)
+        stats.add(rollout_values(samples, records, weights))
+        records = records[stats.eliminate()] if stats.count >= 2 * _ROUND else records
+    return move_of(view, records[stats.leader]["kind"], records[stats.leader]["taken"])

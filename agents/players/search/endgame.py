@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from tablanette_env import Agent, Move, TablanetteError, View
-from tablanette_env.cards import CARD
+from tablanette_env.cards import CARD, to_set
 from tablanette_env.deal import read_turn
 from tablanette_env.descriptions import workspace_of
 from tablanette_env.engine.api import family
@@ -78,6 +78,10 @@ def move_of(view: View, kind: int, taken: int) -> Move:
     game = view._games[0]
     card = CARD[family.lowest_card(game, int(game["hands"][view.seat]), int(kind))]
     return Move(card, real_cards(view._games, int(game["table"]), taken))
+
+
+def effect_of(view: View, move: Move) -> tuple[int, int]:
+    return view.rules.kind_of(move.card), family.counts_of(view._games, to_set(move.captured))
 
 
 class OwnSolver(ABC):

@@ -29,9 +29,9 @@ WEIGHTS = {
     "tablanette": Weights(
         reply=0.9, follow_up=0.07, spent=0.6, jack=4.0, tempo=0.5, temperature=1.0
     ),
-    "xeri": Weights(reply=0.9, follow_up=0.1, spent=0.6, jack=0.5, tempo=0.5, temperature=1.0),
-    "scopa": Weights(reply=0.9, follow_up=0.3, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
-    "scopone": Weights(reply=0.9, follow_up=0.1, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
+    "xeri": Weights(reply=0.9, follow_up=0.3, spent=1.0, jack=0.5, tempo=0.5, temperature=1.0),
+    "scopa": Weights(reply=1.2, follow_up=0.6, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
+    "scopone": Weights(reply=1.2, follow_up=0.3, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
 }
 _EXPLORATION_UNITS = {"tablic": 4.0, "tablanette": 20.0, "xeri": 10.0, "scopa": 1.5, "scopone": 2.0}
 MAX_WORK = 1_000_000  # determinizations or iterations for one move
