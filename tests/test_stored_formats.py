@@ -231,3 +231,13 @@ def test_a_stored_psro_run_goes_on(tmp_path):
     plan = make_psro_plan(folder / "psro.yaml", None, False)
     assert (plan.design.population, plan.response["total_steps"]) == (["counter"], 512)
     _require_free(folder, plan.design)
+
+
+def test_stored_records_of_the_relatives_and_the_shown_card_replay():
+    records = agents.read_records(STORED / "records-of-each-game.jsonl")
+    assert [str(record.rules) for record in records] == [
+        "Xeri, 2 players",
+        "Scopa, 3 players",
+        "Scopone, 4 players, batch=10",
+        "Tablić, 2 players, show_bottom=True",
+    ]

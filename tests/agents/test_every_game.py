@@ -1,5 +1,6 @@
 """The players, the arena and every algorithm, in Tablić's relatives and under `show_bottom`."""
 
+import copy
 import random
 
 import numpy as np
@@ -59,8 +60,11 @@ def test_every_built_in_player_plays_a_deal_and_sees_no_hidden_card(rules):
     deal = te.Deal(rules, seed=3)
     while not deal.is_over:
         view = deal.view(deal.to_move)
+        twins, resampled = copy.deepcopy(players), view.sample_deal(0).view(view.seat)
         moves = [player.choose(view) for player in players]
-        assert set(moves) <= set(view.legal_moves()) or rules.game.startswith("tabl")
+        assert moves == [twin.choose(resampled) for twin in twins]
+        for move in moves:
+            deal.copy().play(move)
         deal.play(moves[len(deal.moves) % len(moves)])
     if not has_champion:
         with pytest.raises(te.TablanetteError, match=r"no weights for .* Name search"):

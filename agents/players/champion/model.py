@@ -29,12 +29,12 @@ SHIPPED = Path(__file__).parent / "shipped"
 NEWEST = 2  # the generation of shipped champions that `champion` and `champion-net` stand for
 # A deal's `DealScores` in self-play, by table, for models whose files have none
 _SCORES = {
-    ("tablic", 2): (14.0, 9.0),
-    ("tablic", 3): (14.0, 9.0),
-    ("tablic", 4): (14.0, 9.0),
-    ("tablanette", 2): (14.0, 9.0),
-    ("tablanette", 3): (14.0, 9.0),
-    ("tablanette", 4): (14.0, 9.0),
+    ("tablic", 2): (13.4, 8.8),
+    ("tablic", 3): (9.2, 6.9),
+    ("tablic", 4): (13.7, 8.7),
+    ("tablanette", 2): (20.1, 22.3),
+    ("tablanette", 3): (13.1, 17.6),
+    ("tablanette", 4): (19.4, 21.7),
 }
 
 

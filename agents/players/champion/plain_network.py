@@ -1,4 +1,4 @@
-"""The champion in games that have no belief network: a Q-network over the lookahead, and rollouts.
+"""The champion in games that have no belief network: a Q-network over the lookahead, and a search.
 
 It works on `Games`, an action at a time, so it needs no kernels of a game's own.
 """
