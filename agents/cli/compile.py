@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with plain_errors():
         chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or PARTS
         parts = [name for name in PARTS if name in chosen]
-        rules = Rules.preset(options.game)
+        rules = Rules.preset(options.game, show_bottom=options.show_bottom)
         jobs = Threads(None).count if options.jobs is None else options.jobs
         others = set(multiprocessing.active_children())
         pool = ProcessPoolExecutor(
@@ -62,5 +62,6 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("parts", metavar="PART", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     add("--game", default="tablic", help="default: tablic, which serves tablanette too")
+    add("--show-bottom", action="store_true", help="for that house rule, which has its own kernels")
     add("--jobs", metavar="N", type=whole, help="processes at once (default: one for each core)")
     return parser

@@ -113,6 +113,7 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
         if isinstance(policy, WeightsPolicy):
             return Dense(policy.torch_network(), options, game), options
         if isinstance(policy, DensePolicy):
+            policy(*Games(rules, 2, seed=0)._observe(None, None, options))  # sizes any lazy layers
             return copy.deepcopy(policy.dense), options
         if isinstance(policy, StockPolicy):
             return _Stock(policy), options

@@ -35,9 +35,9 @@ _IN_TORCH = {
 def _env(rules: te.Rules) -> None:
     name = f"{rules.game.capitalize()}-v0"
     for options in _ENV_OPTIONS:
-        single = gymnasium.make(name, **options)
+        single = gymnasium.make(name, **rules.house_rules, **options)
         single.step(single.reset(seed=0)[1]["action_mask"].argmax())
-        batch = gymnasium.make_vec(name, 512, threads=2, **options)
+        batch = gymnasium.make_vec(name, 512, threads=2, **rules.house_rules, **options)
         batch.step(batch.reset(seed=0)[1]["action_mask"].argmax(axis=1))
     games = te.Games(rules, 2, seed=0)
     games.determinize(seed=0)
@@ -55,7 +55,7 @@ def _env(rules: te.Rules) -> None:
     if importlib.util.find_spec("pettingzoo"):
         from tablanette_env.pettingzoo import env
 
-        (table := env(rules.game)).reset(seed=0)
+        (table := env(rules.game, **rules.house_rules)).reset(seed=0)
         table.step(table.last()[0]["action_mask"].argmax())
 
 
@@ -76,7 +76,8 @@ def _champion(rules: te.Rules) -> None:
 
 def _train(rules: te.Rules, config: str, settings: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        train(config, _SHORT_RUN | settings | {"game": rules.game}, out=folder, progress=False)
+        table = {"game": rules.game, "rules": rules.house_rules}
+        train(config, _SHORT_RUN | settings | table, out=folder, progress=False)
 
 
 def _policy_iteration(rules: te.Rules) -> None:

@@ -14,6 +14,7 @@ from agents.training.warm_up import PARTS
 for part in PARTS.values():
     for game in "tablic", "xeri", "scopa":
         part(te.Rules.preset(game))
+PARTS["env"](te.Rules.preset(show_bottom=True))
 found = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
 ours = [each for each in found if each.__module__.startswith(("agents.", "tablanette_env."))]
 print(len(ours) > 40, *sorted(each.__name__ for each in ours if not each.signatures))
