@@ -137,3 +137,12 @@ def test_a_stock_model_of_the_shown_card_is_offered_and_names_what_it_needs(tmp_
     assert catalog.offers(name, WITH_BOTTOM[0]) and not catalog.offers(name, XERI)
     with pytest.raises(te.TablanetteError, match=r"observations of Tabli. under show_bottom"):
         catalog.check(name, XERI)
+
+
+def test_scopones_hand_fits_a_phone(visit):
+    page = visit(is_phone=True)
+    page.deal(game="scopone", seat1="greedy")
+    assert page.turn() == "yours"
+    boxes = [card.bounding_box() for card in page.locator(".hand .card").all()]
+    assert len(boxes) == 36
+    assert all(0 <= box["x"] <= page.viewport_size["width"] - box["width"] for box in boxes)
