@@ -9,8 +9,8 @@ import tablanette_env as te
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
 from agents.players.champion.log_loss import log_losses
-from agents.players.champion.model import shipped_model
-from agents.players.champion.players import DEFAULT_WORK
+from agents.players.champion.model import NEWEST, shipped_model
+from agents.players.champion.players import DEFAULT_WORK, name_in_generation
 from agents.stats.intervals import mean_interval
 from tablanette_env.jit.arrays import Array
 
@@ -22,9 +22,9 @@ def summary(values: Array, form: str) -> str:
     return f"{values.mean():{form}} ± {high - values.mean():{form.lstrip('+')}}"
 
 
-def show_belief(game: str, decks: int, work: int) -> None:
-    model = shipped_model(game, 2)
-    for opponent in (f"champion,work={work}", "counter", "search"):
+def show_belief(game: str, decks: int, work: int, generation: int) -> None:
+    model, name = shipped_model(game, 2, generation), name_in_generation("champion", generation)
+    for opponent in (f"{name},work={work}", "counter", "search"):
         losses = log_losses(model, agents.load(opponent), decks)
         network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
@@ -45,8 +45,9 @@ def close_match(game: str, deck: int, players: list[te.Agent]) -> float:
     return float(match.winner == 0)
 
 
-def show_match_play(game: str, decks: int, work: int) -> None:
-    pair = [agents.load("champion", work=work, match=match) for match in (True, False)]
+def show_match_play(game: str, decks: int, work: int, generation: int) -> None:
+    name = name_in_generation("champion", generation)
+    pair = [agents.load(name, work=work, match=match) for match in (True, False)]
     won = [close_match(game, n, pair) + 1 - close_match(game, n, pair[::-1]) for n in range(decks)]
     share = summary(np.array(won) / 2, ".1%")
     print(f"{game}, from {CLOSE_TOTALS[game]} all: match play wins {share}")
@@ -58,9 +59,10 @@ def main() -> None:
     parser.add_argument("--game", choices=tuple(CLOSE_TOTALS), default="tablic")
     parser.add_argument("--deals", type=whole, default=100, help="test decks")
     parser.add_argument("--work", type=whole, default=DEFAULT_WORK, help="the champion's budget")
+    parser.add_argument("--generation", type=whole, choices=(1, NEWEST), default=NEWEST)
     options = parser.parse_args()
     show = show_belief if options.part == "belief" else show_match_play
-    show(options.game, options.deals, options.work)
+    show(options.game, options.deals, options.work, options.generation)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ FEATURES: dict[str, Settings] = {  # each with the network that suits it
     "cards": {"env.previews": False, "network.kind": "mlp", "network.width": 256},
     "previews": {"network.kind": "scorer"},
     "lookahead": LOOKAHEAD,
-    "lookahead, belief": LOOKAHEAD | {"env.belief": "champion-net"},
+    "lookahead, belief": LOOKAHEAD | {"env.belief": "champion-1-net"},
 }
 ITERATION = {
     "method": "policy_iteration",
