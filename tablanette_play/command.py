@@ -115,7 +115,13 @@ def _advice_parser() -> argparse.ArgumentParser:
     add("--hand", **cards, required=True, help="your cards")
     add("--table", **cards, help="the table's (default: none)")
     add("--seen", **cards, help="the captured cards that you remember")
-    add("--bottom", **cards | {"metavar": "CARD"}, help="under show_bottom, until it is played")
+    add(
+        "--bottom",
+        metavar="CARD",
+        nargs=1,
+        default=[],
+        help="under show_bottom, until it is played",
+    )
     add("--opponent-cards", metavar="N", type=whole, help="in the next player's hand")
     add("--stock", metavar="N", type=whole, help="cards still to be dealt")
     add("--agent", metavar="A", help="also say what it would play; a champion's run is the judge")
