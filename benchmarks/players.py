@@ -4,6 +4,7 @@ Ordinary positions come from `counter` playing itself in two-player Tablić. Hug
 every game and player count, after stretches in which everybody only trails.
 """
 
+import gc
 import random
 import statistics
 import time
@@ -45,6 +46,7 @@ def huge(positions: int) -> Iterator[te.View]:
 
 def milliseconds(call: Callable[[te.View], object], views: list[te.View]) -> list[float]:
     times = []
+    gc.collect()  # or the garbage of making the views would count as a move's
     for view in [views[0], views[-1], *views]:
         started = time.perf_counter()
         call(view)
