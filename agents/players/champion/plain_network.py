@@ -25,7 +25,9 @@ from .model import ChampionModel
 
 _OBSERVED = ObservationOptions(previews=False, lookahead=True)
 _CANDIDATES, _MAX_DEFICIT = 5, 1.5  # of Q-value behind the best, beyond which a move is not tried
-_PRIOR_SAMPLES, _STANDARD_ERRORS = 192, 2.5  # as in the champion's own search
+# Determinizations that the Q-values count as. Scopa's short batches suit the rollouts better.
+_PRIOR_SAMPLES = {"xeri": 192, "scopa": 40, "scopone": 192}
+_STANDARD_ERRORS = 2.5  # behind the leader, at which a move is dropped
 _ROUND, _MAX_SAMPLES = 32, 512
 _ROLLOUT_WORK = 6  # the moves of a `work` budget that one rollout counts as
 
@@ -96,7 +98,7 @@ def searched_move(model: ChampionModel, view: View, work: float, deadline: float
     values, reach = move_values(model, view), _MAX_DEFICIT * describe(view.rules).q_unit
     moves = [move for move in list(values)[:_CANDIDATES] if values[move] > -reach]
     records = np.array([(*effect_of(view, move), values[move]) for move in moves], MOVE)
-    stats = ActionStats(_PRIOR_SAMPLES * records["value"], _STANDARD_ERRORS)
+    stats = ActionStats(_PRIOR_SAMPLES[view.rules.game] * records["value"], _STANDARD_ERRORS)
     weights = WEIGHTS[view.rules.game]
     evidence = evidence_of(view._games, weights)
     while len(records) > 1 and stats.count < _MAX_SAMPLES and perf_counter() < deadline:
