@@ -8,15 +8,7 @@ from tablanette_env.descriptions import GameDescription
 from tablanette_env.observations import ObservationOptions
 
 from .batch import Batch
-from .config import (
-    BELIEF_LAYERS,
-    IS_LAST_BATCH,
-    RMS_EPSILON,
-    VALUE_LAYERS,
-    NetworkConfig,
-    champion_shapes,
-    ending_shapes,
-)
+from .config import BELIEF_LAYERS, VALUE_LAYERS, NetworkConfig, champion_shapes
 from .networks import Network
 
 _OUTPUT_LAYERS = ("rating", "_out", "baseline")  # how their names end. They start at 0.
@@ -36,9 +28,7 @@ class ChampionNetwork(Network):
             raise TablanetteError("The champion's network reads the lookahead. Set lookahead=True.")
         super().__init__(config, options, game)
         widths = config.widths
-        ending = ending_shapes(widths.ending, widths.ending_blocks)
-        self.ending_layers = tuple(ending)
-        shapes = champion_shapes(widths) | {"baseline": (widths.state, 1)} | ending
+        shapes = champion_shapes(widths) | {"baseline": (widths.state, 1)}
         for name, (inputs, outputs) in shapes.items():
             self.register_parameter(name, new_layer(inputs, outputs, name.endswith(_OUTPUT_LAYERS)))
 
@@ -46,34 +36,11 @@ class ChampionNetwork(Network):
         return self.q_values(batch.position, batch.lookahead, batch.owners)
 
     def q_values(self, states: Tensor, moves: Tensor, owners: Tensor) -> tuple[Tensor, Tensor]:
-        """(moves,) Q-values, with the ending network's corrections, and (states,) values."""
-        q_values, values = self.rollout_q_values(states, moves, owners)
-        if not self.ending_layers:
-            return q_values, values
-        in_ending = states[:, IS_LAST_BATCH].index_select(0, owners) > 0
-        if torch.compiler.is_exporting():  # on every row, so that no shape depends on the data
-            return q_values + in_ending * self.corrections(states, moves, owners), values
-        (rows,) = in_ending.nonzero(as_tuple=True)
-        corrections = self.corrections(states, moves[rows], owners[rows])
-        return q_values.index_add(0, rows, corrections), values
-
-    def rollout_q_values(
-        self, states: Tensor, moves: Tensor, owners: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """As `q_values`, with no corrections, as in the compiled rollouts."""
+        """(moves,) Q-values and (states,) values."""
         state = self._chain(states, "state").relu()
         joint = self._chain(moves, "move") + self._chain(state, "context").index_select(0, owners)
         q_values = self._chain(joint.relu(), "joint", "deep", "rating")
         return q_values.flatten(), self._chain(state, "baseline").flatten()
-
-    def corrections(self, states: Tensor, moves: Tensor, owners: Tensor) -> Tensor:
-        """The ending network: pre-norm residual blocks with ReGLU (Shazeer, arXiv 2002.05202)."""
-        state, move, *blocks, head = self.ending_layers
-        units = self._chain(moves, move) + self._chain(states, state).index_select(0, owners)
-        for first, second in zip(blocks[::2], blocks[1::2], strict=True):
-            gates, values = self._chain(_normalized(units), first).chunk(2, dim=1)
-            units = units + self._chain(gates.relu() * values, second)
-        return self._chain(_normalized(units), head).flatten()
 
     def critic_values(self, inputs: Tensor) -> Tensor:
         return self._chain(inputs, *VALUE_LAYERS)
@@ -84,10 +51,6 @@ class ChampionNetwork(Network):
 
     def _chain(self, inputs: Tensor, *names: str) -> Tensor:
         return run_layers(inputs, [getattr(self, name) for name in names])
-
-
-def _normalized(units: Tensor) -> Tensor:
-    return nn.functional.rms_norm(units, units.shape[1:], eps=RMS_EPSILON)
 
 
 def new_layer(inputs: int, outputs: int, is_output: bool) -> nn.Parameter:

@@ -11,9 +11,6 @@ from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 
 BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
 VALUE_LAYERS = ("value", "value_deep", "value_out")
-ENDING = "ending_"  # begins the name of each layer of the ending network
-RMS_EPSILON = 1e-6  # of its normalisation
-IS_LAST_BATCH = 146  # the feature of the lookahead's "position" that is 1 once the stock is empty
 OPTIMIZERS = ("adam", "soap")
 
 OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
@@ -33,13 +30,6 @@ class Widths(Section):
         return all(getattr(self, name) >= getattr(other, name) for name in Widths.model_fields)
 
 
-class ChampionOptions(Widths):
-    """The `options` of the champion's network. With no blocks, it has no ending network."""
-
-    ending: Width = 256
-    ending_blocks: Annotated[Whole, Field(ge=0, le=16)] = 0
-
-
 def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
     """Each layer's inputs and outputs, by its name in model files, where a Q-value is a rating."""
     chains = {
@@ -53,15 +43,6 @@ def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
         for names, sizes in chains.items()
         for name, shape in zip(names, itertools.pairwise(sizes), strict=True)
     }
-
-
-def ending_shapes(width: int, blocks: int) -> dict[str, tuple[int, int]]:
-    """Likewise for the ending network, which corrects the Q-values of a last batch for two."""
-    shapes = {"state": (192, width), "move": (128, width)}
-    for block in range(blocks):
-        shapes |= {f"{block}_in": (width, 2 * width), f"{block}_out": (width, width)}
-    shapes |= {"rating": (width, 1)}
-    return {ENDING + name: shape for name, shape in shapes.items() if blocks}
 
 
 def _network_kind(value: object) -> object:
@@ -85,19 +66,19 @@ class NetworkConfig(Section):
         return names_code(self.kind)
 
     @property
-    def widths(self) -> ChampionOptions:
+    def widths(self) -> Widths:
         """Of the champion's network."""
-        return ChampionOptions.model_validate(self.options)
+        return Widths.model_validate(self.options)
 
     @pydantic.model_validator(mode="after")
     def _options_have_a_use(self) -> Self:
         if self.kind == "champion":
             try:
-                ChampionOptions.model_validate(self.options)
+                Widths.model_validate(self.options)
             except pydantic.ValidationError:
                 raise ValueError(
-                    "the champion's options are state, move, deep, belief, value and ending, each "
-                    "a multiple of 64 up to 1,024, and ending_blocks, from 0 to 16."
+                    "the champion's options are state, move, deep, belief and value, each a "
+                    "multiple of 64 up to 1,024."
                 ) from None
         elif self.options and not self.is_own:
             raise ValueError(f"options are for a network of your own, not for the {self.kind}.")

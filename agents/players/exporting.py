@@ -25,7 +25,6 @@ from ..nn.config import NetworkConfig
 from ..nn.dense import Dense, DensePolicy
 from .champion.belief import belief_in
 from .champion.players import ChampionNet
-from .champion.weights import ending_options, own_layers
 from .identity import training_of
 from .loading import AgentLike, check_rules, load
 from .network_policy import WeightsPolicy
@@ -99,11 +98,10 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
     game = describe(rules)
     if type(agent) is ChampionNet:
         model = agent.model_for(rules)
-        widths, weights = model.header.widths, own_layers(model.weights)
+        widths, weights = model.header.widths, model.weights_for_lookahead()
         believes = agent.options["belief"] and model.header.believes
         options = ObservationOptions(False, True, belief=belief_in(weights) if believes else None)
-        sizes = widths.model_dump() | ending_options(weights)
-        config = NetworkConfig(kind="champion", options=sizes)
+        config = NetworkConfig(kind="champion", options=widths.model_dump())
         with torch.random.fork_rng(devices=[]):
             network = build_network(config, options, game)
         network.set_weights(network.weights() | weights)  # a champion has no scales or `baseline`

@@ -13,7 +13,6 @@ from ..nn.config import BELIEF_LAYERS
 from ..nn.model_file import ModelHeader, read_model
 from ..players.champion.model import is_champion_file
 from ..players.champion.players import ChampionNet
-from ..players.champion.weights import ending_options, own_layers
 from ..players.loading import load
 from ..players.search.endgame import without_endgame
 from ..players.specs import parse_spec, resolve_agent
@@ -54,8 +53,7 @@ def read_init(init: str, rules: Rules) -> InitModel:
     model = agent.model or agent.model_for(rules)
     if describe(model.header.rules).record != describe(rules).record:
         agent.check_rules(rules)  # which raises
-    weights, widths = own_layers(model.weights), model.header.widths.model_dump()
-    widths |= ending_options(weights)
+    weights, widths = model.weights_for_lookahead(), model.header.widths.model_dump()
     if not (model.header.believes and agent.options["belief"]):
         weights[BELIEF_LAYERS[-1]] = 0 * weights[BELIEF_LAYERS[-1]]
     settings = {

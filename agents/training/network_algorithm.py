@@ -24,10 +24,10 @@ from tablanette_env.sparse import from_dense, observe
 from ..io.own_code import import_attribute, names_code
 from ..io.schema import AnyCase, Real, Section
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
-from ..nn.config import ENDING, NetworkConfig
+from ..nn.config import NetworkConfig
 from ..nn.model_file import ModelHeader, misfit, save_model
 from ..players.champion.belief import LearnedBelief, belief_in
-from ..players.champion.weights import ending_options, initial_weights, widened
+from ..players.champion.weights import initial_weights, widened
 from ..players.loading import load_belief
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
@@ -282,7 +282,7 @@ def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
 
 
 def _read_init(run: ResolvedConfig) -> InitModel:
-    """A champion's network gets the config's widths, and loses an ending network of others."""
+    """A champion's network gets the config's widths."""
     config = run.config
     init = read_init(run.as_meant(config.init), config.full_rules)
     if config.network.kind != "champion":
@@ -290,10 +290,7 @@ def _read_init(run: ResolvedConfig) -> InitModel:
     widths = config.network.widths
     fresh = initial_weights(widths, derive_seed(config.seed, "weights"))
     fresh["baseline"] = np.zeros((widths.state + 1, 1), np.float32)
-    weights = init.weights | widened(init.weights, fresh)
-    if ending_options(weights) != widths.model_dump(include={"ending", "ending_blocks"}):
-        weights = {name: layer for name, layer in weights.items() if not name.startswith(ENDING)}
-    return init._replace(weights=weights)
+    return init._replace(weights=init.weights | widened(init.weights, fresh))
 
 
 def _new_network(run: ResolvedConfig) -> "Network":

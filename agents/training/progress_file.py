@@ -15,7 +15,7 @@ COLUMNS = (
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
     *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
-    *("anchor_kl", "ending_loss", "ending_regret"),
+    "anchor_kl",
 )
 
 

@@ -18,7 +18,7 @@ from ..io.files import user_path
 from ..io.numbers import TypedFloat, without_numpy
 from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
-from ..nn.config import ChampionOptions
+from ..nn.config import Widths
 from ..players.champion.model import NEWEST
 from ..players.identity import identify, is_user_code
 from ..players.loading import is_mix, load, needs_trust
@@ -144,9 +144,7 @@ def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict
     chosen |= {key: settings[key] for key in shape if is_other}
     fixed = {key: value for key, value in shape.items() if key not in _FREE_WITH_INIT}
     if shape.get("network.kind") == "champion" and not is_other:
-        own, wanted = (
-            ChampionOptions.model_validate(each["network.options"]) for each in (shape, chosen)
-        )
+        own, wanted = (Widths.model_validate(each["network.options"]) for each in (shape, chosen))
         if wanted.has_room_for(own):
             del fixed["network.options"]
     if fixes := [f"{k}={_typed(v)}" for k, v in fixed.items() if chosen[k] != v]:

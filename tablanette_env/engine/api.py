@@ -59,7 +59,7 @@ from .tablic.actions import legal_actions
 from .tablic.captures import list_captures, richest_capture
 from .tablic.layout import CAPTURE, TRAIL
 from .tablic.lookahead import hand_probabilities, inputs
-from .tablic.lookahead.features import encode_move, encode_state
+from .tablic.lookahead.features import PLAYOUT, encode_move, encode_state
 from .tablic.lookahead.hand_probabilities import (
     hidden_size,
     log_loss,
@@ -68,6 +68,7 @@ from .tablic.lookahead.hand_probabilities import (
     weigh_seats,
 )
 from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
+from .tablic.lookahead.playout import encode_playout
 from .tablic.scoring import TABLANETTE_MAJORITY, is_sweeping_jack
 from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND
 from .tablic.values import VALUES

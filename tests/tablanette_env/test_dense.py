@@ -102,12 +102,12 @@ def test_the_flat_form_has_each_part_in_its_place():
     assert (parts["hand"].sum(axis=2) == seen["hand"]).all()
     assert (parts["previews"][..., 0] == masks).all()
     assert (parts["history"][..., :15] @ np.arange(1, 16) == seen["history"][..., 0]).all()
-    position = seen["lookahead"][np.arange(8), masks.argmax(axis=1), 114:]
+    position = seen["lookahead"][np.arange(8), masks.argmax(axis=1), 124:]
     assert set(np.nonzero(position < -1e-6)[1]) == {154}
     position[:, 154] += 1
     for part, expected in {
         "piles": seen["piles"] / 52,
-        "moves": np.tanh(seen["lookahead"][..., :114]),
+        "moves": np.tanh(seen["lookahead"][..., :124]),
         "position": np.tanh(position),
     }.items():
         np.testing.assert_allclose(parts[part], expected, atol=1e-6)

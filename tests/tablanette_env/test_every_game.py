@@ -210,8 +210,8 @@ def test_a_record_has_no_padding_and_its_bounds_hold(rules):
 @pytest.mark.parametrize(
     ("name", "lookahead", "previews", "history", "flat"),
     [
-        ("Tablic-v0", (46, 277), (46, 25), (48, 35), 755),
-        ("Tablanette-v0", (46, 277), (46, 25), (48, 35), 755),
+        ("Tablic-v0", (46, 287), (46, 25), (48, 35), 755),
+        ("Tablanette-v0", (46, 287), (46, 25), (48, 35), 755),
         ("Xeri-v0", (15, 320), (15, 25), (48, 35), 367),
         ("Scopa-v0", (40, 320), (40, 53), (40, 85), 759),
         ("Scopone-v0", (40, 320), (40, 53), (40, 85), 759),

@@ -8,6 +8,7 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.descriptions import describe
+from tablanette_env.engine.api import PLAYOUT
 
 from ...io import tensor_file
 from ...io.files import hash_of
@@ -15,14 +16,7 @@ from ...io.tensor_file import Tensors, under_prefix
 from ...nn.config import BELIEF_LAYERS, VALUE_LAYERS, Widths
 from ...nn.model_file import ModelHeader, misfit, model_file, read_model
 from .compiled.network import Net
-from .weights import (
-    OPPONENT_MODEL,
-    Packed,
-    PackedEnding,
-    ending_layers,
-    small_layers,
-    with_belief_of,
-)
+from .weights import OPPONENT_MODEL, Packed, network_layers, own_layers, with_belief_of
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
@@ -68,8 +62,8 @@ class ChampionModel:
         self, name: str, header: ChampionHeader, weights: Tensors, generation: int = 1
     ) -> None:
         self.name, self.header, self.weights, self.generation = name, header, weights, generation
-        own = small_layers(weights)
-        self.packed, self.ending = Packed(header.widths, own), PackedEnding(weights)
+        own = network_layers(weights)
+        self.packed = Packed(header.widths, own, reads_playouts=generation > 1)
         opponent = under_prefix(OPPONENT_MODEL, weights)
         self._opponent_model = Packed(header.widths, own | opponent) if opponent else self.packed
         self.sha256 = tensor_file.digest(weights)
@@ -83,7 +77,15 @@ class ChampionModel:
     def nets(self) -> tuple[Net, Net]:
         """Its own and the opponent model's, with this thread's scratch in common."""
         net = self.packed.net
-        return net, Net(net.layers, self._opponent_model.flat, net.units)
+        return net, net._replace(weights=self._opponent_model.flat)
+
+    def weights_for_lookahead(self) -> Tensors:
+        """Its own layers, to play as it does from the environment's features."""
+        weights = own_layers(self.weights)
+        if not self.packed.reads_playouts:
+            weights["move"] = weights["move"].copy()
+            weights["move"][PLAYOUT:-1] = 0
+        return weights
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "ChampionModel":
         return self
@@ -130,15 +132,14 @@ def _from_model(path: Path, name: str, stored: ModelHeader, weights: Tensors) ->
     header = ChampionHeader(
         **stored.model_dump(include={"package_version", "steps", "trained_against"}),
         rules=stored.rules,
-        widths=Widths(**widths.model_dump(include=set(Widths.model_fields))),
+        widths=widths,
         believes=bool(belief.any()),
         has_critic=has_belief,
         temperature=stored.network.temperature,
         scores=DealScores(mean=mean, spread=spread),
     )
-    layers = small_layers(weights) | ending_layers(weights)
     try:
-        return ChampionModel(name, header, layers, generation=2)
+        return ChampionModel(name, header, network_layers(weights), generation=2)
     except tensor_file.MisfitError:
         raise misfit(path, stored) from None
 

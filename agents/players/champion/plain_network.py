@@ -20,7 +20,7 @@ from ..search.compiled.determinizations import determinize
 from ..search.compiled.moves import MOVE
 from ..search.endgame import effect_of, move_of
 from ..search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
-from .compiled.ending import score_rows
+from .compiled.network import score_rows
 from .model import ChampionModel
 
 _OBSERVED = ObservationOptions(previews=False, lookahead=True)
@@ -36,9 +36,7 @@ def q_values(model: ChampionModel, games: Games, where: Array) -> tuple[SparseOb
     """What the seats to move see, and an entry for each of their legal actions."""
     seen = observe(games, where, _OBSERVED)
     values = np.empty(len(seen.actions), np.float32)
-    score_rows(
-        model.packed.net, model.ending.net, seen.position, seen.starts, seen.lookahead, values
-    )
+    score_rows(model.packed.net, seen.position, seen.starts, seen.lookahead, values)
     return seen, values
 
 

@@ -35,6 +35,7 @@ _MAX_DEFICIT = 1.5  # of Q-value behind the policy's best, beyond which a move i
 _PRIOR_SAMPLES = 48  # determinizations that the policy's own Q-values count as
 _STANDARD_ERRORS = 2.2  # behind the leader, at which a move is dropped
 _MAX_SAMPLES = 4096  # under a budget in work
+_ENCODED_PER_WORK = 5  # the most legal moves that the Q-network may value, for each unit of work
 _ROUND = 32  # determinizations between checks of the clock and rounds of elimination
 _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
@@ -99,7 +100,7 @@ class ChampionNet(CompiledAgent):
             scratch = scratch_for_play(self.options["belief"] and model.header.believes)
             scratch["temperature"] = model.header.temperature * self.options.get("sample", False)
             beliefs = np.empty((MAX_SEATS, BELIEF_SIZE), np.float32)
-            return model.packed.net, model.ending.net, scratch, beliefs, workspace()
+            return model.packed.net, scratch, beliefs, workspace()
 
         arguments = games, where, rng, auto_batch
         threads.run(make_policy_moves, arguments, len(where), own, least=16)
@@ -246,6 +247,8 @@ class Champion(ChampionNet, OwnSolver):
         horizon, is_timed = root.plan.horizon, math.isfinite(deadline)
         work = math.inf if is_timed else affordable(self.options["work"], view._games)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
+        is_capped = not is_timed and self.model_for(view.rules).generation > 1
+        most_encoded = _ENCODED_PER_WORK * self.options["work"] if is_capped else math.inf
 
         stats, sampler = None, root.sampler
         while work > sampler.moves_evaluated and len(moves) > 1 and perf_counter() < deadline:
@@ -264,7 +267,7 @@ class Champion(ChampionNet, OwnSolver):
             stats.add(values)
             if stats.count >= 2 * _ROUND:
                 moves = moves[stats.eliminate()]
-            if stats.count >= _MAX_SAMPLES and not is_timed:
+            if (stats.count >= _MAX_SAMPLES and not is_timed) or root.moves_encoded > most_encoded:
                 break
         return moves[stats.leader if stats else 0]
 

@@ -9,8 +9,8 @@ from tablanette_env.sparse import SparseObservation
 
 from ...io.tensor_file import Tensors
 from ...nn.config import NetworkConfig
-from .compiled.ending import score_rows
-from .weights import Packed, PackedEnding, small_layers, with_belief_of
+from .compiled.network import score_rows
+from .weights import Packed, network_layers, with_belief_of
 
 
 class CompiledQNetwork:
@@ -18,8 +18,7 @@ class CompiledQNetwork:
 
     def __init__(self, config: NetworkConfig, weights: Tensors) -> None:
         self._config, self._weights = config, weights
-        self._packed = Packed(with_belief_of(config.widths, weights), small_layers(weights))
-        self._ending = PackedEnding(weights)
+        self._packed = Packed(with_belief_of(config.widths, weights), network_layers(weights))
 
     def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:
         """(entries,) logits."""
@@ -27,7 +26,7 @@ class CompiledQNetwork:
         states, moves = (
             np.ascontiguousarray(x, np.float32) for x in (seen.position, seen.lookahead)
         )
-        score_rows(self._packed.net, self._ending.net, states, seen.starts, moves, q_values)
+        score_rows(self._packed.net, states, seen.starts, moves, q_values)
         return (q_values / np.float32(self._config.temperature),)
 
     def __reduce__(self) -> tuple[Any, ...]:

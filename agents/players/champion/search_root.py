@@ -31,14 +31,10 @@ class SearchRoot:
     def __init__(self, model: ChampionModel, view: View, believes: bool) -> None:
         self._model, self._view = model, view
         self._scratch = scratch_for_play(believes and model.header.believes)
+        self._scratch["moves_encoded"] = 0
         self._position = np.empty(1, POSITION)
         listed = search.evaluate_root(
-            model.packed.net,
-            model.ending.net,
-            view._games,
-            self._position,
-            self._scratch,
-            workspace(),
+            model.packed.net, view._games, self._position, self._scratch, workspace()
         )
         self.moves = self._scratch["moves"][0, :listed].copy()  # MOVE records, with Q-values
 
@@ -53,6 +49,11 @@ class SearchRoot:
         if left <= HORIZON or not self._model.header.has_critic:
             return RolloutPlan(in_hands, 1.0, stock)
         return RolloutPlan(HORIZON, TD_LAMBDA, left - (1 - TD_LAMBDA**HORIZON) / (1 - TD_LAMBDA))
+
+    @property
+    def moves_encoded(self) -> int:
+        """For the Q-network, so far. A search's time is nearly in proportion to it."""
+        return int(self._scratch["moves_encoded"][0])
 
     @property
     def beliefs(self) -> Array:

@@ -1,7 +1,5 @@
 """The champion's weights: their shapes, their initialisation, and their layout for the kernels."""
 
-from collections.abc import Container
-
 import numpy as np
 
 from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
@@ -9,11 +7,12 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 from ...io.tensor_file import MisfitError, Tensors
 from ...nn.compiled.layers import LAYER
 from ...nn.compiled.simd import WIDTH, padded
-from ...nn.config import BELIEF_LAYERS, ENDING, Widths, champion_shapes, ending_shapes
+from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
 from .compiled import network
 from .compiled.network import LAYER_NAMES, ROWS, Net
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
+_INPUT_LAYERS = (network.STATE, network.MOVE, network.BELIEF, network.VALUE)
 _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
 
 
@@ -22,21 +21,9 @@ def own_layers(weights: Tensors) -> Tensors:
     return {k: v for k, v in weights.items() if not k.startswith(f"{OPPONENT_MODEL}/")}
 
 
-def small_layers(weights: Tensors) -> Tensors:
+def network_layers(weights: Tensors) -> Tensors:
     """Those of the Q-network, the belief network and the value network."""
     return {name: values for name, values in weights.items() if name in LAYER_NAMES}
-
-
-def ending_layers(weights: Tensors) -> Tensors:
-    return {name: values for name, values in weights.items() if name.startswith(ENDING)}
-
-
-def ending_options(weights: Tensors) -> dict[str, int]:
-    """The size of their ending network, as keys of `ChampionOptions`."""
-    first = weights.get(f"{ENDING}state")
-    if first is None or first.ndim != 2:
-        return {}
-    return {"ending": first.shape[1], "ending_blocks": (len(ending_layers(weights)) - 3) // 2}
 
 
 def initial_weights(widths: Widths, seed: int) -> Tensors:
@@ -74,20 +61,15 @@ def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
 
 
 class Packed:
-    """The small networks' weights in one flat array, with each thread's own scratch."""
+    """The networks' weights in one flat array, with each thread's own scratch."""
 
-    def __init__(self, widths: Widths, weights: Tensors) -> None:
-        firsts = network.STATE, network.MOVE, network.BELIEF, network.VALUE
-        self._lay_out(champion_shapes(widths), firsts)
-        self.set(weights)
-
-    def _lay_out(self, shapes: dict[str, tuple[int, int]], firsts: Container[int]) -> None:
-        """The layers numbered in `firsts` read inputs, and each other one the layer before it."""
-        self._shapes, self.layers = shapes, np.zeros(len(shapes), LAYER)
+    def __init__(self, widths: Widths, weights: Tensors, reads_playouts: bool = False) -> None:
+        self._shapes, self.reads_playouts = champion_shapes(widths), reads_playouts
+        self.layers = np.zeros(len(self._shapes), LAYER)
         size = units = 0
         for number, (inputs, outputs) in enumerate(self._shapes.values()):
             room = 1 if outputs == 1 else padded(outputs)
-            if number in firsts:
+            if number in _INPUT_LAYERS:
                 source, units = units, units + ROWS * inputs
             else:
                 source = self.layers["result"][number - 1]
@@ -97,10 +79,11 @@ class Packed:
         self.unit_count = units
         self.flat = aligned_zeros(size, np.float32)
         self._units = per_thread(lambda: aligned_zeros(units, np.float32))
+        self.set(weights)
 
     @property
     def net(self) -> Net:
-        return Net(self.layers, self.flat, self._units())
+        return Net(self.layers, self.flat, self._units(), self.reads_playouts)
 
     def set(self, weights: Tensors) -> None:
         wanted = {name: (inputs + 1, outputs) for name, (inputs, outputs) in self._shapes.items()}
@@ -125,12 +108,3 @@ class Packed:
         inputs, outputs, matrix, bias, _, _ = self.layers[number].item()
         blocks = flat[matrix:bias].reshape(-1, inputs, min(outputs, WIDTH))
         return blocks.transpose(1, 0, 2), flat[bias : bias + outputs]
-
-
-class PackedEnding(Packed):
-    """The ending network among `weights`. If they have none, it has no layers."""
-
-    def __init__(self, weights: Tensors) -> None:
-        shapes = ending_shapes(*ending_options(weights).values() or (0, 0))
-        self._lay_out(shapes, range(len(shapes)))
-        self.set(ending_layers(weights))

@@ -5,6 +5,7 @@ No result depends on the threads.
 """
 
 import math
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -24,7 +25,7 @@ from ...nn.config import Widths
 from ...players.champion.compiled.network import LAYER_NAMES, POLICY_LAYERS
 from ...players.champion.model import ChampionHeader, ChampionModel, DealScores
 from ...players.champion.players import ChampionNet
-from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, small_layers
+from ...players.champion.weights import OPPONENT_MODEL, Packed, initial_weights, network_layers
 from ...players.identity import training_of
 from ...players.loading import AgentLike, load
 from ...players.search.players import WEIGHTS
@@ -120,7 +121,13 @@ class ChampionAlgorithm(BaseAlgorithm):
     def begin(self) -> dict[str, float]:
         if self.config.init is not None:
             model = _model_of(self._run.as_meant(self.config.init), self.config.full_rules)
-            self._own = self._train_state(small_layers(model.weights))
+            if model.packed.reads_playouts and self.config.full_rules.players == 2:
+                warnings.warn(
+                    f"{self.config.init} reads playouts and method champion has none, so this run "
+                    "starts weaker than it. Method policy_iteration keeps them.",
+                    stacklevel=1,
+                )
+            self._own = self._train_state(network_layers(model.weights))
         return {}
 
     def update(self) -> dict[str, float]:

@@ -23,7 +23,7 @@ from ...players.champion.compiled.network import Net, copy_into, inputs_at
 from ...players.champion.compiled.policy import advance, choose_move
 from ...players.champion.compiled.state import POSITION, Context, Position, value_scale
 from ...players.champion.compiled.value import margin_of, predict_scores
-from .exact_values import ENDING_SAMPLE, Solver, begin_batch, make_exact, solve_moves
+from .exact_values import Solver, begin_batch, make_exact
 
 MAX_ALTERNATIVES = 4  # rolled out beside one move
 
@@ -49,7 +49,7 @@ VALUE_SAMPLE = np.dtype(
     [("inputs", np.float32, (network.VALUE_INPUTS,)), ("targets", np.float64, (engine.MAX_SIDES,))]
 )
 STATS = np.dtype(
-    [(name, np.int64) for name in ("policy", "belief", "value", "ending", "moves")]
+    [(name, np.int64) for name in ("policy", "belief", "value", "moves")]
     + [(name, np.float64) for name in ("margin", "points", "squared_lead")]
 )
 
@@ -58,22 +58,18 @@ class Samples(NamedTuple):
     policy: Array
     belief: Array
     value: Array
-    ending: Array  # empty, unless an ending network learns
     stats: Array  # (1,): how many of each there are, and sums over the deals
     trajectory: Array  # the batch's positions, and one to roll alternatives out in
     deals: int  # that it has room for
     solver: Solver | None  # with None, no kernel is compiled for it
 
 
-def blank_samples(
-    deals: int, endings: int = 0, solver: Solver | None = None, solves_moves: bool = False
-) -> Samples:
+def blank_samples(deals: int, endings: int = 0, solver: Solver | None = None) -> Samples:
     moves = deals * (DEAL_LENGTH + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
     return Samples(
         np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
         np.zeros(moves, BELIEF_SAMPLE),
         np.zeros(2 * moves, VALUE_SAMPLE),
-        np.zeros(solves_moves * deals * (1 + endings) * 2 * engine.LARGEST_HAND, ENDING_SAMPLE),
         np.zeros(1, STATS),
         np.zeros(engine.MAX_SEATS * engine.LARGEST_HAND + 3, POSITION),
         deals,
@@ -177,9 +173,7 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
                 samples.policy[number].turn = turn
         if params.horizon:
             predict_scores(learner, position, work)
-            if make_exact(position, samples.solver, work):
-                room, word = samples.ending[stats.ending :], random_word(key, -1 - turn)
-                stats.ending += solve_moves(context, position, listed, word, samples.solver, room)
+            make_exact(position, samples.solver, work)
         trajectory[turn + 1] = position
         turn += 1
         advance(context, trajectory[turn], scratch.moves[chosen].kind, scratch.moves[chosen].taken)

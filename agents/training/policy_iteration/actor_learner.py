@@ -12,17 +12,13 @@ import torch
 from torch import Tensor
 
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.seeds import derive_seed
 
 from ...nn.champion import ChampionNetwork
 from ...nn.networks import Network
 from . import champion_losses
 from .compiled_backend import CompiledBackend
-from .replay_buffer import Fields, ReplayBuffer
 from .settings import DEALS_AT_ONCE, Minibatch, PolicyIterationSettings
 from .shards import Played
-
-_MIN_BATCHES = 32  # that the buffer holds. Until then they are smaller, lest it overfit its first.
 
 
 class ActorLearnerBackend(CompiledBackend):
@@ -30,28 +26,23 @@ class ActorLearnerBackend(CompiledBackend):
         self, network: Network, episodes: Episodes, settings: PolicyIterationSettings
     ) -> None:
         assert isinstance(network, ChampionNetwork)
-        self._solves_moves = settings.solver and bool(network.ending_layers)
         super().__init__(network, episodes, settings)
         self._network, self._device = network, network.field_scale.device
-        self._buffer = ReplayBuffer(settings.ending_buffer_size)
 
     def gradients(self, seed: int, temperature: float) -> Iterator[Minibatch]:
         self._packed.set(self._weights())
         minibatches = range(self._minibatches)
         shards = [shard for n in minibatches for shard in self._shards_of(n, seed, temperature)]
         played = self._shards.play(shards)
-        rng = torch.Generator(self._device).manual_seed(derive_seed(seed, "replay") % (1 << 63))
         for _ in minibatches:
             parts = list(itertools.islice(played, self._shards_each))
             stats = np.concatenate([part.stats for part in parts])
-            means = self._learn_small_networks(parts)
-            if self._solves_moves and stats["ending"].any():
-                means |= self._learn_ending(self._on_device(parts, "ending"), rng)
+            means = self._learn(parts)
             values = torch.stack(list(means.values())).tolist()
             yield self._report(stats, dict(zip(means, values, strict=True)))
 
-    def _learn_small_networks(self, parts: list[Played]) -> dict[str, Tensor]:
-        """Add to their gradients, as the compiled backward pass does. Returns the mean losses."""
+    def _learn(self, parts: list[Played]) -> dict[str, Tensor]:
+        """Add to the gradients, as the compiled backward pass does. Returns the mean losses."""
         network, sides = self._network, self._episodes.rules.sides
         losses = {
             "policy_loss": champion_losses.policy(network, **self._on_device(parts, "policy")),
@@ -63,17 +54,7 @@ class ActorLearnerBackend(CompiledBackend):
         (torch.cat(list(losses.values())).sum() / (len(parts) * DEALS_AT_ONCE)).backward()
         return {name: each.detach().mean() for name, each in losses.items() if len(each)}
 
-    def _learn_ending(self, fresh: Fields, rng: torch.Generator) -> dict[str, Tensor]:
-        """Its regret is measured on positions that it has not yet learned from."""
-        self._buffer.add(fresh)
-        size = min(self._settings.ending_batch_size, 1 + len(self._buffer) // _MIN_BATCHES)
-        with torch.autocast(self._device.type, torch.bfloat16, self._device.type == "cuda"):
-            loss = champion_losses.ending(self._network, **self._buffer.sample(size, rng)).mean()
-            regret = champion_losses.ending_regret(self._network, **fresh).mean()
-        loss.backward()
-        return {"ending_loss": loss.detach(), "ending_regret": regret}
-
-    def _on_device(self, parts: list[Played], kind: str) -> Fields:
+    def _on_device(self, parts: list[Played], kind: str) -> dict[str, Tensor]:
         return {
             name: torch.cat(
                 [torch.from_numpy(part.samples[kind][name]).to(self._device) for part in parts]

@@ -25,10 +25,6 @@ def check_episodes(episodes: Episodes, self_play: bool) -> None:
         )
 
 
-def learns_ending(settings: PolicyIterationSettings, network: NetworkConfig) -> bool:
-    return settings.solver and network.widths.ending_blocks > 0
-
-
 def is_compiled(
     settings: PolicyIterationSettings, network: NetworkConfig, episodes: Episodes, self_play: bool
 ) -> bool:

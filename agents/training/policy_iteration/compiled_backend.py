@@ -23,17 +23,14 @@ from .shards import Shard, Shards
 
 
 class CompiledBackend:
-    """An ending network stays as it is."""
-
-    _solves_moves = False
-
     def __init__(
         self, network: Network, episodes: Episodes, settings: PolicyIterationSettings
     ) -> None:
         self._layers = {name: network.get_parameter(name) for name in LAYER_NAMES}
         widths = with_belief_of(network.config.widths, self._weights())
-        self._packed, self._settings = Packed(widths, self._weights()), settings
-        extras = settings.endings, settings.solver, self._solves_moves
+        self._packed = Packed(widths, self._weights(), reads_playouts=True)
+        self._settings = settings
+        extras = settings.endings, settings.solver
         self._shards = Shards(episodes.rules, self._packed, episodes.games._threads.count, *extras)
         self._episodes = episodes
         self._minibatches = max(1, len(episodes.all) // settings.batch_deals)

@@ -41,7 +41,7 @@ from ..envs import make_vec_env
 from ..vec_env import BatchedVecEnv
 from . import saving
 from .actor_learner import ActorLearnerBackend
-from .checks import check_episodes, is_compiled, learns_ending
+from .checks import check_episodes, is_compiled
 from .compiled_backend import CompiledBackend
 from .critic import AllSeeingCritic
 from .networks import network_for
@@ -97,14 +97,10 @@ class PolicyIteration(BaseAlgorithm):
 
     def _setup_model(self) -> None:
         settings, self.critic = self.settings, self.critic.to(self.device)
-        own = dict(self.policy.named_parameters())
-        ending = [own.pop(name) for name in getattr(self.policy, "ending_layers", ())]
-        parameters = [*own.values(), *self.critic.parameters()]
+        parameters = [*self.policy.parameters(), *self.critic.parameters()]
         self.optimizer = make_optimizer(
             settings.optimizer, parameters, settings.learning_rate, settings.weight_decay
         )
-        if ending:
-            self.optimizer.add_param_group({"params": ending})
         self._set_backend()
 
     def set_env(self, env: Any, force_reset: bool = True) -> None:
@@ -123,7 +119,7 @@ class PolicyIteration(BaseAlgorithm):
         if not is_compiled(settings, self.policy.config, episodes, self.self_play):
             parts = self.policy, self.critic, episodes, settings, self.self_play
             self._backend = TorchBackend(*parts)
-        elif self.device.type != "cpu" or learns_ending(settings, self.policy.config):
+        elif self.device.type != "cpu":
             self._backend = ActorLearnerBackend(self.policy, episodes, settings)
         else:
             self._backend = CompiledBackend(self.policy, episodes, settings)
@@ -177,18 +173,14 @@ class PolicyIteration(BaseAlgorithm):
         temperature = np.interp(
             progress, (0, 1), (settings.temperature, settings.final_temperature)
         )
-        groups = self.optimizer.param_groups  # the second, if any, is the ending network's
-        rates = rate, rate * settings.ending_learning_rate / settings.learning_rate
+        (group,) = self.optimizer.param_groups
         self.optimizer.zero_grad()
         for minibatch in self._backend.gradients(seed, float(temperature)):
-            sums = [
-                each.grad.sum() for g in groups for each in g["params"] if each.grad is not None
-            ]
+            sums = [each.grad.sum() for each in group["params"] if each.grad is not None]
             if not torch.stack(sums).sum().isfinite():
                 raise DivergedError
             self._n_updates += 1
-            for group, peak in zip(groups, rates, strict=False):
-                group["lr"] = float(peak) * min(1, self._n_updates / max(1, settings.warm_up))
+            group["lr"] = float(rate) * min(1, self._n_updates / max(1, settings.warm_up))
             self.optimizer.step()
             self.optimizer.zero_grad()
             yield minibatch

@@ -31,10 +31,6 @@ class PolicyIterationSettings(Section):
     critic_width: int = Field(192, ge=1, le=2048)  # the champion's network has its own critic
     endings: int = Field(0, ge=0, le=16)  # further times that a deal's last batch is played
     solver: bool = False  # it values the last batch of a two-player deal, in the critic's place
-    # The ending network learns from a replay buffer of the solver's positions
-    ending_buffer_size: int = Field(500_000, ge=1000, le=1_000_000_000)
-    ending_batch_size: int = Field(1024, ge=1, le=262_144)  # positions
-    ending_learning_rate: Real = Field(2e-3, gt=0, le=1)  # at the start, like `learning_rate`
     learn_belief: bool = False
     compiled: bool = True  # where it applies: the champion's network, in self-play
 

@@ -24,7 +24,6 @@ _FIELDS = {
     "policy": ("state", "moves", "advantage"),
     "belief": ("inputs", "copies"),
     "value": ("inputs", "targets"),
-    "ending": ("state", "moves", "regrets"),
 }
 
 
@@ -50,20 +49,12 @@ class Shards:
     """No result depends on the threads."""
 
     def __init__(
-        self,
-        rules: Rules,
-        packed: Packed,
-        threads: int,
-        endings: int = 0,
-        solver: bool = False,
-        solves_moves: bool = False,
+        self, rules: Rules, packed: Packed, threads: int, endings: int = 0, solver: bool = False
     ) -> None:
         self._rules, self._record, self._threads = rules, blank_game(rules).copy(), threads
         self._transposed = aligned_zeros(len(packed.flat), np.float32)
         self._samples = per_thread(
-            lambda: blank_samples(
-                DEALS_AT_ONCE, endings, new_solver() if solver else None, solves_moves
-            )
+            lambda: blank_samples(DEALS_AT_ONCE, endings, new_solver() if solver else None)
         )
         self._errors = per_thread(lambda: aligned_zeros(packed.unit_count, np.float32))
         self._pool = ThreadPoolExecutor(threads)

@@ -74,13 +74,15 @@ def test_in_the_last_batch_it_is_the_exact_best_response_and_does_better_than_mi
     assert beyond_minimax > 0
 
 
-def test_the_command_finds_more_in_a_bot_than_counter_does(tmp_path, capsys):
-    arguments = "--exploit", "greedy", "--probe", "search", "--samples", "8", "--deals", "10"
+@pytest.mark.slow
+def test_the_command_finds_more_in_a_bot_than_the_first_champion_does(tmp_path, capsys):
+    arguments = "--exploit", "greedy", "--probe", "search", "--samples", "32", "--deals", "100"
     command.main([*arguments, "--json", str(tmp_path / "found.json")])
     assert "a search that knows the policy of greedy makes +" in capsys.readouterr().out
     (found,) = agents.Exploit.load(tmp_path / "found.json").results
     assert found.opponent == "greedy"
-    assert found.margin_ci[0] > agents.evaluate("counter", "greedy", deals=1000).results[0].margin
+    by_network = agents.evaluate("champion-1-net", "greedy", deals=2000).results[0].margin
+    assert found.margin_ci[0] > by_network
 
 
 @pytest.mark.parametrize(

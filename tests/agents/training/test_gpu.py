@@ -19,7 +19,7 @@ RUNS = {
     | {"policy_iteration.learn_belief": False, "policy_iteration.endings": 0}
     | {"policy_iteration.compiled": False, "policy_iteration.envs": 16, "total_steps": 4000},
     "strong": SMALL
-    | {"network.options": {"ending": 64, "ending_blocks": 1}, "policy_iteration.solver": True}
+    | {"policy_iteration.solver": True}
     | {"policy_iteration.envs": 64, "policy_iteration.endings": 0, "total_steps": 10_000},
     "dmc": SMALL | {"dmc.envs": 8, "dmc.n_steps": 32, "dmc.batch_size": 64, "total_steps": 1000},
     "clone": SMALL

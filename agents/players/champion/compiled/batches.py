@@ -7,9 +7,8 @@ from tablanette_env.jit.compiler import kernel
 from tablanette_env.jit.sharing import NO_ROW, Shares, first_row, next_row
 
 from .belief import update_from_history
-from .ending import compute_root_q_values
 from .network import Net
-from .policy import pick_move
+from .policy import compute_q_values, pick_move
 from .state import BELIEF_SIZE
 
 
@@ -19,11 +18,11 @@ def make_policy_moves(
     where: Array,
     rng: Array,
     auto_batch: bool,
-    own: tuple[Net, Net, Array, Array, Array],
+    own: tuple[Net, Array, Array, Array],
     shares: Shares,
 ) -> None:
-    """`own` has this thread's nets, (1,) SCRATCH, (seats, BELIEF_SIZE) beliefs and workspace."""
-    net, ending, scratch, beliefs, work = own[0], own[1], own[2][0], own[3], own[4][0]
+    """`own` has this thread's net, (1,) SCRATCH, (seats, BELIEF_SIZE) beliefs and workspace."""
+    net, scratch, beliefs, work = own[0], own[1][0], own[2], own[3][0]
     row = first_row(shares)
     while row != NO_ROW:
         game, keys = games[where[row]], rng[where[row]]
@@ -32,7 +31,7 @@ def make_policy_moves(
                 beliefs[seat, place] = 0
         if scratch.believes[0]:
             update_from_history(net, game, beliefs, game.to_move, work)
-        listed = compute_root_q_values(net, ending, game, beliefs, scratch, work)
+        listed = compute_q_values(net, game, beliefs, scratch, work)
         keys[game.to_move] += 1
         move = scratch.moves[pick_move(game, listed, keys[game.to_move], scratch)]
         engine.make_move_of_kinds(game, move.kind, move.taken)

@@ -10,7 +10,7 @@ The opponent model is a second `Net`, whose policy has other weights.
 
 from agents.nn.compiled.layers import add_row_with_relu, apply, apply_head, clear
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.compiler import compiled
+from tablanette_env.jit.compiler import compiled, kernel
 
 from .state import MAX_MOVES, Net
 
@@ -69,3 +69,16 @@ def run_policy(net: Net, states: int, moves_each: int) -> None:
     for number in range(JOINT, Q_VALUE):
         apply(net.layers[number], states * moves_each, net.weights, net.units, True)
     apply_head(net.layers[Q_VALUE], states * moves_each, net.weights, net.units)
+
+
+@kernel
+def score_rows(net: Net, states: Array, starts: Array, moves: Array, q_values: Array) -> None:
+    """Fill (entries,) `q_values`, from the lookahead of a `SparseObservation`."""
+    for game in range(len(states)):
+        first, count = starts[game], starts[game + 1] - starts[game]
+        copy_into(net.units[blank_inputs(net, STATE, 0) :], states[game])
+        for row in range(count):
+            copy_into(net.units[blank_inputs(net, MOVE, row) :], moves[first + row])
+        run_policy(net, 1, count)
+        for row in range(count):
+            q_values[first + row] = output(net, Q_VALUE, row, 0)

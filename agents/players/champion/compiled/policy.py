@@ -8,6 +8,7 @@ from tablanette_env.engine.api import (
     Game,
     Work,
     encode_move,
+    encode_playout,
     encode_state,
     table_after,
     weigh_seats,
@@ -48,6 +49,7 @@ def encode_inputs(
     net: Net, game: Game, beliefs: Array, listed: int, scratch: Scratch, work: Work
 ) -> None:
     table = engine.counts_of(game.table)
+    scratch.moves_encoded += listed
     for number in range(listed):
         move = scratch.moves[number]
         engine.fetch_ahead(game, table_after(table, move.kind, move.taken), work)
@@ -56,6 +58,8 @@ def encode_inputs(
     for number in range(listed):
         move, row = scratch.moves[number], net.units[blank_inputs(net, MOVE, number) :]
         encode_move(game, move.kind, move.taken, row, scratch, work)
+        if net.reads_playouts:
+            encode_playout(game, move.kind, move.taken, row, work)
 
 
 @compiled

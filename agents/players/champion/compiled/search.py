@@ -18,7 +18,6 @@ from tablanette_env.jit.streams import random_word
 from ...search.compiled.determinizations import list_cards, shuffle_from
 from .belief import update_from_history
 from .determinizations import BELIEF_EXPONENT
-from .ending import compute_root_q_values
 from .network import Net
 from .opponent_types import compute_logits
 from .policy import advance, compute_q_values, pick_move
@@ -35,13 +34,11 @@ def _set_up(net: Net, game: Game, position: Position, scratch: Scratch, work: Wo
 
 
 @kernel
-def evaluate_root(
-    net: Net, ending: Net, games: Array, positions: Array, scratches: Array, work: Array
-) -> int:
+def evaluate_root(net: Net, games: Array, positions: Array, scratches: Array, work: Array) -> int:
     """Fill `positions[0]` and the moves' Q-values, and return their number."""
     scratch, position = scratches[0], positions[0]
     _set_up(net, games[0], position, scratch, work[0])
-    return compute_root_q_values(net, ending, position.game, position.beliefs[0], scratch, work[0])
+    return compute_q_values(net, position.game, position.beliefs[0], scratch, work[0])
 
 
 @kernel

@@ -47,6 +47,7 @@ SCRATCH = np.dtype(
         ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
         ("type_prior", np.float64, (TYPES,)),
         ("type_weights", np.float64, (TYPES, TERMS)),
+        ("moves_encoded", np.int64),  # for the Q-network: a running count
         # Scratch
         ("moves", MOVE, (MAX_MOVES,)),
         ("logit_terms", np.float64, (MAX_MOVES, TERMS)),  # of those moves
@@ -60,6 +61,7 @@ class Net(NamedTuple):
     layers: Array  # LAYER records
     weights: Array
     units: Array  # the activations, of one thread
+    reads_playouts: bool  # the first generation's inputs end before them
 
 
 class Context(NamedTuple):

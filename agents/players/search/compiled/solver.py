@@ -21,7 +21,6 @@ from .moves import MOVE, list_moves, room_for
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try
 _INFINITY = 1 << 16
-NO_BOUNDS = (-_INFINITY, _INFINITY)
 _PLIES = 12  # no game for two deals more than six cards each
 _ENTRIES = 1 << 15
 
@@ -64,7 +63,7 @@ def solve(
     """
     forget(buffers)
     guess = _payoff(games[0], games[0].to_move, payoffs)
-    return solve_from(games[0], guess, NO_BOUNDS, limit, payoffs, buffers, work[0])
+    return solve_from(games[0], guess, limit, payoffs, buffers, work[0])
 
 
 @compiled
@@ -75,24 +74,15 @@ def forget(buffers: tuple[Array, ...]) -> None:
 
 @compiled
 def solve_from(
-    game: Game,
-    value: int,
-    bounds: tuple[int, int],
-    limit: int,
-    payoffs: Array,
-    buffers: tuple[Array, ...],
-    work: Work,
+    game: Game, value: int, limit: int, payoffs: Array, buffers: tuple[Array, ...], work: Work
 ) -> tuple[int, int, int]:
-    """`solve`, from a guess at the value, which comes back clipped to `bounds`.
-
-    The move is right only if there are none, and the table was empty.
-    """
+    """`solve`, from a guess at the value. The move is right only if the table was empty."""
     stack, frames, moves, _, statuses = buffers
     status = statuses[0]
     status.spent, status.by_margin = 0, len(payoffs) == 0
     stack[0] = game
     # MTD(f): each search asks only whether the value reaches `beta`, which cuts far more.
-    (low, high), kind, taken = bounds, 0, 0
+    low, high, kind, taken = -_INFINITY, _INFINITY, 0, 0
     while low < high:
         beta = value + 1 if value == low else value
         value = _search(beta, limit, payoffs, buffers, work)
@@ -103,7 +93,7 @@ def solve_from(
         else:
             best = moves[0, frames[0].best_move]
             low, kind, taken = value, best.kind, best.taken
-    return min(low, bounds[1]), kind, taken
+    return low, kind, taken
 
 
 @compiled

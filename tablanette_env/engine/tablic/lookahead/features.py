@@ -28,7 +28,8 @@ _GAIN = _SIZE + 6
 _REPLY = _GAIN + 8
 _OWN = _REPLY + 10
 _KEPT = _OWN + 6
-MOVE_FEATURES, STATE_FEATURES = _KEPT + 9, _PROGRESS + 28
+PLAYOUT, OUTCOME_FEATURES = _KEPT + 9, 5  # `encode_playout` writes these, for each of two seats
+MOVE_FEATURES, STATE_FEATURES = PLAYOUT + 2 * OUTCOME_FEATURES, _PROGRESS + 28
 _UNLIKELY = 0.03  # a reply with less chance than this is not followed further
 
 

@@ -11,6 +11,7 @@ from ..replies import fetch_ahead
 from ..state import GAME
 from .features import encode_move, encode_state
 from .hand_probabilities import weigh_seats
+from .playout import encode_playout
 
 
 @implements(lookahead.write_lookahead, GAME)
@@ -24,4 +25,6 @@ def write_lookahead(
     weigh_seats(game, game.to_move, beliefs, work)
     encode_state(game, state, work, work)
     for entry in range(len(actions)):
-        encode_move(game, work.moves[entry].kind, work.moves[entry].taken, rows[entry], work, work)
+        move = work.moves[entry]
+        encode_move(game, move.kind, move.taken, rows[entry], work, work)
+        encode_playout(game, move.kind, move.taken, rows[entry], work)

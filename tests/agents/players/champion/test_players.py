@@ -159,6 +159,16 @@ def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
     assert 0 < sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
 
 
+def test_only_the_newest_champion_stops_once_it_has_valued_enough_moves(monkeypatch):
+    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
+    monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
+    monkeypatch.setattr(players, "_ENCODED_PER_WORK", 2)  # here a unit of work values about 4
+    view = te.Deal(TABLIC, seed=0).view(0)
+    first, newest = (agents.load(name, seed=0) for name in ("champion-1", "champion"))
+    assert sum(work_by_round(monkeypatch, first, view)) >= 10_000
+    assert 3000 < sum(work_by_round(monkeypatch, newest, view)) < 8000
+
+
 def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
     monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
     ticks = itertools.count()

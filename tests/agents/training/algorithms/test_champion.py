@@ -14,7 +14,7 @@ from agents.players.champion.compiled.network import POLICY_LAYERS
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.players.champion.weights import Packed, initial_weights, own_layers, small_layers
+from agents.players.champion.weights import Packed, initial_weights, network_layers, own_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import make_plan
 from agents.training.algorithms import champion as algorithm
@@ -180,11 +180,12 @@ def test_a_best_response_starts_from_the_champion_and_learns_from_its_own_seat(t
     settings = {"init": "champion-net", "practice.opponent": "champion-net,sample=true"}
     settings |= {"total_steps": 1, "practice.learning_rate": 1e-9, "practice.critic_after": None}
     settings |= {"game": "tablanette", "validation.deals": 2}
-    run = agents.train("champion", settings, out=tmp_path, progress=False)
+    with pytest.warns(UserWarning, match="champion-net reads playouts"):
+        run = agents.train("champion", settings, out=tmp_path, progress=False)
     model, shipped = agents.load(run).model, shipped_model("tablanette", 2)
     assert (run.steps, model.header.rules) == (32 * 24, TABLANETTE)
     assert model.header.trained_against == "champion-net,sample=true"
-    assert model.weights.keys() == small_layers(shipped.weights).keys()
+    assert model.weights.keys() == network_layers(shipped.weights).keys()
     for name, values in model.weights.items():
         np.testing.assert_allclose(values, shipped.weights[name], atol=1e-6)
 

@@ -6,13 +6,11 @@ from playing import TABLIC
 import agents
 import tablanette_env as te
 from agents.players.champion.compiled.network import LAYER_NAMES
-from agents.players.champion.weights import ending_layers
 from agents.training.policy_iteration.actor_learner import ActorLearnerBackend
 from agents.training.policy_iteration.compiled_backend import CompiledBackend
-from agents.training.policy_iteration.replay_buffer import ReplayBuffer
 from tablanette_env.sparse import observe
 
-SMALL = {"state": 64, "move": 64, "belief": 64, "value": 64, "ending": 64, "ending_blocks": 2}
+SMALL = {"state": 64, "move": 64, "belief": 64, "value": 64}
 
 
 def learner(network="champion", game="Tablic-v0", players=2, threads=1, **settings):
@@ -41,11 +39,10 @@ def test_its_losses_and_gradients_are_those_of_the_compiled_backend(table):
         assert (gradient - wanted).norm() < 2e-3 * wanted.norm(), name
 
 
-def test_an_ending_network_learns_from_the_solver_and_plays_alike_in_every_form(tmp_path):
-    model = learner(solver=True, endings=1, batch_deals=16, warm_up=0, ending_batch_size=128)
-    regrets = [each.losses["ending_regret"] for _ in range(6) for each in model.iterate(0.0)]
-    assert np.mean(regrets[-4:]) < 0.7 * regrets[0]
-
+def test_a_network_that_learned_from_the_solver_plays_alike_in_every_form(tmp_path):
+    model = learner(solver=True, endings=1, batch_deals=16, warm_up=0)
+    model._backend = backend = ActorLearnerBackend(model.policy, model.env.episodes, model.settings)
+    assert model.learn(1)._backend is backend
     model.save(file := tmp_path / "model.safetensors")
     games = te.Games(TABLIC, 40, seed=0)
     for index in range(40):  # the later games reach the last batch
@@ -64,27 +61,9 @@ def test_an_ending_network_learns_from_the_solver_and_plays_alike_in_every_form(
     assert np.max(np.nanmax(offsets, 1) - np.nanmin(offsets, 1)) < 1e-3
 
 
-def test_without_the_solver_an_ending_network_stays_as_it_is():
-    model = learner()
-    before = model.policy.weights()
-    after = model.learn(1).policy.weights()
-    changed = {name for name in before if not np.array_equal(before[name], after[name])}
-    assert changed >= {"rating", "value_out"}
-    assert not changed & ending_layers(before).keys()
-
-
 def test_threads_change_nothing():
     one, two = (learner(threads=n, solver=True).learn(1).policy.weights() for n in (1, 2))
     assert all(np.array_equal(one[name], two[name]) for name in one)
-
-
-def test_the_replay_buffer_keeps_the_latest_samples():
-    buffer, rng = ReplayBuffer(5), torch.Generator().manual_seed(0)
-    for first, end in ((0, 3), (3, 7), (7, 20), (20, 22)):
-        buffer.add({"x": torch.arange(first, end).float(), "y": -torch.arange(first, end).float()})
-        sample = buffer.sample(200, rng)
-        assert set(sample["x"].tolist()) == set(range(max(0, end - 5), end))
-        assert sample["y"].equal(-sample["x"])
 
 
 @pytest.mark.parametrize(

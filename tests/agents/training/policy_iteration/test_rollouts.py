@@ -6,13 +6,12 @@ import torch
 import agents
 import tablanette_env as te
 from agents.nn.batch import Batch
-from agents.nn.config import IS_LAST_BATCH
 from agents.players.analysis import sampled_values
 from agents.players.champion.compiled.state import SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
 from agents.players.search.endgame import move_of
-from agents.training.compiled.exact_values import MAX_REGRET, MOVES_SOLVED, new_solver
+from agents.training.compiled.exact_values import new_solver
 from agents.training.compiled.paired_rollouts import (
     RolloutParams,
     _shuffle_stock,
@@ -24,6 +23,8 @@ from agents.training.policy_iteration.seated_games import SeatedGames
 from tablanette_env.engine.api import workspace
 from tablanette_env.rules import blank_game
 from tablanette_env.sparse import observe
+
+IS_LAST_BATCH = 146  # among the features of the position
 
 
 def model_for(game, players, **settings):
@@ -132,7 +133,7 @@ def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
 def solved_deal(game, key):
     """The samples of one deal, and the views of its last batch, by turn."""
     model, scratch = shipped_model(game, 2, 1), np.zeros(1, SCRATCH)
-    rules, samples = model.header.rules, blank_samples(1, solver=new_solver(), solves_moves=True)
+    rules, samples = model.header.rules, blank_samples(1, solver=new_solver())
     params = RolloutParams(0.3, 0.0, 0.0, 100.0, 1.0, 3, 0.8)
     context = Context((model.packed.net,) * 2, scratch, workspace())
     collect_samples(context, blank_game(rules).copy(), key, params, samples)
@@ -153,24 +154,3 @@ def test_with_the_solver_a_late_advantage_is_the_difference_between_two_exact_va
             assert pair["advantage"] == pytest.approx(made - other)
             compared += made != other
     assert compared > 10
-
-
-@pytest.mark.parametrize(("game", "unit"), [("tablic", 1), ("tablanette", 4)])
-def test_the_ending_networks_targets_are_the_solvers_regrets_up_to_a_limit(game, unit):
-    model, seen = shipped_model(game, 2, 1), []
-    for key in range(6):
-        samples, deals = solved_deal(game, key)
-        for sample in samples.ending[: samples.stats["ending"][0]]:
-            held, is_dealer = sample["state"][135:142].argmax(), int(sample["state"][143])
-            deal = deals[13 - 2 * held + is_dealer]
-            view = deal.view(deal.to_move)
-            moves = [
-                move_of(view, *move[:2]) for move in SearchRoot(model, view, True).moves.tolist()
-            ]
-            if len(moves) <= MOVES_SOLVED:
-                (values,) = sampled_values(view, None, moves, 1, 0)[1]
-                regrets = np.minimum((max(values) - values) / unit, MAX_REGRET).tolist()
-                stored = sample["regrets"][sample["regrets"] >= 0].tolist()
-                assert stored in [regrets[n:] + regrets[:n] for n in range(len(moves))]
-                seen += stored
-    assert {0, MAX_REGRET} < set(seen)

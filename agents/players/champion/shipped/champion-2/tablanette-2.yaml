@@ -4,7 +4,7 @@ method: policy_iteration
 game: tablanette
 players: 2
 init: champion-1-net
-total_steps: 10_000_000
+total_steps: 14_000_000
 threads: auto
 checkpoint_seconds: 120
 
@@ -19,16 +19,17 @@ network:
 
 policy_iteration:
   envs: 1024
-  batch_deals: 64
+  batch_deals: 32
   learn_belief: true
-  learning_rate: 1.5e-3
+  learning_rate: 2e-3
   weight_decay: 0.1
   temperature: 0.2
   final_temperature: 0.12
   alternative_temperature: 0.4
   horizon: 3
   td_lambda: 0.7
-  endings: 1
+  endings: 2
+  solver: true
 
 validation:
   every: 10_000_000

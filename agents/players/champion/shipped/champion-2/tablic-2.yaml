@@ -4,7 +4,7 @@ method: policy_iteration
 game: tablic
 players: 2
 init: champion-1-net
-total_steps: 10_000_000
+total_steps: 50_000_000
 threads: auto
 checkpoint_seconds: 120
 
@@ -19,14 +19,15 @@ network:
 
 policy_iteration:
   envs: 1024
-  batch_deals: 256
+  batch_deals: 64
   learn_belief: true
-  learning_rate: 4e-4
-  temperature: 0.12
-  final_temperature: 0.1
-  horizon: 5
-  td_lambda: 0.85
+  learning_rate: 2e-3
+  temperature: 0.15
+  final_temperature: 0.12
+  horizon: 4
+  td_lambda: 0.8
   endings: 2
+  solver: true
 
 validation:
   every: 10_000_000
