@@ -79,14 +79,16 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
         ("counter", "only counting"),
         ("greedy", "greedy"),
         ("random", "random"),
-        ("champion-net", ("the network itself", "close to it")),
+        ("champion-net", "the network itself"),
     ],
 )
 @pytest.mark.parametrize("rules", [TABLIC, TABLANETTE], ids=label)
 def test_it_recognises_how_the_other_seat_plays(rules, name, opponent_type):
     views = [play(te.Deal(rules, seed=seed), name, 36)[-1] for seed in range(12)]
     chances = np.mean([root_of(view).sampler.type_probs[1] for view in views], axis=0)
-    assert NAMES[chances.argmax()].startswith(opponent_type)
+    prior = np.array([row[0] for row in OPPONENT_TYPES[2].values()])
+    assert NAMES[(chances / prior).argmax()] == opponent_type
+    assert (chances / prior).max() > 2
 
 
 def reply_gain(view, table):
