@@ -16,7 +16,7 @@ from ...io.tensor_file import Tensors, under_prefix
 from ...nn.config import BELIEF_LAYERS, VALUE_LAYERS, Widths
 from ...nn.model_file import ModelHeader, misfit, model_file, read_model
 from .compiled.network import Net
-from .weights import OPPONENT_MODEL, Packed, network_layers, own_layers, with_belief_of
+from .weights import OPPONENT_MODEL, Packed, network_layers, with_belief_of
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
@@ -81,7 +81,7 @@ class ChampionModel:
 
     def weights_for_lookahead(self) -> Tensors:
         """Its own layers, to play as it does from the environment's features."""
-        weights = own_layers(self.weights)
+        weights = network_layers(self.weights)
         if not self.packed.reads_playouts:
             weights["move"] = weights["move"].copy()
             weights["move"][PLAYOUT:-1] = 0

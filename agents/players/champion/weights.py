@@ -16,11 +16,6 @@ _INPUT_LAYERS = (network.STATE, network.MOVE, network.BELIEF, network.VALUE)
 _OUTPUT_LAYERS = ("rating", "clue_out", "value_out")
 
 
-def own_layers(weights: Tensors) -> Tensors:
-    """All but the opponent model's."""
-    return {k: v for k, v in weights.items() if not k.startswith(f"{OPPONENT_MODEL}/")}
-
-
 def network_layers(weights: Tensors) -> Tensors:
     """Those of the Q-network, the belief network and the value network."""
     return {name: values for name, values in weights.items() if name in LAYER_NAMES}

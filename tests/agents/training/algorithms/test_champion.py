@@ -14,7 +14,7 @@ from agents.players.champion.compiled.network import POLICY_LAYERS
 from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH, Context
 from agents.players.champion.model import shipped_model
 from agents.players.champion.search_root import SearchRoot
-from agents.players.champion.weights import Packed, initial_weights, network_layers, own_layers
+from agents.players.champion.weights import Packed, initial_weights, network_layers
 from agents.players.search.players import WEIGHTS
 from agents.studies.plan import make_plan
 from agents.training.algorithms import champion as algorithm
@@ -144,7 +144,7 @@ def test_the_opponent_model_learns_last_and_changes_nothing_else(tmp_path):
             (6144, {"practice.mimic_share": 0.5}),
         )
     )
-    assert digest(own_layers(both)) == digest(alone)
+    assert digest({k: v for k, v in both.items() if not k.startswith("mimic/")}) == digest(alone)
     assert both.keys() - alone.keys() == {f"mimic/{name}" for name in POLICY_LAYERS}
     assert all(0 < abs(both[f"mimic/{n}"] - alone[n]).max() < 0.01 for n in POLICY_LAYERS)
 
