@@ -94,8 +94,8 @@ class Rules:
 
         There are two players unless given, or four in Scopone. Any house rules are keywords.
         """
-        require_known("house rule", house_rules, HOUSE_RULES)
         own = GAMES[read_game(game)]
+        require_known("house rule", house_rules.keys() - HOUSE_RULES, own.house_rules)
         players = min(own.batch_sizes) if players is None else players
         return cls(game, players, **{**own.fixed_rules, **own.house_rules, **house_rules})
 

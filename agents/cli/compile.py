@@ -1,19 +1,26 @@
 """The `tablanette-compile` command."""
 
 import argparse
-import multiprocessing
-import signal
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
 
 from tablanette_env import Rules
 from tablanette_env.errors import TablanetteError, one_of, whole_number
 from tablanette_env.jit.cache import UNSAVED
 from tablanette_env.jit.threads import Threads
+from tablanette_env.launch import collect_less_often
 
-from ..io.console import plain_errors, say, whole
+from ..io.children import start_python
+from ..io.console import MISTAKE, plain_errors, say, whole
 from ..training.warm_up import PARTS
+
+_START = f"from {__name__} import work; work()"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -23,26 +30,53 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parts = [name for name in PARTS if name in chosen]
         rules = Rules.preset(options.game, show_bottom=options.show_bottom)
         jobs = Threads(None).count if options.jobs is None else options.jobs
-        others = set(multiprocessing.active_children())
-        pool = ProcessPoolExecutor(
-            min(whole_number("--jobs", jobs, 1, 1024), len(parts)),
-            multiprocessing.get_context("spawn"),
-            signal.signal,
-            (signal.SIGINT, signal.SIG_DFL),  # so that Ctrl-C ends a worker without a traceback
+        for part in _compile_in_workers(parts, rules, whole_number("--jobs", jobs, 1, 1024)):
+            say(f"Ready: {part}")
+
+
+def _compile_in_workers(parts: list[str], rules: Rules, at_once: int) -> Iterator[str]:
+    """Each part as it is finished."""
+    waiting = parts[::-1]
+    running: dict[subprocess.Popen[bytes], str] = {}
+    with contextlib.ExitStack() as stack:
+        while waiting or running:
+            if waiting and len(running) < at_once:
+                worker = stack.enter_context(start_python(_START, 1))
+                stack.callback(worker.kill)
+                running[worker] = waiting.pop()
+                assert worker.stdin
+                pickle.dump((running[worker], rules), worker.stdin)
+                worker.stdin.flush()
+            elif ended := next((each for each in running if each.poll() is not None), None):
+                _require_success(ended.returncode)
+                yield running.pop(ended)
+            else:
+                time.sleep(0.05)
+
+
+def _require_success(status: int) -> None:
+    if status == MISTAKE:  # which the worker has explained
+        sys.exit(MISTAKE)
+    if status:
+        raise TablanetteError(
+            f"A worker ended with status {status}, perhaps for lack of memory. Try --jobs 1."
         )
-        try:
-            futures = {pool.submit(_compile, name, rules): name for name in parts}
-            for future in as_completed(futures):
-                future.result()
-                say(f"Ready: {futures[future]}")
-        except BrokenProcessPool:
-            raise TablanetteError(
-                "A worker died, perhaps for lack of memory. Try --jobs 1."
-            ) from None
-        finally:  # the trainer puts off signals, and the pool would go on to the next part
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            pool.shutdown(cancel_futures=True)
+
+
+def work() -> None:
+    """Compile the part that comes on the standard input. That closes if the command is killed."""
+    collect_less_often()
+    part, rules = pickle.load(sys.stdin.buffer)
+    parent_pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a DLL may wait for a pipe in use
+
+    def end_with_the_parent() -> None:
+        os.read(parent_pipe, 1)
+        os._exit(1)
+
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+    with plain_errors():
+        _compile(part, rules)
 
 
 def _compile(part: str, rules: Rules) -> None:

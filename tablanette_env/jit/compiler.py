@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
+from ..errors import TablanetteError
 from .cache import CacheFiles, KernelCache
 from .linking import WholeCompiler, register_part
 
@@ -58,6 +59,8 @@ def implements(generic: Callable[..., Any], record: np.dtype) -> Callable[[Funct
 
 def kernel(function: Function) -> Function:
     """Make `function` an entry point: compiled at its first call, cached, and free of the GIL."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run_uncompiled)
     dispatcher: Any = numba.njit(nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)(function)
     files, load_or_compile = CacheFiles(function), dispatcher.compile
 
@@ -67,6 +70,14 @@ def kernel(function: Function) -> Function:
 
     dispatcher._cache, dispatcher.compile = KernelCache(files), compile_once
     return cast(Function, dispatcher)
+
+
+def _refuse_to_run_uncompiled(*_: Any) -> None:
+    """At the call and not at the import, so that a command can say it without a traceback."""
+    raise TablanetteError(
+        "NUMBA_DISABLE_JIT is set, but the engine uses instructions that run only compiled. Unset "
+        "that environment variable."
+    )
 
 
 @contextlib.contextmanager
@@ -83,6 +94,6 @@ def _without_collection() -> Iterator[None]:
 
 def without_dispatch(function: Function) -> Function:
     """Skips Numba's typing of the arguments, up to a tenth of a step. They must never vary."""
-    if function not in _ENTRY_POINTS and len(versions := cast(Any, function).overloads) == 1:
+    if function not in _ENTRY_POINTS and len(versions := getattr(function, "overloads", {})) == 1:
         _ENTRY_POINTS[function] = next(iter(versions.values())).entry_point
     return _ENTRY_POINTS.get(function, function)
