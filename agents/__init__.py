@@ -26,11 +26,12 @@ from .players.search.endgame import solve
 from .studies.psro import PSRO, psro
 from .studies.results import Study
 from .studies.study import study
+from .training.algorithm_config import AlgorithmConfig
 from .training.algorithms import register_algorithm
 from .training.datasets.collection import Dataset, collect
 from .training.envs import make_vec_env
 from .training.exploit import Exploit, exploit
-from .training.network_algorithm import Algorithm, AlgorithmConfig
+from .training.network_algorithm import Algorithm
 from .training.runs import Run, train
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
 from agents.nn.devices import own_globals
-from agents.studies.psro import _require_free
 from agents.studies.psro_design import make_psro_plan
+from agents.studies.psro_folder import require_free
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.run_folder import RunFolder
@@ -230,7 +230,7 @@ def test_a_stored_psro_run_goes_on(tmp_path):
     folder = shutil.copytree(STORED / "psro", tmp_path / "psro")
     plan = make_psro_plan(folder / "psro.yaml", None, False)
     assert (plan.design.population, plan.response["total_steps"]) == (["counter"], 512)
-    _require_free(folder, plan.design)
+    require_free(folder, plan.design)
 
 
 def test_stored_records_of_the_relatives_and_the_shown_card_replay():

@@ -17,6 +17,7 @@ from tablanette_env.rules import batch_sizes
 from tablanette_env.seeds import derive_seed
 
 from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_entrants, warm_up
+from ..arena.learned_decks import require_new_decks
 from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
 from ..players.analysis import DETERMINIZATIONS, candidate_moves
@@ -64,7 +65,9 @@ def review(
         model = read_judge(judge, chosen)
         for entrant in entrants:
             warm_up(entrant, chosen)
-        first = first_seed(seed, read_decks(decks), False)
+        decks = read_decks(decks)
+        require_new_decks(dict(zip(names, entrants, strict=True)), chosen, seed, decks, deals)
+        first = first_seed(seed, decks, False)
         played = list(played_deals(chosen, entrants, names, deals, first))
     else:
         if not isinstance(agent, str) or any((opponent, game, players, rules)):

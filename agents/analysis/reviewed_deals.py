@@ -9,6 +9,7 @@ from tablanette_env.errors import shown
 
 from ..arena.evaluation import culprit_among
 from ..arena.faults import reporting_faults
+from ..arena.learned_decks import deck_key
 from ..arena.mirror import MirroredGames
 from ..arena.records import Record, line_of, read_record, read_records
 from ..players.names import short_names
@@ -43,7 +44,9 @@ def recorded_deals(
     for record in read_records(path):
         seen |= short_names(set(record.seats) - seen.keys())
         seats = [n for n, each in enumerate(record.seats) if name in (each, seen[each])]
-        if seats and (deck := numbers.setdefault(_first_batch(record), len(numbers))) < decks:
+        if not seats:
+            continue
+        if (deck := numbers.setdefault(deck_key(record.replay(0)), len(numbers))) < decks:
             found.append(ReviewedDeal(deck, record, seats))
         if len(found) > limit:
             raise TablanetteError(f"A review takes up to {limit:,} deals. Ask for fewer decks.")
@@ -57,9 +60,3 @@ def recorded_deals(
             f"{name} plays under several sets of rules in {path}. Split the file."
         )
     return found
-
-
-def _first_batch(record: Record) -> object:
-    """A record lists each hand in the order of play, so its deck alone would not tell."""
-    deal = record.replay(0)
-    return deal.table, *map(deal.hand, range(record.rules.players))

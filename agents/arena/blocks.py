@@ -37,7 +37,7 @@ class ArenaConfig(NamedTuple):
 
     rules: Rules
     seed: int
-    decks: str  # "test" or "validation"
+    decks: str  # "test", "validation" or "training"
     keep_going: bool
     time_limit: float
 

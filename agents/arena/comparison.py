@@ -99,7 +99,7 @@ def compare(
     alpha, beta = _rate("alpha", alpha), _rate("beta", beta)
     cap, jobs = whole_number("The cap on decks", max_deals, 1, MAX_DECKS), read_jobs(jobs)
     folder, specs = None if out is None else arena_folder(out), [agent, opponent]
-    config, entrants = set_up(specs, game, players, rules, seed, decks, False, time_limit)
+    config, entrants = set_up(specs, game, players, rules, seed, decks, cap, False, time_limit)
 
     test = SequentialTest(min_margin, alpha, beta, describe(config.rules).highest_score, cap)
     early = {}

@@ -1,25 +1,23 @@
 """Gets agents ready to be measured: their names, their rules, and what is recorded of them."""
 
-import hashlib
 import json
 import os
-import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
-from tablanette_env.agent import SeededAgent
 from tablanette_env.descriptions import GAMES
 from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
+from ..io.files import hash_of
+from ..io.fingerprint import Fingerprint, code_in, comes_with_code
 from ..players.champion.players import Champion
+from ..players.fingerprints import fingerprint_of
 from ..players.groups import Group, Team, players_in
 from ..players.identity import (
-    NAME,
-    Identity,
     default_name,
     given_name,
     identify,
@@ -28,6 +26,8 @@ from ..players.identity import (
     training_of,
 )
 from ..players.loading import AgentLike, check_rules, load
+from ..players.policy import PolicyAgent
+from ..players.sb3 import StockPolicy
 from ..players.search.endgame import WithEndgame, solve, without_endgame
 from ..players.specs import parse_spec
 from .faults import AgentError, own_traceback
@@ -42,6 +42,7 @@ class Entrant(NamedTuple):
     described: dict[str, Any]
     is_batched: bool  # all its players act on batches
     has_batched: bool  # one of the user's own does
+    code: Fingerprint  # of the user's code in it, which a worker must find as it is here
 
 
 def load_entrant(spec: AgentLike, trust_code: bool = False) -> Agent:
@@ -55,10 +56,12 @@ def load_entrant(spec: AgentLike, trust_code: bool = False) -> Agent:
 
 def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
     source = _source_of(name, spec, agent)
-    players, key = players_in(agent), _key_of(name, spec, agent)
+    players = players_in(agent)
+    key = key_of(name, spec, agent)
+    code = code_in(fingerprint_of(name, spec, agent))
     is_batched = all(map(acts_on_batches, players))
     has_batched = any(acts_on_batches(player) and is_user_code(player) for player in players)
-    return Entrant(name, source, key, describe_agent(agent), is_batched, has_batched)
+    return Entrant(name, source, key, describe_agent(agent), is_batched, has_batched, code)
 
 
 def _source_of(name: str, spec: AgentLike, agent: Agent) -> str | bytes:
@@ -70,52 +73,67 @@ def _source_of(name: str, spec: AgentLike, agent: Agent) -> str | bytes:
         ) from error
 
 
-def _key_of(name: str, spec: AgentLike, agent: Agent) -> str | None:
+def key_of(name: str, spec: AgentLike, agent: Agent) -> str | None:
+    """Its identity, which has any weights and options, and then the rest of its fingerprint."""
     identity = identify(agent)
     if identity.key is None:
         return None
     if isinstance(agent, Group):
         specs: Any = parse_spec(spec).members if isinstance(spec, str) else agent.members
-        keys = [_key_of(name, *each) for each in zip(specs, agent.members, strict=True)]
+        keys = [key_of(name, *each) for each in zip(specs, agent.members, strict=True)]
         return json.dumps([identity.kind, identity.version, keys])
-    if identity.kind == "own" and identity.weights_sha256 is None:
-        return identity.key + _state_fingerprint(_source_of(name, spec, agent), identity)
-    return identity.key
-
-
-def _state_fingerprint(source: str | bytes, identity: Identity) -> str:
-    """What tells apart agents of one class and version: their arguments, or their attributes."""
-    if isinstance(source, str):
-        kind, code, options = parse_spec(source)[:3]
-        options = {k: v for k, v in options.items() if k != "name" or k in identity.options}
-        return json.dumps([kind, code, options], sort_keys=True)
-    clone = without_endgame(pickle.loads(source))
-    getattr(clone, "__dict__", {}).pop(NAME, None)
-    if hasattr(clone, "reset"):
-        clone.reset(0)  # or its generator's state would make it look new each time
-    state = clone.__getstate__()
-    if isinstance(clone, SeededAgent) and isinstance(state, dict):  # as stored blocks know it
-        state = {"_luck" if key == "_rng" else key: value for key, value in state.items()}
-    return hashlib.sha256(cloudpickle.dumps(state)).hexdigest()
+    parts = fingerprint_of(name, spec, agent)
+    own: list[Any] = [digest for part, digest in parts.items() if comes_with_code(part)]
+    if isinstance(spec, str) and identity.kind == "own" and not is_described(agent):
+        own.append(spec)  # a class with __slots__ has no room to remember its options
+    return identity.key + hash_of(own) if own else identity.key
 
 
 def choose_rules(
     entrants: list[Agent], game: str | None, players: int | None, rules: object
 ) -> Rules:
+    """Those that the models among `entrants` were trained under, where the caller leaves it open."""
     if rules is not None and not isinstance(rules, Mapping):
         if game is not None or players is not None:
             raise TablanetteError("A Rules object already names the game and players. Drop those.")
         return read_rules(rules)
-    trained = (training_of(player) for entrant in entrants for player in players_in(entrant))
-    base = next((each.rules for each in trained if each), Rules.preset("tablic"))
-    game = base.game if game is None else read_game(game)
-    house_rules = (base.house_rules if game == base.game else {}) | dict(rules or {})
+    given = dict(rules or {})
     for name in ("game", "players"):
-        if name in house_rules:
+        if name in given:
             raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
+    everybody = [player for entrant in entrants for player in players_in(entrant)]
+    trained = [own for player in everybody if (own := rules_of(player))]
+    base = trained[0] if trained else Rules.preset("tablic")
+    game = base.game if game is None else read_game(game)
     if players is None and base.players in GAMES[game].batch_sizes:
         players = base.players
-    return Rules.preset(game, players, **house_rules)
+    shared = _shared_house_rules([each for each in trained if each.game == game], given)
+    return Rules.preset(game, players, **shared | given)
+
+
+def rules_of(player: Agent) -> Rules | None:
+    """Those that it was trained under, or made for."""
+    if header := training_of(player):
+        return header.rules
+    core = without_endgame(player)
+    if isinstance(core, PolicyAgent) and isinstance(core.policy, StockPolicy):
+        return getattr(core.policy, "rules", None)
+    return core.made_for if isinstance(core, PolicyAgent) else None
+
+
+def _shared_house_rules(trained: list[Rules], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Or the order of the models would decide the rules."""
+    shared = {}
+    for name in sorted({name for each in trained for name in each.house_rules} - given.keys()):
+        values = sorted({getattr(each, name) for each in trained})
+        if len(values) > 1:
+            choices = " or ".join(f"--rule {name}={str(value).lower()}" for value in values)
+            raise TablanetteError(
+                f"These models were trained under different values of the house rule {name}. "
+                f"Choose one, with {choices} (in Python, rules={{...}})."
+            )
+        shared[name] = values[0]
+    return shared
 
 
 def warm_up(entrant: Agent, rules: Rules) -> None:

@@ -27,6 +27,7 @@ from .entrants import (
     warm_up,
 )
 from .faults import reporting_faults
+from .learned_decks import require_new_decks
 from .mirror import can_be_copied, first_seed, play_mirrored, read_decks
 from .outcomes import Outcomes, deal_figures, estimate, lead, leader_margins, points_in
 from .results import Evaluation, Result, Timing
@@ -69,6 +70,7 @@ def evaluate(
     check_line_up(entrants[0], entrants[1:], chosen)
     for entrant in entrants:
         warm_up(entrant, chosen)
+    require_new_decks(dict(zip(names, entrants, strict=True)), chosen, seed, decks, deals)
 
     results, timings, outcomes = [], [], []
     pairings = list(zip(names[1:], entrants[1:], strict=True))

@@ -21,7 +21,7 @@ AT_ONCE = 1024  # games in play together, which bounds memory however many decks
 
 
 def read_decks(decks: object) -> str:
-    return one_of("set of decks", decks, ("test", "validation"))
+    return one_of("set of decks", decks, ("test", "validation", "training"))
 
 
 def first_seed(seed: int, decks: str, whole_match: bool) -> int:

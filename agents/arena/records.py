@@ -5,8 +5,10 @@ import json
 import os
 import string
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, BinaryIO
 
+import numpy as np
 import pydantic
 
 from tablanette_env import Deal, Move, Rules, TablanetteError
@@ -54,15 +56,38 @@ class _Line(pydantic.BaseModel, extra="forbid"):
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The records in a file, lazily. Each is replayed, and a damaged one is refused by its line."""
-    path = path / RECORDS_FILE if (path := user_path(path)).is_dir() else path
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
-            is_blank = not line.decode("utf-8-sig", "replace").strip(string.whitespace)
-            try:
-                if len(line) > MAX_LINE or not is_blank:
-                    yield read_record(line)
-            except TablanetteError as error:
-                raise TablanetteError(f"{path}, line {number}: {error}") from None
+    with (path := records_file(path)).open("rb") as file:
+        for number, _, line in _lines(file):
+            yield _record_at(path, number, line)
+
+
+def shuffled_records(path: str | os.PathLike[str], seed: int) -> Iterator[Record]:
+    """As `read_records`, in a random order. A tournament's file has one pairing after another."""
+    with (path := records_file(path)).open("rb") as file:
+        places = np.fromiter((each[:2] for each in _lines(file)), np.dtype((np.int64, 2)))
+        for number, start in np.random.default_rng(seed).permutation(places):
+            file.seek(start)
+            yield _record_at(path, number, file.readline(MAX_LINE + 1))
+
+
+def records_file(path: str | os.PathLike[str]) -> Path:
+    return path / RECORDS_FILE if (path := user_path(path)).is_dir() else path
+
+
+def _lines(file: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
+    """Those that are not blank, each after its number and its place in the file."""
+    start = 0
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), b""), 1):
+        if len(line) > MAX_LINE or line.decode("utf-8-sig", "replace").strip(string.whitespace):
+            yield number, start, line
+        start += len(line)
+
+
+def _record_at(path: Path, number: int, line: bytes) -> Record:
+    try:
+        return read_record(line)
+    except TablanetteError as error:
+        raise TablanetteError(f"{path}, line {number}: {error}") from None
 
 
 def read_record(text: bytes) -> Record:

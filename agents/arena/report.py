@@ -1,7 +1,6 @@
 """Writes a tournament's files: the JSON, two CSV tables and the HTML page."""
 
 import contextlib
-import itertools
 import warnings
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from tablanette_env import TablanetteError
 from tablanette_env.rules import batch_sizes
 
 from ..io.files import write_atomically
+from ..io.folders import set_aside
 from ..io.html import render
 from ..io.results import RESULTS_FILE
 from ..io.tables import write_csv
@@ -17,20 +17,19 @@ from .records import RECORDS_FILE
 from .results import labels_of, seat_names
 from .standings import Standing, Tournament, describe_setup, ladder_rows, nash_rows, notes
 
+_REPORT = (RESULTS_FILE, "ladder.csv", "pairings.csv", "report.html")
 
-def set_aside_other_records(result: Tournament, folder: Path) -> None:
-    """Records of other deals than this report's would pass for its own."""
-    records = folder / RECORDS_FILE
-    if not records.exists():
-        return
+
+def keep_earlier_report(result: Tournament, folder: Path) -> None:
+    """That of another tournament moves to earlier/N, with any records that would pass for these."""
     with contextlib.suppress(TablanetteError, OSError):
-        if _pairings_of(Tournament.load(folder)) <= _pairings_of(result):
+        before = Tournament.load(folder)
+        if _pairings_of(before) <= _pairings_of(result):
+            if _pairings_of(before) < _pairings_of(result) or before.matches != result.matches:
+                set_aside(folder, _REPORT)
             return
-    names = (folder / "earlier" / f"records-{number}.jsonl" for number in itertools.count(1))
-    target = next(name for name in names if not name.exists())
-    target.parent.mkdir(exist_ok=True)
-    records.rename(target)
-    warnings.warn(f"The records of an earlier tournament have moved to {target}.", stacklevel=1)
+    if earlier := set_aside(folder, [*_REPORT, RECORDS_FILE]):
+        warnings.warn(f"The files of an earlier tournament have moved to {earlier}.", stacklevel=1)
 
 
 def _pairings_of(result: Tournament) -> set[object]:

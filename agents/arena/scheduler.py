@@ -25,6 +25,7 @@ from .entrants import (
     warm_up,
 )
 from .faults import AgentError, Fault, explain
+from .learned_decks import require_new_decks
 from .mirror import read_decks
 from .pairings import Pair
 from .store import Store
@@ -47,6 +48,7 @@ def set_up(
     rules: object,
     seed: int,
     decks: str,
+    deals: int,
     keep_going: bool,
     time_limit: float,
 ) -> tuple[ArenaConfig, list[Entrant]]:
@@ -59,6 +61,7 @@ def set_up(
     chosen = choose_rules(loaded, game, players, rules)
     for agent in loaded:  # each takes either role
         check_line_up(agent, [], chosen)
+    require_new_decks(dict(zip(names, loaded, strict=True)), chosen, seed, decks, deals)
     config = ArenaConfig(chosen, seed, decks, keep_going, time_limit)
     # Once here, so that the workers find everything compiled
     for agent in loaded:

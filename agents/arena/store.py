@@ -10,7 +10,8 @@ import pydantic
 from tablanette_env import TablanetteError
 from tablanette_env.rules import as_stored
 
-from ..io.files import LOCK, full_disk_explained, hash_of, locked, user_path
+from ..io.files import full_disk_explained, hash_of, locked, user_path
+from ..io.folders import is_occupied
 from ..io.tensor_file import Tensors, read_tensors, write_tensors
 from .blocks import ArenaConfig, Block
 from .entrants import Entrant
@@ -25,10 +26,9 @@ class BlockHeader(pydantic.BaseModel):
 
 
 def arena_folder(out: str | os.PathLike[str]) -> Path:
-    """Reports are written again each time, so the folder must not hold anything else."""
+    """It may be new, empty, or an arena's already."""
     folder = user_path(out)
-    others = {path.name for path in folder.glob("*")} - {LOCK}
-    if folder.is_file() or (others and not (folder / "blocks").is_dir()):
+    if is_occupied(folder) and not (folder / "blocks").is_dir():
         raise TablanetteError(f"{folder} is neither empty nor an arena's. Choose another --out.")
     return folder
 

@@ -18,7 +18,7 @@ from ..players.loading import AgentLike
 from .checkpoints import with_checkpoints
 from .evaluation import MAX_DECKS
 from .records import RECORDS_FILE, record_lines
-from .report import set_aside_other_records, write_report
+from .report import keep_earlier_report, write_report
 from .scheduler import DEFAULT_TIME_LIMIT, Scheduler, blocks_of, pairs_to_play, read_jobs, set_up
 from .standings import Tournament
 from .store import arena_folder, open_store
@@ -71,7 +71,9 @@ def tournament(
     folder = arena_folder(out)
     with contextlib.ExitStack() as stack:
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
-        config, entered = set_up(specs, game, players, rules, seed, decks, keep_going, time_limit)
+        config, entered = set_up(
+            specs, game, players, rules, seed, decks, deals, keep_going, time_limit
+        )
         pairs = pairs_to_play(entered, config.rules)
         store, dispatcher = stack.enter_context(open_store(folder, config, entered)), None
         blocks = list(blocks_of(entered, pairs, deals, store))
@@ -96,7 +98,7 @@ def tournament(
             blocks_reused=scheduler.reused,
             **summarise(config.rules, entered, blocks, store, scheduler.faults, runs),
         )
-        set_aside_other_records(result, folder)
+        keep_earlier_report(result, folder)
         write_report(result, folder)
         if records:  # the deals of the valid pairings, read back one block at a time
             with atomic_file(folder / RECORDS_FILE) as file:

@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 from tablanette_env import Agent
 
 from ..io.tensor_file import Tensors
+from ..players.fingerprints import fingerprint_of
 from ..players.groups import map_players
 from ..players.identity import is_user_code
 from ..players.loading import load
@@ -23,6 +24,7 @@ from .faults import NO_SEED, Fault, Forfeit
 from .watchdog import Watchdog, watched
 
 _LOADING_LIMIT_FACTOR = 30  # times the limit for a move
+_CHECKED: set[str] = set()  # entrants
 
 
 class Job(NamedTuple):
@@ -48,13 +50,25 @@ def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
             with watchdog.call(number, None, NO_SEED, _LOADING_LIMIT_FACTOR):
                 source = entrant.source
                 agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
-                if describe_agent(agent) != entrant.described:
+                if describe_agent(agent) != entrant.described or _has_other_code(entrant, agent):
                     raise RuntimeError("It has changed since the tournament began.")
         except Forfeit as forfeit:
             return JobResult({}, [forfeit.fault])
         warm_up(agent, config.rules)
         players.append(_with_watchdog(agent, number, watchdog, job.singly))
     return JobResult(*play_block(config, job.block, *players))
+
+
+def _has_other_code(entrant: Entrant, agent: Agent) -> bool:
+    """Asked once. After that the code is imported, and its files may be edited."""
+    if not entrant.code or entrant.name in _CHECKED:
+        return False
+    spec = entrant.source if isinstance(entrant.source, str) else agent
+    here = fingerprint_of(entrant.name, spec, agent)
+    if any(here.get(part, digest) != digest for part, digest in entrant.code.items()):
+        return True
+    _CHECKED.add(entrant.name)
+    return False
 
 
 def _with_watchdog(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool) -> Agent:

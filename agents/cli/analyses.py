@@ -1,6 +1,8 @@
 """The modes of `evaluate.py` that analyse: sweeps, partners, reviews, differences and plots."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,13 @@ from ..analysis.losses import Review
 from ..analysis.partners import CrossPlay, cross_play
 from ..analysis.review import review
 from ..analysis.sweeps import Sweep, sweep
-from ..io.files import unused_folder, user_path
+from ..io.files import user_path
+from ..io.folders import is_occupied, locked_folder, set_aside
 from ..io.numbers import read_count, read_scalar, read_switch
 from ..io.results import RESULTS_FILE
 from ..io.tables import write_csv
 
+_CSV_FILE = "results.csv"
 _WORST_FILE = "worst.jsonl"
 
 
@@ -25,9 +29,9 @@ def run_sweep(names: list[Any], options: dict[str, Any]) -> Sweep:
     if not names:
         raise TablanetteError("--sweep needs an agent, as in: search --sweep worlds=8,32,128")
     parameter, values = _read_sweep(options.pop("sweep"))
-    folder = _free_folder(options.pop("out", None), Sweep)
-    result = sweep(names[0], parameter, values, names[1:] or None, progress=True, **options)
-    _report(result, result.points, folder)
+    with _own_folder(options.pop("out", None), Sweep) as folder:
+        result = sweep(names[0], parameter, values, names[1:] or None, progress=True, **options)
+        _report(result, result.points, folder)
     return result
 
 
@@ -35,19 +39,19 @@ def run_partners(names: list[Any], options: dict[str, Any]) -> CrossPlay:
     opponent, *more = options.pop("against", ["counter"])
     if more or options.pop("players", 4) != 4:
         raise TablanetteError("--partners plays at a table of four, against one opponent.")
-    folder = _free_folder(options.pop("out", None), CrossPlay)
-    result = cross_play(names, opponent, progress=True, **options)
-    _report(result, result.results, folder)
+    with _own_folder(options.pop("out", None), CrossPlay) as folder:
+        result = cross_play(names, opponent, progress=True, **options)
+        _report(result, result.results, folder)
     return result
 
 
 def run_review(names: list[Any], options: dict[str, Any]) -> Review:
     if len(names) not in (1, 2):
         raise TablanetteError("--review needs an agent, and may have one opponent.")
-    folder = _free_folder(options.pop("out", None), Review)
-    result = review(*names, records=options.pop("from", None), progress=True, **options)
-    _report(result, result.situations, folder)
-    result.save_worst(folder / _WORST_FILE)
+    with _own_folder(options.pop("out", None), Review) as folder:
+        result = review(*names, records=options.pop("from", None), progress=True, **options)
+        _report(result, result.situations, folder)
+        result.save_worst(folder / _WORST_FILE)
     print(f'To step through the worst, run play.py and "Open a record": {folder / _WORST_FILE}')
     return result
 
@@ -89,24 +93,34 @@ def _read_sweep(text: str) -> tuple[str, list[Any]]:
     return parameter, values
 
 
-def _free_folder(out: str | None, kind: Any) -> Path:
-    """It may hold earlier results of this kind, which are replaced."""
-    folder = unused_folder(kind._kind) if out is None else user_path(out)
-    if folder.is_file() or any(folder.glob("*")):
-        try:
-            kind.load(folder / RESULTS_FILE)
-        except (TablanetteError, OSError):
-            raise TablanetteError(
-                f"{folder} is neither empty nor the folder of a {kind._kind}. Choose another --out."
-            ) from None
-    return folder
+@contextlib.contextmanager
+def _own_folder(out: str | None, kind: Any) -> Iterator[Path]:
+    """Held from before the play. `out` may hold earlier results of this kind."""
+    folder = None if out is None else user_path(out)
+    if folder and is_occupied(folder) and not _holds(folder, kind):
+        raise TablanetteError(
+            f"{folder} is neither empty nor the folder of a {kind._kind}. Choose another --out."
+        )
+    with locked_folder(folder, kind._kind, f"making a {kind._kind}") as held:
+        yield held
+
+
+def _holds(folder: Path, kind: Any) -> bool:
+    with contextlib.suppress(TablanetteError, OSError):
+        return bool(kind.load(folder / RESULTS_FILE))
+    return False
 
 
 def _report(result: Any, rows: list[Any], folder: Path) -> None:
-    from ..plots import plot
+    from ..io.figures import write_figure
+    from ..plots import FORMATS, plot
 
     print(result)
-    folder.mkdir(parents=True, exist_ok=True)
+    ((name, figure),) = plot(result).items()
+    pictures = [f"{name}.{form}" for form in FORMATS]
+    if earlier := set_aside(folder, [RESULTS_FILE, _CSV_FILE, _WORST_FILE, *pictures]):
+        print(f"\nThe earlier results in {folder} have moved to {earlier}.")
     result.save(folder / RESULTS_FILE)
-    write_csv(folder / "results.csv", rows)
-    print(f"\nThe figure: {folder / min(plot(result, folder))}.png, and as PDF and SVG.")
+    write_csv(folder / _CSV_FILE, rows)
+    write_figure(figure, folder / name, FORMATS)
+    print(f"\nThe figure: {folder / name}.png, and as PDF and SVG.")

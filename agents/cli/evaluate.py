@@ -169,13 +169,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--players", metavar="N", type=whole, help="default: the model's own, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
-    decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; "
+    decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; 100 for the search probe; "
     decks += f"at most {DEFAULT_CAP} in a comparison)"
     add("--deals", metavar="N", type=whole, help=decks)
     matches = f"also play N whole matches from each side (default N: {DEFAULT_MATCHES})"
     add("--matches", metavar="N", type=whole, nargs="?", const=DEFAULT_MATCHES, help=matches)
     add("--seed", metavar="N", type=whole, help="picks the decks (default: 0)")
-    add("--decks", metavar="SET", help="test (default), or validation for tuning")
+    add(
+        "--decks",
+        metavar="SET",
+        help="test (default), validation for tuning, or training for records",
+    )
     add("--json", metavar="FILE", type=user_path, help="also write the results here")
     add("--trust-code", action="store_true", help="import the network that a model's file names")
 
@@ -197,7 +201,11 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("for those modes").add_argument
     add("--out", metavar="DIR", help=f"keeps finished work (a tournament's: {DEFAULT_FOLDER})")
     add("--config", metavar="CONFIG", help="trains the best response (default: exploit)")
-    add("--probe", metavar="KIND", help="of --exploit: training (default), or search")
+    add(
+        "--probe",
+        metavar="KIND",
+        help="of --exploit: search (default where it applies), or training",
+    )
     add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="play a tournament on this Dask scheduler's workers")
     add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")

@@ -9,10 +9,12 @@ from ..io.console import plain_errors, whole
 from ..io.files import user_path
 from ..studies.folder import StudyFolder
 from ..studies.plan import is_study
-from ..studies.psro import DESIGN_FILE, holds_psro, psro
+from ..studies.psro import psro
 from ..studies.psro_design import is_psro
+from ..studies.psro_folder import DESIGN_FILE, holds_psro, read_stored_design
 from ..studies.study import study
 from ..training.resolve import shipped_configs
+from ..training.run_folder import RunFolder
 from ..training.runs import train
 
 
@@ -25,7 +27,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with plain_errors():
         out, folder = options.out, StudyFolder(user_path(options.resume or ""))
         is_resumed = options.resume is not None and config is None and out is None
+        if options.allow_changed_code and not (
+            is_resumed and RunFolder(folder.path).config.exists()
+        ):
+            raise TablanetteError("--allow-changed-code is for --resume with one run's folder.")
         if is_resumed and holds_psro(folder.path):
+            read_stored_design(folder.path)  # which raises if it is cut off
             config, out = str(folder.path / DESIGN_FILE), folder.path
         if config is not None and (is_resumed or options.resume is None) and is_psro(config):
             if options.cluster is not None:
@@ -40,7 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 raise TablanetteError("--jobs is for a study. One run takes threads=N.")
             if options.cluster is not None:
                 raise TablanetteError("--cluster is for a study. One run uses one machine.")
-            train(config, overrides, out=out, seed=options.seed, resume=options.resume, **shared)
+            shared |= {"resume": options.resume, "allow_changed_code": options.allow_changed_code}
+            train(config, overrides, out=out, seed=options.seed, **shared)
             return
         overrides += [] if options.seed is None else [f"seed={options.seed}"]
         result = study(
@@ -67,4 +75,5 @@ def _parser() -> argparse.ArgumentParser:
     add("--minutes", metavar="M", type=float, help="pause after this long")
     add("--resume", metavar="DIR", help="go on with this run; total_steps=N extends it")
     add("--trust-code", action="store_true", help="import a module:attribute that a file names")
+    add("--allow-changed-code", action="store_true", help="resume though your code has changed")
     return parser

@@ -15,7 +15,7 @@ from typing import Any
 from tablanette_env import TablanetteError
 
 from .connection import Connection
-from .requirements import Requirements, fingerprint
+from .requirements import Requirements, take_inventory
 from .sessions import close_session, open_session, run_job
 
 ABSENCE_SECONDS = 60.0  # without any worker, after which the command gives up
@@ -38,7 +38,7 @@ class Dispatcher:
         self._connection, self._required, self._at_most = connection, required, at_most or math.inf
         self._token = uuid.uuid4().hex
         self._marker = folder.absolute() / f"{_MARKER}{self._token}"
-        self._expected = fingerprint(required)
+        self._expected = take_inventory(required)
         self._running: dict[Any, tuple[Any, ...]] = {}  # by Dask's future: tag, work, arguments
         self._job_ended = threading.Event()
         self._is_stopped = False

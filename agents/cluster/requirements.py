@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..io.children import Origin, start_python
+from ..io.files import hash_of
+from ..io.fingerprint import code_in, hash_of_file, of_code, of_object
 from ..io.own_code import import_attribute
 from ..nn.model_file import MODEL_FILE
 from ..players.specs import single_specs
@@ -34,7 +36,7 @@ class Requirements(NamedTuple):
     devices: frozenset[str] = frozenset()  # GPUs, which the submitting machine need not have
 
 
-class Fingerprint(NamedTuple):
+class Inventory(NamedTuple):
     """What one machine has: versions and hashes. None stands for what is not there."""
 
     versions: dict[str, str | None]
@@ -60,7 +62,7 @@ def requirements_of(sources: Iterable[tuple[str, str | bytes]]) -> Requirements:
     return required
 
 
-def fingerprint(required: Requirements) -> Fingerprint:
+def take_inventory(required: Requirements) -> Inventory:
     """What a job's process would find on this machine."""
     path = required.origin.search_path()
     versions = {}
@@ -68,10 +70,10 @@ def fingerprint(required: Requirements) -> Fingerprint:
         installed = importlib.metadata.distributions(name=name, path=path)
         versions[name] = next((each.version.partition("+")[0] for each in installed), None)
     models = {file: _hash_of_file(file) for file in required.models}
-    return Fingerprint(versions, _hash_of_source(path), models, _try_code(required))
+    return Inventory(versions, _hash_of_source(path), models, _try_code(required))
 
 
-def differences(here: Fingerprint, there: Fingerprint) -> list[str]:
+def differences(here: Inventory, there: Inventory) -> list[str]:
     """Each completes a sentence that begins with a worker."""
     problems = [
         f"has {name} {theirs}, not {ours}" if theirs else f"lacks {name} {ours}"
@@ -106,8 +108,7 @@ def missing_devices(required: Requirements) -> list[str]:
 
 def _hash_of_file(file: Path) -> str | None:
     try:
-        with file.open("rb") as opened:
-            return hashlib.file_digest(opened, "sha256").hexdigest()
+        return hash_of_file(file)
     except OSError:
         return None
 
@@ -137,13 +138,15 @@ def _try_code(required: Requirements) -> dict[str, str]:
 
 
 def probe() -> None:
-    """Load the code that comes on the standard input, and print the hash of each one's module."""
+    """Load the code that comes on the standard input, and print the hash of each one's fingerprint."""
     found = {}
     for name, pickled in pickle.load(sys.stdin.buffer).items():
         try:
-            loaded = import_attribute(name) if pickled is None else type(pickle.loads(pickled))
-            file = getattr(sys.modules.get(getattr(loaded, "__module__", "")), "__file__", None)
-            found[name] = str(file and _hash_of_file(Path(file)))
+            if pickled is None:
+                import_attribute(name)
+                found[name] = hash_of(of_code(name))
+            else:
+                found[name] = hash_of(code_in(of_object(name, pickle.loads(pickled))))
         except Exception as error:
             found[name] = f"{_FAILED}{type(error).__name__}: {error}"
     print(f"\n{json.dumps(found)}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..io.children import Origin
-from .requirements import Fingerprint, Requirements, differences, fingerprint, missing_devices
+from .requirements import Inventory, Requirements, differences, missing_devices, take_inventory
 
 Resource = TypeVar("Resource")
 MustStop = Callable[[], bool]
@@ -71,13 +71,13 @@ class StoppedError(Exception):
 
 
 def open_session(
-    token: str, required: Requirements, expected: Fingerprint, marker: Path
+    token: str, required: Requirements, expected: Inventory, marker: Path
 ) -> list[str]:
     """What this worker lacks. If that is nothing, it will do the command's jobs."""
     if not os.path.isdir(required.origin.folder):  # noqa: PTH112
         return [f"does not see the current folder, {required.origin.folder}"]
     try:
-        problems = _try_folder(marker) + differences(expected, fingerprint(required))
+        problems = _try_folder(marker) + differences(expected, take_inventory(required))
         problems += missing_devices(required)
     except OSError as error:  # raised, it would pass for a lost connection
         return [f"cannot be checked ({error})"]

@@ -3,10 +3,10 @@
 import contextlib
 import errno
 import hashlib
-import itertools
 import json
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -26,12 +26,6 @@ def user_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own raises for an unknown user)
 
 
-def unused_folder(name: str) -> Path:
-    """The first of runs/NAME, runs/NAME-2, ... that does not exist."""
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    return next(path for each in names if not (path := Path("runs", each)).exists())
-
-
 def require_readable(path: Path) -> None:
     """Other libraries call a file that they may not read missing, or damaged."""
     try:
@@ -46,6 +40,16 @@ def unreadable(path: Path | str, error: OSError) -> TablanetteError:
     return TablanetteError(
         f"{path} cannot be read ({error.strerror}). Check its permissions, and its folder's."
     )
+
+
+def require_writable(folder: Path) -> None:
+    """For before long work."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TablanetteError(
+            f"Nothing can be written in {folder} ({error.strerror}). Choose another folder."
+        ) from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -129,6 +133,7 @@ def full_disk_explained(folder: Path, advice: Callable[[], str]) -> Iterator[Non
 def locked(folder: Path, activity: str) -> Iterator[None]:
     """Keep other commands out of a folder. The lock goes when its process dies, however it dies."""
     folder.mkdir(parents=True, exist_ok=True)
+    require_writable(folder)
     with held(folder / LOCK, f"Another command is {activity} in {folder}."):
         yield
 

@@ -1,6 +1,5 @@
 """Imports the user's own code, named as "module:attribute"."""
 
-import functools
 import importlib
 import inspect
 import re
@@ -24,11 +23,43 @@ def name_of_class(found: Any) -> tuple[str, bool]:
     """A name that `import_attribute` takes, and whether it would in another process too."""
     parts = found.__qualname__.split(".")
     name = f"{found.__module__}:" + ".".join(part.strip("<>") for part in parts)
-    module = sys.modules.get(found.__module__)
     _LOCAL.pop(name, None)
-    if functools.reduce(lambda owner, part: getattr(owner, part, None), parts, module) is not found:
+    if _under_its_name(found) is not found:
         _LOCAL[name] = found
-    return name, name not in _LOCAL and found.__module__ != "__main__"
+    return name, is_importable(found)
+
+
+def is_importable(found: Any) -> bool:
+    """Whether another process would find this class or function by its name."""
+    return found.__module__ != "__main__" and _under_its_name(found) is found
+
+
+def _under_its_name(found: Any) -> Any:
+    return _attribute_of(found.__module__, found.__qualname__)
+
+
+def _attribute_of(module: str, attribute: str) -> Any:
+    owner = sys.modules.get(module)
+    for part in attribute.split("."):
+        owner = getattr(owner, part, None)
+    return owner
+
+
+def lives_in_this_process(name: str) -> bool:
+    """Whether "module:attribute" is of the script that runs, or was defined inside a function."""
+    return name in _LOCAL or name.startswith("__main__:")
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether such a "module:attribute" is one that this process has."""
+    module, _, attribute = name.partition(":")
+    return name in _LOCAL or _attribute_of(module, attribute) is not None
+
+
+def look_in_current_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    importlib.invalidate_caches()
 
 
 def import_attribute(name: str) -> Any:
@@ -38,9 +69,7 @@ def import_attribute(name: str) -> Any:
     module_name, _, attribute = name.partition(":")
     if module_name.endswith(".py") and Path(module_name).is_file():
         module_name = module_name.removesuffix(".py")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    importlib.invalidate_caches()
+    look_in_current_folder()
     OWN_MODULES.add(module_name)
     try:
         found = importlib.import_module(module_name)

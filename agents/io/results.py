@@ -1,18 +1,23 @@
 """Results as JSON files that say their kind and their format's version."""
 
+import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.rules import as_stored
 
-from .files import check_stamp, stamp, user_path, write_atomically
+from .files import check_stamp, require_writable, stamp, user_path, write_atomically
+from .folders import set_aside
+
+Result = TypeVar("Result", bound="StoredResult")
 
 MAX_JSON_BYTES = 2_000_000_000  # a deck's outcomes take 10 to 40 for each pairing
 RESULTS_FILE = "results.json"  # in a tournament's or a study's folder
@@ -67,6 +72,18 @@ class StoredResult:
             raise TablanetteError(f"{path} is damaged at {place}. Evaluate again.") from None
 
 
+def keep_earlier(
+    new: Result, folder: Path, files: Iterable[str], figures: Callable[[Result], Collection[Any]]
+) -> None:
+    """Move the folder's results and these `files` to earlier/N, unless `new` has their `figures`."""
+    with contextlib.suppress(TablanetteError, OSError):
+        own = figures(new)
+        if all(figure in own for figure in figures(type(new).load(folder))):
+            return
+    if earlier := set_aside(folder, [RESULTS_FILE, *files]):
+        warnings.warn(f"The earlier results in {folder} have moved to {earlier}.", stacklevel=1)
+
+
 def load_any(path: str | os.PathLike[str], kinds: Sequence[type[StoredResult]]) -> Any:
     """The results in a file or a folder, which must be of one of these kinds."""
     path, stored = _read_json(path)
@@ -94,6 +111,8 @@ def check_json_target(path: Path) -> None:
     """Results may replace an empty file or one named .json, and never a model or a config."""
     if path.is_dir() or not path.parent.is_dir():
         raise TablanetteError(f"Results need a file in an existing folder, not {path}.")
+    if path.is_file() or not path.exists():  # and is no pipe
+        require_writable(path.resolve().parent)
     if path.is_file() and path.stat().st_size and path.suffix.lower() != ".json":
         with path.open("rb") as file:
             if not file.read(64).lstrip(b"{ \r\n").startswith(b'"format": "tablanette-'):

@@ -1,19 +1,23 @@
 """Builds the network that a config or a model file describes."""
 
+from pathlib import Path
+
 import torch
 from torch.nn.parameter import is_lazy
 
 from tablanette_env import Games, Rules, TablanetteError
-from tablanette_env.descriptions import GameDescription
+from tablanette_env.descriptions import GameDescription, describe
 from tablanette_env.observations import ObservationOptions
 from tablanette_env.sparse import observe
 
-from ..io.own_code import call_attribute
-from ..io.tensor_file import Tensors
+from ..io.own_code import call_attribute, is_at_hand, name_of_class
+from ..io.tensor_file import MisfitError, Tensors
 from .champion import ChampionNetwork
 from .config import NetworkConfig
+from .model_file import ModelHeader, misfit
 from .networks import Mlp, Network, Scorer
 from .own import OwnNetwork
+from .reference import require_as_saved, require_stateless
 
 _BUILT_IN = {"scorer": Scorer, "mlp": Mlp, "champion": ChampionNetwork}
 
@@ -23,9 +27,21 @@ def build_network(
 ) -> Network:
     """A new network, drawn from torch's global generator. The user's own code is imported."""
     if config.is_own:
+        _require_findable(config.kind)
         module = call_attribute(config.kind, config.options)
         return materialized(OwnNetwork(module, config, options, game))
     return _BUILT_IN[config.kind](config, options, game)
+
+
+def _require_findable(kind: str) -> None:
+    module, _, name = kind.partition(":")
+    if (module == "__main__" or ".locals." in name) and not is_at_hand(kind):
+        own = name.rpartition(".")[2]
+        raise TablanetteError(
+            f"The class {own} was defined in a script or a function, so no import finds it. Give "
+            f"an instance: agents.load(path, network={own}()), or PolicyIteration.load(path, "
+            f"network={own}()). Saved again from a class in a module, the model loads by that name."
+        )
 
 
 def materialized(network: Network) -> Network:
@@ -58,6 +74,24 @@ def rebuild_network(
         if module is None:
             network = build_network(config, options, game)
         else:
+            config = config.model_copy(update={"kind": name_of_class(type(module))[0]})
             network = materialized(OwnNetwork(module, config, options, game))
     network.set_weights(weights)
+    if config.is_own:
+        require_stateless(network)
     return network.eval()
+
+
+def stored_network(
+    path: Path, header: ModelHeader, weights: Tensors, module: object = None
+) -> Network:
+    """As `rebuild_network`, once it is sure that it computes what the saved one did."""
+    if module is not None and not header.network.is_own:
+        raise TablanetteError(f"{path} has a built-in network, and needs no other. Drop network.")
+    game = describe(header.rules)
+    try:
+        network = rebuild_network(header.network, header.options, game, weights, module)
+    except MisfitError:
+        raise misfit(path, header) from None
+    require_as_saved(network, header, path)
+    return network

@@ -12,6 +12,7 @@ from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
 VALUE_LAYERS = ("value", "value_deep", "value_out")
 OPTIMIZERS = ("adam", "soap")
+_COLDEST = 1e-3  # stands for a temperature of 0
 
 OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
 Width = Annotated[Whole, Field(ge=64, le=1024, multiple_of=64)]
@@ -69,6 +70,12 @@ class NetworkConfig(Section):
     def widths(self) -> Widths:
         """Of the champion's network."""
         return Widths.model_validate(self.options)
+
+    def for_q_values(self, temperature: float) -> Self:
+        """Its scores are Q-values that were sampled at `temperature`. One that was set stays."""
+        if self.temperature != 1:
+            return self
+        return self.model_copy(update={"temperature": max(float(temperature), _COLDEST)})
 
     @pydantic.model_validator(mode="after")
     def _options_have_a_use(self) -> Self:

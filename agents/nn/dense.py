@@ -44,16 +44,29 @@ class Dense(nn.Module):
         return (output[0] if isinstance(output, tuple | list) else output) / temperature
 
 
-class DensePolicy:
-    """`Dense` on arrays, wherever the module is now, and in evaluation mode."""
+class ArrayPolicy:
+    """A module that itself goes from arrays to logits, in evaluation mode."""
 
-    def __init__(self, module: nn.Module, options: ObservationOptions, game: GameDescription):
-        self.dense, self.__name__ = Dense(module, options, game), type(module).__name__
+    def __init__(self, module: nn.Module) -> None:
         self._module = module
+        self.__name__ = type(module).__name__
 
     @property
     def version(self) -> Any:
         return getattr(self._module, "version", None)
+
+    @torch.no_grad()
+    def __call__(self, observations: Any, masks: Array) -> Tensor:
+        with evaluating(self._module):
+            return self._module(observations, masks)
+
+
+class DensePolicy(ArrayPolicy):
+    """`Dense` on arrays, wherever the module is now, and in evaluation mode."""
+
+    def __init__(self, module: nn.Module, options: ObservationOptions, game: GameDescription):
+        super().__init__(module)
+        self.dense = Dense(module, options, game)
 
     def check_rules(self, rules: Rules) -> None:
         own = self.dense.module.game if isinstance(self.dense.module, Network) else None

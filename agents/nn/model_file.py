@@ -1,7 +1,9 @@
 """Model files: a network's weights, and all that is needed to build it again."""
 
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pydantic
 
 from tablanette_env import Rules, TablanetteError
@@ -9,17 +11,34 @@ from tablanette_env.envs import ENV_VERSION
 from tablanette_env.observations import ObservationOptions
 
 from ..io.files import require_readable
+from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import Tensors, damaged, is_of_kind, read_tensors, write_tensors
 from .config import NetworkConfig
 
-FORMAT_VERSION = 2  # version 1 had no lookahead, history, temperature or champion's network
+# Version 1 had no lookahead, history, temperature or champion's network. Version 2 had no
+# reference scores or learned decks, and left out the temperature at which Q-values were sampled.
+FORMAT_VERSION = 3
 MODEL_FILE = "model.safetensors"
 TRAINING = "training"  # the prefix of tensors that an algorithm keeps beside the network's
+_LEARNED_DECKS = f"{TRAINING}/decks"
+_LEARN_Q_VALUES = ("dmc", "policy_iteration")
+GIVE_AN_INSTANCE = (
+    "If it was made with arguments that the file lacks, give such an instance, as in "
+    "agents.load(path, network=Net(...))."
+)
+
+
+class Reference(pydantic.BaseModel):
+    """What the user's class made of a few fixed positions, by which a change to it shows."""
+
+    version: str | None  # the class's own attribute
+    scores: list[float]
 
 
 class ModelHeader(pydantic.BaseModel):
     """All that is needed to rebuild a network, and where it comes from."""
 
+    version: int = pydantic.Field(FORMAT_VERSION, exclude=True)  # of the file that was read
     package_version: str
     env_version: int
     rules: Rules
@@ -29,6 +48,9 @@ class ModelHeader(pydantic.BaseModel):
     trained_against: str
     lookahead: bool = False  # under the belief network among the weights, if they have one
     history: bool = False
+    reference: Reference | None = None
+    # The keys of those whose play it imitated. The file has them as a tensor.
+    learned_decks: frozenset[int] = pydantic.Field(frozenset(), exclude=True, repr=False)
 
     @property
     def options(self) -> ObservationOptions:
@@ -36,7 +58,16 @@ class ModelHeader(pydantic.BaseModel):
 
 
 def save_model(path: Path, header: ModelHeader, weights: Tensors) -> None:
-    write_tensors(path, "model", FORMAT_VERSION, header, weights)
+    write_tensors(path, "model", FORMAT_VERSION, header, weights | as_tensor(header.learned_decks))
+
+
+def as_tensor(learned_decks: frozenset[int]) -> Tensors:
+    """As model files and checkpoints hold them."""
+    return {_LEARNED_DECKS: np.array(sorted(learned_decks), np.int64)} if learned_decks else {}
+
+
+def learned_decks_in(tensors: Tensors) -> frozenset[int]:
+    return frozenset(np.ravel(tensors.get(_LEARNED_DECKS, ())).tolist())
 
 
 def model_file(path: Path) -> Path:
@@ -64,9 +95,30 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
             f"{path} was made for environment version {header.env_version}, and this release has "
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
+    header.learned_decks = learned_decks_in(weights)
+    if header.version < 3:
+        header.network = _with_temperature_of_run(header.network, file)
     own = {k: v for k, v in weights.items() if not k.startswith(f"{TRAINING}/")}
     # The shipped champions are stored in half precision
     return header, {k: v.astype("float32") if v.dtype == "float16" else v for k, v in own.items()}
+
+
+def config_of_run(model: Path) -> dict[str, Any]:
+    """As plain data. It is empty for a model file that lies in no run's folder."""
+    folder = model.parent.parent if model.parent.name in ("best", "kept", "pool") else model.parent
+    try:
+        config = read_yaml_file(folder / "config.yaml")
+    except (OSError, TablanetteError):
+        return {}
+    return config if isinstance(config, dict) else {}
+
+
+def _with_temperature_of_run(network: NetworkConfig, file: Path) -> NetworkConfig:
+    is_of_run = file.name == MODEL_FILE or file.stem.isdecimal()
+    config = config_of_run(file) if is_of_run and network.temperature == 1 else {}
+    section = config.get(config["method"]) if config.get("method") in _LEARN_Q_VALUES else None
+    temperature = section.get("final_temperature") if isinstance(section, dict) else None
+    return network.for_q_values(temperature) if isinstance(temperature, int | float) else network
 
 
 def _no_model(file: Path) -> TablanetteError:
@@ -86,5 +138,5 @@ def misfit(path: Path, header: ModelHeader) -> TablanetteError:
         return damaged(path, "model")
     return TablanetteError(
         f"The weights of {path} do not fit {header.network.kind}. Put that class back as it was "
-        "when the model was trained."
+        f"when the model was trained. {GIVE_AN_INSTANCE}"
     )

@@ -9,23 +9,23 @@ import pydantic
 from torch import nn
 
 import tablanette_env
-from tablanette_env import Games, Rules, TablanetteError
+from tablanette_env import Rules, TablanetteError
 from tablanette_env.descriptions import describe
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.errors import shown
 from tablanette_env.observations import read_options
 from tablanette_env.rules import read_rules
-from tablanette_env.sparse import observe
 
 from ..io.files import user_path
-from ..io.own_code import name_of_class
+from ..io.own_code import is_importable, name_of_class
 from ..io.tensor_file import MisfitError
 from .building import rebuild_network
 from .config import NetworkConfig
-from .dense import device_of, evaluating
+from .dense import device_of
 from .model_file import ModelHeader, save_model
 from .networks import Network
 from .own import OwnNetwork
+from .reference import is_alike, reference_of, require_stateless
 
 
 def save(
@@ -55,8 +55,16 @@ def save(
         observed = read_options(previews, lookahead, history, flat=False)
         network = OwnNetwork(module, _config_of(module, options), observed, describe(rules))
         network.to(device_of(module))
+    reference = None
     if isinstance(network, OwnNetwork):
-        _require_rebuildable(network, rules)
+        _require_importable(type(network.own))
+        reference = reference_of(network, rules)
+        require_stateless(network)
+        if problem := why_not_rebuilt(network, rules):
+            raise TablanetteError(
+                f"The file could not be loaded, as {problem}. Give the arguments that it was made "
+                "with as options={...}."
+            )
     weights = network.weights()
     if any(np.isnan(values).any() for values in weights.values()):
         raise TablanetteError("The module has NaN among its weights, so it is not saved.")
@@ -70,6 +78,7 @@ def save(
         network=network.config,
         steps=0,
         trained_against="unknown",
+        reference=reference,
     )
     file.parent.mkdir(parents=True, exist_ok=True)
     save_model(file, header, weights)
@@ -84,28 +93,25 @@ def _config_of(module: nn.Module, options: Any) -> NetworkConfig:
         ) from None
 
 
-def _require_rebuildable(network: OwnNetwork, rules: Rules) -> None:
-    kind, name = type(network.own), type(network.own).__name__
-    if kind.__module__.startswith("torch.") or not name_of_class(kind)[1]:
+def _require_importable(kind: type) -> None:
+    if kind.__module__.startswith("torch.") or not is_importable(kind):
         raise TablanetteError(
             f"A model file names its network's class, and {kind.__module__}:{kind.__qualname__} is "
             "none of your own that another process can import. Define it at the top level of a "
             "module, and import it from there."
         )
-    seen = observe(games := Games(rules, 8, seed=0), games._all, network.options)
-    with evaluating(network):
-        expected = network.run(seen)[0]
+
+
+def why_not_rebuilt(network: OwnNetwork, rules: Rules) -> str | None:
+    """None if its class and its options make this very network again."""
     try:
         rebuilt = rebuild_network(network.config, network.options, network.game, network.weights())
-        is_same = np.allclose(rebuilt.run(seen)[0], expected, 1e-2, 1e-3, equal_nan=True)
-        problem = "" if is_same else "gives other outputs"
+        if is_alike(reference_of(network, rules).scores, reference_of(rebuilt, rules).scores):
+            return None
+        problem = "gives other outputs"
     except MisfitError:
         problem = "has weights of other names or shapes"
     except TablanetteError as error:
         problem = f"cannot be made ({str(error).partition('. Name a class')[0]})"
-    if problem:
-        arguments = ", ".join(f"{key}={value!r}" for key, value in network.config.options.items())
-        raise TablanetteError(
-            f"The file could not be loaded, as {name}({arguments}) {problem}. Give the arguments "
-            "that it was made with as options={...}."
-        )
+    arguments = ", ".join(f"{key}={value!r}" for key, value in network.config.options.items())
+    return f"{type(network.own).__name__}({arguments}) {problem}"

@@ -8,7 +8,7 @@ import copy
 
 import numpy as np
 
-from tablanette_env import Agent, Games, Move, TablanetteError, View
+from tablanette_env import Agent, Games, Move, Rules, TablanetteError, View
 from tablanette_env.agent import SeededAgent
 from tablanette_env.deal import read_turn
 from tablanette_env.descriptions import describe
@@ -36,6 +36,10 @@ _PRIOR_SAMPLES, _STANDARD_ERRORS = 48, 2.0
 _MAX_POSITIONS = 20_000  # at one depth of the last batch's tree
 
 
+def can_be_searched(target: Agent, rules: Rules) -> bool:
+    return describe(rules).has_belief and acts_on_batches(without_endgame(target))
+
+
 class BestResponse(SeededAgent):
     """For a table at which `target` has every seat of the other sides."""
 
@@ -52,6 +56,13 @@ class BestResponse(SeededAgent):
             )
         self._samples = whole_number("samples", samples, 1, MAX_SAMPLES)
         super().__init__(0)
+
+    def check_rules(self, rules: Rules) -> None:
+        if not describe(rules).has_belief:
+            raise TablanetteError(
+                f"The search probe needs the champion's critic, and {rules} has none. Use the "
+                "probe training."
+            )
 
     def choose(self, view: View) -> Move:
         if is_endgame(read_turn(view)):

@@ -133,12 +133,12 @@ def _identify_core(agent: Agent) -> Identity:
     if isinstance(agent, Group):
         return _identify_group(agent)
     own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
-    if type(agent) is PolicyAgent:
-        own_class = "agents.policy:PolicyAgent"  # as stored blocks know it
     source, options = getattr(agent, _ORIGIN, (own_class, {}))
     if type(agent) is Model:
         path = str(Path(agent.name).resolve())
-        return Identity("model", path, {"sample": agent.sample}, "1", agent.weights_sha256)
+        return Identity(
+            "model", path, {"sample": agent.sample}, agent.version, agent.weights_sha256
+        )
     if isinstance(agent, ChampionNet) and type(agent) in (Champion, ChampionNet):
         kind, source, options = "built-in", agent.name, agent.options
         if agent.model is not None:

@@ -54,6 +54,7 @@ def load(
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
     "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
     network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
+    In place of that import, `network=` takes an instance of the class.
     One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
     one that was trained under a belief takes `belief=`, as its environment did.
 
@@ -138,7 +139,7 @@ def _load_single(
             Path(name), trust_code, **_read_sb3_options(name, options, trust_code)
         )
     elif kind == "model":
-        _check_options(name, options, ("sample",))
+        _check_options(name, options, ("sample", "network"))
         agent = load_model(Path(name), trust_code=trust_code, **_read_options(options))
     else:
         agent = read_agent("agent", _make_own_agent(name, options))

@@ -1,5 +1,6 @@
 """The agent that plays from a model file."""
 
+import copy
 from pathlib import Path
 
 from tablanette_env import Rules
@@ -34,6 +35,16 @@ class Model(PolicyAgent):
         """The rules that it was trained under."""
         return self.header.rules
 
+    @property
+    def version(self) -> str:
+        """What decides its play, beside its weights and its options."""
+        parts = ["1"]
+        if self.sample and self.header.network.temperature != 1:
+            parts.append(f"temperature {self.header.network.temperature:g}")
+        if (own := getattr(self.policy, "version", None)) is not None:
+            parts.append(f"class {own}")
+        return ", ".join(parts)
+
     def check_rules(self, rules: Rules) -> None:
         self._check(self.name, self.rules, rules)
 
@@ -41,13 +52,22 @@ class Model(PolicyAgent):
         return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")
 
 
-def load_model(path: Path, sample: bool = False, trust_code: bool = False) -> Model:
+def load_model(
+    path: Path, sample: bool = False, trust_code: bool = False, network: object = None
+) -> Model:
+    """`network` is an instance of the user's class. A copy of it is given the weights."""
     header, weights = read_model(path)
-    if header.network.is_own and not trust_code:
+    if header.network.is_own and network is None and not trust_code:
         raise untrusted(f"The model {path}", header.network.kind)
 
+    own = None
+    if header.network.is_own or network is not None:
+        from ..nn.building import stored_network
+
+        own = stored_network(path, header, weights, copy.deepcopy(network))
+        header.network = own.config
     try:
-        policy = WeightsPolicy(describe(header.rules), header.network, header.options, weights)
+        policy = WeightsPolicy(describe(header.rules), header.network, header.options, weights, own)
     except MisfitError:
         raise misfit(path, header) from None
     return Model(str(path), header, policy, digest(weights), sample)

@@ -1,6 +1,7 @@
 """Runs a trained network's weights as a policy: from observations to logits."""
 
 import copy
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -40,16 +41,21 @@ class WeightsPolicy(DirectPolicy):
         self._score: Callable[[SparseObservation, Threads], tuple[Array, ...]]
         if network is not None:
             self._score = network.run
-        elif has_compiled_form(config, options):
+        elif has_compiled_form(config.model_copy(update={"temperature": 1}), options):
             packed = PackedScorer(game, config, options.previews)
             packed.set_weights(weights)
-            self._score = packed.score
+            self._score = functools.partial(_tempered, packed, config.temperature)
         elif config.kind == "champion" and options.lookahead:
             self._score = CompiledQNetwork(config, weights).score
         else:
             from ..nn.building import rebuild_network
 
             self._score = rebuild_network(config, options, game, weights).run
+
+    @property
+    def version(self) -> object:
+        """That of the user's class, if it has one."""
+        return getattr(getattr(self._network, "own", None), "version", None)
 
     def __call__(self, observations: Observation, masks: Array) -> Array:
         return self._logits(self.sparse(observations, masks), ONE_THREAD)[0]
@@ -80,3 +86,10 @@ class WeightsPolicy(DirectPolicy):
         logits, masks = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
         logits[legal], masks[legal] = self._score(seen, threads)[0], True
         return logits, masks
+
+
+def _tempered(
+    packed: PackedScorer, temperature: float, seen: SparseObservation, threads: Threads
+) -> tuple[Array, Array]:
+    scores, values = packed.score(seen, threads)
+    return scores / np.float32(temperature), values

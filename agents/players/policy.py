@@ -1,6 +1,5 @@
 """Turns a function from observations to logits into an agent."""
 
-import contextlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -35,8 +34,8 @@ class DirectPolicy(ABC):
 
 
 class PolicyAgent(BatchAgent):
-    # Set on an instance only where they differ, as stored blocks know an agent by its attributes
     name = ""
+    made_for: Rules | None = None  # the table that it plays at unless another is named
     _options: ObservationOptions | None = None
 
     def __init__(self, policy: Policy, previews: bool, sample: bool, seed: int | None) -> None:
@@ -74,7 +73,7 @@ class PolicyAgent(BatchAgent):
         return actions
 
     def _legal_logits(self, output: Any, masks: Array) -> Array:
-        logits = np.asarray(output.detach().cpu().double() if hasattr(output, "detach") else output)
+        logits = _as_array(output)
         if logits.shape != masks.shape or logits.dtype.kind not in "biuf":
             raise TablanetteError(
                 f"The policy must return a logit for each game and action, shape {masks.shape}, "
@@ -119,6 +118,7 @@ def from_policy(
     if "torch" in sys.modules and isinstance(fn, sys.modules["torch"].nn.Module):
         fn, options = _from_module(fn, options, read_rules(rules or Rules.preset()))
     agent = PolicyAgent(fn, options.previews, sample, seed)
+    agent.made_for = None if rules is None else read_rules(rules)
     if not options.is_plain:
         agent._options = options
     if name is not None:
@@ -129,13 +129,32 @@ def from_policy(
 def _from_module(
     module: Any, options: ObservationOptions, rules: Rules
 ) -> tuple[Policy, ObservationOptions]:
-    """A module that itself goes from arrays to logits stays as it is."""
-    from ..nn.dense import DensePolicy, evaluating
+    from ..nn.dense import ArrayPolicy, DensePolicy
     from ..nn.networks import Network
+    from ..nn.reference import reference_games, require_no_memory
 
-    with contextlib.suppress(Exception), evaluating(module):
-        if not isinstance(module(*Games(rules, 2, seed=0)._observe(None, None, options)), tuple):
-            return module, options
-    policy = DensePolicy(module, options, describe(rules))
-    belief = belief_in(module.weights()) if isinstance(module, Network) else None
-    return policy, policy.dense.options._replace(belief=belief)
+    games = reference_games(rules)
+    policy: Policy = ArrayPolicy(module)
+    try:
+        takes_arrays = not isinstance(policy(*games._observe(None, None, options)), tuple)
+    except Exception:
+        takes_arrays = False
+    if not takes_arrays:
+        policy = DensePolicy(module, options, describe(rules))
+        belief = belief_in(module.weights()) if isinstance(module, Network) else None
+        options = policy.dense.options._replace(belief=belief)
+
+    def scores_in(where: Array) -> Array:
+        observations, masks = games._observe(None, where, options)
+        return _as_array(policy(observations, masks.copy()))[masks]
+
+    try:
+        scores_in(np.arange(len(games)))
+    except Exception:  # it will fail in play too, where the error has a position
+        return policy, options
+    require_no_memory(type(module).__name__, scores_in)
+    return policy, options
+
+
+def _as_array(output: Any) -> Array:
+    return np.asarray(output.detach().cpu().double() if hasattr(output, "detach") else output)

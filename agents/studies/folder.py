@@ -7,7 +7,8 @@ import yaml
 
 from tablanette_env import TablanetteError
 
-from ..io.files import LOCK, UNFINISHED, hash_of, slug, write_atomically
+from ..io.files import hash_of, slug, write_atomically
+from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
 from ..io.results import RESULTS_FILE
 from .design import check_design
@@ -24,9 +25,7 @@ class StudyFolder:
 
     def require_free(self) -> None:
         """It may be new, empty, or a study's already."""
-        left_by_a_killed_start = {LOCK, self.design.name + UNFINISHED}
-        held = {each.name for each in self.path.glob("*")} - left_by_a_killed_start
-        if self.path.is_file() or (held and not self.is_in_use):
+        if is_occupied(self.path) and not self.is_in_use:
             raise TablanetteError(
                 f"{self.path} is neither empty nor a study's folder. Choose another --out."
             )

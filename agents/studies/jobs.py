@@ -17,7 +17,12 @@ from tablanette_env.launch import collect_less_often
 from ..arena.evaluation import evaluate
 from ..io.console import plain_errors
 from ..io.files import LOCK, UNFINISHED, held
+from ..io.fingerprint import Fingerprint, changed_since, changes, is_named_by_code
+from ..players.fingerprints import of_description
 from ..players.loading import load
+from ..training.config import Length
+from ..training.resolve import resolve_config
+from ..training.run_fingerprint import fingerprint_of_run
 from ..training.run_folder import RunFolder
 from ..training.runs import train
 
@@ -28,17 +33,37 @@ class TrainingJob(NamedTuple):
     folder: Path
     config: dict[str, Any]  # checked already, the code that it names included
     trust_code: bool
+    fingerprint: Fingerprint  # as the study began, and so as the folder's name has it
     shorter: "TrainingJob | None" = None  # the run that this one is a lengthened copy of
 
     def run(self) -> None:
+        resolved = resolve_config(self.config, None, self.trust_code)
+        _require_as_planned(self.fingerprint, fingerprint_of_run(resolved))
         if self.shorter is not None and not self.folder.exists():
             threads = {"threads": self.config["threads"]}
             self.shorter._replace(config=self.shorter.config | threads).run()
             _copy_run(self.shorter.folder, self.folder)
+        if self.shorter is not None and _is_past(self.folder, resolved.config.length):
+            return
         if RunFolder(self.folder).config.exists():
             train(None, self.config, resume=self.folder, trust_code=self.trust_code)
         else:
             train(self.config, out=self.folder, trust_code=self.trust_code)
+
+
+def _require_as_planned(planned: Fingerprint, now: Fingerprint) -> None:
+    if changed := [part for part in changes(planned, now) if not is_named_by_code(part)]:
+        raise changed_since("this study", changed, "start the study again")
+
+
+def _is_past(folder: Path, length: Length) -> bool:
+    """The update that reached a shorter budget may have reached this one too."""
+    saved = RunFolder(folder).read_checkpoint()
+    return (
+        saved is not None
+        and saved[0].has_reached(length)
+        and saved[0].common_config().length != length
+    )
 
 
 def _copy_run(source: Path, target: Path) -> None:
@@ -62,11 +87,14 @@ class EvaluationJob(NamedTuple):
     matchups: list[Matchup]
     rules: Rules
     seed: int
+    fingerprints: dict[str, Fingerprint]  # of the study's opponents, as it began
 
     def run(self) -> None:
         """A matchup that fails leaves its error beside the file that it should have written."""
         for agent, opponent, deals, file in self.matchups:
             try:
+                if planned := self.fingerprints.get(opponent):
+                    _require_as_planned(planned, of_description(opponent))
                 pair = [load(spec, seed=0, trust_code=True) for spec in (agent, opponent)]
                 evaluate(*pair, rules=self.rules, deals=deals, seed=self.seed).save(file)
             except Exception as error:

@@ -23,7 +23,7 @@ def earlier_lengths(plan: Plan, folder: StudyFolder) -> list[Length]:
         runs = [RunFolder(run) for variant in variants for run in folder.all_runs(variant)]
         runs = [run for run in runs if run.lengths(unit)]
         if runs and (length == amount or all(_count(run, unit) < amount for run in runs)):
-            passed = itertools.chain(runs[0].lengths(unit), [length])
+            passed = itertools.chain(*(run.lengths(unit) for run in runs), [length])
             return [
                 Length(unit, each)
                 for each in sorted(set(passed))

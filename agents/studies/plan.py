@@ -1,7 +1,6 @@
 """Turns a study's design into checked configs. It starts nothing and writes nothing."""
 
 import dataclasses
-import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,12 +11,12 @@ from tablanette_env.errors import TablanetteError, shown
 
 from ..cluster.requirements import Requirements, requirements_of
 from ..io.files import hash_of
+from ..io.fingerprint import Fingerprint
 from ..io.own_code import names_code
 from ..io.plain_yaml import read_yaml_file
-from ..io.tensor_file import digest
 from ..players.champion.model import NEWEST, shipped_model
-from ..players.loading import load, read_any_model
-from ..players.sb3 import is_sb3_file
+from ..players.fingerprints import MODEL
+from ..players.loading import load
 from ..players.search.endgame import without_endgame
 from ..players.specs import in_generation, resolve_agent
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
@@ -25,6 +24,7 @@ from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
 from ..training.overrides import Overrides, flatten, read_overrides
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.resolved_config import ResolvedConfig
+from ..training.run_fingerprint import COPIED, fingerprint_of_run
 from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
@@ -38,11 +38,12 @@ class Variant:
     name: str
     config: RunConfig  # with the budget, and no seed yet
     key: str  # equal for variants that train alike, whatever they are called
-    model_hashes: tuple[str, ...] = ()  # of the weights that it depends on
+    fingerprint: Fingerprint
+    hashes: list[str]  # of the fingerprint, as the key has them
 
     def with_length(self, length: Length) -> "Variant":
         config = self.config.model_copy(update={f"total_{length.unit}": length.amount})
-        return Variant(self.name, config, _key_of(config, self.model_hashes), self.model_hashes)
+        return dataclasses.replace(self, config=config, key=_key_of(config, self.hashes))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -93,6 +94,8 @@ def make_plan(
     design = check_design(data, source)
     base = base_beside(path, design.base)
 
+    complaints: dict[str, str] = {}  # of shared settings that do nothing in some variant
+
     def variant(name: str, settings: Settings) -> Variant:
         try:
             if fixed := settings.keys() & {"game", "players", *LENGTH_KEYS}:
@@ -108,6 +111,8 @@ def make_plan(
                 base, typed, trust_code, stored=stored, is_own=path is None, generation=generation
             )
             require_plain_data(resolved)
+            for key in resolved.unused.keys() & settings.keys():
+                raise TablanetteError(resolved.unused[key])
             if not resolved.names_code:  # the user's code may fail its own runs, and no others
                 find_algorithm(resolved.config.method).check(resolved, is_new=True)
                 resolved.validation_opponents()
@@ -115,8 +120,12 @@ def make_plan(
                     resolved.check_device()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
-        hashes = _model_hashes(resolved)
-        return Variant(name, resolved.config, _key_of(resolved.config, hashes), hashes)
+        for key, complaint in resolved.unused.items():
+            complaints.setdefault(key, complaint)
+        fingerprint = fingerprint_of_run(resolved)
+        hashes = _hashes(resolved, fingerprint)
+        key = _key_of(resolved.config, hashes)
+        return Variant(name, resolved.config, key, fingerprint, hashes)
 
     variants = [variant(design.base_name or "base", {})]
     variants += [variant(*each) for each in design.listed_variants()]
@@ -126,6 +135,9 @@ def make_plan(
         elif design.base_name is None:
             variants[0] = cell
     _require_distinct(variants, source)
+    for key, complaint in complaints.items():
+        if all(key in each.config.unused_settings() for each in variants):
+            raise TablanetteError(f"{source}: {complaint}")
     trusted = trust_code or path is None or "evaluation.opponents" in read_overrides(overrides)
     opponents = [
         resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
@@ -191,29 +203,29 @@ def require_plain_data(resolved: ResolvedConfig) -> None:
         )
 
 
-def _key_of(config: RunConfig, model_hashes: tuple[str, ...]) -> str:
+def _key_of(config: RunConfig, hashes: list[str]) -> str:
     """Settings at their defaults are left out, so that a release with a new one finds old runs."""
     settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
     chosen = {key: value for key, value in flatten(settings).items() if value != {}}
-    return hash_of([chosen, model_hashes])[:10]
+    return hash_of([chosen, hashes])[:10]
 
 
-def _model_hashes(resolved: ResolvedConfig) -> tuple[str, ...]:
-    hashes = [_hash_of_model(Path(path)) for path in resolved.model_paths]
+def _hashes(resolved: ResolvedConfig, fingerprint: Fingerprint) -> list[str]:
+    """Stored folders are named by these. The weights come first, and a champion has one table's."""
+    parts = {part.removesuffix(COPIED): digest for part, digest in fingerprint.items()}
+    hashes = [parts[MODEL + path] for path in resolved.model_paths]
     champions: list[Any] = [without_endgame(load(resolved.as_meant(n))) for n in resolved.champions]
     for generation in sorted({champion.generation for champion in champions}):
         hashes.append(
             shipped_model(resolved.config.game, resolved.config.players, generation).sha256
         )
-    return tuple(hashes)
-
-
-def _hash_of_model(path: Path) -> str:
-    if is_sb3_file(path):
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    return digest(read_any_model(path)[1])
+    named = {
+        MODEL + name
+        for name in (*resolved.model_paths, *map(resolved.as_meant, resolved.champions))
+    }
+    return hashes + [digest for part, digest in parts.items() if part not in named]
 
 
 def _require_distinct(variants: list[Variant], source: str) -> None:

@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import positive_number
@@ -20,9 +18,8 @@ from ..arena.results import labels_of
 from ..arena.scheduler import read_jobs
 from ..arena.tournament import tournament
 from ..io.console import say
-from ..io.files import LOCK, UNFINISHED, locked, slug, user_path, write_atomically
-from ..io.plain_yaml import read_yaml_file
-from ..io.results import RESULTS_FILE, StoredResult
+from ..io.files import locked, slug, user_path
+from ..io.results import RESULTS_FILE, StoredResult, keep_earlier
 from ..io.tables import as_frame, write_csv
 from ..io.text import aligned, counted, span
 from ..players.loading import trusted
@@ -30,16 +27,13 @@ from ..players.names import short_names
 from ..players.specs import group_text
 from ..stats.intervals import Interval
 from ..training.exploit import exploit
-from ..training.overrides import Overrides, flatten
+from ..training.overrides import Overrides
 from ..training.resolve import ConfigLike
-from .plan import NO_EFFECT
-from .psro_design import PSRODesign, PSROPlan, make_psro_plan
+from .psro_design import PSROPlan, make_psro_plan
+from .psro_folder import require_current, require_free, write_plan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-DESIGN_FILE = "psro.yaml"
-_HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -112,10 +106,10 @@ def psro(
     )
     jobs, plan = read_jobs(jobs), make_psro_plan(config, overrides, trust_code)
     folder = Path("runs", slug(plan.name)) if out is None else user_path(out)
-    _require_free(folder, plan.design)
+    require_free(folder, plan.design)
     with locked(folder, "running PSRO"):
-        text = yaml.safe_dump(plan.design.model_dump(), sort_keys=False, allow_unicode=True)
-        write_atomically(folder / DESIGN_FILE, _HEADING + b"\n" + text.encode())
+        require_current(folder, plan.fingerprint)
+        write_plan(folder, plan)
         rounds = _finished_rounds(folder)[: plan.design.rounds]
         while True:
             population = plan.design.population + [
@@ -136,10 +130,6 @@ def psro(
     return result
 
 
-def holds_psro(folder: Path) -> bool:
-    return (file := folder / DESIGN_FILE).is_file() and file.read_bytes().startswith(_HEADING)
-
-
 def draw_rounds(result: PSRO) -> "Figure":
     from ..io.figures import error_bars, new_figure
 
@@ -153,27 +143,6 @@ def draw_rounds(result: PSRO) -> "Figure":
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.grid(alpha=0.3)
     return figure
-
-
-def _require_free(folder: Path, design: PSRODesign) -> None:
-    """Each round rests on those before it, so a run can change only in their number."""
-    if not holds_psro(folder):
-        others = {path.name for path in folder.glob("*")} - {LOCK, DESIGN_FILE + UNFINISHED}
-        if folder.is_file() or others:
-            raise TablanetteError(
-                f"{folder} is neither empty nor a PSRO run. Choose another --out."
-            )
-        return
-    stored = read_yaml_file(folder / DESIGN_FILE)
-    now = design.model_dump()
-    before, now = ({**each, "response": None} | flatten(each["response"]) for each in (stored, now))
-    free = {"rounds", *NO_EFFECT} - {"seed"}
-    for key in sorted(before.keys() & now.keys()):
-        if before[key] != now[key] and key.partition(".")[0] not in free:
-            raise TablanetteError(
-                f"The PSRO run in {folder} has {key}={before[key]}, and cannot go on with "
-                f"{now[key]}. Only rounds may change; for anything else, choose another --out."
-            )
 
 
 def _finished_rounds(folder: Path) -> list[Round]:
@@ -243,6 +212,7 @@ def _rows(result: PSRO) -> list[dict[str, Any]]:
 def _write_report(result: PSRO, folder: Path) -> None:
     from ..io.figures import write_figure
 
+    keep_earlier(result, folder, ["rounds.csv", "exploitability.png"], _rows)
     result.save(folder / RESULTS_FILE)
     if result.rounds:
         write_csv(folder / "rounds.csv", _rows(result))

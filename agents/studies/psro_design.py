@@ -7,14 +7,16 @@ from pydantic import BeforeValidator, Field
 
 from tablanette_env import Rules, TablanetteError
 
+from ..io.fingerprint import Fingerprint
 from ..io.plain_yaml import read_yaml_file
 from ..io.schema import require_version
 from ..players.loading import check_rules, load
 from ..players.specs import group_text, parse_spec, resolve_agent
-from ..training.algorithms import find_algorithm
+from ..training.algorithms import find_algorithm, require_response
 from ..training.config import LENGTH_KEYS
 from ..training.overrides import Overrides, flatten, read_overrides
 from ..training.resolve import ConfigLike, find_config, resolve_config
+from ..training.run_fingerprint import fingerprint_of_run
 from .design import KnownKeys, Settings, as_list, checked, path_as_text
 from .plan import base_beside, require_plain_data
 
@@ -40,6 +42,7 @@ class PSROPlan(NamedTuple):
     design: PSRODesign  # which needs no other file
     rules: Rules
     runs_code: bool  # that the user has trusted
+    fingerprint: Fingerprint  # of the first population, and of what trains a response
 
     @property
     def response(self) -> Settings:
@@ -69,6 +72,8 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
     stored, base = flatten(design.settings or {}), base_beside(path, design.response)
     resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
     require_plain_data(resolved)
+    resolved.require_settings_used()
+    require_response(resolved.config.method)
     run, rules = resolved.config, resolved.config.full_rules
     if fixed := (stored | typed).keys() & {*run.agent_keys[:1], "validation.opponent", "seed"}:
         raise TablanetteError(f"{source}: PSRO sets {min(fixed)} itself in each round. Drop it.")
@@ -93,6 +98,6 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
     response[f"total_{run.length.unit}"] = run.length.amount
     changes: dict[str, Any] = {"population": population, "response": response, "settings": None}
     name = "psro" if path is None else path.stem
-    return PSROPlan(
-        name, design.model_copy(update=changes), rules, trust_code or resolved.names_code
-    )
+    runs_code = trust_code or resolved.names_code
+    fingerprint = fingerprint_of_run(against)
+    return PSROPlan(name, design.model_copy(update=changes), rules, runs_code, fingerprint)

@@ -15,6 +15,7 @@ from ..cluster.connection import connect
 from ..cluster.dispatch import Dispatcher
 from ..io import console
 from ..io.files import full_disk_explained, locked, slug, user_path
+from ..io.results import keep_earlier
 from ..io.signals import deferred_signals
 from ..io.text import counted
 from ..players.champion.model import NEWEST
@@ -26,6 +27,8 @@ from .plan import make_plan, study_requirements
 from .processes import run_jobs, run_on_cluster
 from .results import Study
 from .tracker import JobTracker
+
+_REPORT_FILES = ("report.html", "variants.csv", "cross_play.csv", "runs.csv")
 
 
 def study(
@@ -113,9 +116,20 @@ def study(
         from .report import write_report  # it loads Matplotlib
 
         result = tracker.result()
+        keep_earlier(result, path, _REPORT_FILES, _figures_of)
         result.save(folder.results)
         write_report(result, folder)
         say(f"\n{result}\n\nReport: {folder.report}")
         if must_stop() and not result.finished:
             say("The study is paused. The same command goes on with it.")
     return result
+
+
+def _figures_of(result: Study) -> set[object]:
+    """Whatever their variants are called."""
+    return {
+        (result.deck_seed, seed, margin)
+        for margins in (*result.results, *result.cross_play)
+        for seed, margin in zip(result.seeds, margins.by_seed, strict=True)
+        if margin is not None
+    }

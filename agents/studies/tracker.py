@@ -3,14 +3,19 @@
 import dataclasses
 import itertools
 from pathlib import Path
+from typing import Any
 
 import tablanette_env
 from tablanette_env import TablanetteError
 
-from ..arena.entrants import check_line_up, enter
+from ..arena.entrants import check_line_up, key_of
 from ..arena.results import Evaluation
+from ..io.files import hash_of
+from ..io.fingerprint import changes, code_in
 from ..io.tensor_file import digest
 from ..nn.model_file import ModelHeader
+from ..players.champion.model import ChampionHeader
+from ..players.fingerprints import of_description
 from ..players.loading import check_rules, load, read_any_model
 from ..training.config import LENGTH_KEYS, UNITS, RunConfig
 from ..training.run_folder import RunFolder
@@ -29,6 +34,8 @@ class JobTracker:
     def __init__(self, plan: Plan, folder: StudyFolder, trust_code: bool) -> None:
         self._plan, self._folder, self._trust_code = plan, folder, trust_code
         self._rules = plan.variants[0].config.full_rules
+        opponents = map(plan.as_meant, plan.evaluation.opponents)
+        self._fingerprints = {name: of_description(name) for name in opponents}
         self._opponent_keys = {name: self._opponent_key(name) for name in plan.evaluation.opponents}
         self.errors: dict[Path, str] = {}  # by a run's folder, or a file of games
         self.earlier = earlier_lengths(plan, folder)
@@ -43,7 +50,8 @@ class JobTracker:
             job = None
             for stage in [*map(variant.with_length, self.earlier), variant]:
                 path, config = self._folder.run(stage, seed), stage.config.model_dump()
-                job = TrainingJob(path, config | {"seed": seed}, self._trust_code, job)
+                config["seed"] = seed
+                job = TrainingJob(path, config, self._trust_code, variant.fingerprint, job)
             if job and not (self._runs[variant.name, seed].finished or path in self._changed):
                 jobs.append(job)
         return jobs
@@ -60,7 +68,10 @@ class JobTracker:
             error_file(matchup.file).unlink(missing_ok=True)
         parts = max(min(at_once, len(missing)), -(-len(missing) // _MATCHUPS_IN_A_JOB))
         seed = self._plan.evaluation.seed
-        return [EvaluationJob(missing[part::parts], self._rules, seed) for part in range(parts)]
+        return [
+            EvaluationJob(missing[part::parts], self._rules, seed, self._fingerprints)
+            for part in range(parts)
+        ]
 
     def result(self) -> Study:
         plan, base = self._plan, self._plan.variants[0]
@@ -96,12 +107,12 @@ class JobTracker:
         )
 
     def _opponent_key(self, name: str) -> str:
-        """An agent with no version is known by its name alone."""
+        """An agent with no version is known by its name and its fingerprint."""
         name = self._plan.as_meant(name)
         agent = load(name, seed=0, trust_code=self._trust_code)
         check_rules(agent, self._rules)
         check_line_up(None, [agent], self._rules)
-        return enter(name, name, agent).key or name
+        return key_of(name, name, agent) or name + hash_of(list(self._fingerprints[name].values()))
 
     def _read_run(self, variant: Variant, seed: int) -> StudyRun:
         path = self._folder.run(variant, seed)
@@ -116,12 +127,12 @@ class JobTracker:
         last = saved[0]
         error, stored = self.errors.get(path), last.config_like(variant.config)
         own = variant.config.model_copy(update={"seed": seed})
-        shape = header.network if isinstance(header, ModelHeader) else header.widths
-        is_as_long = stored.length in (own.length, *self.earlier[-1:])
-        if not (is_as_long and _train_alike(stored, own)) or shape not in dict(own).values():
+        is_as_long = stored.length in (own.length, *self.earlier)
+        is_current = not changes(code_in(last.fingerprint), variant.fingerprint)
+        if not (is_as_long and is_current and _train_alike(stored, own) and _fits(header, own)):
             error = f"It was extended or changed outside the study. Move {path} away."
             self._changed.add(path)
-        finished = path not in self._changed and last.has_reached(own.length)
+        finished = error is None and last.has_reached(own.length)
         finished &= header.steps == last.steps
         counts = last.model_dump(include={*UNITS, "seconds"})
         return StudyRun(*place, finished, error, **counts, weights_sha256=digest(weights))
@@ -176,6 +187,13 @@ class JobTracker:
                     )
                     runs[variant, seed] = dataclasses.replace(runs[variant, seed], error=error)
         return list(runs.values())
+
+
+def _fits(header: ModelHeader | ChampionHeader, config: Any) -> bool:
+    """Whether the run's model has the config's network."""
+    if isinstance(header, ModelHeader):
+        return header.network == getattr(config, "model_network", None)
+    return header.widths == getattr(config, "widths", None)
 
 
 def _train_alike(a: RunConfig, b: RunConfig) -> bool:

@@ -20,6 +20,7 @@ class BaseAlgorithm(ABC):
     """
 
     Config: ClassVar[type[RunConfig]]
+    learns_a_response: ClassVar[bool] = True  # to its opponent, as an exploitability probe must
     nan_advice = "Start a run with a lower learning rate."
 
     def __init__(self, run: ResolvedConfig, folder: RunFolder) -> None:
@@ -50,6 +51,13 @@ class BaseAlgorithm(ABC):
         """The share of the run's length that is done, for schedules."""
         unit, amount = self.config.length
         return self.counts[unit] / amount
+
+    @property
+    def trained_against(self) -> str:
+        return self._run.trained_against
+
+    def require_settings_used(self) -> None:  # noqa: B027
+        """After an update: raise if it has shown that a setting does nothing."""
 
     @abstractmethod
     def begin(self) -> dict[str, float]:

@@ -4,6 +4,7 @@ import contextlib
 import operator
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import pydantic
@@ -96,6 +97,13 @@ class Length(NamedTuple):
     amount: int
 
 
+class Unused(NamedTuple):
+    """Why a setting does nothing in a run."""
+
+    reason: str
+    causes: tuple[str, ...]  # the keys that make it so
+
+
 class RunConfig(Section):
     """Each algorithm has a subclass with its own keys, and `method` says which."""
 
@@ -164,6 +172,15 @@ class RunConfig(Section):
         return self.names_at(*self.agent_keys[:1])
 
     @property
+    def data_files(self) -> list[Path]:
+        """Those that it learns from."""
+        return []
+
+    def unused_settings(self) -> dict[str, Unused]:
+        """By dotted key, whatever their values."""
+        return {}
+
+    @property
     def length(self) -> Length:
         if self.total_moves:
             return Length("moves", self.total_moves)
@@ -195,12 +212,19 @@ def check_config(kind: type[Config], data: Mapping[str, Any], source: str) -> Co
         config = kind.model_validate(data)
     except pydantic.ValidationError as error:
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = problem["loc"][-1] if problem["loc"][:-1] == ("rules",) else None
+        if problem["type"] == "extra_forbidden" and key and key not in kind.model_fields:
+            _require_rules(source, data.get("game", "tablic"), None, {key: None})
         raise TablanetteError(f"{source}: {_explain(problem, kind)}") from None
+    _require_rules(source, config.game, config.players, config.rules.model_dump(exclude_none=True))
+    return config
+
+
+def _require_rules(source: str, game: str, players: int | None, rules: dict[Any, Any]) -> None:
     try:
-        _ = config.full_rules
+        Rules.preset(game, players, **rules)
     except TablanetteError as error:
         raise TablanetteError(f"{source}: rules: {error}") from None
-    return config
 
 
 def names_in(option: Any) -> list[str]:

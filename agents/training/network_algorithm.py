@@ -1,91 +1,50 @@
 """The base of algorithms that train a config's `network` in its `env`: PPO, and users' own."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium
 import numpy as np
-import pydantic
-from pydantic import Field
 
 import tablanette_env
 from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.descriptions import describe
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.rewards import try_reward
-from tablanette_env.envs.self_play import SELF
+from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import Observation, ObservationOptions
 from tablanette_env.seeds import derive_seed
-from tablanette_env.sparse import from_dense, observe
+from tablanette_env.sparse import from_dense
 
-from ..io.own_code import import_attribute, names_code
-from ..io.schema import AnyCase, Real, Section
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
-from ..nn.config import NetworkConfig
-from ..nn.model_file import ModelHeader, misfit, save_model
-from ..players.champion.belief import LearnedBelief, belief_in
-from ..players.champion.weights import initial_weights, widened
-from ..players.loading import load_belief
+from ..nn.model_file import ModelHeader, as_tensor, learned_decks_in, save_model
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
+from .algorithm_config import AlgorithmConfig, EnvConfig
 from .config import RunConfig
-from .init_model import InitModel, read_init
+from .init_model import read_init
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder
+from .run_setup import (
+    belief_of,
+    decks_of_init,
+    env_options,
+    load_init,
+    new_network,
+    require_new_validation_decks,
+)
 
 if TYPE_CHECKING:
     import torch
 
-    from ..nn.networks import Network, Weighted
+    from ..nn.networks import Weighted
 
-Seat = str | dict[str, Real]  # an agent as `agents.load` takes it, or a mix with weights
-
-
-class EnvConfig(Section):
-    opponent: Seat | list[Seat] = "counter"
-    partner: Seat | None = None
-    seat: Annotated[Literal["random", 0, 1, 2, 3], AnyCase] = "random"
-    episode: Annotated[Literal["deal", "match"], AnyCase] = "deal"
-    previews: bool = True
-    lookahead: bool = False
-    history: bool = False
-    belief: str | None = None  # a champion or a model, whose belief network `lookahead` uses
-    reward: str = "margin"  # "margin", "final_margin", "win", or "module:function"
-    reward_scale: Real | None = Field(None, gt=0)  # None: by game for a margin, and otherwise 1
-
-    @property
-    def options(self) -> ObservationOptions:
-        return ObservationOptions(self.previews, self.lookahead, self.history)
-
-
-class AlgorithmConfig(RunConfig):
-    """The common settings, with `env` and `network`. A subclass adds pydantic fields."""
-
-    agent_keys = ("env.opponent", "env.partner")
-    code_keys = ("env.reward", "network.kind")
-    copied_keys = ("env.belief",)
-
-    env: EnvConfig = EnvConfig()
-    network: NetworkConfig = NetworkConfig()
-
-    @pydantic.model_validator(mode="after")
-    def _observes_enough(self) -> Self:
-        if not self.env.lookahead and (self.env.belief or self.network.kind == "champion"):
-            key = "env.belief" if self.env.belief else "network.kind=champion"
-            raise ValueError(f"{key} needs the lookahead features. Add: env.lookahead=true")
-        return self
-
-    @property
-    def reward_scale(self) -> float:
-        """Dividing rewards by this brings a deal's return near 1."""
-        is_margin = self.env.reward.lower() in ("margin", "final_margin")
-        return self.env.reward_scale or (
-            describe(self.full_rules).reward_scale if is_margin else 1.0
-        )
+OWN_GAMES = "games of its own"  # what an algorithm that makes no environment trained against
+_OF_THE_ENVIRONMENT = ("opponent", "partner", "seat", "episode", "reward")
 
 
 class Algorithm(BaseAlgorithm):
@@ -104,6 +63,9 @@ class Algorithm(BaseAlgorithm):
 
     Config: ClassVar[type[RunConfig]] = AlgorithmConfig
     optimizer: "torch.optim.Optimizer | None" = None
+    # Whether it is known to play in the config's `env`. A user's algorithm is, once it makes one.
+    plays_in_env = False
+    learns_q_values: ClassVar[bool] = False
 
     def __init__(self, run: ResolvedConfig, folder: RunFolder) -> None:
         from ..nn.devices import choose_device, seed_globals
@@ -113,7 +75,9 @@ class Algorithm(BaseAlgorithm):
             describe(self.config.full_rules),
             choose_device(self.config.device),
         )
-        self.network = _new_network(run).to(self.device)
+        self.network = new_network(run).to(self.device)
+        self.learned_decks = frozenset[int]()  # the keys of those whose play it imitates
+        self._observes_with_belief = False
         self._modules = {"network": self.network, **self._other_modules()}
         seed_globals(derive_seed(self.config.seed, "learner") % (1 << 32), self.device)
         self.setup()
@@ -125,10 +89,20 @@ class Algorithm(BaseAlgorithm):
         """The batched environment that the config describes. An illegal action in it raises."""
         if self.config.is_self_play:
             raise TablanetteError(
-                f"method {self.config.method} has no self-play. Name an opponent."
+                f"method {self.config.method} has no self-play in make_env. Name an opponent."
             )
+        self.plays_in_env = True
         name = f"{self.config.game.title()}-v{ENV_VERSION}"
         return gymnasium.make_vec(name, num_envs, **env_options(self._run, num_envs))
+
+    def observe(self, games: Games, where: Array | None = None) -> tuple[Observation, Array]:
+        """As `games.observe`, for the seats to move, with the config's options and its belief."""
+        self._observes_with_belief = True
+        return games._observe(None, where, self._observation_options)
+
+    @functools.cached_property
+    def _observation_options(self) -> ObservationOptions:
+        return self.config.env.options._replace(belief=belief_of(self._run))
 
     def forward(
         self, observations: Observation, masks: Array
@@ -143,12 +117,17 @@ class Algorithm(BaseAlgorithm):
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
-        Episodes(run.config.game, 1, **env_options(run, 1))
+        config = run.config
+        if not cls.plays_in_env and POOL in config.names_at(*config.agent_keys):
+            raise TablanetteError(f"method {config.method} keeps no pool. Name self, or an agent.")
+        Episodes(config.game, 1, **env_options(run, 1))
+        if is_new and config.init is not None:
+            require_new_validation_decks(config, decks_of_init(run), f"init, {config.init},")
         if is_new and run.config.network.is_own:
             from ..nn.devices import own_globals
 
             with own_globals(1):
-                _load_init(network := _new_network(run), run)
+                load_init(network := new_network(run), run)
             if cls._needs_values(run.config) and not network.has_values:
                 raise TablanetteError(
                     f"method {run.config.method} needs values, and {run.config.network.kind} "
@@ -161,21 +140,54 @@ class Algorithm(BaseAlgorithm):
 
     @classmethod
     def settings_of_init(cls, init: str, rules: Rules) -> dict[str, Any]:
-        return read_init(init, rules).settings
+        settings = read_init(init, rules).settings
+        if cls.learns_q_values:  # on a scale of their own
+            del settings["network"]["temperature"]
+        return settings
 
     def begin(self) -> dict[str, float]:
-        _load_init(self.network, self._run)
+        load_init(self.network, self._run)
+        self.learned_decks |= decks_of_init(self._run)
         return {}
+
+    @property
+    def trained_against(self) -> str:
+        is_known = self.plays_in_env or self.config.is_self_play
+        return self._run.trained_against if is_known else OWN_GAMES
+
+    def require_settings_used(self) -> None:
+        if self.plays_in_env:
+            return
+        config, default = self.config, EnvConfig()
+        for key in _OF_THE_ENVIRONMENT:
+            if getattr(config.env, key) not in (getattr(default, key), SELF):
+                raise TablanetteError(
+                    f"method {config.method} never calls self.make_env, so env.{key} does nothing. "
+                    "Drop it, or play in that environment."
+                )
+        if self._observation_options.belief and not self._observes_with_belief:
+            raise TablanetteError(
+                f"The model plays under a belief, from env.belief or init, and method "
+                f"{config.method} trains without it. Call self.observe(games), in place of "
+                "games.observe."
+            )
 
     def weights(self) -> Tensors:
         return self.network.weights()
 
     def agent(self, weights: Tensors, sample: bool = False) -> Agent:
         env = self.config.env
-        policy = WeightsPolicy(self._game, self.config.network, env.options, weights)
+        policy = WeightsPolicy(self._game, self.config.model_network, env.options, weights)
         return from_policy(policy, previews=env.previews, sample=sample, seed=0)
 
     def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
+        network, reference = self.config.model_network, None
+        if network.is_own:
+            from ..nn.building import rebuild_network
+            from ..nn.reference import reference_of
+
+            rebuilt = rebuild_network(network, self.config.env.options, self._game, weights)
+            reference = reference_of(rebuilt, self.config.full_rules)
         header = ModelHeader(
             package_version=tablanette_env.__version__,
             env_version=ENV_VERSION,
@@ -183,9 +195,11 @@ class Algorithm(BaseAlgorithm):
             previews=self.config.env.previews,
             lookahead=self.config.env.lookahead,
             history=self.config.env.history,
-            network=self.config.network,
+            network=network,
             steps=steps,
-            trained_against=self._run.trained_against,
+            trained_against=self.trained_against,
+            reference=reference,
+            learned_decks=self.learned_decks,
         )
         save_model(path, header, weights)
 
@@ -193,7 +207,9 @@ class Algorithm(BaseAlgorithm):
         """Named NumPy arrays for the checkpoint. Extend it, and `restore`, to keep more."""
         from ..nn.devices import generator_states
 
-        state = generator_states(self.device)
+        state = generator_states(self.device) | as_tensor(self.learned_decks)
+        if self.plays_in_env and not type(self).plays_in_env:
+            state["plays_in_env"] = np.array(True)
         for name, module in self._modules.items():
             state |= with_prefix(name, module.weights())
         for name, weights, optimizer in self._optimized():
@@ -224,6 +240,8 @@ class Algorithm(BaseAlgorithm):
         for number, group in enumerate(self.optimizer.param_groups if self.optimizer else ()):
             group["lr"] = float(state.get(f"learning_rate/{number}", group["lr"]))
         self.steps, self.moves, self.deals = header.steps, header.moves, header.deals
+        self.learned_decks |= learned_decks_in(state)
+        self.plays_in_env |= "plays_in_env" in state
         restore_generators(state, self.device)
 
     def _other_modules(self) -> "dict[str, Weighted]":
@@ -242,83 +260,3 @@ class Algorithm(BaseAlgorithm):
         optimized = (each for group in self.optimizer.param_groups for each in group["params"])
         for number, weights in enumerate(optimized):
             yield names.get(weights, f"other_adam/{number}"), weights, self.optimizer
-
-
-def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
-    config, env = run.config, run.config.env
-    reward: Any = run.objects.get(env.reward, env.reward)
-    if names_code(env.reward) and not callable(reward := import_attribute(env.reward)):
-        raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")
-    if callable(reward):
-        try_reward(reward, config.full_rules, games)
-    run.require_one_seat(env.partner, "env.partner")
-    is_own_partner = env.partner is None and config.is_self_play and config.players == 4
-    return {
-        "players": config.players,
-        "opponent": run.agents(env.opponent),
-        "partner": run.agents(SELF if is_own_partner else env.partner),
-        **env.model_dump(include={"seat", "episode", "previews", "lookahead", "history"}),
-        "belief": belief_of(run),
-        "reward": reward,
-        "strict": True,
-        "threads": config.thread_count,
-        **config.full_rules.house_rules,
-    }
-
-
-def belief_of(run: ResolvedConfig) -> LearnedBelief | None:
-    """The belief under which the run observes: the one that it names, or else that of `init`.
-
-    The network holds a copy, so a resumed run needs neither of them.
-    """
-    config = run.config
-    if not config.env.lookahead:
-        return None
-    if run.resumed is not None and (checkpoint := RunFolder(run.resumed).read_checkpoint()):
-        return belief_in(under_prefix("network", checkpoint[1]))
-    if config.env.belief is not None:
-        return load_belief(run.agent(config.env.belief), config.full_rules)
-    return None if config.init is None else belief_in(_read_init(run).weights)
-
-
-def _read_init(run: ResolvedConfig) -> InitModel:
-    """A champion's network gets the config's widths."""
-    config = run.config
-    init = read_init(run.as_meant(config.init), config.full_rules)
-    if config.network.kind != "champion":
-        return init
-    widths = config.network.widths
-    fresh = initial_weights(widths, derive_seed(config.seed, "weights"))
-    fresh["baseline"] = np.zeros((widths.state + 1, 1), np.float32)
-    return init._replace(weights=init.weights | widened(init.weights, fresh))
-
-
-def _new_network(run: ResolvedConfig) -> "Network":
-    """It has been tried on a few games."""
-    import torch
-
-    from ..nn.building import build_network
-
-    config = run.config
-    torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
-    network = build_network(config.network, config.env.options, describe(config.full_rules))
-    if belief := belief_of(run):
-        network.set_belief(belief.weights)
-    games = Games(config.full_rules, 3, seed=0)
-    network.eval().run(observe(games, games._all, config.env.options))
-    return network
-
-
-def _load_init(network: "Network", run: ResolvedConfig) -> None:
-    if (init := run.config.init) is None:
-        return
-    _, weights, header = _read_init(run)
-    if belief := belief_of(run):
-        weights |= belief.weights
-    if header is None or network.config.kind == "champion":
-        network.set_weights(network.weights() | weights)
-        return
-    try:
-        network.set_weights(weights)
-    except MisfitError:
-        raise misfit(Path(init), header) from None

@@ -30,6 +30,7 @@ from .config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_
 from .opponent_pool import PoolConfig
 from .overrides import Overrides, flatten, nest, read_overrides
 from .resolved_config import ResolvedConfig
+from .unused_settings import unused_in
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -108,8 +109,18 @@ def resolve_config(
         settings[key] = _each_name(checked[key], functools.partial(check, key))
     if is_new:
         settings |= _kept_in_place_of_a_pool(check_config(kind, nest(settings), source), layers[-1])
-    found = names.objects, names.has_code, names.champions, names.model_paths, resumed
-    return ResolvedConfig(name, check_config(kind, nest(settings), source), trust_code, *found)
+    final = check_config(kind, nest(settings), source)
+    return ResolvedConfig(
+        name=name,
+        config=final,
+        trust_code=trust_code,
+        objects=names.objects,
+        names_code=names.has_code,
+        champions=names.champions,
+        model_paths=names.model_paths,
+        resumed=resumed,
+        unused=unused_in(final, layers) if is_new else {},
+    )
 
 
 def _kept_in_place_of_a_pool(config: RunConfig, typed: dict[str, Any]) -> dict[str, Any]:
@@ -221,7 +232,7 @@ class _Names:
         if spec.kind == "built-in" and spec.name.startswith("champion"):
             self.champions.append(spec.name)
         if spec.kind == "model":
-            self.model_paths.append(spec.name)
+            self.model_paths.append(str(Path(spec.name).resolve()))
             self.has_code |= self._trust_code and needs_trust(Path(spec.name))
 
     def check_code(self, key: str, text: str) -> str:

@@ -10,11 +10,8 @@ from tablanette_env.instances import separate_instance
 from tablanette_env.lineup import acts_on_batches
 
 from ..arena.entrants import check_line_up, load_entrant
-from ..players.champion.players import ChampionNet
 from ..players.groups import Group, Team, as_opponent_option, map_players, players_in
 from ..players.loading import check_rules
-from ..players.models import Model
-from ..players.search.endgame import without_endgame
 from ..players.specs import in_generation
 
 
@@ -29,7 +26,8 @@ class ResolvedConfig:
     names_code: bool
     champions: list[str]  # the shipped ones that it names
     model_paths: list[str]  # of opponents, and of the model to start from
-    resumed: Path | None = None  # the folder of a run that goes on from its checkpoint
+    resumed: Path | None  # the folder of a run that goes on from its checkpoint
+    unused: dict[str, str]  # by key, the complaint about each setting that does nothing
     _agents: dict[str, Agent] = dataclasses.field(default_factory=dict)
 
     def as_meant(self, name: str) -> str:
@@ -75,6 +73,10 @@ class ResolvedConfig:
         check_line_up(None, agents, self.config.full_rules)
         return [map_players(_own_instance, agent) for agent in agents]
 
+    def require_settings_used(self) -> None:
+        for complaint in self.unused.values():
+            raise TablanetteError(complaint)
+
     def check_device(self) -> None:
         """It raises for a GPU that is not there."""
         if self.config.device != "cpu":  # which spares the import of torch
@@ -86,17 +88,6 @@ class ResolvedConfig:
     def trained_against(self) -> str:
         known = ((name, self._agents.get(name)) for name in self.config.opponents)
         return ", ".join({a.name if isinstance(a, Group) else name: None for name, a in known})
-
-    @property
-    def model_hashes(self) -> dict[str, str]:
-        """Of the models that have been loaded as opponents."""
-        cores = {
-            f"{number + 1} of {name}" if player is not agent else name: without_endgame(player)
-            for name, agent in self._agents.items()
-            for number, player in enumerate(players_in(agent))
-        }
-        models = {name: c for name, c in cores.items() if isinstance(c, Model | ChampionNet)}
-        return {name: model.weights_sha256 for name, model in models.items()}
 
 
 def _own_instance(agent: Agent) -> Agent:

@@ -14,12 +14,15 @@ import tablanette_env
 from tablanette_env import TablanetteError
 
 from ..arena.checkpoints import checkpoints_in
-from ..io.files import LOCK, UNFINISHED, stamp, unused_folder, write_atomically
+from ..io.files import stamp, write_atomically
+from ..io.fingerprint import Fingerprint
+from ..io.folders import is_occupied
 from ..io.tensor_file import Tensors, read_tensors, write_tensors
 from ..nn.model_file import MODEL_FILE
+from ..players.fingerprints import MODEL
 from .config import Length, RunConfig, check_config
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2  # version 1 had, of a fingerprint, only the opponents' weights
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -31,8 +34,9 @@ class Validated(pydantic.BaseModel):
 
 
 class CheckpointHeader(pydantic.BaseModel):
+    version: int = pydantic.Field(CHECKPOINT_VERSION, exclude=True)  # of the file that was read
     config: dict[str, Any]
-    opponent_hashes: dict[str, str]
+    fingerprint: Fingerprint
     steps: int
     moves: int = 0
     deals: int = 0
@@ -40,6 +44,13 @@ class CheckpointHeader(pydantic.BaseModel):
     latest: Validated
     best: Validated
     pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, data: Any) -> Any:
+        if not isinstance(hashes := data.get("opponent_hashes"), dict):
+            return data
+        return data | {"fingerprint": {MODEL + name: digest for name, digest in hashes.items()}}
 
     def config_like(self, expected: RunConfig) -> RunConfig:
         """Only its common keys, if it is of another algorithm, so that none is imported."""
@@ -74,18 +85,13 @@ class RunFolder:
         self.ratings = path / "ratings.json"
         self.ratings_picture = path / "ratings.png"
 
-    @classmethod
-    def unused(cls, name: str) -> "RunFolder":
-        return cls(unused_folder(name))
-
     def require_empty(self) -> None:
         if self.config.exists():
             raise TablanetteError(
                 f"{self.path} already holds a run, which is never overwritten. Go on with it by "
                 f"--resume {self.path}, or choose another --out."
             )
-        left_by_a_killed_start = {LOCK, self.config.name + UNFINISHED}
-        if self.path.is_file() or {p.name for p in self.path.glob("*")} - left_by_a_killed_start:
+        if is_occupied(self.path):
             raise TablanetteError(f"{self.path} is not an empty folder. Choose another --out.")
 
     def require_run(self) -> None:
@@ -108,8 +114,10 @@ class RunFolder:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
         write_atomically(self.config, text.encode())
 
-    def record_versions(self, steps: int, config: RunConfig, device: str) -> None:
-        """Note the libraries, length, threads and device from this step on, if any has changed."""
+    def record_versions(
+        self, steps: int, config: RunConfig, device: str, code: Fingerprint
+    ) -> None:
+        """Note what the run has from this step on, if any of it has changed."""
         versions = {"tablanette": tablanette_env.__version__, "python": platform.python_version()}
         versions |= {name: importlib.metadata.version(name) for name in _LIBRARIES}
         versions["platform"] = platform.platform()
@@ -119,6 +127,7 @@ class RunFolder:
             "threads": config.thread_count,
         }
         now |= {"device": device, "versions": versions}
+        now |= {"code": code} if code else {}
         if not used or any(used[-1].get(key) != value for key, value in now.items()):
             used.append({"from_step": steps} | now)
             text = json.dumps(stamp("versions", 1) | {"used": used}, indent=2) + "\n"

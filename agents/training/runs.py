@@ -1,5 +1,6 @@
 """Starts and resumes training runs. Everything is checked before anything is written."""
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -8,12 +9,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tablanette_env.errors import TablanetteError, positive_number
+from tablanette_env.errors import TablanetteError, positive_number, true_or_false
 from tablanette_env.printing import printable
 
 from ..arena.faults import reporting_faults
 from ..io.console import say
-from ..io.files import full_disk_explained, locked, user_path
+from ..io.files import full_disk_explained, user_path
+from ..io.folders import locked_folder
 from ..io.signals import deferred_signals
 from ..io.text import plus_minus
 from ..players.names import brief
@@ -23,6 +25,7 @@ from .overrides import Overrides, flatten, read_overrides
 from .progress_file import read_columns, read_progress
 from .resolve import ConfigLike, resolve_config
 from .resolved_config import ResolvedConfig
+from .run_fingerprint import fingerprint_of_run, fingerprint_on_resume
 from .run_folder import CheckpointHeader, RunFolder
 
 if TYPE_CHECKING:
@@ -59,6 +62,7 @@ def train(
     stop_when: Callable[[int, float], bool] | None = None,
     logger: "Logger | KVWriter | None" = None,
     trust_code: bool = False,
+    allow_changed_code: bool = False,
     progress: bool = True,
 ) -> Run:
     """Train from `config` into the folder `out`, or go on with the run in `resume`.
@@ -68,19 +72,26 @@ def train(
     pauses the run, and so does `stop_when(steps, margin)` if it is true after a validation. Ctrl-C
     and SIGTERM take effect once the run has been saved. `logger`, a `Logger` or a `KVWriter` of
     SB3's, gets every update's metrics too, and is left open.
+
+    A run does not go on if a model, a data file or code of yours that it uses has changed. For the
+    code, `allow_changed_code` lets it.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     settings = read_overrides(overrides) | ({} if seed is None else {"seed": seed})
+    path: Path | None
+    if true_or_false("allow_changed_code", allow_changed_code) and resume is None:
+        raise TablanetteError("--allow-changed-code is for --resume. Drop it.")
     if resume is not None and config is None and out is None:
-        folder = RunFolder(user_path(resume))
+        folder = RunFolder(path := user_path(resume))
         folder.require_run()
         resolved = resolve_config(  # a run that stored no generation is from before the second
             folder.config, settings, trust_code, is_new=not folder.checkpoint.exists(), generation=1
         )
     elif resume is None and config is not None:
         resolved = resolve_config(config, settings, trust_code)
-        folder = RunFolder.unused(resolved.name) if out is None else RunFolder(user_path(out))
-        folder.require_empty()
+        path = None if out is None else user_path(out)
+        if path is not None:
+            RunFolder(path).require_empty()
     else:
         raise TablanetteError(
             "Give a config such as quick to start a run, or --resume DIR with no config or --out."
@@ -92,29 +103,35 @@ def train(
         logger = as_logger(logger)
     algorithm = find_algorithm(resolved.config.method)
     algorithm.check(resolved, is_new=resume is None)
+    resolved.require_settings_used()
     resolved.check_device()
-    with (
-        deferred_signals() as signals,
-        full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)),
-        locked(folder.path, "training"),
-        reporting_faults(resolved.name_of),
-    ):
+    with contextlib.ExitStack() as stack:
+        signals = stack.enter_context(deferred_signals())
+        folder = RunFolder(stack.enter_context(locked_folder(path, resolved.name, "training")))
+        stack.enter_context(full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)))
+        stack.enter_context(reporting_faults(resolved.name_of))
         if resume is None:
             folder.require_empty()
         checkpoint = folder.read_checkpoint()
-        if checkpoint is not None:
-            _require_same_run(resolved, checkpoint[0])
+        if checkpoint is None:
+            fingerprint = fingerprint_of_run(resolved)
+        else:
+            _require_same_settings(resolved, checkpoint[0])
+            before = checkpoint[0].fingerprint
+            fingerprint = fingerprint_on_resume(resolved, before, allow_changed_code)
             read_progress(folder.progress)
         steps_before = checkpoint[0].steps if checkpoint else 0
-        if progress and not (checkpoint and checkpoint[0].has_reached(resolved.config.length)):
-            say(_opening(resolved, folder, steps_before))
 
         from ..nn.devices import choose_device, own_globals
         from .trainer import Trainer
 
         with own_globals(resolved.config.thread_count, choose_device(resolved.config.device)):
             learner = algorithm(resolved, folder)
-            trainer = Trainer(resolved, folder, learner, validation_opponents, checkpoint)
+            trainer = Trainer(
+                resolved, folder, learner, validation_opponents, checkpoint, fingerprint
+            )
+            if progress and learner.progress < 1:
+                say(_opening(resolved.config, learner.trained_against, folder, steps_before))
             folder.write_config(resolved.config)
             saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress, logger)
         finished = saved.has_reached(resolved.config.length)
@@ -131,9 +148,11 @@ def _after_a_full_disk(folder: RunFolder) -> str:
     return f"{intact}Free some space, and go on with --resume {folder.path}."
 
 
-def _require_same_run(resolved: ResolvedConfig, saved: CheckpointHeader) -> None:
+def _require_same_settings(resolved: ResolvedConfig, saved: CheckpointHeader) -> None:
     stored = saved.config_like(resolved.config)
     before = flatten(stored.model_dump())
+    if before.get("records") and resolved.config.data_files and saved.version > 1:
+        before["records"] = resolved.config.records  # they may move: the fingerprint knows them
     for key, value in flatten(resolved.config.model_dump()).items():
         if value != before[key] and key.partition(".")[0] not in _FREE_ON_RESUME:
             raise TablanetteError(
@@ -146,18 +165,11 @@ def _require_same_run(resolved: ResolvedConfig, saved: CheckpointHeader) -> None
             f"This run has already made {getattr(saved, unit):,} {unit}, so it cannot end at "
             f"{total:,}. total_{unit} is its whole length, not the {unit} to add."
         )
-    for name, digest in resolved.model_hashes.items():
-        if saved.opponent_hashes.get(name) != digest:
-            raise TablanetteError(
-                f"The model {name} is not the one that this run has played so far. Put that one "
-                "back, or start a new run."
-            )
 
 
-def _opening(resolved: ResolvedConfig, folder: RunFolder, steps: int) -> str:
-    config = resolved.config
+def _opening(config: RunConfig, opponents: str, folder: RunFolder, steps: int) -> str:
     return (
-        f"Training {folder.path}: {config.full_rules}, against {resolved.trained_against}, "
+        f"Training {folder.path}: {config.full_rules}, against {opponents}, "
         f"from step {steps:,} to {_end(config)}."
     )
 

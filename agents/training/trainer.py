@@ -10,6 +10,7 @@ import numpy as np
 from tablanette_env import Agent, TablanetteError
 
 from ..arena.evaluation import evaluate
+from ..io.fingerprint import Fingerprint, code_in
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.devices import choose_device, own_globals
 from .algorithm import BaseAlgorithm
@@ -34,8 +35,11 @@ class Trainer:
         algorithm: BaseAlgorithm,
         validation_opponents: list[Agent],
         checkpoint: tuple[CheckpointHeader, Tensors] | None,
+        fingerprint: Fingerprint,
     ) -> None:
-        self._resolved, self._config, self._folder = resolved, resolved.config, folder
+        self._fingerprint = fingerprint
+        self._config = resolved.config
+        self._folder = folder
         self._algorithm, self._validation_opponents = algorithm, validation_opponents
         self._is_new = checkpoint is None
         self._seconds = 0.0
@@ -59,7 +63,7 @@ class Trainer:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
         config, algorithm = self._config, self._algorithm
         device = choose_device(config.device)
-        self._folder.record_versions(self._steps, config, str(device))
+        self._folder.record_versions(self._steps, config, str(device), code_in(self._fingerprint))
         with contextlib.ExitStack() as stack:
             stack.callback(algorithm.close)
             logs = Logs(self._folder, config, None if self._is_new else self._steps, logger)
@@ -102,6 +106,7 @@ class Trainer:
         """One update, and a validation if it is due. Returns the log entry."""
         started, before, every = time.perf_counter(), self._steps, self._config.validation.every
         row = self._checked(self._algorithm.update(), before)
+        self._algorithm.require_settings_used()
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
         if self._steps // every > self._latest.steps // every or self._is_finished:
             row |= self._validate()
@@ -159,7 +164,7 @@ class Trainer:
         logs.flush()
         header = CheckpointHeader(
             config=self._config.model_dump(),
-            opponent_hashes=self._resolved.model_hashes,
+            fingerprint=self._fingerprint,
             **algorithm.counts,
             seconds=self._seconds,
             latest=self._latest,
@@ -171,6 +176,6 @@ class Trainer:
         algorithm.save_model(folder.best_model, self._best.steps, self._best_weights)
         algorithm.save_model(folder.latest_model, self._steps, algorithm.weights())
         if self._steps:
-            draw_curve(folder, self._config, self._resolved.trained_against)
+            draw_curve(folder, self._config, algorithm.trained_against)
         algorithm.after_checkpoint()
         return header

@@ -47,6 +47,15 @@ def find_algorithm(method: str) -> type[BaseAlgorithm]:
     return _REGISTRY[method]
 
 
+def require_response(method: str) -> None:
+    """Refuse a method that cannot probe exploitability."""
+    if not find_algorithm(method).learns_a_response:
+        raise TablanetteError(
+            f"method {method} imitates an agent, and a best response has to beat one. Name a config "
+            "that learns from play, such as exploit or dmc."
+        )
+
+
 def _checked(name: str, found: Any) -> type[BaseAlgorithm]:
     is_algorithm = isinstance(found, type) and issubclass(found, BaseAlgorithm)
     if not is_algorithm or inspect.isabstract(found) or not issubclass(found.Config, RunConfig):

@@ -1,7 +1,9 @@
 """Behaviour cloning: fit the policy to a teacher's actions, and the value to its returns."""
 
+import collections
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -9,25 +11,30 @@ import pydantic
 from pydantic import Field
 
 from tablanette_env import Games, TablanetteError
+from tablanette_env.cards import card_numbers
 from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.jit.arrays import Array
 from tablanette_env.memory import require_memory
 from tablanette_env.seeds import derive_seed
 from tablanette_env.sparse import join, observe
 
-from ...arena.records import RECORDS_FILE, Record, read_records
+from ...arena.learned_decks import deck_key
+from ...arena.records import Record, read_records, records_file, shuffled_records
 from ...io.files import user_path
+from ...io.fingerprint import changed_since
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...players.champion.belief import belief_in
 from ...players.search.endgame import WithEndgame
+from ..algorithm_config import AlgorithmConfig, EnvConfig
+from ..config import Unused
 from ..datasets.demonstrations import Demonstrations, Demonstrator
 from ..datasets.regrets import UNKNOWN
 from ..datasets.trajectories import Trajectories, expected_steps
 from ..gradient_descent import DescentSettings, GradientDescent
-from ..network_algorithm import AlgorithmConfig, EnvConfig
 from ..resolved_config import ResolvedConfig
 from ..run_folder import CheckpointHeader
+from ..run_setup import require_new_validation_decks
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -88,6 +95,21 @@ class CloneConfig(AlgorithmConfig):
             return ["game records"]
         return [name for name in self.names_at(*self.agent_keys) if name != SELF]
 
+    @property
+    def data_files(self) -> list[Path]:
+        return [] if self.records is None else [records_file(self.records)]
+
+    def unused_settings(self) -> dict[str, Unused]:
+        unused = super().unused_settings()
+        if self.records is not None:
+            keys = "env.opponent", "clone.endings", "clone.temperature"
+            unused |= dict.fromkeys(keys, Unused("records have no teacher", ("records",)))
+        elif self.players != 2:
+            unused["clone.temperature"] = Unused(
+                "the solver is for two players", ("players", "game")
+            )
+        return unused
+
 
 class _Samples(NamedTuple):
     seen: "Batch"
@@ -106,6 +128,8 @@ class Clone(GradientDescent):
     Config = CloneConfig
     config: CloneConfig
     settings: CloneSettings
+    plays_in_env = True
+    learns_a_response = False
     nan_advice = "Start a run with a lower clone.learning_rate."
 
     @classmethod
@@ -117,13 +141,6 @@ class Clone(GradientDescent):
             )
         if config.teacher is not None:
             _demonstrator(run)
-        elif is_new and next(_records(config), None) is None:
-            player = config.clone.player
-            raise TablanetteError(
-                f"{config.records} has no deal of {player}. Name a player as its seats do."
-                if player
-                else f"{config.records} holds no records. A tournament writes them with --records."
-            )
         deals, rules = config.clone.deals, config.full_rules
         seen = observe(games := Games(rules, 64, seed=0), games._all, config.env.options)
         every_seat = config.env.opponent == SELF or bool(config.records)
@@ -132,6 +149,8 @@ class Clone(GradientDescent):
         require_memory(
             needed, f"A data set of {deals:,} deals", "Lower clone.deals or clone.endings."
         )
+        if is_new and config.records is not None:
+            _check_records(config)
         super().check(run, is_new)
 
     def setup(self) -> None:
@@ -178,21 +197,51 @@ class Clone(GradientDescent):
             size = self.settings.deals_per_update * (1 + self.config.endings)
             for part in Trajectories(**played).split(size):
                 self._add(part)
+            if self.config.records and header.version == 1 and not self._is_whole:
+                self._require_first_records()
 
     def close(self) -> None:
         if self._teacher:
             self._teacher.close()
 
+    @property
+    def _held(self) -> int:
+        """The deals in the data set so far."""
+        return sum(len(part.decks) for part in self._played) // (1 + self.config.endings)
+
+    @property
+    def _is_whole(self) -> bool:
+        has_a_short_part = self._held % self.settings.deals_per_update > 0  # which was the last
+        return self._held >= self.settings.deals or has_a_short_part
+
+    def _decks(self) -> list[bytes]:
+        return [deck.tobytes() for part in self._played for deck in part.decks]
+
+    def _new_records(self) -> Iterator[tuple[Record, list[bool]]]:
+        held = collections.Counter(self._decks())
+        for record, seats in _records(self.config):
+            deck = card_numbers(record.deck).tobytes()
+            held[deck] -= 1
+            if held[deck] < 0:
+                yield record, seats
+
+    def _require_first_records(self) -> None:
+        """A checkpoint of version 1 has no hash of the file, but it holds its first records."""
+        first = itertools.islice(_records(self.config, in_order=True), self._held)
+        if [card_numbers(record.deck).tobytes() for record, _ in first] != self._decks():
+            raise changed_since(
+                "this run", [f"the data in {self.config.records}"], "start a new run"
+            )
+
     def _next_deals(self) -> list[Trajectories]:
-        own = self.settings
-        held = sum(len(part.decks) for part in self._played) // (1 + self.config.endings)
-        if held >= own.deals or held % own.deals_per_update:  # a short part was the last
+        own, held = self.settings, self._held
+        if self._is_whole:
             self.close()
             return []
         if self._teacher:
             return list(self._teacher.blocks(held, own.deals_per_update))
         if self._records is None:
-            records = itertools.islice(_records(self.config), held, own.deals)
+            records = itertools.islice(self._new_records(), own.deals - held)
             self._records = itertools.starmap(_trajectory, records)
         return list(itertools.islice(self._records, own.deals_per_update))
 
@@ -221,6 +270,8 @@ class Clone(GradientDescent):
             logits[regrets == UNKNOWN] = -np.inf
             targets[is_solved] = logits[is_solved].softmax(dim=1)
         rest = map(torch.from_numpy, (labels.returns[rows] / scale, labels.moved[rows]))
+        games = played.deal(self.config.full_rules)
+        self.learned_decks |= {deck_key(games.deal_with_hidden_cards(n)) for n in range(len(games))}
         self._played.append(played)
         self._samples.append(_Samples(batch, targets, *rest))
 
@@ -262,14 +313,27 @@ def _trajectory(record: Record, seats: list[bool]) -> Trajectories:
     return played
 
 
-def _records(config: Any) -> Iterator[tuple[Record, list[bool]]]:
-    """Those in which the player sits, each with its seats."""
-    path = user_path(config.records)
-    if not (path / RECORDS_FILE if path.is_dir() else path).exists():
+def _check_records(config: CloneConfig) -> None:
+    chosen = itertools.islice(_records(config), config.clone.deals)
+    decks = frozenset(deck_key(record.replay(0)) for record, _ in chosen)
+    if not decks:
         raise TablanetteError(
-            f"There are no records at {path}. A tournament writes them with --records."
+            f"{config.records} has no deal of {player}. Name a player as its seats do."
+            if (player := config.clone.player)
+            else f"{config.records} holds no records. A tournament writes them with --records."
         )
-    for record in read_records(path):
+    require_new_validation_decks(config, decks, str(config.records))
+
+
+def _records(config: CloneConfig, in_order: bool = False) -> Iterator[tuple[Record, list[bool]]]:
+    """Those in which the player sits, each with its seats, in the run's own random order."""
+    (file,) = config.data_files
+    if not file.exists():
+        raise TablanetteError(
+            f"There are no records at {config.records}. A tournament writes them with --records."
+        )
+    seed = derive_seed(config.seed, "records")
+    for record in read_records(file) if in_order else shuffled_records(file, seed):
         if record.rules != config.full_rules:
             raise TablanetteError(
                 f"{config.records} has a deal of {record.rules}, and this run is of "

@@ -15,11 +15,13 @@ from tablanette_env.sparse import SparseObservation, join
 
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
+from ...nn.config import NetworkConfig
+from ..algorithm_config import AlgorithmConfig
 from ..gradient_descent import DescentSettings, GradientDescent
-from ..network_algorithm import AlgorithmConfig, env_options
 from ..resolved_config import ResolvedConfig
 from ..rollout_buffer import PolicyOutput, RolloutBuffer
 from ..run_folder import CheckpointHeader
+from ..run_setup import env_options
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,6 +43,10 @@ class DMCSettings(DescentSettings):
 class DMCConfig(AlgorithmConfig):
     dmc: DMCSettings = DMCSettings()
 
+    @property
+    def model_network(self) -> NetworkConfig:
+        return self.network.for_q_values(self.dmc.final_temperature)
+
 
 class DMC(GradientDescent):
     """A network's scores are the Q-values. Its value head is fitted to the same returns."""
@@ -48,6 +54,8 @@ class DMC(GradientDescent):
     Config = DMCConfig
     config: DMCConfig
     settings: DMCSettings
+    plays_in_env = True
+    learns_q_values = True
     nan_advice = "Start a run with a lower dmc.learning_rate or a higher env.reward_scale."
 
     @classmethod

@@ -6,16 +6,21 @@ import numpy as np
 from pydantic import Field
 
 from tablanette_env import Agent, Rules, TablanetteError
+from tablanette_env.descriptions import describe
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.self_play import POOL, SELF, SelfPlayEpisodes
 
 from ...io.tensor_file import Tensors
+from ...nn.config import NetworkConfig
 from ...players.loading import AgentLike
-from ..network_algorithm import Algorithm, AlgorithmConfig, env_options
+from ..algorithm_config import AlgorithmConfig
+from ..config import Unused
+from ..network_algorithm import Algorithm
 from ..policy_iteration.checks import check_episodes, is_compiled
 from ..policy_iteration.settings import DivergedError, PolicyIterationSettings
 from ..resolved_config import ResolvedConfig
 from ..run_folder import CheckpointHeader
+from ..run_setup import env_options
 
 
 class PolicyIterationSection(PolicyIterationSettings):
@@ -25,12 +30,30 @@ class PolicyIterationSection(PolicyIterationSettings):
 class PolicyIterationConfig(AlgorithmConfig):
     policy_iteration: PolicyIterationSection = PolicyIterationSection()
 
+    @property
+    def model_network(self) -> NetworkConfig:
+        return self.network.for_q_values(self.policy_iteration.final_temperature)
+
+    def unused_settings(self) -> dict[str, Unused]:
+        unused = super().unused_settings()
+        unused["env.reward_scale"] = Unused("its Q-values have the game's own unit", ("method",))
+        if not describe(self.full_rules).has_belief:
+            in_this_game = Unused("it is for Tablić and Tablanette alone", ("game",))
+            unused["policy_iteration.learn_belief"] = in_this_game
+            unused["policy_iteration.endings"] = in_this_game
+        elif self.network.kind == "champion":
+            reason = "the champion's network has its own critic, as wide as network.options says"
+            unused["policy_iteration.critic_width"] = Unused(reason, ("network.kind", "init"))
+        return unused
+
 
 class PolicyIterationAlgorithm(Algorithm):
     """No game outlasts an update, so a checkpoint holds none."""
 
     Config = PolicyIterationConfig
     config: PolicyIterationConfig
+    plays_in_env = True
+    learns_q_values = True
     nan_advice = "Start a run with a lower policy_iteration.learning_rate."
 
     @classmethod

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from tablanette_env import Agent, Rules
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.self_play import SELF, SelfPlayEpisodes
+from tablanette_env.envs.self_play import POOL, SELF, SelfPlayEpisodes
 from tablanette_env.memory import require_memory
 from tablanette_env.seeds import derive_seed
 
@@ -19,11 +19,14 @@ from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...nn.config import OptimizerName
 from ...nn.packed import PackedScorer, has_compiled_form
 from ...players.loading import AgentLike
+from ..algorithm_config import AlgorithmConfig
 from ..compiled.ppo_update import LOSSES
-from ..network_algorithm import Algorithm, AlgorithmConfig, env_options
+from ..config import Unused
+from ..network_algorithm import Algorithm
 from ..opponent_pool import OpponentPool, PoolConfig
 from ..resolved_config import ResolvedConfig
 from ..run_folder import CheckpointHeader
+from ..run_setup import env_options
 
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
 ROLLOUT_BYTES = 2000
@@ -101,12 +104,21 @@ class PPOConfig(AlgorithmConfig):
             raise ValueError("ppo.anchor_coef holds the policy near a model. Name one: init=RUN")
         return self
 
+    def unused_settings(self) -> dict[str, Unused]:
+        unused = super().unused_settings()
+        if POOL not in self.names_at(*self.agent_keys):
+            unused["pool.draw"] = Unused("no opponent is pool", self.agent_keys)
+        if not self.is_self_play:
+            unused["pool.size"] = Unused("only self-play has a pool", self.agent_keys)
+        return unused
+
 
 class PPO(Algorithm):
     """It schedules and saves a `MaskablePPO`, whose faster update is in `maskable_ppo`."""
 
     Config = PPOConfig
     config: PPOConfig
+    plays_in_env = True
     nan_advice = "Start a run with a lower ppo.learning_rate or a higher env.reward_scale."
 
     @classmethod

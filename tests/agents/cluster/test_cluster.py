@@ -231,7 +231,7 @@ def test_a_worker_says_what_it_lacks(tmp_path, monkeypatch):
     names = "a.safetensors", "b.safetensors,sample=true", "changed:Bot", "gone:Bot", "greedy"
     wanted = requirements.requirements_of((name, name) for name in names)
     wanted.libraries.append("no-such-library")
-    found = requirements.fingerprint(wanted)
+    found = requirements.take_inventory(wanted)
     expected = found._replace(
         versions=found.versions | {"numpy": "1.0", "no-such-library": "3"}, own_source="other"
     )

@@ -1,0 +1,103 @@
+"""A PSRO run's folder. Each round rests on those before it, so only their number may change."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import pydantic
+import yaml
+
+from tablanette_env import TablanetteError
+
+from ..arena.standings import Tournament
+from ..io.files import check_stamp, stamp, write_atomically
+from ..io.fingerprint import Fingerprint, changed_since, changes
+from ..io.folders import is_occupied
+from ..io.plain_yaml import read_yaml_file
+from ..players.fingerprints import MODEL
+from ..training.overrides import flatten
+from .plan import NO_EFFECT
+from .psro_design import PSRODesign, PSROPlan
+
+DESIGN_FILE = "psro.yaml"
+_FINGERPRINT_FILE = "fingerprint.json"
+_HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
+
+
+def holds_psro(folder: Path) -> bool:
+    return (file := folder / DESIGN_FILE).is_file() and file.read_bytes().startswith(_HEADING)
+
+
+def write_plan(folder: Path, plan: PSROPlan) -> None:
+    text = yaml.safe_dump(plan.design.model_dump(), sort_keys=False, allow_unicode=True)
+    write_atomically(folder / DESIGN_FILE, _HEADING + b"\n" + text.encode())
+    stored = stamp("fingerprint", 1) | {"parts": plan.fingerprint}
+    write_atomically(folder / _FINGERPRINT_FILE, json.dumps(stored, indent=2).encode())
+
+
+def require_free(folder: Path, design: PSRODesign) -> None:
+    """It may be new, empty, or a run's with the same settings."""
+    if not holds_psro(folder):
+        if is_occupied(folder):
+            raise TablanetteError(
+                f"{folder} is neither empty nor a PSRO run. Choose another --out."
+            )
+        return
+    before = _settings(read_stored_design(folder))
+    now = _settings(design.model_dump())
+    free = {"rounds", *NO_EFFECT} - {"seed"}
+    for key in sorted(before.keys() & now.keys()):
+        if before[key] != now[key] and key.partition(".")[0] not in free:
+            raise TablanetteError(
+                f"The PSRO run in {folder} has {key}={before[key]}, and cannot go on with "
+                f"{now[key]}. Only rounds may change; for anything else, choose another --out."
+            )
+
+
+def read_stored_design(folder: Path) -> dict:
+    """A part of the file would pass for a design whose other settings are the defaults."""
+    file = folder / DESIGN_FILE
+    stored = read_yaml_file(file)
+    is_whole = isinstance(stored, dict) and stored.keys() >= PSRODesign.model_fields.keys()
+    if not is_whole or not isinstance(stored["response"], dict) or stored["seed"] is None:
+        raise _damaged(file)
+    return stored
+
+
+def require_current(folder: Path, now: Fingerprint) -> None:
+    if changed := changes(_stored_fingerprint(folder), now):
+        raise changed_since(f"the PSRO run in {folder}", changed, "choose another --out")
+
+
+def _settings(design: dict) -> dict:
+    return design | {"response": None} | flatten(design["response"])
+
+
+def _stored_fingerprint(folder: Path) -> Fingerprint:
+    if not (file := folder / _FINGERPRINT_FILE).exists():
+        return _models_in_arena(folder)
+    try:
+        stored = json.loads(file.read_bytes())
+        check_stamp(stored, "fingerprint", 1, file)
+        return pydantic.TypeAdapter(Fingerprint).validate_python(stored.get("parts"))
+    except TablanetteError:
+        raise
+    except (ValueError, RecursionError):
+        raise _damaged(file) from None
+
+
+def _models_in_arena(folder: Path) -> Fingerprint:
+    """A run that stored no fingerprint has the first population's weights in its tournament."""
+    with contextlib.suppress(TablanetteError, OSError):
+        population = read_stored_design(folder)["population"]
+        agents = Tournament.load(folder / "arena").agents.values()
+        members = zip(population, agents, strict=False)
+        return {MODEL + name: a["weights_sha256"] for name, a in members if a["kind"] == "model"}
+    return {}
+
+
+def _damaged(file: Path) -> TablanetteError:
+    return TablanetteError(
+        f"{file} is cut off or damaged, so this run cannot go on. Its rounds are intact. Put the "
+        "file back, or choose another --out."
+    )
