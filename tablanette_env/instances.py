@@ -5,7 +5,6 @@ The object that the user passed plays one seat, where they can look at it afterw
 """
 
 import copy
-import warnings
 import weakref
 from typing import Any, Protocol
 
@@ -19,7 +18,8 @@ def separate_instance(agent: Agent) -> Agent:
     except Exception as error:
         raise TablanetteError(
             f"{type(agent).__name__} sits at several seats or games, each of which needs its own "
-            f"copy, but it cannot be copied ({error}). Give it a __deepcopy__ method."
+            f"copy, but it cannot be copied ({error}). Give it a __deepcopy__ method that "
+            "shares that part, and copies whatever it remembers."
         ) from error
 
 
@@ -47,13 +47,7 @@ class SharedAgent:
         """The object itself, or a copy if it is in the middle of somebody else's game."""
         holder = None if self._holder is None else self._holder()
         if holder is not None and holder is not lineup and holder.is_playing:
-            if self._unused is not None:
-                return separate_instance(self._unused)
-            warnings.warn(
-                f"{type(self.agent).__name__} cannot be copied, so one instance plays several "
-                "games at once. If it remembers anything, give it a __deepcopy__ method.",
-                stacklevel=1,
-            )
+            return separate_instance(self.agent if self._unused is None else self._unused)
         self._holder = weakref.ref(lineup)
         return self.agent
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import yaml
 from playing import assert_same, most_points
-from running import SAMPLES
+from running import SAMPLES, contents
 
 import agents
 import tablanette_env as te
@@ -139,11 +139,11 @@ def test_in_a_stored_study_and_its_run_the_champion_is_the_one_that_they_were_ma
     assert agents.study(design, out=folder, progress=False).results == before.results
 
     run = agents.train(None, {"total_steps": 256}, resume=folder / before.runs[0].folder)
-    hashes = RunFolder(run.folder).read_checkpoint()[0].opponent_hashes
-    assert hashes == {"champion-net": agents.load("champion-1-net").weights_sha256}
+    hashes = RunFolder(run.folder).read_checkpoint()[0].fingerprint
+    assert hashes == {"the model champion-1-net": agents.load("champion-1-net").weights_sha256}
     fresh = agents.train(design["base"], out=tmp_path / "fresh")
-    hashes = RunFolder(fresh.folder).read_checkpoint()[0].opponent_hashes
-    assert hashes == {"champion-net": agents.load("champion-net").weights_sha256}
+    hashes = RunFolder(fresh.folder).read_checkpoint()[0].fingerprint
+    assert hashes == {"the model champion-net": agents.load("champion-net").weights_sha256}
 
 
 def test_a_stored_best_response_opens_whole():
@@ -188,11 +188,12 @@ def test_the_small_blocks_that_champion_net_was_stored_in_are_reused(tmp_path):
     assert abs(result.results[0].margin) == pytest.approx(fresh.margin)
 
 
-def test_stored_blocks_of_a_users_policy_are_reused(tmp_path):
-    shutil.copytree(STORED / "policy-arena", tmp_path / "arena")
+def test_stored_blocks_with_no_hash_of_a_users_code_are_kept_and_played_again(tmp_path):
+    before = contents(shutil.copytree(STORED / "policy-arena", tmp_path / "arena"))
     entrants = [agents.from_policy(most_points), "greedy"]
     again = agents.tournament(entrants, out=tmp_path / "arena", deals=2, matches=0)
-    assert (again.blocks_played, again.blocks_reused) == (0, 1)
+    assert (again.blocks_played, again.blocks_reused) == (1, 0)
+    assert before.items() < contents(tmp_path / "arena").items()
 
 
 @pytest.mark.parametrize(

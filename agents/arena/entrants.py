@@ -92,7 +92,7 @@ def key_of(name: str, spec: AgentLike, agent: Agent) -> str | None:
 def choose_rules(
     entrants: list[Agent], game: str | None, players: int | None, rules: object
 ) -> Rules:
-    """Those that the models among `entrants` were trained under, where the caller leaves it open."""
+    """Where the caller leaves them open, those that the models among `entrants` learned under."""
     if rules is not None and not isinstance(rules, Mapping):
         if game is not None or players is not None:
             raise TablanetteError("A Rules object already names the game and players. Drop those.")

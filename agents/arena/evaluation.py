@@ -28,7 +28,7 @@ from .entrants import (
 )
 from .faults import reporting_faults
 from .learned_decks import require_new_decks
-from .mirror import can_be_copied, first_seed, play_mirrored, read_decks
+from .mirror import first_seed, play_mirrored, read_decks
 from .outcomes import Outcomes, deal_figures, estimate, lead, leader_margins, points_in
 from .results import Evaluation, Result, Timing
 
@@ -106,8 +106,7 @@ def read_opponents(opponents: Any, default: Sequence[str]) -> Sequence[AgentLike
 
 def fresh_copy(player: Agent) -> Agent:
     """Of one that may remember what it sees."""
-    is_copied = not acts_on_batches(player) and can_be_copied(player)
-    return separate_instance(player) if is_copied else player
+    return player if acts_on_batches(player) else separate_instance(player)
 
 
 def afresh(spec: AgentLike, agent: Agent) -> AgentLike:

@@ -1,15 +1,13 @@
 """Plays mirrored (duplicate) deals: two entrants meet on each deck once from each side."""
 
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tablanette_env import Agent, Games, Rules, TablanetteError
+from tablanette_env import Agent, Games, Rules
 from tablanette_env.descriptions import describe
 from tablanette_env.errors import one_of
-from tablanette_env.instances import separate_instance
 from tablanette_env.jit.arrays import Array
 from tablanette_env.lineup import Lineup, acts_on_batches
 from tablanette_env.seeds import derive_seed
@@ -76,23 +74,7 @@ class MirroredGames:
 
         It gets one game for each side, so that no copy sees a deck from two sides.
         """
-        singly = [player for player in self._seating.players if not acts_on_batches(player)]
-        if not singly:
-            return AT_ONCE
-        return self._rules.sides if all(map(can_be_copied, singly)) else 1
-
-
-def can_be_copied(agent: Agent) -> bool:
-    try:
-        separate_instance(agent)
-    except TablanetteError:
-        warnings.warn(
-            "An agent cannot be copied, so one instance sees each deck from every side. The "
-            "results are fair only if it remembers nothing between deals.",
-            stacklevel=1,
-        )
-        return False
-    return True
+        return AT_ONCE if all(map(acts_on_batches, self._seating.players)) else self._rules.sides
 
 
 class MirroredResults(NamedTuple):

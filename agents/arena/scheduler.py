@@ -13,6 +13,7 @@ from tablanette_env.jit.threads import usable_cores
 
 from ..cluster.dispatch import Dispatcher
 from ..io.tensor_file import Tensors
+from ..players.groups import map_players
 from ..players.loading import AgentLike, load
 from .blocks import ArenaConfig, Block, play_block
 from .entrants import (
@@ -24,6 +25,7 @@ from .entrants import (
     name_entrants,
     warm_up,
 )
+from .evaluation import fresh_copy
 from .faults import AgentError, Fault, explain
 from .learned_decks import require_new_decks
 from .mirror import read_decks
@@ -61,6 +63,7 @@ def set_up(
     chosen = choose_rules(loaded, game, players, rules)
     for agent in loaded:  # each takes either role
         check_line_up(agent, [], chosen)
+        map_players(fresh_copy, agent)  # which a worker could not refuse in plain words
     require_new_decks(dict(zip(names, loaded, strict=True)), chosen, seed, decks, deals)
     config = ArenaConfig(chosen, seed, decks, keep_going, time_limit)
     # Once here, so that the workers find everything compiled

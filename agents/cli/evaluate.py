@@ -18,7 +18,7 @@ from ..io.results import check_json_target
 from ..io.text import counted
 from ..players.built_in import BUILT_IN
 from ..players.loading import trusted
-from ..training.exploit import exploit
+from ..training.exploit import SEARCH_DEALS, exploit
 from ..training.overrides import read_overrides
 from .analyses import run_difference, run_partners, run_plot, run_review, run_sweep
 
@@ -169,7 +169,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--players", metavar="N", type=whole, help="default: the model's own, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")
-    decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; 100 for the search probe; "
+    decks = "decks (default: 2000; 1000 for each pairing or team; 50 in a review; "
+    decks += f"{SEARCH_DEALS} for the search probe; "
     decks += f"at most {DEFAULT_CAP} in a comparison)"
     add("--deals", metavar="N", type=whole, help=decks)
     matches = f"also play N whole matches from each side (default N: {DEFAULT_MATCHES})"

@@ -138,7 +138,7 @@ def _try_code(required: Requirements) -> dict[str, str]:
 
 
 def probe() -> None:
-    """Load the code that comes on the standard input, and print the hash of each one's fingerprint."""
+    """Load the code that comes on the standard input, and print each fingerprint's hash."""
     found = {}
     for name, pickled in pickle.load(sys.stdin.buffer).items():
         try:

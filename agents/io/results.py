@@ -75,7 +75,7 @@ class StoredResult:
 def keep_earlier(
     new: Result, folder: Path, files: Iterable[str], figures: Callable[[Result], Collection[Any]]
 ) -> None:
-    """Move the folder's results and these `files` to earlier/N, unless `new` has their `figures`."""
+    """Move the stored results and `files` to earlier/N, unless `new` has all their `figures`."""
     with contextlib.suppress(TablanetteError, OSError):
         own = figures(new)
         if all(figure in own for figure in figures(type(new).load(folder))):

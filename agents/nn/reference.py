@@ -1,4 +1,4 @@
-"""Tries a user's network on a few fixed positions: is it stateless, and is it the same as it was?"""
+"""Tries a user's network on a few fixed positions: is it stateless, and is it as it was?"""
 
 import functools
 from collections.abc import Callable
@@ -22,7 +22,7 @@ _TOLERANCE = 0.005  # of the largest score. Rounding on another device stays bel
 
 @functools.cache
 def reference_games(rules: Rules) -> Games:
-    """From a deal's start to well past its middle. Model files depend on these, so they never change."""
+    """From the first half of a deal. Model files depend on these, so they never change."""
     games = Games(rules, _POSITIONS, seed=0)
     for step in range(4 * (_POSITIONS - 1)):
         where = np.arange(1 + step // 4, _POSITIONS)

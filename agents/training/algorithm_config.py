@@ -67,7 +67,7 @@ class AlgorithmConfig(RunConfig):
             return {}
         causes = "network.kind", "init"
         if self.network.kind == "mlp":
-            return {"network.action_width": Unused("only the scorer has such layers", causes)}
+            return {"network.action_width": Unused("only the scorer has it", causes, is_size=True)}
         reason = f"the sizes of the network {self.network.kind} are in network.options"
         keys = "network.width", "network.layers", "network.action_width"
-        return dict.fromkeys(keys, Unused(reason, causes))
+        return dict.fromkeys(keys, Unused(reason, causes, is_size=True))

@@ -102,6 +102,7 @@ class Unused(NamedTuple):
 
     reason: str
     causes: tuple[str, ...]  # the keys that make it so
+    is_size: bool = False  # of a part that the run does not have
 
 
 class RunConfig(Section):

@@ -6,10 +6,9 @@ from typing import Any
 
 from tablanette_env import Agent, TablanetteError
 from tablanette_env.envs.self_play import PLACEHOLDERS
-from tablanette_env.instances import separate_instance
-from tablanette_env.lineup import acts_on_batches
 
 from ..arena.entrants import check_line_up, load_entrant
+from ..arena.evaluation import fresh_copy
 from ..players.groups import Group, Team, as_opponent_option, map_players, players_in
 from ..players.loading import check_rules
 from ..players.specs import in_generation
@@ -71,7 +70,7 @@ class ResolvedConfig:
         """Each its own instance, where an agent may remember the training deal that it is in."""
         agents = [self.agent(name) for name in self.config.validation.opponents]
         check_line_up(None, agents, self.config.full_rules)
-        return [map_players(_own_instance, agent) for agent in agents]
+        return [map_players(fresh_copy, agent) for agent in agents]
 
     def require_settings_used(self) -> None:
         for complaint in self.unused.values():
@@ -88,7 +87,3 @@ class ResolvedConfig:
     def trained_against(self) -> str:
         known = ((name, self._agents.get(name)) for name in self.config.opponents)
         return ", ".join({a.name if isinstance(a, Group) else name: None for name, a in known})
-
-
-def _own_instance(agent: Agent) -> Agent:
-    return agent if acts_on_batches(agent) else separate_instance(agent)

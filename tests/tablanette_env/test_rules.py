@@ -123,3 +123,11 @@ def test_rules_are_immutable_and_print_as_they_are_made():
 def test_bad_rules_are_refused(options, message):
     with pytest.raises(te.TablanetteError, match=message):
         te.Rules.preset(**options)
+
+
+def test_an_unknown_house_rule_is_matched_with_those_of_its_own_game():
+    with pytest.raises(te.TablanetteError, match="Unknown house rule") as error:
+        te.Rules.preset("tablic", hand_size=2)
+    assert "batch" not in str(error.value)
+    with pytest.raises(te.TablanetteError, match='Did you mean "batch"'):
+        te.Rules.preset("scopone", bach=10)

@@ -51,8 +51,8 @@ def require_response(method: str) -> None:
     """Refuse a method that cannot probe exploitability."""
     if not find_algorithm(method).learns_a_response:
         raise TablanetteError(
-            f"method {method} imitates an agent, and a best response has to beat one. Name a config "
-            "that learns from play, such as exploit or dmc."
+            f"method {method} imitates an agent, and a best response has to beat one. Name a "
+            "config that learns from play, such as exploit or dmc."
         )
 
 

@@ -98,14 +98,12 @@ def test_no_instance_sees_a_deck_twice():
     assert len(deals) == 3 * 5 * 2
 
 
-@pytest.mark.filterwarnings("ignore:An agent cannot be copied")
-def test_an_agent_that_cannot_be_copied_says_so_only_if_it_must_be():
+def test_an_agent_that_cannot_be_copied_would_see_a_deck_from_both_sides_and_is_refused():
     agent = Spy()
     agent.lock = threading.Lock()
-    with pytest.warns(UserWarning, match="remembers nothing"):
-        assert agents.evaluate(agent, "greedy", deals=2).results[0].deals == 2
-    with pytest.raises(te.TablanetteError, match="__deepcopy__"):
-        agents.evaluate(agent, "greedy", deals=2, players=4)
+    for players in (2, 4):
+        with pytest.raises(te.TablanetteError, match="__deepcopy__"):
+            agents.evaluate(agent, "greedy", deals=2, players=players)
 
 
 def test_intervals_cover_the_truth_95_times_in_100():

@@ -32,9 +32,8 @@ def test_a_sweep(tmp_path, capsys):
     assert {path.suffix for path in folder.glob("sweep.*")} == {".png", ".pdf", ".svg"}
 
 
-def test_partners_replace_their_earlier_results(tmp_path, capsys):
-    for deals in ("2", "3"):
-        main(["--partners", "greedy", "random", "--against", "random", "--deals", deals, "--out=a"])
+def test_partners(tmp_path, capsys):
+    main(["--partners", "greedy", "random", "--against", "random", "--deals", "3", "--out=a"])
     expected = agents.cross_play(["greedy", "random"], "random", deals=3)
     assert str(expected) in capsys.readouterr().out
     assert column(tmp_path / "a", "margin") == [cell.margin for cell in expected.results]

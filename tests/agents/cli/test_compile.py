@@ -1,7 +1,10 @@
+import os
 import subprocess
 import sys
 
+import psutil
 import pytest
+from running import run
 
 import tablanette_env as te
 from agents.cli import compile as command
@@ -49,3 +52,24 @@ def test_a_part_fails_if_its_code_was_not_stored(monkeypatch):
     monkeypatch.setattr(command, "UNSAVED", {"stepping.run"})
     with pytest.raises(te.TablanetteError, match="NUMBA_CACHE_DIR"):
         command._compile("search", te.Rules.preset("tablic"))
+
+
+@pytest.mark.slow
+def test_it_ends_cleanly_and_no_worker_outlives_a_kill(tmp_path):
+    command = [sys.executable, "-c", "from agents.cli.compile import main; main()"]
+    ended = subprocess.run([*command, "ppo"], capture_output=True, encoding="utf-8", check=True)
+    assert (ended.stdout, ended.stderr) == ("Ready: ppo\n", "")
+
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_BOUNDSCHECK": "1"}
+    with subprocess.Popen([*command, "env"], stderr=subprocess.PIPE, env=cold) as process:
+        assert process.stderr.readline().startswith(b"Compiling")
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+        assert workers
+        assert b"Traceback" not in process.stderr.read()  # which returns once they have gone too
+    assert not list(tmp_path.rglob("*list_actions*"))
+
+
+def test_numba_without_its_compiler_is_explained():
+    status, _, errors = run("evaluate.py", "greedy", env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert (status, errors.startswith("Error: NUMBA_DISABLE_JIT is set")) == (2, True)

@@ -238,5 +238,5 @@ def test_records_of_another_tournament_are_moved_and_never_lost(tmp_path):
     with pytest.warns(UserWarning, match="earlier tournament have moved"):
         agents.tournament(["counter", "greedy"], game="tablanette", **options)
     assert not (tmp_path / "records.jsonl").exists()
-    assert (tmp_path / "earlier" / "records-1.jsonl").read_bytes() == records
+    assert (tmp_path / "earlier" / "1" / "records.jsonl").read_bytes() == records
     assert json.loads(records.splitlines()[0])["rules"]["game"] == "tablic"

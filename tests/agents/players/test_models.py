@@ -12,6 +12,7 @@ from running import run, train_tiny
 
 import agents
 import tablanette_env as te
+from agents.nn.batch import Batch
 
 VIEW = te.Deal(TABLIC, seed=0).view(0)
 
@@ -59,7 +60,7 @@ def test_a_damaged_model_is_refused(tiny_run, tmp_path, damage):
     ("change", "message"),
     [
         ({"env_version": 1}, "environment version 1"),
-        ({"version": 3}, "model format 3"),
+        ({"version": 4}, "model format 4"),
         ({"format": "tablanette-checkpoint"}, "It is a tablanette-checkpoint"),
         ({"network": {"width": 16}}, "damaged"),
         ({"network": {"width": 10**9}}, "damaged"),
@@ -133,3 +134,37 @@ def test_a_model_observes_alike_singly_and_in_batches_under_its_own_belief(tmp_p
         seen.clear()
     with pytest.raises(te.TablanetteError, match="lookahead=True"):
         agent.act(*games.observe(), uniforms)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "temperature"),
+    [
+        ("dmc", {"dmc.envs": 2, "dmc.n_steps": 32}, 0.02),
+        ("policy_iteration", {"policy_iteration.envs": 2}, 0.08),
+        ("dmc", {"dmc.envs": 2, "dmc.n_steps": 32, "network.temperature": 0.5}, 0.5),
+    ],
+)
+def test_q_values_are_sampled_as_in_training(
+    method, settings, temperature, tiny_run, tmp_path, no_pictures
+):
+    settings = settings | {"method": method, "total_steps": 1, "validation.deals": 2}
+    run = agents.train(settings | {"init": tiny_run}, out=tmp_path, progress=False)
+    model = agents.load(run, sample=True)
+    seen, masks = te.Games(model.rules, 4, seed=0).observe()
+    network = model.policy.torch_network()
+    q_values = network.scores(Batch.of(network.game, model.policy.sparse(seen, masks), "cpu"))[0]
+    logits = model.policy(seen, masks)[masks]
+    assert logits == pytest.approx(q_values.detach().numpy() / temperature, abs=1e-4)
+    assert model.version == f"1, temperature {temperature}"
+
+
+def test_the_order_of_two_models_never_decides_the_rules(tiny_run, tmp_path, no_pictures):
+    other = train_tiny(tmp_path, {"rules.two_of_clubs": 2, "total_steps": 1})
+    for pair in ((tiny_run, other), (other, tiny_run)):
+        with pytest.raises(te.TablanetteError, match="two_of_clubs=1 or --rule two_of_clubs=2"):
+            agents.evaluate(*pair)
+        with pytest.warns(UserWarning, match="other house rules"):
+            assert (
+                agents.evaluate(*pair, rules={"two_of_clubs": 2}, deals=1).rules.two_of_clubs == 2
+            )
+    assert agents.evaluate("greedy", other, deals=1).rules.two_of_clubs == 2

@@ -14,6 +14,7 @@ STUDY = {
     "variants": {"wide": {"network.width": 16}},
     "evaluation": {"opponents": [MIX], "deals": 5, "cross_deals": 3},
 }
+pytestmark = pytest.mark.filterwarnings("ignore:The earlier results")
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +80,12 @@ def test_an_opponent_that_does_not_fit_is_refused_before_any_training(tmp_path, 
     with pytest.raises(te.TablanetteError, match="one opposing seat"):
         study(tmp_path, 128, 1, evaluation={"opponents": "greedy+counter"})
     assert not updates
+
+
+def test_a_variant_whose_update_passes_two_budgets_ends_there(tmp_path, updates):
+    study(tmp_path, 128, 1, variants={})
+    study(tmp_path, 256, 1, variants={})
+    grown = study(tmp_path, 256, 1, variants={"long": {"ppo.n_steps": 64}})
+    assert [(run.steps, run.error) for run in grown.runs] == [(256, None), (512, None)]
+    assert (grown.finished, len(updates)) == (True, 3)
+    assert study(tmp_path, 256, 1, variants={"long": {"ppo.n_steps": 64}}) == grown

@@ -141,3 +141,54 @@ def test_a_resumed_optimizer_keeps_its_rate_and_the_moments_of_every_parameter(n
     run = agents.train(CONFIG, [*SMALL, "method=decaying"], minutes=ONE_UPDATE, progress=False)
     agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
     assert seen == [(0.5, 1), (0.25, 2)]
+
+
+class OwnGames(agents.Algorithm):
+    def update(self):
+        games = te.Games(self.config.full_rules, 4, seed=0)
+        games.step(games.observe()[1].argmax(axis=1))
+        self.seen = self.look(games)[0]["lookahead"]
+        self.steps += 4
+        return {}
+
+    def look(self, games):
+        return games.observe(lookahead=True)
+
+
+def train_on_own_games(kind, **settings):
+    agents.register_algorithm("own", kind)
+    base = {"method": "own", "total_steps": 4, "env.lookahead": True, "validation.deals": 2}
+    return agents.train(base, {f"env.{key}": value for key, value in settings.items()})
+
+
+def test_an_algorithm_with_games_of_its_own_is_not_said_to_have_met_counter(no_pictures, capsys):
+    run = train_on_own_games(OwnGames)
+    assert agents.load(run).header.trained_against == "games of its own"
+    assert "against counter" not in capsys.readouterr().out
+    run = train_on_own_games(OwnGames, opponent="self")
+    assert agents.load(run).header.trained_against == "self"
+    for setting, message in [
+        ({"opponent": "pool"}, "keeps no pool"),
+        ({"opponent": "greedy"}, r"env\.opponent does nothing"),
+        ({"reward": "win"}, r"env\.reward does nothing"),
+        ({"belief": "champion-net"}, r"trains without it\. Call self\.observe"),
+    ]:
+        with pytest.raises(te.TablanetteError, match=message):
+            train_on_own_games(OwnGames, **setting)
+    with pytest.raises(te.TablanetteError, match="no response"):
+        settings = {"total_steps": 4, "env.lookahead": True, "validation.deals": 2}
+        agents.exploit("counter", settings, config={"method": "own"})
+
+
+def test_an_algorithm_observes_its_own_games_under_the_belief_that_its_model_has(no_pictures):
+    class Believing(OwnGames):
+        def look(self, games):
+            seen.append((games, self.observe(games)))
+            return seen[-1][1]
+
+    seen = []
+    model = agents.load(train_on_own_games(Believing, belief="champion-net"))
+    ((games, (observations, _)),) = seen
+    in_play = games._observe(None, None, model.observation_options)[0]["lookahead"]
+    assert np.array_equal(observations["lookahead"], in_play)
+    assert not np.array_equal(games.observe(lookahead=True)[0]["lookahead"], in_play)

@@ -26,6 +26,7 @@ import tablanette_env as te
 from agents.io import files
 from agents.training.algorithms.ppo import make_episodes
 from agents.training.resolve import resolve_config
+from agents.training.run_fingerprint import fingerprint_of_run
 
 
 class Moody:
@@ -198,7 +199,7 @@ def test_a_refusal_leaves_the_run_as_it_was(tmp_path):
     refused("spreadsheet", resume=folder)
     (folder / "progress.csv").write_bytes(progress)
     agents.train(resume=opponent, progress=False)
-    refused("not the one that this run has played", resume=folder)
+    refused("the model \\S+opponent has changed", resume=folder)
     checkpoint = folder / "checkpoint.safetensors"
     checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
     refused("truncated or damaged", resume=folder)
@@ -231,7 +232,7 @@ def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path):
     late = agents.load(source)
     resolved = resolve_config("quick", {"env.opponent": {early: 1, late: 1}, "ppo.envs": 2}, False)
     make_episodes(resolved)
-    assert set(resolved.model_hashes.values()) == {early.weights_sha256, late.weights_sha256}
+    assert set(fingerprint_of_run(resolved).values()) == {early.weights_sha256, late.weights_sha256}
     assert resolved.model_hashes[str(source.folder.resolve())] == late.weights_sha256
 
 

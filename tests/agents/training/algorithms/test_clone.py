@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
-from running import ONE_UPDATE, outcome, rows_of
+from running import ONE_UPDATE, outcome, rows_of, train_tiny
 
 import agents
 import tablanette_env as te
+from agents.arena.mirror import first_seed
 from agents.arena.records import line_of
 from agents.io.tensor_file import under_prefix
 from agents.training.run_folder import RunFolder
+from tablanette_env.cards import card_numbers
 
 SMALL = {"network.kind": "scorer", "network.width": 16, "network.action_width": 16, "threads": 1}
 SMALL |= {"validation.deals": 2, "clone.batch_size": 128, "clone.steps_per_update": 2048}
+SHAPE = {key: SMALL[key] for key in ("network.width", "network.action_width")}
+SHAPE |= {"env.previews": False, "env.lookahead": True}
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 
@@ -76,3 +80,70 @@ def test_mistakes_are_explained_before_anything_is_written(records, tiny_run, tm
         with pytest.raises(te.TablanetteError, match=message):
             agents.train("clone", settings, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def played_records(path, decks, seed=0, deals=4):
+    """Two pairings, one after the other, as a tournament writes them."""
+    first, lines = first_seed(seed, decks, False), []
+    for number in range(2 * deals):
+        deal = te.Deal(te.Rules.preset(), seed=first + number % deals)
+        while deal.to_move is not None:
+            deal.play(deal.random_move(number))
+        lines.append(line_of(deal, ["Ann" if number < deals else "Bob"] * 2))
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def test_a_clone_and_its_heirs_are_never_measured_on_the_decks_that_it_learned(tmp_path):
+    settings = SMALL | {"records": played_records(tmp_path / "a.jsonl", "test"), "total_steps": 1}
+    clone = agents.train("clone", settings, out=tmp_path / "clone", progress=False)
+    heir = train_tiny(tmp_path / "heir", {"init": clone} | SHAPE, minutes=ONE_UPDATE)
+    agents.train(resume=heir, minutes=ONE_UPDATE, progress=False)
+    for measure in (
+        lambda: agents.evaluate(clone),
+        lambda: agents.evaluate(heir.folder / "best"),
+        lambda: agents.evaluate("greedy", {f"{clone.folder},endgame=true": 1, "random": 1}),
+        lambda: agents.tournament([clone, "greedy"], out=tmp_path / "arena"),
+        lambda: agents.compare(clone, "greedy"),
+        lambda: agents.review(clone),
+        lambda: agents.exploit(clone),
+    ):
+        with pytest.raises(te.TablanetteError, match="learned from the test decks of seed 0"):
+            measure()
+    for others in ({"seed": 1}, {"decks": "validation"}):
+        assert agents.evaluate(clone, "greedy", deals=8, **others).results[0].deals == 8
+
+
+def test_records_of_training_decks_leave_the_others_fair(tmp_path):
+    settings = SMALL | {"total_steps": 1}
+    settings["records"] = played_records(tmp_path / "a.jsonl", "validation")
+    with pytest.raises(te.TablanetteError, match="this run's validation decks"):
+        agents.train("clone", settings, out=tmp_path / "run")
+    settings["records"] = played_records(tmp_path / "a.jsonl", "training")
+    run = agents.train("clone", settings, out=tmp_path / "run", progress=False)
+    assert agents.evaluate(run, "greedy", deals=8).decks == "test"
+    with pytest.raises(te.TablanetteError, match="learned from the training decks"):
+        agents.evaluate(run, decks="training")
+
+
+def test_a_data_set_is_drawn_from_all_the_pairings(tmp_path):
+    file = played_records(tmp_path / "a.jsonl", "training", deals=12)
+    settings = SMALL | {"records": file, "clone.deals": 12, "total_steps": 1}
+    agents.train("clone", settings, out=tmp_path / "run", progress=False)
+    held = RunFolder(tmp_path / "run").read_checkpoint()[1]["played/decks"]
+    players = {card_numbers(r.deck).tobytes(): r.seats[0] for r in agents.read_records(file)}
+    assert len({deck.tobytes() for deck in held}) == 12
+    assert {players[deck.tobytes()] for deck in held} == {"Ann", "Bob"}
+
+
+def test_a_run_goes_on_only_with_its_own_records_wherever_they_are(tmp_path):
+    file = played_records(tmp_path / "a.jsonl", "training")
+    settings = SMALL | {"records": file, "clone.deals_per_update": 2, "total_steps": 800}
+    agents.train("clone", settings, out=tmp_path / "whole", progress=False)
+    run = agents.train("clone", settings, out=tmp_path / "run", minutes=ONE_UPDATE, progress=False)
+    moved = file.rename(tmp_path / "moved.jsonl")
+    played_records(file, "training", seed=1)
+    with pytest.raises(te.TablanetteError, match=r"the data in \S+a\.jsonl has changed"):
+        agents.train(resume=run, allow_changed_code=True)
+    agents.train(None, {"records": moved}, resume=run, progress=False)
+    assert outcome(run.folder) == outcome(tmp_path / "whole")
