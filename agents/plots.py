@@ -16,10 +16,18 @@ from .analysis.partners import CrossPlay
 from .analysis.sweeps import Sweep, spelled, table_of
 from .arena.results import Evaluation, labels_of
 from .arena.standings import Tournament
-from .io.figures import as_text, draw_intervals, error_bars, matrix_figure, new_figure, write_figure
+from .io.figures import (
+    as_text,
+    as_texts,
+    draw_intervals,
+    error_bars,
+    intervals_caption,
+    matrix_figure,
+    new_figure,
+    write_figure,
+)
 from .io.files import user_path
 from .io.results import StoredResult, load_any
-from .players.names import short_names
 from .studies.psro import PSRO, draw_rounds
 from .studies.report import study_figures
 from .studies.results import Study
@@ -105,7 +113,7 @@ def _differences(result: Differences) -> dict[str, Figure]:
 
 def _review(result: Review) -> dict[str, Figure]:
     rows = {title_of_situation(s): (s.lost_per_deal, s.lost_per_deal_ci) for s in result.situations}
-    title = f"{short_names([result.agent])[result.agent]} in {title_of(result.rules)}"
+    title = f"{result.labels[result.agent]} in {title_of(result.rules)}"
     return {"losses": draw_intervals(rows, "points lost per deal", title)}
 
 
@@ -116,10 +124,11 @@ def _sweep(result: Sweep) -> dict[str, Figure]:
     places: Any = result.values if are_numbers else range(size)
     order = sorted(range(size), key=places.__getitem__)
     labels = labels_of(result.evaluations[0].agents)
+    legend = dict(zip(labels, as_texts(labels.values()), strict=True))
     for first in range(0, len(result.points), size):
         points = [result.points[first + number] for number in order]
         style: Any = {"fmt": "o-" if are_numbers else "o", "capsize": 3, "markersize": 5}
-        label = f"against {as_text(labels[points[0].opponent])}"
+        label = f"against {legend[points[0].opponent]}"
         along = sorted(places)
         margins.errorbar(
             along, *error_bars([(p.margin, p.margin_ci) for p in points]), label=label, **style
@@ -131,13 +140,14 @@ def _sweep(result: Sweep) -> dict[str, Figure]:
         axes.set(xlabel=result.parameter)
         axes.grid(alpha=0.3)
         if not are_numbers:
-            axes.set_xticks(places, [as_text(spelled(value)) for value in result.values])
+            axes.set_xticks(places, as_texts(map(spelled, result.values)))
             axes.set_xlim(-0.5, size - 0.5)
     differences.axhline(0, color="black", linewidth=0.8)
     margins.set(ylabel="margin, points per deal")
     differences.set(ylabel=f"minus that at {as_text(spelled(result.values[0]))}, paired")
     margins.legend()
-    figure.suptitle(f"{as_text(result.agent)} in {title_of(table_of(result))}, with 95% intervals")
+    caption = intervals_caption(result.estimates())
+    figure.suptitle(f"{as_text(result.agent)} in {title_of(table_of(result))}, {caption}")
     return {"sweep": figure}
 
 

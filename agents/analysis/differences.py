@@ -14,12 +14,13 @@ from tablanette_env.errors import shown, unknown, whole_number
 from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
 
+from ..arena.descriptions import is_one_agent
 from ..arena.outcomes import Pair, deck_margins, tallies_of
 from ..arena.results import Evaluation, labels_of
 from ..arena.standings import Tournament
 from ..io.results import StoredResult, load_any
 from ..io.tables import as_frame
-from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
+from ..io.text import STAR_NOTE, aligned, counted, interval_notes, plus_minus, starred
 from ..stats.intervals import Interval, mean_interval
 
 Played: TypeAlias = Evaluation | Tournament
@@ -30,7 +31,10 @@ ALL = "all"  # in place of an opponent: the mean over them
 
 @dataclasses.dataclass(frozen=True)
 class Difference:
-    """The margin of `agent` over `opponent` in the first result, less that of the other two."""
+    """The margin of `agent` over `opponent` in the first result, less that of the other two.
+
+    A name that may mean another agent in the second result ends there in "(second)".
+    """
 
     agent: str
     opponent: str
@@ -83,7 +87,11 @@ class Differences(StoredResult):
             for row in [*self.results, *self.means]
         ]
         heading = f"{tables}; paired on {decks} of seed {self.seed}"
-        return printable("\n".join([heading, "", *aligned(rows), "", STAR_NOTE]))
+        listed = [*self.results, *self.means]
+        notes = interval_notes(
+            ci for r in listed for ci in (r.first_ci, r.second_ci, r.difference_ci)
+        )
+        return printable("\n".join([heading, "", *aligned(rows), "", STAR_NOTE, *notes]))
 
 
 def difference(
@@ -101,7 +109,9 @@ def difference(
     `agent` and `opponent` choose among them: a name for both results, or a pair with one for each.
     With no `second`, both sides come from `first`. `deals` takes only that many of the decks.
     """
-    results = _read(first), _read(first if second is None else second)
+    one = _read(first)
+    other = one if second is None else _read(second)
+    results = one, other
     deals = _common_decks(*results, deals)
     wanted = zip(results, _two("agent", agent), _two("opponent", opponent), strict=True)
     matched = _match(*(_chosen(*each) for each in wanted))
@@ -110,20 +120,20 @@ def difference(
             "One result differs from itself by 0. Give a second, or name two of its agents."
         )
 
+    labels, renamed = _tell_apart(one, other)
     rows, sums = [], collections.defaultdict[Pair, Any](int)
     for pairs in matched:
         tallies = (tallies_of(r.outcomes, r.rules, p) for r, p in zip(results, pairs, strict=True))
         margins = np.array([deck_margins(each[:deals]) for each in tallies])
-        rows.append(paired(*pairs, *margins))
-        sums[pairs[0][0], pairs[1][0]] += margins
+        other_agent, other_opponent = (renamed.get(name, name) for name in pairs[1])
+        rows.append(paired(pairs[0], (other_agent, other_opponent), *margins))
+        sums[pairs[0][0], other_agent] += margins
     counts = collections.Counter((row.agent, row.other_agent) for row in rows)
     means = [paired((a, ALL), (b, ALL), *sums[a, b] / n) for (a, b), n in counts.items() if n > 1]
-    one, other = results
     if one.rules.sides == 2:  # the other direction is the same with its sign changed
         place = {pairs: number for number, pairs in enumerate(matched)}
         rows = [rows[n] for (a, b), n in place.items() if place.get((a[::-1], b[::-1]), n) >= n]
     setup = one.rules, other.rules, one.seed, one.decks, deals
-    labels = labels_of(one.agents | other.agents)
     return Differences(tablanette_env.__version__, *setup, rows, means, labels)
 
 
@@ -131,6 +141,19 @@ def paired(one: Pair, other: Pair, first: Array, second: Array) -> Difference:
     """From their (decks,) margins."""
     figures: Any = [(float(v.mean()), mean_interval(v)) for v in (first, second, first - second)]
     return Difference(*one, *other, *figures[0], *figures[1], *figures[2])
+
+
+def _tell_apart(one: Played, other: Played) -> tuple[dict[str, str], dict[str, str]]:
+    """The labels of both results' agents, and new names for the second's that may be namesakes."""
+    labels = labels_of(one.agents | other.agents)
+    renamed = {}
+    for name in one.agents:
+        is_shared = one is not other and name in other.agents
+        if is_shared and not is_one_agent(name, one.agents, other.agents):
+            renamed[name] = f"{name} (second)"
+            labels[renamed[name]] = f"{labels[name]} (second)"
+            labels[name] += " (first)"
+    return labels, renamed
 
 
 def _read(result: object) -> Played:

@@ -15,7 +15,7 @@ from ..arena.records import Record, read_record
 from ..io.files import user_path, write_atomically
 from ..io.results import StoredResult
 from ..io.tables import as_frame
-from ..io.text import aligned, counted, plus_minus
+from ..io.text import aligned, counted, interval_notes, plus_minus
 from ..players.names import short_names
 from ..stats.intervals import Interval, ratio_interval
 
@@ -87,6 +87,11 @@ class Review(StoredResult):
     moves: list[ReviewedMove]
     _kind = "review"
 
+    @property
+    def labels(self) -> dict[str, str]:
+        """Short names."""
+        return short_names([self.agent, *self.opponents])
+
     def to_pandas(self) -> Any:
         """A `DataFrame` with a row for each of the agent's moves."""
         return as_frame(self.moves)
@@ -98,7 +103,7 @@ class Review(StoredResult):
         write_atomically(path, "".join(each.record_line for each in self.worst).encode())
 
     def __repr__(self) -> str:
-        label = short_names([self.agent, *self.opponents])
+        label = self.labels
         against = ", ".join(map(label.__getitem__, self.opponents)) or "itself"
         lines = [
             f"{label[self.agent]} against {against} in {self.rules}",
@@ -109,6 +114,11 @@ class Review(StoredResult):
         ]
         if self.worst:
             lines += ["", *aligned([_mistake_cells(*each) for each in enumerate(self.worst, 1)])]
+        intervals = [each.lost_ci for each in self.worst]
+        for each in self.situations:
+            intervals += [each.moves_ci, each.lost_per_move_ci, each.lost_per_deal_ci]
+        if notes := interval_notes(intervals, "decks or samples"):
+            lines += ["", *notes]
         return printable("\n".join(lines))
 
 
@@ -143,6 +153,7 @@ _GROUPS: dict[str, Callable[[ReviewedMove], tuple[int, str]]] = {
     "move": lambda move: (0, move.kind),
     "sweep given away": lambda move: (move.gave_sweep, "yes" if move.gave_sweep else "no"),
 }
+_FIXED_BY_THE_RULES = ("all", "batch")  # groups in which a seat's number of moves is exact
 
 
 def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
@@ -159,6 +170,9 @@ def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
         for situation in sorted(set(situations)):
             is_in = np.array([each == situation for each in situations])
             counts, sums = np.bincount(decks, is_in), np.bincount(decks, lost * is_in)
-            figures = *ratio(counts, deals), *ratio(sums, counts), *ratio(sums, deals)
-            found.append(Situation(group, situation[1], *figures))
+            per_deal, per_deal_ci = ratio(counts, deals)
+            if group in _FIXED_BY_THE_RULES and (counts == per_deal * deals).all():
+                per_deal_ci = per_deal, per_deal
+            losses = *ratio(sums, counts), *ratio(sums, deals)
+            found.append(Situation(group, situation[1], per_deal, per_deal_ci, *losses))
     return found

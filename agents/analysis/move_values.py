@@ -13,7 +13,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.printing import printable
 from tablanette_env.seeds import derive_seed
 
-from ..io.text import aligned, plus_minus
+from ..io.text import aligned, interval_notes, plus_minus
 from ..players.analysis import DETERMINIZATIONS, candidate_moves, sampled_values
 from ..players.champion.model import ChampionModel, shipped_model
 from ..players.champion.players import ChampionNet
@@ -32,7 +32,7 @@ class MoveValue:
     move: Move
     value: float  # the margin with which the deal is expected to end
     value_ci: Interval | None
-    loss: float  # the best move's value less this one's
+    loss: float  # the first move's value less this one's
     loss_ci: Interval | None
 
 
@@ -58,7 +58,8 @@ class MoveValues:
         ]
         note = f"Expected margins, by the {self.method}."
         note += " The table allows many more moves." * (not self.is_complete)
-        return printable("\n".join([*aligned(rows), note]))
+        intervals = (ci for each in self.moves for ci in (each.value_ci, each.loss_ci))
+        return printable("\n".join([*aligned(rows), note, *interval_notes(intervals, "samples")]))
 
 
 def move_values(
@@ -78,12 +79,10 @@ def move_values(
     method, values = values_by_round(view, model, moves, samples, seed)
     order = np.argsort(-values.mean(axis=0), kind="stable")
     best = values[:, order[0]]
-    valued = [
-        MoveValue(
-            moves[n], *estimated(method, values[:, n]), *estimated(method, best - values[:, n])
-        )
-        for n in order
-    ]
+    valued = []
+    for n in order:
+        loss = (0.0, (0.0, 0.0)) if n == order[0] else estimated(method, best - values[:, n])
+        valued.append(MoveValue(moves[n], *estimated(method, values[:, n]), *loss))
     return MoveValues(method, valued, is_complete)
 
 

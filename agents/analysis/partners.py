@@ -15,7 +15,7 @@ from ..arena.entrants import choose_rules, describe_agent, load_entrant, name_en
 from ..arena.evaluation import afresh, evaluate, fresh_copy
 from ..arena.outcomes import deck_margins
 from ..arena.results import Evaluation, labels_of
-from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
+from ..io.text import STAR_NOTE, aligned, counted, interval_notes, plus_minus, starred
 from ..players.groups import Team, map_players
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
@@ -59,6 +59,8 @@ class CrossPlay(Evaluation):
             f"The gap: {starred(self.gap, self.gap_ci)}".rstrip(),
             STAR_NOTE,
         ]
+        means = self.with_itself_ci, self.with_others_ci, self.gap_ci
+        lines += interval_notes([*means, *(cell.margin_ci for cell in self.results)])
         return printable("\n".join(lines))
 
 
@@ -85,13 +87,17 @@ def cross_play(
     if chosen.players != 4 or any(isinstance(agent, Team) for agent in agents):
         raise TablanetteError("Cross-play seats single agents as partners, at a table of four.")
     names = name_entrants(partners, agents, distinct=True)
-    labels = list(labels_of(dict(zip(names, map(describe_agent, agents), strict=True))).values())
+    name = default_name(opponent, other)
+    records = dict(zip(names, map(describe_agent, agents), strict=True))
+    label_of = labels_of({name: describe_agent(other)} | records)
+    labels = [label_of[each] for each in names]
 
     played, margins = [], np.zeros((2, 1))
     pairs = list(itertools.product(range(len(agents)), repeat=2))
     teams = {(a, b): f"{labels[a]}+{labels[b]}" for a, b in pairs}
-    if (name := default_name(opponent, other)) in teams.values():
-        opponent = other = load(other, name=f"{name} (2)")
+    if name in teams.values() or (name in names and partners[names.index(name)] != opponent):
+        numbered = (f"{name} ({number})" for number in itertools.count(2))
+        opponent = other = load(other, name=next(n for n in numbered if n not in names))
     for a, b in tqdm(pairs, unit="team", leave=False, disable=None if progress else True):
         team = map_players(fresh_copy, Team([agents[a], agents[b]], teams[a, b]))
         met = [afresh(opponent, other)]

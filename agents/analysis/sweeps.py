@@ -24,7 +24,7 @@ from ..arena.results import Evaluation, labels_of
 from ..io.numbers import without_numpy
 from ..io.results import StoredResult
 from ..io.tables import as_frame
-from ..io.text import STAR_NOTE, aligned, counted, plus_minus, starred
+from ..io.text import STAR_NOTE, aligned, counted, interval_notes, plus_minus, starred
 from ..players.identity import default_name
 from ..players.loading import AgentLike, is_factory, load, trusted
 from ..players.names import short_names
@@ -62,13 +62,21 @@ class Sweep(StoredResult):
         """A `DataFrame` with a row for each value and opponent."""
         return as_frame(self.points)
 
+    def estimates(self) -> list[tuple[float, Interval | None]]:
+        """Each margin and each difference, with its interval."""
+        margins = [(point.margin, point.margin_ci) for point in self.points]
+        return margins + [(point.difference, point.difference_ci) for point in self.points]
+
     def __repr__(self) -> str:
         first = self.evaluations[0]
         labels, decks = labels_of(first.agents), f"{first.decks} deck"
+        column = (
+            f" {self.parameter}" if self.parameter in ("opponent", "margin") else self.parameter
+        )
         rows = [
             {
                 "opponent": labels[point.opponent],
-                self.parameter: spelled(point.value),
+                column: spelled(point.value),
                 "margin": plus_minus(point.margin, point.margin_ci),
                 f"minus that at {spelled(self.values[0])} ": starred(
                     point.difference, point.difference_ci
@@ -80,7 +88,8 @@ class Sweep(StoredResult):
             f"{self.agent} in {table_of(self)}; {counted(first.results[0].deals, decks)} of seed "
             f"{first.seed} at every value"
         )
-        return printable("\n".join([heading, "", *aligned(rows), "", STAR_NOTE]))
+        notes = interval_notes(interval for _, interval in self.estimates())
+        return printable("\n".join([heading, "", *aligned(rows), "", STAR_NOTE, *notes]))
 
 
 def table_of(result: Sweep) -> Rules:
@@ -145,14 +154,26 @@ def sweep(
             r = each.results[place]
             margins = deck_margins(tallies_of(each.outcomes, each.rules, (r.agent, r.opponent)))
             first = margins if first is None else first
-            change = float((margins - first).mean()), mean_interval(margins - first)
-            points.append(SweepPoint(value, r.opponent, r.margin, r.margin_ci, *change))
-    name = getattr(agent, "__name__", None) or default_name(agent, variants[0])
-    if isinstance(agent, str | os.PathLike):
-        name = (
-            parse_spec(os.fspath(agent)).given_name or short_names([os.fspath(agent)]).popitem()[1]
-        )
+            change = float((margins - first).mean())
+            change_ci = (0.0, 0.0) if margins is first else mean_interval(margins - first)
+            points.append(SweepPoint(value, r.opponent, r.margin, r.margin_ci, change, change_ci))
+    if is_rule:
+        name = labels_of(evaluations[0].agents)[evaluations[0].results[0].agent]
+    else:
+        name = _family_name(agent, variants[0], evaluations[0])
     return Sweep(tablanette_env.__version__, name, parameter, values, points, evaluations)
+
+
+def _family_name(agent: Any, variant: Agent, evaluation: Evaluation) -> str:
+    """For the agent whose option is swept. Only one of its own description may share the name."""
+    labels = labels_of(evaluation.agents)
+    if isinstance(agent, str | os.PathLike):
+        spec = os.fspath(agent)
+        name = parse_spec(spec).given_name or short_names([spec, *labels])[spec]
+        labels.pop(spec, None)
+    else:
+        name = getattr(agent, "__name__", None) or default_name(agent, variant)
+    return f"{name} (swept)" if name in labels.values() else name
 
 
 def _read_values(parameter: object, values: Any) -> list[Value]:

@@ -1,7 +1,6 @@
 """A run's checkpoints as a tournament's entrants, and whether a later one has forgotten."""
 
 import itertools
-import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,14 +41,15 @@ def with_checkpoints(specs: Sequence[AgentLike]) -> tuple[list[AgentLike], list[
 def find_forgetting(
     runs: list[range], pairings: dict[tuple[int, int], Pairing]
 ) -> list[Forgetting] | None:
-    """Of runs that only improve, at most 1 in 20 has any finding: Bonferroni's correction."""
-    from scipy.special import stdtr
+    """Of runs that only improve, at most 1 in 20 has any finding: Bonferroni's correction.
 
+    The level is the two-sided one, as an interval of skewed margins errs mostly on one side.
+    """
     pairs = [pairings[b, a] for run in runs for a, b in itertools.combinations(run, 2)]
     found = []
     for p in pairs:
         if p.margin is not None and p.margin_ci and p.margin < 0:
             error = (p.margin_ci[1] - p.margin) / t_quantile(p.deals)
-            if stdtr(p.deals - 1, p.margin / error if error else -math.inf) < 0.05 / len(pairs):
+            if -p.margin > error * t_quantile(p.deals, 0.025 / len(pairs)):
                 found.append(Forgetting(p.agent, p.opponent, p.margin, p.margin_ci))
     return found if runs else None

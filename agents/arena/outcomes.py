@@ -111,8 +111,9 @@ def estimate(name: str, values: Array) -> dict[str, Any]:
     """
     if name.startswith("by_"):
         parts = [estimate("part", values[:, :, n]) for n in range(values.shape[2])]
-        intervals = [part["part_ci"] for part in parts] if len(values) > 1 else None
-        return {name: [part["part"] for part in parts], f"{name}_ci": intervals}
+        intervals = [part["part_ci"] for part in parts]
+        means = [part["part"] for part in parts]
+        return {name: means, f"{name}_ci": intervals if any(intervals) else None}
     by_deck = values.mean(axis=1, dtype=np.float64)
     mean = float(by_deck.mean() if name == "margin" else values.mean(dtype=np.float64))
     is_share = name == "deals_won"

@@ -8,8 +8,8 @@ from tablanette_env.match import MAX_DEALS
 from tablanette_env.printing import printable
 
 from ..io.results import StoredResult, optional
-from ..io.text import aligned, counted, duration, plus_minus, share, span
-from ..players.names import short_names
+from ..io.text import aligned, counted, duration, interval_notes, plus_minus, share, shown_as, span
+from ..players.names import is_built_in, short_names
 from ..stats.intervals import Interval
 from .outcomes import Outcomes, deal_frame
 
@@ -41,7 +41,7 @@ class Result:
     opponent: str
     deals: int  # decks, each played once from each side
     margin: float
-    margin_ci: Interval | None  # None for a single deck
+    margin_ci: Interval | None  # None if too few decks differ, as is any other interval
     deals_won: float  # the share in which the agent alone had the highest score
     points: float
     opponent_points: float
@@ -57,7 +57,7 @@ class Result:
     sweeps_ci: Interval | None = optional()
     opponent_sweeps_ci: Interval | None = optional()
     by_seat: list[float] | None = optional()  # the margin from each side; side 0 leads
-    by_seat_ci: list[Interval] | None = optional()
+    by_seat_ci: list[Interval | None] | None = optional()
     leader_margin: float | None = optional()  # of the side that leads, whoever has it
     leader_margin_ci: Interval | None = optional()
     card_points: float | None = optional()
@@ -117,23 +117,37 @@ class Evaluation(StoredResult):
             for row, result in zip(rows, self.results, strict=True):
                 row["abandoned"] = f"{result.matches_abandoned:,}"
         parts = aligned(_part_rows(self.results, labels))
-        return printable("\n".join([*heading, "", *aligned(rows), "", *parts, "", legend]))
+        notes = [legend, *interval_notes(ci for each in self.results for ci in _intervals(each))]
+        return printable("\n".join([*heading, "", *aligned(rows), "", *parts, "", *notes]))
 
 
 def labels_of(agents: dict[str, dict[str, Any]]) -> dict[str, str]:
     """What tables and figures call the agents of a result."""
-    return short_names(agents, [name for name, each in agents.items() if "description" in each])
+    chosen = [name for name, each in agents.items() if "description" in each]
+    labels = short_names(agents, chosen)
+    for name, each in agents.items():
+        if each["kind"] == "own" and name not in chosen and is_built_in(name):
+            labels[name] = f"{name} (own)"
+    return labels
 
 
 def seat_names(sides: int) -> list[str]:
     return ["leading", "dealing"] if sides == 2 else ["leading", "second", "dealing"]
 
 
+def _intervals(result: Result) -> list[Interval | None]:
+    """Those that are printed. A file without `by_seat` has none for the parts of the score."""
+    if result.by_seat is None:
+        return [result.margin_ci]
+    parts = (getattr(result, f"{name}_ci") for name in _PARTS)
+    return [result.margin_ci, *(result.by_seat_ci or [None]), *parts]
+
+
 def _cells(label: str, result: Result, timing: Timing) -> dict[str, str]:
     times = timing.seconds_per_move, timing.opponent_seconds_per_move
     cells = {
         "opponent": label,
-        "margin": f"{result.margin:+.2f}",
+        "margin": shown_as("+.2f", result.margin, result.margin_ci),
         "95% interval": span(result.margin_ci),
         "deals won": share(result.deals_won, result.deals_won_ci),
         "time per move": " : ".join(map(duration, times)),

@@ -2,17 +2,19 @@
 
 import collections
 import dataclasses
-import re
 from typing import Any
+
+import yaml
 
 from tablanette_env import Rules
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
 from ..io.results import StoredResult, optional
-from ..io.text import aligned, counted, duration, plus_minus, share, shown_as, span
+from ..io.text import aligned, counted, duration, interval_notes, plus_minus, share, shown_as, span
 from ..players.specs import group_text
 from ..stats.intervals import Interval
+from .descriptions import as_no_description, description_of
 from .outcomes import Outcomes, deal_frame
 from .pairings import Pairing
 from .results import ABANDONED_NOTE, labels_of
@@ -45,8 +47,8 @@ class Standing:
     card_points_ci: Interval | None = optional()
     sweep_points_ci: Interval | None = optional()
     cards_bonus_ci: Interval | None = optional()
-    by_seat_ci: list[Interval] | None = optional()
-    by_batch_ci: list[Interval] | None = optional()
+    by_seat_ci: list[Interval | None] | None = optional()
+    by_batch_ci: list[Interval | None] | None = optional()
     sweeps_ci: Interval | None = optional()
     sweeps_given_ci: Interval | None = optional()
     last_batch_loss_ci: Interval | None = optional()
@@ -99,15 +101,15 @@ class Tournament(StoredResult):
 
     @property
     def nash_mix(self) -> dict[str, float]:
-        """The mix that no entrant beats, by description, to pass as an opponent."""
+        """The mix that no entrant beats, by description, to pass as an opponent.
+
+        An object that has no description stands under its name in the ladder, which `load` refuses.
+        """
         mix: dict[str, float] = collections.defaultdict(float)
         for standing in self.ladder:
             if weight := round(standing.nash_weight or 0, 3):
-                name = re.sub(r" \(\d+\)$", "", standing.name)
-                known = self.agents.get(name, {}) | self.agents[standing.name]
-                mix[known.get("description", name if name in self.agents else standing.name)] += (
-                    weight
-                )
+                for member, part in _members_of(standing.name, self.agents).items():
+                    mix[member] += weight * part
         return dict(mix)
 
     def to_pandas(self) -> Any:
@@ -120,6 +122,14 @@ class Tournament(StoredResult):
         lines += [*aligned(rows), ""] if (rows := nash_rows(self)) else []
         lines += notes(self)
         return printable("\n".join(lines))
+
+
+def _members_of(name: str, agents: dict[str, dict[str, Any]]) -> dict[str, float]:
+    """An entrant as a mix, as one mix cannot hold another."""
+    description = description_of(name, agents)
+    if description is None:
+        return {as_no_description(name): 1.0}
+    return yaml.safe_load(description) if agents[name]["kind"] == "mix" else {description: 1.0}
 
 
 def describe_setup(result: Tournament) -> str:
@@ -136,7 +146,7 @@ def ladder_rows(result: Tournament) -> list[dict[str, str]]:
     for standing in result.ladder:
         row = {
             "agent": labels[standing.name],
-            "rating": shown_as("+.2f", standing.rating),
+            "rating": shown_as("+.2f", standing.rating, standing.rating_ci),
             "95% interval": "-" if standing.name == result.anchor else span(standing.rating_ci),
             "deals won": share(standing.deals_won, standing.deals_won_ci),
             "matches won": share(standing.matches_won, standing.matches_won_ci),
@@ -155,7 +165,7 @@ def nash_rows(result: Tournament) -> list[dict[str, str]]:
     return [
         {
             "agent": labels[standing.name],
-            "Nash average": shown_as("+.2f", standing.nash_average),
+            "Nash average": shown_as("+.2f", standing.nash_average, standing.nash_average_ci),
             "95% interval": span(standing.nash_average_ci),
             "share of the Nash mix": share(standing.nash_weight, standing.nash_weight_ci),
         }
@@ -171,6 +181,9 @@ def notes(result: Tournament) -> list[str]:
         lines.append(
             f"A Nash average is the margin over the mix that nobody here beats: {group_text(mix)}"
         )
+    intervals = [each.rating_ci for each in result.ladder if each.rating is not None]
+    intervals += [each.nash_average_ci for each in result.ladder if each.nash_average is not None]
+    lines += interval_notes(intervals)
     trained = collections.defaultdict(list)
     for name, agent in result.agents.items():
         trained[agent.get("trained_against")].append(label[name])

@@ -43,7 +43,7 @@ def summarise(
         by_pair[block.agent, block.opponent].append(block)
     pairings, margins, outcomes, ladder = {}, {}, [], []
     for a, name in enumerate(names):
-        field = _AgainstTheField()
+        field = _AgainstTheField(rules.sides)
         for b in (other for other in range(len(names)) if other != a):
             if culprits := [f.entrant for pair in ((a, b), (b, a)) for f in faults.get(pair, ())]:
                 forfeits = culprits.count(a), culprits.count(b)
@@ -86,7 +86,8 @@ def summarise(
 class _AgainstTheField:
     """One entrant's figures on each deck, summed over its opponents, who all share the decks."""
 
-    def __init__(self) -> None:
+    def __init__(self, sides: int) -> None:
+        self._sides = sides
         self.pairings: list[Pairing] = []
         self._sums: dict[str, Any] = collections.defaultdict(int)
         self._lost: Any = 0
@@ -109,9 +110,14 @@ class _AgainstTheField:
         if valid:
             fields["last_batch_loss_ci"] = ratio_interval(self._lost, self._solved)
         if fields["matches_won"] is not None:
-            fields["matches_won_ci"] = share_interval(fields["matches_won"], valid[0].matches)
+            units = min(self._decided(p) for p in valid if p.matches_won is not None)
+            fields["matches_won_ci"] = share_interval(fields["matches_won"], units)
         fields["matches_abandoned"] = sum(pairing.matches_abandoned for pairing in own)
         return Standing(name, None, None, sum(pairing.forfeits for pairing in own), **fields)
+
+    def _decided(self, pairing: Pairing) -> float:
+        """Its matches less the abandoned ones, where all the sides of one count as one."""
+        return pairing.matches - pairing.matches_abandoned / self._sides
 
 
 def _nash_fields(

@@ -1,5 +1,8 @@
 """How numbers and tables are written out for people."""
 
+import math
+from collections.abc import Iterable
+
 STAR_NOTE = "A * marks a figure whose 95% interval excludes 0."
 
 
@@ -9,18 +12,35 @@ def counted(number: int, noun: str) -> str:
 
 
 def span(interval: tuple[float, float] | None) -> str:
-    return "none" if interval is None else "{:+.2f} to {:+.2f}".format(*interval)
+    if interval is None:
+        return "none"
+    return " to ".join(shown_as("+.2f", end, interval) for end in interval)
 
 
-def shown_as(form: str, value: float | None) -> str:
-    return "-" if value is None else format(value, form)
+def shown_as(form: str, value: float | None, interval: tuple[float, float] | None = None) -> str:
+    """Two decimals become more where they would hide the width of the figure's `interval`."""
+    if value is None:
+        return "-"
+    if interval and 0 < (half := (interval[1] - interval[0]) / 2) < 0.01:
+        form = form.replace(".2f", f".{-math.floor(math.log10(half))}f")
+    return format(value, form)
+
+
+def half_width(interval: tuple[float, float]) -> str:
+    return "± " + shown_as(".2f", (interval[1] - interval[0]) / 2, interval)
 
 
 def plus_minus(value: float | None, interval: tuple[float, float] | None, sign: str = "+") -> str:
     """A figure with the half-width of its interval."""
-    if value is None or interval is None:
-        return shown_as(f"{sign}.2f", value)
-    return f"{value:{sign}.2f} ± {(interval[1] - interval[0]) / 2:.2f}"
+    figure = shown_as(f"{sign}.2f", value, interval)
+    return figure if value is None or interval is None else f"{figure} {half_width(interval)}"
+
+
+def interval_notes(intervals: Iterable[object], units: str = "decks") -> list[str]:
+    """A line that says why, if any of these is missing."""
+    if all(intervals):
+        return []
+    return [f"A figure has no interval if too few {units} differ in it to tell its error."]
 
 
 def share(value: float | None, interval: tuple[float, float] | None) -> str:

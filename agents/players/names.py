@@ -27,7 +27,7 @@ def short_names(names: Iterable[str], chosen: Collection[str] = ()) -> dict[str,
     """For each name, the shortest ending that no other shares. Those in `chosen` stay whole.
 
     "runs/study/wide/best" becomes "wide/best", and "my_bots:Bot,risk=2" becomes "Bot,risk=2".
-    "runs/champion" stays whole, as it is not the built-in player.
+    "runs/champion" and "my_bots:greedy" stay whole, as they are not the built-in players.
     """
     forms = {name: [name] if name in chosen else _endings(name) for name in names}
     while True:
@@ -45,12 +45,18 @@ def _endings(name: str) -> list[str]:
     if name.startswith(("{", "[")):
         return [name]
     if names_code(head):
-        return [head.partition(":")[2] + rest, name]
+        attribute = head.partition(":")[2]
+        return [name] if is_built_in(attribute) else [attribute + rest, name]
     path = re.sub(r"([/\\]model)?\.safetensors$|[/\\]+$", "", head)
     parts = re.split(r"[/\\]", path)
-    says_little = re.fullmatch(r"best|kept|pool|self|seed-\d+|\d+|\.+", parts[-1])
-    fewest = 2 if says_little or parts[-1].lower() in BUILT_IN else 1
+    says_little = re.fullmatch(r"all|best|kept|pool|self|seed-\d+|\d+|\.+", parts[-1])
+    fewest = 2 if says_little or is_built_in(parts[-1]) else 1
     return [*("/".join(parts[-n:]) + rest for n in range(fewest, len(parts) + 1)), name]
+
+
+def is_built_in(name: str) -> bool:
+    """In any spelling that `load` takes."""
+    return name.lower().replace("_", "-") in BUILT_IN
 
 
 def brief(name: str, limit: int = 40) -> str:

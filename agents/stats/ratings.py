@@ -7,7 +7,7 @@ import numpy as np
 
 from tablanette_env.jit.arrays import Array
 
-from .intervals import Interval, t_quantile
+from .intervals import Interval, critical_value
 
 RESAMPLES = 400
 MAX_CYCLES = 20
@@ -37,23 +37,29 @@ def fit_ratings(
     by_deck = np.zeros((size, len(margins[pairings[0]])))
     for column, pair in zip(solution.T, pairings, strict=True):
         by_deck += np.outer(column, margins[pair])
-    ratings, halves = by_deck.mean(axis=1).tolist(), _half_widths(by_deck)
-    intervals = [h if h is None else (r - h, r + h) for r, h in zip(ratings, halves, strict=True)]
+    ratings = by_deck.mean(axis=1).tolist()
+    intervals = _intervals(by_deck)
+    if anchor in rated:
+        intervals[anchor] = 0.0, 0.0
     return [(ratings[n], intervals[n]) if n in rated else None for n in range(size)]
 
 
-def _half_widths(by_deck: Array) -> list[float] | list[None]:
-    """The bootstrap's standard error, times t. Its percentiles would be narrow for few decks."""
+def _intervals(by_deck: Array) -> list[Interval | None]:
+    """From the bootstrap's standard error. Its percentiles would be narrow for few decks."""
     decks = by_deck.shape[1]
-    if decks < 2:
-        return [None] * len(by_deck)
     rng = np.random.default_rng(0)
     draws = (
         np.bincount(rng.integers(decks, size=decks), minlength=decks) for _ in range(RESAMPLES)
     )
     means = np.array([by_deck @ counts for counts in draws]) / decks
-    errors = means.std(axis=0, ddof=1) * math.sqrt(decks / (decks - 1))
-    return (t_quantile(decks) * errors).tolist()
+
+    def interval(values: Array, resampled: Array) -> Interval | None:
+        if (errors := critical_value(values)) is None:
+            return None
+        half = errors * resampled.std(ddof=1) * math.sqrt(decks / (decks - 1))
+        return float(values.mean() - half), float(values.mean() + half)
+
+    return list(map(interval, by_deck, means.T))
 
 
 def _linked(size: int, pairings: list[tuple[int, int]], anchor: int | None) -> set[int]:

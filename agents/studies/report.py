@@ -13,7 +13,7 @@ from matplotlib.ticker import EngFormatter
 from tablanette_env import TablanetteError
 from tablanette_env.jit.arrays import Array
 
-from ..io.figures import as_bytes, as_text, matrix_figure
+from ..io.figures import as_bytes, as_text, as_texts, matrix_figure
 from ..io.files import slug, write_atomically
 from ..io.html import render
 from ..io.tables import write_csv
@@ -78,7 +78,7 @@ def draw_margins(study: Study, opponent: str) -> Figure:
         axes.plot(seeds, [place] * len(seeds), "o", color=colour, markersize=5)
         if margins.margin is not None:
             axes.plot(margins.margin, place, "|", color="black", markersize=16)
-    axes.set_yticks(range(len(rows)), [as_text(margins.variant, 60) for margins in rows])
+    axes.set_yticks(range(len(rows)), as_texts((margins.variant for margins in rows), 60))
     label = as_text(short_names(opponents_of(study))[opponent])
     axes.set(
         xlabel=f"margin over {label}, points per deal",
@@ -92,6 +92,7 @@ def draw_curves(study: Study, folder: Path) -> Figure:
     (unit,) = study.budget
     figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
     axes, lines, later = figure.subplots(), {}, []
+    labels = as_texts(study.variants, 60)
     for place, variant in enumerate(study.variants):
         runs = [run for run in study.runs if run.variant == variant and not run.error]
         found = (_curve(folder / run.folder, unit) for run in runs)
@@ -104,7 +105,7 @@ def draw_curves(study: Study, folder: Path) -> Figure:
         if curves:
             along = min(curves, key=lambda curve: curve[-1, 0])[:, 0]  # as far as all have come
             mean = np.mean([np.interp(along, *curve.T) for curve in curves], axis=0)
-            (lines[as_text(variant, 60)],) = axes.plot(along, mean, linewidth=2.2, **style)
+            (lines[labels[place]],) = axes.plot(along, mean, linewidth=2.2, **style)
     if later and (height := max(later) - min(later)):  # the untrained start would flatten the rest
         axes.set_ylim(min(later) - 0.15 * height, max(later) + 0.08 * height)
     axes.xaxis.set_major_formatter(EngFormatter())

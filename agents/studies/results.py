@@ -12,9 +12,9 @@ from tablanette_env.rules import title_of
 
 from ..io.results import StoredResult, optional
 from ..io.tables import as_frame
-from ..io.text import aligned, counted, shown_as, span
+from ..io.text import aligned, counted, interval_notes, shown_as, span
 from ..players.names import short_names
-from ..stats.intervals import Interval, difference_interval, mean_interval
+from ..stats.intervals import Interval, difference_interval, student_interval
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Margins:
     opponent: str
     by_seed: list[float | None]  # in the order of the study's seeds; None for a run that is missing
     margin: float | None  # their mean
-    margin_ci: Interval | None  # Student's t; None for one seed
+    margin_ci: Interval | None  # Student's t; None unless two seeds differ
     difference: float | None = None  # from the base's margin
     difference_ci: Interval | None = None  # Welch's; None unless both have two seeds
 
@@ -47,7 +47,7 @@ class Margins:
 def mean_over_seeds(variant: str, opponent: str, by_seed: list[float | None]) -> Margins:
     known = _known(by_seed)
     mean = float(known.mean()) if len(known) else None
-    return Margins(variant, opponent, by_seed, mean, mean_interval(known))
+    return Margins(variant, opponent, by_seed, mean, student_interval(known))
 
 
 def compare_with_base(own: Margins, base: Margins) -> Margins:
@@ -90,6 +90,9 @@ class Study(StoredResult):
         lines = [describe_setup(self)]
         for opponent, label in short_names(opponents_of(self)).items():
             lines += ["", f"Against {label}", *aligned(summary_rows(self, opponent))]
+        intervals = (m.margin_ci for m in self.results if m.margin is not None)
+        if notes := interval_notes(intervals, "seeds"):
+            lines += ["", *notes]
         for run in self.runs:
             if run.error:
                 reason = run.error.splitlines()[-1]
@@ -133,9 +136,9 @@ def summary_rows(study: Study, opponent: str) -> list[dict[str, str]]:
     return [
         {
             "variant": m.variant,
-            "mean": shown_as("+.2f", m.margin),
+            "mean": shown_as("+.2f", m.margin, m.margin_ci),
             "95% interval": span(m.margin_ci),
-            "minus the base": shown_as("+.2f", m.difference),
+            "minus the base": shown_as("+.2f", m.difference, m.difference_ci),
             "its 95% interval": "-" if m.difference is None else span(m.difference_ci),
             **{
                 f"seed {seed}": shown_as("+.2f", margin)

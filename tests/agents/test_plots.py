@@ -74,3 +74,17 @@ def test_what_has_no_figure_is_refused(tmp_path):
         agents.plot(agents.Comparison.load(STORED / "comparison.json"))
     with pytest.raises(te.TablanetteError, match="png, pdf, svg"):
         agents.plot(STORED / "run.json", tmp_path, "gif")
+
+
+def test_a_figure_without_an_interval_has_no_bar_and_the_caption_says_why():
+    (axes,) = agents.plot(agents.evaluate("counter", "greedy", deals=2))["margins"].axes
+    _, caps, _ = axes.containers[0]
+    assert np.isnan([cap.get_xdata()[0] for cap in caps]).all()
+    assert axes.get_xlabel().endswith("where enough decks differ")
+
+
+def test_long_names_that_end_alike_keep_different_labels():
+    names = [f"{start}-{'x' * 60}" for start in "ab"]
+    result = agents.evaluate("greedy", [f"random,name={name}" for name in names], deals=1)
+    (axes,) = agents.plot(result)["margins"].axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == names

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from playing import TABLIC, Nth, margin_of, played_by_hand, t_interval
+from playing import TABLIC, Nth, margin_of, played_by_hand
 from running import SAMPLES
 
 import agents
 import tablanette_env as te
+from agents.stats.intervals import mean_interval
 
 TOURNAMENT = SAMPLES / "format-1" / "tournament-with-outcomes.json"
 
@@ -23,18 +24,47 @@ def test_a_difference_is_that_of_the_deals_deck_by_deck():
     deals = [
         [
             margin_of(played_by_hand(TABLIC, [Nth(place), Nth(2)], deck, side).scores, side)
-            for deck, side in np.ndindex(4, 2)
+            for deck, side in np.ndindex(8, 2)
         ]
         for place in (0, 1)
     ]
-    first, second = np.reshape(deals, (2, 4, 2)).mean(axis=2)
-    results = [played(f"playing:Nth,place={place}", Nth(2), 4) for place in (0, 1)]
+    first, second = np.reshape(deals, (2, 8, 2)).mean(axis=2)
+    results = [played(f"playing:Nth,place={place}", Nth(2), 8) for place in (0, 1)]
     (row,) = (found := agents.difference(*results)).results
     assert (row.first, row.second) == (first.mean(), second.mean())
     assert row.difference == pytest.approx(np.mean(first - second))
-    assert row.difference_ci == pytest.approx(t_interval(first - second))
+    assert row.difference_ci == pytest.approx(mean_interval(first - second))
     assert "Nth,place=0 minus Nth,place=1, against Nth" in str(found)
     assert found.to_pandas()["difference_low"].tolist() == [row.difference_ci[0]]
+
+
+def test_agents_that_never_differed_have_no_interval_and_the_table_says_why():
+    found = agents.difference(played(), played("counter,name=twin"))
+    assert (found.results[0].difference, found.results[0].difference_ci) == (0, None)
+    assert "± 0.00" not in str(found)
+    assert "too few decks differ" in str(found)
+    assert "too few" not in str(agents.difference(played(), played("random")))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        (Nth(0), Nth(1), "Nth"),
+        ("counter,name=mine", "random,name=mine", "mine"),
+        ("counter", "random,name=counter", "counter"),
+    ],
+)
+def test_two_agents_of_one_name_are_told_apart(first, second, name):
+    found = agents.difference(
+        *(played(each, ["greedy", "no-sweep"], 2) for each in (first, second))
+    )
+    assert f"{name} (first) minus {name} (second), against greedy " in str(found)
+    assert set(found.to_pandas()["other_agent"]) == {f"{name} (second)"}
+
+
+def test_one_agent_under_two_sets_of_rules_keeps_its_name():
+    results = [played("playing:Nth", deals=2, rules={"must_capture": v}) for v in (False, True)]
+    assert "\nNth, against greedy " in str(agents.difference(*results))
 
 
 def test_two_agents_are_paired_by_opponent_and_over_all_of_them():
@@ -43,7 +73,7 @@ def test_two_agents_are_paired_by_opponent_and_over_all_of_them():
     gaps = [by_deck(first, "counter", o) - by_deck(second, "greedy", o) for o in first.agents]
     assert [row.other_opponent for row in found.results] == ["greedy", "random"]
     assert [row.difference for row in found.results] == pytest.approx(np.mean(gaps[1:], axis=1))
-    assert found.means[0].difference_ci == pytest.approx(t_interval(np.mean(gaps[1:], axis=0)))
+    assert found.means[0].difference_ci == pytest.approx(mean_interval(np.mean(gaps[1:], axis=0)))
     assert agents.difference(first, second, opponent="random").results == found.results[1:]
 
 
@@ -61,9 +91,9 @@ def test_entrants_of_a_tournament_are_paired_with_each_other_and_with_an_evaluat
     (row,) = agents.difference(TOURNAMENT, agent=("counter", "greedy")).results
     gaps = by_deck(stored, "counter", "random") - by_deck(stored, "greedy", "random")
     assert (row.opponent, row.other_opponent) == ("random", "random")
-    assert row.difference_ci == pytest.approx(t_interval(gaps))
+    assert row.difference_ci == pytest.approx(mean_interval(gaps))
     (row,) = agents.difference(stored, played(deals=stored.deals)).results
-    assert (row.agent, row.opponent, row.difference_ci) == ("counter", "greedy", (0, 0))
+    assert (row.agent, row.opponent, row.difference_ci) == ("counter", "greedy", None)
     both = agents.difference(stored, stored)
     assert (len(both.results), len(both.means)) == (3, 3)  # each pairing in one direction
 

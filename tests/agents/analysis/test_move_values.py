@@ -33,7 +33,7 @@ def test_sampled_values_find_a_rich_sweep(judge, method):
     view = te.Deal(TABLANETTE, deck=deck_with("10D 10C 6C 4H", "10S 2D 3D 5D 7D 8D")).view(0)
     found = agents.move_values(view, judge=judge, samples=64)
     best, *others = found.moves
-    assert (found.method, best.loss) == (method, 0)
+    assert (found.method, best.loss, best.loss_ci) == (method, 0, (0, 0))
     assert best.move == te.Move("10S", ["10C", "10D", "6C", "4H"])
     assert {each.move for each in found.moves} == set(view.legal_moves())
     assert [each.loss for each in others] == sorted(each.loss for each in others)

@@ -2,15 +2,16 @@ import collections
 
 import numpy as np
 import pytest
-from playing import TABLIC, Nth, played_by_hand, t_interval
+from playing import TABLIC, Nth, played_by_hand
 from running import SAMPLES
 
 import agents
 import tablanette_env as te
 from agents.arena.records import line_of
+from agents.stats.intervals import mean_interval
 
-QUICK = {"judge": "search", "samples": 16, "deals": 3}
-DEALS = [(deck, side) for deck in range(3) for side in range(2)]
+QUICK = {"judge": "search", "samples": 16, "deals": 4}
+DEALS = [(deck, side) for deck in range(4) for side in range(2)]
 LAST = range(36, 48)  # the moves made before each of the last batch
 
 
@@ -45,7 +46,9 @@ def test_each_move_of_the_agent_is_described(review, deals):
 def test_the_situations_of_each_group_add_up(review):
     by_deck = review.to_pandas().groupby("deck")["lost"].sum() / 2
     whole, groups = review.situations[0], collections.defaultdict(list)
-    assert whole.lost_per_deal_ci == pytest.approx(t_interval(by_deck))
+    assert whole.lost_per_deal_ci == pytest.approx(mean_interval(by_deck))
+    assert whole.moves_ci == (24, 24)
+    assert all(each.moves_ci != (each.moves,) * 2 for each in review.situations[5:])
     for each in review.situations:
         groups[each.group].append((each.moves, each.lost_per_deal))
         assert each.lost_per_move * each.moves == pytest.approx(each.lost_per_deal)

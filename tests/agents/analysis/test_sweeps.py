@@ -24,6 +24,19 @@ def test_each_value_of_an_option_plays_the_same_decks(agent, name):
     assert str(found).startswith(f"{name} in Tablić")
 
 
+def test_only_the_first_values_difference_has_no_width():
+    found = agents.sweep(lambda margin: agents.load("greedy"), "margin", [7, 8], deals=20)
+    assert [point.difference_ci for point in found.points] == [(0, 0), None]
+    assert "too few decks differ" in str(found)
+    assert [line.split()[1] for line in str(found).splitlines()[3:5]] == ["7", "8"]
+
+
+def test_the_swept_agent_is_not_named_as_its_opponent():
+    assert agents.sweep(Nth, "place", [0, 1], Nth(2), deals=1).agent == "Nth (swept)"
+    found = agents.sweep(Nth(0), "two_of_clubs", [1, 2], Nth(2), deals=1)
+    assert (found.agent, found.points[0].opponent) == ("Nth", "Nth (2)")
+
+
 def test_an_option_of_a_built_in_player():
     found = agents.sweep("greedy", "endgame", [False, True], deals=5)
     alone = [agents.evaluate(a, "counter", deals=5) for a in ("greedy", "greedy,endgame=true")]

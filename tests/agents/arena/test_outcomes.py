@@ -5,18 +5,21 @@ import zlib
 
 import numpy as np
 import pytest
-from playing import TABLES, Nth, label, margin_of, played_by_hand, t_interval
+from playing import TABLES, Nth, label, margin_of, played_by_hand
 
 import agents
 import tablanette_env as te
+from agents.arena.outcomes import estimate
+from agents.io.text import plus_minus, span
+from agents.stats.intervals import mean_interval
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_each_deal_is_kept_as_it_was_played(rules):
-    found = agents.evaluate(Nth(0), Nth(1), rules=rules, deals=3)
+    found = agents.evaluate(Nth(0), Nth(1), rules=rules, deals=6)
     line_up = [Nth(seat % rules.sides > 0) for seat in range(rules.players)]
     rows, leads = [], []
-    for deck, side in np.ndindex(3, rules.sides):
+    for deck, side in np.ndindex(6, rules.sides):
         deal = played_by_hand(rules, line_up, deck, side)
         bonus = np.subtract(deal.scores, np.add(deal.card_points, deal.sweep_points))
         leads.append(margin_of(deal.scores, 0))
@@ -40,13 +43,13 @@ def test_each_deal_is_kept_as_it_was_played(rules):
     assert found.to_pandas().to_dict("records") == rows
 
     (result,) = found.results
-    columns = {name: np.reshape([row[name] for row in rows], (3, -1)) for name in rows[0]}
-    columns["leader_margin"] = np.reshape(leads, (3, -1))
+    columns = {name: np.reshape([row[name] for row in rows], (6, -1)) for name in rows[0]}
+    columns["leader_margin"] = np.reshape(leads, (6, -1))
     for name in ("leader_margin", "points", "opponent_points", "card_points"):
         assert getattr(result, name) == pytest.approx(columns[name].mean())
-        assert getattr(result, f"{name}_ci") == pytest.approx(t_interval(columns[name].mean(1)))
+        assert np.allclose(getattr(result, f"{name}_ci"), mean_interval(columns[name].mean(1)))
     assert result.by_seat == pytest.approx(columns["margin"].mean(axis=0))
-    assert np.allclose(result.by_seat_ci, [t_interval(seat) for seat in columns["margin"].T])
+    assert np.allclose(result.by_seat_ci, [mean_interval(seat) for seat in columns["margin"].T])
     parts = result.card_points + result.sweep_points + result.cards_bonus
     assert parts == pytest.approx(result.margin)
 
@@ -65,6 +68,27 @@ def test_one_deck_has_no_intervals():
     result = agents.evaluate("counter", "greedy", deals=1)
     assert result.results[0].by_seat_ci is result.results[0].leader_margin_ci is None
     assert "margin when dealing" in str(result)
+    assert "too few decks differ" in str(result)
+
+
+def test_a_part_that_never_differed_has_no_interval_and_the_others_keep_theirs(tmp_path):
+    result = agents.evaluate(Nth(), Nth(), deals=8)
+    assert result.results[0].margin_ci is None
+    assert result.results[0].points_ci is not None
+    assert "± 0.00" not in str(result)
+    by_seat = estimate("by_seat", np.stack([np.arange(9), np.zeros(9)], axis=1)[:, None])
+    assert by_seat["by_seat_ci"] == [mean_interval(np.arange(9)), None]
+    changed = dataclasses.replace(
+        result, results=[dataclasses.replace(result.results[0], **by_seat)]
+    )
+    changed.save(tmp_path / "a.json")
+    assert agents.Evaluation.load(tmp_path / "a.json").to_dict() == changed.to_dict()
+
+
+def test_a_narrow_interval_is_not_rounded_away():
+    assert plus_minus(0.004, (0.001, 0.007)) == "+0.004 ± 0.003"
+    assert span((-0.0002, 0.0006)) == "-0.0002 to +0.0006"
+    assert plus_minus(2.0, (2.0, 2.0)) == "+2.00 ± 0.00"
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from agents.players.names import short_names
         {"x/a/seed-0": "x/a/seed-0", "y/a/seed-0": "y/a/seed-0", "y/b/seed-0": "b/seed-0"},
         {"runs/greedy": "runs/greedy", "greedy": "greedy"},
         {"x/runs/champion": "runs/champion", "runs/self": "runs/self"},
+        {"my_bots:greedy": "my_bots:greedy", "runs/no_sweep": "runs/no_sweep", "a/all": "a/all"},
         {"runs/a": "runs/a", "runs/a/": "runs/a/"},
         {"my_bots:Bot,risk=2": "Bot,risk=2", "a:Other": "a:Other", "b:Other": "b:Other"},
         {"runs/a": "a", "runs/a (2)": "a (2)", "{runs/a: 1}": "{runs/a: 1}"},
@@ -21,6 +22,12 @@ from agents.players.names import short_names
 )
 def test_a_short_name_is_the_shortest_ending_that_no_other_has(expected):
     assert short_names(expected) == expected
+
+
+def test_an_object_is_not_shown_as_the_built_in_player_whose_name_it_has():
+    own = Nth()
+    own.name = "greedy"
+    assert str(agents.evaluate(own, "random", deals=1)).startswith("greedy (own) in ")
 
 
 def test_a_chosen_name_stays_whole():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from agents.stats.intervals import mean_interval
 from agents.stats.nash import max_entropy_nash, nash_averages
 
 # Three that beat each other in turn, and one that all of them beat
@@ -64,4 +65,11 @@ def test_the_interval_of_a_clear_loser_is_that_of_its_margin():
     margins = np.random.default_rng(0).normal(3, 5, 2500)
     winner, loser = nash_averages(2, {(0, 1): margins})
     assert (winner.weight_ci, winner.average_ci) == ((1, 1), (0, 0))
-    assert loser.average_ci == pytest.approx(np.array([-0.196, 0.196]) - margins.mean(), abs=0.04)
+    assert loser.average_ci == pytest.approx(mean_interval(-margins))
+
+
+def test_entrants_that_never_differed_have_no_intervals_and_one_that_both_beat_has():
+    over_third = np.random.default_rng(0).normal(3, 5, 100)
+    found = nash_averages(3, {(0, 1): np.zeros(100), (0, 2): over_third, (1, 2): over_third})
+    assert [(each.weight_ci, each.average_ci) for each in found[:2]] == [(None, None)] * 2
+    assert found[2].average_ci == pytest.approx(mean_interval(-over_third), abs=0.2)

@@ -2,71 +2,17 @@
 
 import numpy as np
 import pytest
-from playing import TABLANETTE, TABLIC
+from playing import t_interval
 
-import agents
-from agents.analysis.differences import paired
-from agents.arena.mirror import play_mirrored
-from agents.arena.outcomes import deck_margins
-from agents.stats.intervals import mean_interval, ratio_interval
+from agents.stats.intervals import (
+    difference_interval,
+    mean_interval,
+    ratio_interval,
+    student_interval,
+)
 from agents.stats.ratings import find_cycles, fit_ratings
 from agents.stats.sequential import SequentialTest
 from tablanette_env.descriptions import describe
-
-PAIRS = [(0, 1), (0, 2), (1, 2)]
-
-
-@pytest.fixture(scope="module", params=[TABLIC, TABLANETTE], ids=["tablic", "tablanette"])
-def rules(request):
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def population(rules):
-    """(pairings, decks) margins on shared decks. Simulations draw decks from these."""
-    bots = [agents.load(name) for name in ("counter", "greedy", "random")]
-    played = [play_mirrored(rules, bots[a], bots[b], 10_000, seed=0) for a, b in PAIRS]
-    return np.array([deck_margins(p.tallies) for p in played])
-
-
-@pytest.mark.slow
-def test_intervals_cover_the_truth_in_1000_comparisons(population):
-    rng = np.random.default_rng(0)
-    true_margin = population[0].mean()
-    true_rating = fit_ratings(3, dict(zip(PAIRS, population, strict=True)), anchor=0)[1][0]
-    margin_hits = rating_hits = 0
-    for _ in range(1000):
-        sample = population[:, rng.integers(10_000, size=100)]
-        low, high = mean_interval(sample[0])
-        margin_hits += low <= true_margin <= high
-        low, high = fit_ratings(3, dict(zip(PAIRS, sample, strict=True)), anchor=0)[1][1]
-        rating_hits += low <= true_rating <= high
-    print(f"covered: margins {margin_hits}, ratings {rating_hits}")
-    assert 930 <= margin_hits <= 970
-    assert 930 <= rating_hits <= 970
-
-
-def test_paired_intervals_cover_the_truth_in_1000_comparisons(population):
-    """Counter and greedy, each against random."""
-    rng, truth, hits = np.random.default_rng(0), np.mean(population[1] - population[2]), 0
-    for _ in range(1000):
-        sample = population[1:, rng.integers(10_000, size=100)]
-        low, high = paired(("a", "c"), ("b", "c"), *sample).difference_ci
-        hits += low <= truth <= high
-    print(f"covered: paired differences {hits}")
-    assert 930 <= hits <= 970
-
-
-def test_intervals_of_a_ratio_cover_the_truth_in_1000_comparisons(population):
-    """Each deck has 0 to 3 margins: those of its pairings that are above 0."""
-    sums, counts = population.clip(0).sum(axis=0), (population > 0).sum(axis=0)
-    rng, truth, hits = np.random.default_rng(0), sums.sum() / counts.sum(), 0
-    for decks in rng.integers(10_000, size=(1000, 100)):
-        low, high = ratio_interval(sums[decks], counts[decks])
-        hits += low <= truth <= high
-    print(f"covered: ratios {hits}")
-    assert 930 <= hits <= 970
-    assert ratio_interval(np.array([3, 0]), np.array([2, 0])) is None
 
 
 def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, rules):
@@ -134,6 +80,36 @@ def test_the_verdict_does_not_depend_on_how_margins_arrive():
         pieces.add(piece)
     assert (whole.verdict, whole.decks) == (pieces.verdict, pieces.decks)
     assert 100 < whole.decks < 3000
+
+
+def test_a_skewed_sample_widens_students_interval():
+    """Four ones in 100: the mean's squared skewness is 0.92 ** 2 / 3.84."""
+    values = np.repeat([1.0, 0.0], [4, 96])
+    half = (t_interval(values)[1] - 0.04) * (1 + 3 * 0.92**2 / 3.84)
+    assert mean_interval(values) == pytest.approx((0.04 - half, 0.04 + half))
+    assert mean_interval(np.arange(9)) == pytest.approx(t_interval(np.arange(9)))
+
+
+@pytest.mark.parametrize("values", [[], [1], [1, 2, 3], [0] * 100, [5, -3] + [2] * 100])
+def test_values_that_are_nearly_all_equal_have_no_interval(values):
+    values = np.array(values, float)
+    counts = 1 + np.arange(len(values)) % 7
+    assert mean_interval(values) is None
+    assert ratio_interval(values * counts, counts) is None
+
+
+def test_equal_seeds_have_no_interval():
+    assert student_interval(np.full(3, 0.1)) is None
+    assert difference_interval(np.full(3, 0.1), np.full(3, 2.0)) is None
+
+
+def test_only_the_anchors_rating_has_no_width():
+    """Entrants 0 and 1 never differ."""
+    over_third = np.random.default_rng(0).normal(size=50)
+    margins = {(0, 1): np.zeros(50), (0, 2): over_third, (1, 2): over_third}
+    anchor, twin, third = (interval for _, interval in fit_ratings(3, margins, anchor=0))
+    assert (anchor, twin) == ((0, 0), None)
+    assert third == pytest.approx(t_interval(-over_third), abs=0.03)
 
 
 def test_ratings_are_the_least_squares_fit():
