@@ -17,7 +17,7 @@ from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import aligned, counted, interval_notes, plus_minus
 from ..players.names import short_names
-from ..stats.intervals import Interval, ratio_interval
+from ..stats.intervals import Interval, loss_interval, ratio_interval
 
 _TABLE_SIZES = {0: "empty", 2: "1 or 2", 4: "3 or 4", 7: "5 to 7", 52: "8 or more"}  # by the most
 
@@ -161,8 +161,8 @@ def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
     decks, lost = np.array([m.deck for m in moves]), np.array([m.lost for m in moves])
     deals = np.bincount(list({move.deal: move.deck for move in moves}.values()))
 
-    def ratio(sums: Any, counts: Any) -> tuple[float, Interval | None]:
-        return float(sums.sum() / counts.sum()), ratio_interval(sums, counts)
+    def loss(sums: Any, counts: Any) -> tuple[float, Interval | None]:
+        return float(sums.sum() / counts.sum()), loss_interval(sums, counts)
 
     found = []
     for group, situation_of in _GROUPS.items():
@@ -170,9 +170,10 @@ def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
         for situation in sorted(set(situations)):
             is_in = np.array([each == situation for each in situations])
             counts, sums = np.bincount(decks, is_in), np.bincount(decks, lost * is_in)
-            per_deal, per_deal_ci = ratio(counts, deals)
+            per_deal = float(counts.sum() / deals.sum())
+            per_deal_ci = ratio_interval(counts, deals)
             if group in _FIXED_BY_THE_RULES and (counts == per_deal * deals).all():
                 per_deal_ci = per_deal, per_deal
-            losses = *ratio(sums, counts), *ratio(sums, deals)
+            losses = *loss(sums, counts), *loss(sums, deals)
             found.append(Situation(group, situation[1], per_deal, per_deal_ci, *losses))
     return found

@@ -11,7 +11,7 @@ from tablanette_env.rules import batch_sizes
 
 from ..io.results import optional
 from ..io.tensor_file import Tensors
-from ..stats.intervals import Interval, match_record, ratio_interval
+from ..stats.intervals import Interval, loss_interval, match_record
 from .blocks import SOLVED_DECKS, Block
 from .outcomes import deal_figures, estimate, from_the_other_side, lead, tally_names
 
@@ -116,7 +116,7 @@ class PlayedPairing:
             deals=len(self.tallies),
             solved_deals=solved,
             last_batch_loss=float(self.lost.sum()) / solved if solved else None,
-            last_batch_loss_ci=ratio_interval(self.lost, self.solved),
+            last_batch_loss_ci=loss_interval(self.lost, self.solved),
             seconds_per_move=self._seconds / self._moves,
             **fields,
         )

@@ -11,7 +11,7 @@ from tablanette_env.jit.arrays import Array
 
 from ..players.identity import identify
 from ..players.loading import load
-from ..stats.intervals import ratio_interval, share_interval
+from ..stats.intervals import loss_interval, share_interval
 from ..stats.nash import nash_averages
 from ..stats.ratings import find_cycles, fit_ratings
 from .blocks import Block
@@ -108,7 +108,7 @@ class _AgainstTheField:
             values = [value for p in own if (value := getattr(p, figure)) is not None]
             fields[figure] = np.mean(values, axis=0).tolist() if values else None
         if valid:
-            fields["last_batch_loss_ci"] = ratio_interval(self._lost, self._solved)
+            fields["last_batch_loss_ci"] = loss_interval(self._lost, self._solved)
         if fields["matches_won"] is not None:
             units = min(self._decided(p) for p in valid if p.matches_won is not None)
             fields["matches_won_ci"] = share_interval(fields["matches_won"], units)

@@ -15,6 +15,7 @@ _ROUNDING = 1e-5  # values that are closer count as equal; some were stored as f
 # The Edgeworth expansion of t asks for 1.08, given the true skewness. A sample that has missed the
 # tail understates that, and 3 kept the coverage on real play.
 _SKEWNESS_WEIGHT = 3
+_UNSEEN_BLUNDERS = 4  # over the decks, it widens a loss enough for Tablanette's last batch
 _POISSON_LIMIT = 3  # units won or lost, up to which Wilson's interval is too short at that end
 
 
@@ -64,6 +65,17 @@ def ratio_interval(sums: Array, counts: Array) -> Interval | None:
         return None
     mean = sums.sum() / counts.sum()
     return mean_interval(mean + (sums - mean * counts) / counts.mean())
+
+
+def loss_interval(sums: Array, counts: Array) -> Interval | None:
+    """As `ratio_interval`, for points lost. It is wider for few decks, which often hold none of
+    the rare blunders that make up much of the mean.
+    """
+    if (interval := ratio_interval(sums, counts)) is None:
+        return None
+    low, high = interval
+    extra = (high - low) / 2 * _UNSEEN_BLUNDERS / int(np.count_nonzero(counts))
+    return low - extra, high + extra
 
 
 def student_interval(values: Array) -> Interval | None:

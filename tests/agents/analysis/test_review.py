@@ -8,7 +8,7 @@ from running import SAMPLES
 import agents
 import tablanette_env as te
 from agents.arena.records import line_of
-from agents.stats.intervals import mean_interval
+from agents.stats.intervals import loss_interval
 
 QUICK = {"judge": "search", "samples": 16, "deals": 4}
 DEALS = [(deck, side) for deck in range(4) for side in range(2)]
@@ -46,7 +46,7 @@ def test_each_move_of_the_agent_is_described(review, deals):
 def test_the_situations_of_each_group_add_up(review):
     by_deck = review.to_pandas().groupby("deck")["lost"].sum() / 2
     whole, groups = review.situations[0], collections.defaultdict(list)
-    assert whole.lost_per_deal_ci == pytest.approx(mean_interval(by_deck))
+    assert whole.lost_per_deal_ci == pytest.approx(loss_interval(by_deck, np.ones(4)))
     assert whole.moves_ci == (24, 24)
     assert all(each.moves_ci != (each.moves,) * 2 for each in review.situations[5:])
     for each in review.situations:

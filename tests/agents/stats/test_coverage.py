@@ -6,10 +6,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import agents
 from agents.analysis.differences import paired
+from agents.arena.blocks import SOLVED_DECKS, ArenaConfig, Block, play_block
 from agents.arena.checkpoints import find_forgetting
 from agents.arena.pairings import Pairing
-from agents.stats.intervals import mean_interval, ratio_interval, share_interval, student_interval
+from agents.stats.intervals import (
+    loss_interval,
+    mean_interval,
+    ratio_interval,
+    share_interval,
+    student_interval,
+)
 from agents.stats.nash import nash_averages
 from agents.stats.ratings import fit_ratings
 
@@ -74,6 +82,21 @@ def test_a_ratio(tallies, decks, least_shown):
     counts = has_swept.sum(axis=1)
     intervals = [ratio_interval(sums[each], counts[each]) for each in draws(decks)]
     assert_covers(sums.sum() / counts.sum(), intervals, least_shown)
+
+
+@pytest.mark.slow
+def test_points_lost_in_the_last_batch(rules):
+    """Counter's against greedy. In Tablanette, a few of its blunders cost dozens of points."""
+    bots = agents.load("counter"), agents.load("greedy")
+    configs = (ArenaConfig(rules, seed, "test", False, 10) for seed in range(10))
+    blocks = [play_block(each, Block(0, 1, 0, SOLVED_DECKS), *bots)[0] for each in configs]
+    lost = np.concatenate([block["lost"][:, 0] for block in blocks]).reshape(-1, 2)
+    sums = lost.clip(0).sum(axis=1)
+    counts = (lost >= 0).sum(axis=1)
+    for decks in (10, 50):
+        samples = draws(decks) % len(lost)
+        intervals = [loss_interval(sums[each], counts[each]) for each in samples]
+        assert_covers(sums.sum() / counts.sum(), intervals)
 
 
 @pytest.mark.parametrize("units", [10, 100])
