@@ -11,7 +11,7 @@ from tablanette_env.jit.arrays import Array
 
 from ..players.identity import identify
 from ..players.loading import load
-from ..stats.intervals import ratio_interval, share_interval
+from ..stats.intervals import loss_interval, share_interval
 from ..stats.nash import nash_averages
 from ..stats.ratings import find_cycles, fit_ratings
 from .blocks import Block
@@ -43,7 +43,7 @@ def summarise(
         by_pair[block.agent, block.opponent].append(block)
     pairings, margins, outcomes, ladder = {}, {}, [], []
     for a, name in enumerate(names):
-        field = _AgainstTheField()
+        field = _AgainstTheField(rules.sides)
         for b in (other for other in range(len(names)) if other != a):
             if culprits := [f.entrant for pair in ((a, b), (b, a)) for f in faults.get(pair, ())]:
                 forfeits = culprits.count(a), culprits.count(b)
@@ -86,7 +86,8 @@ def summarise(
 class _AgainstTheField:
     """One entrant's figures on each deck, summed over its opponents, who all share the decks."""
 
-    def __init__(self) -> None:
+    def __init__(self, sides: int) -> None:
+        self._sides = sides
         self.pairings: list[Pairing] = []
         self._sums: dict[str, Any] = collections.defaultdict(int)
         self._lost: Any = 0
@@ -107,11 +108,16 @@ class _AgainstTheField:
             values = [value for p in own if (value := getattr(p, figure)) is not None]
             fields[figure] = np.mean(values, axis=0).tolist() if values else None
         if valid:
-            fields["last_batch_loss_ci"] = ratio_interval(self._lost, self._solved)
+            fields["last_batch_loss_ci"] = loss_interval(self._lost, self._solved)
         if fields["matches_won"] is not None:
-            fields["matches_won_ci"] = share_interval(fields["matches_won"], valid[0].matches)
+            units = min(self._decided(p) for p in valid if p.matches_won is not None)
+            fields["matches_won_ci"] = share_interval(fields["matches_won"], units)
         fields["matches_abandoned"] = sum(pairing.matches_abandoned for pairing in own)
         return Standing(name, None, None, sum(pairing.forfeits for pairing in own), **fields)
+
+    def _decided(self, pairing: Pairing) -> float:
+        """Its matches less the abandoned ones, where all the sides of one count as one."""
+        return pairing.matches - pairing.matches_abandoned / self._sides
 
 
 def _nash_fields(
