@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 import agents
-from agents.stats.intervals import mean_interval
+from agents.stats.intervals import student_interval
 
 Settings = dict[str, Any]
 
@@ -105,7 +105,7 @@ def main() -> None:
             steps = steps_in(arguments.seconds, settings, folder)
             runs = [measure(settings, steps, s, folder) for s in range(arguments.seeds)]
             margins = np.array([run["margin"] for run in runs])
-            low, high = mean_interval(margins) or (np.nan, np.nan)
+            low, high = student_interval(margins) or (np.nan, np.nan)
             seconds = np.mean([run["seconds"] for run in runs])
             print(
                 f"{features:19}{method:21}{steps:10,}{seconds:9.0f}  "

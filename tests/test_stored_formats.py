@@ -9,15 +9,18 @@ import shutil
 import numpy as np
 import pytest
 import yaml
-from playing import assert_same, most_points
+from own_networks import Plain
+from playing import assert_same, most_points, t_interval
 from running import SAMPLES, contents
 
 import agents
 import tablanette_env as te
+from agents.arena.outcomes import deck_margins, tallies_of
+from agents.io.fingerprint import of_code
 from agents.io.tensor_file import under_prefix
 from agents.nn.devices import own_globals
 from agents.studies.psro_design import make_psro_plan
-from agents.studies.psro_folder import require_free
+from agents.studies.psro_folder import require_current, require_free
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.run_folder import RunFolder
@@ -45,13 +48,19 @@ def test_a_stored_model_plays_as_it_did(name):
     assert again.results[0].margin == pytest.approx(before.margin)
 
 
+def plain_interval(result, pairing):
+    """Student's t over the pairing's decks, which is what the samples hold."""
+    tallies = tallies_of(result.outcomes, result.rules, (pairing.agent, pairing.opponent))
+    return t_interval(deck_margins(tallies))
+
+
 def test_a_stored_model_of_format_2_plays_as_it_did():
     """It reads the previews, the history, and the lookahead under a learned belief."""
     path = SAMPLES / "format-2" / "scorer.safetensors"
     before = agents.Evaluation.load(path.with_suffix(".json")).results[0]
-    again = agents.evaluate(path, "greedy", deals=before.deals).results[0]
-    assert again.margin == pytest.approx(before.margin)
-    assert again.margin_ci == pytest.approx(before.margin_ci)
+    again = agents.evaluate(path, "greedy", deals=before.deals)
+    assert again.results[0].margin == pytest.approx(before.margin)
+    assert plain_interval(again, again.results[0]) == pytest.approx(before.margin_ci)
 
 
 def test_a_stored_run_resumes(tmp_path):
@@ -99,8 +108,9 @@ def test_a_stored_arena_opens_and_its_blocks_are_reused(tmp_path):
     again = agents.tournament(list(before.agents), out=folder, records=True, **options)
     assert again.blocks_played == 0
     for new, old in zip(again.results, before.results, strict=True):
-        assert new.margin_ci == pytest.approx(old.margin_ci)
-        assert dataclasses.replace(new, margin_ci=old.margin_ci) == old
+        assert plain_interval(again, new) == pytest.approx(old.margin_ci)
+        intervals = {"margin_ci": old.margin_ci, "matches_won_ci": old.matches_won_ci}
+        assert dataclasses.replace(new, **intervals) == old
     records = [list(agents.read_records(f / "records.jsonl")) for f in (folder, STORED / "arena")]
     assert records[0] == records[1]
     assert agents.Comparison.load(STORED / "comparison.json").verdict == "better"
@@ -242,3 +252,48 @@ def test_stored_records_of_the_relatives_and_the_shown_card_replay():
         "Scopone, 4 players, batch=10",
         "Tablić, 2 players, show_bottom=True",
     ]
+
+
+def test_a_stored_model_of_format_3_knows_its_class_and_its_decks():
+    path = SAMPLES / "format-3" / "clone"
+    before = agents.Evaluation.load(path.with_suffix(".json")).results[0]
+    model = agents.load(path, trust_code=True)
+    again = agents.evaluate(model, "greedy", deals=before.deals).results[0]
+    assert again.margin == pytest.approx(before.margin)
+    with pytest.raises(te.TablanetteError, match="learned from the training decks of seed 0"):
+        agents.evaluate(model, decks="training")
+    with pytest.raises(te.TablanetteError, match="gives other outputs"):
+        agents.load(path, network=Plain(gain=2))
+
+
+def test_a_stored_checkpoint_of_format_2_resumes_and_knows_its_code(tmp_path, no_pictures):
+    folder = shutil.copytree(SAMPLES / "format-3" / "clone", tmp_path / "run")
+    stored = RunFolder(folder).read_checkpoint()[0].fingerprint
+    assert stored == of_code("own_networks:Plain")
+    run = agents.train(None, {"total_steps": 200}, resume=folder, trust_code=True, progress=False)
+    assert run.finished
+
+
+def test_stored_q_values_are_sampled_at_the_temperature_of_their_run():
+    model = agents.load(SAMPLES / "format-2" / "dmc", sample=True)
+    assert model.header.network.temperature == 0.02
+    assert agents.load(STORED / "run").header.network.temperature == 1
+
+
+def test_a_stored_run_from_records_goes_on_with_those_records_alone(tmp_path, no_pictures):
+    folder = shutil.copytree(SAMPLES / "format-2" / "paused-clone", tmp_path / "run")
+    lines = (STORED / "arena" / "records.jsonl").read_bytes().splitlines(keepends=True)
+    (file := tmp_path / "records.jsonl").write_bytes(b"".join(lines[::-1]))
+    with pytest.raises(te.TablanetteError, match="has changed"):
+        agents.train(None, {"records": file}, resume=folder)
+    file.write_bytes(b"".join(lines))
+    assert agents.train(None, {"records": file}, resume=folder, progress=False).finished
+    held = RunFolder(folder).read_checkpoint()[1]["played/decks"]
+    assert len({deck.tobytes() for deck in held}) == len(held) == len(lines)
+
+
+def test_a_stored_fingerprint_of_psro_is_read():
+    parts = of_code("own_networks:Plain")
+    require_current(SAMPLES / "format-3" / "psro", parts)
+    with pytest.raises(te.TablanetteError, match="the code of own_networks:Plain has changed"):
+        require_current(SAMPLES / "format-3" / "psro", {})

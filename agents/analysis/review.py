@@ -22,7 +22,8 @@ from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
 from ..players.analysis import DETERMINIZATIONS, candidate_moves
 from ..players.champion.model import ChampionModel
-from ..players.loading import AgentLike
+from ..players.identity import default_name
+from ..players.loading import AgentLike, load
 from .losses import Mistake, Review, ReviewedMove, situations_of
 from .move_values import estimated, read_judge, read_samples, values_by_round
 from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals
@@ -87,13 +88,19 @@ def review(
         rules=chosen,
         agent=played[0].record.seats[played[0].seats[0]],
         opponents=list(dict.fromkeys(others)),
-        judge="search" if model is None else "champion",
+        judge=_judge_name(judge, model),
         decks=len({each.deck for each in played}),
         deals=len(played),
         situations=situations_of(moves),
         worst=_mistakes(judged, played, model, worst, seed),
         moves=moves,
     )
+
+
+def _judge_name(judge: AgentLike | None, model: ChampionModel | None) -> str:
+    if model is None:
+        return "search"
+    return "champion" if judge is None else default_name(judge, load(judge))
 
 
 def _judge(

@@ -90,10 +90,13 @@ def _load_group(group: Any, seed: int | None, trust_code: bool) -> Team | Mix:
     members = [load(spec, seed, trust_code=trust_code) for spec in specs]
     kinds = [{Team: "team", Mix: "mix"}.get(type(member), "") for member in members]
     check_members("mix" if shares else "team", kinds, shown(group))
+    if len(members) == 1 and isinstance(members[0], Team | Mix):  # a Nash mix that one team won
+        return members[0]
 
     names = list(map(default_name, specs, members))
     chosen = [name for name, member in zip(names, members, strict=True) if given_name(member)]
     names = list(map(short_names(names, chosen).__getitem__, names))
+    names = _numbered(names, specs)
     if not shares:
         return Team(members, "+".join(names))
     listed = ", ".join(f"{n}: {share:.3g}" for n, share in zip(names, shares, strict=True))
@@ -101,6 +104,19 @@ def _load_group(group: Any, seed: int | None, trust_code: bool) -> Team | Mix:
     if seed is not None:
         mix.reset(read_seed(seed))
     return mix
+
+
+def _numbered(names: list[str], specs: list[Any]) -> list[str]:
+    """Different objects of one class would pass for one agent. A description is one agent."""
+    owners: dict[str, list[object]] = {}
+    numbered = []
+    for name, spec in zip(names, specs, strict=True):
+        known = owners.setdefault(name, [])
+        if spec not in known:
+            known.append(spec)
+        place = known.index(spec)
+        numbered.append(f"{name} ({place + 1})" if place else name)
+    return numbered
 
 
 def _load_single(

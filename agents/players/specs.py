@@ -120,7 +120,7 @@ def check_members(kind: str, kinds: list[str], what: str) -> None:
             f"{what} does not fit any table. A team is two agents, as in search+counter: partners "
             "with four players, or the opponents with three."
         )
-    if kind == "mix" and {"team", "mix"} & set(kinds):
+    if kind == "mix" and len(kinds) > 1 and {"team", "mix"} & set(kinds):
         raise TablanetteError(
             f"{what} has a team or a mix inside a mix. A mix is drawn for each seat, so it holds "
             "single agents. A team may hold mixes."

@@ -21,7 +21,7 @@ from ..io.console import say
 from ..io.files import locked, slug, user_path
 from ..io.results import RESULTS_FILE, StoredResult, keep_earlier
 from ..io.tables import as_frame, write_csv
-from ..io.text import aligned, counted, span
+from ..io.text import aligned, counted, interval_notes, span
 from ..players.loading import trusted
 from ..players.names import short_names
 from ..players.specs import group_text
@@ -79,6 +79,7 @@ class PSRO(StoredResult):
             f"exploitability of the mix before it, on {counted(self.deals, 'test deck')}.",
             "",
             *(aligned(rows) if rows else ()),
+            *interval_notes(each.exploitability_ci for each in self.rounds),
             "",
             f"The Nash mix now: {group_text(mix if len(mix) == len(self.mix) else self.mix)}",
         ]

@@ -7,7 +7,6 @@ from matplotlib.ticker import EngFormatter
 
 from tablanette_env import TablanetteError
 from tablanette_env.envs.self_play import SELF
-from tablanette_env.jit.arrays import Array
 from tablanette_env.rules import title_of
 
 from ..io.figures import as_bytes, as_text, draw_matrix
@@ -16,7 +15,15 @@ from ..players.loading import read_any_model
 from ..players.names import brief
 from .config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
-from .progress_file import other_margins, read_columns, read_progress
+from .progress_file import (
+    RATING,
+    VALIDATION,
+    Point,
+    other_margins,
+    read_columns,
+    read_points,
+    read_progress,
+)
 from .run_folder import RunFolder
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
@@ -46,9 +53,7 @@ def run_figures(folder: RunFolder) -> dict[str, Figure]:
 def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> Figure:
     rows = read_progress(folder.progress)
     training = read_columns(rows, "steps", "train_margin")
-    validation = read_columns(
-        rows, "steps", "validation_margin", "validation_low", "validation_high"
-    )
+    validation = read_points(rows, VALIDATION)
 
     figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
     axes = figure.subplots()
@@ -72,23 +77,21 @@ def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:
     figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
     figure.suptitle(f"{title_of(pool.rules)}: {pool.deals:,} validation decks for each pairing")
     curve, table = figure.subplots(1, 2)
-    rows = read_columns(
-        read_progress(folder.progress), "steps", "rating", "rating_low", "rating_high"
-    )
-    _draw_band(curve, rows, "each snapshot when it was taken, 95% interval")
+    points = read_points(read_progress(folder.progress), RATING)
+    _draw_band(curve, points, "each snapshot when it was taken, 95% interval")
     curve.set(title="Rating", ylabel="points per deal above counter")
     _draw_cross_table(table, pool)
     return figure
 
 
-def _draw_band(axes: Axes, rows: Array, label: str) -> None:
-    """`rows` have the steps, a value, and its interval's two ends."""
-    steps, values, low, high = rows.T
+def _draw_band(axes: Axes, points: list[Point], label: str) -> None:
+    rows = [(steps, value, *(ends or (np.nan, np.nan))) for steps, value, ends in points]
+    steps, values, low, high = np.reshape(rows, (-1, 4)).T
     axes.axhline(0, color="black", linewidth=0.8)
     axes.plot(steps, values, marker="o", markersize=4, color="tab:blue", label=label)
     axes.fill_between(steps, low, high, color="tab:blue", alpha=0.2, linewidth=0)
     if len(steps) > 3:  # the untrained start lies far below, and would flatten all the rest
-        bottom, top = min(0, low[1:].min()), max(0, high.max())
+        bottom, top = min(0, np.fmin(low, values)[1:].min()), max(0, np.fmax(high, values).max())
         if top > bottom:
             axes.set_ylim(bottom - 0.3 * (top - bottom), top + 0.1 * (top - bottom))
     axes.xaxis.set_major_formatter(EngFormatter())
@@ -104,5 +107,5 @@ def _draw_cross_table(axes: Axes, pool: PoolRatings) -> None:
         for r in pool.results
     }
     labels = [name if name in BOTS else EngFormatter(places=1, sep="")(int(name)) for name in names]
-    draw_matrix(axes, labels, cells)
+    draw_matrix(axes, labels if len(set(labels)) == len(names) else names, cells)
     axes.set(title="The row's margin over the column; snapshots by their steps")

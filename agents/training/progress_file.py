@@ -9,6 +9,8 @@ import numpy as np
 from tablanette_env import TablanetteError
 from tablanette_env.jit.arrays import Array
 
+from ..stats.intervals import Interval
+
 # Later releases may add columns at the end. They never rename or remove one.
 COLUMNS = (
     *("steps", "moves", "deals", "seconds", "steps_per_second", "train_margin"),
@@ -17,6 +19,18 @@ COLUMNS = (
     *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
     "anchor_kl",
 )
+# A figure's column, and those of its interval's ends
+VALIDATION = ("validation_margin", "validation_low", "validation_high")
+RATING = ("rating", "rating_low", "rating_high")
+
+Point = tuple[int, float, Interval | None]  # the steps, a figure, and its interval
+
+
+def estimate_cells(
+    columns: tuple[str, str, str], value: float, interval: Interval | None
+) -> dict[str, float]:
+    """A missing interval leaves its columns blank."""
+    return dict(zip(columns, (value, *(interval or ())), strict=False))
 
 
 def other_margins(count: int) -> list[str]:
@@ -45,3 +59,14 @@ def read_columns(rows: list[dict[str, str]], *names: str) -> Array:
     """(rows, names) float64, of the rows that have them all."""
     values = [[float(row[name]) for name in names] for row in rows if all(map(row.get, names))]
     return np.reshape(values, (-1, len(names)))
+
+
+def read_points(rows: list[dict[str, str]], columns: tuple[str, str, str]) -> list[Point]:
+    """Of the rows that have the figure."""
+    figure, low, high = columns
+    points = []
+    for row in rows:
+        if row.get(figure):
+            interval = (float(row[low]), float(row[high])) if row.get(low) else None
+            points.append((int(row["steps"]), float(row[figure]), interval))
+    return points

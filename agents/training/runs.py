@@ -22,7 +22,7 @@ from ..players.names import brief
 from .algorithms import find_algorithm
 from .config import LENGTH_KEYS, RunConfig
 from .overrides import Overrides, flatten, read_overrides
-from .progress_file import read_columns, read_progress
+from .progress_file import VALIDATION, read_points, read_progress
 from .resolve import ConfigLike, resolve_config
 from .resolved_config import ResolvedConfig
 from .run_fingerprint import fingerprint_of_run, fingerprint_on_resume
@@ -151,8 +151,8 @@ def _after_a_full_disk(folder: RunFolder) -> str:
 def _require_same_settings(resolved: ResolvedConfig, saved: CheckpointHeader) -> None:
     stored = saved.config_like(resolved.config)
     before = flatten(stored.model_dump())
-    if before.get("records") and resolved.config.data_files and saved.version > 1:
-        before["records"] = resolved.config.records  # they may move: the fingerprint knows them
+    if before.get("records") and resolved.config.data_files:
+        before["records"] = resolved.config.records  # they are known by their contents
     for key, value in flatten(resolved.config.model_dump()).items():
         if value != before[key] and key.partition(".")[0] not in _FREE_ON_RESUME:
             raise TablanetteError(
@@ -197,8 +197,8 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
             f"\n{folder.kept} has {len(models)} of its models. A tournament can take that folder."
         )
     opponent = brief(config.validation.opponent)
-    ends = read_columns(read_progress(folder.progress), "validation_low", "validation_high")
-    latest = plus_minus(run.margin, tuple(ends[-1]) if len(ends) else None)
+    points = read_points(read_progress(folder.progress), VALIDATION)
+    latest = plus_minus(run.margin, points[-1][2] if points else None)
     return (
         f"Finished {run.folder} at step {run.steps:,}. Margin over {opponent} "
         f"on validation decks: {latest} (best: {run.best_margin:+.2f}).{kept}"

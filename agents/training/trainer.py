@@ -17,7 +17,7 @@ from .algorithm import BaseAlgorithm
 from .curve import draw_curve
 from .logs import Logs
 from .progress import Progress
-from .progress_file import other_margins
+from .progress_file import VALIDATION, estimate_cells, other_margins
 from .resolved_config import ResolvedConfig
 from .run_folder import CheckpointHeader, RunFolder, Validated
 
@@ -144,8 +144,7 @@ class Trainer:
         self._latest = Validated(steps=self._steps, margin=result.margin)
         if result.margin > self._best.margin:
             self._best, self._best_weights = self._latest, weights
-        low, high = result.margin_ci or (result.margin, result.margin)
-        row = {"validation_margin": result.margin, "validation_low": low, "validation_high": high}
+        row = estimate_cells(VALIDATION, result.margin, result.margin_ci)
         return row | dict(zip(other_margins(len(others)), (r.margin for r in others), strict=True))
 
     def _keep_model(self, steps_before: int) -> None:

@@ -24,6 +24,7 @@ from ..compiled.ppo_update import LOSSES
 from ..config import Unused
 from ..network_algorithm import Algorithm
 from ..opponent_pool import OpponentPool, PoolConfig
+from ..progress_file import RATING, estimate_cells
 from ..resolved_config import ResolvedConfig
 from ..run_folder import CheckpointHeader
 from ..run_setup import env_options
@@ -260,8 +261,7 @@ class PPO(Algorithm):
             return {}
         self._pool.add(self.steps, self.weights())
         newest = self._pool.ratings().ratings[-1]
-        low, high = newest.rating_ci or (newest.rating, newest.rating)
-        return {"rating": newest.rating, "rating_low": low, "rating_high": high}
+        return estimate_cells(RATING, newest.rating, newest.rating_ci)
 
     def _seat_the_pool(self) -> None:
         """One draw serves all the episodes that begin in a rollout, so that they share batches."""

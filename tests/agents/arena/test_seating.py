@@ -88,7 +88,7 @@ def test_a_mix_that_is_asked_for_moves_draws_at_each_reset():
 def test_an_agent_against_itself_shows_the_edge_of_the_leader():
     result = agents.evaluate(A, A, deals=4).results[0]
     leads = by_hand(TABLIC, [[A, A]], 4)
-    assert (result.margin, result.margin_ci, result.opponent) == (0, (0, 0), result.agent)
+    assert (result.margin, result.margin_ci, result.opponent) == (0, None, result.agent)
     assert result.by_seat == [np.mean(leads), -np.mean(leads)]
     assert result.leader_margin == np.mean(leads) != 0
 
@@ -120,3 +120,16 @@ def test_a_line_up_that_does_not_fit_is_refused(agent, opponent, players, messag
     with pytest.raises(te.TablanetteError, match=r"no partner|does not fit"):
         agents.tournament([agent, opponent], players=players, out=tmp_path / "arena")
     assert not list(tmp_path.iterdir())
+
+
+def test_two_objects_of_one_class_have_two_names_in_a_team():
+    assert agents.load([Nth(0), Nth(1)]).name == "Nth+Nth (2)"
+    assert agents.load("greedy+greedy").name == "greedy+greedy"
+
+
+def test_a_mix_of_one_team_is_that_team():
+    mixed, team = (
+        agents.evaluate("random", each, players=4, deals=2).results
+        for each in ({"[greedy, counter]": 1.0}, "greedy+counter")
+    )
+    assert mixed == team

@@ -232,8 +232,9 @@ def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path):
     late = agents.load(source)
     resolved = resolve_config("quick", {"env.opponent": {early: 1, late: 1}, "ppo.envs": 2}, False)
     make_episodes(resolved)
-    assert set(fingerprint_of_run(resolved).values()) == {early.weights_sha256, late.weights_sha256}
-    assert resolved.model_hashes[str(source.folder.resolve())] == late.weights_sha256
+    fingerprint = fingerprint_of_run(resolved)
+    assert set(fingerprint.values()) == {early.weights_sha256, late.weights_sha256}
+    assert fingerprint[f"the model {source.folder.resolve()}"] == late.weights_sha256
 
 
 def test_a_bad_reward_function_leaves_no_run(tmp_path):
