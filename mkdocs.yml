@@ -66,6 +66,7 @@ nav:
       - evaluation.md
       - arena.md
       - analysis.md
+      - reuse.md
       - cluster.md
       - other-libraries.md
       - playing.md

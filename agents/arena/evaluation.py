@@ -55,7 +55,7 @@ def evaluate(
     their list, or "a+b".
 
     `deals` decks are each played once from each side, and so are `matches` whole matches. The
-    rules are those of the first model named, or else two-player Tablić; `game`, `players` and
+    rules are those that the models learned under, or else two-player Tablić; `game`, `players` and
     `rules` (a `Rules`, or a dict of house rules) change that. Use `decks="validation"` to choose
     or tune anything, and the test decks only to report. An agent that raises or makes an illegal
     move ends it with an `AgentError`, which has the position.
