@@ -66,14 +66,15 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         history: bool = False,
         flat: bool = False,
         reward: str = "margin",
-        illegal_reward: Any = -1.0,
+        illegal_reward: Any = None,
         render_mode: str | None = None,
         **house_rules: Any,
     ) -> None:
         require_known("option", house_rules, (*_OPTIONS, *HOUSE_RULES))
-        if not (isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)):
+        is_finite = isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)
+        if not (is_finite or illegal_reward is None):
             raise TablanetteError(f"illegal_reward must be finite, not {shown(illegal_reward)}.")
-        self._illegal_reward = float(illegal_reward)
+        self._illegal_reward = illegal_reward
         self.render_mode = render_mode and one_of("render_mode", render_mode, _RENDER_MODES)
         options = {"episode": episode, "reward": one_of("reward", reward, engine.REWARD_NAMES)}
         seen = {"previews": previews, "lookahead": lookahead, "history": history, "flat": flat}
@@ -142,7 +143,8 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
         if (now := self._table.summary())[-1] == engine.FORFEITED:
             EnvLogger.warn_on_illegal_move()
             now = [*before[:-1], engine.FORFEITED]
-            now[self._seats[mover]] += self._illegal_reward
+            seat = self._seats[mover]
+            now[seat] = self._return_after_forfeit(before[seat])
         rewards, cumulative = self.rewards, self._cumulative_rewards
         for agent, seat in self._seats.items():
             rewards[agent] = reward = now[seat] - before[seat]
@@ -172,6 +174,11 @@ class TurnsEnv(AECEnv[str, dict[str, Any], Any]):
 
     def close(self) -> None:
         """It holds nothing that needs closing."""
+
+    def _return_after_forfeit(self, so_far: float) -> float:
+        if self._illegal_reward is None:
+            return self._table.forfeit_return
+        return so_far + float(self._illegal_reward)
 
     def _end(self, status: int) -> None:
         self.terminations = dict.fromkeys(self.agents, status != engine.ABANDONED)

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
@@ -50,7 +51,7 @@ def test_it_plays_the_batched_cores_match_and_pays_its_margins(game, players):
 
 
 def test_mistakes_end_as_in_pettingzoos_own_card_games():
-    table = env(players=3)
+    table = env(players=3, illegal_reward=-1)
     for too_early in (lambda: table.step(0), lambda: table.observe("player_0")):
         with pytest.raises(AssertionError, match="reset"):
             too_early()
@@ -74,6 +75,25 @@ def test_mistakes_end_as_in_pettingzoos_own_card_games():
     assert not any(table.terminations.values())
     with pytest.raises(te.TablanetteError, match='Unknown option "opponent"'):
         env(opponent="greedy")
+
+
+@pytest.mark.parametrize("game", ["tablic", "tablanette", "xeri", "scopa"])
+@pytest.mark.parametrize("options", [{}, {"reward": "win"}, {"episode": "match"}], ids=str)
+def test_an_illegal_move_brings_the_return_to_that_of_a_forfeit_in_gymnasium(game, options):
+    single = gymnasium.make(f"{game.title()}-v0", **options)
+    _, info = single.reset(seed=0)
+    with pytest.warns(UserWarning, match="forfeited"):
+        expected = single.step(info["action_mask"].argmin())[1]
+
+    table = env(game, **options)
+    table.reset(seed=0)
+    returns = dict.fromkeys(table.agents, 0.0)
+    for step in range(21):
+        mover = table.agent_selection
+        mask = table.observe(mover)["action_mask"]
+        table.step(mask.nonzero()[0][-1] if step < 20 else mask.argmin())
+        returns = {agent: returns[agent] + reward for agent, reward in table.rewards.items()}
+    assert returns[mover] == expected
 
 
 def test_a_deck_a_view_and_a_picture(capsys):
