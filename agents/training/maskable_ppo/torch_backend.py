@@ -30,7 +30,7 @@ class TorchPPO(BatchedPPO):
     def _decide(self, batch: Batch, uniforms: Array) -> PolicyOutput:
         logits, values = self._run(batch)
         padded = batch.by_place(logits)
-        drawn = torch.from_numpy(uniforms).to(self.device)[:, None]
+        drawn = torch.from_numpy(_rounded_down(uniforms)).to(self.device)[:, None]
         passed = (padded.softmax(dim=1).cumsum(dim=1) <= drawn).sum(dim=1)
         places = torch.minimum(passed, batch.starts.diff() - 1)  # rounding may leave a sum below 1
         log_probs = padded.log_softmax(dim=1).gather(1, places[:, None])[:, 0]
@@ -119,3 +119,9 @@ class TorchPPO(BatchedPPO):
         if (critic := self.policy.hidden_critic) is None:
             return logits, [values]
         return logits, [values, values.detach() + critic(batch)]
+
+
+def _rounded_down(uniforms: Array) -> Array:
+    """To float32, as MPS has no float64. Each compares with any float32 as the original does."""
+    nearest = uniforms.astype(np.float32)
+    return np.where(nearest > uniforms, np.nextafter(nearest, np.float32(0)), nearest)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from tablanette_env.envs.episodes import Episodes
+from tablanette_env.jit.arrays import Array
 
 from ...nn.champion import ChampionNetwork
 from ...nn.networks import Network
@@ -56,8 +57,12 @@ class ActorLearnerBackend(CompiledBackend):
 
     def _on_device(self, parts: list[Played], kind: str) -> dict[str, Tensor]:
         return {
-            name: torch.cat(
-                [torch.from_numpy(part.samples[kind][name]).to(self._device) for part in parts]
-            )
+            name: torch.cat([self._moved(part.samples[kind][name]) for part in parts])
             for name in parts[0].samples[kind]
         }
+
+    def _moved(self, values: Array) -> Tensor:
+        tensor = torch.from_numpy(values)
+        if tensor.is_floating_point():
+            tensor = tensor.float()  # MPS has no float64
+        return tensor.to(self._device)

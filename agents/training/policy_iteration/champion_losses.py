@@ -17,11 +17,11 @@ _HAND_SIZES = 7  # from no cards to six
 def policy(network: ChampionNetwork, state: Tensor, moves: Tensor, advantage: Tensor) -> Tensor:
     owners = torch.arange(2 * len(state), device=state.device) // 2
     q_values = network.q_values(state, moves.flatten(0, 1), owners)[0].view(-1, 2)
-    return (q_values[:, 0] - q_values[:, 1] - advantage.float()).square() / 2
+    return (q_values[:, 0] - q_values[:, 1] - advantage).square() / 2
 
 
 def value(network: ChampionNetwork, sides: int, inputs: Tensor, targets: Tensor) -> Tensor:
-    return (network.critic_values(inputs) - targets.float())[:, :sides].square().sum(1) / 2
+    return (network.critic_values(inputs) - targets)[:, :sides].square().sum(1) / 2
 
 
 def belief(network: ChampionNetwork, inputs: Tensor, copies: Tensor) -> Tensor:
