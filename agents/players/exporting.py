@@ -14,8 +14,9 @@ from torch import Tensor, nn
 
 from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.descriptions import describe
+from tablanette_env.envs.episodes import is_float32
 from tablanette_env.extras import needs_extra
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.observations import ObservationOptions, as_floats
 from tablanette_env.rules import as_stored, read_game, read_rules
 
 from ..io.files import user_path, write_atomically
@@ -53,13 +54,15 @@ def export(
     game: str | None = None,
     players: int | None = None,
     rules: Rules | None = None,
+    dtype: str | None = None,
 ) -> dict[str, Any]:
     """Write the network of `agent` to an .onnx file, for batches of any size.
 
     Its inputs are the observation's keys, in the environment's types, and "mask". A flat
     observation is "observation". Its output "logits" is (batch, actions) float32, with illegal ones
     at -1e8. `game` and `players` choose among the shipped champions, or `rules` names the whole
-    table. Returns the file's metadata: the rules, and the options of the observations it takes.
+    table. `dtype="float32"` is for an environment with that option, and is the default for a model
+    that learned in one. Returns the file's metadata: the rules, and the observations' options.
     """
     file = user_path(path)
     if file.suffix.lower() != ".onnx" or file.is_dir() or not file.parent.is_dir():
@@ -72,19 +75,41 @@ def export(
     check_rules(loaded, rules)
     policy, options = _network_of(loaded, rules, agent if isinstance(agent, str) else repr(loaded))
     seen, masks = Games(rules, 5, seed=0)._observe(None, None, options)
+    takes_floats = (is_float32(dtype) or _learned_from_floats(loaded)) and not options.flat
+    seen = as_floats(seen) if takes_floats else seen
     inputs = (seen if isinstance(seen, dict) else {FLAT_INPUT: seen}) | {"mask": masks}
     program = _trace(_Graph(policy, list(inputs)[:-1]).cpu().eval(), inputs)
 
     metadata = {"rules": as_stored(rules), **options._asdict()}
     metadata["belief"] = options.belief is not None
+    if takes_floats:
+        metadata["dtype"] = "float32"
     program.model.metadata_props.update({k: json.dumps(v) for k, v in metadata.items()})
     write_atomically(file, program.model_proto.SerializeToString())
     return metadata
 
 
+def _stock_policy(agent: Agent) -> StockPolicy | None:
+    policy = getattr(agent, "policy", None)
+    return policy if isinstance(policy, StockPolicy) else None
+
+
+def _learned_from_floats(agent: Agent) -> bool:
+    if stock := _stock_policy(agent):
+        return stock.takes_floats
+    return getattr(training_of(agent), "dtype", None) == "float32"
+
+
 def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
     header = training_of(agent)
     rules = header.rules if header else Rules.preset()
+    if stock := _stock_policy(agent):
+        if stock.rules is None and game is None:
+            raise TablanetteError(
+                f"{stock.__name__} does not say which game it is for. Give --game and --players "
+                "(in Python, game= and players=)."
+            )
+        rules = stock.rules or rules
     table = (
         Rules.preset(rules.game, players or rules.players)
         if game is None or read_game(game) == rules.game

@@ -18,7 +18,7 @@ from .groups import Team
 from .models import Model
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
-from .sb3 import _FLAT, StockPolicy, _by_key
+from .sb3 import StockPolicy
 from .search.endgame import without_endgame
 
 BEAM_WIDTH = 32  # unfinished captures that are followed, after each action
@@ -154,8 +154,5 @@ def _value(agent: PolicyAgent, view: View) -> float | None:
         _, *values = policy._score(seen, ONE_THREAD)
         return float(values[0][0]) if values else None
     if isinstance(policy, StockPolicy):
-        parts = _by_key(observations)
-        parts = parts | {key: scale(parts[key]) for key, scale in (policy._normalize or {}).items()}
-        tensors = policy._policy.obs_to_tensor(parts.get(_FLAT, parts))[0]
-        return policy._policy.predict_values(tensors).item()
+        return policy.value(observations)
     return None

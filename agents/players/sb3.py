@@ -7,7 +7,6 @@ import itertools
 import os
 import pickle
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,7 +15,7 @@ import numpy as np
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.dense import Observed
-from tablanette_env.descriptions import DESCRIPTIONS, GameDescription, describe
+from tablanette_env.descriptions import DESCRIPTIONS, describe
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
 from tablanette_env.jit.arrays import Array
@@ -26,9 +25,9 @@ from ..io.files import require_readable, user_path
 from ..io.tensor_file import digest
 from .champion.belief import LearnedBelief
 from .policy import PolicyAgent
+from .sb3_training import Tables, belief_of, fits, tables_of, without_house_rules
+from .table_check import TableCheck
 
-# A model saves its observation space, so this attribute of one outlives the environment.
-BELIEF_MARK = "has_belief"
 _FLAT = "flat"
 
 
@@ -42,9 +41,12 @@ class StockPolicy:
     """A frozen copy, on the CPU, with the statistics of any `VecNormalize` around it."""
 
     def __init__(
-        self, policy: Any, name: str, options: ObservationOptions, normalize: Any = None
+        self, policy: Any, name: str, options: ObservationOptions, tables: Tables, normalize: Any
     ) -> None:
         self.options = options
+        self.rules = tables.rules  # None if the model does not show where it learned
+        self._tables = tables
+        self._check = TableCheck()
         # The distribution holds tensors of the last update, which cannot be copied.
         latest = getattr(policy.action_dist, "distribution", policy.optimizer)
         left_out = {id(policy.optimizer): None, id(latest): None}
@@ -60,30 +62,46 @@ class StockPolicy:
             tensors |= options.belief.weights
         self.weights_sha256 = digest(tensors)
 
+    @property
+    def takes_floats(self) -> bool:
+        """Whether its environment had dtype="float32"."""
+        boxes = _by_key(self._policy.observation_space).values()
+        return not self.options.flat and all(box.dtype == np.float32 for box in boxes)
+
     def check_rules(self, rules: Rules) -> None:
-        """An SB3 model does not know its game, but only its spaces."""
-        if not self._fits(describe(rules)):
-            own = next(filter(self._fits, DESCRIPTIONS))
+        tables = self._tables
+        if not fits(self._policy.observation_space, describe(rules), self.options):
+            own = describe(tables.candidates[0])
             shown = " under show_bottom" * own.house_rules.get("show_bottom", False)
             raise TablanetteError(
                 f"{self.__name__} learned on the observations of {own.title}{shown}, and not of "
                 f"{rules}. Name the game and the rules that it was trained on."
             )
-
-    def _fits(self, game: GameDescription) -> bool:
-        own = (spaces.observation_space(game, self.options, floats) for floats in (False, True))
-        return self._policy.observation_space in own
+        if tables.knows_house_rules:
+            self._check(self.__name__, tables.candidates[0], rules)
+        elif without_house_rules(rules) not in tables.candidates:
+            raise TablanetteError(
+                f"{self.__name__} was trained for {' or '.join(map(str, tables.candidates))}, and "
+                f"cannot play {rules}. Name its own game and players."
+            )
 
     def __call__(self, observations: Observed, masks: Array) -> Array:
         import torch
 
+        with torch.no_grad():
+            distribution = self._policy.get_distribution(self._tensors(observations))
+            return distribution.distribution.logits.numpy()
+
+    def value(self, observations: Observed) -> float:
+        """Of a batch of one."""
+        return self._policy.predict_values(self._tensors(observations)).item()
+
+    def _tensors(self, observations: Observed) -> Any:
         if self._normalize is not None:
             parts = _by_key(observations)
             parts = parts | {key: scale(parts[key]) for key, scale in self._normalize.items()}
             observations = parts.get(_FLAT, parts)
-        with torch.no_grad():
-            tensors = self._policy.obs_to_tensor(observations)[0]
-            return self._policy.get_distribution(tensors).distribution.logits.numpy()
+        return self._policy.obs_to_tensor(observations)[0]
 
 
 def _statistics_of(wrapper: Any) -> dict[str, Callable[[Array], Array]]:
@@ -131,21 +149,19 @@ def from_sb3_model(
     options = _options_of(model, name)
     if belief is not None and not options.lookahead:
         raise TablanetteError(f"{name} observes no lookahead, which is all that belief changes.")
-    if belief is None and hasattr(model.observation_space, BELIEF_MARK):
-        belief = _belief_of_environment(model, name)
+    options = options._replace(belief=belief_of(model, name, belief))
     normalize = _normalization(model, name, vecnormalize, trust_code)
-    policy = StockPolicy(model.policy, name, options._replace(belief=belief), normalize)
+    tables = tables_of(model, options, _last_plain_observation(model))
+    policy = StockPolicy(model.policy, name, options, tables, normalize)
     return PolicyAgent(policy, options.previews, sample, seed=None)
 
 
-def _belief_of_environment(model: Any, name: str) -> Any:
-    episodes = model.env and getattr(model.env.unwrapped, "episodes", None)
-    if episodes is None or episodes.options.belief is None:
-        raise TablanetteError(
-            f"{name} learned under a belief, which it does not store. Add the option that its "
-            "environment had, such as belief=champion-net."
-        )
-    return episodes.options.belief
+def _last_plain_observation(model: Any) -> Observed | None:
+    """None if it has been given another environment since, or has yet to learn."""
+    last = model._last_obs
+    if last is None or _are_ours(last, model.observation_space):
+        return last
+    return model._last_original_obs
 
 
 def _options_of(model: Any, name: str) -> ObservationOptions:
@@ -165,10 +181,13 @@ def _options_of(model: Any, name: str) -> ObservationOptions:
 
 
 def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
-    """The `VecNormalize` that changed the model's observations, or None if it saw ours."""
+    """The `VecNormalize` that changed the model's observations, or None if it saw ours.
+
+    `given` is that wrapper, or its file, or False if the user says that there was none.
+    """
     from stable_baselines3.common.vec_env import VecNormalize
 
-    wrapper = model.get_vec_normalize_env() if given is None else given
+    wrapper = model.get_vec_normalize_env() if given is None or given is False else given
     if isinstance(given, str | os.PathLike):
         _require_trust(path := user_path(given), "the statistics of a VecNormalize", trust_code)
         with _unpickling(path, "VecNormalize"):
@@ -188,11 +207,10 @@ def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
     if last is not None and not _are_ours(last, model.observation_space):
         wrappers = "VecNormalize" if was_wrapped else "a wrapper"
         raise TablanetteError(f"{name} learned from observations that {wrappers} changed. {fix}")
-    if last is None and was_wrapped and wrapper is None:
-        warnings.warn(
-            f"{name} learned under VecNormalize. If that changed its observations, it will not "
-            f"play as it did. {fix}",
-            stacklevel=1,
+    if last is None and was_wrapped and wrapper is None and given is not False:
+        raise TablanetteError(
+            f"{name} learned under VecNormalize, whose statistics it does not store. Add the "
+            "option vecnormalize=FILE, or vecnormalize=false if that had norm_obs=False."
         )
     return None
 

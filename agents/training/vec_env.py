@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from tablanette_env import TablanetteError
 from tablanette_env.envs.attributes import GameAttributes
-from tablanette_env.envs.callers import refuse_normalized_integers
 from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.final_info import TERMINAL_OBSERVATION, FinalInfo
 from tablanette_env.envs.opponents import map_agents
 from tablanette_env.envs.rendering import read_render_mode
 from tablanette_env.jit.arrays import Array
@@ -21,7 +21,8 @@ from tablanette_env.observations import Observation, read_actions, rows_of
 from tablanette_env.seeds import read_seed
 
 from ..players.loading import check_rules, load
-from ..players.sb3 import BELIEF_MARK
+from ..players.sb3_training import mark_belief
+from .lookahead_array import with_source
 
 Info = dict[str, Any]
 
@@ -40,14 +41,12 @@ class BatchedVecEnv(VecEnv):
         self._games = GameAttributes(episodes, options, self.render_mode, self.action_masks)
         super().__init__(len(episodes.all), self._games.observation_space, self._games.action_space)
         self.metadata = self._games.metadata
-        if episodes.options.belief is not None:
-            setattr(self.observation_space, BELIEF_MARK, True)
+        mark_belief(self.observation_space, episodes.options.belief)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         return super().seed(read_seed(seed))
 
     def reset(self) -> Observation:
-        refuse_normalized_integers()
         episodes, seeds, options = self.episodes, self._seeds, self._options
         self._reset_seeds()
         self._reset_options()
@@ -59,7 +58,7 @@ class BatchedVecEnv(VecEnv):
         self._games.note_seeds(episodes.all, seeds)
         buffer = episodes.observe(episodes.new_buffer())
         self._masks, self.reset_infos = buffer.masks, _infos(buffer.masks, episodes.seats)
-        return episodes.observations(buffer)
+        return with_source(episodes.observations(buffer), episodes)
 
     def step_async(self, actions: Array) -> None:
         self._actions = read_actions(actions, self.num_envs)
@@ -79,7 +78,8 @@ class BatchedVecEnv(VecEnv):
             self.reset_infos[index], infos[index] = infos[index], last_info
         for info in infos:
             info.setdefault("TimeLimit.truncated", False)
-        return observations, results["reward"].astype(np.float32), dones, infos
+        rewards = results["reward"].astype(np.float32)
+        return with_source(observations, episodes), rewards, dones, infos
 
     def set_opponent(self, opponent: Any, **options: Any) -> None:
         """Replace the other seats from their next move on, in the deals under way too.
@@ -105,6 +105,10 @@ class BatchedVecEnv(VecEnv):
     ) -> list[Any]:
         if method_name == "action_masks" and indices is None:  # asked at every step
             return list(self.action_masks())
+        if method_name == "set_opponent":
+            self._require_every_game(indices)
+            self.set_opponent(*args, **kwargs)
+            return [None] * self.num_envs
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_images(self) -> list[Any]:
@@ -117,6 +121,9 @@ class BatchedVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return self._games.get(attr_name, list(self._get_indices(indices)))
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name == "set_opponent" or super().has_attr(attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         for index in self._get_indices(indices):
@@ -131,16 +138,23 @@ class BatchedVecEnv(VecEnv):
     def close(self) -> None:
         self.episodes.close()
 
+    def _require_every_game(self, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise TablanetteError(
+                "set_opponent seats one opponent in all games. Drop indices, and for several "
+                'opponents give a mix, as in {"greedy": 1, "counter": 3}.'
+            )
+
     def _last_infos(self, observations: Observation, masks: Array, ended: Array) -> list[Info]:
         episodes, seconds = self.episodes, round(time.time() - self._started, 6)
         infos, last = _infos(masks[ended], episodes.seats[ended]), rows_of(observations, ended)
         returns, lengths = (values.tolist() for values in episodes.returns_and_lengths(ended))
         for row, info in enumerate(infos):
             info |= episodes.outcome(ended[row])
-            info["terminal_observation"] = last[row]
+            info[TERMINAL_OBSERVATION] = last[row]
             info["TimeLimit.truncated"] = not episodes.results["terminated"][ended[row]]
             info["episode"] = {"r": returns[row], "l": lengths[row], "t": seconds}
-        return infos
+        return [FinalInfo(info) for info in infos]
 
 
 def _infos(masks: Array, seats: Array) -> list[Info]:

@@ -6,7 +6,6 @@ The single environment, the vector environment and the SB3 one all wrap this, so
 import contextlib
 import math
 import numbers
-import warnings
 from typing import Any
 
 import numpy as np
@@ -43,10 +42,10 @@ from ..observations import (
 from ..record import NO_DECKS
 from ..rules import HOUSE_RULES, Rules, read_deck
 from ..seeds import derive_seed, read_seed
-from .callers import is_being_checked
+from .forfeits import ForfeitWarning
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
-from .spaces import action_space, observation_space
+from .spaces import action_space, mark_rules, observation_space
 
 OPTIONS = (
     *("players", "opponent", "partner", "seat", "episode", "reward", "strict", "forfeit_return"),
@@ -65,12 +64,6 @@ _COPIES = 7  # of what the other options add to an observation, at that peak
 _BELIEF_ERROR = (
     "belief is an option of agents.make_vec_env alone, and changes only the lookahead. Give it "
     "there, without lookahead=False."
-)
-_FORFEIT_WARNING = (
-    "An action that the mask does not allow has forfeited an episode, with a return of {:g}. "
-    'Choose among info["action_mask"]. In Stable-Baselines3, use MaskablePPO, '
-    "MaskableEvalCallback and evaluate_policy from sb3_contrib: the plain ones drop the mask. "
-    "strict=True raises instead, and setting forfeit_return turns this warning off."
 )
 
 
@@ -101,8 +94,8 @@ class Episodes:
         **house_rules: Any,
     ) -> None:
         require_known("option", house_rules, (*OPTIONS, "render_mode"))
-        self.as_floats = _is_float32(dtype) and not flat  # which is floats already
-        self._warns_of_forfeit = forfeit_return is None
+        self.as_floats = is_float32(dtype) and not flat  # which is floats already
+        self.forfeit_warning = ForfeitWarning(is_wanted=forfeit_return is None)
         self.rules = Rules.preset(game, players, **house_rules)
         self.game = describe(self.rules)
         self._no_buffer = ObservationBuffer.empty(self.game, 0, previews=False)
@@ -215,7 +208,9 @@ class Episodes:
 
     def spaces(self) -> tuple[Any, Any]:
         """Of one game's observations and actions."""
-        return observation_space(self.game, self.options, self.as_floats), action_space(self.game)
+        observations = observation_space(self.game, self.options, self.as_floats)
+        mark_rules(observations, self.rules)
+        return observations, action_space(self.game)
 
     def new_buffer(self) -> ObservationBuffer:
         return ObservationBuffer.empty(self.game, len(self.all), self.previews)
@@ -279,9 +274,7 @@ class Episodes:
         outcome = {"margin": margin, "scores": scores[: self.rules.sides].copy(), "deals": deals}
         if forfeited:
             outcome["forfeit"] = why_illegal(self.games._games, index, action)
-            if self._warns_of_forfeit and not is_being_checked():
-                self._warns_of_forfeit = False
-                warnings.warn(_FORFEIT_WARNING.format(self.forfeit_return), stacklevel=1)
+            self.forfeit_warning.note_forfeit(self.forfeit_return)
         return outcome if has_outcome else {}
 
     def close(self) -> None:
@@ -369,7 +362,7 @@ class Episodes:
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")
 
 
-def _is_float32(dtype: Any) -> bool:
+def is_float32(dtype: Any) -> bool:
     with contextlib.suppress(TypeError, ValueError):
         if dtype is None or np.dtype(dtype) == np.float32:
             return dtype is not None

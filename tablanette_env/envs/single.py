@@ -11,7 +11,7 @@ from ..jit.arrays import Array
 from ..observations import Observation, read_action
 from ..rules import Rules
 from ..seeds import read_seed
-from .callers import refuse_normalized_integers, warn_of_integers_in_a_worker
+from .final_info import FinalInfo
 from .rendering import METADATA, read_render_mode, render
 from .single_episode import SingleEpisode
 
@@ -38,9 +38,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        refuse_normalized_integers()
-        if self._seat is None and not (self._episode.as_floats or self._episode.options.flat):
-            warn_of_integers_in_a_worker()
+        if self._seat is not None and not self._ended:
+            self._episode.forfeit_warning.allow_for_a_checker()
         seed = seed if seed is None else read_seed(seed)
         self._seat, self._ended = self._episode.begin(seed, options), False
         super().reset(seed=seed)
@@ -57,7 +56,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         info = {"action_mask": mask, "seat": self._seat}
         if terminated or truncated:
             self._ended = True
-            info |= self._episode.outcome(0)
+            info = FinalInfo(info, **self._episode.outcome(0))
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:

@@ -10,6 +10,9 @@ from ..descriptions import GameDescription
 from ..features import LOOKAHEAD_BOUNDS
 from ..flat import flat_size
 from ..observations import ObservationOptions
+from ..rules import Rules, as_stored
+
+_RULES_MARK = "tablanette_rules"  # stored in users' SB3 models
 
 
 def observation_space(
@@ -30,6 +33,16 @@ def observation_space(
             for key, (low, high, shape, dtype) in parts.items()
         }
     )
+
+
+def mark_rules(space: Any, rules: Rules) -> None:
+    """An SB3 model saves its space, so the mark is plain data that names no class of ours."""
+    setattr(space, _RULES_MARK, as_stored(rules))
+
+
+def marked_rules(space: Any) -> Rules | None:
+    stored = getattr(space, _RULES_MARK, None)
+    return None if stored is None else Rules(**stored)
 
 
 def action_space(game: GameDescription) -> spaces.Discrete:

@@ -26,7 +26,7 @@ from stable_baselines3.common.vec_env import (
 )
 
 import agents
-from tablanette_env import TablanetteError
+from tablanette_env import Rules, TablanetteError
 
 ENV_ID, GAMES, STEPS = "tablanette_env:Tablic-v0", 2, 80  # over two deals of each game
 
@@ -100,10 +100,13 @@ def test_vec_monitor_records_the_margins_in_its_file(bare, tmp_path):
     [(DummyVecEnv, {}), (SubprocVecEnv, {"start_method": "spawn"})],
     ids=["dummy", "spawn"],
 )
-def test_sb3s_make_vec_env_plays_the_same_games(kind, arguments, bare, capfd):
-    envs = make_vec_env(make, GAMES, seed=1, vec_env_cls=kind, vec_env_kwargs=arguments)
+def test_sb3s_make_vec_env_plays_the_same_games_and_stops_vec_normalize(kind, arguments, bare):
+    envs = make_vec_env(make, GAMES, vec_env_cls=kind, vec_env_kwargs=arguments)
+    with pytest.raises(TablanetteError, match='dtype="float32"'):
+        learn(VecNormalize(envs))
+    assert agents.load(MaskablePPO("MultiInputPolicy", envs)).policy.rules == Rules.preset("tablic")
+    envs.seed(1)
     assert_same_games(play(envs), bare)
-    assert ("If you add VecNormalize" in capfd.readouterr().err) == (kind is SubprocVecEnv)
 
 
 def test_sb3s_make_vec_env_takes_the_id(bare):

@@ -64,6 +64,30 @@ def test_a_users_network_is_exported(make, tmp_path):
     assert_same_actions(agent, tmp_path / "a.onnx", 3)
 
 
+def stock_on_floats(envs):
+    return MaskablePPO("MultiInputPolicy", envs, policy_kwargs={"net_arch": []}, seed=0)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        stock_on_floats,
+        pytest.param(lambda envs: agents.PolicyIteration(Plain, envs), marks=pytest.mark.slow),
+    ],
+    ids=["sb3", "policy iteration"],
+)
+def test_a_model_that_learned_from_floats_takes_its_environments_observations(make, tmp_path):
+    envs = agents.make_vec_env("Tablanette-v0", 8, 0, players=3, previews=False, dtype="float32")
+    model = make(envs)
+    metadata = agents.export(model, tmp_path / "a.onnx")
+    assert metadata["dtype"] == "float32"
+    assert te.Rules(**metadata["rules"]) == envs.rules
+    observations = envs.reset()
+    masks = envs.action_masks()
+    expected = model.predict(observations, deterministic=True, action_masks=masks)[0]
+    assert np.array_equal(runner(tmp_path / "a.onnx")(observations, masks).argmax(1), expected)
+
+
 def test_the_champions_network_is_exported_under_its_belief(tmp_path):
     assert agents.export("champion-net", tmp_path / "a.onnx")["belief"]
     policy, champion, alike = runner(tmp_path / "a.onnx"), agents.load("champion-net"), []

@@ -41,6 +41,15 @@ def test_learning_from_normalized_integers_is_stopped_and_the_named_fixes_work(m
     assert (stored % 1 != 0).mean() > 0.9
 
 
+def test_normalized_integers_are_stopped_through_other_wrappers():
+    def filtered():
+        return gymnasium.wrappers.FilterObservation(gymnasium.make("Tablic-v0"), ["table", "seen"])
+
+    for envs in (DummyVecEnv([filtered] * 2), VecFrameStack(native(), 2)):
+        with pytest.raises(te.TablanetteError, match='dtype="float32"'):
+            trained(VecNormalize(envs))
+
+
 def test_a_model_plays_with_the_statistics_that_it_learned_under(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     envs = VecNormalize(native(dtype="float32"))
@@ -68,8 +77,12 @@ def test_a_model_plays_with_the_statistics_that_it_learned_under(tmp_path, monke
         agents.load(model, vecnormalize="Stats.pkl")
     with pytest.raises(te.TablanetteError, match="There is no file"):
         agents.load(model, vecnormalize="other.pkl", trust_code=True)
-    with pytest.warns(UserWarning, match="learned under VecNormalize"):
-        agents.load(MaskablePPO.load("model.zip", native(dtype="float32")))
+    moved = MaskablePPO.load("model.zip", native(dtype="float32"))
+    with pytest.raises(te.TablanetteError, match="learned under VecNormalize"):
+        agents.load(moved)
+    assert np.array_equal(
+        actions_of(agents.load(moved, vecnormalize=envs)), actions_of(agents.load(model))
+    )
 
 
 def test_normalized_rewards_alone_need_no_statistics(tmp_path):
@@ -77,6 +90,9 @@ def test_normalized_rewards_alone_need_no_statistics(tmp_path):
     model.save(tmp_path / "model.zip")
     stored = agents.load(tmp_path / "model.zip", trust_code=True)
     assert np.array_equal(actions_of(stored), actions_of(agents.load(model)))
+    MaskablePPO.load(tmp_path / "model.zip", native()).save(tmp_path / "moved.zip")
+    moved = agents.load(f"{tmp_path / 'moved.zip'},vecnormalize=false", trust_code=True)
+    assert np.array_equal(actions_of(moved), actions_of(stored))
 
 
 def test_a_frame_stack_is_refused():

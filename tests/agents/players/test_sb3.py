@@ -1,3 +1,5 @@
+import base64
+import json
 import zipfile
 
 import gymnasium
@@ -116,13 +118,39 @@ def test_a_model_is_given_the_observations_that_it_learned_from(options, tmp_pat
     assert live.margin == saved.margin
 
 
-def test_a_belief_is_asked_for_where_it_was_learned_under_and_nowhere_else(tmp_path):
+def test_a_zip_keeps_its_belief_and_refuses_another(tmp_path):
     model = small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net"))
+    model.save(path := tmp_path / "mine.zip")
+    agent = agents.load(path, trust_code=True)
+    assert all(agent.choose(view) == move for view, move in moves_in_environment(model))
+    assert agent.policy.weights_sha256 == agents.load(model).policy.weights_sha256
+    with pytest.raises(te.TablanetteError, match="did not learn under that belief"):
+        agents.load(path, trust_code=True, belief="champion-1-net")
+    plain = small_model(agents.make_vec_env("Tablic-v0", 1, lookahead=True))
+    with pytest.raises(te.TablanetteError, match="did not learn under that belief"):
+        agents.load(plain, belief="champion-net")
+    with pytest.raises(te.TablanetteError, match="observes no lookahead"):
+        agents.load(small_model(agents.make_vec_env("Tablic-v0", 1)), belief="champion-net")
+
+
+def test_a_zip_that_says_only_that_it_had_a_belief_asks_for_it(tmp_path):
+    model = small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net"))
+    del model.observation_space.tablanette_belief, model.observation_space.tablanette_rules
     model.save(path := tmp_path / "mine.zip")
     with pytest.raises(te.TablanetteError, match="such as belief=champion-net"):
         agents.load(path, trust_code=True)
-    with pytest.raises(te.TablanetteError, match="observes no lookahead"):
-        agents.load(small_model(agents.make_vec_env("Tablic-v0", 1)), belief="champion-net")
+    agent = agents.load(path, trust_code=True, belief="champion-net")
+    assert all(agent.choose(view) == move for view, move in moves_in_environment(model))
+
+
+def test_a_zip_names_no_class_of_ours(tmp_path):
+    small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net")).save(tmp_path / "a.zip")
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        data = json.loads(archive.read("data"))
+    for key in ("observation_space", "_last_obs"):
+        pickled = base64.b64decode(data[key][":serialized:"])
+        assert b"agents." not in pickled
+        assert b"tablanette_env" not in pickled
 
 
 def test_a_flat_model_keeps_its_normalization(tmp_path):

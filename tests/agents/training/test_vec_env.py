@@ -20,6 +20,7 @@ SMALL = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0}
 
 @pytest.mark.filterwarnings("ignore:Your observation previews has an unconventional shape")
 @pytest.mark.filterwarnings("error::UserWarning:stable_baselines3")
+@pytest.mark.filterwarnings("error:An action that the mask")
 @pytest.mark.parametrize("name", ["Tablic-v0", "Tablanette-v0"])
 @pytest.mark.parametrize("previews", [False, True])
 def test_sb3_accepts_the_single_environment(name, previews):
@@ -112,6 +113,15 @@ def test_a_set_opponent_makes_the_very_next_move():
     played(envs, 1)
     assert (len(spy.seeds), [len(view.moves) for view in spy.views]) == (1, [12])
     assert envs.episodes._lineup.agents == envs.episodes._opponents.agents == [spy]
+
+
+def test_env_method_sets_the_opponent_of_all_games():
+    envs = started(seat=0)
+    assert envs.has_attr("set_opponent")
+    assert envs.env_method("set_opponent", "random") == [None] * 4
+    assert_same(played(envs, 10), played(started(seat=0, opponent="random"), 10))
+    with pytest.raises(te.TablanetteError, match="Drop indices"):
+        envs.env_method("set_opponent", "greedy", indices=[0])
 
 
 def test_setting_the_same_opponent_changes_nothing():

@@ -202,6 +202,18 @@ def test_a_forfeit_warns_once_unless_its_return_was_chosen(make):
         assert sum("MaskableEvalCallback" in str(each.message) for each in caught) == expected
 
 
+def test_forfeits_past_those_of_a_checker_are_warned_of():
+    env = gymnasium.make("Tablic-v0")
+    env.reset(seed=0)
+    with warnings.catch_warnings(action="error"):
+        for _ in range(12):
+            env.reset()
+            env.step(45)
+    env.reset()
+    with pytest.warns(UserWarning, match="forfeited"):
+        env.step(45)
+
+
 @pytest.mark.parametrize(
     "call",
     [
