@@ -59,6 +59,19 @@ def seed_globals(seed: int, device: torch.device) -> None:
         generator.manual_seed(seed)
 
 
+@contextlib.contextmanager
+def seeded_torch(seed: int, device: torch.device) -> Iterator[None]:
+    """For new weights and dropout, which can draw only from torch's global generators."""
+    states = [(generator, generator.get_state()) for generator in _generators(device).values()]
+    try:
+        for generator, _ in states:
+            generator.manual_seed(seed)
+        yield
+    finally:
+        for generator, state in states:
+            generator.set_state(state)
+
+
 def generator_states(device: torch.device) -> Tensors:
     numpy: Any = np.random.get_state()
     states = {name: each.get_state().numpy() for name, each in _generators(device).items()}

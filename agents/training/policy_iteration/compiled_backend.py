@@ -54,7 +54,7 @@ class CompiledBackend:
         alternatives = settings.alternative_temperature, settings.min_probability
         returns = settings.horizon, settings.td_lambda
         params = RolloutParams(temperature, 0.0, 0.0, *alternatives, *returns, settings.endings)
-        believes = settings.learn_belief or self._episodes.options.belief is not None
+        believes = settings.learn_belief or bool(self._layers[BELIEF_LAYERS[-1]].any())
         return [
             Shard(derive_seed(seed, f"shard {minibatch} {number}"), params, nets, (believes, False))
             for number in range(self._shards_each)

@@ -12,6 +12,7 @@ from tablanette_env.jit.arrays import Array
 from ...nn.batch import Batch
 from ...nn.networks import Network
 from .critic import AllSeeingCritic, CriticInputs
+from .networks import belief_of
 from .rollouts import PairedRollouts, Samples
 from .seated_games import SeatedGames
 from .settings import Minibatch, PolicyIterationSettings
@@ -39,7 +40,7 @@ class TorchBackend:
             table = SeatedGames.for_self_play(episodes.rules, size, seed, threads)
         else:
             table = SeatedGames.dealt_by(episodes, seed)
-        options = network.options._replace(belief=episodes.options.belief)
+        options = network.options._replace(belief=belief_of(network))
         how = options, self._settings, temperature, np.random.default_rng(seed)
         samples = PairedRollouts(network.eval(), self._critic, *how).collect(table)
 

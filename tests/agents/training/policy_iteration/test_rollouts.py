@@ -102,7 +102,7 @@ def test_lambda_returns_and_margins_of_a_worked_example():
 @torch.no_grad()
 def test_the_champion_in_torch_gives_the_q_values_of_its_compiled_form(table):
     stored, compared = shipped_model(*table), 0
-    envs = agents.make_vec_env(f"{table[0].title()}-v0", 1, players=table[1], lookahead=True)
+    envs = agents.make_vec_env(f"{table[0].title()}-v0", 1, players=table[1], belief="champion-net")
     network = agents.PolicyIteration("champion-net", envs).policy
     games, bot = te.Games(stored.header.rules, 1, seed=3), agents.load("counter")
     while not games.deal_over[0]:
