@@ -39,8 +39,9 @@ class Reinforce(agents.Algorithm):
             observations, rewards, terminated, truncated, info = self.envs.step(
                 actions.cpu().numpy()
             )
-            live, paid = (torch.tensor(x, device=self.device) for x in (playing, rewards * playing))
-            steps.append((live, paid.float(), policy.log_prob(actions), values))
+            live = torch.tensor(playing, device=self.device)
+            paid = torch.tensor(rewards * playing, dtype=torch.float32, device=self.device)
+            steps.append((live, paid, policy.log_prob(actions), values))
             self.steps += int(playing.sum())
             self.moves += int((playing & ~observations["playing"].any(axis=1)).sum())
             self.deals += int(np.sum(info.get("deals", 0) * playing))

@@ -103,6 +103,8 @@ def choose_rules(
             raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
     everybody = [player for entrant in entrants for player in players_in(entrant)]
     trained = [own for player in everybody if (own := rules_of(player))]
+    if game is None and not trained:
+        _require_known_tables(everybody)
     base = trained[0] if trained else Rules.preset("tablic")
     game = base.game if game is None else read_game(game)
     if players is None and base.players in GAMES[game].batch_sizes:
@@ -117,8 +119,17 @@ def rules_of(player: Agent) -> Rules | None:
         return header.rules
     core = without_endgame(player)
     if isinstance(core, PolicyAgent) and isinstance(core.policy, StockPolicy):
-        return getattr(core.policy, "rules", None)
+        return core.policy.rules
     return core.made_for if isinstance(core, PolicyAgent) else None
+
+
+def _require_known_tables(players: list[Agent]) -> None:
+    for player in players:
+        if isinstance(policy := getattr(without_endgame(player), "policy", None), StockPolicy):
+            raise TablanetteError(
+                f"{policy.__name__} does not say which game it is for. Give --game and --players "
+                "(in Python, game= and players=)."
+            )
 
 
 def _shared_house_rules(trained: list[Rules], given: Mapping[str, Any]) -> dict[str, Any]:

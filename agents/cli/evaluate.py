@@ -135,6 +135,7 @@ def _export(names: list[str], export: Path, trust_code: bool = False, **table: A
 
     facts = exporting.export(trusted(names[0]) if trust_code else names[0], export, **table)
     options = [f"{key}={facts[key]}" for key in ("previews", "lookahead", "history", "flat")]
+    options += [f"dtype={facts['dtype']}"] if "dtype" in facts else []
     belief = ", under the agent's belief" * facts["belief"]
     print(f"Wrote {export}. It takes observations with {', '.join(options)}{belief}.")
 

@@ -94,4 +94,5 @@ def stored_network(
     except MisfitError:
         raise misfit(path, header) from None
     require_as_saved(network, header, path)
+    network.learned_decks = header.learned_decks
     return network

@@ -1,7 +1,7 @@
 """Model files: a network's weights, and all that is needed to build it again."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pydantic
@@ -24,7 +24,7 @@ _LEARNED_DECKS = f"{TRAINING}/decks"
 _LEARN_Q_VALUES = ("dmc", "policy_iteration")
 GIVE_AN_INSTANCE = (
     "If it was made with arguments that the file lacks, give such an instance, as in "
-    "agents.load(path, network=Net(...))."
+    "agents.load(path, network=Net(...)) or PolicyIteration.load(path, network=Net(...))."
 )
 
 
@@ -48,6 +48,7 @@ class ModelHeader(pydantic.BaseModel):
     trained_against: str
     lookahead: bool = False  # under the belief network among the weights, if they have one
     history: bool = False
+    dtype: Literal["float32"] | None = None  # the option of the environment that it learned in
     reference: Reference | None = None
     # The keys of those whose play it imitated. The file has them as a tensor.
     learned_decks: frozenset[int] = pydantic.Field(frozenset(), exclude=True, repr=False)

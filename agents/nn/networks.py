@@ -39,6 +39,7 @@ class Network(Weighted):
     field_scale: Tensor
     row_scale: Tensor
     has_values = True  # False once a user's module has returned scores alone
+    learned_decks = frozenset[int]()  # of the model that it was loaded from
 
     def __init__(
         self, config: NetworkConfig, options: ObservationOptions, game: GameDescription

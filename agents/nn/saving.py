@@ -79,6 +79,7 @@ def save(
         steps=0,
         trained_against="unknown",
         reference=reference,
+        learned_decks=network.learned_decks,
     )
     file.parent.mkdir(parents=True, exist_ok=True)
     save_model(file, header, weights)

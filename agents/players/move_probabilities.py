@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tablanette_env import Agent, Move, TablanetteError, Turn, View
+from tablanette_env import Agent, Move, Turn, View
 from tablanette_env.descriptions import describe
 from tablanette_env.jit.threads import ONE_THREAD
 
-from ..io.plain_yaml import read_yaml_file
-from ..nn.model_file import model_file
+from ..nn.model_file import config_of_run, model_file
 from .champion.players import ChampionNet
 from .groups import Team
 from .models import Model
@@ -124,7 +123,7 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
     """A model file does not say how it was trained, but the config of its run does."""
     if not isinstance(agent, Model):
         return _Outputs(False, True, None)
-    config = _config_of_run(model_file(Path(agent.name)))
+    config = config_of_run(model_file(Path(agent.name)))
     method, env = config.get("method", "ppo"), config.get("env")
     if not isinstance(env, dict) or method not in ("ppo", "clone", "dmc", "policy_iteration"):
         has_logits = agent.header.network.temperature == 1  # a Q-network needs another
@@ -134,15 +133,6 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
     scale = env.get("reward_scale") or describe(view.rules).reward_scale
     is_margin = env.get("reward", "margin") == "margin" and isinstance(scale, int | float)
     return _Outputs(method == "dmc", True, scale if is_margin else None)
-
-
-def _config_of_run(model: Path) -> dict[str, Any]:
-    folder = model.parent.parent if model.parent.name in ("best", "kept", "pool") else model.parent
-    try:
-        config = read_yaml_file(folder / "config.yaml")
-    except (OSError, TablanetteError):
-        return {}
-    return config if isinstance(config, dict) else {}
 
 
 def _value(agent: PolicyAgent, view: View) -> float | None:

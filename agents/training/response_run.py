@@ -95,6 +95,7 @@ def train_response(
         if changed := changes(copied, fingerprint):
             raise changed_since(f"the run in {folder.path}", changed, "choose another --out")
     everything = read_overrides(resolved.config.model_dump()) | settings
+    everything["init"] = resolved.config.init  # as the run spells it
     train(None, everything, resume=folder.path, **options)
     return folder
 

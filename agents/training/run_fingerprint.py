@@ -14,6 +14,7 @@ from ..io.fingerprint import (
     changes,
     comes_with_code,
     hash_of_file,
+    is_named_by_code,
     of_code,
     of_object,
     of_options,
@@ -73,7 +74,12 @@ def fingerprint_on_resume(
             "start a new run. To go on all the same, as after mending a crash, add "
             "--allow-changed-code (in Python, allow_changed_code=True)",
         )
-    return now
+    if changed:
+        return now
+    # A file that has appeared since is one that the run or the user's code writes.
+    return {
+        part: each for part, each in now.items() if part in before or not is_named_by_code(part)
+    }
 
 
 def _of_agents(run: ResolvedConfig, *keys: str) -> Fingerprint:

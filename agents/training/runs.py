@@ -102,8 +102,8 @@ def train(
 
         logger = as_logger(logger)
     algorithm = find_algorithm(resolved.config.method)
-    algorithm.check(resolved, is_new=resume is None)
     resolved.require_settings_used()
+    algorithm.check(resolved, is_new=resume is None)
     resolved.check_device()
     with contextlib.ExitStack() as stack:
         signals = stack.enter_context(deferred_signals())

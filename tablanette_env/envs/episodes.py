@@ -12,7 +12,7 @@ import numpy as np
 
 from ..deal import View
 from ..dense import Observed, added_bytes, extend, observe_dense
-from ..descriptions import describe
+from ..descriptions import GAMES, describe
 from ..engine import episodes as engine
 from ..engine.episodes import ALL_LEGAL
 from ..engine.seating import NO_BOT
@@ -40,7 +40,7 @@ from ..observations import (
     why_illegal,
 )
 from ..record import NO_DECKS
-from ..rules import HOUSE_RULES, Rules, read_deck
+from ..rules import HOUSE_RULES, Rules, read_deck, read_game
 from ..seeds import derive_seed, read_seed
 from .forfeits import ForfeitWarning
 from .opponents import Opponents
@@ -93,7 +93,9 @@ class Episodes:
         max_episode_steps: int | None = None,
         **house_rules: Any,
     ) -> None:
-        require_known("option", house_rules, (*OPTIONS, "render_mode"))
+        foreign = set(HOUSE_RULES) - GAMES[read_game(game)].house_rules.keys()  # refused below
+        known = [name for name in (*OPTIONS, "render_mode") if name not in foreign]
+        require_known("option", house_rules.keys() - foreign, known)
         self.as_floats = is_float32(dtype) and not flat  # which is floats already
         self.forfeit_warning = ForfeitWarning(is_wanted=forfeit_return is None)
         self.rules = Rules.preset(game, players, **house_rules)

@@ -1,7 +1,9 @@
 import dataclasses
+import functools
 import itertools
 import pickle
 
+import gymnasium
 import pytest
 import referee
 from hypothesis import given, settings
@@ -126,8 +128,10 @@ def test_bad_rules_are_refused(options, message):
 
 
 def test_an_unknown_house_rule_is_matched_with_those_of_its_own_game():
-    with pytest.raises(te.TablanetteError, match="Unknown house rule") as error:
-        te.Rules.preset("tablic", hand_size=2)
-    assert "batch" not in str(error.value)
+    for make in (te.Rules.preset, functools.partial(gymnasium.make, "Tablic-v0")):
+        for name in ("hand_size", "bach"):
+            with pytest.raises(TypeError, match="Unknown") as error:
+                make(**{name: 2})
+            assert "batch" not in str(error.value)
     with pytest.raises(te.TablanetteError, match='Did you mean "batch"'):
         te.Rules.preset("scopone", bach=10)

@@ -17,7 +17,9 @@ from ...nn.building import build_network, materialized
 from ...nn.config import BELIEF_LAYERS, NetworkConfig
 from ...nn.networks import Network
 from ...nn.own import OwnNetwork
+from ...nn.reference import require_stateless
 from ...players.champion.belief import LearnedBelief, belief_in
+from ...players.models import Model
 from ...players.network_policy import WeightsPolicy
 from ..init_model import read_init
 
@@ -44,6 +46,8 @@ def network_for(
         made.set_belief(belief.weights)
     games = Games(episodes.rules, 3, seed=0)
     made.eval().run(observe(games, games._all, made.options))
+    if made.config.is_own:
+        require_stateless(made)
     return made
 
 
@@ -75,6 +79,8 @@ def _made(
     stored = _trained_network(network, episodes)
     if arguments:
         raise TablanetteError("policy_kwargs cannot change a stored model's network. Drop them.")
+    if stored is not network:  # its scores are about to become Q-values
+        stored.config = stored.config.model_copy(update={"temperature": temperature})
     return stored
 
 
@@ -103,7 +109,10 @@ def _trained_network(network: object, episodes: Episodes) -> Network:
     if isinstance(network, Network):
         return network
     if isinstance(policy := getattr(network, "policy", None), WeightsPolicy):
-        return policy.torch_network()
+        made = policy.torch_network()
+        if isinstance(network, Model):
+            made.learned_decks = network.header.learned_decks
+        return made
     if isinstance(network, str | os.PathLike):
         return _stored_network(os.fspath(network), episodes)
     raise TablanetteError(
@@ -112,7 +121,7 @@ def _trained_network(network: object, episodes: Episodes) -> Network:
 
 
 def _stored_network(name: str, episodes: Episodes) -> Network:
-    settings, weights, _ = read_init(name, episodes.rules)
+    settings, weights, header = read_init(name, episodes.rules)
     config = NetworkConfig.model_validate(settings["network"])
     if config.is_own:
         raise TablanetteError(
@@ -121,4 +130,6 @@ def _stored_network(name: str, episodes: Episodes) -> Network:
         )
     network = build_network(config, ObservationOptions(**settings["env"]), episodes.game)
     network.set_weights(network.weights() | weights)  # a champion has no `baseline`
+    if header is not None:
+        network.learned_decks = header.learned_decks
     return network

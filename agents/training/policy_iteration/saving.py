@@ -6,21 +6,27 @@ import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pydantic
 import torch
 from torch import nn
 
 from tablanette_env import TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs import ENV_VERSION
 
 from ...io.files import user_path
 from ...io.own_code import untrusted
-from ...io.tensor_file import MisfitError, Tensors, read_tensors, under_prefix, with_prefix
-from ...nn.building import rebuild_network
-from ...nn.model_file import FORMAT_VERSION, TRAINING, ModelHeader, misfit, read_model, save_model
+from ...io.tensor_file import Tensors, read_tensors, under_prefix, with_prefix
+from ...nn.building import stored_network
+from ...nn.model_file import (
+    FORMAT_VERSION,
+    TRAINING,
+    ModelHeader,
+    learned_decks_in,
+    read_model,
+    save_model,
+)
 from ...nn.networks import Network
 from ..envs import make_vec_env
 from ..vec_env import BatchedVecEnv
@@ -43,7 +49,6 @@ class TrainingState(pydantic.BaseModel):
 
 
 class SavedHeader(ModelHeader):
-    dtype: Literal["float32"] | None = None  # the environment's option
     training: TrainingState | None = None
 
 
@@ -68,15 +73,9 @@ class Saved(NamedTuple):
         config = header.network
         if config.is_own and module is None and not trust_code:
             raise untrusted(f"The model {self.name}", config.kind)
-        if module is not None and not config.is_own:
-            raise TablanetteError(f"{self.name} has the built-in {config.kind}. Drop network.")
         if isinstance(module, nn.Module):
             module.cpu()  # where it is tried
-        try:
-            game = describe(header.rules)
-            return rebuild_network(config, header.options, game, self.weights, module)
-        except MisfitError:
-            raise misfit(Path(self.name), header) from None
+        return stored_network(Path(self.name), header, self.weights, module)
 
     def new_env(self) -> BatchedVecEnv:
         """One like that in which it learned, but for the opponents."""
@@ -147,6 +146,7 @@ def _file_for_a_stream() -> Iterator[Path]:
 def _read_file(file: Path) -> Saved:
     weights = read_model(file)[1]
     header, tensors = read_tensors(file, "model", FORMAT_VERSION, SavedHeader)
+    header.learned_decks = learned_decks_in(tensors)
     if header.training is None:
         raise TablanetteError(
             f"{file} was not written by PolicyIteration.save. To start from its weights, give it "

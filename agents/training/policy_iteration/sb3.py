@@ -1,6 +1,7 @@
 """Policy iteration as a Stable-Baselines3 algorithm: a learner that predicts, saves and loads."""
 
 import copy
+import warnings
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -17,6 +18,9 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import Observation
 
 from ...io.tensor_file import digest, under_prefix
+from ...nn.own import OwnNetwork
+from ...nn.reference import reference_of
+from ...nn.saving import why_not_rebuilt
 from ...players.champion.belief import belief_in
 from ...players.models import Model
 from ...players.network_policy import WeightsPolicy
@@ -84,8 +88,17 @@ class PolicyIteration(Learner):
                 "A model file holds the networks, the optimiser's state and the settings, and no "
                 "pickle. Drop include and exclude, and store anything else beside it."
             )
+        header = self._header()
+        if isinstance(self.policy, OwnNetwork):
+            header.reference = reference_of(self.policy, header.rules)
+            if problem := why_not_rebuilt(self.policy, header.rules):
+                warnings.warn(
+                    f"This model will load only with network=INSTANCE, as {problem}. To load it by "
+                    "its class's name, give the class's arguments as policy_kwargs.",
+                    stacklevel=2,
+                )
         weights = self.policy.weights()
-        saving.write(path, self._header(), weights, self.critic.weights(), self.optimizer)
+        saving.write(path, header, weights, self.critic.weights(), self.optimizer)
 
     def _header(self) -> saving.SavedHeader:
         network = self.policy
@@ -98,6 +111,7 @@ class PolicyIteration(Learner):
             history=network.options.history,
             dtype="float32" if self.env.episodes.as_floats else None,
             network=network.config,
+            learned_decks=network.learned_decks,
             steps=self.num_timesteps,
             trained_against=self._trained_against or self._opponents(),
             training=saving.TrainingState(

@@ -76,7 +76,7 @@ def test_a_runs_model_notices_a_change_to_its_class(tmp_path, monkeypatch, no_pi
     with pytest.raises(te.TablanetteError, match="gives other outputs"):
         agents.load(run, trust_code=True)
     with pytest.raises(te.TablanetteError, match="gives other outputs"):
-        agents.train({"init": run}, out=tmp_path / "next")
+        agents.train({"init": run}, out=tmp_path / "next", trust_code=True)
     monkeypatch.setattr(Plain, "version", 2, raising=False)
     found = agents.evaluate(agents.load(run, trust_code=True, name="mine"), "random", deals=1)
     assert found.agents["mine"]["version"] == "1, class 2"
@@ -97,3 +97,28 @@ def test_a_class_of_a_script_loads_from_an_instance(tmp_path, monkeypatch, no_pi
     again = agents.load(tmp_path / "moved.safetensors", trust_code=True)
     assert again.header.network.kind == "own_networks:Plain"
     assert points_of(model) == points_of(again) == points
+
+
+def test_policy_iteration_never_loads_another_instance_than_it_saved(tmp_path):
+    envs = agents.make_vec_env("Tablic-v0", 2)
+    model = agents.PolicyIteration(Plain(gain=-1), envs, seed=0)
+    with pytest.warns(UserWarning, match=r"only with network=INSTANCE, as Plain\(\) gives other"):
+        model.save(file := tmp_path / "a.safetensors")
+    for load in (agents.load, agents.PolicyIteration.load):
+        with pytest.raises(te.TablanetteError, match=r"gives other outputs.*network=Net"):
+            load(file, trust_code=True)
+        assert points_of(load(file, network=Plain(gain=-1))) == points_of(model)
+    with pytest.raises(te.TablanetteError, match="keeps a state"):
+        agents.PolicyIteration(Remembering, envs)
+
+
+def test_policy_iteration_saves_a_class_under_the_name_that_it_has_now(tmp_path, monkeypatch):
+    kind = type("InScript", (Plain,), {"__module__": "__main__"})
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.modules["__main__"], "InScript", kind, raising=False)
+        agents.PolicyIteration(kind, agents.make_vec_env("Tablic-v0", 2)).save(tmp_path / "a")
+    with pytest.raises(te.TablanetteError, match=r"PolicyIteration.load\(path, network=InScript"):
+        agents.PolicyIteration.load(tmp_path / "a", trust_code=True)
+    agents.PolicyIteration.load(tmp_path / "a", network=Plain()).save(tmp_path / "b")
+    moved = agents.load(tmp_path / "b.safetensors", trust_code=True)
+    assert moved.header.network.kind == "own_networks:Plain"

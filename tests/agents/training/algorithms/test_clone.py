@@ -99,7 +99,13 @@ def test_a_clone_and_its_heirs_are_never_measured_on_the_decks_that_it_learned(t
     clone = agents.train("clone", settings, out=tmp_path / "clone", progress=False)
     heir = train_tiny(tmp_path / "heir", {"init": clone} | SHAPE, minutes=ONE_UPDATE)
     agents.train(resume=heir, minutes=ONE_UPDATE, progress=False)
+    learner = agents.PolicyIteration(
+        clone.folder, agents.make_vec_env("Tablic-v0", 2, lookahead=True)
+    )
+    learner.save(tmp_path / "learner")
+    assert learner.as_agent().header.network.temperature == learner.settings.final_temperature
     for measure in (
+        lambda: agents.evaluate(agents.PolicyIteration.load(tmp_path / "learner")),
         lambda: agents.evaluate(clone),
         lambda: agents.evaluate(heir.folder / "best"),
         lambda: agents.evaluate("greedy", {f"{clone.folder},endgame=true": 1, "random": 1}),
