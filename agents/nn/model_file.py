@@ -11,6 +11,7 @@ from tablanette_env.envs import ENV_VERSION
 from tablanette_env.observations import ObservationOptions
 
 from ..io.files import require_readable
+from ..io.own_code import untrusted
 from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import Tensors, damaged, is_of_kind, read_tensors, write_tensors
 from .config import NetworkConfig
@@ -132,6 +133,13 @@ def _no_model(file: Path) -> TablanetteError:
         f"{file} is not a model file, or is truncated or damaged. Name a run folder, a "
         ".safetensors file that a run saved, a Stable-Baselines3 .zip, or your own module:Class."
     )
+
+
+def require_trust(path: Path | str, header: ModelHeader, trust_code: bool) -> None:
+    """Before the class that a model names is imported."""
+    if header.network.is_own and not trust_code:
+        refusal = untrusted(f"The model {path}", header.network.kind)
+        raise TablanetteError(f"{refusal} In Python, you can instead give an instance as network=.")
 
 
 def misfit(path: Path, header: ModelHeader) -> TablanetteError:

@@ -7,9 +7,8 @@ from tablanette_env import Rules
 from tablanette_env.descriptions import describe
 from tablanette_env.printing import printable
 
-from ..io.own_code import untrusted
 from ..io.tensor_file import MisfitError, digest
-from ..nn.model_file import ModelHeader, misfit, read_model
+from ..nn.model_file import ModelHeader, misfit, read_model, require_trust
 from .network_policy import WeightsPolicy
 from .policy import Policy, PolicyAgent
 from .table_check import TableCheck
@@ -57,8 +56,8 @@ def load_model(
 ) -> Model:
     """`network` is an instance of the user's class. A copy of it is given the weights."""
     header, weights = read_model(path)
-    if header.network.is_own and network is None and not trust_code:
-        raise untrusted(f"The model {path}", header.network.kind)
+    if network is None:
+        require_trust(path, header, trust_code)
 
     own = None
     if header.network.is_own or network is not None:

@@ -94,7 +94,7 @@ def make_plan(
     design = check_design(data, source)
     base = base_beside(path, design.base)
 
-    complaints: dict[str, str] = {}  # of shared settings that do nothing in some variant
+    unused: list[dict[str, str]] = []  # in each variant, of the settings that all share
 
     def variant(name: str, settings: Settings) -> Variant:
         try:
@@ -120,8 +120,7 @@ def make_plan(
                     resolved.check_device()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
-        for key, complaint in resolved.unused.items():
-            complaints.setdefault(key, complaint)
+        unused.append(resolved.unused)
         fingerprint = fingerprint_of_run(resolved)
         hashes = _hashes(resolved, fingerprint)
         key = _key_of(resolved.config, hashes)
@@ -135,8 +134,8 @@ def make_plan(
         elif design.base_name is None:
             variants[0] = cell
     _require_distinct(variants, source)
-    for key, complaint in complaints.items():
-        if all(key in each.config.unused_settings() for each in variants):
+    for key, complaint in unused[0].items():
+        if all(key in each for each in unused):
             raise TablanetteError(f"{source}: {complaint}")
     trusted = trust_code or path is None or "evaluation.opponents" in read_overrides(overrides)
     opponents = [

@@ -16,7 +16,6 @@ from tablanette_env import TablanetteError
 from tablanette_env.envs import ENV_VERSION
 
 from ...io.files import user_path
-from ...io.own_code import untrusted
 from ...io.tensor_file import Tensors, read_tensors, under_prefix, with_prefix
 from ...nn.building import stored_network
 from ...nn.model_file import (
@@ -25,6 +24,7 @@ from ...nn.model_file import (
     ModelHeader,
     learned_decks_in,
     read_model,
+    require_trust,
     save_model,
 )
 from ...nn.networks import Network
@@ -69,13 +69,11 @@ class Saved(NamedTuple):
 
     def network(self, module: nn.Module | None, trust_code: bool) -> Network:
         """In the user's `module`, if one is given."""
-        header = self.header
-        config = header.network
-        if config.is_own and module is None and not trust_code:
-            raise untrusted(f"The model {self.name}", config.kind)
+        if module is None:
+            require_trust(self.name, self.header, trust_code)
         if isinstance(module, nn.Module):
             module.cpu()  # where it is tried
-        return stored_network(Path(self.name), header, self.weights, module)
+        return stored_network(Path(self.name), self.header, self.weights, module)
 
     def new_env(self) -> BatchedVecEnv:
         """One like that in which it learned, but for the opponents."""
