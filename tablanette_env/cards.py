@@ -61,23 +61,25 @@ _SPELLINGS = {
     for rank in {card.rank, card.rank.replace("10", "T")}
     for spelling in (rank + card.suit, card.suit + rank)
 }
-# Suit symbols, and the invisible marks that come with pasted text and emoji
-_PLAIN = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f\ufeff\u200b")
+# Suit symbols, Cyrillic's and Greek's A, K and J, and the invisible marks of pasted text and emoji
+_PLAIN = str.maketrans("♣♦♥♠♧♢♡♤АКЈΑΚ", "CDHSCDHSAKJAK", "\ufe0e\ufe0f\ufeff\u200b")
 
 
 def _find(name: str) -> Card | None:
     return _SPELLINGS.get(name) or _SPELLINGS.get(
-        "".join(unicodedata.normalize("NFKC", name).translate(_PLAIN).upper().split())
+        "".join(unicodedata.normalize("NFKC", name).upper().translate(_PLAIN).split())
     )
 
 
 def _names_in(text: str) -> Iterator[str]:
-    words = (match.group() for match in re.finditer(r"[^\s,;]+", text))
-    for word in words:
-        if _find(word) is None and _find(joined := word + next(words, "")):
-            yield joined  # "10 ♦"
-        else:
-            yield word
+    """A suit joins its rank across a space, as in "10 ♦", but never across a comma."""
+    for phrase in re.split("[,;]", text):
+        words = iter(phrase.split())
+        for word in words:
+            if _find(word) is None and _find(joined := word + next(words, "")):
+                yield joined
+            else:
+                yield word
 
 
 def read_cards(names: CardNames, what: str) -> tuple[Card, ...]:

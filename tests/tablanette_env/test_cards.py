@@ -35,6 +35,16 @@ def test_a_malformed_card_is_refused(name):
         te.Card(name)
 
 
+def test_cyrillic_and_greek_letters_that_look_like_ranks_are_those():
+    assert [te.Card(name) for name in ("А♠", "кh", "Јd", "Αc", "κ♦")] == [
+        "AS",
+        "KH",
+        "JD",
+        "AC",
+        "KD",
+    ]
+
+
 def test_a_card_is_its_name():
     card = te.Card("♣2")
     assert (str(card), card.rank, card.suit, te.KINDS[card.kind]) == ("2C", "2", "C", "2C")
@@ -60,6 +70,8 @@ def test_moves_are_equal_in_any_order_and_spelling():
         (itertools.repeat("AH"), "AH is in the capture twice"),
         (["KS"], "cannot capture itself"),
         ("AH 3", '"3" is not a card'),
+        ("7, D", '"7" is not a card'),
+        ("7; ♦", '"7" is not a card'),
         (5, "must be card names"),
     ],
 )
