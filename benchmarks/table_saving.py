@@ -30,7 +30,7 @@ def time_moves(folder: Path, deals: int) -> None:
     with server(timed, "--records", str(folder)) as client:
         while client.get("/progress").json()["is_warming_up"]:
             time.sleep(0.1)
-        state = client.post("/matches", json={"rules": {"target": 1e6}, "agents": [timed]}).json()
+        state = client.post("/matches", json={"rules": {"target": 9999}, "agents": [timed]}).json()
         by_deal: list[list[float]] = []
         for _ in range(deals):
             by_deal.append([])

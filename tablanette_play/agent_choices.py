@@ -4,8 +4,6 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from agents.players.analysis import action_values
-from agents.players.champion.model import ChampionModel
 from agents.players.champion.players import Champion
 from agents.players.move_probabilities import MoveProbabilities, move_probabilities
 from agents.players.search.endgame import WithEndgame, is_endgame, without_endgame
@@ -14,6 +12,7 @@ from tablanette_env.seeds import derive_seed
 
 from .catalog import AgentCatalog, blamed_on
 from .hints import RatedMove, rate_move
+from .judge import Judge
 from .played_deal import PlayedDeal, seat_names
 
 _Effect: TypeAlias = tuple[int, ...]
@@ -61,7 +60,7 @@ def explain_choice(
     played: PlayedDeal, number: int, view: View, chosen: Move, catalog: AgentCatalog
 ) -> Explanation:
     own, notes = _own_opinion(played, view, catalog)
-    judge, values = action_values(view, catalog.model(view.rules), also=chosen)
+    _, judge, values = catalog.judge(view.rules).value_moves(view, also=chosen)
     chances = _by_effect(view, own.probabilities if own else {})
     advantages = _by_effect(view, own.advantages or {} if own else {})
     options = [
@@ -84,17 +83,18 @@ def explain_choice(
 def _own_opinion(
     played: PlayedDeal, view: View, catalog: AgentCatalog
 ) -> tuple[MoveProbabilities | None, list[str]]:
-    name, shown = played.names[view.seat], seat_names(played.names)[view.seat]
+    shown = seat_names(played.names)[view.seat]
     if view.seat == played.person:
         return None, []
-    if not catalog.offers(name, view.rules):
-        return None, [f"For its own opinion, start the table with {name} on its command line."]
+    if (name := catalog.find(played, view.seat)) is None:
+        recorded = played.names[view.seat]
+        return None, [f"For its own opinion, start the table with {recorded} on its command line."]
     agent, notes = catalog.instance(name, view.rules), []
     with blamed_on(shown, view):
         own = move_probabilities(agent, view)
     if own is None:
         return None, [f"{shown} gives no probabilities, only its move."]
-    if played.versions and played.versions[view.seat] != catalog.version(name):
+    if _has_changed(name, view.seat, played, catalog):
         notes.append(f"{shown} has changed since this match began. This is its opinion now.")
     if isinstance(agent, WithEndgame) and is_endgame(view):
         notes.append("In the last batch the solver chooses for it, and not its network.")
@@ -124,7 +124,7 @@ def disagreements(
         if _effect(view, moves[0]) != _effect(view, moves[1]):
             with blamed_on(" or ".join(names), view):
                 own = [move_probabilities(agent, view) for agent in agents]
-            first, second = _choices(view, moves, own, catalog.model(rules))
+            first, second = _choices(view, moves, own, catalog.judge(rules))
             gap = abs(first.value - second.value)
             found.append(
                 Disagreement(number, view.seat, view.hand, view.table, (first, second), gap)
@@ -133,8 +133,11 @@ def disagreements(
 
 
 def _has_played(name: str, seat: int, played: PlayedDeal, catalog: AgentCatalog) -> bool:
-    is_unchanged = not played.versions or played.versions[seat] == catalog.version(name)
-    return played.names[seat] == name and is_unchanged
+    return catalog.find(played, seat) == name and not _has_changed(name, seat, played, catalog)
+
+
+def _has_changed(name: str, seat: int, played: PlayedDeal, catalog: AgentCatalog) -> bool:
+    return played.version(seat) not in (None, catalog.version(name))
 
 
 def _seated(name: str, seat: int, played: PlayedDeal, catalog: AgentCatalog) -> Agent:
@@ -146,11 +149,11 @@ def _seated(name: str, seat: int, played: PlayedDeal, catalog: AgentCatalog) -> 
 
 
 def _choices(
-    view: View, moves: list[Move], own: list[MoveProbabilities | None], model: ChampionModel | None
+    view: View, moves: list[Move], own: list[MoveProbabilities | None], judge: Judge
 ) -> list[Choice]:
-    values = _by_effect(view, action_values(view, model, also=moves[0]).values)
+    values = _by_effect(view, judge.value_moves(view, also=moves[0]).values)
     if _effect(view, moves[1]) not in values:  # on a crowded table
-        values = _by_effect(view, action_values(view, model, also=moves[1]).values) | values
+        values = _by_effect(view, judge.value_moves(view, also=moves[1]).values) | values
     first, second = (each and _by_effect(view, each.probabilities) for each in own)
     return [
         Choice(

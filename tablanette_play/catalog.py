@@ -3,14 +3,14 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import agents
 from agents.io.files import hash_of
 from agents.players.built_in import BUILT_IN
-from agents.players.champion.model import ChampionModel, shipped_model
+from agents.players.champion.model import shipped_model
 from agents.players.champion.players import ChampionNet
-from agents.players.identity import identify, training_of
+from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
 from agents.players.search.endgame import without_endgame
@@ -19,16 +19,26 @@ from tablanette_env.descriptions import describe
 from tablanette_env.errors import unknown
 from tablanette_env.instances import separate_instance
 
+from .judge import SEARCH, Judge
+from .played_deal import PlayedDeal
+from .spellings import Spelling
+
+DEFAULT_JUDGE = "champion"
 _STRONGEST_FIRST = ("champion", "champion-net", "search", "ismcts", "counter", "greedy")
 
 
 class AgentCatalog:
     """Everything is loaded here, so a name that comes later can only pick among these."""
 
-    def __init__(self, named: Sequence[str], trust_code: bool = False) -> None:
+    def __init__(
+        self, named: Sequence[str], trust_code: bool = False, judge: str = DEFAULT_JUDGE
+    ) -> None:
         self._agents = {name: agents.load(name, trust_code=trust_code) for name in named}
         self.named = list(self._agents)
-        self.named_agents = list(self._agents.values())
+        self._judge_name = judge
+        self._judge = agents.load(judge, trust_code=trust_code)
+        self.named_agents = [*self._agents.values(), self._judge]
+        self._versions: dict[str, str | None] = {}
         others = (name for name, each in BUILT_IN.items() if each.is_default)
         for name in (*_STRONGEST_FIRST, *others):
             if name not in self._agents:
@@ -48,8 +58,43 @@ class AgentCatalog:
 
     def version(self, name: str) -> str | None:
         """It changes with the agent's weights or options. None if nothing vouches for them."""
-        key = identify(self._agents[name]).key
-        return key and hash_of(key)[:16]
+        if name not in self._versions:
+            key = identify(self._agents[name]).key
+            self._versions[name] = key and hash_of(key)[:16]
+        return self._versions[name]
+
+    def find(self, played: PlayedDeal, seat: int) -> str | None:
+        """The name on offer of the agent that had this seat.
+
+        Its version decides. Failing that, it is the one at the same path, which may have changed.
+        """
+        if seat == played.person:
+            return None
+        name = played.names[seat]
+        version = played.version(seat)
+        if self.offers(name, played.start.rules) and version in (None, self.version(name)):
+            return name
+        offered = self.names_for(played.start.rules)
+        alike = [each for each in offered if version and self.version(each) == version]
+        if found := alike or self._spelled(name, offered, Spelling.is_same):
+            return found[0]
+        if version is not None or name in BUILT_IN:
+            return None
+        named = [each for each in offered if each in self.named]
+        found = self._spelled(name, named, Spelling.is_ending_of)
+        return found[0] if len(found) == 1 else None
+
+    def _spelled(
+        self, name: str, among: list[str], fits: Callable[[Spelling, Spelling], bool]
+    ) -> list[str]:
+        recorded = Spelling.of(name)
+        found = []
+        for each in among:
+            agent = self._agents[each]
+            spellings = each, identify(agent).description, given_name(agent) or each
+            if any(fits(recorded, Spelling.of(spelling)) for spelling in spellings):
+                found.append(each)
+        return found
 
     def check(self, name: str, rules: Rules) -> None:
         if name not in self._agents:
@@ -60,14 +105,31 @@ class AgentCatalog:
         self.check(name, rules)
         return separate_instance(self._agents[name])
 
-    def model(self, rules: Rules) -> ChampionModel | None:
-        """Of the first champion who can play at this table, in a game where one can judge moves."""
-        if not describe(rules).has_belief:
-            return None
-        for agent in map(without_endgame, self._agents.values()):
-            if isinstance(agent, ChampionNet) and _can_play(agent, rules):
-                return agent.model or shipped_model(rules.game, rules.players, agent.generation)
-        return None
+    def judge(self, rules: Rules) -> Judge:
+        """The one that the user chose, or at a table that it cannot judge, the default."""
+        return (
+            _as_judge(self._judge_name, self._judge, rules)
+            or _as_judge(DEFAULT_JUDGE, self._agents[DEFAULT_JUDGE], rules)
+            or SEARCH
+        )
+
+    def check_judge(self, rules: Rules) -> None:
+        if self._judge_name == DEFAULT_JUDGE or _as_judge(self._judge_name, self._judge, rules):
+            return
+        choices = "search"
+        if describe(rules).has_belief:
+            choices = "champion, search, or a champion's run for that table"
+        raise TablanetteError(f"{self._judge_name} cannot judge {rules}. --judge takes {choices}.")
+
+
+def _as_judge(name: str, agent: Agent, rules: Rules) -> Judge | None:
+    if name == SEARCH.name:
+        return SEARCH
+    core = without_endgame(agent)
+    if isinstance(core, ChampionNet) and describe(rules).has_belief and _can_play(core, rules):
+        model = core.model or shipped_model(rules.game, rules.players, core.generation)
+        return Judge(short_names([name])[name], model)
+    return None
 
 
 class AgentFailedError(TablanetteError):

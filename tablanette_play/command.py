@@ -15,9 +15,10 @@ from agents.io.results import check_json_target, write_json
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.seeds import read_seed
 
-from .advice import Position, advise
-from .catalog import AgentCatalog
+from .advice import advise
+from .catalog import DEFAULT_JUDGE, AgentCatalog
 from .live_match import LiveMatch
+from .position import Position
 from .terminal import play_in_terminal, print_advice
 
 DEFAULT_PORT = 8765
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _play(options: argparse.Namespace) -> None:
-    catalog = AgentCatalog(options.agents, options.trust_code)
+    catalog = AgentCatalog(options.agents, options.trust_code, options.judge)
     rules = _rules(options, catalog)
     seed = None if options.seed is None else read_seed(options.seed)
     records = None if options.no_records else user_path(options.records)
@@ -55,15 +56,16 @@ def _play(options: argparse.Namespace) -> None:
 def _advise(options: argparse.Namespace) -> None:
     if options.json:
         check_json_target(user_path(options.json))
-    catalog = AgentCatalog([options.agent] if options.agent else [], options.trust_code)
+    named = [options.agent] if options.agent else []
+    catalog = AgentCatalog(named, options.trust_code, options.judge)
     rules = _rules(options, catalog)
     places = "hand", "table", "seen", "bottom"
     typed = {f"--{name}": " ".join(getattr(options, name)) for name in places}
-    position = Position(rules, typed, options.opponent_cards, options.stock)
+    position = Position(rules, typed, options.opponent_cards, options.stock, options.place)
     agent = catalog.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
-    advice = advise(position, catalog.model(rules), agent)
+    advice = advise(position, catalog.judge(rules), agent)
     print_advice(advice, options.agent)
     if options.json:
         write_json(options.json, advice.to_dict())
@@ -71,7 +73,9 @@ def _advise(options: argparse.Namespace) -> None:
 
 def _rules(options: argparse.Namespace, catalog: AgentCatalog) -> Rules:
     house_rules = read_house_rules(options.rule)
-    return choose_rules(catalog.named_agents, options.game, options.players, house_rules)
+    rules = choose_rules(catalog.named_agents, options.game, options.players, house_rules)
+    catalog.check_judge(rules)
+    return rules
 
 
 def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -83,6 +87,12 @@ def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentPar
     )
     add("--players", metavar="N", type=whole, help="default: a named model's, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule")
+    add(
+        "--judge",
+        metavar="A",
+        default=DEFAULT_JUDGE,
+        help="who values the moves: champion (the default), a champion's run, or search",
+    )
     add("--trust-code", action="store_true", help="let a named model run the code that it names")
     return parser
 
@@ -122,8 +132,9 @@ def _advice_parser() -> argparse.ArgumentParser:
         default=[],
         help="under show_bottom, until it is played",
     )
+    add("--place", metavar="N", type=whole, help="yours in each round: 1 leads, the dealer is last")
     add("--opponent-cards", metavar="N", type=whole, help="in the next player's hand")
     add("--stock", metavar="N", type=whole, help="cards still to be dealt")
-    add("--agent", metavar="A", help="also say what it would play; a champion's run is the judge")
+    add("--agent", metavar="A", help="also say what it would play")
     add("--json", metavar="FILE", help="also write the advice here")
     return _with_table_options(parser)

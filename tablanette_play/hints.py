@@ -3,11 +3,10 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from agents.players.analysis import action_values
-from agents.players.champion.model import ChampionModel
 from tablanette_env import Card, Deal, Move, View
 
 from .consequences import consequences
+from .judge import Judge
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,21 +45,19 @@ def rate_move(view: View, move: Move, value: float, unseen: Sequence[Card]) -> R
     return RatedMove(move.card, move.captured, value, **vars(consequences(view, move, unseen)))
 
 
-def hint(view: View, model: ChampionModel | None) -> Hint:
-    judge, values = action_values(view, model)
-    return Hint(judge, [rate_move(view, *each, view.unseen) for each in values.items()])
+def hint(view: View, judge: Judge) -> Hint:
+    _, name, values = judge.value_moves(view)
+    return Hint(name, [rate_move(view, *each, view.unseen) for each in values.items()])
 
 
-def review(
-    start: Deal, moves: Sequence[Move], seat: int, model: ChampionModel | None
-) -> Iterator[MoveReview]:
+def review(start: Deal, moves: Sequence[Move], seat: int, judge: Judge) -> Iterator[MoveReview]:
     deal = start.copy()
     for number, move in enumerate(moves, 1):
         if deal.to_move == seat:
             view = deal.view(seat)
-            judge, values = action_values(view, model, also=move)
+            _, name, values = judge.value_moves(view, also=move)
             top = max(values, key=lambda each: (values[each], each == move))
             played, best = (rate_move(view, m, values[m], view.unseen) for m in (move, top))
             lost = best.value - played.value
-            yield MoveReview(number, view.hand, view.table, played, best, lost, judge)
+            yield MoveReview(number, view.hand, view.table, played, best, lost, name)
         deal.play(move)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agents.arena.records import line_of
-from tablanette_env import Agent, IllegalMoveError, Match, Move, Rules, TablanetteError
+from tablanette_env import IllegalMoveError, Match, Move, Rules, TablanetteError
 from tablanette_env.seeds import derive_seed, read_seed
 
-from .catalog import AgentCatalog, blamed_on
+from .catalog import AgentCatalog
 from .match_file import (
     MATCH_SUFFIX,
     MatchChangedError,
@@ -21,6 +21,7 @@ from .match_file import (
     move_text,
 )
 from .played_deal import YOU, YOUR_NAME, PlayedDeal
+from .seated_agent import SeatedAgent
 from .selection import explain_illegal_move
 from .session import GameSession, pick_deal
 
@@ -40,8 +41,7 @@ class LiveMatch(GameSession):
         self._earlier = saved.deals[:-1]
         self._earlier_moves = [list(map(move_text, each.moves)) for each in self._earlier]
         self._record_lines: list[str] = []
-        self._agents: dict[int, Agent] = {}
-        self._ready: set[int] = set()  # the seats whose agents have been reset for this deal
+        self._agents: dict[int, SeatedAgent] = {}
         # After these moves an agent has chosen this one, and so it does again after an undo
         self._chosen: dict[tuple[Move, ...], Move] = {}
         self._show(len(self.played.moves))
@@ -125,10 +125,9 @@ class LiveMatch(GameSession):
         if len(self.log) < len(made):
             return made[len(self.log)]
         if made not in self._chosen:
-            agent, view = self._agent_at(seat), self.deal.view(seat)
-            with blamed_on(self.seat_names[seat], view):
-                self.deal.copy().play(move := agent.choose(view))
-            self._chosen[made] = move
+            seed = derive_seed(self.seed, f"agent {seat} in deal {self.deal_number - 1}")
+            agent = self._agent_at(seat)
+            self._chosen[made] = agent.choose(self.played, self.deal.view(seat), seed)
         return self._chosen[made]
 
     def undo(self) -> None:
@@ -150,23 +149,18 @@ class LiveMatch(GameSession):
         start = self.match.deal.copy()
         self.played = dataclasses.replace(self.played, start=start, moves=(), scores=None)
         self.deal_number += 1
-        self._ready, self._chosen = set(), {}
+        self._chosen = {}
         self._show(0)
         self.turn += 1
         self._save()
 
-    def _agent_at(self, seat: int) -> Agent:
-        name = self.names[seat]
+    def _agent_at(self, seat: int) -> SeatedAgent:
         if seat not in self._agents:
-            if not self.catalog.offers(name, self.rules):
-                raise TablanetteError(not_on_offer([name]))
-            self._agents[seat] = self.catalog.instance(name, self.rules)
-        agent = self._agents[seat]
-        if seat not in self._ready and hasattr(agent, "reset"):
-            with blamed_on(self.seat_names[seat]):
-                agent.reset(derive_seed(self.seed, f"agent {seat} in deal {self.deal_number - 1}"))
-        self._ready.add(seat)
-        return agent
+            if (name := self.catalog.find(self.played, seat)) is None:
+                raise TablanetteError(not_on_offer([self.names[seat]]))
+            agent = self.catalog.instance(name, self.rules)
+            self._agents[seat] = SeatedAgent(agent, self.seat_names[seat])
+        return self._agents[seat]
 
     def _keep_move(self) -> None:
         """A move that is only shown again leaves the file as it is."""

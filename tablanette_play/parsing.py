@@ -1,83 +1,33 @@
-"""Parses cards and moves as people type them, with suits only where they matter."""
+"""Parses a move as people type it, with suits only where they matter."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from tablanette_env import Card, CardError, Move, Rules, TablanetteError, View
-from tablanette_env.cards import PACK, require_in_pack
-from tablanette_env.errors import shown
+from tablanette_env import Card, Move, Rules, TablanetteError, View
 
+from .card_names import COMMA, CardName, read_names, words_of
 from .families import words_for
 from .formatting import pretty
 from .selection import forced_capture
 
-MAX_TYPED = 2000  # characters
-_RANKS = {card.rank: card.rank for card in PACK} | {
-    **{"T": "10", "1": "A", "ACE": "A", "JACK": "J", "QUEEN": "Q", "KING": "K"},
-    **{"TWO": "2", "THREE": "3", "FOUR": "4", "FIVE": "5", "SIX": "6", "SEVEN": "7"},
-    **{"EIGHT": "8", "NINE": "9", "TEN": "10"},
-}
-_SUITS = {suit: suit for suit in "CDHS♣♦♥♠♧♢♡♤"} | {
-    name + ending: name[0] for name in ("CLUB", "DIAMOND", "HEART", "SPADE") for ending in ("", "S")
-}
-_TAKES, _TRAILS = {"TAKES", "TAKE", "CAPTURES", "X"}, {"TRAILS", "TRAIL", "LAY", "DROP"}
-_FILLERS = {"AND", "THE", "PLAY", "OF", "NONE", "EMPTY", "-"}
-
-
-class CardName(NamedTuple):
-    """A rank, and the card too if its suit was given."""
-
-    rank: str
-    card: Card | None
-
-    def __str__(self) -> str:
-        return pretty([self.card]) if self.card else self.rank
-
-
-def words_of(text: str) -> list[str]:
-    if len(text) > MAX_TYPED:
-        raise TablanetteError(f"That is over the limit of {MAX_TYPED:,} characters.")
-    plain = re.sub("[\ufe0e\ufe0f\ufeff\u200b]", "", unicodedata.normalize("NFKC", text)).upper()
-    return [
-        word for word in re.split(r"[\s,;:.!+&()\[\]\"\']+", plain) if word and word not in _FILLERS
-    ]
-
-
-def read_names(words: Sequence[str]) -> list[CardName]:
-    names: list[CardName] = []
-    for word in words:
-        if word in _RANKS:
-            names.append(CardName(_RANKS[word], None))
-        elif word in _SUITS and names and names[-1].card is None:  # "10 ♦"
-            names[-1] = CardName(names[-1].rank, Card(names[-1].rank + _SUITS[word]))
-        else:
-            try:
-                names.append(CardName(Card(word).rank, Card(word)))
-            except CardError:
-                raise CardError(
-                    f"{shown(word)} is not a card. Give a rank (A, 2 to 10, J, Q or K), and a suit "
-                    '(C, D, H or S) if you like, as in "K" or "10D".'
-                ) from None
-    return names
+_TAKES = {"TAKES", "TAKE", "CAPTURES", "X"}
+_TRAILS = {"TRAILS", "TRAIL", "LAY", "DROP"}
+_KEYWORDS = {*_TAKES, *_TRAILS, "ALL"}
 
 
 def read_move(text: str, view: View) -> Move:
     """The move that `text` means. Whether it is legal is for the deal to say."""
     words = words_of(text)
     if "WITH" in words:  # "take A 3 with K"
-        words = words[words.index("WITH") + 1 :] + words[: words.index("WITH")]
+        words = [*words[words.index("WITH") + 1 :], COMMA, *words[: words.index("WITH")]]
     trails, takes = not _TRAILS.isdisjoint(words), not _TAKES.isdisjoint(words)
-    takes_all = words[-1:] == ["ALL"]
-    names = read_names([w for w in words[: -1 if takes_all else None] if w not in _TAKES | _TRAILS])
+    takes_all = "ALL" in words
+    names = read_names([COMMA if word in _KEYWORDS else word for word in words], view.rules)
     if (
         not names
         or (trails and (len(names) > 1 or takes or takes_all))
         or (takes_all and names[1:])
     ):
         raise TablanetteError(f"Type a move such as {words_for(view.rules).examples}")
-    require_in_pack([name.card or name.rank for name in names], view.rules.pack)
     (card,) = _find(view.rules, names[:1], view.hand, "in your hand")
     captured = view.table if takes_all else _find(view.rules, names[1:], view.table, "on the table")
     if not captured and (takes or takes_all):

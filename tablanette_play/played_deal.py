@@ -28,6 +28,9 @@ class PlayedDeal:
         """The seat that no agent had."""
         return self.names.index(YOUR_NAME) if YOUR_NAME in self.names else None
 
+    def version(self, seat: int) -> str | None:
+        return self.versions[seat] if self.versions else None
+
     def positions(self) -> Iterator[tuple[View, Move]]:
         """Each move, with the view from which it was chosen."""
         deal = self.start.copy()

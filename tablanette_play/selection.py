@@ -29,6 +29,7 @@ class Selection:
     is_dead_end: bool  # and no further card can make it so
     remark: str  # why it is not legal
     captured: tuple[Card, ...]  # as picked, or all that a card with no choice takes
+    forced: tuple[Card, ...]  # those that cannot be left out, as it has no choice
 
 
 def forced_capture(view: View, card: Card) -> tuple[Card, ...]:
@@ -40,7 +41,9 @@ def forced_capture(view: View, card: Card) -> tuple[Card, ...]:
 
 
 def judge_selection(view: View, move: Move) -> Selection:
-    move = Move(move.card, move.captured or forced_capture(view, move.card))
+    forced = forced_capture(view, move.card)
+    if set(move.captured) <= set(forced):
+        move = Move(move.card, forced)
     try:
         view.sample_deal(0).play(move)
         problem = ""
@@ -55,5 +58,5 @@ def judge_selection(view: View, move: Move) -> Selection:
         remark = f"Not yet a capture for the {card}."
         if not move.captured:
             remark = f"The {card} must capture. Pick the cards to take."
-        return Selection(joining, False, False, remark, move.captured)
-    return Selection(joining, not problem, bool(problem), problem, move.captured)
+        return Selection(joining, False, False, remark, move.captured, forced)
+    return Selection(joining, not problem, bool(problem), problem, move.captured, forced)

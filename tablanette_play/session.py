@@ -29,7 +29,7 @@ class GameSession(ABC):
 
     def __init__(self, played: PlayedDeal, number: int, catalog: AgentCatalog) -> None:
         self.rules, self.names, self.catalog = played.start.rules, played.names, catalog
-        self.model = catalog.model(self.rules)
+        self.judge = catalog.judge(self.rules)
         self.seat_names = seat_names(self.names)
         self.side_names = side_names(self.names, self.rules.sides)
         self.played = played  # which goes beyond `log` while somebody looks back
@@ -96,7 +96,7 @@ class GameSession(ABC):
             raise TablanetteError(
                 f"There is no seat {seat}: they are 0 to {self.rules.players - 1}."
             )
-        return list(review(played.start, played.moves, seat, self.model))
+        return list(review(played.start, played.moves, seat, self.judge))
 
     def _require_open_hands(self) -> None:
         if self.you is not None:

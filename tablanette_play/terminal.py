@@ -1,5 +1,6 @@
 """A match in the terminal, and the printed form of hints, advice and reviews."""
 
+import itertools
 import textwrap
 import traceback
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from .match_file import MatchChangedError
 from .parsing import read_move
 from .played_deal import YOU
 from .rules_text import how_to_play, title
-from .scoresheet import score_sheet
+from .scoresheet import Row, score_sheet
 
 _QUIT = ("quit", "q!", "exit")
 _MOST_SHOWN = 12
@@ -85,7 +86,9 @@ def _take_turn(match: LiveMatch) -> None:
             elif text == "unseen":
                 print(pretty(view.unseen) or "Every card has been seen.")
             elif text == "hint":
-                print_options(hint(view, match.model).moves)
+                given = hint(view, match.judge)
+                print_options(given.moves)
+                print(f"Judge: {given.judge}.")
             elif text == "undo":
                 match.undo()
                 return
@@ -114,30 +117,36 @@ def _print_last_move(match: LiveMatch) -> None:
 
 def _print_sheet(match: LiveMatch) -> None:
     sheet = score_sheet(match)
-    width = max(len(label) for label, _ in sheet.rows)
+    lines = [["", *sheet.sides], *([row.label, *_cells(row)] for row in sheet.rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print()
-    rows: list[tuple[str, Sequence[object]]] = [("", sheet.sides), *sheet.rows]
-    for label, cells in rows:
-        columns = zip(cells, sheet.sides, strict=True)
-        print(f"  {label:<{width}}" + "".join(f"{c:>{max(len(s), 4) + 3}}" for c, s in columns))
-    for note in [*sheet.notes, *filter(None, [match.notice])]:
+    for line in lines:
+        print("  " + "   ".join(map(str.ljust, line, widths)).rstrip())
+    for note in filter(None, [*sheet.notes, match.notice]):
         print(note)
+    if sheet.result:
+        print(f"\n{sheet.result}.")
+
+
+def _cells(row: Row) -> list[str]:
+    pairs = itertools.zip_longest(row.points, row.counts)
+    return [f"{points:>3}" + (f" ({count})" if count else "") for points, count in pairs]
 
 
 def _after_deal(match: LiveMatch) -> None:
     onward = "to leave" if match.is_over else "for the next deal"
     while text := _ask(f"\nPress Enter {onward}, or type review or quit: "):
         if text == "review":
-            _print_review(match.review(match.deal_number, YOU))
+            _print_review(match.review(match.deal_number, YOU), match.judge.name)
 
 
-def _print_review(reviews: Sequence[MoveReview]) -> None:
+def _print_review(reviews: Sequence[MoveReview], judge: str) -> None:
     for each in reviews:
         line = f"{each.number:>3}  {pretty_move(each.played.move):<28} {each.played.value:+6.1f}"
         if each.lost >= _SMALLEST_LOSS:
             line += f"  lost {each.lost:.1f}; best: {pretty_move(each.best.move)}"
         print(line)
-    print(f"Points lost in all: {sum(each.lost for each in reviews):.1f}")
+    print(f"You lost {sum(each.lost for each in reviews):.1f} points in all. Judge: {judge}.")
 
 
 def print_options(options: Sequence[RatedMove]) -> None:
@@ -159,9 +168,8 @@ def print_advice(advice: Advice, agent: str | None) -> None:
         f"{advice.rules}\nHand:  {pretty(advice.hand)}\nTable: {pretty(advice.table) or 'empty'}\n"
     )
     print_options(advice.moves)
-    print(
-        f"\nA value is your expected margin in the points still to be won. Judge: {advice.judge}."
-    )
+    print("\nA value is your expected margin in the points still to be won.")
+    print(f"Judge: {advice.judge_name}.")
     if advice.agent_move:
         print(f"{agent} would play: {pretty_move(advice.agent_move)}")
     print("\nAssumed:", *advice.assumptions, sep="\n- ")

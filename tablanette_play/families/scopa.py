@@ -6,7 +6,10 @@ from agents.io.text import counted
 from tablanette_env import Card, Rules
 from tablanette_env.descriptions import describe
 
+from ..vocabulary import RANKS
 from .words import Words, a_side
+
+_PICTURES = {"8": "J", "9": "Q", "10": "K"}  # by their values. A C is a cavallo, the 9.
 
 
 def _opening(rules: Rules) -> str:
@@ -21,7 +24,7 @@ def _points(rules: Rules) -> str:
         f"A {a_side(rules)} scores 1 for each of: the most cards, the most coins (diamonds), the "
         "7♦ and the best primiera. A tie scores for nobody. A primiera is the sum of the best card "
         "in each of the four suits, where a 7 counts 21, a 6 18, an ace 16, a 5 15, a 4 14, a 3 "
-        "13, a 2 12 and a picture 10."
+        f"13, a 2 12 and a picture 10. A {a_side(rules)} that lacks a suit has no primiera."
     )
 
 
@@ -45,4 +48,10 @@ SCOPA = Words(
     examples='"K takes 7D 3", or just "5" if it has no choice. A suit is needed where two '
     "cards have the rank.",
     prizes=_prizes,
+    counts={
+        "Coins": lambda coins: counted(coins, "coin"),
+        "Primiera": lambda total: f"sum {total}" if total else "lacks a suit",
+    },
+    ranks={name: _PICTURES[rank] for name, rank in RANKS.items() if rank in _PICTURES} | {"C": "Q"},
+    unclear_ranks=dict.fromkeys(("D", "DONNA"), "Type its value: 8 or 9."),
 )

@@ -15,6 +15,9 @@ class Words(NamedTuple):
     sweeps: str
     examples: str  # of typed moves, and where a suit is needed
     prizes: Callable[[Sequence[Card]], list[str]] = lambda _: []  # in these, beside card points
+    counts: dict[str, Callable[[int], str]] = {}  # by part of the score: what was counted for it
+    ranks: dict[str, str] = {"D": "Q"}  # names for ranks that not every game has: D is a dama
+    unclear_ranks: dict[str, str] = {}  # names that players differ on, and what to type instead
 
 
 def a_side(rules: Rules) -> str:

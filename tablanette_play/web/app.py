@@ -19,6 +19,7 @@ from starlette.exceptions import HTTPException
 
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.descriptions import GAMES
+from tablanette_env.errors import whole_number
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError
@@ -26,11 +27,10 @@ from ..hints import hint
 from ..live_match import LiveMatch
 from ..match_file import MatchChangedError, read_match
 from ..match_folder import read_deal
-from ..played_deal import PlayedDeal
 from ..rules_text import house_rules, how_to_play
 from ..selection import judge_selection
 from ..session import GameSession, Replay, pick_deal
-from .match_list import match_list
+from .match_list import damaged_files, match_list
 from .security import SecurityMiddleware
 from .sessions import NoSessionError, SessionStore, StaleTurnError
 from .warm_up import compile_progress
@@ -44,6 +44,7 @@ _TYPES = {
     ".svg": "image/svg+xml",
 }
 _HEAD = 100  # bytes of a file, among which it names its format
+_HIGHEST_TARGET = 10_000
 _STATUS = {NoSessionError: 404, StaleTurnError: 409, MatchChangedError: 409, AgentFailedError: 500}
 
 
@@ -71,6 +72,13 @@ class _Position(pydantic.BaseModel, extra="forbid"):
 
 class _Rules(pydantic.BaseModel, extra="forbid"):
     rules: dict[str, Any]
+
+    @property
+    def chosen(self) -> Rules:
+        """`Rules` takes any positive target, which an experiment may want and no player does."""
+        if "target" in self.rules:
+            whole_number("The match's target", self.rules["target"], 1, _HIGHEST_TARGET)
+        return Rules.preset(**self.rules)
 
 
 class _NewMatch(_Rules):
@@ -114,27 +122,33 @@ def make_app(
 
     @app.post("/api/rules")
     def explain_rules(asked: _Rules) -> Any:
-        chosen = Rules.preset(**asked.rules)
+        chosen = asked.chosen
         return {"house_rules": house_rules(chosen), "how_to_play": how_to_play(chosen)}
 
     @app.get("/api/matches")
     def list_matches(most: Annotated[int, Query(ge=1)] = 20) -> Any:
         return _EscapedJSON(match_list(sessions, most))
 
+    @app.get("/api/damaged")
+    def list_damaged() -> Any:
+        return damaged_files(sessions)
+
     @app.post("/api/matches")
     def start(new: _NewMatch) -> Any:
-        chosen = Rules.preset(**new.rules)
+        chosen = new.chosen
         LiveMatch.check_names(chosen, new.agents, catalog)
         return sessions.add(
             LiveMatch.start(chosen, new.agents, catalog, next(seeds), records)
         ).state
 
     @app.post("/api/records")
-    async def open_record(request: Request, deal: Annotated[int, Query(ge=1)] = 1) -> Any:
+    async def open_record(
+        request: Request, deal: Annotated[int, Query(ge=1)] = 1, has_next: bool = False
+    ) -> Any:
         """The body is a whole saved match, or the line of that deal in a file of records."""
-        content, name = await request.body(), secrets.token_urlsafe(12)
+        content = await request.body()
         return await run_in_threadpool(
-            lambda: sessions.add(Replay(name, _read(content, deal), deal, catalog)).state
+            lambda: sessions.add(_replay(content, deal, has_next, catalog)).state
         )
 
     @app.get("/api/matches/{name}")
@@ -167,7 +181,7 @@ def make_app(
 
     @app.post("/api/matches/{name}/hint")
     def give_hint(name: str, asked: _Turn) -> Any:
-        return hint(sessions[name].view_of_mover(asked.turn), sessions[name].session.model)
+        return hint(sessions[name].view_of_mover(asked.turn), sessions[name].session.judge)
 
     @app.get("/api/matches/{name}/review")
     def review(name: str, deal: int, seat: int) -> Any:
@@ -202,13 +216,17 @@ def _as_form(rules: Rules) -> dict[str, Any]:
     return {name: getattr(rules, name) for name in names}
 
 
-def _read(content: bytes, deal: int) -> PlayedDeal:
+def _replay(content: bytes, deal: int, has_next: bool, catalog: AgentCatalog) -> Replay:
     try:
         if b'"tablanette-match"' in content[:_HEAD]:
-            return pick_deal(read_match(content).deals, deal)
-        return read_deal(content)
+            deals = read_match(content).deals
+            played = pick_deal(deals, deal)
+            has_next = any(later.scores is not None for later in deals[deal:])
+        else:
+            played = read_deal(content)
     except TablanetteError as error:
         raise TablanetteError(f"Deal {deal} of that file cannot be opened. {error}") from None
+    return Replay(secrets.token_urlsafe(12), played, deal, catalog, None, deal + has_next)
 
 
 def _live_match(session: GameSession) -> LiveMatch:

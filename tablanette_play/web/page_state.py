@@ -38,7 +38,7 @@ def page_state(session: GameSession) -> dict[str, Any]:
         "to_move": view.to_move,
         "dealer": view.dealer,
         "seats": [
-            {"name": name, "agent": session.names[n], "side": n % rules.sides}
+            {"name": name, "agent": catalog.find(session.played, n), "side": n % rules.sides}
             | {"cards": view.hand_sizes[n], "hand": hands[n]}
             for n, name in enumerate(session.seat_names)
         ],
@@ -57,6 +57,7 @@ def page_state(session: GameSession) -> dict[str, Any]:
         "ranks": list(describe(rules).values),
         "deal_length": describe(rules).deal_length,
         "unseen": view.unseen,
+        "judge": session.judge.name,
         "beliefs": _beliefs(session, view),
         "log": [
             {
@@ -83,9 +84,9 @@ def _saved_in(session: GameSession) -> str | None:
 
 def _beliefs(session: GameSession, view: View) -> list[dict[str, Any]] | None:
     """For each other seat, the chance that it holds each unseen card. None with no champion."""
-    if session.model is None:
+    if (model := session.judge.model) is None:
         return None
     return [
         {"seat": seat, "chances": {card: round(chance, 3) for card, chance in chances.items()}}
-        for seat, chances in card_probabilities(session.model, view).items()
+        for seat, chances in card_probabilities(model, view).items()
     ]

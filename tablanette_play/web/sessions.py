@@ -61,6 +61,7 @@ class LockedSession:
 class SessionStore:
     def __init__(self, catalog: AgentCatalog, folder: Path | None) -> None:
         self.catalog, self.folder = catalog, folder
+        self.sound_files: set[tuple[Path, float]] = set()  # each with when it was written
         self._sessions = collections.OrderedDict[str, LockedSession]()
         self._lock = threading.RLock()
 

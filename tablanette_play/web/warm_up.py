@@ -53,8 +53,8 @@ def _warm_up(catalog: AgentCatalog) -> None:
         view = match.view_of_mover()
         judge_selection(view, catalog.instance("counter", rules).choose(view))
         match.advance()
-        hint(view, match.model)
-        hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), None)
+        hint(view, match.judge)
+        hint(Deal.from_position(rules, ["AS 2S", "KS 3S"]).view(0), match.judge)
         match.advance()
     finally:
         progress.is_warming_up = False

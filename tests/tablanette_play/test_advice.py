@@ -1,14 +1,16 @@
 import itertools
 import json
+import re
 from fractions import Fraction
 
 import pytest
-from playing import ALL_RULES, side_by_side
+from playing import ALL_RULES, EVERY_TABLE, label, side_by_side
 from running import SAMPLES
 
 import tablanette_env as te
 from tablanette_play.command import main
 from tablanette_play.consequences import consequences
+from tablanette_play.position import Position
 
 
 @pytest.fixture
@@ -18,6 +20,9 @@ def advice(tmp_path):
         return json.loads((tmp_path / "advice.json").read_bytes())
 
     return advise
+
+
+FIRST = ("--stock", "36", "--place", "1")
 
 
 def risks(found):
@@ -40,22 +45,34 @@ def test_on_a_lone_eight_only_the_four_is_safe(advice, capsys):
 
 
 def test_a_ten_that_is_nearly_accounted_for_is_safer_than_a_three(advice):
-    found = risks(advice("--game", "tablanette", "--hand", "3C 10H 10S", "--seen", "10C"))
+    found = risks(advice("--game", "tablanette", "--hand", "3C 10H 10S", "--seen", "10C", *FIRST))
     assert found["10H"] == pytest.approx(3 / 48)
     assert found["10H"] < found["3C"]
 
 
 def test_cards_may_be_typed_as_people_do(advice):
-    plain = advice("--hand", "KC 10D", "--table", "AC 3C 10C", "--opponent-cards", "1")
-    typed = advice(
-        "--hand", "\ufeffking, 10 ♦\ufe0f", "--table", " a;3 T ", "--opponent-cards", "1"
-    )
+    moment = "--opponent-cards", "1", "--stock", "36"
+    plain = advice("--hand", "KC 10D", "--table", "AC 3C 10C", *moment)
+    typed = advice("--hand", "\ufeffking, 10 ♦\ufe0f", "--table", " a;3 T ", *moment)
     assert typed["moves"] == plain["moves"]
     assert "The cards named without a suit are K♣ A♣ 3♣ 10♣." in typed["assumptions"]
 
 
 def test_a_game_with_no_critic_is_judged_by_search_and_an_agent_gives_its_choice(advice):
-    found = advice("--game", "scopa", "--hand", "KS 5H", "--table", "KH 2D", "--agent", "greedy")
+    found = advice(
+        "--game",
+        "scopa",
+        "--hand",
+        "KS 5H",
+        "--table",
+        "KH 2D",
+        "--agent",
+        "greedy",
+        "--stock",
+        "24",
+        "--place",
+        "1",
+    )
     assert (found["judge"], found["agent_move"]) == ("search", {"card": "KS", "captured": ["KH"]})
 
 
@@ -75,9 +92,10 @@ def test_the_file_keeps_every_field_of_format_1(advice):
         (["--hand", ""], "must have 1 to 6"),
         (["--hand", "2 3 4 5 6 7 8"], "must have 1 to 6"),
         (["--hand", "KS 11H"], "is not a card"),
-        (["--hand", "KS", "--opponent-cards", "4"], "the next player holds 1, or 0"),
-        (["--hand", "KS", "--stock", "5"], "--stock is 36 or 24 or 12 or 0"),
-        (["--hand", "AC AD", "--seen", " ".join(te.PACK[3:])], "fits no moment"),
+        (["--hand", "KS", "--opponent-cards", "4"], "--opponent-cards is 0 or 1, not 4"),
+        (["--hand", "KS", "--place", "3"], "--place is 1 or 2, not 3"),
+        (["--hand", "KS", "--stock", "5"], "--stock is 0 or 12 or 24 or 36"),
+        (["--hand", "AC AD", "--seen", " ".join(te.PACK[2:])], "fits no moment"),
         (["--hand", "KS " * 1000], "over the limit"),
     ],
 )
@@ -86,6 +104,47 @@ def test_an_impossible_position_is_refused(arguments, message, advice, capsys, t
         advice(*arguments)
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
+def test_every_true_position_is_read_as_its_own_moment(rules):
+    deal = te.Deal(rules, 3)
+    while not deal.is_over:
+        true = deal.view(deal.to_move)
+        played = {move.card for move in deal.moves}
+        bottom = None if true.bottom in {*played, *true.hand} else true.bottom
+        named = true.hand, true.table, sum(true.piles, ()) or ["none"], [bottom or ""]
+        flags = "--hand", "--table", "--seen", "--bottom"
+        typed = dict(zip(flags, map(" ".join, named), strict=True))
+        forgetful = typed | {"--seen": ""}
+        told = Position(rules, forgetful, stock=true.stock_size, place=true.seat + 1)
+        for position in Position(rules, typed), told:
+            (moment,) = position.moments
+            view = position.view(moment, 0)
+            assert view.hand_sizes == true.hand_sizes[true.seat :] + true.hand_sizes[: true.seat]
+            assert (view.to_move, view.dealer) == (0, true.dealer - true.seat)
+            assert (view.stock_size, view.bottom) == (true.stock_size, bottom)
+            assert view.legal_moves() == true.legal_moves()
+        assert moment in Position(rules, forgetful).moments
+        deal.play(deal.random_move(len(played)))
+
+
+def test_a_deals_second_move_is_advised_on_as_that(advice):
+    position = "--players", "4", "--hand", "AC 2C 3C 4C 5C 6C", "--table", "KH KS 5D 6H 2H"
+    assumed = " ".join(advice(*position, "--seen", "none")["assumptions"])
+    assert "The stock has 24 cards, and your place in each round is 2 of 4." in assumed
+    assert "must have been captured" not in assumed
+
+
+def test_it_asks_for_the_moment_where_the_best_move_depends_on_it(advice, capsys):
+    """A jack is worth keeping, except at the deal's end."""
+    position = ["--game", "tablanette", "--hand", "JS 5H", "--table", "9C KD"]
+    early, late = (advice(*position, "--stock", stock, "--place", "2") for stock in ("36", "0"))
+    assert early["moves"][0]["card"] != late["moves"][0]["card"]
+    for given, missing in ([], ["--stock", "--place"]), (["--place", "2"], ["--stock"]):
+        with pytest.raises(SystemExit, match="2"):
+            advice(*position, *given)
+        assert re.findall(r"(--\w+) \(", capsys.readouterr().err) == missing
 
 
 def can_sweep(view, move, card):
@@ -117,9 +176,19 @@ def test_a_sweep_by_the_second_last_card_counts_as_the_rules_say(rule, risk, adv
     assert risks(found)["5S"] == risk
 
 
-def test_what_is_said_of_several_sweepers_and_of_a_fresh_batch(advice):
-    found = advice("--game", "tablanette", "--hand", "3 9 9 9 9 8", "--table", "A")
-    assert "The stock has 24 cards, the most that it can." in found["assumptions"]
+def test_what_is_said_of_several_sweepers(advice):
+    found = advice(
+        "--game",
+        "tablanette",
+        "--hand",
+        "3 9 9 9 9 8",
+        "--table",
+        "A",
+        "--place",
+        "1",
+        "--stock",
+        "24",
+    )
     (three,) = (move for move in found["moves"] if move["card"] == "3C")
     assert "a 4 or K would score a tablanette of 8 or 28" in three["reasons"][0]
 

@@ -123,7 +123,7 @@ def test_disagreements_are_where_the_choices_differ_by_the_points_between_them()
     }
     assert all(a.gap >= b.gap for a, b in itertools.pairwise(found))
     top = found[0]
-    values = {m.move: m.value for m in hint(views[top.number - 1], CATALOG.model(TABLIC)).moves}
+    values = {m.move: m.value for m in hint(views[top.number - 1], CATALOG.judge(TABLIC)).moves}
     first, second = choices[top.number]
     assert top.gap == pytest.approx(abs(values[first] - values[second]))
     assert top.choices[0].probabilities[0] > top.choices[1].probabilities[0]
@@ -143,7 +143,7 @@ def test_every_table_is_played_hinted_and_reviewed_under_every_house_rule(table)
     rules = te.Rules.preset(table.game, table.players, last_tabla=last, **house)
     match = watched(rules, ["counter"] * rules.players)
     for view, _ in itertools.islice(match.played.positions(), 0, None, 23):
-        ranked = {each.move for each in hint(view, match.model).moves}
+        ranked = {each.move for each in hint(view, match.judge).moves}
         assert ranked and ranked <= set(view.legal_moves())
     reviewed = match.review(1, rules.players - 1)
     assert len(reviewed) == 48 // rules.players

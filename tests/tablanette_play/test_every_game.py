@@ -8,15 +8,17 @@ from playing import EVERY_TABLE, RELATIVES, WITH_BOTTOM, label
 from playwright.sync_api import expect
 
 import tablanette_env as te
-from tablanette_play.advice import Position
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.command import main
 from tablanette_play.hints import hint
 from tablanette_play.live_match import LiveMatch
 from tablanette_play.match_file import read_match
 from tablanette_play.parsing import read_move
+from tablanette_play.played_deal import PlayedDeal
+from tablanette_play.position import Position
 from tablanette_play.rules_text import how_to_play, title
 from tablanette_play.scoresheet import score_sheet
+from tablanette_play.session import Replay
 
 XERI, SCOPA = te.Rules.preset("xeri"), te.Rules.preset("scopa")
 
@@ -29,15 +31,15 @@ def test_a_deal_is_hinted_scored_saved_and_reviewed(rules, tmp_path):
         if match.deal.to_move:
             match.advance()
             continue
-        options = hint(view := match.view_of_mover(), match.model).moves
+        options = hint(view := match.view_of_mover(), match.judge).moves
         assert {each.move for each in options} == set(view.legal_moves())
         for each in options:
             assert each.sweep_risk == pytest.approx(
                 view.preview(each.move).sweep_risk, abs=0.2 * rules.show_bottom + 1e-9
             )
         match.play(options[0].move)
-    *parts, (_, total), _ = score_sheet(match).rows
-    assert [sum(column) for column in zip(*(points for _, points in parts), strict=True)] == total
+    parts = [row.points for row in score_sheet(match).rows if not row.is_total]
+    assert tuple(map(sum, zip(*parts, strict=True))) == match.deal.scores
     assert all(each.lost == 0 for each in match.review(1, 0))
     assert read_match(match.file.path.read_bytes()).deals[0].scores == match.deal.scores
 
@@ -48,6 +50,7 @@ def test_each_table_has_its_own_title_and_rules():
     for rules, text in texts.items():
         assert ("bottom card is shown" in text) == rules.show_bottom
         assert ("primiera" in text) == rules.game.startswith("scop")
+        assert ("lacks a suit has no primiera" in text) == rules.game.startswith("scop")
         assert ("begins empty" in text) == (rules.batch == 10)
         assert ("tabla," in text) == (rules.game == "tablic")
 
@@ -57,13 +60,27 @@ def test_a_card_with_no_choice_needs_only_its_name():
     assert [read_move(text, view) for text in "59"] == [te.Move("5C", "AH 5D"), te.Move("9H")]
     view = te.Deal.from_position(SCOPA, ["5C 7H", "KS QS"], "5D 5S 2H").view(0)
     assert read_move("5 takes 5d", view) == te.Move("5C", "5D")
-    for text, message in ("5", r"say\.$"), ("7 takes 5 2", "suit matters"), ("8", "pack of 40"):
+    for text, message in ("5", r"say\.$"), ("7 takes 5 2", "suit matters"), ("8", "no J in"):
         with pytest.raises(te.TablanetteError, match=message):
             read_move(text, view)
 
 
 def test_advice_and_the_terminal_know_the_pile(capsys, monkeypatch):
-    main(["advise", "--game", "xeri", "--hand", "5 9", "--table", "9 5"])
+    main(
+        [
+            "advise",
+            "--game",
+            "xeri",
+            "--hand",
+            "5 9",
+            "--table",
+            "9 5",
+            "--stock",
+            "36",
+            "--place",
+            "1",
+        ]
+    )
     said = capsys.readouterr().out
     assert "5♣ takes 5♦ 9♦" in said and "9♣ trails" in said and "top of the pile is the 5♦" in said
     monkeypatch.setattr("sys.stdin", io.StringIO("quit\n"))
@@ -88,7 +105,7 @@ def test_a_deal_is_played_and_reviewed_in_the_browser(visit, game):
         page.locator("#play").click()
     expect(page.locator("#sheet")).to_contain_text("Xeris" if game == "xeri" else "Primiera")
     page.locator("#show-review").click()
-    expect(page.locator("#review .summary")).to_contain_text("points lost")
+    expect(page.locator("#review .summary")).to_contain_text("You lost")
 
 
 @pytest.mark.slow
@@ -105,13 +122,33 @@ def test_the_form_says_which_choices_a_game_cannot_take_and_keeps_them(visit):
 
 
 def test_in_scopa_no_coin_is_assumed_and_a_hint_names_them(capsys):
-    main(["advise", "--game", "scopa", "--hand", "7 4", "--table", "7 4D"])
+    main(
+        [
+            "advise",
+            "--game",
+            "scopa",
+            "--hand",
+            "7 4",
+            "--table",
+            "7 4D",
+            "--stock",
+            "24",
+            "--place",
+            "1",
+        ]
+    )
     said = capsys.readouterr().out
     assert "7♣ takes 7♥" in said and "adds 2 sevens for the primiera" in said
     assert "4♣ takes 4♦" in said and "adds 1 coin;" in said
-    with pytest.raises(SystemExit):
-        main(["advise", "--game", "scopa", "--hand", "8"])
-    assert "8 is not in this game's pack" in capsys.readouterr().err
+
+
+def test_a_side_that_lacks_a_suit_is_shown_to_have_no_primiera():
+    deal = te.Deal.from_position(SCOPA, ["2C", "3C"], piles=["7C 7D 7H", "AC AD AH AS"])
+    replay = Replay(
+        "", PlayedDeal(deal, (te.Move("2C"), te.Move("3C")), ("a", "b"), None), 1, AgentCatalog([])
+    )
+    replay.seek(2)
+    assert ("Primiera", (0, 1), ["lacks a suit", "sum 64"], False) in score_sheet(replay).rows
 
 
 @pytest.mark.parametrize("stock", [24, 0])
@@ -119,13 +156,13 @@ def test_advice_gives_the_shown_card_to_the_dealer(stock):
     typed = {"--hand": "4H 5S", "--table": "8C", "--seen": "", "--bottom": "QD"}
     position = Position(WITH_BOTTOM[0], typed, None, stock)
     for seed in range(5):
-        deal = (view := position.view(seed)).sample_deal(seed)
+        deal = (view := position.view(position.moments[0], seed)).sample_deal(seed)
         assert view.bottom == "QD" and "QD" not in view.unseen
         while deal.stock_size:
             deal.play(deal.random_move(seed))
         assert "QD" in deal.hand(1)
     with pytest.raises(te.TablanetteError, match="without the house rule show_bottom"):
-        Position(te.Rules.preset(), typed, None, stock).view(0)
+        Position(te.Rules.preset(), typed, None, stock).view(position.moments[0], 0)
 
 
 def test_a_stock_model_of_the_shown_card_is_offered_and_names_what_it_needs(tmp_path):
@@ -137,12 +174,3 @@ def test_a_stock_model_of_the_shown_card_is_offered_and_names_what_it_needs(tmp_
     assert catalog.offers(name, WITH_BOTTOM[0]) and not catalog.offers(name, XERI)
     with pytest.raises(te.TablanetteError, match=r"observations of Tabli. under show_bottom"):
         catalog.check(name, XERI)
-
-
-def test_scopones_hand_fits_a_phone(visit):
-    page = visit(is_phone=True)
-    page.deal(game="scopone", seat1="greedy")
-    assert page.turn() == "yours"
-    boxes = [card.bounding_box() for card in page.locator(".hand .card").all()]
-    assert len(boxes) == 36
-    assert all(0 <= box["x"] <= page.viewport_size["width"] - box["width"] for box in boxes)

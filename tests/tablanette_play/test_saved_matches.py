@@ -19,7 +19,7 @@ from tablanette_play.catalog import AgentCatalog
 from tablanette_play.live_match import LiveMatch
 from tablanette_play.match_file import MatchChangedError, read_match
 from tablanette_play.web import sessions
-from tablanette_play.web.match_list import match_list
+from tablanette_play.web.match_list import damaged_files, match_list
 from tablanette_play.web.page_state import page_state
 from tablanette_play.web.sessions import NoSessionError, SessionStore
 
@@ -107,11 +107,9 @@ def test_whenever_a_write_is_cut_short_the_moves_that_were_shown_are_kept(tmp_pa
             match.advance()
     assert len(left_behind) == 6
     for folder, shown in left_behind:
-        listed = match_list(SessionStore(CATALOG, folder), 20)
-        assert ([each["id"] for each in listed["matches"]], listed["problems"]) == (
-            [match.name],
-            [],
-        )
+        store = SessionStore(CATALOG, folder)
+        assert [each["id"] for each in match_list(store, 20)["matches"]] == [match.name]
+        assert damaged_files(store) == []
         again = reopened(folder, match.name)
         assert again.played.moves[:shown] == match.played.moves[:shown]
         while not again.deal.is_over:
@@ -173,7 +171,7 @@ def test_damaged_and_foreign_files_are_named_and_the_rest_open(tmp_path):
     (tmp_path / "folder.json").mkdir()
     with served(CATALOG, tmp_path) as address, client_of(address) as client:
         listed = client.get("/matches").json()
-        problems = {each["file"]: each["problem"] for each in listed["problems"]}
+        problems = {each["file"]: each["problem"] for each in client.get("/damaged").json()}
         assert problems.keys() == DAMAGED.keys()
         assert [name for name, (_, words) in DAMAGED.items() if words not in problems[name]] == []
         deals = {each["id"]: len(each["deals"]) for each in listed["matches"]}
@@ -184,6 +182,23 @@ def test_damaged_and_foreign_files_are_named_and_the_rest_open(tmp_path):
         assert "cut.json cannot be opened" in client.get("/matches/cut").json()["error"]
         assert client.post("/records?deal=2", content=SAMPLE).json()["deal"] == 2
     assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_a_damaged_file_is_named_however_many_matches_are_newer(tmp_path):
+    for number in range(22):
+        (tmp_path / f"{number}.json").write_bytes(SAMPLE)
+    store = SessionStore(CATALOG, tmp_path)
+    assert damaged_files(store) == []
+    (tmp_path / "0.json").write_bytes(SAMPLE[:300])
+    os.utime(tmp_path / "0.json", (1e9, 1e9))
+    assert [each["file"] for each in damaged_files(store)] == ["0.json"]
+    assert not match_list(store, 21)["has_more"]
+
+
+def test_a_stored_match_opens_with_a_target_that_the_form_refuses(tmp_path):
+    rules = json.loads(SAMPLE)["rules"] | {"target": 1e308}
+    (tmp_path / "long.json").write_bytes(changed(rules=rules))
+    assert page_state(reopened(tmp_path, "long"))["target"] == 1e308
 
 
 def test_the_latest_are_listed_first_and_a_name_cannot_leave_the_folder(tmp_path):

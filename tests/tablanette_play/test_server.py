@@ -123,7 +123,7 @@ def test_the_seed_is_told_only_when_the_match_is_over(client):
     while not page.state["is_over"]:
         assert str(SEED)[:9] not in json.dumps(page.state)
         page.post("next") if page.state["sheet"] else page.step()
-    assert f"Its seed was {str(SEED)[:9]}" in page.state["sheet"]["notes"][-1]
+    assert f"seed was {str(SEED)[:9]}" in page.state["sheet"]["notes"][-1]
     with page.unchanged():
         assert refused(page.post("next"), 400, "match is over")
         assert refused(page.post("undo"), 400, "no move to take back")
@@ -186,6 +186,8 @@ def test_an_agents_illegal_move_gives_away_none_of_its_cards(client):
         ({}, [], "Name 1"),
         ({"game": "xeri", "players": 3}, ["greedy"] * 2, "Xeri"),
         ({"target": -1}, ["greedy"], "target"),
+        ({"target": 0.5}, ["greedy"], "whole number from 1 to 10,000"),
+        ({"target": 1e308}, ["greedy"], "whole number from 1 to 10,000"),
         ({"cls": 1}, ["greedy"], "Unknown house rule"),
     ],
 )

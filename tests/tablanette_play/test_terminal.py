@@ -26,6 +26,7 @@ VIEW = te.Deal.from_position(
         ("J takes 2 2 8", "JS", "2C 2H 8S"),
         ("5 takes 3 2h", "5C", "3D 2H"),
         ("take (A & 3) with the king of spades.", "KS", "AH 3D"),
+        ("kralj takes kec, trojka.", "KS", "AH 3D"),
         ("trail 5", "5C", ""),
         ("th trails", "10H", ""),
         ("J takes all", "JS", "AH 3D 3S 2C 2H 8S"),
@@ -77,13 +78,15 @@ def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch
         "is not a card",
         "no move to take back",
         "Sweep risk",
-        "Its seed was 3.",
+        "seed was 3.",
+        f"\n{match.side_names[match.match.winner]} won the match.",
+        "Judge: champion.",
         "Left on",
         "a total of 170 or more",
         "The match is saved in",
     ):
         assert expected in printed
-    assert ("Points lost in all" in printed) == (players == 3)
+    assert ("You lost" in printed) == (players == 3)
     records = list(agents.read_records(match.file.records))
     assert len(records) == len(match.match.deals) > 1
     yours = [record.scores[record.seats.index("You") % rules.sides] for record in records]
