@@ -1,17 +1,24 @@
-"""The table in real Chromium. The page's pauses take no time, or last until a test ends them."""
+"""The table in real browsers. The page's pauses take no time, or last until a test ends them."""
 
 import contextlib
 import os
 import shutil
 
 import pytest
+from firefox import firefox_tab
 from playwright.sync_api import expect, sync_playwright
 from serving import served
 
-from tablanette_play.catalog import AgentCatalog
+from tablanette_play.catalog import DEFAULT_JUDGE, AgentCatalog
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
-BROWSER = os.environ.get("TABLANETTE_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
+CHROMIUMS = ("chromium", "chromium-browser", "google-chrome")
+FIREFOXES = ("firefox-esr", "firefox")
+# Playwright itself turns off background networking, updates and sync.
+ONLY_LOCAL = [
+    "--no-proxy-server",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 NO_PAUSES = (
     "const wait = setTimeout; window.setTimeout = (f) => window.hold ? window.held = f : wait(f)"
 )
@@ -75,13 +82,32 @@ def quick_judge(monkeypatch):
     monkeypatch.setattr("agents.players.analysis._MAX_ROLLOUTS", 256)
 
 
+def installed(names, variable):
+    program = os.environ.get(variable) or next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip(f"No {names[0]}. Install it, or name it in {variable}.")
+    assert program, f"CI never skips these tests, and there is no {names[0]}."
+    return program
+
+
 @pytest.fixture(scope="module")
 def browser():
-    if BROWSER is None and not os.environ.get("CI"):
-        pytest.skip("No Chromium. Install one, or name it in TABLANETTE_BROWSER.")
-    assert BROWSER, "CI never skips these tests, and there is no Chromium."
+    program = installed(CHROMIUMS, "TABLANETTE_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=["--no-proxy-server"])
+        yield playwright.chromium.launch(executable_path=program, args=ONLY_LOCAL)
+
+
+@pytest.fixture
+def chromium(browser):
+    with browser.new_context(reduced_motion="reduce") as context:
+        yield context.new_page()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    program = installed(FIREFOXES, "TABLANETTE_FIREFOX")
+    with firefox_tab(program, tmp_path_factory.mktemp("firefox")) as tab:
+        yield tab
 
 
 @pytest.fixture
@@ -90,8 +116,9 @@ def visit(browser, quick_judge, tmp_path):
     troubles = []
     with contextlib.ExitStack() as stack:
 
-        def open_page(named=(), is_phone=False, folder=tmp_path):
-            address = stack.enter_context(served(AgentCatalog(named), folder, seed=5))
+        def open_page(named=(), is_phone=False, folder=tmp_path, judge=DEFAULT_JUDGE):
+            catalog = AgentCatalog(named, judge=judge)
+            address = stack.enter_context(served(catalog, folder, seed=5))
             context = browser.new_context(reduced_motion="reduce", **PHONE if is_phone else {})
             page = stack.enter_context(context).new_page()
             page.set_default_timeout(PATIENCE)

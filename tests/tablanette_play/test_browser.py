@@ -144,7 +144,7 @@ def test_a_record_is_stepped_through_and_its_names_stay_text(visit, tmp_path):
     page.locator("#all-matches").click()
     page.get_by_text("Open a record").click()
     page.locator("[name=file]").set_input_files(tmp_path / "mine.jsonl")
-    for line, message in (("1", "cut off or damaged"), ("3", "held 2 deals"), ("2", None)):
+    for line, message in (("1", "cut off or damaged"), ("3", "has only 2 deals"), ("2", None)):
         page.locator("[name=line]").fill(line)
         page.locator("#open-record").click()
         if message:

@@ -161,8 +161,9 @@ def test_records_open_as_they_were_played_and_a_failed_save_is_in_sight(visit, t
         1, 'Deal 1 of that file cannot be opened. It is cut off or damaged: "deck" is missing'
     )
     chooser.set_input_files(file)
-    open_deal(3, "held 2 deals when it was chosen")
+    open_deal(3, "has only 2 deals")
     file.write_bytes(2 * file.read_bytes())
+    open_deal(3, "has changed or moved since it was chosen")
     open_deal(2)
     expect(page.locator("#score")).to_contain_text("Deal 2")
     expect(page.locator("#own .name")).to_have_text("You")
@@ -177,7 +178,7 @@ def test_records_open_as_they_were_played_and_a_failed_save_is_in_sight(visit, t
     (folder / "late.json").write_text(json.dumps(stored | {"deals": [stored["deals"][0][:47]]}))
     (folder / "late.jsonl").mkdir()  # which no file can replace
     page.goto(f"{page.url.partition('#')[0]}#late")
-    expect(page.locator("#sheet .problem")).to_contain_text(f"was not saved in {folder}")
+    expect(page.locator("#sheet .notice")).to_contain_text(f"was not saved in {folder}")
     page.get_by_role("button", name="Next deal").click()
     expect(page.locator("#notice")).to_contain_text("was not saved")
 

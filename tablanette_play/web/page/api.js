@@ -1,5 +1,6 @@
 // Talks to the server. A refusal becomes an error with the server's own words.
 
+import { serverAnswered } from "./problems.js";
 import { withProgress } from "./progress.js";
 
 export const matchPath = (id) => `matches/${encodeURIComponent(id)}`;
@@ -17,10 +18,10 @@ async function send(path, body) {
     response = await fetch(`api/${path}`, options);
     answer = await response.json();
   } catch {
-    throw new Error(response?.status >= 500
-      ? "The server has failed. The terminal in which it was started says why."
-      : "The server does not answer. If it has stopped, start it again, and then try again here.");
+    if (response?.status >= 500) throw new Error("The server has failed. The terminal in which it was started says why.");
+    throw Object.assign(new Error("The server does not answer. If it has stopped, start it again."), { isOutage: true });
   }
+  serverAnswered();
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
   return answer;
 }

@@ -28,7 +28,7 @@ export function drawControls(state, pick, { doing, runsOn, isYourTurn }) {
 }
 
 function status(state, { card, captured, judged }, isPaused) {
-  if (state.to_move === null) return "The deal is over.";
+  if (state.to_move === null) return state.sheet.result ? `${state.sheet.result}.` : "The deal is over.";
   if (state.to_move !== state.you) {
     const turn = state.to_move === state.person ? "You were to play." : `${state.seats[state.to_move].name} to play.`;
     return isPaused ? `Paused before move ${state.log.length + 1}. ${turn}` : turn;

@@ -1,9 +1,11 @@
 // A form that sends one request at a time, and says why it was refused.
 
 import { $ } from "./dom.js";
+import { showProblem } from "./problems.js";
 
 export function onSubmit(form, request, onAnswer) {
   const button = $("button:not([type=button])", form);
+  form.addEventListener("input", () => $(".problem", form).replaceChildren());
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (button.ariaDisabled === "true") return;
@@ -12,7 +14,7 @@ export function onSubmit(form, request, onAnswer) {
     try {
       onAnswer(await request());
     } catch (error) {
-      $(".problem", form).textContent = error.message;
+      showProblem($(".problem", form), error);
     } finally {
       button.ariaDisabled = null;
     }

@@ -3,6 +3,7 @@
 import { ask, matchPath } from "./api.js";
 import { cardRow, moveChips, spokenMove } from "./cards.js";
 import { $, html, named, percent, signed } from "./dom.js";
+import { whenBack } from "./problems.js";
 
 const panel = $("#hint");
 let shown = null; // what the panel is for, or waits for; null while it is hidden
@@ -25,8 +26,8 @@ function fill(title, position, items, notes) {
 
 // On a phone the panel is under the table. The page scrolls towards it, but never past the table.
 function reveal() {
-  const [{ top, bottom }, table] = [panel, $("#table")].map((each) => each.getBoundingClientRect());
-  if (top > table.bottom && getComputedStyle($("#felt")).position !== "sticky") {
+  const [{ top, bottom }, table] = [panel, $("#middle")].map((each) => each.getBoundingClientRect());
+  if (top > table.bottom && getComputedStyle($("main")).position !== "sticky") {
     scrollBy(0, Math.min(Math.max(0, bottom - innerHeight), table.top));
   }
 }
@@ -34,6 +35,12 @@ function reveal() {
 export function hideHint() {
   shown = null;
   panel.hidden = true;
+}
+
+function fail(title, error, mine) {
+  if (shown !== mine) return;
+  fill(title, [], [], [error.message]);
+  whenBack(error, () => shown === mine && !$("li", panel) && hideHint());
 }
 
 export function framePick(pick) {
@@ -44,7 +51,7 @@ export function framePick(pick) {
 }
 
 export async function giveHint(request, onPick) {
-  const mine = shown ?? {};
+  const mine = {};
   if (shown === null) fill("Hint", [], [], ["Judging your moves…"]);
   shown = mine;
   try {
@@ -63,7 +70,7 @@ export async function giveHint(request, onPick) {
     reveal();
     $("#spoken").textContent = `The best move: ${spokenMove(moves[0])}.`;
   } catch (error) {
-    if (shown === mine) fill("Hint", [], [], [error.message]);
+    fail("Hint", error, mine);
   }
 }
 
@@ -86,7 +93,7 @@ export function explain(state, number, isMade = false, reveals = true) {
       drawExplanation(state, mine.answer, isMade || number <= state.log.length);
       if (reveals) reveal();
     } catch (error) {
-      if (shown === mine) fill(`Move ${number}`, [], [], [error.message]);
+      fail(`Move ${number}`, error, mine);
     }
   });
 }

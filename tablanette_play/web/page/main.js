@@ -8,7 +8,8 @@ import { listenToKeys } from "./keys.js";
 import { openMatches, prepareMatches } from "./matches.js";
 import { chosenDeal } from "./panels.js";
 import { actions, clearPick, goToMove, leave, sitDown, state } from "./play.js";
-import { prepareRecords } from "./records.js";
+import { showProblem } from "./problems.js";
+import { openNextRecord, prepareRecords } from "./records.js";
 import { openReview } from "./review.js";
 import { drawRules, openSetup, prepareSetup } from "./setup.js";
 
@@ -30,7 +31,9 @@ async function route() {
       if (first) sitDown(first, { showsSheet: !address.move });
       else openSetup();
     } catch (error) {
-      if (address === latest) openSetup(error.message);
+      if (address !== latest) return;
+      openSetup();
+      showProblem($("#setup .problem"), error, route);
     }
     if (state === null || address !== latest) return;
   }
@@ -70,8 +73,9 @@ const buttons = {
     $("#sheet").close();
     if (!state.is_over) actions.next();
     else if (state.target !== null) openSetup();
-    else if (state.deal < state.finished_deals) replay(state.deal + 1);
-    else openMatches();
+    else if (state.deal >= state.finished_deals) openMatches();
+    else if (state.source === null) openNextRecord(state);
+    else replay(state.deal + 1);
   },
 };
 for (const [id, action] of Object.entries(buttons)) $(`#${id}`)?.addEventListener("click", () => action());
@@ -88,7 +92,7 @@ try {
   prepareRecords((first) => start(first, false));
   followAddress(route);
 } catch (error) {
-  $("#setup .problem").textContent = `${error.message} Then reload this page.`;
+  showProblem($("#setup .problem"), error, () => location.reload());
   $("#deal").disabled = true;
   showDialog($("#setup"));
 }

@@ -3,6 +3,7 @@
 import { link } from "./address.js";
 import { ask } from "./api.js";
 import { $, counted, html, named, showDialog } from "./dom.js";
+import { showProblem } from "./problems.js";
 
 const PAGE = 20; // matches
 const MOST_UNFINISHED = 3; // under the form for a new match
@@ -20,7 +21,7 @@ function dealRows({ id, deals }) {
 }
 
 function entry(match, listsDeals) {
-  const { id, written, title, sides, totals, status, moves, obstacle, deals } = match;
+  const { id, written, title, sides, totals, status, result, moves, obstacle, deals } = match;
   const when = written === null ? "Not saved"
     : new Date(1000 * written).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const progress = {
@@ -30,7 +31,7 @@ function entry(match, listsDeals) {
   }[status];
   const ontoggle = ({ target }) => $("ol", target).replaceChildren(...dealRows(match));
   return html("li", {},
-    html("div", {}, scored(sides.map((name, side) => [name, totals?.[side]])),
+    html("div", {}, result && html("p", { class: "result" }, named(result)), scored(sides.map((name, side) => [name, totals?.[side]])),
       html("p", { class: "note" }, title, " · ", progress, " · ", when)),
     link({ id: status === "records" ? `${id}~1` : id }, status === "unfinished" && !obstacle ? "Go on" : "Open"),
     obstacle && html("p", { class: "note problem" }, obstacle),
@@ -43,15 +44,16 @@ async function load(most) {
   latest = mine;
   $(".summary", dialog).textContent = "Reading the folder…";
   try {
-    const { matches, problems, has_more: hasMore } = await ask(`matches?most=${most}`);
+    const { matches, has_more: hasMore } = await ask(`matches?most=${most}`);
     if (latest !== mine) return;
     $(".summary", dialog).textContent = matches.length ? "" : "There is no match yet.";
     $(".matches", dialog).replaceChildren(...matches.map((match) => entry(match, true)));
-    $("#unreadable").replaceChildren(...problems.map(({ file, problem }) =>
-      html("li", {}, html("b", {}, named(file)), `: ${problem}`)));
     Object.assign($("#older"), { hidden: !hasMore, onclick: () => load(most + PAGE) });
+    const damaged = await ask("damaged"); // apart, as it reads the whole folder
+    $("#unreadable").replaceChildren(...damaged.map(({ file, problem }) =>
+      html("li", {}, html("b", {}, named(file)), `: ${problem}`)));
   } catch (error) {
-    if (latest === mine) $(".summary", dialog).textContent = error.message;
+    if (latest === mine) showProblem($(".summary", dialog), error, () => load(most));
   }
 }
 

@@ -59,18 +59,21 @@ function drawUnseen(state) {
   };
   $("#unseen .note span").textContent = [
     state.you === null && (state.viewer === state.person ? "As you saw it. " : `As ${who(state.viewer)} sees it. `),
-    belief && `The champion's belief: the chance in % that a card is with ${whose.hidden ? `${who(belief.seat)}.` : ""}`,
-    state.beliefs === null && "The champion has no belief network in this game, so there are no odds.",
+    belief && `As ${state.judge} believes: the chance in % that a card is with ${whose.hidden ? `${who(belief.seat)}.` : ""}`,
+    state.beliefs === null && `There are no odds, as the judge, ${state.judge}, has no belief network.`,
   ].filter(Boolean).join("");
 }
 
 export function openSheet(state) {
-  const { sides, rows, notes } = state.sheet;
+  const { sides, rows, notes, result } = state.sheet;
   const isMatch = state.target !== null;
-  $("#sheet h2").textContent = isMatch && state.is_over ? "The match is over" : `Score of deal ${state.deal}`;
-  fillTable($("#sheet table"), ["", ...sides.map(named)], rows.map(([label, points]) => [label, ...points]));
+  $("#sheet h2").textContent = result ?? `Score of deal ${state.deal}`;
+  $("#sheet h2").classList.toggle("result", result !== null);
+  fillTable($("#sheet table"), ["", ...sides.map(named)], rows.map(([label, points, counts]) =>
+    [label, ...points.map((each, side) => [each, counts.length > 0 && html("small", {}, counts[side])])]));
+  rows.forEach(([, , , isTotal], place) => $("#sheet tbody").rows[place].classList.toggle("total", isTotal));
   $("#sheet .notes").replaceChildren(...notes.map((note) => html("p", {}, note)));
-  $("#sheet .problem").textContent = state.notice ?? "";
+  $("#sheet .notice").textContent = state.notice ?? "";
   $("#sheet .saved").replaceChildren(...(state.saved_in ? ["Saved in ", named(state.saved_in)] : []));
   const hasNext = isMatch ? !state.is_over : state.deal < state.finished_deals;
   $("#onward").textContent = hasNext ? "Next deal" : isMatch ? "New match" : "Matches";

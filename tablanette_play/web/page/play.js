@@ -5,10 +5,11 @@ import { ask, matchPath } from "./api.js";
 import { spokenMove } from "./cards.js";
 import { drawControls } from "./controls.js";
 import { $ } from "./dom.js";
-import { announce, drawFelt } from "./felt.js";
+import { announceResult, announceSweep, drawFelt } from "./felt.js";
 import { explain, followMove, framePick, giveHint, hideHint } from "./hints.js";
 import { usesKeys } from "./keys.js";
 import { drawPanels, openSheet } from "./panels.js";
+import { showProblem } from "./problems.js";
 
 const PAUSES = { ownTrail: 250, ownCapture: 550, trail: 700, capture: 1400, sweep: 700 }; // ms
 // `answer` is the server's promise to judge the pick, and `judged` what it then said.
@@ -27,7 +28,11 @@ let endPause = () => {};
 
 const isYourTurn = () => state.you !== null && state.to_move === state.you;
 const goesOn = () => state.to_move !== null && (state.you === null ? runsOn : !isYourTurn());
-const problem = (text) => { $("#problem").textContent = text; };
+
+// The score sheet has it too, as that covers the table.
+function problem(error = { message: "" }) {
+  for (const place of ["#problem", "#sheet .problem"]) showProblem($(place), error);
+}
 
 function draw() {
   drawFelt(state, { ...pick, isTurn: isYourTurn() && !landing, pickCard, toggle }, landing);
@@ -38,7 +43,7 @@ function draw() {
 function show(next) {
   const isKept = pick.answer === null && next.seats[next.you]?.hand.includes(pick.card);
   [state, pick, landing] = [next, isKept ? pick : NO_PICK, null];
-  $("#banner").replaceChildren();
+  announceResult(state.sheet?.result);
   if (state.you !== null) hideHint();
   drawPanels(state);
   draw();
@@ -76,7 +81,7 @@ function act(words, work) {
 
 async function drain(showsSheet = true) {
   const pressed = document.activeElement;
-  problem("");
+  problem();
   try {
     while (queue.length || goesOn()) {
       const [words, work] = queue.shift() ?? ["", advance];
@@ -100,7 +105,7 @@ async function drain(showsSheet = true) {
 
 function report(error) {
   if (error.latest) show(error.latest);
-  problem(error.message);
+  problem(error);
 }
 
 // The move may have been asked for already, before a reload or in another tab.
@@ -125,7 +130,7 @@ async function land(next) {
   draw();
   $("#spoken").textContent = doing;
   followMove(next, next.log.length);
-  if (sweep) announce(sweep);
+  if (sweep) announceSweep(sweep);
   const pause = isOwn ? PAUSES[takes ? "ownCapture" : "ownTrail"] : PAUSES[takes ? "capture" : "trail"];
   if (queue.length === 0) {
     await whileHere(new Promise((resolve) => {
@@ -146,7 +151,7 @@ function select(card, captured) {
   const mine = card === null ? NO_PICK : { ...NO_PICK, card, captured };
   pick = mine;
   if (card !== null && doing === null && isYourTurn()) {
-    problem("");
+    problem();
     mine.answer = post("selection", { card, captured }).then((judged) => {
       Object.assign(mine, { judged, captured: judged.captured });
     }, (error) => {
@@ -163,9 +168,9 @@ function pickCard(card) {
 }
 
 function toggle(card) {
-  if (doing !== null) return;
+  if (doing !== null || pick.judged?.forced.includes(card)) return;
   if (pick.card === null) {
-    problem("Pick a card from your hand first.");
+    problem({ message: "Pick a card from your hand first." });
     return;
   }
   const others = pick.captured.filter((each) => each !== card);

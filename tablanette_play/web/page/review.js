@@ -2,9 +2,10 @@
 
 import { dealOf, link, readAddress, replaceAddress } from "./address.js";
 import { ask, matchPath } from "./api.js";
-import { cardRow, chip, moveChips } from "./cards.js";
+import { chip, moveChips } from "./cards.js";
 import { SMALLEST_LOSS, chart } from "./chart.js";
 import { $, counted, fillSelect, fillTable, html, named, numbers, percent, showDialog, signed } from "./dom.js";
+import { showProblem } from "./problems.js";
 
 const MOST_DISAGREEMENTS = 50;
 const CHOICES = ["kind", "player", "first", "second"];
@@ -12,7 +13,7 @@ const dialog = $("#review");
 const fields = $("form", dialog).elements;
 const summary = $(".summary", dialog);
 const answers = new Map(); // by path: a finished deal does not change
-const wanted = {}; // those of the choices that have been made
+let wanted = {}; // those of the choices that have been made for this match
 let source = null;
 let latest = null;
 
@@ -21,7 +22,10 @@ async function askOnce(path) {
   return answers.get(path);
 }
 
+const matchOf = (state) => state?.source ?? state?.id;
+
 export function openReview(state, address) {
+  if (matchOf(state) !== matchOf(source)) wanted = {};
   source = state;
   for (const name of CHOICES) if (name in address) wanted[name] = address[name];
   fields.kind.value = wanted.kind === "disagreements" ? wanted.kind : "moves";
@@ -84,7 +88,7 @@ async function load() {
     if (!(deals[0] > 0)) throw new Error("No deal is over yet.");
     await (compares ? drawDisagreements(deals, fetched) : drawMoves(deals[0], fetched));
   } catch (error) {
-    if (latest === mine) summary.textContent = error.message;
+    if (latest === mine) showProblem(summary, error, load);
   }
 }
 
@@ -93,18 +97,19 @@ const label = (text) => html("small", { class: "label" }, text);
 function firstCells(deal, { number, table, hand }, text = number) {
   const where = link({ id: dealOf(source, deal), move: number, why: "" }, text);
   where.setAttribute("aria-label", `Show move ${number} of deal ${deal} on the table`);
-  return [where, [html("div", {}, cardRow(table)),
-    html("div", { class: "held", role: "group", "aria-label": "Hand" }, hand.map(chip))]];
+  const cards = (place, row) => html("div", { class: "cards" }, html("small", {}, place), html("span", {}, row));
+  return [[label("Move"), where], [cards("Table", table.length ? table.map(chip) : "empty"), cards("Hand", hand.map(chip))]];
 }
 
 async function drawMoves(deal, fetched) {
-  const { seats, person, deal_length: moves } = await fetched(deal);
+  const { seats, person, judge, deal_length: moves } = await fetched(deal);
   const names = seats.map(({ name }) => name);
   choose(fields.player, names.map((name) => [name, name]), names[person]);
   const verdicts = await fetched(deal, `/review?deal=${deal}&seat=${fields.player.selectedIndex}`);
   const total = verdicts.reduce((sum, { lost }) => sum + lost, 0);
-  summary.textContent = `${total.toFixed(1)} points lost in ${verdicts.length} moves, each judged from `
-    + "what its player could see. A move's number shows it on the table.";
+  const player = fields.player.selectedIndex === person ? "you" : fields.player.value;
+  summary.replaceChildren(html("b", {}, named(fields.player.value), ` lost ${total.toFixed(1)} points`),
+    ` in ${verdicts.length} moves, as ${judge} judges them from what ${player} could see. A move's number shows it on the table.`);
   const figure = $("figure", dialog);
   figure.replaceChildren(chart(verdicts, Math.max(280, figure.clientWidth), moves),
     html("figcaption", { class: "note" }, "The expected margin after each move. A red bar is what the move lost."));
@@ -114,12 +119,12 @@ async function drawMoves(deal, fetched) {
     ...firstCells(deal, verdict), valued("Played", verdict.played),
     ...(verdict.lost < SMALLEST_LOSS
       ? [[label("Best"), html("span", { class: "fine", role: "img", "aria-label": "as good" }, "✓")], ""]
-      : [valued("Best", verdict.best), html("b", { class: "risk" }, verdict.lost.toFixed(1))]),
+      : [valued("Best", verdict.best), [label("Lost"), html("b", { class: "risk" }, verdict.lost.toFixed(1))]]),
   ]));
 }
 
 async function drawDisagreements(deals, fetched) {
-  const { seats, agents } = await fetched(deals[0]);
+  const { seats, agents, judge } = await fetched(deals[0]);
   const seated = seats.map(({ agent }) => agent);
   choose(fields.first, agents, ...seated);
   choose(fields.second, agents, ...[...seated, ...agents.map(([name]) => name)].filter((name) => name !== fields.first.value));
@@ -134,7 +139,7 @@ async function drawDisagreements(deals, fetched) {
   const shown = found.toSorted((a, b) => b.gap - a.gap).slice(0, MOST_DISAGREEMENTS);
   summary.textContent = found.length === 0 ? "They choose alike at every move."
     : `They choose differently at ${counted(found.length, "move")}. Here ${shown.length < found.length ? `are the ${shown.length}` : "come first those"} `
-      + "with most points between their choices, by the judge's expected margins.";
+      + `with most points between their choices, as ${judge} judges them.`;
   if (found.length === 0) return;
   const labels = [fields.first, fields.second].map((select) => select.selectedOptions[0].text);
   const chance = (whose, probability) => probability !== null && html("small", {}, `${whose} probability: ${percent(probability)}`);
@@ -142,6 +147,6 @@ async function drawDisagreements(deals, fetched) {
     chance("Its", option.probabilities[own]), chance("The other's", option.probabilities[1 - own])];
   fillTable($("table", dialog), ["Move", "Table and hand", ...labels.map(named), "Gap"], shown.map((row) => [
     ...firstCells(row.deal, row, deals.length > 1 ? `${row.number}, deal\u00a0${row.deal}` : row.number),
-    ...row.choices.map(choice), html("b", { class: "risk" }, row.gap.toFixed(1)),
+    ...row.choices.map(choice), [label("Gap"), html("b", { class: "risk" }, row.gap.toFixed(1))],
   ]));
 }

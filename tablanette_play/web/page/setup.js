@@ -5,6 +5,7 @@ import { ask } from "./api.js";
 import { $, fillSelect, html, showDialog } from "./dom.js";
 import { onSubmit } from "./forms.js";
 import { listUnfinished } from "./matches.js";
+import { showProblem } from "./problems.js";
 
 const HOUSE_RULES = ["target", "last_tabla", "must_capture", "two_of_clubs", "leftovers", "show_bottom", "batch"];
 const MOST_SEATS = 4;
@@ -99,12 +100,16 @@ async function explainRules() {
   explained = rules;
   $("#in-force").textContent = "…";
   $(".rules", dialog).replaceChildren();
-  const answer = await ask("rules", { rules: chosenRules() })
-    .catch((error) => ({ house_rules: error.message, how_to_play: [] }));
-  if (rules !== explained) return;
-  if (answer.how_to_play.length === 0) explained = null;
-  $("#in-force").textContent = answer.house_rules;
-  drawRules($(".rules", dialog), answer);
+  try {
+    const answer = await ask("rules", { rules: chosenRules() });
+    if (rules !== explained) return;
+    $("#in-force").textContent = answer.house_rules;
+    drawRules($(".rules", dialog), answer);
+  } catch (error) {
+    if (rules !== explained) return;
+    explained = null;
+    showProblem($("#in-force"), error, explainRules);
+  }
 }
 
 // What the command line says is a choice too, and where it has changed, the newer one.
@@ -149,8 +154,8 @@ export function prepareSetup(options, onStart) {
   }), onStart);
 }
 
-export function openSetup(problem = "") {
-  $(".problem", dialog).textContent = problem;
+export function openSetup() {
+  $(".problem", dialog).replaceChildren();
   showDialog(dialog);
   listUnfinished();
 }
