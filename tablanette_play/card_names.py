@@ -82,9 +82,9 @@ def _names_in(phrase: list[str], rules: Rules) -> Iterator[CardName]:
 
 def _card(word: str, ranks: dict[str, str]) -> Card | None:
     """Of one word that has both, as "10D" and "♦10" have."""
-    is_rank_alone = word in ranks and len(word) > 2  # "ASSOS" is no "ASSO" of spades
     for rank, suit in (word[:-1], word[-1]), (word[1:], word[0]):
-        if rank in ranks and suit in SUITS and not is_rank_alone:
+        is_word = len(rank) > 2 and suit.isalpha()  # "KINGS" is no king of spades
+        if rank in ranks and suit in SUITS and not is_word:
             return Card(ranks[rank] + SUITS[suit])
     return None
 

@@ -22,6 +22,7 @@ def advice(tmp_path):
     return advise
 
 
+STORED = ("advice.json", "advice-with-judge.json")
 FIRST = ("--stock", "36", "--place", "1")
 
 
@@ -77,7 +78,8 @@ def test_a_game_with_no_critic_is_judged_by_search_and_an_agent_gives_its_choice
 
 
 def test_the_file_keeps_every_field_of_format_1(advice):
-    stored = json.loads((SAMPLES / "format-1" / "advice.json").read_bytes())
+    first, later = (json.loads((SAMPLES / "format-1" / name).read_bytes()) for name in STORED)
+    stored = later | first
     found = advice("--game", "tablanette", "--hand", "4H 5S 6D", "--table", "8C")
     assert stored.keys() <= found.keys()
     assert stored["moves"][0].keys() <= found["moves"][0].keys()

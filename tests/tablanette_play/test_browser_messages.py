@@ -165,7 +165,13 @@ def test_an_outage_shows_where_one_looks_and_only_while_it_lasts(visit, tmp_path
     page.locator("#onward").click()
     page.expect_moves(1)
     assert page.turn() == "yours"
+    page.trail()
+    page.expect_moves(3)
+    assert page.turn() == "yours"
     fails_and_mends("#ask", "#hint")
+    page.route("**/advance", lambda route: route.abort(), times=1)
+    page.trail()
+    page.expect_moves(5)  # the agent's move is asked for again
     fails_and_mends("#show-matches", "#matches")
     expect(page.locator("#matches .matches > li")).to_have_count(1)
 

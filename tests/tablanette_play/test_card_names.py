@@ -41,6 +41,7 @@ def test_cards_are_read_as_each_games_players_type_them(game, text, cards):
         ("scopa", "donna", "Type its value: 8 or 9"),
         ("tablic", "7, H", "is a suit, with no rank"),
         ("tablic", "7. ♦", "is a suit, with no rank"),
+        ("tablic", "two kings", "is not a card"),
         ("tablic", "12", "is not a card"),
     ],
 )

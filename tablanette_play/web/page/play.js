@@ -29,9 +29,9 @@ let endPause = () => {};
 const isYourTurn = () => state.you !== null && state.to_move === state.you;
 const goesOn = () => state.to_move !== null && (state.you === null ? runsOn : !isYourTurn());
 
-// The score sheet has it too, as that covers the table.
 function problem(error = { message: "" }) {
-  for (const place of ["#problem", "#sheet .problem"]) showProblem($(place), error);
+  showProblem($("#problem"), error, () => state && doing === null && goesOn() && drain());
+  showProblem($("#sheet .problem"), error); // as the sheet covers the table
 }
 
 function draw() {

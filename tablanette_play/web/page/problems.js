@@ -19,7 +19,7 @@ export function serverAnswered() {
   for (const mend of waiting) mend();
 }
 
-// `retry` asks again for what was only to be shown. Nothing that changes a match is sent by itself.
+// `retry` asks again for what the page would have asked for by itself, and never for a person's move.
 export function showProblem(element, error, retry = () => {}) {
   element.textContent = error.message;
   whenBack(error, () => {
