@@ -36,7 +36,7 @@ def show_belief(game: str, decks: int, work: int, generation: int) -> None:
 def close_match(game: str, deck: int, players: list[te.Agent]) -> float:
     """1 if seat 0 wins. Seeds go by the turn, so players that choose alike tie exactly."""
     match = te.Match(te.Rules.preset(game), first_seed(0, "test", whole_match=True) + deck)
-    match.deal._games["totals"][0, :2] = CLOSE_TOTALS[game]
+    match.deal.state["totals"][0, :2] = CLOSE_TOTALS[game]
     while not match.is_over:
         deal = match.deal
         seat = deal.to_move or 0

@@ -93,7 +93,7 @@ class BatchAgent(SeededAgent, ABC):
 
     def act_in(self, games: Games, where: Array, uniforms: Array) -> Array:
         """`act`, for the seats to move in these games."""
-        return self.act(*games._observe(None, where, self.observation_options), uniforms)
+        return self.act(*games.observe_with(self.observation_options, where), uniforms)
 
     def check_rules(self, rules: Rules) -> None:
         """Raise if the agent cannot play under `rules`."""
@@ -105,5 +105,5 @@ class BatchAgent(SeededAgent, ABC):
         move = None
         while move is None:
             seating.draw_uniforms(view._games, FIRST, self._rng, uniforms)
-            move = turn.step(self.act(*turn._observe(options), uniforms)[0])
+            move = turn.step(self.act(*turn.observe_with(options), uniforms)[0])
         return move

@@ -68,12 +68,12 @@ class Games:
     ) -> None:
         self._rules = read_rules(rules)
         self._auto_batch = true_or_false("auto_batch", auto_batch)
-        self._threads = Threads(threads)
+        self.threads = Threads(threads)
         size = read_size(size, BYTES_PER_GAME)
         self._games = np.repeat(blank_game(rules), size)
-        self._all = np.arange(size, dtype=np.int64)
-        seeds = spread_seeds(read_seed(None) if seed is None else seed, self._all) or []
-        self._restart(self._all, [read_seed(each) for each in seeds], NO_DECKS)
+        self.indices = np.arange(size, dtype=np.int64)
+        seeds = spread_seeds(read_seed(None) if seed is None else seed, self.indices) or []
+        self._restart(self.indices, [read_seed(each) for each in seeds], NO_DECKS)
 
     @classmethod
     def from_deals(cls, deals: Sequence[Deal]) -> "Games":
@@ -172,7 +172,7 @@ class Games:
         """Apply an action for the seat to move. Returns (m,) bool: True where a move was made."""
         picked = self._pick(where)
         chosen = read_actions(actions, len(picked))
-        made = take_actions(self._games, picked, chosen, self._auto_batch, self._threads)
+        made = take_actions(self._games, picked, chosen, self._auto_batch, self.threads)
         if isinstance(made, int):
             index = picked[made]
             raise IllegalMoveError(f"Game {index}: {why_illegal(self._games, index, chosen[made])}")
@@ -206,7 +206,7 @@ class Games:
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
         The options are the environments'.
         """
-        return self._observe(seats, where, read_options(previews, lookahead, history, flat))
+        return self.observe_with(read_options(previews, lookahead, history, flat), where, seats)
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""
@@ -217,7 +217,7 @@ class Games:
         index = self._index(index)
         games = self._games[index : index + 1].copy()
         games["playing"], games["taking"], games["open_sums"] = NO_KIND, 0, 0
-        deal_batches(games, self._all[:1])
+        deal_batches(games, self.indices[:1])
         return Deal._around(self.rules, games)
 
     @property
@@ -275,20 +275,39 @@ class Games:
 
     __copy__ = copy
 
+    # For compiled code. The layout of a state is the engine's, and may change in any release.
+
+    @property
+    def state_with_hidden_cards(self) -> Array:
+        """(games,) records of the engine, and no copy."""
+        return self._games
+
+    @classmethod
+    def from_state(
+        cls, rules: Rules, state: Array, auto_batch: bool = False, threads: Threads = ONE_THREAD
+    ) -> "Games":
+        """A batch around these very records, such as a view's `state`."""
+        games = object.__new__(cls)
+        games._rules = rules
+        games._auto_batch = auto_batch
+        games.threads = threads
+        return games._around(state)
+
     def __len__(self) -> int:
         return len(self._games)
 
     def __repr__(self) -> str:
         return f"<Games: {len(self)} of {self.rules}; deal over in {self.deal_over.sum()}>"
 
-    def _observe(
-        self, seats: ArrayLike | None, where: Where, options: ObservationOptions
+    def observe_with(
+        self, options: ObservationOptions, where: Where = None, seats: ArrayLike | None = None
     ) -> tuple[Observed, Array]:
+        """As `observe`, under an agent's `observation_options`, which may hold its belief."""
         game, picked = describe(self._rules), self._pick(where)
         if len(picked) and not options.is_plain:
             read_size(len(picked), BYTES_PER_GAME + 2 * added_bytes(game, options))
         chosen = self._seats(seats, picked)
-        return observe_dense(game, self._games, picked, chosen, options, self._threads)
+        return observe_dense(game, self._games, picked, chosen, options, self.threads)
 
     def _restart(self, picked: Array, seeds: list[int | None] | None, decks: Array) -> None:
         self._games["match_number"][picked] += 1
@@ -336,18 +355,9 @@ class Games:
             )
         return np.full(len(picked), chosen, np.int64)
 
-    @classmethod
-    def _of(
-        cls, rules: Rules, records: Array, auto_batch: bool = False, threads: Threads = ONE_THREAD
-    ) -> "Games":
-        """These very records, and no copies."""
-        games = object.__new__(cls)
-        games._rules, games._auto_batch, games._threads = rules, auto_batch, threads
-        return games._around(records)
-
     def _around(self, records: Array) -> "Games":
         games = object.__new__(type(self))
-        vars(games).update(vars(self), _games=records, _all=np.arange(len(records), dtype=np.int64))
+        vars(games).update(vars(self), _games=records, indices=np.arange(len(records), dtype=np.int64))
         return games
 
     def _index(self, index: object) -> int:
@@ -355,12 +365,12 @@ class Games:
 
     def _pick(self, where: Where) -> Array:
         if where is None:
-            return self._all
+            return self.indices
         picked = np.asarray(where)
-        if picked.dtype == np.bool_ and picked.shape == self._all.shape:
-            return self._all[picked]
+        if picked.dtype == np.bool_ and picked.shape == self.indices.shape:
+            return self.indices[picked]
         if picked.shape == (0,):
-            return self._all[:0]
+            return self.indices[:0]
         is_list = picked.ndim == 1 and picked.dtype.kind in "iu"
         if is_list and picked.min() >= 0 and picked.max() < len(self):
             picked = picked.astype(np.int64)

@@ -156,10 +156,10 @@ class Lineup:
         agent, games = self.agents[number], self.games._games
         if (bot := engine_bot(agent)) != NO_BOT:
             arguments, workspace = (games, where, bot, self.rng), family_of(games).kernels.workspace
-            self.games._threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
+            self.games.threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
         elif isinstance(agent, CompiledAgent) and number not in self._singly:
             batch = self.games
-            agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch._threads)
+            agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch.threads)
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.rng, uniforms)

@@ -29,6 +29,11 @@ class PublicState:
         return state
 
     @property
+    def state(self) -> Array:
+        """For compiled code: the engine's (1,) record, whose layout may change in any release."""
+        return self._games
+
+    @property
     def rules(self) -> Rules:
         return self._rules
 

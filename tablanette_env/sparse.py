@@ -43,10 +43,10 @@ def observe(
         np.frombuffer(rows, game.preview_type),
     )
     arguments = records, where, starts, actions, *outputs
-    games._threads.run(game.kernels.observe_sparse, arguments, size, game.kernels.workspace)
+    games.threads.run(game.kernels.observe_sparse, arguments, size, game.kernels.workspace)
     seen = _bare(game, inputs, starts, actions, rows)
     if options.lookahead:
-        ahead = look_ahead(game, records, where, starts, actions, options, games._threads)
+        ahead = look_ahead(game, records, where, starts, actions, options, games.threads)
         seen = seen._replace(lookahead=ahead[0], position=ahead[1])
     if options.history:
         seen = seen._replace(history=history_of(game, records, where, records["to_move"][where]))

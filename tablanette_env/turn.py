@@ -42,9 +42,14 @@ class Turn:
         self._move: Move | None = None
 
     @property
+    def state(self) -> Array:
+        """For compiled code: as `View.state`, after the actions so far."""
+        return self._games
+
+    @property
     def observation(self) -> Observed:
         """Exactly what the environment shows at this point."""
-        return row_of(self._observe(self._options)[0], 0)
+        return row_of(self.observe_with(self._options)[0], 0)
 
     @property
     def mask(self) -> Array:
@@ -83,7 +88,7 @@ class Turn:
         choices = ", ".join(f"{a} {self._game.actions[a]}" for a in np.flatnonzero(self.mask))
         return f"<Turn of seat {self._seats[0]}: {self._move or choices}>"
 
-    def _observe(self, options: ObservationOptions) -> tuple[Observed, Array]:
+    def observe_with(self, options: ObservationOptions) -> tuple[Observed, Array]:
         """A batch of one."""
         return observe_dense(self._game, self._games, FIRST, self._seats, options)
 

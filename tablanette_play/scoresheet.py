@@ -67,7 +67,7 @@ def _card_points(deal: Deal) -> Iterator[Row]:
     if (parts_of := describe(deal.rules).card_point_parts) is None:
         yield Row("Card points", deal.card_points)
         return
-    by_side = [parts_of(deal._games.view(np.recarray)[0], side) for side in range(deal.rules.sides)]
+    by_side = [parts_of(deal.state.view(np.recarray)[0], side) for side in range(deal.rules.sides)]
     for name in by_side[0]:
         counts, points = zip(*(parts[name] for parts in by_side), strict=True)
         in_words = words_for(deal.rules).counts.get(name)

@@ -60,7 +60,7 @@ def play_block(
     mirror = MirroredGames(config.rules, agent, opponent, seed, block.whole_match)
     parts, faults = [], list[Fault]()
     for numbers, lineup in mirror.rounds(block.first, block.decks):
-        start = lineup.games._games.copy()
+        start = lineup.games.state_with_hidden_cards.copy()
         faults += _play_to_the_end(lineup, config.keep_going)
         if not faults:
             parts.append(_game_arrays(lineup, start, numbers))
@@ -91,7 +91,7 @@ def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
     if lineup.whole_match:
         return {"won": games.winner[:, None] == order}
 
-    finished, game, batches = games._games, describe(games.rules), batch_sizes(games.rules)
+    finished, game, batches = games.state_with_hidden_cards, describe(games.rules), batch_sizes(games.rules)
     by_batch = np.zeros((len(games), sides, max(map(len, game.batch_sizes.values()))), np.int16)
     taken_at = np.full((len(games), 64), game.deal_length, dtype=np.uint8)
     solved = np.count_nonzero(decks < SOLVED_DECKS) if games.rules.players == 2 else 0

@@ -65,7 +65,7 @@ class Watchdog(event.Listener):
         record = self._call_record
         record["seed"], record["has_view"] = seed, view is not None
         if view is not None:
-            record["game"] = view._games
+            record["game"] = view.state
         record["entrant"] = entrant
         self._allowed = factor * self._time_limit
         self._start_clock()
@@ -114,7 +114,7 @@ class _Watched:
                 self._agent.reset(self._seed)  # type: ignore[attr-defined]
             move = self._agent.choose(view)
         try:
-            play_move(view._games.copy(), 0, move)
+            play_move(view.state.copy(), 0, move)
         except IllegalMoveError as error:
             fault = Fault(self._entrant, "made an illegal move", f"{error}\n", view, self._seed)
             raise Forfeit(fault) from None

@@ -48,7 +48,7 @@ def materialized(network: Network) -> Network:
     """Lazy layers learn their sizes from a few games, and only then have weights."""
     if _lazy_weights(network):
         games, was_training = Games(Rules.preset(network.game.name), 3, seed=0), network.training
-        network.eval().run(observe(games, games._all, network.options, network.game))
+        network.eval().run(observe(games, games.indices, network.options, network.game))
         network.train(was_training)
     if unused := _lazy_weights(network):
         raise TablanetteError(

@@ -11,15 +11,16 @@ import numpy as np
 from tablanette_env import Move, View
 from tablanette_env.deal import read_turn
 from tablanette_env.engine.api import PACK_SIZE
+from tablanette_env.descriptions import describe
 from tablanette_env.jit.arrays import Array
 
 from .champion.match_value import margins
 from .champion.model import ChampionModel
 from .champion.search_root import SearchRoot
 from .search.compiled.determinizations import determinize
-from .search.compiled.moves import MOVE
+from tablanette_env.engine.api import MOVE
 from .search.endgame import affordable, effect_of, is_endgame, move_of, solve
-from .search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
+from .search.players import evidence_of, rollout_values, scored_moves
 
 DETERMINIZATIONS = 512
 _MAX_ROLLOUTS = 4096  # determinizations times moves
@@ -47,7 +48,7 @@ def action_values(
 
 def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
     """Those that `search` lists: on a crowded table, only some of each card's captures."""
-    records = scored_moves(read_turn(view)._games, WEIGHTS[view.rules.game])
+    records = scored_moves(read_turn(view).state, describe(view.rules).search.weights)
     by_effect = {(k, t): move_of(view, k, t) for k, t in records[["kind", "taken"]].tolist()}
     if also is not None:
         by_effect[effect_of(view, also)] = also
@@ -61,7 +62,7 @@ def sampled_values(
     if is_endgame(view) and (exact := _solved(view, moves)) is not None:
         return "solver", np.array([exact])
     records = np.array([(*effect_of(view, move), 0) for move in moves], MOVE)
-    samples = affordable(samples, view._games)
+    samples = affordable(samples, view.state)
     if model is None:
         return "search", _rolled_out(view, records, samples, key)
     root = SearchRoot(model, view, believes=True)
@@ -84,7 +85,7 @@ def _solved(view: View, moves: list[Move]) -> list[float] | None:
 
 
 def _rolled_out(view: View, moves: Array, number: int, key: int) -> Array:
-    games, weights = view._games, WEIGHTS[view.rules.game]
+    games, weights = view.state, describe(view.rules).search.weights
     samples = np.empty(number, games.dtype)
     determinize(games, evidence_of(games, weights), key, samples, np.empty(PACK_SIZE, np.uint8))
     return rollout_values(samples, moves, weights)

@@ -26,7 +26,7 @@ from .champion.players import ChampionNet, shortlist
 from .champion.search_root import SearchRoot
 from .policy import PolicyAgent
 from .search.action_stats import ActionStats
-from .search.compiled.moves import MOVE
+from tablanette_env.engine.api import MOVE
 from .search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
 
 DEFAULT_SAMPLES, MAX_SAMPLES = 128, 65_536  # of the hidden cards, for one move
@@ -75,7 +75,7 @@ class BestResponse(SeededAgent):
         if len(moves) == 1:
             return move_of(view, moves[0]["kind"], moves[0]["taken"])
 
-        wanted = affordable(self._samples, view._games)
+        wanted = affordable(self._samples, view.state)
         games = self.sample_games(view, _PROPOSALS * wanted)
         wanted = min(wanted, len(games))  # one that was used again would count as fresh evidence
         prior = moves["value"] * describe(view.rules).q_unit
@@ -83,11 +83,11 @@ class BestResponse(SeededAgent):
         while len(moves) > 1 and stats.count < wanted:
             samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
             rollouts = games.fork(samples.repeat(len(moves)))
-            kernels.make_moves(rollouts._games, np.tile(moves, len(samples)))
+            kernels.make_moves(rollouts.state_with_hidden_cards, np.tile(moves, len(samples)))
             sides = np.arange(view.rules.players) % view.rules.sides
             self._play(rollouts, [self._target, policy], sides == view.side, len(moves))
             values = np.empty(len(rollouts))
-            arguments = rollouts._games, view.side, np.empty(1, POSITION), values, workspace()
+            arguments = rollouts.state_with_hidden_cards, view.side, np.empty(1, POSITION), values, workspace()
             kernels.predict_margins(model.packed.net, *arguments)
             stats.add(values.reshape(-1, len(moves)))
             moves = moves[stats.eliminate()]
@@ -100,8 +100,8 @@ class BestResponse(SeededAgent):
         explains is passed over.
         """
         games, record = (
-            Games._of(view.rules, view._games).fork(np.zeros(proposals, np.int64)),
-            view._games[0],
+            Games.from_state(view.rules, view.state).fork(np.zeros(proposals, np.int64)),
+            view.state[0],
         )
         games.determinize(seed=self._key())
         now = len(view.moves)
@@ -109,17 +109,17 @@ class BestResponse(SeededAgent):
             seat = (view.seat - now + number) % view.rules.players
             if seat % view.rules.sides != view.side:
                 earlier, agrees = games.copy(), np.empty(len(games), np.bool_)
-                kernels.take_back(games._games, number, earlier._games, workspace())
+                kernels.take_back(games.state_with_hidden_cards, number, earlier.state_with_hidden_cards, workspace())
                 self._play_once(earlier, self._target, seat)
                 made = kind_of(int(record["played"][number])), counts_of(record["captured"][number])
-                kernels.has_made(earlier._games, *made, agrees)
+                kernels.has_made(earlier.state_with_hidden_cards, *made, agrees)
                 games = games.fork(agrees) if agrees.any() else games
         return games
 
     def _exploit_ending(self, view: View) -> Move | None:
         """Try all its own moves to the deal's end, each with the target's most probable reply."""
         games, target, levels = (
-            Games._of(view.rules, view._games.copy()),
+            Games.from_state(view.rules, view.state.copy()),
             _without_sampling(self._target),
             [],
         )
@@ -128,12 +128,12 @@ class BestResponse(SeededAgent):
                 self._play_once(games, target, 1 - view.seat)
                 continue
             moves, counts = np.empty(len(games) * MAX_MOVES, MOVE), np.empty(len(games), np.int64)
-            kernels.list_all_moves(games._games, moves, counts, workspace())
+            kernels.list_all_moves(games.state_with_hidden_cards, moves, counts, workspace())
             if counts.sum() > _MAX_POSITIONS:
                 return None
             levels.append((moves[: counts.sum()].copy(), counts))
             games = games.fork(np.arange(len(games)).repeat(counts))
-            kernels.make_moves(games._games, moves)
+            kernels.make_moves(games.state_with_hidden_cards, moves)
         values = margins(games.scores, view.side)
         for _, counts in levels[:0:-1]:
             values = np.maximum.reduceat(values, counts.cumsum() - counts)

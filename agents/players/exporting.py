@@ -74,7 +74,7 @@ def export(
     rules = _rules_of(loaded, game, players) if rules is None else read_rules(rules)
     check_rules(loaded, rules)
     policy, options = _network_of(loaded, rules, agent if isinstance(agent, str) else repr(loaded))
-    seen, masks = Games(rules, 5, seed=0)._observe(None, None, options)
+    seen, masks = Games(rules, 5, seed=0).observe_with(options)
     takes_floats = (is_float32(dtype) or _learned_from_floats(loaded)) and not options.flat
     seen = as_floats(seen) if takes_floats else seen
     inputs = (seen if isinstance(seen, dict) else {FLAT_INPUT: seen}) | {"mask": masks}
@@ -136,7 +136,7 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
         if isinstance(policy, WeightsPolicy):
             return Dense(policy.torch_network(), options, game), options
         if isinstance(policy, DensePolicy):
-            policy(*Games(rules, 2, seed=0)._observe(None, None, options))  # sizes any lazy layers
+            policy(*Games(rules, 2, seed=0).observe_with(options))  # sizes any lazy layers
             return copy.deepcopy(policy.dense), options
         if isinstance(policy, StockPolicy):
             return _Stock(policy), options

@@ -85,7 +85,7 @@ def _beam_search(agent: PolicyAgent, view: View) -> dict[Move, _Path]:
     while beam:
         unfinished: dict[bytes, _Path] = {}
         for path in beam:
-            observations, masks = _after(view, path.actions)[0]._observe(options)
+            observations, masks = _after(view, path.actions)[0].observe_with(options)
             logits = agent._legal_logits(agent.policy(observations, masks.copy()), masks)[0]
             logits -= logits.max()
             chances = np.exp(logits) / np.exp(logits).sum()
@@ -97,7 +97,7 @@ def _beam_search(agent: PolicyAgent, view: View) -> dict[Move, _Path]:
                 )
                 turn, move = _after(view, longer.actions)
                 if move is None:
-                    _merge(unfinished, turn._games.tobytes(), longer)
+                    _merge(unfinished, turn.state.tobytes(), longer)
                 else:
                     _merge(moves, move, longer)
         # The path of the most probable actions, which is the one that it plays, always stays.
@@ -138,7 +138,7 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
 def _value(agent: PolicyAgent, view: View) -> float | None:
     policy, options = agent.policy, agent.observation_options
     observations: Any
-    observations, masks = Turn(view)._observe(options)
+    observations, masks = Turn(view).observe_with(options)
     if isinstance(policy, WeightsPolicy):
         seen = policy.sparse(observations, masks)
         _, *values = policy._score(seen, ONE_THREAD)

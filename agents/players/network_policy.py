@@ -66,10 +66,10 @@ class WeightsPolicy(DirectPolicy):
         return from_dense(self._game, unshown | observations, masks, self.options)
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
-        if games._games.dtype != self._game.record:
+        if games.state_with_hidden_cards.dtype != self._game.record:
             raise TablanetteError(f"A network for {self._game.title} cannot play {games.rules}.")
-        seen = observe(games, games._pick(where), self.options, self._game)
-        return self._logits(seen, games._threads)
+        seen = observe(games, where, self.options, self._game)
+        return self._logits(seen, games.threads)
 
     def torch_network(self) -> "Network":
         """A copy of the network that plays, in torch."""

@@ -136,7 +136,7 @@ def _from_module(
     games = reference_games(rules)
     policy: Policy = ArrayPolicy(module)
     try:
-        takes_arrays = not isinstance(policy(*games._observe(None, None, options)), tuple)
+        takes_arrays = not isinstance(policy(*games.observe_with(options)), tuple)
     except Exception:
         takes_arrays = False
     if not takes_arrays:
@@ -145,7 +145,7 @@ def _from_module(
         options = policy.dense.options._replace(belief=belief)
 
     def scores_in(where: Array) -> Array:
-        observations, masks = games._observe(None, where, options)
+        observations, masks = games.observe_with(options, where)
         return _as_array(policy(observations, masks.copy()))[masks]
 
     try:

@@ -55,7 +55,7 @@ def with_source(observations: Observed, episodes: Episodes) -> Observed:
     if options.lookahead and not options.flat and episodes.game.has_belief:
         lookahead = observations["lookahead"].view(LookaheadArray)
         lookahead.belief = options.belief
-        records = copy_of(episodes.games._games)
+        records = copy_of(episodes.games.state_with_hidden_cards)
         lookahead._source = _Source(episodes.game, records, episodes.seats, episodes.all)
         observations["lookahead"] = lookahead
     return observations

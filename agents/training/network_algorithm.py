@@ -98,7 +98,7 @@ class Algorithm(BaseAlgorithm):
     def observe(self, games: Games, where: Array | None = None) -> tuple[Observation, Array]:
         """As `games.observe`, for the seats to move, with the config's options and its belief."""
         self._observes_with_belief = True
-        return games._observe(None, where, self._observation_options)
+        return games.observe_with(self._observation_options, where)
 
     @functools.cached_property
     def _observation_options(self) -> ObservationOptions:

@@ -103,7 +103,7 @@ def new_network(run: ResolvedConfig) -> "Network":
     if belief := belief_of(run):
         network.set_belief(belief.weights)
     games = Games(config.full_rules, 3, seed=0)
-    network.eval().run(observe(games, games._all, config.env.options))
+    network.eval().run(observe(games, games.indices, config.env.options))
     if config.network.is_own:
         require_stateless(network)
     return network

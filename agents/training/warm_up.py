@@ -82,7 +82,6 @@ def _train(rules: te.Rules, config: str, settings: dict[str, Any]) -> None:
 
 def _policy_iteration(rules: te.Rules) -> None:
     if describe(rules).has_belief:
-        _train(rules, "champion", {"total_steps": 4000, "practice.mimic_share": 0.9})
         _train(rules, "quickstart", _ONE_BATCH)
         _train(rules, "quickstart", _ONE_BATCH | {"policy_iteration.solver": True})
     _train(rules, "quickstart", _ONE_BATCH | _IN_TORCH)

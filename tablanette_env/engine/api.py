@@ -29,6 +29,7 @@ from .cardsets import (
     table_after,
 )
 from .dealing import deal_batch, deal_batch_if_due, next_batch_size, shuffle
+from .description import RolloutWeights
 from .matches import CARDS, deal_is_over, score
 from .opening import lay_out_unseen, moves_in_batch, open_deal, unseen_cards
 from .play import make_move, make_move_of_kinds
@@ -73,4 +74,5 @@ from .tablic.scoring import TABLANETTE_MAJORITY, is_sweeping_jack
 from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND
 from .tablic.values import VALUES
 from .tablic.workspace import HAND_CHANCES, workspace
+from .whole_moves import MOVE, list_moves, room_for
 from .workspace import CAPTURES_WEIGHED, Work

@@ -36,6 +36,25 @@ class Kernels(NamedTuple):
         return cls(workspace, run, run_alone, kernel(kernels.apply_one_action))
 
 
+class RolloutWeights(NamedTuple):
+    """What a heuristic rollout and the evaluation of its leaf count, beside a move's own gain."""
+
+    reply: float = 0.9  # of the next seat's expected best gain
+    follow_up: float = 0.3  # of the mover's own best gain on the table that it leaves
+    spent: float = 0.5  # of the played card's own points, which a later capture could win as well
+    jack: float = 0.0  # points for keeping a jack that takes any table, for each other card held
+    tempo: float = 0.5  # of the expected best gain of the seat to move, where a rollout stops
+    temperature: float = 1.0  # points by which another seat is thought to miss its best move
+
+
+class SearchTuning(NamedTuple):
+    """How the searches suit a game. The defaults play any, and a game's own are tuned."""
+
+    weights: RolloutWeights = RolloutWeights()
+    exploration_unit: float = 4.0  # points, by which the UCB term of ISMCTS is multiplied
+    prior_samples: int = 192  # heuristic rollouts that a network's Q-values count as
+
+
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class GameDescription:
     """A house rule that changes a shape, as `show_bottom` and `batch` do, has one of its own."""
@@ -71,6 +90,7 @@ class GameDescription:
     lookahead_sizes: tuple[int, int] = LOOKAHEAD_SIZES
     score_parts: tuple[str, ...] = ("card_points", "sweep_points", "cards_bonus")  # of a score
     bots: tuple[str, ...] = BOT_NAMES
+    search: SearchTuning = SearchTuning()  # noqa: RUF009
 
     def __reduce__(self) -> tuple[Any, ...]:
         """There is one of each, so copies and other processes find it by its name."""

@@ -107,7 +107,7 @@ class Episodes:
         self.previews, self.is_plain = self.options.previews, self.options.is_plain
         self._strict = true_or_false("strict", strict)
         self._seat = self._read_seat(seat)
-        self._whole_match = one_of("episode", episode, ("deal", "match")) == "match"
+        self.whole_match = one_of("episode", episode, ("deal", "match")) == "match"
         self._own_reward = reward if callable(reward) else None
         self._reward = engine.OWN_REWARD
         if not callable(reward):
@@ -122,23 +122,23 @@ class Episodes:
             size, plain + _COPIES * added_bytes(self.game, self.options, self.as_floats)
         )
         self.games = Games(self.rules, size, threads=threads)
-        self._lineup, self._partner = self._line_up(self._opponents), partner
-        self._lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
-        self.all = self.games._all
+        self.lineup, self._partner = self._line_up(self._opponents), partner
+        self.lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
+        self.all = self.games.indices
         self.results = np.zeros(size, engine.RESULT)  # of the latest step
         self._records = np.zeros(size, engine.EPISODE)
         self._reported = np.zeros_like(self.games._games["match_tally"])  # to `_own_reward`
         self._unready = np.ones(size, dtype=np.bool_)  # never reset, or cut short by an error
         self._ready = False
 
-        setup = self._seat, self._reward, self.forfeit_return, self._whole_match, False
+        setup = self._seat, self._reward, self.forfeit_return, self.whole_match, False
         self._setup = np.array([(*setup, _read_step_limit(max_episode_steps))], engine.SETUP)
         self._least = least_games(self.previews)
         self._tell_engine_of_opponents()
 
     def set_opponent(self, opponent: Any) -> None:
         """Seat others at once, as the `opponent` option would have. The games go on."""
-        opponents, old = Opponents(self.rules, opponent, self._partner), self._lineup
+        opponents, old = Opponents(self.rules, opponent, self._partner), self.lineup
         lineup, begun = self._line_up(opponents), self.all[~self._unready]
         lineup.keys[:] = old.keys
         for seat in range(self.rules.players):
@@ -148,7 +148,7 @@ class Episodes:
         old.release_agents()
         lineup.begin_deal(begun)
         lineup.rng[:] = old.rng  # or the seats would draw this deal's numbers again
-        self._opponents, self._lineup = opponents, lineup
+        self._opponents, self.lineup = opponents, lineup
         self._tell_engine_of_opponents()
 
     def reset(
@@ -168,7 +168,7 @@ class Episodes:
         decks = NO_DECKS if deck is None else np.tile(read_deck(self.rules, deck), (len(where), 1))
 
         self._unready[where], self._ready = True, False
-        lineup = self._lineup
+        lineup = self.lineup
         self.games._restart(where, seeds, decks)
         for index, own_seed in zip(where, seeds, strict=True) if seeds else ():
             if own_seed is not None:
@@ -198,7 +198,7 @@ class Episodes:
         waiting = self.ended if then & engine.RESTART_WAITING else self.all[:0]
         self._ready = False  # until the user's agents and reward function have all returned
         self._run(engine.ACT, actions)
-        self._lineup.advance()
+        self.lineup.advance()
         self._run(engine.SETTLE, actions)
         if self._own_reward is not None:
             self._pay_own_reward(self._own_reward)
@@ -229,7 +229,7 @@ class Episodes:
         else:
             games, seats = self.games, self.seats
             observations = extend(
-                buffer, self.game, games._games, self.all, seats, self.options, games._threads
+                buffer, self.game, games._games, self.all, seats, self.options, games.threads
             )
         return as_floats(observations) if self.as_floats else observations
 
@@ -237,7 +237,7 @@ class Episodes:
         """Bring the rows of episodes that have restarted up to date."""
         games, seats = self.games, self._records["seat"][where]
         fresh, masks[where] = observe_dense(
-            self.game, games._games, where, seats, self.options, games._threads
+            self.game, games._games, where, seats, self.options, games.threads
         )
         if self.options.flat:
             observations[where] = fresh
@@ -280,7 +280,7 @@ class Episodes:
         return outcome if has_outcome else {}
 
     def close(self) -> None:
-        self._lineup.release_agents()
+        self.lineup.release_agents()
 
     def returns_and_lengths(self, where: Array) -> tuple[Array, Array]:
         return self._records["paid"][where], self._records["steps"][where]
@@ -296,35 +296,35 @@ class Episodes:
         """Go on from a snapshot of running episodes with the same options."""
         for name, values in self._arrays().items():
             values[...] = snapshot.get(name, 0) if name in _SINCE_FORMAT_1 else snapshot[name]
-        self._lineup.remind_agents()
+        self.lineup.remind_agents()
         self._unready[:], self._ready = False, True
 
     def _arrays(self) -> dict[str, Array]:
         arrays = {"reported": self._reported}
         arrays |= {
-            "seated": self._lineup.seated,
-            "keys": self._lineup.keys,
-            "luck": self._lineup.rng,  # as checkpoints name it
+            "seated": self.lineup.seated,
+            "keys": self.lineup.keys,
+            "luck": self.lineup.rng,  # as checkpoints name it
         }
         for prefix, records in (("game", self.games._games), ("episode", self._records)):
             arrays |= {f"{prefix}.{name}": records[name] for name in records.dtype.names or ()}
         return arrays
 
     def _line_up(self, opponents: Opponents) -> Lineup:
-        lineup = Lineup(self.games, opponents.agents, self._whole_match)
+        lineup = Lineup(self.games, opponents.agents, self.whole_match)
         for number, seats in enumerate(opponents.most_seats):
             lineup.prepare_copies(number, seats)
         return lineup
 
     def _tell_engine_of_opponents(self) -> None:
         self._seating = self._opponents.seating
-        self._setup["deals_on"] = self._whole_match and not self._lineup.asks_singly
+        self._setup["deals_on"] = self.whole_match and not self.lineup.asks_singly
         # With bots alone, and a built-in reward, a step is one call of the engine.
         self._is_compiled = NO_BOT not in self._seating["bot"] and self._own_reward is None
 
     def _state(self) -> tuple[Array, ...]:
         """The first arguments of the kernel that runs episodes."""
-        lineup = self._lineup
+        lineup = self.lineup
         records = self.games._games, self._records, self.results, self._setup
         return *records, self._seating, lineup.seated, lineup.keys, lineup.rng
 
@@ -332,7 +332,7 @@ class Episodes:
         arguments = (*self._state(), parts, actions, *(into or self._no_buffer))
         run, workspace = self.game.kernels.run_episodes, self.game.kernels.workspace
         # Restarts alone touch few games, and are not worth waking a thread for.
-        threads = ONE_THREAD if parts == engine.RESTART_ENDED else self.games._threads
+        threads = ONE_THREAD if parts == engine.RESTART_ENDED else self.games.threads
         threads.run(without_dispatch(run), arguments, len(actions), workspace, SHARE, self._least)
 
     def _require_legal(self, actions: Array) -> None:
@@ -358,7 +358,7 @@ class Episodes:
 
     def _read_forfeit_return(self, value: object) -> float:
         if value is None:
-            return lowest_return(self.rules, self._reward, self._whole_match)
+            return lowest_return(self.rules, self._reward, self.whole_match)
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return float(value)
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")

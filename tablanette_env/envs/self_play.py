@@ -50,7 +50,7 @@ class SelfPlayEpisodes(Episodes):
         self._pool_placeholder, self._first_snapshot = np.flatnonzero(is_pool), len(agents)
         self._needs_lineup = NO_BOT in self._seating["bot"][~is_self]
         if is_pool.any():
-            self._lineup.add_batch_agents([PLACEHOLDERS[POOL]] * pool_size)
+            self.lineup.add_batch_agents([PLACEHOLDERS[POOL]] * pool_size)
             slots = np.zeros(pool_size, engine.OPPONENT)
             slots["bot"] = NO_BOT
             self._seating = np.concatenate([self._seating, slots])
@@ -62,12 +62,12 @@ class SelfPlayEpisodes(Episodes):
         """Episodes that begin from now on meet `snapshots[drawn]` at every seat of the pool's."""
         if len(self._pool_placeholder):
             first = self._first_snapshot
-            self._lineup.agents[first : first + len(snapshots)] = snapshots
+            self.lineup.agents[first : first + len(snapshots)] = snapshots
             self._seating["seated_as"][self._pool_placeholder] = first + drawn
 
     def step(self, actions: Array, then: int = 0, into: ObservationBuffer | None = None) -> None:
         """It fills `rewards` as well as `results`, and always restarts the episodes that end."""
-        games, lineup = self.games._games, self._lineup
+        games, lineup = self.games._games, self.lineup
         self._require_legal(actions)
         movers = self.games.to_move
         if self._needs_lineup:

@@ -57,7 +57,7 @@ class _Game(pyspiel.Game):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickling would lose the attributes."""
-        return type(self), (self.get_parameters(),)
+        return _load, (self.TYPE.short_name, self.get_parameters())
 
     def new_initial_state(self) -> State:
         return State(self)
@@ -76,24 +76,13 @@ class _Game(pyspiel.Game):
         return Observer(describe(self.rules), self.previews, iig_obs_type.perfect_recall)
 
 
-class TablicGame(_Game):
-    TYPE = _game_type("tablic")
+def _load(game: str, parameters: dict[str, Any]) -> _Game:
+    """Unpickling this imports the module, and so registers the games."""
+    return pyspiel.load_game(game, parameters)
 
 
-class TablanetteGame(_Game):
-    TYPE = _game_type("tablanette")
+def _class_of(game: str) -> type[_Game]:
+    return type(f"{game.title()}Game", (_Game,), {"TYPE": _game_type(game)})
 
 
-class XeriGame(_Game):
-    TYPE = _game_type("xeri")
-
-
-class ScopaGame(_Game):
-    TYPE = _game_type("scopa")
-
-
-class ScoponeGame(_Game):
-    TYPE = _game_type("scopone")
-
-
-GAME_CLASSES = tuple(_Game.__subclasses__())
+GAME_CLASSES = tuple(map(_class_of, GAMES))

@@ -24,7 +24,7 @@ class BeliefSampler:
         self.moves_evaluated = 0  # for their likelihood, which costs about a move of a rollout
         # By seat, when this batch began
         self.type_probs = np.tile(context.scratch["type_prior"], (MAX_SEATS, 1))
-        if not context.scratch["believes"][0, 0]:
+        if not context.scratch["believes"][0]:
             self._position = position.copy()
             self._position["game"]["moves_made"] = 0
         games = self._position["game"].copy()

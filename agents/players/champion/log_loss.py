@@ -34,7 +34,7 @@ def log_losses(
                 opponent.reset(derive_seed(seed, f"opponent {deck} {seat}"))
             while deal.stock_size:
                 view, hand = deal.view(seat), deal.hand(1 - seat)
-                if deal.to_move == seat and 0 < len(hand) < deal._games["batch_size"][0]:
+                if deal.to_move == seat and 0 < len(hand) < deal.state["batch_size"][0]:
                     turns.append(_turn_losses(model, view, to_set(hand), 48 * deck + len(turns)))
                 mover = net if deal.to_move == seat else opponent
                 deal.play(mover.choose(deal.view(deal.to_move or 0)))

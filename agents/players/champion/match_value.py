@@ -59,10 +59,10 @@ def _values(
 
 def final_payoffs(view: View, scores: DealScores) -> Array:
     """For the solver: side 0's payoff, by both sides' scores. Only those in reach are filled."""
-    cards = [*view.table, *view.hand, *view.unseen, *from_set(view._games["buried"][0])]
+    cards = [*view.table, *view.hand, *view.unseen, *from_set(view.state["buried"][0])]
     is_tablic = view.rules.game == "tablic"
     sweeps = len(cards) // 2 if is_tablic else sum(VALUES[card.kind] for card in cards)
-    lowest = np.maximum(0, np.array(view.scores) - view._games["last_sweep"][0])
+    lowest = np.maximum(0, np.array(view.scores) - view.state["last_sweep"][0])
     ends = np.array(view.scores) + sweeps + len(cards) + _MOST_EXTRA_POINTS + 1
     points = np.indices(tuple(ends - lowest)).transpose(1, 2, 0) + lowest
     values = _values(np.array(view.totals), points, 0, view.rules.target, 0, scores)

@@ -17,16 +17,14 @@ from tablanette_env.sparse import SparseObservation, observe
 
 from ..search.action_stats import ActionStats
 from ..search.compiled.determinizations import determinize
-from ..search.compiled.moves import MOVE
+from tablanette_env.engine.api import MOVE
 from ..search.endgame import effect_of, move_of
-from ..search.players import WEIGHTS, evidence_of, rollout_values, scored_moves
+from ..search.players import evidence_of, rollout_values, scored_moves
 from .compiled.network import score_rows
 from .model import ChampionModel
 
 _OBSERVED = ObservationOptions(previews=False, lookahead=True)
 _CANDIDATES, _MAX_DEFICIT = 5, 1.5  # of Q-value behind the best, beyond which a move is not tried
-# Determinizations that the Q-values count as. Scopa's short batches suit the rollouts better.
-_PRIOR_SAMPLES = {"xeri": 192, "scopa": 40, "scopone": 192}
 _STANDARD_ERRORS = 2.5  # behind the leader, at which a move is dropped
 _ROUND, _MAX_SAMPLES = 32, 512
 _ROLLOUT_WORK = 6  # the moves of a `work` budget that one rollout counts as
@@ -48,7 +46,7 @@ def make_moves(model: ChampionModel, games: Games, where: Array, rng: Array | No
         padded = np.full((len(where), counts.max()), -np.inf)
         padded[np.arange(counts.max()) < counts[:, None]] = values
         if rng is not None:
-            draw_uniforms(games._games, where, rng, uniforms := np.empty(len(where)))
+            draw_uniforms(games.state_with_hidden_cards, where, rng, uniforms := np.empty(len(where)))
             behind = padded - padded.max(axis=1, keepdims=True)
             weights = np.exp(behind / model.header.temperature).cumsum(axis=1)
             padded = weights > uniforms[:, None] * weights[:, -1:]
@@ -57,21 +55,21 @@ def make_moves(model: ChampionModel, games: Games, where: Array, rng: Array | No
 
 def action_values(model: ChampionModel, games: Games) -> tuple[Array, Array, Array]:
     """Each legal action's game, its number, and its Q-value in points less that game's best."""
-    seen, values = q_values(model, games, games._all)
-    owners = games._all.repeat(np.diff(seen.starts))
+    seen, values = q_values(model, games, games.indices)
+    owners = games.indices.repeat(np.diff(seen.starts))
     behind = values - np.maximum.reduceat(values, seen.starts[:-1])[owners]
     return owners, seen.actions, describe(games.rules).q_unit * behind
 
 
 def move_values(model: ChampionModel, view: View) -> dict[Move, float]:
     """The best first. A move of several actions has the sum of theirs, in their best order."""
-    games, so_far = Games._of(view.rules, view._games.copy()), np.zeros(1)
+    games, so_far = Games.from_state(view.rules, view.state.copy()), np.zeros(1)
     found: list[tuple[Move, float]] = []
     while True:
         owners, actions, values = action_values(model, games)
         games, so_far = games.fork(owners), so_far[owners] + values
         made = games.step(actions)
-        moves = (logged_move(game, game["moves_made"] - 1) for game in games._games[made])
+        moves = (logged_move(game, game["moves_made"] - 1) for game in games.state_with_hidden_cards[made])
         found += zip(moves, so_far[made].tolist(), strict=True)
         if made.all():
             best_of_each = dict(sorted(found, key=lambda pair: pair[1]))
@@ -80,14 +78,14 @@ def move_values(model: ChampionModel, view: View) -> dict[Move, float]:
 
 
 def warm_up(view: View) -> None:
-    weights = WEIGHTS[view.rules.game]
-    evidence, moves = evidence_of(view._games, weights), scored_moves(view._games, weights)
+    weights = describe(view.rules).search.weights
+    evidence, moves = evidence_of(view.state, weights), scored_moves(view.state, weights)
     rollout_values(_determinizations(view, evidence, 0, 1), moves, weights)
 
 
 def _determinizations(view: View, evidence: Array, key: int, size: int) -> Array:
-    samples = np.empty(size, view._games.dtype)
-    determinize(view._games, evidence, key, samples, np.empty(PACK_SIZE, np.uint8))
+    samples = np.empty(size, view.state.dtype)
+    determinize(view.state, evidence, key, samples, np.empty(PACK_SIZE, np.uint8))
     return samples
 
 
@@ -96,9 +94,9 @@ def searched_move(model: ChampionModel, view: View, work: float, deadline: float
     values, reach = move_values(model, view), _MAX_DEFICIT * describe(view.rules).q_unit
     moves = [move for move in list(values)[:_CANDIDATES] if values[move] > -reach]
     records = np.array([(*effect_of(view, move), values[move]) for move in moves], MOVE)
-    stats = ActionStats(_PRIOR_SAMPLES[view.rules.game] * records["value"], _STANDARD_ERRORS)
-    weights = WEIGHTS[view.rules.game]
-    evidence = evidence_of(view._games, weights)
+    stats = ActionStats(describe(view.rules).search.prior_samples * records["value"], _STANDARD_ERRORS)
+    weights = describe(view.rules).search.weights
+    evidence = evidence_of(view.state, weights)
     while len(records) > 1 and stats.count < _MAX_SAMPLES and perf_counter() < deadline:
         size = int(min(_ROUND, work / (len(records) * _ROLLOUT_WORK)))
         if size < 1:

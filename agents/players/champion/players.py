@@ -92,7 +92,7 @@ class ChampionNet(CompiledAgent):
     ) -> None:
         model = self.model_for(rules)
         if not model.has_belief:
-            batch = Games._of(rules, games, auto_batch, threads)
+            batch = Games.from_state(rules, games, auto_batch, threads)
             streams = rng if self.options.get("sample") else None
             return plain_network.make_moves(model, batch, where, streams)
 
@@ -115,7 +115,7 @@ class ChampionNet(CompiledAgent):
             raise TablanetteError(f"The champion has no belief network in {views[0].rules}.")
         copies = np.array([expected_copies(model, view, believes) for view in views], np.float32)
         for row, view in zip(copies, views, strict=True):
-            game = view._games[0]
+            game = view.state[0]
             for card in from_set(game["hands"][view.dealer] & game["buried"]):
                 row[view.dealer, card.kind] += 1
             row[view.seat] = np.bincount([card.kind for card in view.hand], minlength=len(KINDS))
@@ -144,7 +144,7 @@ class ChampionNet(CompiledAgent):
             rows, found = np.arange(len(views)).repeat(list(map(len, valued))), moves["value"]
             actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
         else:
-            games = Games._of(views[0].rules, np.concatenate([read_turn(v)._games for v in views]))
+            games = Games.from_state(views[0].rules, np.concatenate([read_turn(v).state for v in views]))
             rows, actions, found = plain_network.action_values(model, games)
         values = np.full((len(views), len(views[0].rules.actions)), -np.inf, np.float32)
         np.maximum.at(values, (rows, actions), found)
@@ -245,8 +245,8 @@ class Champion(ChampionNet, OwnSolver):
     def _search(self, view: View, root: SearchRoot, moves: Array, deadline: float) -> Any:
         header, for_match = self.model_for(view.rules).header, self._plays_for_match(view)
         horizon, is_timed = root.plan.horizon, math.isfinite(deadline)
-        work = math.inf if is_timed else affordable(self.options["work"], view._games)
-        size = affordable(_ROUND // 4 if is_timed else _ROUND, view._games)
+        work = math.inf if is_timed else affordable(self.options["work"], view.state)
+        size = affordable(_ROUND // 4 if is_timed else _ROUND, view.state)
         is_capped = not is_timed and self.model_for(view.rules).generation > 1
         most_encoded = _ENCODED_PER_WORK * self.options["work"] if is_capped else math.inf
 

@@ -34,7 +34,7 @@ class SearchRoot:
         self._scratch["moves_encoded"] = 0
         self._position = np.empty(1, POSITION)
         listed = search.evaluate_root(
-            model.packed.net, view._games, self._position, self._scratch, workspace()
+            model.packed.net, view.state, self._position, self._scratch, workspace()
         )
         self.moves = self._scratch["moves"][0, :listed].copy()  # MOVE records, with Q-values
 
@@ -58,17 +58,17 @@ class SearchRoot:
     @property
     def beliefs(self) -> Array:
         """(seats, BELIEF_SIZE) log-weights."""
-        return self._position["beliefs"][0, 0]
+        return self._position["beliefs"][0]
 
     @functools.cached_property
     def sampler(self) -> BeliefSampler:
         set_types(self._scratch, self._model.generation)
-        return BeliefSampler(Context(self._model.nets, self._scratch, workspace()), self._position)
+        return BeliefSampler(Context(*self._model.nets, self._scratch, workspace()), self._position)
 
     def evaluate_moves(self, samples: Array, moves: Array, key: int) -> Array:
         """(determinizations, moves, sides): the deal's predicted scores after each move."""
         points = np.zeros((len(samples), len(moves), self._view.rules.sides))
-        context = Context(self._model.nets, self._scratch, workspace())
+        context = Context(*self._model.nets, self._scratch, workspace())
         positions = self._position, np.empty(2, POSITION)
         search.evaluate_moves(context, *positions, samples, moves, *self.plan[:2], key, points)
         return points
@@ -76,9 +76,9 @@ class SearchRoot:
 
 def expected_copies(model: ChampionModel, view: View, believes: bool = True) -> Array:
     """(seats, KINDS): how many of the view's unseen cards each other seat is expected to hold."""
-    context = Context(model.nets, scratch_for_play(believes and model.header.believes), workspace())
+    context = Context(*model.nets, scratch_for_play(believes and model.header.believes), workspace())
     copies = np.zeros((view.rules.players, len(KINDS)))
-    search.expected_copies(context, view._games, view.seat, np.empty(1, POSITION), copies)
+    search.expected_copies(context, view.state, view.seat, np.empty(1, POSITION), copies)
     return copies
 
 

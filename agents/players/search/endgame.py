@@ -30,7 +30,7 @@ def solve(view: View) -> Solution | None:
     """
     if not is_endgame(read_turn(view)):
         raise TablanetteError("Only the last batch of a two-player deal can be solved exactly.")
-    margin, kind, taken = solve_record(view._games)
+    margin, kind, taken = solve_record(view.state)
     return None if margin == solver.UNSOLVED else Solution(move_of(view, kind, taken), margin)
 
 
@@ -64,7 +64,7 @@ def points_lost(positions: Array, scores: Array) -> list[int]:
 
 
 def solver_move(view: View, limit: int | None = None, payoffs: Array | None = None) -> Move | None:
-    value, kind, taken = solve_record(view._games, limit, payoffs)
+    value, kind, taken = solve_record(view.state, limit, payoffs)
     return None if value == solver.UNSOLVED else move_of(view, kind, taken)
 
 
@@ -75,13 +75,13 @@ def affordable(budget: int, games: Array) -> int:
 
 
 def move_of(view: View, kind: int, taken: int) -> Move:
-    game = view._games[0]
+    game = view.state[0]
     card = CARD[family.lowest_card(game, int(game["hands"][view.seat]), int(kind))]
-    return Move(card, real_cards(view._games, int(game["table"]), taken))
+    return Move(card, real_cards(view.state, int(game["table"]), taken))
 
 
 def effect_of(view: View, move: Move) -> tuple[int, int]:
-    return view.rules.kind_of(move.card), family.counts_of(view._games, to_set(move.captured))
+    return view.rules.kind_of(move.card), family.counts_of(view.state, to_set(move.captured))
 
 
 class OwnSolver(ABC):

@@ -14,26 +14,16 @@ from tablanette_env.deal import read_turn
 from tablanette_env.descriptions import workspace_of
 from tablanette_env.engine.api import MAX_SIDES, PACK_SIZE
 from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env.descriptions import describe
 from tablanette_env.jit.arrays import Array
 
 from .action_stats import ActionStats
 from .compiled import rollouts, tree
 from .compiled.determinizations import EVIDENCE, MAX_EVIDENCE, collect_evidence, determinize
-from .compiled.moves import MOVE, room_for
-from .compiled.rollout_policy import Weights
+from tablanette_env.engine.api import MOVE, room_for
+from tablanette_env.engine.api import RolloutWeights
 from .endgame import affordable, move_of
 
-# The first four were tuned with the rollout policy alone against `counter`, off the test decks
-WEIGHTS = {
-    "tablic": Weights(reply=0.9, follow_up=0.4, spent=0.5, jack=0.0, tempo=0.5, temperature=0.4),
-    "tablanette": Weights(
-        reply=0.9, follow_up=0.07, spent=0.6, jack=4.0, tempo=0.5, temperature=1.0
-    ),
-    "xeri": Weights(reply=0.9, follow_up=0.3, spent=1.0, jack=0.5, tempo=0.5, temperature=1.0),
-    "scopa": Weights(reply=1.2, follow_up=0.6, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
-    "scopone": Weights(reply=1.2, follow_up=0.3, spent=0.5, jack=0.0, tempo=0.5, temperature=0.15),
-}
-_EXPLORATION_UNITS = {"tablic": 4.0, "tablanette": 20.0, "xeri": 10.0, "scopa": 1.5, "scopone": 2.0}
 MAX_WORK = 1_000_000  # determinizations or iterations for one move
 _ROUND = 32  # determinizations between checks of the clock and rounds of elimination
 _STANDARD_ERRORS = 3.0  # behind the leader, at which a move is dropped
@@ -41,17 +31,17 @@ _CAPTURES, _CANDIDATES = 32, 12  # listed for each card; rolled out in all
 _NO_EVIDENCE = np.zeros(0, EVIDENCE)
 
 
-def scored_moves(games: Array, weights: Weights) -> Array:
+def scored_moves(games: Array, weights: RolloutWeights) -> Array:
     moves = np.empty(room_for(_CAPTURES), MOVE)
     return moves[: rollouts.score_moves(games, _CAPTURES, weights, moves, workspace_of(games))]
 
 
-def evidence_of(games: Array, weights: Weights) -> Array:
+def evidence_of(games: Array, weights: RolloutWeights) -> Array:
     evidence = np.empty(MAX_EVIDENCE, EVIDENCE)
     return evidence[: collect_evidence(games, weights, evidence, workspace_of(games))]
 
 
-def rollout_values(samples: Array, moves: Array, weights: Weights) -> Array:
+def rollout_values(samples: Array, moves: Array, weights: RolloutWeights) -> Array:
     values = np.empty((len(samples), len(moves)))
     spare = np.empty(1, samples.dtype)
     rollouts.evaluate_moves(samples, moves, weights, values, spare, workspace_of(samples))
@@ -115,7 +105,7 @@ class Search(Searcher):
         self.options["inference"] = true_or_false("inference", inference)
 
     def _decide(self, view: View, rng: np.random.Generator, deadline: float) -> tuple[int, int]:
-        games, weights = view._games, WEIGHTS[view.rules.game]
+        games, weights = view.state, describe(view.rules).search.weights
         moves = scored_moves(games, weights)
         moves = moves[np.argsort(-moves["value"], kind="stable")[:_CANDIDATES]]
         evidence = evidence_of(games, weights) if self.options["inference"] else _NO_EVIDENCE
@@ -141,8 +131,8 @@ class Ismcts(Searcher):
         self.options["exploration"] = positive_number("exploration", exploration)
 
     def _decide(self, view: View, rng: np.random.Generator, deadline: float) -> tuple[int, int]:
-        games, weights = view._games, WEIGHTS[view.rules.game]
-        exploration = self.options["exploration"] * _EXPLORATION_UNITS[view.rules.game]
+        games, weights = view.state, describe(view.rules).search.weights
+        exploration = self.options["exploration"] * describe(view.rules).search.exploration_unit
         scratch = (
             np.empty(room_for(tree.CAPTURES_IN_TREE), MOVE),
             np.empty(MAX_SIDES),

@@ -15,7 +15,7 @@ class Threats:
     """What each card could take from the view's table, or from the one that `move` leaves."""
 
     def __init__(self, view: View, move: Move | None = None) -> None:
-        self._rules, self._games = view.rules, view._games
+        self._rules, self._games = view.rules, view.state
         self._set = to_set(view.preview(move).table if move else view.table)
         self._taken, self._bonuses = np.zeros((2, len(view.rules.kinds)), np.int64)
         made = (NUMBER[move.card], to_set(move.captured)) if move else (NO_CARD, 0)

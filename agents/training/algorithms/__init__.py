@@ -9,7 +9,6 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 from ...io.own_code import import_attribute, names_code
 from ..algorithm import BaseAlgorithm
 from ..config import RunConfig
-from .champion import ChampionAlgorithm
 from .clone import Clone
 from .dmc import DMC
 from .policy_iteration import PolicyIterationAlgorithm
@@ -17,7 +16,6 @@ from .ppo import PPO
 
 BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,
-    "champion": ChampionAlgorithm,
     "policy_iteration": PolicyIterationAlgorithm,
     "dmc": DMC,
     "clone": Clone,

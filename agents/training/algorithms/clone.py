@@ -142,7 +142,7 @@ class Clone(GradientDescent):
         if config.teacher is not None:
             _demonstrator(run)
         deals, rules = config.clone.deals, config.full_rules
-        seen = observe(games := Games(rules, 64, seed=0), games._all, config.env.options)
+        seen = observe(games := Games(rules, 64, seed=0), games.indices, config.env.options)
         every_seat = config.env.opponent == SELF or bool(config.records)
         steps = expected_steps(rules, deals, every_seat, config.endings)
         needed = steps * sum(part.nbytes for part in seen) // len(games)

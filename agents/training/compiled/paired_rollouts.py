@@ -40,8 +40,8 @@ POLICY_SAMPLE = np.dtype(
 BELIEF_SAMPLE = np.dtype(
     [
         ("inputs", np.float32, (network.BELIEF_INPUTS,)),
-        *(("pool", np.int64), ("hand", np.int64)),  # `Counts`
-        ("copies", np.int8, (2, engine.KINDS)),  # the same two, for torch
+        ("pool", np.int64),  # `Counts`
+        ("hand", np.int64),  # `Counts`
     ],
     align=True,
 )
@@ -50,7 +50,7 @@ VALUE_SAMPLE = np.dtype(
 )
 STATS = np.dtype(
     [(name, np.int64) for name in ("policy", "belief", "value", "moves")]
-    + [(name, np.float64) for name in ("margin", "points", "squared_lead")]
+    + [("margin", np.float64)]
 )
 
 
@@ -79,11 +79,9 @@ def blank_samples(deals: int, endings: int = 0, solver: Solver | None = None) ->
 
 class RolloutParams(NamedTuple):
     temperature: float  # of the learner's own play, in scaled points
-    frozen_temperature: float
-    frozen_share: float  # of the deals, in which the other sides are the second net
     alternative_temperature: float  # one whose Q-value is this far behind is tried 1/e as often
     min_probability: float  # of trying any alternative
-    horizon: int  # moves after which a rollout bootstraps from the all-seeing critic; 0 for never
+    horizon: int  # moves after which a rollout bootstraps from the all-seeing critic
     td_lambda: float
     endings: int = 0  # further times that each deal's last batch is played, dealt afresh
 
@@ -94,10 +92,11 @@ def collect_samples(
 ) -> None:
     """Add to `samples`, whose `stats` start at 0. `rules` is a blank (1,) GAME."""
     start = samples.trajectory[0]
+    context.scratch[0].temperature[:] = params.temperature
     for deal in range(samples.deals):
         word = random_word(key, deal)
         start.game = rules[0]
-        side = start_deal(context, start.game, word, params)
+        _start_deal(context, start.game, word)
         endings = params.endings
         while start.game.stock_size:
             is_extra = endings > 0 and _is_last_batch(start.game)
@@ -108,7 +107,8 @@ def collect_samples(
                 endings -= 1
             else:
                 samples.trajectory[0] = samples.trajectory[end]
-        add_scores(start, side, samples.stats[0])
+        side = below(random_word(word, 2), start.game.sides)
+        samples.stats[0].margin += margin_of(start.game, start.points, side)
 
 
 @compiled
@@ -126,25 +126,10 @@ def _shuffle_stock(game: Game, key: int) -> None:
 
 
 @compiled
-def add_scores(end: Position, side: int, stats: Any) -> None:
-    stats.margin += margin_of(end.game, end.points, side)
-    stats.points += (end.points[0] + end.points[1]) / 2
-    stats.squared_lead += (end.points[0] - end.points[1]) ** 2
-
-
-@compiled
-def start_deal(context: Context, game: Game, word: int, params: RolloutParams) -> int:
-    """Lay the opening table and seat the nets. Returns a side that the learner has."""
-    scratch, deck = context.scratch[0], context.work[0].deck
+def _start_deal(context: Context, game: Game, word: int) -> None:
+    deck = context.work[0].deck
     engine.shuffle(random_word(word, 0), engine.PACK, deck)
     engine.open_deal(game, deck)
-    side = below(random_word(word, 2), game.sides)
-    scratch.nets = 2 if _uniform(word, 3) < params.frozen_share else 1
-    for seat in range(game.players):
-        is_frozen = scratch.nets == 2 and engine.side_of(game, seat) != side
-        scratch.net_of[seat] = is_frozen
-        scratch.temperature[seat] = params.frozen_temperature if is_frozen else params.temperature
-    return side
 
 
 @compiled
@@ -155,7 +140,7 @@ def _uniform(key: int, index: int) -> float:
 @compiled
 def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samples) -> int:
     """From `trajectory[0]`, which waits for its cards. Returns where the batch's end is left."""
-    learner, scratch, work = context.nets[0], context.scratch[0], context.work[0]
+    learner, scratch, work = context.net, context.scratch[0], context.work[0]
     trajectory, stats = samples.trajectory, samples.stats[0]
     first_pair, turn = stats.policy, 1
     trajectory[1] = trajectory[0]
@@ -165,36 +150,34 @@ def _play_batch(context: Context, key: int, params: RolloutParams, samples: Samp
         position = trajectory[turn]
         game, seat = position.game, position.game.to_move
         listed, chosen = choose_move(context, position, key)
-        if scratch.net_of[seat] == 0:
-            stats.moves += 1
-            first = stats.policy
-            add_pairs(context, listed, chosen, key + 1 + game.moves_made, params, samples)
-            for number in range(first, stats.policy):
-                samples.policy[number].turn = turn
-        if params.horizon:
-            predict_scores(learner, position, work)
-            make_exact(position, samples.solver, work)
+        stats.moves += 1
+        first = stats.policy
+        _add_pairs(context, listed, chosen, key + 1 + game.moves_made, params, samples)
+        for number in range(first, stats.policy):
+            samples.policy[number].turn = turn
+        predict_scores(learner, position, work)
+        make_exact(position, samples.solver, work)
         trajectory[turn + 1] = position
         turn += 1
         advance(context, trajectory[turn], scratch.moves[chosen].kind, scratch.moves[chosen].taken)
-        if scratch.believes[0] and (scratch.net_of[seat] == 1 or scratch.nets == 1):
+        if scratch.believes:
             _add_belief_sample(learner, trajectory[turn].game, seat, samples)
 
     predict_scores(learner, trajectory[turn], work)
     for number in range(first_pair, stats.policy):
         _estimate_advantage(context, samples.policy[number], key, params, samples)
-    for earlier in range(turn - 1 if params.horizon else 0, -1, -1):
-        later = trajectory[earlier + 1 if params.horizon else turn]
+    for earlier in range(turn - 1, -1, -1):
+        later = trajectory[earlier + 1]
         _add_value_sample(trajectory[earlier], later, params.td_lambda, samples, work)
     return turn
 
 
 @compiled
-def add_pairs(
+def _add_pairs(
     context: Context, listed: int, chosen: int, key: int, params: RolloutParams, samples: Samples
 ) -> None:
     """Pair the chosen move with some alternatives. The caller fills in the rest."""
-    net, moves, stats = context.nets[0], context.scratch[0].moves, samples.stats[0]
+    net, moves, stats = context.net, context.scratch[0].moves, samples.stats[0]
     end = stats.policy + MAX_ALTERNATIVES
     first = below(random_word(key, listed), listed)  # so that the limit favours no move
     for step in range(listed):
@@ -223,13 +206,12 @@ def _estimate_advantage(
     pair.advantage, weight = 0.0, 1 / value_scale(game)
     while True:
         is_last = other.game.to_move == NOBODY or turn - pair.turn == params.horizon
-        if is_last or params.horizon:
-            predict_scores(context.nets[0], other, context.work[0])
-            is_last |= make_exact(other, samples.solver, context.work[0])
-            share = weight if is_last else weight * (1 - params.td_lambda)
-            margin = margin_of(game, trajectory[turn].points, side)
-            pair.advantage += (margin - margin_of(game, other.points, side)) * share
-            weight *= params.td_lambda
+        predict_scores(context.net, other, context.work[0])
+        is_last |= make_exact(other, samples.solver, context.work[0])
+        share = weight if is_last else weight * (1 - params.td_lambda)
+        margin = margin_of(game, trajectory[turn].points, side)
+        pair.advantage += (margin - margin_of(game, other.points, side)) * share
+        weight *= params.td_lambda
         if is_last:
             return
         _, chosen = choose_move(context, other, key)
@@ -246,9 +228,6 @@ def _add_belief_sample(net: Net, game: Game, seat: int, samples: Samples) -> Non
         copy_into(sample.inputs, net.units[inputs_at(net, network.BELIEF, 0) :])
         sample.pool = engine.counts_of(engine.unseen_cards(game, engine.next_seat(game, seat)))
         sample.hand = engine.counts_of(game.hands[seat] & ~game.buried)
-        for kind in range(engine.KINDS):
-            sample.copies[0, kind] = engine.count(sample.pool, kind)
-            sample.copies[1, kind] = engine.count(sample.hand, kind)
 
 
 @compiled

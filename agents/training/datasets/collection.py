@@ -88,7 +88,7 @@ def collect(
     entrants = [load(spec, seed=0) for spec in specs]
     names, chosen = name_entrants(specs, entrants), choose_rules(entrants, game, players, rules)
 
-    sample, sample_masks = Games(chosen, 1, seed=0)._observe(None, None, options)
+    sample, sample_masks = Games(chosen, 1, seed=0).observe_with(options)
     step_bytes = _LABEL_BYTES + sum(part.nbytes for part in _by_key(sample).values())
     fix = "Ask for fewer deals or observation options, or collect in parts, each with its own seed."
     needed = expected_steps(chosen, deals, is_alone) * step_bytes
@@ -113,7 +113,7 @@ def collect(
     masks = np.empty((size, sample_masks.shape[1]), np.bool_)
 
     def look(games: Games, where: Array, rows: Array) -> None:
-        observations, masks[first + rows] = games._observe(None, where, options)
+        observations, masks[first + rows] = games.observe_with(options, where)
         for key, values in _by_key(observations).items():
             seen[key][first + rows] = values
 

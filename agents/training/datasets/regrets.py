@@ -26,7 +26,7 @@ def with_regrets(played: Trajectories, rules: Rules) -> Trajectories:
     steps = played.kept.nonzero()[1]
 
     def look(games: Games, where: Array, rows: Array) -> None:
-        stock, table = games._games["stock_size"][where], games._games["table"][where]
+        stock, table = games.state_with_hidden_cards["stock_size"][where], games.state_with_hidden_cards["table"][where]
         is_due = (stock == 0) & (np.bitwise_count(table) <= _LARGEST_TABLE)
         if len(where := where[is_due]):
             values = action_values(games, where)
@@ -43,13 +43,13 @@ def action_values(games: Games, where: Array) -> Array:
     NaN is for a position that the solver gives up on.
     """
     game = describe(games.rules)
-    starts, actions = list_actions(game, games._games, where)
+    starts, actions = list_actions(game, games.state_with_hidden_cards, where)
     after = games.fork(owners := where.repeat(np.diff(starts)))
     moved = after.step(actions)
     leads = after.scores[:, 0] - after.scores[:, 1]
     values = np.where(games.to_move[owners] == 0, leads, -leads).astype(np.float64)
     for index in np.flatnonzero(moved & ~after.deal_over).tolist():
-        reply = solve_record(after._games[index : index + 1])[0]
+        reply = solve_record(after.state_with_hidden_cards[index : index + 1])[0]
         values[index] = np.nan if reply == UNSOLVED else -reply
     if not moved.all():
         values[~moved] = action_values(after, np.flatnonzero(~moved)).max(axis=1)

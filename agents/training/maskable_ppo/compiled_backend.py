@@ -29,7 +29,7 @@ _KL = update.LOSSES.index("approx_kl")
 class CompiledPPO(BatchedPPO):
     def __init__(self, *arguments: Any, packed: PackedScorer, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._packed, self._threads = packed, self.env.episodes.games._threads
+        self._packed, self._threads = packed, self.env.episodes.games.threads
         self._transposed = packed.zeros()
         self._moments = {name: packed.zeros() for name in _MOMENTS}
         parts = min(-(-self.batch_size // _PART), _MOST_PARTS)

@@ -11,14 +11,14 @@ _BYTES_PER_DEAL = 1 << 20  # in the torch backend at a peak, with every alternat
 
 
 def check_episodes(episodes: Episodes, self_play: bool) -> None:
-    if episodes._whole_match or episodes.has_step_limit or not episodes.pays_margin:
+    if episodes.whole_match or episodes.has_step_limit or not episodes.pays_margin:
         raise TablanetteError(
             "Policy iteration learns the margin of a whole deal. Drop the environment's episode, "
             "reward and max_episode_steps options."
         )
     if episodes.options.flat:
         raise TablanetteError("Policy iteration reads observations by key. Drop flat=True.")
-    if episodes._lineup.asks_singly and not self_play:
+    if episodes.lineup.asks_singly and not self_play:
         raise TablanetteError(
             "Policy iteration forks its opponents too, so each must act on batches, as the "
             "heuristic bots and trained models do. Change the opponent, or use self-play."

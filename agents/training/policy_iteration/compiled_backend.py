@@ -19,7 +19,7 @@ from ...players.champion.compiled.network import LAYER_NAMES
 from ...players.champion.weights import Packed, with_belief_of
 from ..compiled.paired_rollouts import RolloutParams
 from .settings import DEALS_AT_ONCE, Minibatch, PolicyIterationSettings
-from .shards import Shard, Shards
+from .shards import Shards, ShardsResult
 
 
 class CompiledBackend:
@@ -30,9 +30,8 @@ class CompiledBackend:
         widths = with_belief_of(network.config.widths, self._weights())
         self._packed = Packed(widths, self._weights(), reads_playouts=True)
         self._settings = settings
-        extras = settings.endings, settings.solver
-        self._shards = Shards(episodes.rules, self._packed, episodes.games._threads.count, *extras)
-        self._episodes = episodes
+        threads = episodes.games.threads.count
+        self._shards = Shards(episodes.rules, self._packed, threads, settings.endings, settings.solver)
         self._minibatches = max(1, len(episodes.all) // settings.batch_deals)
         self._shards_each = -(-settings.batch_deals // DEALS_AT_ONCE)
 
@@ -42,23 +41,26 @@ class CompiledBackend:
         frozen = () if self._settings.learn_belief else (*BELIEF_LAYERS, "belief_loss")
         for minibatch in range(self._minibatches):
             packed.set(self._weights())
-            result = self._shards.run(packed, self._shards_of(minibatch, seed, temperature))
+            result = self._play(minibatch, seed, temperature)
             for name, gradient in packed.unpack(result.gradient / deals).items():
                 if name not in frozen:
-                    self._layers[name].grad = torch.from_numpy(gradient)
+                    self._layers[name].grad = torch.from_numpy(gradient).to(self._layers[name].device)
             losses = {name: loss for name, loss in result.losses.items() if name not in frozen}
             yield self._report(result.stats, losses)
 
-    def _shards_of(self, minibatch: int, seed: int, temperature: float) -> list[Shard]:
-        settings, nets = self._settings, (self._packed, self._packed)
-        alternatives = settings.alternative_temperature, settings.min_probability
-        returns = settings.horizon, settings.td_lambda
-        params = RolloutParams(temperature, 0.0, 0.0, *alternatives, *returns, settings.endings)
+    def _play(self, minibatch: int, seed: int, temperature: float) -> ShardsResult:
+        settings = self._settings
+        params = RolloutParams(
+            temperature=temperature,
+            alternative_temperature=settings.alternative_temperature,
+            min_probability=settings.min_probability,
+            horizon=settings.horizon,
+            td_lambda=settings.td_lambda,
+            endings=settings.endings,
+        )
         believes = settings.learn_belief or bool(self._layers[BELIEF_LAYERS[-1]].any())
-        return [
-            Shard(derive_seed(seed, f"shard {minibatch} {number}"), params, nets, (believes, False))
-            for number in range(self._shards_each)
-        ]
+        keys = [derive_seed(seed, f"shard {minibatch} {n}") for n in range(self._shards_each)]
+        return self._shards.run(keys, params, believes)
 
     def _report(self, stats: Array, losses: dict[str, float]) -> Minibatch:
         moves, deals = int(stats["moves"].sum()), len(stats) * DEALS_AT_ONCE

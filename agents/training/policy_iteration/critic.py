@@ -49,13 +49,13 @@ class AllSeeingCritic(Weighted):
     def encode(self, games: Games, where: Array) -> CriticInputs:
         """Of games in which somebody is to move."""
         if self._has_features:
-            features, baselines = encode_with_hidden_cards(games._games, where)
+            features, baselines = encode_with_hidden_cards(games.state_with_hidden_cards, where)
         else:
             seen = observe(games, where, ObservationOptions(previews=False))
             parts = [seen.inputs * self._field_scale, with_hidden_cards(seen, games, where).hidden]
             if self._looks_ahead:  # at the position, and at no action
                 none = np.zeros_like(seen.starts), seen.actions[:0], ObservationOptions()
-                parts.append(look_ahead(self._game, games._games, where, *none, games._threads)[1])
+                parts.append(look_ahead(self._game, games.state_with_hidden_cards, where, *none, games.threads)[1])
             features = np.concatenate(parts, axis=1)
             baselines = games.scores[where].astype(np.float32)
         outputs = (np.arange(self._sides) - games.to_move[where, None]) % self._sides

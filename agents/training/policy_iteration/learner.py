@@ -22,7 +22,6 @@ from ...nn.networks import Network
 from ...nn.optimizers import make_optimizer
 from ..vec_env import BatchedVecEnv
 from . import arguments, reporting
-from .actor_learner import ActorLearnerBackend
 from .checks import check_episodes, is_compiled
 from .compiled_backend import CompiledBackend
 from .critic import AllSeeingCritic
@@ -110,8 +109,7 @@ class Learner(BaseAlgorithm):
     def _backend_for(self, episodes: Episodes, self_play: bool) -> CompiledBackend | TorchBackend:
         if not is_compiled(self.settings, self.policy.config, episodes, self_play):
             return TorchBackend(self.policy, self.critic, episodes, self.settings, self_play)
-        backend = CompiledBackend if self.device.type == "cpu" else ActorLearnerBackend
-        return backend(self.policy, episodes, self.settings)
+        return CompiledBackend(self.policy, episodes, self.settings)
 
     def _set_key(self, key: int) -> None:
         self._key = key
@@ -240,7 +238,7 @@ class Learner(BaseAlgorithm):
     def _opponents(self) -> str:
         if self._takes_every_seat:
             return "itself"
-        seated = self.env.episodes._lineup.agents
+        seated = self.env.episodes.lineup.agents
         return ", ".join(getattr(agent, "name", type(agent).__name__) for agent in seated)
 
     def dump_logs(self) -> None:

@@ -45,7 +45,7 @@ def network_for(
     if isinstance(belief, LearnedBelief) and not keeps_its_own:
         made.set_belief(belief.weights)
     games = Games(episodes.rules, 3, seed=0)
-    made.eval().run(observe(games, games._all, made.options))
+    made.eval().run(observe(games, games.indices, made.options))
     if made.config.is_own:
         require_stateless(made)
     return made

@@ -27,7 +27,7 @@ class SeatedGames:
     def dealt_by(cls, episodes: Episodes, seed: int) -> "SeatedGames":
         """New episodes, with the seats and opponents that the environment's options give."""
         episodes.reset(episodes.all, seed)
-        lineup = episodes._lineup
+        lineup = episodes.lineup
         return cls(episodes.games.fork(episodes.all), lineup.agents, lineup.seated, lineup.rng)
 
     @classmethod

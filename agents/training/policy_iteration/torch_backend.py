@@ -36,7 +36,7 @@ class TorchBackend:
         """Add each minibatch's gradient to the parameters', for the caller to step and clear."""
         network, episodes, size = self._network, self._episodes, len(self._episodes.all)
         if self._self_play:
-            threads = episodes.games._threads.count
+            threads = episodes.games.threads.count
             table = SeatedGames.for_self_play(episodes.rules, size, seed, threads)
         else:
             table = SeatedGames.dealt_by(episodes, seed)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from ..description import GameDescription, Kernels
+from ..description import GameDescription, Kernels, RolloutWeights, SearchTuning
 from ..replies import memo_of
 from ..workspace import workspace_for
 from .cardsets import KIND_NAMES, RANKS
@@ -56,6 +56,7 @@ SCOPA: GameDescription = GameDescription(
     redeal="three or four of its first four cards, the opening table, are kings",
     most_repeats=3,  # A card takes its equal, so only the opening cards can share a rank.
     card_point_parts=card_point_parts,
+    search=SearchTuning(RolloutWeights(reply=1.2, follow_up=0.6, temperature=0.15), exploration_unit=1.5, prior_samples=40),
 )
 SCOPONE: GameDescription = dataclasses.replace(
     SCOPA,
@@ -65,6 +66,7 @@ SCOPONE: GameDescription = dataclasses.replace(
     house_rules={**SCOPA.house_rules, "batch": 9},
     fixed_rules={name: value for name, value in SCOPA.fixed_rules.items() if name != "batch"},
     batch_sizes={4: (9,)},
+    search=SearchTuning(RolloutWeights(reply=1.2, temperature=0.15), exploration_unit=2.0),
 )
 SCOPONE_OF_TEN: GameDescription = dataclasses.replace(
     SCOPONE,

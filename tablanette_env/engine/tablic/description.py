@@ -6,7 +6,7 @@ from typing import Any
 
 from ..cards import RANKS, SUITS
 from ..cardsets import KIND_NAMES, KINDS
-from ..description import GameDescription, Kernels
+from ..description import GameDescription, Kernels, RolloutWeights, SearchTuning
 from ..layout import with_larger_sweeps
 from . import bots, observation  # noqa: F401  (they implement the shared engine's functions)
 from .layout import ACTION_NAMES, FIELDS, FIELDS_WITH_BOTTOM, PREVIEW_COLUMNS
@@ -61,6 +61,7 @@ TABLIC: GameDescription = GameDescription(
     kernels=Kernels.using(workspace),
     objection=_objection,
     has_belief=True,
+    search=SearchTuning(RolloutWeights(follow_up=0.4, temperature=0.4)),
     lookahead_sizes=(MOVE_FEATURES, STATE_FEATURES),
 )
 TABLANETTE: GameDescription = dataclasses.replace(
@@ -75,6 +76,7 @@ TABLANETTE: GameDescription = dataclasses.replace(
     highest_score=26 + 368,  # tablanettes cannot exceed the values of the whole pack
     forfeit_penalty=400,
     reward_scale=20.0,
+    search=SearchTuning(RolloutWeights(follow_up=0.07, spent=0.6, jack=4.0), exploration_unit=20.0),
     own_rules={"is_tablanette": True},
 )
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..cards import RANKS, SUITS
 from ..cardsets import KIND_NAMES, KINDS
-from ..description import GameDescription, Kernels
+from ..description import GameDescription, Kernels, RolloutWeights, SearchTuning
 from ..replies import memo_of
 from ..workspace import workspace_for
 from .env import ACTION_NAMES, FIELDS, PREVIEW_COLUMNS
@@ -50,5 +50,6 @@ XERI: GameDescription = GameDescription(
     objection=_objection,
     redeal="its fourth card, the top of the pile, is a jack or has the rank of the third",
     has_pile=True,
+    search=SearchTuning(RolloutWeights(spent=1.0, jack=0.5), exploration_unit=10.0),
 )
 DESCRIPTIONS = (XERI,)

@@ -32,7 +32,7 @@ def runner(file):
 def assert_same_actions(agent, file, size):
     games, policy = te.Games(TABLIC, size, seed=0), runner(file)
     while len(where := np.flatnonzero(~games.deal_over)):
-        seen = games._observe(None, where, agent.observation_options)
+        seen = games.observe_with(agent.observation_options, where)
         actions = policy(*seen).argmax(axis=1)
         assert np.array_equal(actions, agent.act_in(games, where, np.zeros(len(where))))
         games.step(actions, where)

@@ -128,7 +128,7 @@ def test_a_model_observes_alike_singly_and_in_batches_under_its_own_belief(tmp_p
     deal = te.Deal(TABLIC, seed=0)
     for _ in range(6):
         games = te.Games.from_deals([deal])
-        agent.act_in(games, games._all, uniforms)
+        agent.act_in(games, games.indices, uniforms)
         deal.play(agent.choose(deal.view(deal.to_move)))
         assert_same(seen[0], seen[1])
         seen.clear()

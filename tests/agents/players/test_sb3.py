@@ -110,7 +110,7 @@ def test_a_model_is_given_the_observations_that_it_learned_from(options, tmp_pat
     model.save(path := tmp_path / "mine.zip")
     made, belief = moves_in_environment(model), options.get("belief")
     games = te.Games.from_deals([view.sample_deal(0) for view, _ in made])
-    firsts = agents.load(model).act_in(games, games._all, np.zeros(len(games)))
+    firsts = agents.load(model).act_in(games, games.indices, np.zeros(len(games)))
     assert firsts.tolist() == [te.Turn(view).actions(move)[0] for view, move in made]
     agent = agents.load(f"{path},belief={belief}" if belief else path, trust_code=True)
     assert [agent.choose(view) for view, _ in made] == [move for _, move in made]

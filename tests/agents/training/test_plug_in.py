@@ -189,6 +189,6 @@ def test_an_algorithm_observes_its_own_games_under_the_belief_that_its_model_has
     seen = []
     model = agents.load(train_on_own_games(Believing, belief="champion-net"))
     ((games, (observations, _)),) = seen
-    in_play = games._observe(None, None, model.observation_options)[0]["lookahead"]
+    in_play = games.observe_with(model.observation_options)[0]["lookahead"]
     assert np.array_equal(observations["lookahead"], in_play)
     assert not np.array_equal(games.observe(lookahead=True)[0]["lookahead"], in_play)

@@ -98,7 +98,7 @@ def test_seats_go_to_the_learner_the_pool_and_the_bots_by_their_weights():
     drawn = agents.from_policy(snapshot)
     episodes.set_pool([None, drawn], drawn=1)
     episodes.reset(episodes.all, seed=0)
-    lineup = episodes._lineup
+    lineup = episodes.lineup
     by_place = np.take_along_axis(lineup.seated, (episodes.seats[:, None] + range(4)) % 4, axis=1)
     assert (by_place[:, [0, 2]] == -1).all()
     seated = Counter(repr(lineup.agents[n]) if n >= 0 else "self" for n in by_place[:, 1::2].flat)

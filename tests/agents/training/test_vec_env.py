@@ -112,7 +112,7 @@ def test_a_set_opponent_makes_the_very_next_move():
     envs.set_opponent(spy)
     played(envs, 1)
     assert (len(spy.seeds), [len(view.moves) for view in spy.views]) == (1, [12])
-    assert envs.episodes._lineup.agents == envs.episodes._opponents.agents == [spy]
+    assert envs.episodes.lineup.agents == envs.episodes._opponents.agents == [spy]
 
 
 def test_env_method_sets_the_opponent_of_all_games():

@@ -59,7 +59,7 @@ def observe_with(wrap):
         wrap(threading.current_thread() is not main, lambda: kernels.observe(*arguments))
 
     try:
-        Threads(2).run(kernel, (games._games, games._all, games.to_move, *seen), 200, workspace)
+        Threads(2).run(kernel, (games._games, games.indices, games.to_move, *seen), 200, workspace)
     finally:
         assert np.array_equal(seen.observations(describe(TABLIC))["previews"], expected)
 

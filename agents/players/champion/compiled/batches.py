@@ -29,7 +29,7 @@ def make_policy_moves(
         for seat in range(MAX_SEATS):
             for place in range(BELIEF_SIZE):
                 beliefs[seat, place] = 0
-        if scratch.believes[0]:
+        if scratch.believes:
             update_from_history(net, game, beliefs, game.to_move, work)
         listed = compute_q_values(net, game, beliefs, scratch, work)
         keys[game.to_move] += 1

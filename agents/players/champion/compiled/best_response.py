@@ -6,7 +6,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
 from ...search.compiled.determinizations import list_cards
-from ...search.compiled.moves import list_moves
+from tablanette_env.engine.api import list_moves
 from .network import Net
 from .state import CAPTURES_LISTED
 from .value import margin_of, predict_scores

@@ -37,7 +37,7 @@ _SWAPS = 12  # proposed for each hidden card in a hand, between one sample and t
 @kernel
 def propose(positions: Array, key: int, samples: Array, cards: Array, owners: Array) -> None:
     """Fill the hands by Metropolis swaps. `cards` and `owners` are (52,) uint8 scratch."""
-    game, beliefs, hands = positions[0].game, positions[0].beliefs[0], samples[0].hands
+    game, beliefs, hands = positions[0].game, positions[0].beliefs, samples[0].hands
     order = cards[: list_cards(engine.unseen_cards(game, game.to_move), cards)]
     shuffle_from(order, 0, key)
     in_hands = 0
@@ -107,7 +107,7 @@ def weigh(
     likelihood takes the belief's place, to the extent of LIKELIHOOD_EXPONENT.
     """
     history, type_probs, cache = past
-    game, beliefs, evaluated = positions[0].game, positions[0].beliefs[0], 0
+    game, beliefs, evaluated = positions[0].game, positions[0].beliefs, 0
     for number in range(len(samples)):
         sample = samples[number]
         sample.log_weight = 0.0

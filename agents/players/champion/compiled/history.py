@@ -71,7 +71,7 @@ def _play_forwards(context: Context, game: Game, history: Array) -> None:
     first, spare = history[0], history[len(history) - 1]
     first.game.last_sweep, first.game.jacks_due = 0, count_bits(game.buried & ~game.shown)
     first.game.shown_due = engine.counts_of(game.shown)
-    first.beliefs[0, :] = 0
+    first.beliefs[:] = 0
     for number in range(game.moves_made):
         history[len(history) - 1] = history[number]
         kind, taken = _logged_move(game, number)
@@ -81,7 +81,7 @@ def _play_forwards(context: Context, game: Game, history: Array) -> None:
         later.game.last_sweep, later.game.jacks_due = spare.game.last_sweep, spare.game.jacks_due
         later.game.shown_due = spare.game.shown_due
         for seat in range(MAX_SEATS):
-            copy_into(later.beliefs[0, seat], spare.beliefs[0, seat])
+            copy_into(later.beliefs[seat], spare.beliefs[seat])
 
 
 @compiled

@@ -14,7 +14,7 @@ from tablanette_env.engine.api import FIFTHS, Counts, table_after
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
-from ...search.compiled.moves import list_moves
+from tablanette_env.engine.api import list_moves
 from . import state
 from .network import Q_VALUE, output, run_policy
 from .policy import encode_inputs
@@ -87,9 +87,10 @@ def compute_terms(context: Context, position: Position, opponent_type: int) -> i
     for term in range(_GAIN):
         if listed > 1 and _needs(term, opponent_type, scratch):
             # With nothing hidden, `search` turns to the solver, which the model has not learned
-            net = context.nets[_POLICY if is_fully_observed(game) else term]
+            is_own = term == _POLICY or is_fully_observed(game)
+            net = context.net if is_own else context.opponent_model
             if not has_inputs:
-                encode_inputs(net, game, position.beliefs[0], listed, scratch, work)
+                encode_inputs(net, game, position.beliefs, listed, scratch, work)
                 has_inputs = True
             run_policy(net, 1, listed)
             for number in range(listed):

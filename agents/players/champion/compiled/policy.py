@@ -18,7 +18,7 @@ from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled
 from tablanette_env.jit.streams import random_word
 
-from ...search.compiled.moves import list_moves
+from tablanette_env.engine.api import list_moves
 from .belief import update_belief
 from .network import MOVE, Q_VALUE, STATE, Net, blank_inputs, output, run_policy
 from .state import CAPTURES_LISTED, Context, Position, Scratch
@@ -77,21 +77,19 @@ def pick_move(game: Game, listed: int, key: int, scratch: Scratch) -> int:
 
 @compiled
 def choose_move(context: Context, position: Position, key: int) -> tuple[int, int]:
-    """By the net in the mover's seat. Returns the number of moves listed, and the one picked."""
+    """Returns the number of moves listed, and the one picked."""
     game, scratch, work = position.game, context.scratch[0], context.work[0]
-    net = scratch.net_of[game.to_move]
-    listed = compute_q_values(context.nets[net], game, position.beliefs[net], scratch, work)
+    listed = compute_q_values(context.net, game, position.beliefs, scratch, work)
     return listed, pick_move(game, listed, key, scratch)
 
 
 @compiled
 def advance(context: Context, position: Position, kind: int, taken: Counts) -> None:
-    """Make the move, and let each net at the table update its belief about the mover."""
+    """Make the move, and update the belief about the mover."""
     game, scratch, work = position.game, context.scratch[0], context.work[0]
     seat = game.to_move
     engine.make_move_of_kinds(game, kind, taken)
     held, number = count_bits(game.hands[seat]), game.moves_made - 1
-    for index in range(scratch.nets):
-        if scratch.believes[index]:
-            net, belief = context.nets[index], position.beliefs[index, seat]
-            update_belief(net, game, number, seat, game.table, game.seen, held, belief, work)
+    if scratch.believes:
+        belief = position.beliefs[seat]
+        update_belief(context.net, game, number, seat, game.table, game.seen, held, belief, work)

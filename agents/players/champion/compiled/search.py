@@ -28,9 +28,9 @@ from .value import predict_scores
 @compiled
 def _set_up(net: Net, game: Game, position: Position, scratch: Scratch, work: Work) -> None:
     position.game = game
-    position.beliefs[0, :] = 0
-    if scratch.believes[0] and game.to_move != NOBODY:
-        update_from_history(net, game, position.beliefs[0], NOBODY, work)
+    position.beliefs[:] = 0
+    if scratch.believes and game.to_move != NOBODY:
+        update_from_history(net, game, position.beliefs, NOBODY, work)
 
 
 @kernel
@@ -38,7 +38,7 @@ def evaluate_root(net: Net, games: Array, positions: Array, scratches: Array, wo
     """Fill `positions[0]` and the moves' Q-values, and return their number."""
     scratch, position = scratches[0], positions[0]
     _set_up(net, games[0], position, scratch, work[0])
-    return compute_q_values(net, position.game, position.beliefs[0], scratch, work[0])
+    return compute_q_values(net, position.game, position.beliefs, scratch, work[0])
 
 
 @kernel
@@ -47,11 +47,11 @@ def expected_copies(
 ) -> None:
     """Fill (seats, KINDS) `copies` with how many unseen cards each seat is expected to hold."""
     game, scratch = games[0], context.scratch[0]
-    _set_up(context.nets[0], game, positions[0], scratch, context.work[0])
+    _set_up(context.net, game, positions[0], scratch, context.work[0])
     pool = engine.counts_of(engine.unseen_cards(game, viewer))
     for seat in range(game.players):
         if seat != viewer:
-            belief = positions[0].beliefs[0, seat]
+            belief = positions[0].beliefs[seat]
             for place in range(BELIEF_SIZE):
                 belief[place] *= BELIEF_EXPONENT
             weigh_hands(belief, pool, hidden_size(game, seat), 0, scratch)
@@ -90,7 +90,7 @@ def evaluate_moves(
                     engine.deal_batch(position.game)
                 share = weight if made == horizon else weight * (1 - td_lambda)
                 if share:
-                    predict_scores(context.nets[0], position, context.work[0])
+                    predict_scores(context.net, position, context.work[0])
                     for side in range(position.game.sides):
                         points[number, index, side] += share * position.points[side]
                 if made < horizon:
@@ -114,7 +114,7 @@ def _rollout_step(context: Context, position: Position, own: int, types: Array, 
     """The searching seat makes the policy's best move. Each other seat samples from its type."""
     game, scratch, work = position.game, context.scratch[0], context.work[0]
     if game.to_move == own:
-        listed = compute_q_values(context.nets[0], game, position.beliefs[0], scratch, work)
+        listed = compute_q_values(context.net, game, position.beliefs, scratch, work)
     else:
         listed = compute_logits(context, position, types[game.to_move])
     move = scratch.moves[pick_move(game, listed, key, scratch)]

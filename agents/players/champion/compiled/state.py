@@ -16,7 +16,7 @@ from tablanette_env.engine.api import (
 from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled
 
-from ...search.compiled.moves import MOVE, room_for
+from tablanette_env.engine.api import MOVE, room_for
 
 Position: TypeAlias = Any  # one POSITION record
 Scratch: TypeAlias = Any  # one SCRATCH record
@@ -26,13 +26,12 @@ MAX_MOVES = room_for(CAPTURES_LISTED, LARGEST_HAND)
 BELIEF_SIZE = 2 * KINDS
 VALUE_SCALES = (1.0, 4.0)  # points in one scaled point of the networks: Tablić, Tablanette
 TYPES, TERMS = 10, 4  # opponent types, and the terms in the logits of each
-NETS = 2  # that can sit at one table: the learner, and a frozen opponent
 
 # A belief has two numbers for each kind: the log-weight of a first copy, and of each further one.
 POSITION = np.dtype(
     [
         ("game", GAME),
-        ("beliefs", np.float32, (NETS, MAX_SEATS, BELIEF_SIZE)),
+        ("beliefs", np.float32, (MAX_SEATS, BELIEF_SIZE)),
         ("points", np.float64, (MAX_SIDES,)),  # the latest prediction of the deal's scores
     ],
     align=True,
@@ -41,10 +40,8 @@ POSITION = np.dtype(
 SCRATCH = np.dtype(
     [
         # Who plays
-        ("nets", np.int64),  # how many are at the table
-        ("net_of", np.int64, (MAX_SEATS,)),
         ("temperature", np.float64, (MAX_SEATS,)),  # in scaled points
-        ("believes", np.int64, (NETS,)),  # 0 leaves a net's beliefs uniform
+        ("believes", np.int64),  # 0 leaves the beliefs uniform
         ("type_prior", np.float64, (TYPES,)),
         ("type_weights", np.float64, (TYPES, TERMS)),
         ("moves_encoded", np.int64),  # for the Q-network: a running count
@@ -67,7 +64,8 @@ class Net(NamedTuple):
 class Context(NamedTuple):
     """What a kernel needs to play moves on one thread."""
 
-    nets: tuple[Net, Net]  # its own, and the opponent model or a frozen opponent
+    net: Net
+    opponent_model: Net  # the same, unless the model has one
     scratch: Array  # (1,) SCRATCH
     work: Array  # the engine's workspace
 
@@ -87,12 +85,8 @@ _thread_scratch = per_thread(lambda: np.zeros(1, SCRATCH))
 
 
 def scratch_for_play(believes: bool) -> Array:
-    """This thread's (1,) SCRATCH, with one net in every seat, each playing its best move."""
+    """This thread's (1,) SCRATCH, with every seat playing its best move."""
     scratch = _thread_scratch()
-    scratch["nets"], scratch["net_of"], scratch["temperature"], scratch["believes"] = (
-        1,
-        0,
-        0.0,
-        believes,
-    )
+    scratch["temperature"] = 0.0
+    scratch["believes"] = believes
     return scratch

@@ -64,7 +64,7 @@ def encode_position(position: Position, row: Array, work: Work) -> None:
         encode_counts(cards, 1.0, row, _HANDS + later * KINDS)
         if later < 2:
             other = engine.counts_of(game.hands[(seat + 1 - later) % game.players])
-            belief = position.beliefs[0, (seat + later) % game.players]
+            belief = position.beliefs[(seat + later) % game.players]
             replies = replies_to(game, table, work)
             inputs.encode_gains(game, replies, cards, row, _GAINS + later * KINDS)
             if later == 0:

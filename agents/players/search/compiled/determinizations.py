@@ -23,7 +23,8 @@ from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from .rollout_policy import Weights, heuristic_value
+from tablanette_env.engine.api import RolloutWeights
+from .rollout_policy import heuristic_value
 
 EVIDENCE = np.dtype(
     [
@@ -40,7 +41,7 @@ _SWAPS = 24  # proposed between one sample and the next
 
 
 @kernel
-def collect_evidence(games: Array, weights: Weights, evidence: Array, work: Array) -> int:
+def collect_evidence(games: Array, weights: RolloutWeights, evidence: Array, work: Array) -> int:
     """Fill `evidence` from the other seats' moves in this batch, and return their number."""
     game = games[0]
     cards, found = game.table, 0
@@ -73,7 +74,7 @@ def collect_evidence(games: Array, weights: Weights, evidence: Array, work: Arra
 
 @compiled
 def _score_kinds(
-    game: Game, table: int, unseen: int, held: int, values: Array, weights: Weights, work: Work
+    game: Game, table: int, unseen: int, held: int, values: Array, weights: RolloutWeights, work: Work
 ) -> None:
     reply = engine.drawn_from(game, unseen, min(held, family.size(game, unseen)))
     for kind in range(len(values)):

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from tablanette_env.engine.api import MAX_HAND, Game, Work, family
+from tablanette_env.engine import family
+from tablanette_env.engine.seats import Game
+from tablanette_env.engine.state import MAX_HAND
+from tablanette_env.engine.workspace import Work
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import lowest_bit
 from tablanette_env.jit.compiler import compiled

@@ -8,20 +8,9 @@ import math
 from typing import NamedTuple
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import NOBODY, Counts, Game, Work, family, gain_unit
+from tablanette_env.engine.api import NOBODY, RolloutWeights, Counts, Game, Work, family, gain_unit
 from tablanette_env.jit.bits import count_bits, lowest_bit
 from tablanette_env.jit.compiler import compiled
-
-
-class Weights(NamedTuple):
-    """What the policy and the evaluation of a leaf count, beside a move's own gain."""
-
-    reply: float  # of the next seat's expected best gain
-    follow_up: float  # of the mover's own best gain on the table that it leaves
-    spent: float  # of the played card's own points, which a later capture could win as well
-    jack: float  # points for keeping a jack that takes any table, for each other card in the hand
-    tempo: float  # of the expected best gain of the seat to move, where a rollout stops
-    temperature: float  # points by which another seat is thought to miss its best move
 
 
 @compiled
@@ -32,7 +21,7 @@ def heuristic_value(
     kind: int,
     taken: Counts,
     reply: engine.NextHand,
-    weights: Weights,
+    weights: RolloutWeights,
     work: Work,
 ) -> float:
     """In points. `hand` is what the mover has left afterwards."""
@@ -52,7 +41,7 @@ def heuristic_value(
 
 
 @compiled
-def _make_heuristic_move(game: Game, weights: Weights, work: Work) -> None:
+def _make_heuristic_move(game: Game, weights: RolloutWeights, work: Work) -> None:
     """The best, by heuristic value, of each card's trail and richest capture."""
     table, hand = family.table_now(game), family.counts_of(game, game.hands[game.to_move])
     reply, capturing = engine.next_hand(game), family.capturing_kinds(game, table)
@@ -71,7 +60,7 @@ def _make_heuristic_move(game: Game, weights: Weights, work: Work) -> None:
 
 
 @compiled
-def roll_out(game: Game, weights: Weights, work: Work) -> None:
+def roll_out(game: Game, weights: RolloutWeights, work: Work) -> None:
     """Play to the end of the batch, and deal the next. Playing on into it only adds noise."""
     while game.to_move != NOBODY:
         _make_heuristic_move(game, weights, work)
@@ -80,7 +69,7 @@ def roll_out(game: Game, weights: Weights, work: Work) -> None:
 
 
 @compiled
-def evaluate_leaf(game: Game, side: int, weights: Weights, work: Work) -> float:
+def evaluate_leaf(game: Game, side: int, weights: RolloutWeights, work: Work) -> float:
     """An estimate of the side's final margin, where `roll_out` stopped. Exact at the deal's end."""
     margin = 0.0
     for other in range(game.sides):

@@ -4,12 +4,13 @@ from tablanette_env.engine.api import family, make_move_of_kinds, next_hand
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import kernel
 
-from .moves import list_moves
-from .rollout_policy import Weights, evaluate_leaf, heuristic_value, roll_out
+from tablanette_env.engine.api import list_moves
+from tablanette_env.engine.api import RolloutWeights
+from .rollout_policy import evaluate_leaf, heuristic_value, roll_out
 
 
 @kernel
-def score_moves(games: Array, per_card: int, weights: Weights, moves: Array, work: Array) -> int:
+def score_moves(games: Array, per_card: int, weights: RolloutWeights, moves: Array, work: Array) -> int:
     """List the moves with their heuristic values, and return their number."""
     game = games[0]
     table, hand = family.table_now(game), family.counts_of(game, game.hands[game.to_move])
@@ -26,7 +27,7 @@ def score_moves(games: Array, per_card: int, weights: Weights, moves: Array, wor
 
 @kernel
 def evaluate_moves(
-    samples: Array, moves: Array, weights: Weights, values: Array, spare: Array, work: Array
+    samples: Array, moves: Array, weights: RolloutWeights, values: Array, spare: Array, work: Array
 ) -> None:
     """Fill (samples, moves) `values` with the mover's margins. `spare` is a (1,) record."""
     for number in range(len(samples)):

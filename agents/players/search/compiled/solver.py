@@ -16,7 +16,7 @@ from tablanette_env.jit.arrays import Array, per_thread
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import random_word
 
-from .moves import MOVE, list_moves, room_for
+from tablanette_env.engine.api import MOVE, list_moves, room_for
 
 UNSOLVED = 1 << 20
 _OPEN = UNSOLVED + 1  # the position has moves left to try

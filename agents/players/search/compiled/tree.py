@@ -13,8 +13,9 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
-from .moves import list_moves
-from .rollout_policy import Weights, evaluate_leaf, roll_out
+from tablanette_env.engine.api import list_moves
+from tablanette_env.engine.api import RolloutWeights
+from .rollout_policy import evaluate_leaf, roll_out
 
 ROOT = 0  # as a child or sibling, it means that there is none
 CAPTURES_IN_TREE = 16  # for each card
@@ -34,7 +35,7 @@ def grow_tree(
     nodes: Array,
     used: int,
     exploration: float,
-    weights: Weights,
+    weights: RolloutWeights,
     key: int,
     moves: Array,
     margins: Array,

@@ -51,7 +51,7 @@ def check_replay(views):
                 true[name] for name in READ_BY_THE_POLICY
             ]
             assert past["game"]["tally"][CARDS].tolist() == true["tally"][CARDS].tolist()
-            assert past["beliefs"][0].tolist() == root_of(view).beliefs.tolist()
+            assert past["beliefs"].tolist() == root_of(view).beliefs.tolist()
             hand = past["game"]["hands"][seat]
             if view.stock_size > now.stock_size or seat == now.seat:
                 assert hand == to_set(view.hand)

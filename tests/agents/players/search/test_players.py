@@ -56,7 +56,7 @@ def test_a_time_budget_stops_at_the_first_look_past_its_deadline(monkeypatch):
 
 
 def draw(view, number, inference=True):
-    evidence = players.evidence_of(view._games, players.WEIGHTS[view.rules.game])
+    evidence = players.evidence_of(view._games, players.describe(view.rules).search.weights)
     samples = np.empty(number, GAME)
     determinize(
         view._games, evidence[: len(evidence) * inference], 0, samples, np.empty(52, np.uint8)

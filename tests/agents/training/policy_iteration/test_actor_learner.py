@@ -51,8 +51,8 @@ def test_a_network_that_learned_from_the_solver_plays_alike_in_every_form(tmp_pa
             deal.play(deal.random_move(index))
         games._games[index] = deal._games[0]
     policy, searcher = agents.load(file).policy, agents.load(file, search=True).inner
-    seen = observe(games, games._all, policy.options)
-    logits, masks = policy.in_games(games, games._all)
+    seen = observe(games, games.indices, policy.options)
+    logits, masks = policy.in_games(games, games.indices)
     np.testing.assert_allclose(logits[masks], model.policy.run(seen)[0], atol=1e-3)
 
     views = [games.view(index, seat) for index, seat in enumerate(games.to_move)]

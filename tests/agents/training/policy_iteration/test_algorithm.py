@@ -106,7 +106,7 @@ def test_a_loaded_model_predicts_and_learns_as_the_saved_one(tmp_path, network, 
     for _ in range(10):
         actions = model.predict(observations, deterministic=True, action_masks=masks)[0]
         games = model.env.episodes.games
-        logits = player.policy.in_games(games, games._all)[0]
+        logits = player.policy.in_games(games, games.indices)[0]
         best = np.where(masks, logits, -np.inf).max(axis=1)
         # Two moves can have the same features, and then rounding chooses between them.
         assert logits[range(4), actions] == pytest.approx(best, abs=1e-4)

@@ -107,7 +107,7 @@ def test_the_champion_in_torch_gives_the_q_values_of_its_compiled_form(table):
     games, bot = te.Games(stored.header.rules, 1, seed=3), agents.load("counter")
     while not games.deal_over[0]:
         view = games.view(0, games.to_move[0])
-        seen = observe(games, games._all, envs.episodes.options)
+        seen = observe(games, games.indices, envs.episodes.options)
         q_values = network.scores(Batch.of(network.game, seen, "cpu"))[0]
         by_action = dict(zip(seen.actions.tolist(), q_values.tolist(), strict=True))
         moves = SearchRoot(stored, view, True).moves
