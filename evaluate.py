@@ -1,6 +1,6 @@
 """Measure an agent against others: python evaluate.py counter greedy"""
 
-from tablanette_env.launch import evaluate
+from tablanette_env.system.launch import evaluate
 
 if __name__ == "__main__":
     evaluate()

@@ -1,6 +1,6 @@
 """Play against an agent: python play.py"""
 
-from tablanette_env.launch import play
+from tablanette_env.system.launch import play
 
 if __name__ == "__main__":
     play()

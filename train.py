@@ -1,6 +1,6 @@
 """Train an agent: python train.py quick"""
 
-from tablanette_env.launch import train
+from tablanette_env.system.launch import train
 
 if __name__ == "__main__":
     train()

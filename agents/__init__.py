@@ -22,24 +22,24 @@ from .arena.standings import Tournament
 from .arena.tournament import tournament
 from .players.loading import load
 from .players.policy import from_policy
-from .players.search.endgame import solve
+from .search.endgame import solve
 from .studies.psro import PSRO, psro
 from .studies.results import Study
 from .studies.study import study
-from .training.algorithm_config import AlgorithmConfig
 from .training.algorithms import register_algorithm
+from .training.config.algorithm_config import AlgorithmConfig
 from .training.datasets.collection import Dataset, collect
-from .training.envs import make_vec_env
-from .training.exploit import Exploit, exploit
+from .training.envs.making import make_vec_env
 from .training.network_algorithm import Algorithm
-from .training.runs import Run, train
+from .training.responses.exploit import Exploit, exploit
+from .training.train import Run, train
 
 if TYPE_CHECKING:
     from .nn.own import LegalRows, RowNetwork
     from .nn.saving import save
     from .players.exporting import export
-    from .plots import plot
-    from .training.policy_iteration.sb3 import PolicyIteration
+    from .plots.plot import plot
+    from .training.algorithms.policy_iteration.sb3 import PolicyIteration
 
 # The names that need torch or Matplotlib, and their modules
 _LAZY = {

@@ -39,7 +39,8 @@ def measure(decks: int) -> None:
     seconds = statistics.median(tournament_seconds(decks) for _ in range(ROUNDS))
     started = time.perf_counter()
     agents.evaluate("counter", "greedy", deals=decks, matches=decks // 20)
-    ratio, megabytes = seconds / (time.perf_counter() - started), peak_megabytes()
+    ratio = seconds / (time.perf_counter() - started)
+    megabytes = peak_megabytes()
     print(f"{decks:7,} decks: {seconds:5.1f} s ({ratio:.2f} times evaluate), {megabytes:.0f} MB")
 
 

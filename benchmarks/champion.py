@@ -23,7 +23,8 @@ def summary(values: Array, form: str) -> str:
 
 
 def show_belief(game: str, decks: int, work: int, generation: int) -> None:
-    model, name = shipped_model(game, 2, generation), name_in_generation("champion", generation)
+    model = shipped_model(game, 2, generation)
+    name = name_in_generation("champion", generation)
     for opponent in (f"{name},work={work}", "counter", "search"):
         losses = log_losses(model, agents.load(opponent), decks)
         network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))

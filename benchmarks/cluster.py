@@ -49,7 +49,9 @@ def main() -> None:
     options = parser.parse_args()
 
     seconds(1)
-    local, two, one = [], [], []
+    local = []
+    two = []
+    one = []
     for _ in range(options.rounds):  # with no cluster running beside the local processes
         local.append(seconds(options.deals))
         two += on_a_cluster(2, options.deals, times=2)

@@ -42,7 +42,8 @@ class Batch:
 
     def __call__(self, seconds: float, clock: Callable[[], float] = time.process_time) -> float:
         """The learner's whole moves a second."""
-        moves, spent = 0, 0.0
+        moves = 0
+        spent = 0.0
         while spent < seconds:
             script = []
             for _ in range(max(25, _SCRIPT // len(self._waiting))):
@@ -69,9 +70,12 @@ class Single:
         self._twin.reset(seed=0)
 
     def __call__(self, seconds: float) -> float:
-        moves, spent = 0, 0.0
+        moves = 0
+        spent = 0.0
         while spent < seconds:
-            info, ended, script = self._twin.reset()[1], False, []
+            info = self._twin.reset()[1]
+            ended = False
+            script = []
             while not ended:
                 script.append(int(random_actions(self._rng, info["action_mask"])))
                 observation, _, ended, _, info = self._twin.step(script[-1])

@@ -25,12 +25,18 @@ from matplotlib.ticker import EngFormatter
 from peers import env_pool, open_spiel, petting_zoo, pgx_batched, rl_card
 
 CAVEAT = "The games differ: this compares environments as a trainer meets them, not one game twice."
-BATCHED, SINGLE = f"{GAMES:,} games at once", "One game"
-CARDS, PREVIEWS = "Tablic-v0, cards only", "Tablic-v0, previews"
-FLAT, BLACKJACK = "Tablic-v0, cards only, flat", "EnvPool Blackjack"
-GO_FISH, UNO = "OpenSpiel go_fish", "RLCard uno"
-LEDUC, MAHJONG = "Pgx leduc_holdem", "Pgx sparrow_mahjong"
-TURNS, HOLDEM = "Tablić in PettingZoo, previews", "PettingZoo texas_holdem"
+BATCHED = f"{GAMES:,} games at once"
+SINGLE = "One game"
+CARDS = "Tablic-v0, cards only"
+PREVIEWS = "Tablic-v0, previews"
+FLAT = "Tablic-v0, cards only, flat"
+BLACKJACK = "EnvPool Blackjack"
+GO_FISH = "OpenSpiel go_fish"
+UNO = "RLCard uno"
+LEDUC = "Pgx leduc_holdem"
+MAHJONG = "Pgx sparrow_mahjong"
+TURNS = "Tablić in PettingZoo, previews"
+HOLDEM = "PettingZoo texas_holdem"
 # Beside the ratio of each to go_fish
 COMPARED = [
     (BATCHED, CARDS, LEDUC),
@@ -46,7 +52,7 @@ COMPARED = [
 def make_cases() -> dict[str, dict[str, Callable[[float], float]]]:
     import pettingzoo
 
-    from tablanette_env.pettingzoo import env
+    from tablanette_env.envs.pettingzoo import env
 
     return {
         BATCHED: {

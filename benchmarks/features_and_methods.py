@@ -56,7 +56,9 @@ PAIRINGS = {
     "lookahead": tuple(METHODS),
     "lookahead, belief": ("PPO, SOAP, critic", "iteration, compiled"),
 }
-FIRST_PILOT, MOST_PILOTS, TOLERANCE = 100_000, 6, 0.1
+FIRST_PILOT = 100_000
+MOST_PILOTS = 6
+TOLERANCE = 0.1
 DEALS = 4000
 
 train = functools.partial(agents.train, progress=False)
@@ -78,14 +80,16 @@ def steps_in(seconds: float, settings: Settings, folder: Path) -> int:
     """The pilots are whole runs, as a policy plays faster once it has learned to capture."""
     with tempfile.TemporaryDirectory() as compiling:
         train(settings, {"total_steps": 1}, out=compiling)
-    steps, before = FIRST_PILOT, (0, 0.0)
+    steps = FIRST_PILOT
+    before = (0, 0.0)
     for _ in range(MOST_PILOTS):
         taken = measure(settings, steps, 0, folder)["seconds"]
         if abs(taken / seconds - 1) < TOLERANCE:
             break
         speed = max(steps / taken, (steps - before[0]) / (taken - before[1]))
         wanted = steps + speed * (seconds - taken)
-        before, steps = (steps, taken), round(np.clip(wanted, steps / 2, 5 * steps))
+        before = (steps, taken)
+        steps = round(np.clip(wanted, steps / 2, 5 * steps))
     return steps
 
 

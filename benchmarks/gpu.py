@@ -17,14 +17,15 @@ from driving import ROUNDS, in_rounds, ratio
 from torch.profiler import ProfilerActivity, profile
 from updates import Updates
 
-from agents.training.overrides import read_overrides
+from agents.training.config.overrides import read_overrides
 
 SECONDS = 3.0
 
 
 def covered(intervals: Iterable[tuple[float, float]]) -> float:
     """The length of their union, as kernels on several streams overlap."""
-    total, reached = 0.0, -np.inf
+    total = 0.0
+    reached = -np.inf
     for start, end in sorted(intervals):
         total += max(0.0, end - max(start, reached))
         reached = max(reached, end)

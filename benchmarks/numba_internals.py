@@ -49,7 +49,8 @@ def measure(case: str) -> dict[str, float]:
 
 
 def step_time(env: Any, steps: int) -> float:
-    rounds, info = [], env.reset(seed=0)[1]
+    rounds = []
+    info = env.reset(seed=0)[1]
     for _ in range(40):
         started = time.process_time()
         for _ in range(steps):
@@ -64,7 +65,8 @@ def main() -> None:
     rows: dict[str, dict[str, float]] = {}
     for case in CASES * 2:
         with tempfile.TemporaryDirectory() as cache:
-            command, env = [sys.executable, __file__, case], os.environ | {"NUMBA_CACHE_DIR": cache}
+            command = [sys.executable, __file__, case]
+            env = os.environ | {"NUMBA_CACHE_DIR": cache}
             for name in (case, "nothing, cached")[: 1 + (case == "nothing")]:
                 row = json.loads(subprocess.check_output(command, env=env))
                 rows[name] = {k: min(v, rows.get(name, row)[k]) for k, v in row.items()}

@@ -18,10 +18,13 @@ def open_spiel(name: str, seconds: float) -> float:
     """Each game is drawn first, and then replayed under the clock."""
     import pyspiel
 
-    game, rng = pyspiel.load_game(name), random.Random(0)
-    moves, spent = 0, 0.0
+    game = pyspiel.load_game(name)
+    rng = random.Random(0)
+    moves = 0
+    spent = 0.0
     while spent < seconds:
-        state, script = game.new_initial_state(), []
+        state = game.new_initial_state()
+        script = []
         while not state.is_terminal():
             script.append((state.is_chance_node(), rng.choice(state.legal_actions())))
             state.apply_action(script[-1][1])
@@ -41,11 +44,14 @@ def rl_card(name: str, seconds: float) -> float:
     """Likewise. Its `step` builds the observation and the legal actions."""
     import rlcard
 
-    env, rng = rlcard.make(name), random.Random(0)
-    moves, spent = 0, 0.0
+    env = rlcard.make(name)
+    rng = random.Random(0)
+    moves = 0
+    spent = 0.0
     while spent < seconds:
         env.seed(moves)
-        state, script = env.reset()[0], []
+        state = env.reset()[0]
+        script = []
         while not env.is_over():
             script.append(rng.choice(list(state["legal_actions"])))
             state = env.step(script[-1])[0]
@@ -61,9 +67,12 @@ def rl_card(name: str, seconds: float) -> float:
 
 def petting_zoo(env: Any, seconds: float) -> float:
     """Any AEC environment, ours too. Steps inside one of our captures are not counted."""
-    rng, moves, spent = random.Random(0), 0, 0.0
+    rng = random.Random(0)
+    moves = 0
+    spent = 0.0
     while spent < seconds:
-        seed, scripts = rng.getrandbits(30), []
+        seed = rng.getrandbits(30)
+        scripts = []
         env.reset(seed=seed)
         for _ in range(_EPISODES):
             scripts.append(script := list[int | None]())
@@ -100,7 +109,9 @@ def pgx_batched(name: str, games: int, resets: bool, seconds: float) -> float:
 
     begin, draw, step, step_and_reset = _compiled_pgx(name, games)
     key = jax.random.PRNGKey(0)
-    state, moves, spent = begin(jax.random.split(key, games)), 0, 0.0
+    state = begin(jax.random.split(key, games))
+    moves = 0
+    spent = 0.0
     while spent < seconds:
         key, actions, keys = jax.block_until_ready(draw(key, state.legal_action_mask))
         started = time.process_time()
@@ -135,8 +146,12 @@ def env_pool(name: str, games: int, seconds: float) -> float:
     import envpool
 
     envs = envpool.make_gymnasium(name, num_envs=games, num_threads=1, seed=0)
-    rng, info, ended = np.random.default_rng(0), envs.reset()[1], np.zeros(games, np.bool_)
-    moves, spent, anything = 0, 0.0, np.ones((games, envs.action_space.n))
+    rng = np.random.default_rng(0)
+    info = envs.reset()[1]
+    ended = np.zeros(games, np.bool_)
+    moves = 0
+    spent = 0.0
+    anything = np.ones((games, envs.action_space.n))
     while spent < seconds:
         actions = random_actions(rng, info.get("legal_action_mask", anything)).astype(np.int32)
         moves += games - int(ended.sum())

@@ -33,11 +33,13 @@ def ordinary(game: str, deals: int, players: int = 2) -> Iterator[te.View]:
 
 
 def huge(positions: int) -> Iterator[te.View]:
-    rng, bot = random.Random(0), agents.load("counter", seed=0)
+    rng = random.Random(0)
+    bot = agents.load("counter", seed=0)
     for seed in range(positions):
         rules = te.Rules.preset(rng.choice(["tablic", "tablanette"]), rng.choice([2, 2, 3, 4]))
         moves = rng.choice([36, 47, rng.randrange(6, 48)])
-        deal, first_trail = te.Deal(rules, seed), rng.choice([0, rng.randrange(moves)])
+        deal = te.Deal(rules, seed)
+        first_trail = rng.choice([0, rng.randrange(moves)])
         for number in range(moves):
             view = deal.view(number % rules.players)
             deal.play(bot.choose(view) if number < first_trail else te.Move(view.hand[0]))
@@ -55,7 +57,8 @@ def milliseconds(call: Callable[[te.View], object], views: list[te.View]) -> lis
 
 
 def main() -> None:
-    usual, hard = list(ordinary("tablic", 20)), list(huge(300))
+    usual = list(ordinary("tablic", 20))
+    hard = list(huge(300))
     print(f"{'':13}{'mean ms':>9}{'times counter':>15}{'worst ms':>10}{'on a huge table':>17}")
     means = {}
     for name in PLAYERS:
@@ -71,7 +74,8 @@ def main() -> None:
         times = milliseconds(
             agents.load("champion", seed=0).choose, list(ordinary(game, 3, players))
         )
-        mean, worst = statistics.mean(times), max(times)
+        mean = statistics.mean(times)
+        worst = max(times)
         print(f"champion in {game} for {players}: mean {mean:.0f} ms, worst {worst:.0f} ms")
     for game in ("tablic", "tablanette"):
         times = milliseconds(agents.solve, list(ordinary(game, 1000))[36::48])

@@ -42,14 +42,18 @@ def torch_too() -> None:
     import torch
 
     layers = [torch.nn.Linear(256, 256) for _ in range(2)]
-    network, inputs = torch.nn.Sequential(*layers), torch.ones(GAMES, 256)
+    network = torch.nn.Sequential(*layers)
+    inputs = torch.ones(GAMES, 256)
 
     def spent(env_threads: int, torch_threads: int) -> Array:
         torch.set_num_threads(torch_threads)
         envs = gymnasium.make_vec("Tablic-v0", GAMES, threads=env_threads)
-        rng, info, times = np.random.default_rng(), envs.reset()[1], np.zeros(2)
+        rng = np.random.default_rng()
+        info = envs.reset()[1]
+        times = np.zeros(2)
         for _ in range(300):
-            actions, marks = random_actions(rng, info["action_mask"]), [time.perf_counter()]
+            actions = random_actions(rng, info["action_mask"])
+            marks = [time.perf_counter()]
             with torch.no_grad():
                 network(inputs)
             marks.append(time.perf_counter())
@@ -99,25 +103,25 @@ def tables() -> None:
 
 def _ordinary_step(rules: te.Rules) -> float:
     """In a batch of random play, so that Python's share is next to nothing."""
-    batch, rng, spent, steps = (
-        te.Games(rules, GAMES, 0, threads=1),
-        np.random.default_rng(0),
-        0.0,
-        0,
-    )
+    batch = te.Games(rules, GAMES, 0, threads=1)
+    rng = np.random.default_rng(0)
+    spent = 0.0
+    steps = 0
     for _ in range(300):
         batch.reset(where=batch.deal_over)
         actions = random_actions(rng, batch.observe(previews=False)[1])
         started = time.perf_counter()
         batch.step(actions)
         batch.observe()
-        spent, steps = spent + time.perf_counter() - started, steps + GAMES
+        spent = spent + time.perf_counter() - started
+        steps = steps + GAMES
     return spent / steps
 
 
 def _trailing_steps(rules: te.Rules) -> list[float]:
     """These include the calls from Python, which the ordinary step is spared."""
-    rng, times = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    times = []
     workspace()["memo"]["key"] = 0
     for seed in range(TRAILING_DEALS):
         one = te.Games(rules, 1, seed, threads=1)
@@ -133,7 +137,9 @@ def _trailing_steps(rules: te.Rules) -> list[float]:
 
 def endurance() -> None:
     envs = gymnasium.make_vec("Tablic-v0", GAMES, opponent={"counter": 1, "random": 1})
-    rng, info, sizes = np.random.default_rng(0), envs.reset(seed=0)[1], []
+    rng = np.random.default_rng(0)
+    info = envs.reset(seed=0)[1]
+    sizes = []
     for _ in range(10):
         for _ in range(-(-ENDURANCE // (10 * GAMES))):
             info = envs.step(random_actions(rng, info["action_mask"]))[4]

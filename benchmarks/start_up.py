@@ -25,7 +25,7 @@ import gymnasium
 env = gymnasium.make("tablanette_env:Tablic-v0", opponent="counter")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
-COMPILE = "from tablanette_env.launch import compile_all; compile_all()"
+COMPILE = "from tablanette_env.system.launch import compile_all; compile_all()"
 CASES = (
     "First step, empty cache",
     "First step, full cache",

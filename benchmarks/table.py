@@ -24,7 +24,8 @@ import tablanette_env as te
 
 class Timed:
     def __init__(self, log: str) -> None:
-        self._agent, self._log = agents.load("search", seed=0), Path(log)
+        self._agent = agents.load("search", seed=0)
+        self._log = Path(log)
 
     def choose(self, view: te.View) -> te.Move:
         started = time.perf_counter()
@@ -37,7 +38,8 @@ class Endless:
     """Thinks in compiled code for three seconds."""
 
     def choose(self, view: te.View) -> te.Move:
-        agent, end = agents.load("champion", seed=0), time.perf_counter() + 3
+        agent = agents.load("champion", seed=0)
+        end = time.perf_counter() + 3
         while time.perf_counter() < end:
             agent.choose(te.Deal(view.rules, seed=0).view(0))
         return view.legal_moves()[0]
@@ -79,7 +81,8 @@ def overheads(client: httpx.Client, name: str, log: Path, deals: int) -> list[tu
         while state["sheet"] is None:
             started = time.perf_counter()
             state = advance(client, state)
-            whole, own = time.perf_counter() - started, float(log.read_text(encoding="utf-8"))
+            whole = time.perf_counter() - started
+            own = float(log.read_text(encoding="utf-8"))
             times.append((1000 * (whole - own), 1000 * own))
     return times
 
@@ -95,7 +98,8 @@ def show(label: str, times: list[tuple[float, float]]) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "seconds")
-        timed, endless = f"table:Timed,log={log}", "table:Endless"
+        timed = f"table:Timed,log={log}"
+        endless = "table:Endless"
         with server(timed, endless, "--no-records") as client:
             overheads(client, timed, log, 1)
             show("Alone", overheads(client, timed, log, 10))

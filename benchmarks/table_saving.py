@@ -35,7 +35,8 @@ def time_moves(folder: Path, deals: int) -> None:
         for _ in range(deals):
             by_deal.append([])
             while state["sheet"] is None:
-                started, is_yours = time.perf_counter(), state["to_move"] == state["you"]
+                started = time.perf_counter()
+                is_yours = state["to_move"] == state["you"]
                 if is_yours:
                     state = post(client, state, "move", card=state["seats"][0]["hand"][0])
                 else:
@@ -63,7 +64,9 @@ def time_cold_start(folder: Path) -> None:
     started = time.perf_counter()
     with server("--records", str(folder), NUMBA_CACHE_DIR=str(folder / ".cache")) as client:
         client.get("/options").raise_for_status()
-        served, waits, counts = time.perf_counter() - started, [], set()
+        served = time.perf_counter() - started
+        waits = []
+        counts = set()
         with ThreadPoolExecutor(1) as threads:
             move = threads.submit(first_move, client)
             while not move.done():

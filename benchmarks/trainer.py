@@ -23,18 +23,20 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from agents.nn.devices import choose_device
-from agents.training.algorithms.ppo import PLAIN_SETTINGS, PPO, make_episodes
-from agents.training.maskable_ppo.policy import NetworkPolicy
-from agents.training.overrides import read_overrides
+from agents.training.algorithms.ppo.algorithm import PLAIN_SETTINGS, PPO, make_episodes
+from agents.training.algorithms.ppo.policy import NetworkPolicy
+from agents.training.config.overrides import read_overrides
+from agents.training.config.resolved_config import ResolvedConfig
+from agents.training.envs.vec_env import BatchedVecEnv
 from agents.training.resolve import resolve_config
-from agents.training.resolved_config import ResolvedConfig
-from agents.training.run_folder import RunFolder
-from agents.training.vec_env import BatchedVecEnv
+from agents.training.runs.run_folder import RunFolder
 from tablanette_env.jit.arrays import Array
 
 WARM_UP = 400_000  # steps, after which play is no longer that of an untrained policy
 SECONDS = 3.0
-STOCK, OURS, SELF_PLAY = "stock MaskablePPO", "ours", "ours, self-play"
+STOCK = "stock MaskablePPO"
+OURS = "ours"
+SELF_PLAY = "ours, self-play"
 PARTS = {  # the kernels, by their names in a profile
     "gradients": ("ppo_update.differentiate",),
     "choosing actions": ("scorer.score", "ppo_update.sample"),
@@ -102,7 +104,8 @@ def moves_per_second(learners: list[PPO]) -> Array:
 
 
 def per_second(update: Callable[[], int]) -> float:
-    started, done = time.perf_counter(), 0
+    started = time.perf_counter()
+    done = 0
     while (spent := time.perf_counter() - started) < SECONDS:
         done += update()
     return done / spent
@@ -126,7 +129,8 @@ def main() -> None:
     resolved = config_with()
     torch.set_num_threads(resolved.config.thread_count)
     torch.distributions.Distribution.set_default_validate_args(False)  # in the peer's favour
-    ours, alone = warm_learner(resolved), warm_learner(config_with(threads=1))
+    ours = warm_learner(resolved)
+    alone = warm_learner(config_with(threads=1))
     self_play = warm_learner(config_with(**{"env.opponent": "self"}))
     updates: dict[str, Callable[[], int]] = {
         STOCK: stock_update(resolved, ours),
@@ -138,7 +142,8 @@ def main() -> None:
     moves = dict(zip((OURS, SELF_PLAY), both, strict=True))
 
     weights = sum(each.numel() for each in ours.network.parameters())
-    device, threads = choose_device(resolved.config.device), resolved.config.thread_count
+    device = choose_device(resolved.config.device)
+    threads = resolved.config.thread_count
     print(f"{weights:,} weights on {device}, {threads} threads; median of {ROUNDS} rounds")
     for unit, speeds, peer in (("steps", steps, STOCK), ("moves", moves, OURS)):
         print(f"\n{'':20}{unit + '/s':>10}   ratio to {peer} (range)")

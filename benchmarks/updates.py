@@ -7,7 +7,7 @@ from typing import Any
 from agents.nn.devices import choose_device, own_globals
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
-from agents.training.run_folder import RunFolder
+from agents.training.runs.run_folder import RunFolder
 
 
 class Updates:
@@ -24,7 +24,8 @@ class Updates:
     def __call__(self, seconds: float) -> float:
         """Steps a second of wall time, over at least `seconds`."""
         with own_globals(self._threads, self.device):
-            started, before = time.perf_counter(), self._algorithm.steps
+            started = time.perf_counter()
+            before = self._algorithm.steps
             while (spent := time.perf_counter() - started) < seconds:
                 self._algorithm.update()
         return (self._algorithm.steps - before) / spent

@@ -31,7 +31,8 @@ class Reinforce(agents.Algorithm):
         """Play one episode in every game, and take one gradient step."""
         # The global generators are in the checkpoint, so a resumed run goes on exactly.
         observations, info = self.envs.reset(seed=int(np.random.randint(2**62, dtype=np.int64)))
-        playing, steps = np.ones(self.config.games, dtype=bool), []
+        playing = np.ones(self.config.games, dtype=bool)
+        steps = []
         while playing.any():
             logits, values = self.forward(observations, info["action_mask"])
             policy = torch.distributions.Categorical(logits=logits)

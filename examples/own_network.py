@@ -22,7 +22,8 @@ class ByKind(nn.Module):
         self.kinds = nn.Parameter(0.3 * torch.randn(15, width))
         self.counts = nn.Linear(len(CARD_KEYS), width)
         self.summary = nn.Sequential(nn.Linear(15 * len(CARD_KEYS), 2 * width), nn.ReLU())
-        self.context, self.rest = nn.Linear(2 * width, width), nn.Linear(2 * width, 2)
+        self.context = nn.Linear(2 * width, width)
+        self.rest = nn.Linear(2 * width, 2)
         self.verbs = nn.Sequential(nn.ReLU(), nn.Linear(width, 3))  # trail, capture with, take
 
     def forward(self, observations: dict[str, Tensor], masks: Tensor) -> tuple[Tensor, Tensor]:

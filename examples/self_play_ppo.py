@@ -13,7 +13,12 @@ import agents
 import tablanette_env as te
 
 UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 100
-GAMES, BATCH, EPOCHS, LAMBDA, CLIP, ENTROPY = 128, 1024, 2, 0.6, 0.2, 0.01
+GAMES = 128
+BATCH = 1024
+EPOCHS = 2
+LAMBDA = 0.6
+CLIP = 0.2
+ENTROPY = 0.01
 FIELDS = ("hand", "table", "seen", "playing", "taking")
 
 
@@ -23,8 +28,10 @@ class Scorer(nn.Module):
     def __init__(self, width: int = 64) -> None:
         super().__init__()
         self.cards = nn.Sequential(nn.Linear(15 * len(FIELDS), width), nn.ReLU())
-        self.preview, self.action = nn.Linear(25, width), nn.Embedding(len(te.ACTIONS), width)
-        self.score, self.value = nn.Linear(width, 1), nn.Linear(width, 1)
+        self.preview = nn.Linear(25, width)
+        self.action = nn.Embedding(len(te.ACTIONS), width)
+        self.score = nn.Linear(width, 1)
+        self.value = nn.Linear(width, 1)
 
     def forward(self, cards: Tensor, previews: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         encoded = self.cards(cards / 2)
@@ -51,7 +58,8 @@ def play_deals(network: Scorer, games: te.Games) -> list[Tensor]:
     games.reset()
     steps = []
     while len(where := np.flatnonzero(~games.deal_over)):
-        inputs, own = as_tensors(*games.observe(where=where)), (where, games.to_move[where])
+        inputs = as_tensors(*games.observe(where=where))
+        own = (where, games.to_move[where])
         log_probs, values = network(*inputs)
         actions = torch.multinomial(log_probs.exp(), 1)
         columns = [*inputs, actions, log_probs.gather(1, actions)[:, 0]]
@@ -59,7 +67,8 @@ def play_deals(network: Scorer, games: te.Games) -> list[Tensor]:
         games.step(actions[:, 0].numpy(), where)
 
     # Backwards along each seat's own steps. `outlook` is the margin so far plus the value to come.
-    outlook, advantage = margins(games), np.zeros((GAMES, 2))
+    outlook = margins(games)
+    advantage = np.zeros((GAMES, 2))
     for columns, own, so_far, values in reversed(steps):
         advantage[own] = outlook[own] - (so_far + values) + LAMBDA * advantage[own]
         outlook[own] = so_far + values
@@ -86,7 +95,8 @@ def learn(network: Scorer, optimizer: torch.optim.Optimizer, rollout: list[Tenso
 
 
 torch.manual_seed(0)
-network, games = Scorer(), te.Games(te.Rules.preset("tablic"), GAMES, seed=0)
+network = Scorer()
+games = te.Games(te.Rules.preset("tablic"), GAMES, seed=0)
 optimizer = torch.optim.Adam(network.parameters(), 3e-3)
 for _ in range(UPDATES):
     learn(network, optimizer, play_deals(network, games))

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 import agents
 
-KINDS, HISTORY_COLUMNS = 15, 35
+KINDS = 15
+HISTORY_COLUMNS = 35
 
 
 class Recurrent(agents.RowNetwork):
@@ -23,10 +24,12 @@ class Recurrent(agents.RowNetwork):
     def __init__(self, width: int = 64, moves: int = 12) -> None:
         super().__init__()
         self.moves = moves
-        self.kind, self.move = nn.Embedding(1 + KINDS, 32), nn.Linear(HISTORY_COLUMNS, 32)
+        self.kind = nn.Embedding(1 + KINDS, 32)
+        self.move = nn.Linear(HISTORY_COLUMNS, 32)
         self.gru = nn.GRU(32, 32, batch_first=True)
         self.state = nn.Sequential(nn.LazyLinear(2 * width), nn.ReLU(), nn.Linear(2 * width, width))
-        self.row, self.action = nn.LazyLinear(width), nn.Embedding(46, width)
+        self.row = nn.LazyLinear(width)
+        self.action = nn.Embedding(46, width)
         nn.init.normal_(self.action.weight, std=0.1)
         self.score = nn.Sequential(
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)

@@ -17,7 +17,8 @@ from tianshou.env import DummyVectorEnv
 from tianshou.utils.net.common import Net
 from tianshou.utils.torch_utils import policy_within_training_step
 
-ACTIONS, GAMES = 46, 8
+ACTIONS = 46
+GAMES = 8
 
 
 class WithMask(gymnasium.Wrapper):

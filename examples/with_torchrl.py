@@ -27,7 +27,9 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOpe
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-ENV_ID, ACTIONS, GAMES = "tablanette_env:Tablic-v0", 46, 64
+ENV_ID = "tablanette_env:Tablic-v0"
+ACTIONS = 46
+GAMES = 64
 
 
 class MaskReader(BaseInfoDictReader):
@@ -48,7 +50,8 @@ class MaskReader(BaseInfoDictReader):
     def __call__(self, info: dict, step: TensorDictBase) -> TensorDictBase:
         step["action_mask"] = torch.tensor(info["action_mask"], dtype=torch.bool)
         # These two serve only the check.
-        margin, forfeit = info.get("margin", 0), info.get("_forfeit", "forfeit" in info)
+        margin = info.get("margin", 0)
+        forfeit = info.get("_forfeit", "forfeit" in info)
         step["margin"] = torch.tensor(margin).float().expand(self.games).unsqueeze(-1).clone()
         step["forfeit"] = torch.tensor(forfeit).expand(self.games).unsqueeze(-1).clone()
         return step
@@ -93,7 +96,8 @@ advantage = GAE(gamma=1.0, lmbda=0.8, value_network=critic, average_gae=True)
 ppo = ClipPPOLoss(actor, critic)
 optimizer = torch.optim.Adam(ppo.parameters(), lr=3e-3)
 
-rounds, frames = int(sys.argv[1]) if len(sys.argv) > 1 else 10, 48 * GAMES
+rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 10
+frames = 48 * GAMES
 collector = Collector(
     batch,
     actor,

@@ -6,20 +6,20 @@ Importing this package registers `Tablic-v0`, `Tablanette-v0`, `Xeri-v0`, `Scopa
 
 import gymnasium
 
-from .agent import Agent
-from .cards import PACK, Card
-from .deal import Deal, View
-from .descriptions import GAMES as _GAMES
+from .batch.agent import Agent
+from .batch.games import Games
 from .engine.cardsets import KIND_NAMES as KINDS
 from .engine.tablic.layout import ACTION_NAMES as ACTIONS
 from .envs.rewards import Events
 from .errors import CardError, IllegalMoveError, TablanetteError, TooManyMovesError
-from .games import Games
-from .match import Match
-from .moves import Move
-from .preview import Preview
-from .rules import Rules
-from .turn import Turn
+from .game.cards import PACK, Card
+from .game.deal import Deal, View
+from .game.descriptions import GAMES as _GAMES
+from .game.match import Match
+from .game.moves import Move
+from .game.preview import Preview
+from .game.rules import Rules
+from .observations.turn import Turn
 
 __version__ = "0.1.0"
 

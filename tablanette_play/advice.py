@@ -11,10 +11,10 @@ import numpy as np
 from agents import AgentError
 from agents.io.files import stamp
 from agents.players.analysis import DETERMINIZATIONS
-from agents.players.champion.match_value import margins
+from agents.search.match_value import margins
 from tablanette_env import Agent, Card, Move, Rules, TablanetteError, View
-from tablanette_env.descriptions import describe
-from tablanette_env.rules import as_stored
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import as_stored
 
 from .hints import RatedMove, rate_move
 from .judge import Judge, Valuation

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 from agents.players.champion.players import Champion
 from agents.players.move_probabilities import MoveProbabilities, move_probabilities
-from agents.players.search.endgame import WithEndgame, is_endgame, without_endgame
+from agents.search.endgame import WithEndgame, is_endgame, without_endgame
 from tablanette_env import Agent, Card, Move, View
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 from .catalog import AgentCatalog, blamed_on
 from .hints import RatedMove, rate_move

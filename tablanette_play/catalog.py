@@ -13,11 +13,11 @@ from agents.players.champion.players import ChampionNet
 from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
-from agents.players.search.endgame import without_endgame
+from agents.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError, View
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.instances import separate_instance
 from tablanette_env.errors import unknown
-from tablanette_env.instances import separate_instance
+from tablanette_env.game.descriptions import describe
 
 from .judge import SEARCH, Judge
 from .played_deal import PlayedDeal

@@ -13,7 +13,7 @@ from agents.io.console import plain_errors, whole
 from agents.io.files import user_path
 from agents.io.results import check_json_target, write_json
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.seeds import read_seed
+from tablanette_env.jit.seeds import read_seed
 
 from .advice import advise
 from .catalog import DEFAULT_JUDGE, AgentCatalog

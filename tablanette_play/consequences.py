@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 from agents.io.text import counted
-from agents.players.search.threats import Threats
+from agents.search.threats import Threats
 from tablanette_env import Card, Deal, Move, View
-from tablanette_env.cards import in_order
-from tablanette_env.preview import cards_left, is_sweep_void
+from tablanette_env.game.cards import in_order
+from tablanette_env.game.preview import cards_left, is_sweep_void
 
 from .families import words_for
 from .formatting import a_sweep, one_of, percent, pretty, sweep_name

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agents.arena.records import line_of
 from tablanette_env import IllegalMoveError, Match, Move, Rules, TablanetteError
-from tablanette_env.seeds import derive_seed, read_seed
+from tablanette_env.jit.seeds import derive_seed, read_seed
 
 from .catalog import AgentCatalog
 from .match_file import (

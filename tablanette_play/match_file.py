@@ -11,8 +11,8 @@ import pydantic
 
 from agents.io.files import LOCK, check_stamp, held, stamp, write_atomically
 from tablanette_env import Match, Move, Rules, TablanetteError
-from tablanette_env.cards import read_cards
-from tablanette_env.rules import as_stored
+from tablanette_env.game.cards import read_cards
+from tablanette_env.game.rules import as_stored
 
 from .played_deal import YOUR_NAME, PlayedDeal
 

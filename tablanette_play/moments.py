@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import describe
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 
 
 class Moment(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 
 from agents.io.text import counted
 from tablanette_env import Card, Deal, Rules, TablanetteError, View
-from tablanette_env.descriptions import describe
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 
 from .card_names import CardName, read_names, words_of
 from .families import words_for

@@ -1,8 +1,8 @@
 """The rules in force, in a player's words: as a title, and as "How to play"."""
 
 from tablanette_env import Rules
-from tablanette_env.descriptions import describe
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 
 from .families import words_for
 from .formatting import sweep_name

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.io.text import counted
 from tablanette_env import Deal, Match
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 
 from .families import words_for
 from .formatting import pretty, sweep_name

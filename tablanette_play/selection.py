@@ -5,8 +5,8 @@ import itertools
 import re
 
 from tablanette_env import Card, IllegalMoveError, Move, View
-from tablanette_env.descriptions import describe
-from tablanette_env.rules import can_join
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import can_join
 
 from .formatting import pretty, pretty_move
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from agents.io.text import counted
 from tablanette_env import TablanetteError
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 
 from .advice import Advice
 from .catalog import AgentFailedError

@@ -3,7 +3,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tablanette_env.launch import collect_less_often
+from tablanette_env.system.launch import collect_less_often
 
 collect_less_often()
 settings.register_profile(
@@ -37,7 +37,7 @@ def tiny_run(tmp_path_factory):
 @pytest.fixture
 def updates(monkeypatch):
     """A list with an entry for each update that PPO makes in this process."""
-    from agents.training.algorithms.ppo import PPO
+    from agents.training.algorithms.ppo.algorithm import PPO
 
     made, update = [], PPO.update
     monkeypatch.setattr(PPO, "update", lambda self: made.append(None) or update(self))

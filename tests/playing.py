@@ -7,7 +7,7 @@ import numpy as np
 import referee
 
 import tablanette_env as te
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 TABLIC = te.Rules.preset("tablic")
 TABLANETTE = te.Rules.preset("tablanette")

@@ -4,19 +4,19 @@ import re
 import sys
 
 import pytest
+from agents.training.algorithms.champion import ChampionConfig
 from running import ROOT
 
 import agents
 import tablanette_env
-from agents.training.algorithms.champion import ChampionConfig
 from agents.training.algorithms.clone import CloneConfig
 from agents.training.algorithms.dmc import DMCConfig
-from agents.training.algorithms.policy_iteration import PolicyIterationConfig
-from agents.training.algorithms.ppo import PPOConfig
-from agents.training.overrides import flatten
-from agents.training.progress_file import COLUMNS
-from tablanette_env.descriptions import GAMES
+from agents.training.algorithms.policy_iteration.algorithm import PolicyIterationConfig
+from agents.training.algorithms.ppo.algorithm import PPOConfig
+from agents.training.config.overrides import flatten
+from agents.training.runs.progress_file import COLUMNS
 from tablanette_env.engine.layout import row_type
+from tablanette_env.game.descriptions import GAMES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*/*.md"))

@@ -23,7 +23,7 @@ from agents.studies.psro_design import make_psro_plan
 from agents.studies.psro_folder import require_current, require_free
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
-from agents.training.run_folder import RunFolder
+from agents.training.runs.run_folder import RunFolder
 
 STORED = SAMPLES / "format-1"
 

@@ -12,7 +12,7 @@ import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import shown, unknown, whole_number
 from tablanette_env.jit.arrays import Array
-from tablanette_env.printing import printable
+from tablanette_env.system.printing import printable
 
 from ..arena.descriptions import is_one_agent
 from ..arena.outcomes import Pair, deck_margins, tallies_of
@@ -121,7 +121,8 @@ def difference(
         )
 
     labels, renamed = _tell_apart(one, other)
-    rows, sums = [], collections.defaultdict[Pair, Any](int)
+    rows = []
+    sums = collections.defaultdict[Pair, Any](int)
     for pairs in matched:
         tallies = (tallies_of(r.outcomes, r.rules, p) for r, p in zip(results, pairs, strict=True))
         margins = np.array([deck_margins(each[:deals]) for each in tallies])

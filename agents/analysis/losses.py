@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import Rules, TablanetteError, View
-from tablanette_env.printing import printable
+from tablanette_env.system.printing import printable
 
 from ..arena.records import Record, read_record
 from ..io.files import user_path, write_atomically
@@ -158,7 +158,8 @@ _FIXED_BY_THE_RULES = ("all", "batch")  # groups in which a seat's number of mov
 
 def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
     """The deck is the unit of the intervals."""
-    decks, lost = np.array([m.deck for m in moves]), np.array([m.lost for m in moves])
+    decks = np.array([m.deck for m in moves])
+    lost = np.array([m.lost for m in moves])
     deals = np.bincount(list({move.deal: move.deck for move in moves}.values()))
 
     def loss(sums: Any, counts: Any) -> tuple[float, Interval | None]:
@@ -169,7 +170,8 @@ def situations_of(moves: list[ReviewedMove]) -> list[Situation]:
         situations = list(map(situation_of, moves))
         for situation in sorted(set(situations)):
             is_in = np.array([each == situation for each in situations])
-            counts, sums = np.bincount(decks, is_in), np.bincount(decks, lost * is_in)
+            counts = np.bincount(decks, is_in)
+            sums = np.bincount(decks, lost * is_in)
             per_deal = float(counts.sum() / deals.sum())
             per_deal_ci = ratio_interval(counts, deals)
             if group in _FIXED_BY_THE_RULES and (counts == per_deal * deals).all():

@@ -6,20 +6,20 @@ import itertools
 import numpy as np
 
 from tablanette_env import Move, Rules, TablanetteError, View
-from tablanette_env.deal import read_turn
-from tablanette_env.descriptions import describe
 from tablanette_env.errors import shown, whole_number
+from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.printing import printable
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.system.printing import printable
 
 from ..io.text import aligned, interval_notes, plus_minus
 from ..players.analysis import DETERMINIZATIONS, candidate_moves, sampled_values
 from ..players.champion.model import ChampionModel, shipped_model
 from ..players.champion.players import ChampionNet
 from ..players.loading import AgentLike, load
-from ..players.search.endgame import without_endgame
-from ..players.search.players import Search
+from ..search.endgame import without_endgame
+from ..search.players import Search
 from ..stats.intervals import Interval, mean_interval
 
 MAX_MOVES = 256
@@ -72,7 +72,8 @@ def move_values(
     of two players is solved exactly.
     """
     model = read_judge(judge, read_turn(view).rules)
-    samples, seed = read_samples(samples), whole_number("seed", seed, 0)
+    samples = read_samples(samples)
+    seed = whole_number("seed", seed, 0)
     moves = list(itertools.islice(view.legal_moves(), MAX_MOVES + 1))
     is_complete = len(moves) <= MAX_MOVES
     moves = moves if is_complete else candidate_moves(view)

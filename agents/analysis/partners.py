@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.printing import printable
+from tablanette_env.system.printing import printable
 
 from ..arena.entrants import choose_rules, describe_agent, load_entrant, name_entrants
 from ..arena.evaluation import afresh, evaluate, fresh_copy
@@ -38,7 +38,8 @@ class CrossPlay(Evaluation):
     _kind = "cross-play"
 
     def __repr__(self) -> str:
-        first, cells = self.results[0], iter(self.results)
+        first = self.results[0]
+        cells = iter(self.results)
         rows = [
             {"": row}
             | {
@@ -92,7 +93,8 @@ def cross_play(
     label_of = labels_of({name: describe_agent(other)} | records)
     labels = [label_of[each] for each in names]
 
-    played, margins = [], np.zeros((2, 1))
+    played = []
+    margins = np.zeros((2, 1))
     pairs = list(itertools.product(range(len(agents)), repeat=2))
     teams = {(a, b): f"{labels[a]}+{labels[b]}" for a, b in pairs}
     if name in teams.values() or (name in names and partners[names.index(name)] != opponent):
@@ -109,7 +111,8 @@ def cross_play(
             [a == b, a != b], deck_margins(each.outcomes[0].tallies(chosen))
         )
 
-    same, mixed = margins[0] / len(agents), margins[1] / (len(pairs) - len(agents))
+    same = margins[0] / len(agents)
+    mixed = margins[1] / (len(pairs) - len(agents))
     means: dict[str, Any] = {}
     for name, values in ("with_itself", same), ("with_others", mixed), ("gap", same - mixed):
         means |= {name: float(values.mean()), f"{name}_ci": mean_interval(values)}

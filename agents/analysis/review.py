@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Move, Rules, TablanetteError, View
-from tablanette_env.cards import spelled
 from tablanette_env.errors import whole_number
-from tablanette_env.rules import batch_sizes
-from tablanette_env.seeds import derive_seed
+from tablanette_env.game.cards import spelled
+from tablanette_env.game.rules import batch_sizes
+from tablanette_env.jit.seeds import derive_seed
 
 from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_entrants, warm_up
 from ..arena.learned_decks import require_new_decks
@@ -28,7 +28,9 @@ from .losses import Mistake, Review, ReviewedMove, situations_of
 from .move_values import estimated, read_judge, read_samples, values_by_round
 from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals
 
-MAX_DECKS, MAX_DEALS, MAX_WORST = 10_000, 30_000, 1000
+MAX_DECKS = 10_000
+MAX_DEALS = 30_000
+MAX_WORST = 1000
 
 Judged = tuple[ReviewedMove, Move]  # with the judge's choice
 
@@ -55,8 +57,10 @@ def review(
     file or an arena's folder, `agent` is a name in those, and their first `deals` decks are read.
     `judge` and `samples` are as in `move_values`, and the rest as in `evaluate`.
     """
-    deals, samples = whole_number("deals", deals, 1, MAX_DECKS), read_samples(samples)
-    seed, worst = whole_number("seed", seed, 0), whole_number("worst", worst, 0, MAX_WORST)
+    deals = whole_number("deals", deals, 1, MAX_DECKS)
+    samples = read_samples(samples)
+    seed = whole_number("seed", seed, 0)
+    worst = whole_number("worst", worst, 0, MAX_WORST)
     if records is None:
         specs = [agent, "counter" if opponent is None else opponent]
         entrants = [load_entrant(spec) for spec in specs]
@@ -106,9 +110,12 @@ def _judge_name(judge: AgentLike | None, model: ChampionModel | None) -> str:
 def _judge(
     number: int, reviewed: ReviewedDeal, model: ChampionModel | None, samples: int, seed: int
 ) -> Iterator[Judged]:
-    record, rules = reviewed.record, reviewed.record.rules
+    record = reviewed.record
+    rules = reviewed.record.rules
     ends = list(itertools.accumulate(size * rules.players for size in batch_sizes(rules)))
-    deal, views, sweeps = record.replay(0), [], [0]
+    deal = record.replay(0)
+    views = []
+    sweeps = [0]
     for made, move in enumerate(record.moves):
         views.append(deal.view(made % rules.players))
         deal.play(move)
@@ -156,7 +163,8 @@ def _mistakes(
     mistakes = []
     for move, best in sorted(judged, key=lambda each: -each[0].lost)[:number]:
         record = played[move.deal].record
-        view, made = record.replay(move.number - 1).view(move.seat), record.moves[move.number - 1]
+        view = record.replay(move.number - 1).view(move.seat)
+        made = record.moves[move.number - 1]
         method, values = values_by_round(view, model, [best, made], DETERMINIZATIONS, seed)
         if (lost := estimated(method, values[:, 0] - values[:, 1]))[0] > 0:
             cards = spelled(view.hand), spelled(view.table), str(made), str(best)

@@ -40,7 +40,9 @@ def recorded_deals(
     path: str | os.PathLike[str], name: str, decks: int, limit: int
 ) -> list[ReviewedDeal]:
     """Those of the first `decks` decks in which a seat has this name, or this short name."""
-    found, numbers, seen = list[ReviewedDeal](), dict[object, int](), dict[str, str]()
+    found = list[ReviewedDeal]()
+    numbers = dict[object, int]()
+    seen = dict[str, str]()
     for record in read_records(path):
         seen |= short_names(set(record.seats) - seen.keys())
         seats = [n for n, each in enumerate(record.seats) if name in (each, seen[each])]

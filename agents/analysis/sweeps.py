@@ -12,10 +12,10 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.errors import shown, true_or_false, unknown
-from tablanette_env.printing import printable
-from tablanette_env.rules import HOUSE_RULES
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import HOUSE_RULES
+from tablanette_env.system.printing import printable
 
 from ..arena.entrants import choose_rules, load_entrant
 from ..arena.evaluation import DEFAULT_DEALS, afresh, evaluate, read_opponents
@@ -69,7 +69,8 @@ class Sweep(StoredResult):
 
     def __repr__(self) -> str:
         first = self.evaluations[0]
-        labels, decks = labels_of(first.agents), f"{first.decks} deck"
+        labels = labels_of(first.agents)
+        decks = f"{first.decks} deck"
         column = (
             f" {self.parameter}" if self.parameter in ("opponent", "margin") else self.parameter
         )
@@ -144,7 +145,8 @@ def sweep(
     evaluations = []
     bar = tqdm(tables, unit="value", leave=False, disable=None if progress else True)
     for spec, variant, table in zip(specs, variants, bar, strict=True):
-        own, met = afresh(spec, variant), list(map(afresh, opponents, others))
+        own = afresh(spec, variant)
+        met = list(map(afresh, opponents, others))
         evaluations.append(evaluate(own, met, rules=table, deals=deals, seed=seed, decks=decks))
 
     points = []

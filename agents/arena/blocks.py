@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Agent, Rules
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.lineup import Lineup
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import Lineup
-from tablanette_env.rules import batch_sizes
 
 from ..io.tensor_file import Tensors
-from ..players.search.endgame import points_lost
+from ..search.endgame import points_lost
 from .faults import Fault, Forfeit
 from .mirror import MirroredGames, first_seed
 from .records import LOG
@@ -58,7 +58,8 @@ def play_block(
     """
     seed = first_seed(config.seed, config.decks, block.whole_match)
     mirror = MirroredGames(config.rules, agent, opponent, seed, block.whole_match)
-    parts, faults = [], list[Fault]()
+    parts = []
+    faults = list[Fault]()
     for numbers, lineup in mirror.rounds(block.first, block.decks):
         start = lineup.games.state_with_hidden_cards.copy()
         faults += _play_to_the_end(lineup, config.keep_going)
@@ -85,13 +86,16 @@ def _play_to_the_end(lineup: Lineup, keep_going: bool) -> Iterator[Fault]:
 
 
 def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
-    games, sides = lineup.games, lineup.games.rules.sides
+    games = lineup.games
+    sides = lineup.games.rules.sides
     decks, own = np.divmod(numbers, sides)
     order = (own[:, None] + np.arange(sides)) % sides
     if lineup.whole_match:
         return {"won": games.winner[:, None] == order}
 
-    finished, game, batches = games.state_with_hidden_cards, describe(games.rules), batch_sizes(games.rules)
+    finished = games.state_with_hidden_cards
+    game = describe(games.rules)
+    batches = batch_sizes(games.rules)
     by_batch = np.zeros((len(games), sides, max(map(len, game.batch_sizes.values()))), np.int16)
     taken_at = np.full((len(games), 64), game.deal_length, dtype=np.uint8)
     solved = np.count_nonzero(decks < SOLVED_DECKS) if games.rules.players == 2 else 0

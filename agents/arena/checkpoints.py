@@ -23,7 +23,8 @@ def checkpoints_in(folder: Path) -> dict[int, Path]:
 
 def with_checkpoints(specs: Sequence[AgentLike]) -> tuple[list[AgentLike], list[range]]:
     """The entrants, where such a folder stands for its models; and the places of each folder's."""
-    entrants, runs = list[AgentLike](), []
+    entrants = list[AgentLike]()
+    runs = []
     for spec in specs:
         is_folder = isinstance(spec, str | os.PathLike) and Path(spec).name in ("kept", "pool")
         models = list(checkpoints_in(user_path(spec)).values()) if is_folder else []  # type: ignore[arg-type]

@@ -8,9 +8,9 @@ from typing import Any
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.errors import positive_number, whole_number
-from tablanette_env.printing import printable
+from tablanette_env.game.descriptions import describe
+from tablanette_env.system.printing import printable
 
 from ..io.results import StoredResult, optional
 from ..io.text import counted, span
@@ -96,9 +96,12 @@ def compare(
     are kept and reused as in `tournament`, which also describes the other arguments.
     """
     min_margin = positive_number("min_margin", min_margin)
-    alpha, beta = _rate("alpha", alpha), _rate("beta", beta)
-    cap, jobs = whole_number("The cap on decks", max_deals, 1, MAX_DECKS), read_jobs(jobs)
-    folder, specs = None if out is None else arena_folder(out), [agent, opponent]
+    alpha = _rate("alpha", alpha)
+    beta = _rate("beta", beta)
+    cap = whole_number("The cap on decks", max_deals, 1, MAX_DECKS)
+    jobs = read_jobs(jobs)
+    folder = None if out is None else arena_folder(out)
+    specs = [agent, opponent]
     config, entrants = set_up(specs, game, players, rules, seed, decks, cap, False, time_limit)
 
     test = SequentialTest(min_margin, alpha, beta, describe(config.rules).highest_score, cap)

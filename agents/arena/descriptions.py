@@ -66,7 +66,8 @@ def as_no_description(name: str) -> str:
 
 def is_one_agent(name: str, first: Records, second: Records) -> bool:
     """Whether two results are known to mean the same agent by this name."""
-    one, other = first[name], second[name]
+    one = first[name]
+    other = second[name]
     if one["version"] is None or any(one[key] != other[key] for key in one.keys() & other.keys()):
         return False
     description = description_of(name, first)

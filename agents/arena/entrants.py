@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
-from tablanette_env.descriptions import GAMES
-from tablanette_env.lineup import acts_on_batches
-from tablanette_env.rules import read_game, read_rules
+from tablanette_env.batch.lineup import acts_on_batches
+from tablanette_env.game.descriptions import GAMES
+from tablanette_env.game.rules import read_game, read_rules
 
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint, code_in, comes_with_code
@@ -28,8 +28,8 @@ from ..players.identity import (
 from ..players.loading import AgentLike, check_rules, load
 from ..players.policy import PolicyAgent
 from ..players.sb3 import StockPolicy
-from ..players.search.endgame import WithEndgame, solve, without_endgame
 from ..players.specs import parse_spec
+from ..search.endgame import WithEndgame, solve, without_endgame
 from .faults import AgentError, own_traceback
 
 
@@ -191,7 +191,8 @@ def name_entrants(
         owner = os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec)
         owner = place if distinct else owner
         name = default_name(spec, entrant)
-        stem, number = name, 1
+        stem = name
+        number = 1
         while owners.setdefault(name, owner) != owner:
             number += 1
             name = f"{stem} ({number})"

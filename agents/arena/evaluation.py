@@ -9,11 +9,11 @@ from tqdm import tqdm
 
 import tablanette_env
 from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.bots import BOT_NAMES
+from tablanette_env.batch.bots import BOT_NAMES
+from tablanette_env.batch.instances import separate_instance
+from tablanette_env.batch.lineup import acts_on_batches
 from tablanette_env.errors import whole_number
-from tablanette_env.instances import separate_instance
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import acts_on_batches
 
 from ..players.groups import map_players, players_in
 from ..players.loading import AgentLike, is_mix
@@ -62,7 +62,8 @@ def evaluate(
     """
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     matches = whole_number("matches", matches, 0, MAX_DECKS)
-    seed, decks = whole_number("seed", seed, 0), read_decks(decks)
+    seed = whole_number("seed", seed, 0)
+    decks = read_decks(decks)
     specs = [agent, *read_opponents(opponents, BOT_NAMES)]
     entrants = [load_entrant(spec) for spec in specs]
     names = name_entrants(specs, entrants)
@@ -72,7 +73,9 @@ def evaluate(
         warm_up(entrant, chosen)
     require_new_decks(dict(zip(names, entrants, strict=True)), chosen, seed, decks, deals)
 
-    results, timings, outcomes = [], [], []
+    results = []
+    timings = []
+    outcomes = []
     pairings = list(zip(names[1:], entrants[1:], strict=True))
     # Every opponent brings the same decks again, so each meets a copy that has not seen them.
     own = [entrants[0], *(map_players(fresh_copy, entrants[0]) for _ in pairings[1:])]

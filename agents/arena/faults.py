@@ -7,8 +7,8 @@ from types import TracebackType
 from typing import NamedTuple
 
 from tablanette_env import Agent, IllegalMoveError, TablanetteError, View
-from tablanette_env.bots import Bot
-from tablanette_env.lineup import AgentCall, Lineup, acts_on_batches, failed_call
+from tablanette_env.batch.bots import Bot
+from tablanette_env.batch.lineup import AgentCall, Lineup, acts_on_batches, failed_call
 
 from .records import deck_for
 
@@ -42,7 +42,8 @@ class AgentError(TablanetteError):
 
     def __init__(self, message: str, view: View | None = None, seed: int = NO_SEED) -> None:
         super().__init__(message)
-        self.view, self.seed = view, seed
+        self.view = view
+        self.seed = seed
 
 
 class _IllegalAgentMoveError(AgentError, IllegalMoveError):
@@ -81,7 +82,8 @@ def _failing_view(call: AgentCall) -> View | None:
 
 def own_frames(error: BaseException) -> TracebackType | None:
     """The traceback from where the lineup called the agent."""
-    frames, own = error.__traceback__, error.__traceback__
+    frames = error.__traceback__
+    own = error.__traceback__
     while frames:
         if frames.tb_frame.f_globals.get("__name__") in (Lineup.__module__, _WATCHDOG):
             own = frames.tb_next
@@ -103,7 +105,8 @@ def explain(fault: Fault) -> str:
 
 def _reproduction(view: View, seed: int) -> list[str]:
     # Playing a determinization to its end, in any way, tells which deck deals it.
-    deal, bot = view.sample_deal(0), Bot("greedy", seed=0)
+    deal = view.sample_deal(0)
+    bot = Bot("greedy", seed=0)
     while (mover := deal.to_move) is not None:
         deal.play(bot.choose(deal.view(mover)))
     played = [move.card for move in deal.moves]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Agent, Games, Rules
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.lineup import Lineup, acts_on_batches
 from tablanette_env.errors import one_of
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import Lineup, acts_on_batches
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 from .outcomes import empty_tallies, tally_names
 from .seating import Seating
@@ -37,14 +37,18 @@ class MirroredGames:
         self, rules: Rules, agent: Agent, opponent: Agent, seed: int, whole_match: bool
     ) -> None:
         self._seating = Seating(rules, agent, opponent)
-        self._rules, self._seed, self._whole_match = rules, seed, whole_match
+        self._rules = rules
+        self._seed = seed
+        self._whole_match = whole_match
         self._lineup: Lineup | None = None
         self.seconds, self.moves = np.zeros(2), np.zeros(2)  # by entrant, in finished rounds
 
     def rounds(self, first_deck: int, decks: int) -> Iterator[tuple[Array, Lineup]]:
         """The numbers of the games to play together, and their lineup for the caller to advance."""
-        sides, at_once = self._rules.sides, self._games_at_once()
-        end, deal_length = (first_deck + decks) * sides, describe(self._rules).deal_length
+        sides = self._rules.sides
+        at_once = self._games_at_once()
+        end = (first_deck + decks) * sides
+        deal_length = describe(self._rules).deal_length
         for first in range(first_deck * sides, end, at_once):
             numbers = np.arange(first, min(first + at_once, end))
             lineup = self._deal(numbers)
@@ -55,7 +59,8 @@ class MirroredGames:
             lineup.seconds = [0.0] * len(lineup.agents)
 
     def _deal(self, numbers: Array) -> Lineup:
-        rules, lineup = self._rules, self._lineup
+        rules = self._rules
+        lineup = self._lineup
         if lineup is None or len(lineup.games) != len(numbers):
             games = Games(rules, len(numbers), seed=0)
             lineup = self._lineup = Lineup(games, self._seating.players, self._whole_match)
@@ -89,10 +94,13 @@ def play_mirrored(
 ) -> MirroredResults:
     """Play decks 0 to `decks` - 1 in this process."""
     mirror = MirroredGames(rules, agent, opponent, seed, whole_match)
-    tallies, won, abandoned = empty_tallies(rules, decks), 0, 0
+    tallies = empty_tallies(rules, decks)
+    won = 0
+    abandoned = 0
     for numbers, lineup in mirror.rounds(0, decks):
         lineup.advance()
-        (deck, own), games = np.divmod(numbers, rules.sides), lineup.games
+        (deck, own) = np.divmod(numbers, rules.sides)
+        games = lineup.games
         if whole_match:
             won += int(np.count_nonzero(games.winner == own))
             abandoned += int(np.count_nonzero(games.winner < 0))

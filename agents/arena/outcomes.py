@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.memory import require_memory
+from tablanette_env.system.memory import require_memory
 
 from ..io.tables import import_pandas
 from ..stats.intervals import mean_interval, share_interval
@@ -138,7 +138,9 @@ def tallies_of(outcomes: list[Outcomes] | None, rules: Rules, pair: Pair) -> Arr
 
 def deal_frame(outcomes: list[Outcomes] | None, rules: Rules, pairs: Iterable[Pair]) -> Any:
     """A `DataFrame` with a row for each deal of these pairings."""
-    pandas, pairs, frames = import_pandas(), list(dict.fromkeys(pairs)), []
+    pandas = import_pandas()
+    pairs = list(dict.fromkeys(pairs))
+    frames = []
     names = list(dict.fromkeys(name for pair in pairs for name in pair))
     for pair in pairs:
         tallies = tallies_of(outcomes, rules, pair)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tablanette_env import Rules
+from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.rules import batch_sizes
 
 from ..io.results import optional
 from ..io.tensor_file import Tensors
@@ -76,7 +76,8 @@ class PlayedPairing:
     def __init__(
         self, rules: Rules, blocks: Iterable[tuple[Block, Tensors]], is_swapped: bool
     ) -> None:
-        self._rules, own = rules, int(is_swapped)
+        self._rules = rules
+        own = int(is_swapped)
         self._seconds = self._moves = 0.0
         self._matches = self._matches_won = self._abandoned = 0
         parts = []

@@ -12,10 +12,10 @@ import numpy as np
 import pydantic
 
 from tablanette_env import Deal, Move, Rules, TablanetteError
-from tablanette_env.cards import CARD, Card, read_cards
-from tablanette_env.descriptions import describe
-from tablanette_env.public_state import PublicState
-from tablanette_env.rules import as_stored, batch_sizes, blank_game, copy_of
+from tablanette_env.game.cards import CARD, Card, read_cards
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.public_state import PublicState
+from tablanette_env.game.rules import as_stored, batch_sizes, blank_game, copy_of
 
 from ..io.files import check_stamp, stamp, user_path
 from ..io.tensor_file import Tensors
@@ -107,7 +107,8 @@ def read_record(text: bytes) -> Record:
     if len(line.moves) != length or len(line.seats) != line.rules.players:
         raise TablanetteError(f"It needs {length} moves and {line.rules.players} seats.")
 
-    deck, moves = read_cards(line.deck, "the deck"), []
+    deck = read_cards(line.deck, "the deck")
+    moves = []
     deal = Deal(line.rules, deck=deck)
     for number, names in enumerate(line.moves, 1):
         try:
@@ -123,7 +124,8 @@ def read_record(text: bytes) -> Record:
 
 def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> Iterator[str]:
     """The lines for a block of deals."""
-    log, length = copy_of(blank_game(rules)), describe(rules).deal_length
+    log = copy_of(blank_game(rules))
+    length = describe(rules).deal_length
     for row, points in enumerate(arrays["points"].tolist()):
         side = row % rules.sides
         played = [CARD[number] for number in arrays["played"][row, :length].tolist()]
@@ -141,7 +143,8 @@ def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> It
 
 def line_of(deal: Deal, names: Sequence[str]) -> str:
     """Of a finished deal. Its seats and sides are numbered afresh, from the one that led it."""
-    rules, moves = deal.rules, deal.moves
+    rules = deal.rules
+    moves = deal.moves
     seats = [(deal.dealer + 1 + later) % rules.players for later in range(rules.players)]
     return _line(
         rules,
@@ -167,7 +170,8 @@ def _line(
 
 def deck_for(state: PublicState, played: Sequence[Card]) -> list[Card]:
     """A deck that gives its opening, and the hands from which a whole deal's cards were played."""
-    rules, buried = state.rules, state.buried_jacks
+    rules = state.rules
+    buried = state.buried_jacks
     shown = [state.bottom] if state.bottom and not buried else []
     dealt: list[Card] = []
     for size in batch_sizes(rules):

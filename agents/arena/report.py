@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from tablanette_env import TablanetteError
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.rules import batch_sizes
 
 from ..io.files import write_atomically
 from ..io.folders import set_aside

@@ -4,8 +4,8 @@ import dataclasses
 from typing import Any
 
 from tablanette_env import Rules
-from tablanette_env.match import MAX_DEALS
-from tablanette_env.printing import printable
+from tablanette_env.game.match import MAX_DEALS
+from tablanette_env.system.printing import printable
 
 from ..io.results import StoredResult, optional
 from ..io.text import aligned, counted, duration, interval_notes, plus_minus, share, shown_as, span
@@ -98,7 +98,8 @@ class Evaluation(StoredResult):
         return deal_frame(self.outcomes, self.rules, ((r.agent, r.opponent) for r in self.results))
 
     def __repr__(self) -> str:
-        first, labels = self.results[0], labels_of(self.agents)
+        first = self.results[0]
+        labels = labels_of(self.agents)
         trained = self.agents[first.agent].get("trained_against")
         decks = counted(first.deals, f"{self.decks} deck")
         heading = [
@@ -166,7 +167,8 @@ def _part_rows(results: list[Result], labels: dict[str, str]) -> list[dict[str, 
 
 
 def _parts(result: Result) -> dict[str, str]:
-    seats, parts = result.by_seat or [], {}
+    seats = result.by_seat or []
+    parts = {}
     for number, margin in enumerate(seats):
         interval = result.by_seat_ci[number] if result.by_seat_ci else None
         parts[f"margin when {seat_names(len(seats))[number]}"] = plus_minus(margin, interval)

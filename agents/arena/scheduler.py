@@ -55,7 +55,8 @@ def set_up(
     time_limit: float,
 ) -> tuple[ArenaConfig, list[Entrant]]:
     """What a tournament and a comparison both check and load before any play."""
-    seed, decks = whole_number("seed", seed, 0), read_decks(decks)
+    seed = whole_number("seed", seed, 0)
+    decks = read_decks(decks)
     keep_going = true_or_false("keep_going", keep_going)
     time_limit = min(positive_number("time_limit", time_limit), 86_400)
     loaded = [load_entrant(spec) for spec in specs]
@@ -105,7 +106,9 @@ def blocks_of(
 
 class Scheduler:
     def __init__(self, config: ArenaConfig, entrants: list[Entrant], store: Store | None) -> None:
-        self._config, self._entrants, self._store = config, entrants, store
+        self._config = config
+        self._entrants = entrants
+        self._store = store
         self.faults: dict[Pair, list[Fault]] = collections.defaultdict(list)
         self.played = self.reused = 0  # blocks
         self._first_results: dict[Block, JobResult] = {}  # of blocks that are being played again
@@ -133,7 +136,8 @@ class Scheduler:
                     bar.update(block.decks)
                     yield block, arrays
                 else:
-                    agent, opponent = self._entrants[block.agent], self._entrants[block.opponent]
+                    agent = self._entrants[block.agent]
+                    opponent = self._entrants[block.opponent]
                     self._submit(pool, Job(block, agent, opponent))
             while pool.is_busy:
                 yield from self._collect(pool, bar)
@@ -159,7 +163,8 @@ class Scheduler:
             yield job.block, result.arrays
             return
 
-        fault, pairing = result.faults[0], (job.block.agent, job.block.opponent)
+        fault = result.faults[0]
+        pairing = (job.block.agent, job.block.opponent)
         culprit = self._entrants[fault.entrant]
         if culprit.has_batched and not job.singly:
             self._first_results[job.block] = result

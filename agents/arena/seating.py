@@ -3,14 +3,15 @@
 import numpy as np
 
 from tablanette_env import Agent, Rules
-from tablanette_env.instances import separate_instance
+from tablanette_env.batch.instances import separate_instance
+from tablanette_env.batch.lineup import acts_on_batches
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import acts_on_batches
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 from ..players.groups import Mix, Team, players_in
 
-AGENT, OPPONENT = 0, 1
+AGENT = 0
+OPPONENT = 1
 
 
 class Seating:
@@ -48,7 +49,8 @@ class Seating:
         return np.take_along_axis(by_place, self._place_at[sides], axis=1)
 
     def _enter(self, owner: int, entrant: Agent, seats: int) -> None:
-        taken, numbers = {id(player) for player in self.players}, {}
+        taken = {id(player) for player in self.players}
+        numbers = {}
         for player in players_in(entrant):
             if id(player) not in numbers:
                 numbers[id(player)] = len(self.players)

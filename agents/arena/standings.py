@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from tablanette_env import Rules
-from tablanette_env.printing import printable
-from tablanette_env.rules import title_of
+from tablanette_env.game.rules import title_of
+from tablanette_env.system.printing import printable
 
 from ..io.results import StoredResult, optional
 from ..io.text import aligned, counted, duration, interval_notes, plus_minus, share, shown_as, span
@@ -142,7 +142,8 @@ def describe_setup(result: Tournament) -> str:
 
 
 def ladder_rows(result: Tournament) -> list[dict[str, str]]:
-    rows, labels = [], labels_of(result.agents)
+    rows = []
+    labels = labels_of(result.agents)
     for standing in result.ladder:
         row = {
             "agent": labels[standing.name],

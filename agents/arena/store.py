@@ -8,7 +8,7 @@ from pathlib import Path
 import pydantic
 
 from tablanette_env import TablanetteError
-from tablanette_env.rules import as_stored
+from tablanette_env.game.rules import as_stored
 
 from ..io.files import full_disk_explained, hash_of, locked, user_path
 from ..io.folders import is_occupied
@@ -45,7 +45,9 @@ class Store:
     """A block is found again only if both entrants have a key, which identifies how they play."""
 
     def __init__(self, folder: Path, config: ArenaConfig, entrants: list[Entrant]) -> None:
-        self._folder, self._config, self._entrants = folder / "blocks", config, entrants
+        self._folder = folder / "blocks"
+        self._config = config
+        self._entrants = entrants
         self._folder.mkdir(exist_ok=True)
 
     def read(self, block: Block) -> Tensors | None:
@@ -73,7 +75,8 @@ class Store:
         write_tensors(path, "block", BLOCK_VERSION, self._header(block), arrays)
 
     def _header(self, block: Block) -> BlockHeader:
-        agent, opponent = self._entrants[block.agent], self._entrants[block.opponent]
+        agent = self._entrants[block.agent]
+        opponent = self._entrants[block.opponent]
         pairing = {
             "rules": as_stored(self._config.rules),
             "seed": self._config.seed,

@@ -38,10 +38,14 @@ def summarise(
     runs: list[range],
 ) -> dict[str, Any]:
     """A `Tournament`'s fields. Only one pairing's deals are in memory at a time."""
-    names, by_pair = [entrant.name for entrant in entrants], collections.defaultdict(list)
+    names = [entrant.name for entrant in entrants]
+    by_pair = collections.defaultdict(list)
     for block in blocks:
         by_pair[block.agent, block.opponent].append(block)
-    pairings, margins, outcomes, ladder = {}, {}, [], []
+    pairings = {}
+    margins = {}
+    outcomes = []
+    ladder = []
     for a, name in enumerate(names):
         field = _AgainstTheField(rules.sides)
         for b in (other for other in range(len(names)) if other != a):
@@ -100,7 +104,8 @@ class _AgainstTheField:
 
     def standing(self, name: str) -> Standing:
         """With no rating yet."""
-        own, fields = self.pairings, dict[str, Any]()
+        own = self.pairings
+        fields = dict[str, Any]()
         valid = [pairing for pairing in own if pairing.valid]
         for figure, sums in self._sums.items():
             fields |= estimate(figure, sums / len(valid))

@@ -67,7 +67,8 @@ def tournament(
     deals = whole_number("deals", deals, 1, min(MAX_DECKS, MAX_MARGINS // len(specs) ** 2))
     matches = max(1, deals // 20) if matches is None else matches
     matches = whole_number("matches", matches, 0, MAX_DECKS)
-    at_once, records = read_jobs(jobs), true_or_false("records", records)
+    at_once = read_jobs(jobs)
+    records = true_or_false("records", records)
     folder = arena_folder(out)
     with contextlib.ExitStack() as stack:
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
@@ -75,14 +76,16 @@ def tournament(
             specs, game, players, rules, seed, decks, deals, keep_going, time_limit
         )
         pairs = pairs_to_play(entered, config.rules)
-        store, dispatcher = stack.enter_context(open_store(folder, config, entered)), None
+        store = stack.enter_context(open_store(folder, config, entered))
+        dispatcher = None
         blocks = list(blocks_of(entered, pairs, deals, store))
         blocks += blocks_of(entered, pairs, matches, store, whole_match=True)
 
         if connection is not None:
             required = requirements_of((entrant.name, entrant.source) for entrant in entered)
             dispatcher = stack.enter_context(Dispatcher(connection, required, folder, jobs))
-        scheduler, in_all = Scheduler(config, entered, store), len(pairs) * (deals + matches)
+        scheduler = Scheduler(config, entered, store)
+        in_all = len(pairs) * (deals + matches)
         for _ in scheduler.run(blocks, in_all, dispatcher or at_once, progress):
             pass  # the store has each block
 
@@ -103,7 +106,8 @@ def tournament(
         if records:  # the deals of the valid pairings, read back one block at a time
             with atomic_file(folder / RECORDS_FILE) as file:
                 for block in blocks:
-                    a, b = block.agent, block.opponent
+                    a = block.agent
+                    b = block.opponent
                     if not (block.whole_match or scheduler.faults.keys() & {(a, b), (b, a)}):
                         names = entered[a].name, entered[b].name
                         lines = record_lines(config.rules, *names, store.read_back(block))

@@ -14,11 +14,11 @@ import numpy as np
 from numba.core import event
 
 from tablanette_env import Agent, IllegalMoveError, Move, View
-from tablanette_env.deal import take_view
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.lineup import acts_on_batches
+from tablanette_env.game.deal import take_view
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.record import play_move
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import acts_on_batches
-from tablanette_env.record import play_move
 
 from ..players.policy import PolicyAgent
 from .blocks import ArenaConfig
@@ -32,10 +32,12 @@ class Watchdog(event.Listener):
     """One worker's two files. The worker calls `start`, and its parent `read_fault`."""
 
     def __init__(self, stem: Path, config: ArenaConfig) -> None:
-        self._rules, self._time_limit = config.rules, config.time_limit
+        self._rules = config.rules
+        self._time_limit = config.time_limit
         numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
         self._layout = np.dtype([*numbers, ("game", describe(config.rules).record)])
-        self._record_path, self._trace_path = stem.with_suffix(".call"), stem.with_suffix(".trace")
+        self._record_path = stem.with_suffix(".call")
+        self._trace_path = stem.with_suffix(".trace")
         self._allowed = 0.0  # seconds, for the call in progress
         self._compiling = 0
 
@@ -63,7 +65,8 @@ class Watchdog(event.Listener):
     def call(self, entrant: int, view: View | None, seed: int, factor: int = 1) -> Iterator[None]:
         """Run an entrant's code for `factor` time limits. What it raises becomes a `Forfeit`."""
         record = self._call_record
-        record["seed"], record["has_view"] = seed, view is not None
+        record["seed"] = seed
+        record["has_view"] = view is not None
         if view is not None:
             record["game"] = view.state
         record["entrant"] = entrant
@@ -90,14 +93,17 @@ class Watchdog(event.Listener):
         problem = f"ended its worker process, with status {status}"
         if trace.startswith("Timeout"):
             problem = f"{OVERRAN} of {self._time_limit:g} s a move"
-        games, has_view = record["game"].copy(), record["has_view"][0]
+        games = record["game"].copy()
+        has_view = record["has_view"][0]
         view = take_view(self._rules, games, 0, games["to_move"][0]) if has_view else None
         return Fault(int(record["entrant"][0]), problem, trace, view, int(record["seed"][0]))
 
 
 class _Watched:
     def __init__(self, agent: Agent, entrant: int, watchdog: Watchdog) -> None:
-        self._agent, self._entrant, self._seed = agent, entrant, NO_SEED
+        self._agent = agent
+        self._entrant = entrant
+        self._seed = NO_SEED
         self._is_reset = True
         # A function, which the agent's deep copies share
         self._call = lambda view, seed: watchdog.call(entrant, view, seed)
@@ -124,7 +130,9 @@ class _Watched:
 class _WatchedPolicy(PolicyAgent):
     def __init__(self, agent: PolicyAgent, entrant: int, watchdog: Watchdog) -> None:
         super().__init__(agent.policy, agent.previews, agent.sample, seed=0)
-        self._agent, self._entrant, self._watchdog = agent, entrant, watchdog
+        self._agent = agent
+        self._entrant = entrant
+        self._watchdog = watchdog
         self._options = agent.observation_options
 
     def act(self, observations: Any, masks: Array, uniforms: Array) -> Array:

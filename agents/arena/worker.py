@@ -93,7 +93,8 @@ def main() -> None:
 
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Move the pipes aside, where neither an agent's printing nor its child processes reach."""
-    pipes, nowhere = (os.dup(0), os.dup(1)), os.open(os.devnull, os.O_RDWR)
+    pipes = (os.dup(0), os.dup(1))
+    nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr

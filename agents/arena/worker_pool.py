@@ -60,7 +60,9 @@ class WorkerPool:
     """Workers start when there is work for them, and end with `close`."""
 
     def __init__(self, config: ArenaConfig, size: int, origin: Origin | None = None) -> None:
-        self._config, self._size, self._origin = config, size, origin
+        self._config = config
+        self._size = size
+        self._origin = origin
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._running: dict[Future[JobResult], tuple[Job, _Worker]] = {}
@@ -84,7 +86,8 @@ class WorkerPool:
         if not (done := wait(self._running, timeout=0.25, return_when=FIRST_COMPLETED).done):
             return None
         future = done.pop()
-        (job, worker), result = self._running.pop(future), future.result()
+        (job, worker) = self._running.pop(future)
+        result = future.result()
         if result.worker_died:
             worker.close()
         else:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tablanette_env import TablanetteError
 from tablanette_env.errors import shown
-from tablanette_env.rules import HOUSE_RULES
+from tablanette_env.game.rules import HOUSE_RULES
 
 from ..analysis.differences import Differences, difference
 from ..analysis.losses import Review
@@ -70,11 +70,12 @@ def run_difference(names: list[Any], options: dict[str, Any]) -> Differences:
 def run_plot(names: list[Any], options: dict[str, Any]) -> None:
     if len(names) != 1:
         raise TablanetteError("--plot needs one file or folder of results, or a run's folder.")
-    from ..plots import FORMATS, plot
+    from ..plots.plot import FORMATS, plot
 
     source = user_path(names[0])
     beside = source / "figures" if source.is_dir() else source.with_name(f"{source.stem}-figures")
-    folder, formats = user_path(options.get("out", beside)), options.get("format", FORMATS)
+    folder = user_path(options.get("out", beside))
+    formats = options.get("format", FORMATS)
     print(f"Wrote {', '.join(plot(source, folder, formats))} in {folder}, as {', '.join(formats)}.")
 
 
@@ -113,7 +114,7 @@ def _holds(folder: Path, kind: Any) -> bool:
 
 def _report(result: Any, rows: list[Any], folder: Path) -> None:
     from ..io.figures import write_figure
-    from ..plots import FORMATS, plot
+    from ..plots.plot import FORMATS, plot
 
     print(result)
     ((name, figure),) = plot(result).items()

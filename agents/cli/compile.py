@@ -14,11 +14,11 @@ from tablanette_env import Rules
 from tablanette_env.errors import TablanetteError, one_of, whole_number
 from tablanette_env.jit.cache import UNSAVED
 from tablanette_env.jit.threads import Threads
-from tablanette_env.launch import collect_less_often
+from tablanette_env.system.launch import collect_less_often
 
 from ..io.children import start_python
 from ..io.console import MISTAKE, plain_errors, say, whole
-from ..training.warm_up import PARTS
+from .warm_up import PARTS
 
 _START = f"from {__name__} import work; work()"
 

@@ -18,8 +18,8 @@ from ..io.results import check_json_target
 from ..io.text import counted
 from ..players.built_in import BUILT_IN
 from ..players.loading import trusted
-from ..training.exploit import SEARCH_DEALS, exploit
-from ..training.overrides import read_overrides
+from ..training.config.overrides import read_overrides
+from ..training.responses.exploit import SEARCH_DEALS, exploit
 from .analyses import run_difference, run_partners, run_plot, run_review, run_sweep
 
 DEFAULT_MATCHES = 200
@@ -44,7 +44,8 @@ _ANALYSES = {"sweep": run_sweep, "partners": run_partners, "review": run_review}
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = vars(_parser().parse_intermixed_args(arguments))
-    names, mode = options.pop("agents"), options.pop("mode", None)
+    names = options.pop("agents")
+    mode = options.pop("mode", None)
     mode = next((name for name in ("export", "sweep") if name in options), mode)
     with plain_errors():
         for name in options.keys() - set(_MODES[mode]):

@@ -14,18 +14,20 @@ from ..studies.psro_design import is_psro
 from ..studies.psro_folder import DESIGN_FILE, holds_psro, read_stored_design
 from ..studies.study import study
 from ..training.resolve import shipped_configs
-from ..training.run_folder import RunFolder
-from ..training.runs import train
+from ..training.runs.run_folder import RunFolder
+from ..training.train import train
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_intermixed_args(arguments)
-    config, overrides = options.config, options.overrides
+    config = options.config
+    overrides = options.overrides
     if config is not None and "=" in config and not user_path(config).is_file():
         config, overrides = None, [config, *overrides]
     shared = {"minutes": options.minutes, "trust_code": options.trust_code}
     with plain_errors():
-        out, folder = options.out, StudyFolder(user_path(options.resume or ""))
+        out = options.out
+        folder = StudyFolder(user_path(options.resume or ""))
         is_resumed = options.resume is not None and config is None and out is None
         if options.allow_changed_code and not (
             is_resumed and RunFolder(folder.path).config.exists()
@@ -33,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise TablanetteError("--allow-changed-code is for --resume with one run's folder.")
         if is_resumed and holds_psro(folder.path):
             read_stored_design(folder.path)  # which raises if it is cut off
-            config, out = str(folder.path / DESIGN_FILE), folder.path
+            config = str(folder.path / DESIGN_FILE)
+            out = folder.path
         if config is not None and (is_resumed or options.resume is None) and is_psro(config):
             if options.cluster is not None:
                 raise TablanetteError("--cluster is for a study. PSRO uses one machine.")
@@ -41,7 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             psro(config, overrides, out=out, jobs=options.jobs, **shared)
             return
         if is_resumed and folder.is_in_use:
-            config, out = str(folder.design), folder.path
+            config = str(folder.design)
+            out = folder.path
         elif config is None or options.resume is not None or not is_study(config):
             if options.jobs is not None:
                 raise TablanetteError("--jobs is for a study. One run takes threads=N.")

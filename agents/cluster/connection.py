@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tablanette_env.errors import TablanetteError, shown
-from tablanette_env.extras import needs_extra
+from tablanette_env.system.extras import needs_extra
 
 START_SECONDS = 6.0  # for the scheduler to answer, and to have a worker
 _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):(?P<port>\d{1,5})")
@@ -18,7 +18,8 @@ _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):(?P<port>\d{1,5})"
 
 class Connection:
     def __init__(self, address: str, client: Any) -> None:
-        self.address, self._client = address, client
+        self.address = address
+        self._client = client
 
     def threads(self) -> dict[str, int]:
         """By worker. A scheduler that does not answer has none."""
@@ -77,7 +78,8 @@ def connect(address: str | None) -> Iterator[Connection | None]:
             """Dask's own timeout leaves out the greeting, which a web server never answers."""
             super().start(callback_timeout=START_SECONDS + 1, **options)
 
-    address, deadline = parts[0], time.monotonic() + START_SECONDS
+    address = parts[0]
+    deadline = time.monotonic() + START_SECONDS
     with contextlib.ExitStack() as stack:
         # Dask's log would add tracebacks to failures that are explained here.
         for log in map(logging.getLogger, ("distributed", "distributed.client")):

@@ -35,7 +35,9 @@ class Dispatcher:
     def __init__(
         self, connection: Connection, required: Requirements, folder: Path, at_most: int | None
     ) -> None:
-        self._connection, self._required, self._at_most = connection, required, at_most or math.inf
+        self._connection = connection
+        self._required = required
+        self._at_most = at_most or math.inf
         self._token = uuid.uuid4().hex
         self._marker = folder.absolute() / f"{_MARKER}{self._token}"
         self._expected = take_inventory(required)
@@ -92,7 +94,8 @@ class Dispatcher:
         if self._is_stopped:  # so that a second Ctrl-C ends the wait
             return
         self._is_stopped = True
-        deadline, workers = time.monotonic() + SAVING_SECONDS, list(self._connection.threads())
+        deadline = time.monotonic() + SAVING_SECONDS
+        workers = list(self._connection.threads())
         while workers and time.monotonic() < deadline:
             answers = self._connection.ask(workers, 10, close_session, self._token)
             if workers := [name for name, left in answers.items() if type(left) is int and left]:
@@ -127,7 +130,8 @@ class Dispatcher:
     def _count_workers(self) -> None:
         if time.monotonic() - self._counted < 1:
             return
-        self._threads, self._counted = self._connection.threads(), time.monotonic()
+        self._threads = self._connection.threads()
+        self._counted = time.monotonic()
         if self._threads:
             self._last_seen = self._counted
         elif self._counted - self._last_seen > ABSENCE_SECONDS:
@@ -138,7 +142,8 @@ class Dispatcher:
 
     def _open_sessions(self, workers: list[str]) -> None:
         """Python's version comes first, as nothing else can be sent to a worker with another."""
-        ours, lacking = platform.python_version(), collections.defaultdict(list)
+        ours = platform.python_version()
+        lacking = collections.defaultdict(list)
         versions = self._connection.ask(workers, _CHECK_SECONDS, platform.python_version)
         for worker, theirs in versions.items():
             if isinstance(theirs, Exception):

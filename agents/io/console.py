@@ -13,7 +13,7 @@ from traceback import print_exception, walk_tb
 from typing import Any
 
 from tablanette_env.errors import TablanetteError
-from tablanette_env.printing import printable
+from tablanette_env.system.printing import printable
 
 from .numbers import read_count
 from .own_code import OWN_MODULES

@@ -49,7 +49,8 @@ def intervals_caption(estimates: Iterable[Estimate]) -> str:
 def draw_intervals(rows: dict[str, Estimate], label: str, title: str) -> Figure:
     """A dot and a bar for each name, the first on top."""
     figure = new_figure(8, 1.3 + 0.32 * len(rows))
-    axes, (values, errors) = figure.subplots(), error_bars(list(rows.values()))
+    axes = figure.subplots()
+    (values, errors) = error_bars(list(rows.values()))
     axes.axvline(0, color="black", linewidth=0.8)
     axes.errorbar(values, range(len(rows)), xerr=errors, fmt="o", markersize=5, capsize=3)
     axes.set_yticks(range(len(rows)), as_texts(rows, 60))

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from tablanette_env.rules import title_of
+from tablanette_env.game.rules import title_of
 
 from .text import counted, excludes_zero, shown_as
 

@@ -105,7 +105,9 @@ class _Builder:
 
     def _collection(self, start: Any, depth: int) -> _Built:
         items: list[tuple[Any, Any]] = []
-        size, height, in_list = 1, 1, isinstance(start, yaml.SequenceStartEvent)
+        size = 1
+        height = 1
+        in_list = isinstance(start, yaml.SequenceStartEvent)
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             built = self._build(event, depth)
             if items and _is_split_number(items[-1][0], event, in_list):
@@ -113,7 +115,8 @@ class _Builder:
                     event, f"a comma here parts two values. Write a count as {COUNT_SPELLINGS}"
                 )
             items.append((event, built.value))
-            size, height = size + built.size, max(height, built.height + 1)
+            size = size + built.size
+            height = max(height, built.height + 1)
             self._check_limits(event, size, depth)
         if in_list:
             return _Built([value for _, value in items], size, height)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import pydantic
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.rules import as_stored
+from tablanette_env.game.rules import as_stored
 
 from .files import check_stamp, require_writable, stamp, user_path, write_atomically
 from .folders import set_aside

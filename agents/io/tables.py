@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tablanette_env.extras import needs_extra
+from tablanette_env.system.extras import needs_extra
 
 from .files import write_atomically
 
@@ -21,7 +21,8 @@ def flat_rows(entries: Iterable[Any]) -> list[dict[str, Any]]:
 
 def write_csv(path: Path, entries: Iterable[Any]) -> None:
     """With a BOM, by which spreadsheets know UTF-8."""
-    rows, text = flat_rows(entries), io.StringIO()
+    rows = flat_rows(entries)
+    text = io.StringIO()
     fullest_first = sorted(rows, key=len, reverse=True)
     writer = csv.DictWriter(text, list({key: None for row in fullest_first for key in row}))
     writer.writeheader()

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tablanette_env.descriptions import GameDescription
-from tablanette_env.sparse import SparseObservation
+from tablanette_env.game.descriptions import GameDescription
+from tablanette_env.observations.sparse import SparseObservation
 
 MASKED = -1e8  # the logit of an illegal action
 _BY_GAME: Final = 4  # of a batch's fields have a row for each game
@@ -45,7 +45,8 @@ class Batch(NamedTuple):
         """From the environment's form, with (games, actions) bool masks."""
         inputs = torch.cat([observations[field.name].float() for field in game.fields], dim=1)
         owners, actions = masks.nonzero(as_tuple=True)
-        position, history = inputs[:, :0], inputs[:, None, :0].expand(-1, game.history_shape[0], -1)
+        position = inputs[:, :0]
+        history = inputs[:, None, :0].expand(-1, game.history_shape[0], -1)
         previews = lookahead = position.index_select(0, owners)
         if "previews" in observations:
             previews = observations["previews"][owners, actions]

@@ -6,9 +6,9 @@ import torch
 from torch.nn.parameter import is_lazy
 
 from tablanette_env import Games, Rules, TablanetteError
-from tablanette_env.descriptions import GameDescription, describe
-from tablanette_env.observations import ObservationOptions
-from tablanette_env.sparse import observe
+from tablanette_env.game.descriptions import GameDescription, describe
+from tablanette_env.observations.arrays import ObservationOptions
+from tablanette_env.observations.sparse import observe
 
 from ..io.own_code import call_attribute, is_at_hand, name_of_class
 from ..io.tensor_file import MisfitError, Tensors
@@ -47,7 +47,8 @@ def _require_findable(kind: str) -> None:
 def materialized(network: Network) -> Network:
     """Lazy layers learn their sizes from a few games, and only then have weights."""
     if _lazy_weights(network):
-        games, was_training = Games(Rules.preset(network.game.name), 3, seed=0), network.training
+        games = Games(Rules.preset(network.game.name), 3, seed=0)
+        was_training = network.training
         network.eval().run(observe(games, games.indices, network.options, network.game))
         network.train(was_training)
     if unused := _lazy_weights(network):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from tablanette_env import TablanetteError
-from tablanette_env.descriptions import GameDescription
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.game.descriptions import GameDescription
+from tablanette_env.observations.arrays import ObservationOptions
 
 from .batch import Batch
 from .config import BELIEF_LAYERS, VALUE_LAYERS, NetworkConfig, champion_shapes

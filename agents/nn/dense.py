@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import GameDescription, describe
+from tablanette_env.game.descriptions import GameDescription, describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.observations.arrays import ObservationOptions
 
 from .batch import MASKED, Batch
 from .config import NetworkConfig
@@ -29,11 +29,13 @@ class Dense(nn.Module):
             if options.flat:
                 raise TablanetteError("This network reads the dict of observations. Drop flat.")
             options = module.options
-        self.module, self.options = module, options
+        self.module = module
+        self.options = options
 
     def forward(self, observations: Any, masks: Tensor) -> Tensor:
         """The observations are a dict of tensors, or one flat tensor, of any type."""
-        module, temperature = self.module, 1.0
+        module = self.module
+        temperature = 1.0
         if isinstance(module, OwnNetwork) and not isinstance(module.own, RowNetwork):
             temperature = module.config.temperature
             module = module.own

@@ -30,15 +30,14 @@ def choose_device(name: str) -> torch.device:
 @contextlib.contextmanager
 def own_globals(threads: int, device: torch.device = CPU) -> Iterator[None]:
     """SB3 uses the global generators. Give them back, and torch's settings, as they were found."""
-    python_state, numpy_state, cudnn = (
-        random.getstate(),
-        np.random.get_state(),
-        torch.backends.cudnn,
-    )
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
+    cudnn = torch.backends.cudnn
     states = [(generator, generator.get_state()) for generator in _generators(device).values()]
     before = torch.get_num_threads(), cudnn.deterministic, cudnn.benchmark
     torch.set_num_threads(threads)
-    cudnn.deterministic, cudnn.benchmark = True, False
+    cudnn.deterministic = True
+    cudnn.benchmark = False
     try:
         with default_threads(threads):
             yield

@@ -8,7 +8,7 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.observations.arrays import ObservationOptions
 
 from ..io.files import require_readable
 from ..io.own_code import untrusted

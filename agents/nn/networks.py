@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tablanette_env.descriptions import GameDescription
+from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import ObservationOptions
-from tablanette_env.sparse import SparseObservation
+from tablanette_env.observations.arrays import ObservationOptions
+from tablanette_env.observations.sparse import SparseObservation
 
 from ..io.tensor_file import MisfitError, Tensors
 from .batch import Batch
@@ -45,7 +45,9 @@ class Network(Weighted):
         self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
     ) -> None:
         super().__init__()
-        self.config, self.options, self.game = config, options._replace(belief=None), game
+        self.config = config
+        self.options = options._replace(belief=None)
+        self.game = game
         # Buffers are stored with the weights, so a model keeps the scales that it learned with.
         self.register_buffer("field_scale", _field_scale(game))
         self.register_buffer("row_scale", _column_scale(game.preview_columns))
@@ -79,7 +81,8 @@ class Network(Weighted):
 
     @property
     def state_size(self) -> int:
-        game, options = self.game, self.options
+        game = self.game
+        options = self.options
         history = options.history * math.prod(game.history_shape)
         return game.input_size + options.lookahead * game.lookahead_sizes[1] + history
 
@@ -106,7 +109,8 @@ class Scorer(Network):
         self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
     ) -> None:
         super().__init__(config, options, game)
-        width, narrow = config.width, config.action_width
+        width = config.width
+        narrow = config.action_width
         self.cards = _encoder(game, self.state_size, config.width, config.layers)
         self.context = _linear(width, narrow, gain=1)
         self.action = nn.Embedding(len(game.actions), narrow)

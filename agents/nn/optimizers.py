@@ -10,7 +10,8 @@ from tablanette_env.errors import one_of
 
 from .config import OPTIMIZERS
 
-_MOMENTUM, _MEMORY = 0.9, 0.99
+_MOMENTUM = 0.9
+_MEMORY = 0.99
 _NEW_BASIS_EVERY = 20  # steps
 _EPSILON = 1e-8
 _WIDEST = 1024  # a longer side of a matrix would cost more to rotate than it gains
@@ -62,7 +63,8 @@ def blank_state(gradient: Tensor) -> dict[str, Tensor]:
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> tuple[Tensor, float]:
     """Update the moments. Returns the step, and the factor that corrects their bias."""
     steps = int(state["step"].add_(1))
-    left, right = state.get("left"), state.get("right")
+    left = state.get("left")
+    right = state.get("right")
     turned = _turn(gradient, left, right)
     state["mean"].lerp_(turned, 1 - _MOMENTUM)
     state["square"].lerp_(turned.square(), 1 - _MEMORY)

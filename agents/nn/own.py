@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tablanette_env.descriptions import GameDescription
 from tablanette_env.errors import TablanetteError, shown
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.game.descriptions import GameDescription
+from tablanette_env.observations.arrays import ObservationOptions
 
 from .batch import Batch
 from .config import NetworkConfig
@@ -55,13 +55,15 @@ class OwnNetwork(Network):
             raise TablanetteError(
                 f"network.kind must make a torch module with weights, not {shown(module)}."
             )
-        self.own, self._has_run = module, False
+        self.own = module
+        self._has_run = False
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return self._by_row(batch) if isinstance(self.own, RowNetwork) else self._by_action(batch)
 
     def _by_row(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        options, history = self.options, batch.history.float()
+        options = self.options
+        history = batch.history.float()
         states = [batch.inputs * self.field_scale] + [batch.position] * options.lookahead
         rows = [batch.previews * self.row_scale if options.previews else batch.lookahead[:, :0]]
         rows += [batch.lookahead] * options.lookahead

@@ -10,7 +10,7 @@ import torch
 
 from tablanette_env import Games, Rules, TablanetteError
 from tablanette_env.jit.arrays import Array
-from tablanette_env.sparse import observe
+from tablanette_env.observations.sparse import observe
 
 from .dense import evaluating
 from .model_file import GIVE_AN_INSTANCE, ModelHeader, Reference

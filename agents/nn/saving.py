@@ -10,11 +10,11 @@ from torch import nn
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.errors import shown
-from tablanette_env.observations import read_options
-from tablanette_env.rules import read_rules
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import read_rules
+from tablanette_env.observations.arrays import read_options
 
 from ..io.files import user_path
 from ..io.own_code import is_importable, name_of_class
@@ -45,7 +45,8 @@ def save(
     that class, as plain data, and the other keywords say what it observes. One of the trainer's own
     networks knows all these itself.
     """
-    file, rules = user_path(path), read_rules(rules)
+    file = user_path(path)
+    rules = read_rules(rules)
     if not isinstance(module, nn.Module):
         raise TablanetteError(f"save takes a torch module, not {shown(module)}.")
     if file.suffix.lower() != ".safetensors" or file.is_dir():

@@ -9,18 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Move, View
-from tablanette_env.deal import read_turn
-from tablanette_env.engine.api import PACK_SIZE
-from tablanette_env.descriptions import describe
+from tablanette_env.engine.api import MOVE, PACK_SIZE
+from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 
-from .champion.match_value import margins
+from ..search.compiled.determinizations import determinize
+from ..search.endgame import affordable, effect_of, is_endgame, move_of, solve
+from ..search.match_value import margins
+from ..search.players import evidence_of, rollout_values, scored_moves
+from ..search.search_root import SearchRoot
 from .champion.model import ChampionModel
-from .champion.search_root import SearchRoot
-from .search.compiled.determinizations import determinize
-from tablanette_env.engine.api import MOVE
-from .search.endgame import affordable, effect_of, is_endgame, move_of, solve
-from .search.players import evidence_of, rollout_values, scored_moves
 
 DETERMINIZATIONS = 512
 _MAX_ROLLOUTS = 4096  # determinizations times moves
@@ -85,7 +84,8 @@ def _solved(view: View, moves: list[Move]) -> list[float] | None:
 
 
 def _rolled_out(view: View, moves: Array, number: int, key: int) -> Array:
-    games, weights = view.state, describe(view.rules).search.weights
+    games = view.state
+    weights = describe(view.rules).search.weights
     samples = np.empty(number, games.dtype)
     determinize(games, evidence_of(games, weights), key, samples, np.empty(PACK_SIZE, np.uint8))
     return rollout_values(samples, moves, weights)

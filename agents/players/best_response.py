@@ -9,30 +9,30 @@ import copy
 import numpy as np
 
 from tablanette_env import Agent, Games, Move, Rules, TablanetteError, View
-from tablanette_env.agent import SeededAgent
-from tablanette_env.deal import read_turn
-from tablanette_env.descriptions import describe
-from tablanette_env.engine.api import NOBODY, counts_of, kind_of, workspace
+from tablanette_env.batch.agent import SeededAgent
+from tablanette_env.batch.lineup import VACANT, Lineup, acts_on_batches
+from tablanette_env.engine.api import MOVE, NOBODY, counts_of, kind_of, workspace
 from tablanette_env.errors import whole_number
+from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import VACANT, Lineup, acts_on_batches
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
-from .champion.compiled import best_response as kernels
-from .champion.compiled.state import MAX_MOVES, POSITION
-from .champion.match_value import margins
+from ..nn.compiled.positions import MAX_MOVES, POSITION
+from ..search.action_stats import ActionStats
+from ..search.compiled import best_response as kernels
+from ..search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
+from ..search.match_value import margins
+from ..search.search_root import SearchRoot
 from .champion.model import shipped_model
 from .champion.players import ChampionNet, shortlist
-from .champion.search_root import SearchRoot
 from .policy import PolicyAgent
-from .search.action_stats import ActionStats
-from tablanette_env.engine.api import MOVE
-from .search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
 
 DEFAULT_SAMPLES, MAX_SAMPLES = 128, 65_536  # of the hidden cards, for one move
 _ROUND = 64  # samples between rounds of elimination
 _PROPOSALS = 8  # for each sample that is wanted
-_PRIOR_SAMPLES, _STANDARD_ERRORS = 48, 2.0
+_PRIOR_SAMPLES = 48
+_STANDARD_ERRORS = 2.0
 _MAX_POSITIONS = 20_000  # at one depth of the last batch's tree
 
 
@@ -79,7 +79,8 @@ class BestResponse(SeededAgent):
         games = self.sample_games(view, _PROPOSALS * wanted)
         wanted = min(wanted, len(games))  # one that was used again would count as fresh evidence
         prior = moves["value"] * describe(view.rules).q_unit
-        stats, policy = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS), ChampionNet(model)
+        stats = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS)
+        policy = ChampionNet(model)
         while len(moves) > 1 and stats.count < wanted:
             samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
             rollouts = games.fork(samples.repeat(len(moves)))
@@ -87,7 +88,13 @@ class BestResponse(SeededAgent):
             sides = np.arange(view.rules.players) % view.rules.sides
             self._play(rollouts, [self._target, policy], sides == view.side, len(moves))
             values = np.empty(len(rollouts))
-            arguments = rollouts.state_with_hidden_cards, view.side, np.empty(1, POSITION), values, workspace()
+            arguments = (
+                rollouts.state_with_hidden_cards,
+                view.side,
+                np.empty(1, POSITION),
+                values,
+                workspace(),
+            )
             kernels.predict_margins(model.packed.net, *arguments)
             stats.add(values.reshape(-1, len(moves)))
             moves = moves[stats.eliminate()]
@@ -99,17 +106,21 @@ class BestResponse(SeededAgent):
         This is rejection sampling, so they follow the exact posterior. A move that no guess
         explains is passed over.
         """
-        games, record = (
-            Games.from_state(view.rules, view.state).fork(np.zeros(proposals, np.int64)),
-            view.state[0],
-        )
+        games = Games.from_state(view.rules, view.state).fork(np.zeros(proposals, np.int64))
+        record = view.state[0]
         games.determinize(seed=self._key())
         now = len(view.moves)
         for number in range(now - now % (view.rules.players * record["batch_size"]), now):
             seat = (view.seat - now + number) % view.rules.players
             if seat % view.rules.sides != view.side:
-                earlier, agrees = games.copy(), np.empty(len(games), np.bool_)
-                kernels.take_back(games.state_with_hidden_cards, number, earlier.state_with_hidden_cards, workspace())
+                earlier = games.copy()
+                agrees = np.empty(len(games), np.bool_)
+                kernels.take_back(
+                    games.state_with_hidden_cards,
+                    number,
+                    earlier.state_with_hidden_cards,
+                    workspace(),
+                )
                 self._play_once(earlier, self._target, seat)
                 made = kind_of(int(record["played"][number])), counts_of(record["captured"][number])
                 kernels.has_made(earlier.state_with_hidden_cards, *made, agrees)
@@ -118,16 +129,15 @@ class BestResponse(SeededAgent):
 
     def _exploit_ending(self, view: View) -> Move | None:
         """Try all its own moves to the deal's end, each with the target's most probable reply."""
-        games, target, levels = (
-            Games.from_state(view.rules, view.state.copy()),
-            _without_sampling(self._target),
-            [],
-        )
+        games = Games.from_state(view.rules, view.state.copy())
+        target = _without_sampling(self._target)
+        levels = []
         while games.to_move[0] != NOBODY:
             if games.to_move[0] != view.seat:
                 self._play_once(games, target, 1 - view.seat)
                 continue
-            moves, counts = np.empty(len(games) * MAX_MOVES, MOVE), np.empty(len(games), np.int64)
+            moves = np.empty(len(games) * MAX_MOVES, MOVE)
+            counts = np.empty(len(games), np.int64)
             kernels.list_all_moves(games.state_with_hidden_cards, moves, counts, workspace())
             if counts.sum() > _MAX_POSITIONS:
                 return None
@@ -145,7 +155,8 @@ class BestResponse(SeededAgent):
 
     def _play(self, games: Games, agents: list[Agent], seated: Array, alike: int) -> None:
         """To the batch's end or a vacant seat. Runs of `alike` games share their random numbers."""
-        lineup, numbers = Lineup(games, agents, whole_match=False), np.arange(len(games))
+        lineup = Lineup(games, agents, whole_match=False)
+        numbers = np.arange(len(games))
         lineup.seated[:], lineup.keys[:] = (
             seated,
             derive_seed(self._key(), "agents") + numbers // alike,

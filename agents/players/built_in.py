@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tablanette_env import Agent
-from tablanette_env.bots import BOT_NAMES, Bot
+from tablanette_env.batch.bots import BOT_NAMES, Bot
 
+from ..search.openspiel import OpenSpielIsmcts
+from ..search.players import Ismcts, Search
 from . import heuristics
 from .champion.model import NEWEST
 from .champion.players import Champion, ChampionNet, name_in_generation
 from .policy import from_policy
-from .search.openspiel import OpenSpielIsmcts
-from .search.players import Ismcts, Search
 
 
 class BuiltIn(NamedTuple):

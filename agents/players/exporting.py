@@ -13,17 +13,18 @@ import torch
 from torch import Tensor, nn
 
 from tablanette_env import Agent, Games, Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs.episodes import is_float32
-from tablanette_env.extras import needs_extra
-from tablanette_env.observations import ObservationOptions, as_floats
-from tablanette_env.rules import as_stored, read_game, read_rules
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import as_stored, read_game, read_rules
+from tablanette_env.observations.arrays import ObservationOptions, as_floats
+from tablanette_env.system.extras import needs_extra
 
 from ..io.files import user_path, write_atomically
 from ..nn.batch import MASKED
 from ..nn.building import build_network
 from ..nn.config import NetworkConfig
 from ..nn.dense import Dense, DensePolicy
+from ..search.endgame import WithEndgame
 from .champion.belief import belief_in
 from .champion.players import ChampionNet
 from .identity import training_of
@@ -31,7 +32,6 @@ from .loading import AgentLike, check_rules, load
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
-from .search.endgame import WithEndgame
 
 FLAT_INPUT = "observation"
 
@@ -39,7 +39,8 @@ FLAT_INPUT = "observation"
 class _Graph(nn.Module):
     def __init__(self, policy: nn.Module, keys: list[str]) -> None:
         super().__init__()
-        self.policy, self._keys = policy, keys
+        self.policy = policy
+        self._keys = keys
 
     def forward(self, *inputs: Tensor) -> Tensor:
         observations = dict(zip(self._keys, inputs, strict=False))
@@ -123,7 +124,8 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
     game = describe(rules)
     if type(agent) is ChampionNet:
         model = agent.model_for(rules)
-        widths, weights = model.header.widths, model.weights_for_lookahead()
+        widths = model.header.widths
+        weights = model.weights_for_lookahead()
         believes = agent.options["belief"] and model.header.believes
         options = ObservationOptions(False, True, belief=belief_in(weights) if believes else None)
         config = NetworkConfig(kind="champion", options=widths.model_dump())
@@ -132,7 +134,8 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
         network.set_weights(network.weights() | weights)  # a champion has no scales or `baseline`
         return Dense(network, options, game), options
     if isinstance(agent, PolicyAgent):
-        policy, options = agent.policy, agent.observation_options
+        policy = agent.policy
+        options = agent.observation_options
         if isinstance(policy, WeightsPolicy):
             return Dense(policy.torch_network(), options, game), options
         if isinstance(policy, DensePolicy):
@@ -175,7 +178,8 @@ class _Stock(nn.Module):
 
 def _trace(graph: _Graph, inputs: dict[str, Any]) -> Any:
     """In silence: the exporter remarks on every step, and prints whole graphs when it fails."""
-    batch, disabled = {0: torch.export.Dim("batch")}, logging.root.manager.disable
+    batch = {0: torch.export.Dim("batch")}
+    disabled = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):

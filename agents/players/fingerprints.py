@@ -5,17 +5,17 @@ import os
 from pathlib import Path
 
 from tablanette_env import Agent, TablanetteError
-from tablanette_env.instances import separate_instance
+from tablanette_env.batch.instances import separate_instance
 
 from ..io.fingerprint import Fingerprint, code_in, hash_of_file, of_code, of_object, of_options
 from ..io.numbers import read_switch
 from ..io.tensor_file import digest
 from ..nn.model_file import ModelHeader
+from ..search.endgame import without_endgame
 from .groups import players_in
 from .identity import NAME, identify, training_of
 from .loading import AgentLike, load, read_any_model
 from .sb3 import is_sb3_file
-from .search.endgame import without_endgame
 from .specs import Spec, single_specs
 
 MODEL = "the model "  # begins the name of a part for weights

@@ -18,7 +18,8 @@ class Group:
     """The arena and the trainer seat its members themselves, so each plays at its own speed."""
 
     def __init__(self, members: Sequence[Agent], name: str) -> None:
-        self.members, self.name = list(members), name
+        self.members = list(members)
+        self.name = name
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

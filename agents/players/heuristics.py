@@ -10,7 +10,11 @@ from typing import Any
 from tablanette_env import Move, View
 
 # Columns of a preview, from its end, where they are the same in every game
-POINTS, CARDS, SWEEP, SWEEP_RISK, FOLLOW_UP = -9, -8, -7, -2, -1
+POINTS = -9
+CARDS = -8
+SWEEP = -7
+SWEEP_RISK = -2
+FOLLOW_UP = -1
 
 
 class MostCards:

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from tablanette_env import Agent, TablanetteError
-from tablanette_env.bots import Bot
+from tablanette_env.batch.bots import Bot
 
 from ..io.files import hash_of
 from ..nn.model_file import ModelHeader
+from ..search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
+from ..search.openspiel import OpenSpielIsmcts
+from ..search.players import Search, Searcher
 from .built_in import BUILT_IN
 from .champion.model import ChampionHeader
 from .champion.players import Champion, ChampionNet
@@ -18,12 +21,10 @@ from .groups import Group, Mix, players_in
 from .models import Model
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
-from .search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
-from .search.openspiel import OpenSpielIsmcts
-from .search.players import Search, Searcher
 from .specs import group_text
 
-_ORIGIN, NAME = "_tablanette_origin", "_tablanette_name"
+_ORIGIN = "_tablanette_origin"
+NAME = "_tablanette_name"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +80,8 @@ def default_name(spec: object, agent: Agent) -> str:
         return name
     if isinstance(spec, str | os.PathLike):
         return os.fspath(spec)
-    identity, core = identify(agent), without_endgame(agent)
+    identity = identify(agent)
+    core = without_endgame(agent)
     if identity.kind in ("bot", "built-in") or isinstance(core, ChampionNet):
         return identity.description
     own = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
@@ -140,15 +142,19 @@ def _identify_core(agent: Agent) -> Identity:
             "model", path, {"sample": agent.sample}, agent.version, agent.weights_sha256
         )
     if isinstance(agent, ChampionNet) and type(agent) in (Champion, ChampionNet):
-        kind, source, options = "built-in", agent.name, agent.options
+        kind = "built-in"
+        source = agent.name
+        options = agent.options
         if agent.model is not None:
-            kind, source = "model", str(Path(agent.model.name).resolve())
+            kind = "model"
+            source = str(Path(agent.model.name).resolve())
             options = {"search": isinstance(agent, Champion)} | options
         return Identity(
             kind, source, options, str(BUILT_IN[agent.name].version), agent.weights_sha256
         )
     if isinstance(agent, PolicyAgent) and isinstance(agent.policy, StockPolicy):
-        name, weights = agent.policy.__name__, agent.policy.weights_sha256
+        name = agent.policy.__name__
+        weights = agent.policy.weights_sha256
         return Identity("own", name, {"sample": agent.sample}, "1", weights)
     if source in BUILT_IN:
         kind = "bot" if isinstance(agent, Bot) else "built-in"

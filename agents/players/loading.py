@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from tablanette_env import Rules
-from tablanette_env.agent import Agent, BatchAgent, CompiledAgent, is_agent
-from tablanette_env.bots import read_agent
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.agent import Agent, BatchAgent, CompiledAgent, is_agent
+from tablanette_env.batch.bots import read_agent
 from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
-from tablanette_env.seeds import read_seed
+from tablanette_env.game.descriptions import describe
+from tablanette_env.jit.seeds import read_seed
 
 from ..io.numbers import (
     TypedFloat,
@@ -24,6 +24,7 @@ from ..io.numbers import (
 from ..io.own_code import call_attribute, import_attribute
 from ..io.tensor_file import Tensors
 from ..nn.model_file import ModelHeader, read_model
+from ..search.endgame import WithEndgame, without_endgame
 from .built_in import BUILT_IN
 from .champion.belief import LearnedBelief, ShippedBelief, belief_in
 from .champion.model import ChampionHeader, is_champion_file, read_champion
@@ -35,7 +36,6 @@ from .names import read_name, short_names
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
-from .search.endgame import WithEndgame, without_endgame
 from .specs import Spec, check_members, parse_spec, single_specs
 
 # A list is a team, and a dict of agent to weight is a mix.
@@ -167,7 +167,8 @@ def _load_single(
 
 def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) -> LearnedBelief:
     """The belief network of a champion, or of a model that has one. None stands for any table."""
-    agent, belief = without_endgame(load(spec, trust_code=trust_code)), None
+    agent = without_endgame(load(spec, trust_code=trust_code))
+    belief = None
     if rules is not None:
         check_rules(agent, rules)
     can_believe = rules is None or describe(rules).has_belief

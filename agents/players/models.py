@@ -4,8 +4,8 @@ import copy
 from pathlib import Path
 
 from tablanette_env import Rules
-from tablanette_env.descriptions import describe
-from tablanette_env.printing import printable
+from tablanette_env.game.descriptions import describe
+from tablanette_env.system.printing import printable
 
 from ..io.tensor_file import MisfitError, digest
 from ..nn.model_file import ModelHeader, misfit, read_model, require_trust

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tablanette_env import Agent, Move, Turn, View
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.threads import ONE_THREAD
 
 from ..nn.model_file import config_of_run, model_file
+from ..search.endgame import without_endgame
 from .champion.players import ChampionNet
 from .groups import Team
 from .models import Model
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
-from .search.endgame import without_endgame
 
 BEAM_WIDTH = 32  # unfinished captures that are followed, after each action
 
@@ -56,8 +56,10 @@ def move_probabilities(agent: Agent, view: View) -> MoveProbabilities | None:
         return _of_champion(core, view)
     if not isinstance(core, PolicyAgent):
         return None
-    paths, outputs = _beam_search(core, view), _outputs_of(core, view)
-    scale, advantages = outputs.points or 1.0, None
+    paths = _beam_search(core, view)
+    outputs = _outputs_of(core, view)
+    scale = outputs.points or 1.0
+    advantages = None
     if isinstance(core, Model) and outputs.has_q_values:
         per_logit = scale * core.header.network.temperature
         advantages = {move: per_logit * path.advantage for move, path in paths.items()}
@@ -81,7 +83,8 @@ def _of_champion(champion: ChampionNet, view: View) -> MoveProbabilities:
 def _beam_search(agent: PolicyAgent, view: View) -> dict[Move, _Path]:
     """A capture takes several actions, often in any order. The orders' probabilities add up."""
     moves: dict[Move, _Path] = {}
-    beam, options = [_Path((), 1.0, 0.0)], agent.observation_options
+    beam = [_Path((), 1.0, 0.0)]
+    options = agent.observation_options
     while beam:
         unfinished: dict[bytes, _Path] = {}
         for path in beam:
@@ -124,7 +127,8 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
     if not isinstance(agent, Model):
         return _Outputs(False, True, None)
     config = config_of_run(model_file(Path(agent.name)))
-    method, env = config.get("method", "ppo"), config.get("env")
+    method = config.get("method", "ppo")
+    env = config.get("env")
     if not isinstance(env, dict) or method not in ("ppo", "clone", "dmc", "policy_iteration"):
         has_logits = agent.header.network.temperature == 1  # a Q-network needs another
         return _Outputs(not has_logits, has_logits, None)
@@ -136,7 +140,8 @@ def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
 
 
 def _value(agent: PolicyAgent, view: View) -> float | None:
-    policy, options = agent.policy, agent.observation_options
+    policy = agent.policy
+    options = agent.observation_options
     observations: Any
     observations, masks = Turn(view).observe_with(options)
     if isinstance(policy, WeightsPolicy):

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tablanette_env import Games, TablanetteError
-from tablanette_env.descriptions import GameDescription
+from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import ONE_THREAD, Threads
-from tablanette_env.observations import Observation, ObservationOptions
-from tablanette_env.sparse import SparseObservation, from_dense, observe
+from tablanette_env.observations.arrays import Observation, ObservationOptions
+from tablanette_env.observations.sparse import SparseObservation, from_dense, observe
 
 from ..io.tensor_file import Tensors
 from ..nn.config import NetworkConfig
-from ..nn.packed import PackedScorer, has_compiled_form
+from ..nn.packed_scorer import PackedScorer, has_compiled_form
+from ..nn.q_network import CompiledQNetwork
 from .champion.belief import belief_in
-from .champion.q_network import CompiledQNetwork
 from .policy import DirectPolicy
 
 if TYPE_CHECKING:
@@ -36,8 +36,10 @@ class WeightsPolicy(DirectPolicy):
         weights: Tensors,
         network: "Network | None" = None,  # that has these weights, if it cannot be built by name
     ) -> None:
-        self._game, self.options = game, options._replace(belief=belief_in(weights), flat=False)
-        self._definition, self._network = (config, options, game, weights), network
+        self._game = game
+        self.options = options._replace(belief=belief_in(weights), flat=False)
+        self._definition = (config, options, game, weights)
+        self._network = network
         self._score: Callable[[SparseObservation, Threads], tuple[Array, ...]]
         if network is not None:
             self._score = network.run
@@ -83,8 +85,10 @@ class WeightsPolicy(DirectPolicy):
         size = len(seen.inputs)
         legal = np.repeat(np.arange(size), np.diff(seen.starts)), seen.actions
         shape = size, len(self._game.actions)
-        logits, masks = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
-        logits[legal], masks[legal] = self._score(seen, threads)[0], True
+        logits = np.zeros(shape, np.float32)
+        masks = np.zeros(shape, np.bool_)
+        logits[legal] = self._score(seen, threads)[0]
+        masks[legal] = True
         return logits, masks
 
 

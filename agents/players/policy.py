@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tablanette_env import Games, Rules
-from tablanette_env.agent import Agent, BatchAgent
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.agent import Agent, BatchAgent
 from tablanette_env.errors import TablanetteError, shown, true_or_false
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import read_rules
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation, ObservationOptions, read_options
-from tablanette_env.rules import read_rules
+from tablanette_env.observations.arrays import Observation, ObservationOptions, read_options
 
 from .champion.belief import belief_in
 

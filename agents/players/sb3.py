@@ -14,12 +14,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.dense import Observed
-from tablanette_env.descriptions import DESCRIPTIONS, describe
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
+from tablanette_env.game.descriptions import DESCRIPTIONS, describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.observations.arrays import ObservationOptions
+from tablanette_env.observations.dense import Observed
 
 from ..io.files import require_readable, user_path
 from ..io.tensor_file import digest
@@ -199,7 +199,8 @@ def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
     if wrapper is not None and wrapper.norm_obs:
         return wrapper
     # A saved model keeps no wrapper, but it does keep the last observation that it was given.
-    last, was_wrapped = model._last_obs, model._last_original_obs is not None
+    last = model._last_obs
+    was_wrapped = model._last_original_obs is not None
     fix = (
         "Save the statistics with envs.save(FILE), and add the option vecnormalize=FILE. For "
         "another wrapper, make the same change in a function for agents.from_policy."
@@ -216,7 +217,8 @@ def _normalization(model: Any, name: str, given: Any, trust_code: bool) -> Any:
 
 
 def _are_ours(observations: Observed, space: Any) -> bool:
-    parts, boxes = _by_key(observations), _by_key(space)
+    parts = _by_key(observations)
+    boxes = _by_key(space)
     counts = (values for key, values in parts.items() if key not in ("totals", "lookahead", _FLAT))
     return all((values % 1 == 0).all() for values in counts) and all(
         ((values >= boxes[key].low) & (values <= boxes[key].high)).all()

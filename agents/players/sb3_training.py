@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.dense import Observed
-from tablanette_env.descriptions import DESCRIPTIONS, GameDescription, describe
 from tablanette_env.envs import spaces
-from tablanette_env.flat import flat_layout
-from tablanette_env.observations import Observation, ObservationOptions, row_of
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.descriptions import DESCRIPTIONS, GameDescription, describe
+from tablanette_env.game.rules import batch_sizes
+from tablanette_env.observations.arrays import Observation, ObservationOptions, row_of
+from tablanette_env.observations.dense import Observed
+from tablanette_env.observations.flat import flat_layout
 
 from .champion.belief import LearnedBelief
 

@@ -128,7 +128,9 @@ def check_members(kind: str, kinds: list[str], what: str) -> None:
 
 
 def _parse_single(text: str) -> Spec:
-    name, options, given_name = text.strip(), dict[str, Any](), None
+    name = text.strip()
+    options = dict[str, Any]()
+    given_name = None
     if not _exists(name) and re.search(r"=[0-9]+,[0-9]{3}(,|$)", name):
         raise TablanetteError(
             f"In {shown(text)} a comma parts two options. Write a count as {COUNT_SPELLINGS}."

@@ -16,7 +16,9 @@ from tablanette_env.jit.arrays import Array
 
 from .intervals import Interval
 
-BETTER, NOT_BETTER, UNDECIDED = "better", "not better", "undecided"
+BETTER = "better"
+NOT_BETTER = "not better"
+UNDECIDED = "undecided"
 LOOK_EVERY = 25  # decks
 _MOST_AT_RISK = 0.95  # the share of an e-value that one deck can take away
 
@@ -29,9 +31,14 @@ class SequentialTest:
     def __init__(
         self, min_margin: float, alpha: float, beta: float, bound: float, cap: int
     ) -> None:
-        self._min_margin, self._alpha, self._beta = min_margin, alpha, beta
-        self._bound, self._cap = bound, cap
-        self.decks, self.total, self._squares = 0, 0.0, 0.0
+        self._min_margin = min_margin
+        self._alpha = alpha
+        self._beta = beta
+        self._bound = bound
+        self._cap = cap
+        self.decks = 0
+        self.total = 0.0
+        self._squares = 0.0
         self.verdict = UNDECIDED
         self._log_above = self._log_below = 0.0  # the logs of the two e-values
         self._bet = self._next_bet()
@@ -41,7 +48,8 @@ class SequentialTest:
         """In the order of their decks, and none beyond ± `bound`. The chunks do not matter."""
         while len(margins) and self.verdict == UNDECIDED:
             room = LOOK_EVERY - self.decks % LOOK_EVERY
-            part, margins = margins[:room], margins[room:]
+            part = margins[:room]
+            margins = margins[room:]
             self._log_above += float(np.log1p(self._bet * part).sum())
             self._log_below += float(np.log1p(self._bet * (self._min_margin - part)).sum())
             self._seen.append((self._bet, part))
@@ -60,7 +68,8 @@ class SequentialTest:
 
         margins = np.concatenate([part for _, part in self._seen])
         bets = np.concatenate([np.full(len(part), bet) for bet, part in self._seen])
-        lowest, highest = -0.999 * self._bound, self._bound
+        lowest = -0.999 * self._bound
+        highest = self._bound
 
         def lower_end(values: Array, rate: float) -> float:
             def excess(margin: float) -> float:

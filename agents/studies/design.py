@@ -14,8 +14,8 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ..io.numbers import read_count, without_numpy
 from ..io.schema import Keys, Section, Whole, require_version
-from ..training.config import UNITS, AgentName, Length
-from ..training.overrides import flatten
+from ..training.config.overrides import flatten
+from ..training.config.run_config import UNITS, AgentName, Length
 
 STUDY_VERSION = 1
 MAX_VARIANTS = 64

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.launch import collect_less_often
+from tablanette_env.system.launch import collect_less_often
 
 from ..arena.evaluation import evaluate
 from ..io.console import plain_errors
@@ -20,11 +20,11 @@ from ..io.files import LOCK, UNFINISHED, held
 from ..io.fingerprint import Fingerprint, changed_since, changes, is_named_by_code
 from ..players.fingerprints import of_description
 from ..players.loading import load
-from ..training.config import Length
+from ..training.config.run_config import Length
 from ..training.resolve import resolve_config
 from ..training.run_fingerprint import fingerprint_of_run
-from ..training.run_folder import RunFolder
-from ..training.runs import train
+from ..training.runs.run_folder import RunFolder
+from ..training.train import train
 
 _WAIT_SECONDS = 120
 

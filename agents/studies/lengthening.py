@@ -8,8 +8,8 @@ import itertools
 
 from tablanette_env import TablanetteError
 
-from ..training.config import Length
-from ..training.run_folder import RunFolder
+from ..training.config.run_config import Length
+from ..training.runs.run_folder import RunFolder
 from .folder import StudyFolder
 from .plan import Plan
 

@@ -17,13 +17,13 @@ from ..io.plain_yaml import read_yaml_file
 from ..players.champion.model import NEWEST, shipped_model
 from ..players.fingerprints import MODEL
 from ..players.loading import load
-from ..players.search.endgame import without_endgame
 from ..players.specs import in_generation, resolve_agent
+from ..search.endgame import without_endgame
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
-from ..training.config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
-from ..training.overrides import Overrides, flatten, read_overrides
+from ..training.config.overrides import Overrides, flatten, read_overrides
+from ..training.config.resolved_config import ResolvedConfig
+from ..training.config.run_config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
 from ..training.resolve import ConfigLike, find_config, resolve_config
-from ..training.resolved_config import ResolvedConfig
 from ..training.run_fingerprint import COPIED, fingerprint_of_run
 from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
 

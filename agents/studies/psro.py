@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.errors import positive_number
-from tablanette_env.printing import printable
-from tablanette_env.rules import title_of
+from tablanette_env.game.rules import title_of
+from tablanette_env.system.printing import printable
 
 from ..arena.results import labels_of
 from ..arena.scheduler import read_jobs
@@ -26,9 +26,9 @@ from ..players.loading import trusted
 from ..players.names import short_names
 from ..players.specs import group_text
 from ..stats.intervals import Interval
-from ..training.exploit import exploit
-from ..training.overrides import Overrides
+from ..training.config.overrides import Overrides
 from ..training.resolve import ConfigLike
+from ..training.responses.exploit import exploit
 from .psro_design import PSROPlan, make_psro_plan
 from .psro_folder import require_current, require_free, write_plan
 
@@ -105,7 +105,8 @@ def psro(
     deadline = time.monotonic() + 60 * (
         math.inf if minutes is None else positive_number("minutes", minutes)
     )
-    jobs, plan = read_jobs(jobs), make_psro_plan(config, overrides, trust_code)
+    jobs = read_jobs(jobs)
+    plan = make_psro_plan(config, overrides, trust_code)
     folder = Path("runs", slug(plan.name)) if out is None else user_path(out)
     require_free(folder, plan.design)
     with locked(folder, "running PSRO"):
@@ -191,7 +192,8 @@ def _respond(
     folder: Path,
     progress: bool,
 ) -> Round:
-    name, starts_warm = f"round-{number}", plan.design.warm_start and number > 1
+    name = f"round-{number}"
+    starts_warm = plan.design.warm_start and number > 1
     found = exploit(
         mix,
         {"init": str(folder / f"round-{number - 1}" / "best")} if starts_warm else None,

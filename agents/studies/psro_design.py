@@ -13,8 +13,8 @@ from ..io.schema import require_version
 from ..players.loading import check_rules, load
 from ..players.specs import group_text, parse_spec, resolve_agent
 from ..training.algorithms import find_algorithm, require_response
-from ..training.config import LENGTH_KEYS
-from ..training.overrides import Overrides, flatten, read_overrides
+from ..training.config.overrides import Overrides, flatten, read_overrides
+from ..training.config.run_config import LENGTH_KEYS
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.run_fingerprint import fingerprint_of_run
 from .design import KnownKeys, Settings, as_list, checked, path_as_text
@@ -69,12 +69,14 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
         data = {str(key).strip().lower(): value for key, value in data.items()} | own
     design = checked(PSRODesign, data, source)
 
-    stored, base = flatten(design.settings or {}), base_beside(path, design.response)
+    stored = flatten(design.settings or {})
+    base = base_beside(path, design.response)
     resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
     require_plain_data(resolved)
     resolved.require_settings_used()
     require_response(resolved.config.method)
-    run, rules = resolved.config, resolved.config.full_rules
+    run = resolved.config
+    rules = resolved.config.full_rules
     if fixed := (stored | typed).keys() & {*run.agent_keys[:1], "validation.opponent", "seed"}:
         raise TablanetteError(f"{source}: PSRO sets {min(fixed)} itself in each round. Drop it.")
     if rules.sides != 2:

@@ -15,7 +15,7 @@ from ..io.fingerprint import Fingerprint, changed_since, changes
 from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
 from ..players.fingerprints import MODEL
-from ..training.overrides import flatten
+from ..training.config.overrides import flatten
 from .plan import NO_EFFECT
 from .psro_design import PSRODesign, PSROPlan
 

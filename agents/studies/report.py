@@ -18,8 +18,8 @@ from ..io.files import slug, write_atomically
 from ..io.html import render
 from ..io.tables import write_csv
 from ..players.names import short_names
-from ..training.progress_file import read_columns, read_progress
-from ..training.run_folder import RunFolder
+from ..training.runs.progress_file import read_columns, read_progress
+from ..training.runs.run_folder import RunFolder
 from .design import format_settings
 from .folder import StudyFolder
 from .results import Study, describe_setup, opponents_of, run_rows, summary_rows, without_seeds
@@ -37,7 +37,8 @@ def write_report(study: Study, folder: StudyFolder) -> None:
 
 def study_figures(study: Study, folder: Path | None) -> dict[str, Figure]:
     """The learning curves are in the runs' logs, so they need the study's folder."""
-    labels, figures = short_names(opponents_of(study)), {}
+    labels = short_names(opponents_of(study))
+    figures = {}
     for number, (opponent, label) in enumerate(labels.items(), 1):
         figures[f"margins-{number}-{slug(label)}"] = draw_margins(study, opponent)
     names = list(study.variants)
@@ -91,7 +92,9 @@ def draw_margins(study: Study, opponent: str) -> Figure:
 def draw_curves(study: Study, folder: Path) -> Figure:
     (unit,) = study.budget
     figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
-    axes, lines, later = figure.subplots(), {}, []
+    axes = figure.subplots()
+    lines = {}
+    later = []
     labels = as_texts(study.variants, 60)
     for place, variant in enumerate(study.variants):
         runs = [run for run in study.runs if run.variant == variant and not run.error]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import Rules
+from tablanette_env.game.rules import title_of
 from tablanette_env.jit.arrays import Array
-from tablanette_env.printing import printable
-from tablanette_env.rules import title_of
+from tablanette_env.system.printing import printable
 
 from ..io.results import StoredResult, optional
 from ..io.tables import as_frame

@@ -19,7 +19,7 @@ from ..io.results import keep_earlier
 from ..io.signals import deferred_signals
 from ..io.text import counted
 from ..players.champion.model import NEWEST
-from ..training.overrides import Overrides
+from ..training.config.overrides import Overrides
 from ..training.resolve import ConfigLike, find_config
 from .folder import StudyFolder, stored_generation
 from .jobs import EvaluationJob, Job, TrainingJob
@@ -52,7 +52,8 @@ def study(
     `cluster` is the address of a Dask scheduler, whose workers then do it, at most `jobs` at once.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
-    at_once, deadline = read_jobs(jobs), time.monotonic() + seconds
+    at_once = read_jobs(jobs)
+    deadline = time.monotonic() + seconds
     say: Callable[[str], None] = console.say if progress else lambda _: None
 
     with contextlib.ExitStack() as stack:
@@ -85,7 +86,8 @@ def study(
                 return run_jobs(work, at_once, must_stop)
             return run_on_cluster(dispatcher, work, must_stop)
 
-        training_jobs, runs = tracker.training_jobs(), len(plan.variants) * len(plan.seeds)
+        training_jobs = tracker.training_jobs()
+        runs = len(plan.variants) * len(plan.seeds)
         say(
             f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
             f"{counted(len(plan.seeds), 'seed')}. "

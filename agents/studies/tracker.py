@@ -17,8 +17,8 @@ from ..nn.model_file import ModelHeader
 from ..players.champion.model import ChampionHeader
 from ..players.fingerprints import of_description
 from ..players.loading import check_rules, load, read_any_model
-from ..training.config import LENGTH_KEYS, UNITS, RunConfig
-from ..training.run_folder import RunFolder
+from ..training.config.run_config import LENGTH_KEYS, UNITS, RunConfig
+from ..training.runs.run_folder import RunFolder
 from .folder import StudyFolder
 from .jobs import EvaluationJob, Matchup, TrainingJob, error_file
 from .lengthening import earlier_lengths
@@ -32,7 +32,9 @@ Matchups = dict[tuple[str, str], list[Matchup | None]]  # by variant and opponen
 
 class JobTracker:
     def __init__(self, plan: Plan, folder: StudyFolder, trust_code: bool) -> None:
-        self._plan, self._folder, self._trust_code = plan, folder, trust_code
+        self._plan = plan
+        self._folder = folder
+        self._trust_code = trust_code
         self._rules = plan.variants[0].config.full_rules
         opponents = map(plan.as_meant, plan.evaluation.opponents)
         self._fingerprints = {name: of_description(name) for name in opponents}
@@ -49,7 +51,8 @@ class JobTracker:
         for seed, variant in itertools.product(self._plan.seeds, self._plan.variants):
             job = None
             for stage in [*map(variant.with_length, self.earlier), variant]:
-                path, config = self._folder.run(stage, seed), stage.config.model_dump()
+                path = self._folder.run(stage, seed)
+                config = stage.config.model_dump()
                 config["seed"] = seed
                 job = TrainingJob(path, config, self._trust_code, variant.fingerprint, job)
             if job and not (self._runs[variant.name, seed].finished or path in self._changed):
@@ -74,8 +77,10 @@ class JobTracker:
         ]
 
     def result(self) -> Study:
-        plan, base = self._plan, self._plan.variants[0]
-        tests, crosses = self._test_matchups(), self._cross_play()
+        plan = self._plan
+        base = self._plan.variants[0]
+        tests = self._test_matchups()
+        crosses = self._cross_play()
         margins = _margins(tests)
         results = [
             own if variant == base.name else compare_with_base(own, margins[base.name, opponent])
@@ -125,7 +130,8 @@ class JobTracker:
         if saved is None:
             return StudyRun(*place, False, self.errors.get(path), 0, 0, 0, 0.0, None)
         last = saved[0]
-        error, stored = self.errors.get(path), last.config_like(variant.config)
+        error = self.errors.get(path)
+        stored = last.config_like(variant.config)
         own = variant.config.model_copy(update={"seed": seed})
         is_as_long = stored.length in (own.length, *self.earlier)
         is_current = not changes(code_in(last.fingerprint), variant.fingerprint)
@@ -152,7 +158,8 @@ class JobTracker:
 
     def _cross_play(self) -> Matchups:
         """Only runs of the same seed meet, which keeps the seeds' results independent."""
-        plan, runs = self._plan, self._runs
+        plan = self._plan
+        runs = self._runs
         pairings = itertools.permutations if self._rules.sides == 3 else itertools.combinations
         names = [variant.name for variant in plan.variants] if plan.evaluation.cross_deals else []
         return {

@@ -8,9 +8,9 @@ from tablanette_env import Agent, Rules, TablanetteError
 
 from ..io.tensor_file import Tensors
 from ..players.loading import AgentLike
-from .config import UNITS, RunConfig
-from .resolved_config import ResolvedConfig
-from .run_folder import CheckpointHeader, RunFolder
+from .config.resolved_config import ResolvedConfig
+from .config.run_config import UNITS, RunConfig
+from .runs.run_folder import CheckpointHeader, RunFolder
 
 
 class BaseAlgorithm(ABC):
@@ -24,7 +24,9 @@ class BaseAlgorithm(ABC):
     nan_advice = "Start a run with a lower learning rate."
 
     def __init__(self, run: ResolvedConfig, folder: RunFolder) -> None:
-        self._run, self._folder, self.config = run, folder, run.config
+        self._run = run
+        self._folder = folder
+        self.config = run.config
         self.steps = self.moves = self.deals = 0
 
     @classmethod

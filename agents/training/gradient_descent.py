@@ -44,7 +44,8 @@ class GradientDescent(Algorithm):
         import torch
 
         assert self.optimizer is not None
-        own, done = self.settings, self.progress
+        own = self.settings
+        done = self.progress
         rate = own.learning_rate * min(1 - done, 0.1 + done / _WARM_UP)
         self.optimizer.param_groups[0]["lr"] = rate
         history = []

@@ -10,25 +10,24 @@ import numpy as np
 
 import tablanette_env
 from tablanette_env import Agent, Games, Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.self_play import POOL, SELF
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import Observation, ObservationOptions
-from tablanette_env.seeds import derive_seed
-from tablanette_env.sparse import from_dense
+from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.observations.arrays import Observation, ObservationOptions
+from tablanette_env.observations.sparse import from_dense
 
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
 from ..nn.model_file import ModelHeader, as_tensor, learned_decks_in, save_model
 from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
 from .algorithm import BaseAlgorithm
-from .algorithm_config import AlgorithmConfig, EnvConfig
-from .config import RunConfig
-from .init_model import read_init
-from .resolved_config import ResolvedConfig
-from .run_folder import CheckpointHeader, RunFolder
+from .config.algorithm_config import AlgorithmConfig, EnvConfig
+from .config.init_model import read_init
+from .config.resolved_config import ResolvedConfig
+from .config.run_config import RunConfig
 from .run_setup import (
     belief_of,
     decks_of_init,
@@ -37,6 +36,7 @@ from .run_setup import (
     new_network,
     require_new_validation_decks,
 )
+from .runs.run_folder import CheckpointHeader, RunFolder
 
 if TYPE_CHECKING:
     import torch
@@ -158,7 +158,8 @@ class Algorithm(BaseAlgorithm):
     def require_settings_used(self) -> None:
         if self.plays_in_env:
             return
-        config, default = self.config, EnvConfig()
+        config = self.config
+        default = EnvConfig()
         for key in _OF_THE_ENVIRONMENT:
             if getattr(config.env, key) not in (getattr(default, key), SELF):
                 raise TablanetteError(
@@ -181,7 +182,8 @@ class Algorithm(BaseAlgorithm):
         return from_policy(policy, previews=env.previews, sample=sample, seed=0)
 
     def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
-        network, reference = self.config.model_network, None
+        network = self.config.model_network
+        reference = None
         if network.is_own:
             from ..nn.building import rebuild_network
             from ..nn.reference import reference_of
@@ -239,7 +241,9 @@ class Algorithm(BaseAlgorithm):
                 optimizer.state[weights] = tensors
         for number, group in enumerate(self.optimizer.param_groups if self.optimizer else ()):
             group["lr"] = float(state.get(f"learning_rate/{number}", group["lr"]))
-        self.steps, self.moves, self.deals = header.steps, header.moves, header.deals
+        self.steps = header.steps
+        self.moves = header.moves
+        self.deals = header.deals
         self.learned_decks |= learned_decks_in(state)
         self.plays_in_env |= "plays_in_env" in state
         restore_generators(state, self.device)

@@ -26,11 +26,11 @@ from ..players.sb3 import is_sb3_model
 from ..players.specs import Spec, in_generation, parse_spec, resolve_agent, single_specs
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
-from .config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method
-from .opponent_pool import PoolConfig
-from .overrides import Overrides, flatten, nest, read_overrides
-from .resolved_config import ResolvedConfig
-from .unused_settings import unused_in
+from .algorithms.ppo.opponent_pool import PoolConfig
+from .config.overrides import Overrides, flatten, nest, read_overrides
+from .config.resolved_config import ResolvedConfig
+from .config.run_config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method
+from .config.unused_settings import unused_in
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -49,7 +49,8 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def find_config(name: str | os.PathLike[str]) -> Path:
-    path, shipped = user_path(name), shipped_configs()
+    path = user_path(name)
+    shipped = shipped_configs()
     if path.is_file():
         return path
     if (stem := os.fspath(name).strip().lower().removesuffix(".yaml")) in shipped:
@@ -79,10 +80,14 @@ def resolve_config(
     """
     resumed = None
     if isinstance(config, Mapping):
-        name, source, layers = "run", "The config", [flatten(config)]
+        name = "run"
+        source = "The config"
+        layers = [flatten(config)]
     else:
         path = find_config(config)
-        name, source, layers = path.stem, str(path), [_read_file(path)]
+        name = path.stem
+        source = str(path)
+        layers = [_read_file(path)]
         if not is_new:  # this file was written by the run, with points for decimals
             resumed = path.parent
             layers = [{k: _as_written(v) for k, v in layers[0].items()}]
@@ -173,7 +178,8 @@ class _Names:
     """Checks the names in a config, and keeps what a `ResolvedConfig` must know of them."""
 
     def __init__(self, trust_code: bool, own_layers: list[dict[str, Any]]) -> None:
-        self._trust_code, self._own_layers = trust_code, own_layers
+        self._trust_code = trust_code
+        self._own_layers = own_layers
         self.objects: dict[str, Any] = {}
         self.has_code = False
         self.champions: list[str] = []

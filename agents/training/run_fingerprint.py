@@ -21,10 +21,10 @@ from ..io.fingerprint import (
 )
 from ..io.own_code import names_code
 from ..players.fingerprints import named_players, of_agent, of_description
-from .algorithm_config import AlgorithmConfig
 from .algorithms import BUILT_IN_ALGORITHMS, find_algorithm
-from .config import VALIDATION_KEYS
-from .resolved_config import ResolvedConfig
+from .config.algorithm_config import AlgorithmConfig
+from .config.resolved_config import ResolvedConfig
+from .config.run_config import VALIDATION_KEYS
 
 COPIED = ", which it started from"  # ends the name of a part that only a run's start reads
 # By their state when a run began, and their id. Play changes an object, and it is still the same.

@@ -6,30 +6,31 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tablanette_env import Games, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.envs.rewards import try_reward
 from tablanette_env.envs.self_play import SELF
-from tablanette_env.seeds import derive_seed
-from tablanette_env.sparse import observe
+from tablanette_env.game.descriptions import describe
+from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.observations.sparse import observe
 
 from ..arena.learned_decks import USE_TRAINING_DECKS, has_any
 from ..io.own_code import import_attribute, names_code
 from ..io.tensor_file import MisfitError, under_prefix
 from ..nn.model_file import misfit
+from ..nn.packed_champion import initial_weights, widened
 from ..players.champion.belief import LearnedBelief, belief_in
-from ..players.champion.weights import initial_weights, widened
 from ..players.loading import load_belief
-from .config import RunConfig
-from .init_model import InitModel, read_init
-from .resolved_config import ResolvedConfig
-from .run_folder import RunFolder
+from .config.init_model import InitModel, read_init
+from .config.resolved_config import ResolvedConfig
+from .config.run_config import RunConfig
+from .runs.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from ..nn.networks import Network
 
 
 def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:
-    config, env = run.config, run.config.env
+    config = run.config
+    env = run.config.env
     reward: Any = run.objects.get(env.reward, env.reward)
     if names_code(env.reward) and not callable(reward := import_attribute(env.reward)):
         raise TablanetteError(f"env.reward names {env.reward}, which is not a function.")

@@ -14,12 +14,12 @@ from ..io.fingerprint import Fingerprint, code_in
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.devices import choose_device, own_globals
 from .algorithm import BaseAlgorithm
-from .curve import draw_curve
-from .logs import Logs
-from .progress import Progress
-from .progress_file import VALIDATION, estimate_cells, other_margins
-from .resolved_config import ResolvedConfig
-from .run_folder import CheckpointHeader, RunFolder, Validated
+from .config.resolved_config import ResolvedConfig
+from .runs.curve import draw_curve
+from .runs.logs import Logs
+from .runs.progress import Progress
+from .runs.progress_file import VALIDATION, estimate_cells, other_margins
+from .runs.run_folder import CheckpointHeader, RunFolder, Validated
 
 if TYPE_CHECKING:
     from stable_baselines3.common.logger import Logger
@@ -40,7 +40,8 @@ class Trainer:
         self._fingerprint = fingerprint
         self._config = resolved.config
         self._folder = folder
-        self._algorithm, self._validation_opponents = algorithm, validation_opponents
+        self._algorithm = algorithm
+        self._validation_opponents = validation_opponents
         self._is_new = checkpoint is None
         self._seconds = 0.0
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
@@ -49,7 +50,9 @@ class Trainer:
         if checkpoint is not None:
             header, tensors = checkpoint
             algorithm.restore(header, tensors)
-            self._seconds, self._latest, self._best = header.seconds, header.latest, header.best
+            self._seconds = header.seconds
+            self._latest = header.latest
+            self._best = header.best
             self._best_weights = under_prefix("best", tensors)
 
     def run(
@@ -61,7 +64,8 @@ class Trainer:
         logger: "Logger | None" = None,
     ) -> CheckpointHeader:
         """Train for at most about `seconds`. Returns the header of the last checkpoint."""
-        config, algorithm = self._config, self._algorithm
+        config = self._config
+        algorithm = self._algorithm
         device = choose_device(config.device)
         self._folder.record_versions(self._steps, config, str(device), code_in(self._fingerprint))
         with contextlib.ExitStack() as stack:
@@ -91,7 +95,8 @@ class Trainer:
                 if time.monotonic() - started >= seconds:
                     break
                 if time.monotonic() - saved_at >= config.checkpoint_seconds:
-                    saved, saved_at = self._save(logs), time.monotonic()
+                    saved = self._save(logs)
+                    saved_at = time.monotonic()
             return saved if saved.steps == self._steps else self._save(logs)
 
     @property
@@ -104,7 +109,9 @@ class Trainer:
 
     def _advance(self) -> dict[str, float]:
         """One update, and a validation if it is due. Returns the log entry."""
-        started, before, every = time.perf_counter(), self._steps, self._config.validation.every
+        started = time.perf_counter()
+        before = self._steps
+        every = self._config.validation.every
         row = self._checked(self._algorithm.update(), before)
         self._algorithm.require_settings_used()
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
@@ -129,7 +136,8 @@ class Trainer:
         return metrics
 
     def _validate(self) -> dict[str, float]:
-        config, weights = self._config, self._algorithm.weights()
+        config = self._config
+        weights = self._algorithm.weights()
         result, *others = (
             evaluate(
                 self._algorithm.agent(weights),
@@ -143,12 +151,15 @@ class Trainer:
         )
         self._latest = Validated(steps=self._steps, margin=result.margin)
         if result.margin > self._best.margin:
-            self._best, self._best_weights = self._latest, weights
+            self._best = self._latest
+            self._best_weights = weights
         row = estimate_cells(VALIDATION, result.margin, result.margin_ci)
         return row | dict(zip(other_margins(len(others)), (r.margin for r in others), strict=True))
 
     def _keep_model(self, steps_before: int) -> None:
-        keep, folder, steps = self._config.keep, self._folder, self._steps
+        keep = self._config.keep
+        folder = self._folder
+        steps = self._steps
         every = keep.every or self._config.validation.every
         if (keep.every or keep.last) and steps // every > steps_before // every:
             folder.kept.mkdir(exist_ok=True)
@@ -159,7 +170,8 @@ class Trainer:
 
     def _save(self, logs: Logs) -> CheckpointHeader:
         """Whatever a kill leaves of the files after the checkpoint, resuming writes them again."""
-        folder, algorithm = self._folder, self._algorithm
+        folder = self._folder
+        algorithm = self._algorithm
         logs.flush()
         header = CheckpointHeader(
             config=self._config.model_dump(),

@@ -1,6 +1,6 @@
 """The one door into the engine, for compiled players and the kernels that train them.
 
-All other code asks `tablanette_env.descriptions`. import-linter holds both to that.
+All other code asks `tablanette_env.game.descriptions`. import-linter holds both to that.
 
 `family`, and what takes a game from outside `tablic`, serve every game. The rest is for the
 champion, and so for Tablić and Tablanette alone.

@@ -36,18 +36,21 @@ def make_bot_move(game: Game, bot: int, actions: int, word: int, work: Work) -> 
 
     This default weighs every move, so it is for games that have few.
     """
-    table, best = family.table_now(game), Choice(WORST, 0, 0, 0)
+    table = family.table_now(game)
+    best = Choice(WORST, 0, 0, 0)
     kinds = family.kind_bits(game, family.counts_of(game, game.hands[unsigned(game.to_move)]))
     capturing = kinds & family.capturing_kinds(game, table)
     kinds = capturing if capturing and bot == GREEDY else kinds
     reply = next_hand(game) if bot == COUNTER else NextHand(0, 0, 0, 0)
     while kinds:
-        kind, found = lowest_bit(kinds), 0
+        kind = lowest_bit(kinds)
+        found = 0
         kinds &= kinds - 1
         if (capturing >> kind) & 1:
             found = family.list_captures(game, kind, table, work.captures, work.slots, work)
         for index in range(0 if found and game.must_capture else -1, found):
-            taken, value = work.captures[index] if index >= 0 else 0, 0
+            taken = work.captures[index] if index >= 0 else 0
+            value = 0
             if bot == COUNTER:
                 value = counter_value(game, reply, kind, table, taken, best.value, work)
             elif bot == GREEDY and taken:

@@ -40,7 +40,8 @@ def deal_batch(game: Game) -> None:
     batch = next_batch_size(game)
     seat = game.to_move = next_seat(game, game.dealer)
     for _ in range(game.players):
-        hand, top = 0, len(game.stock) - game.stock_size
+        hand = 0
+        top = len(game.stock) - game.stock_size
         for position in range(top, top + batch):
             hand |= only(game.stock[position] + 0)
         game.hands[seat] |= hand

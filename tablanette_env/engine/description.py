@@ -32,7 +32,8 @@ class Kernels(NamedTuple):
 
     @classmethod
     def using(cls, workspace: Callable[..., Any]) -> "Kernels":
-        run, run_alone = kernel(stepping.run), kernel(stepping.run_alone)
+        run = kernel(stepping.run)
+        run_alone = kernel(stepping.run_alone)
         return cls(workspace, run, run_alone, kernel(kernels.apply_one_action))
 
 

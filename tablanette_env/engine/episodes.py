@@ -37,7 +37,8 @@ ANY_SEAT = -1
 ALL_LEGAL = -1  # in place of the row of an illegal action
 # Where in a deal's streams the learner's seat and the mix are drawn: clear of the shuffle's
 # words in the stream for decks, and of the seats' seeds in the stream for opponents.
-_SEAT_WORD, _MIX_WORD = 64, MAX_SEATS
+_SEAT_WORD = 64
+_MIX_WORD = MAX_SEATS
 
 EPISODE = np.dtype(
     [
@@ -126,18 +127,23 @@ def write_summary(game: Game, status: int, reward: int, summary: Array) -> None:
     """Each seat's return so far, then the seat to move, and then the status."""
     for seat in range(game.players):
         summary[seat] = return_of(game, side_of(game, seat), status, reward)
-    summary[-2], summary[-1] = game.to_move, status
+    summary[-2] = game.to_move
+    summary[-1] = status
 
 
 @compiled
 def begin(game: Game, episode: Any, seat: int, opponents: Array, seated: Array, key: int) -> None:
     if seat == ANY_SEAT:
         seat = deal_word(game, game.deck_key, _SEAT_WORD) % game.players
-    episode.seat, episode.status, episode.stepped, episode.steps = seat, RUNNING, 0, 0
+    episode.seat = seat
+    episode.status = RUNNING
+    episode.stepped = 0
+    episode.steps = 0
     episode.margin = episode.paid = 0.0
     seated[seat] = VACANT
     for place in range(game.players - 1):
-        drawn, agent = as_uniform(deal_word(game, key, _MIX_WORD + place)), 0
+        drawn = as_uniform(deal_word(game, key, _MIX_WORD + place))
+        agent = 0
         while drawn >= opponents[agent].below[place]:
             agent += 1
         seat = next_seat(game, seat)
@@ -156,14 +162,15 @@ def settle(game: Game, episode: Any, setup: Any, result: Any) -> None:
         due = setup.forfeit_return
     elif setup.reward == OWN_REWARD:
         due = episode.paid
-    result.reward, episode.paid = due - episode.paid, due
+    result.reward = due - episode.paid
+    episode.paid = due
     if episode.status != RUNNING:
-        result.truncated, result.forfeited = (
-            episode.status == ABANDONED,
-            episode.status == FORFEITED,
-        )
-        result.terminated, result.margin = not result.truncated, episode.margin
-        result.deals, result.has_outcome = game.deal_number + (game.to_move == NOBODY), True
+        result.truncated = episode.status == ABANDONED
+        result.forfeited = episode.status == FORFEITED
+        result.terminated = not result.truncated
+        result.margin = episode.margin
+        result.deals = game.deal_number + (game.to_move == NOBODY)
+        result.has_outcome = True
         for other in range(game.sides):
             result.scores[other] = game.totals[other]
     if episode.steps == setup.max_steps:  # as Gymnasium's TimeLimit does
@@ -209,7 +216,8 @@ def settle_seats(
     that shape too.
     """
     for index in range(len(games)):
-        game, status = games[index], episodes[index].status
+        game = games[index]
+        status = episodes[index].status
         seats[index, movers[index]].is_owed = 1
         for number in range(game.players):
             seat = seats[index, number]
@@ -218,6 +226,7 @@ def settle_seats(
             if is_due[index, number]:
                 due = return_of(game, side_of(game, number), status, reward)
                 rewards[index, number] = due - seat.paid
-                seat.is_owed, seat.paid = 0, due
+                seat.is_owed = 0
+                seat.paid = due
             if status != RUNNING:
                 seat.paid = 0.0

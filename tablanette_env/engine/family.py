@@ -228,5 +228,6 @@ def write_own_preview(game: Game, kind: int, taken: Counts, row: Any) -> None:
 @dispatched
 def position_key(game: Game) -> tuple[int, int, int]:
     """Of a two-player game. With the sizes of the piles, all that bears on the points to come."""
-    hand, other = game.hands[game.to_move], game.hands[1 - game.to_move]
+    hand = game.hands[game.to_move]
+    other = game.hands[1 - game.to_move]
     return counts_of(game, hand), counts_of(game, other), table_now(game)

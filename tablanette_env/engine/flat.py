@@ -34,10 +34,14 @@ def write_flat(
     `fields` is that of an `ObservationBuffer`, and `previews` is (rows, actions or 0, bytes) uint8.
     Of those bytes the `columns` are kept, and (256, columns) `by_byte` says what each becomes.
     """
-    rows, raw = len(fields), fields.reshape(fields.size)
-    shorts, floats, size = raw.view(np.int16), raw.view(np.float32), len(flat) // max(rows, 1)
+    rows = len(fields)
+    raw = fields.reshape(fields.size)
+    shorts = raw.view(np.int16)
+    floats = raw.view(np.float32)
+    size = len(flat) // max(rows, 1)
     for row in range(rows):
-        out, filled = flat[row * size :], 0
+        out = flat[row * size :]
+        filled = 0
         for part in parts:
             start = rows * part.start + row * part.length
             if part.form == UNARY:

@@ -13,7 +13,9 @@ def observe_history(games: Array, where: Array, seats: Array, rows: Array) -> No
         game = games[where[row]]
         table = game.opening
         for number in range(game.moves_made):
-            out, card, captured = rows[row, number], game.played[number] + 0, game.captured[number]
+            out = rows[row, number]
+            card = game.played[number] + 0
+            captured = game.captured[number]
             out.kind = 1 + kind_of(game, card)
             out.seat[(game.dealer + 1 + number - seats[row]) % game.players] = 1
             write_counts(game, counts_of(game, captured), out.taken)

@@ -122,7 +122,8 @@ def observe(
     while first < end:
         for row in range(first, end):
             turn = work[0].turns[row - first]
-            turn.game, turn.seat = where[row], seats[row]
+            turn.game = where[row]
+            turn.seat = seats[row]
         write_rows(games, first, end, observations, masks, previews, work[0])
         first, end = next_share(shares, end)
 
@@ -192,8 +193,11 @@ def lay_out_guess(games: Array, seat: int, cards: Array) -> None:
 def determinize(games: Array, where: Array, seats: Array, key: int, work: Array) -> None:
     """Shuffle the cards that each game's seat has not seen, and the decks of its later deals."""
     for row in range(len(where)):
-        game, word, cards = games[where[row]], random_word(key, where[row]), work[0].deck
-        unseen, found = unseen_cards(game, seats[row]), 0
+        game = games[where[row]]
+        word = random_word(key, where[row])
+        cards = work[0].deck
+        unseen = unseen_cards(game, seats[row])
+        found = 0
         while unseen:
             other = below(random_word(word, found), found + 1)
             cards[found] = cards[other]

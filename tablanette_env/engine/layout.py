@@ -101,7 +101,8 @@ def observation_type(fields: tuple[Field, ...]) -> np.dtype:
 
 def batch_of_observations(fields: tuple[Field, ...], rows: int) -> np.dtype:
     """A record of `rows` observations, laid out field by field, so that each is contiguous."""
-    names, places = [field.name for field in fields], cast(Any, observation_type(fields).fields)
+    names = [field.name for field in fields]
+    places = cast(Any, observation_type(fields).fields)
     formats = [(field.dtype, (rows, field.length)) for field in fields]
     offsets = [rows * places[name][1] for name in names]
     return np.dtype({"names": names, "formats": formats, "offsets": offsets}, align=True)

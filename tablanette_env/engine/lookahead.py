@@ -19,7 +19,8 @@ from .scoring import gain, gain_unit, points_to_come, sweep_bonus, worth
 from .seats import NOBODY, Game, next_seat, side_of
 from .workspace import Work
 
-_BY_RANK, PILE_FEATURES = len(RANKS), 11
+_BY_RANK = len(RANKS)
+PILE_FEATURES = 11
 _PER_GAIN = 1 / 12  # brings a good capture near 1
 _TELLING_GAIN = 4  # A seat that passed up more than this is taken to lack the card.
 
@@ -52,7 +53,9 @@ def observe_lookahead(
     """
     row = first_row(shares)
     while row != NO_ROW:
-        first, end, game = starts[row], starts[row + 1], games[where[row]]
+        first = starts[row]
+        end = starts[row + 1]
+        game = games[where[row]]
         write_lookahead(
             game, actions[first:end], beliefs[row], states[row], rows[first:end], work[0]
         )
@@ -96,7 +99,8 @@ def _encode_cards(game: Game, counts: Counts, has_worth: bool, row: Array, at: i
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
-        place, copies = at + family.rank_of(game, kind), family.count(game, counts, kind)
+        place = at + family.rank_of(game, kind)
+        copies = family.count(game, counts, kind)
         row[place] += 0.5 * copies
         if has_worth:
             row[place + _BY_RANK] += 0.5 * _PER_GAIN * copies * worth(game, family.one(game, kind))
@@ -111,7 +115,8 @@ def _encode_state(game: Game, unseen: Counts, row: Array) -> None:
     _encode_piles(game, seat, row, _PILES)
     held = count_bits(game.hands[seat])
     row[_PROGRESS + min(held, 5) - 1] = 1
-    row[_PROGRESS + 5], row[_PROGRESS + 6] = held / 6, game.stock_size / 36
+    row[_PROGRESS + 5] = held / 6
+    row[_PROGRESS + 6] = game.stock_size / 36
     row[_PROGRESS + 7] = game.stock_size == 0
     row[_PROGRESS + 8 + (seat - game.dealer - 1) % game.players] = 1
     if game.last_capturer != NOBODY:
@@ -121,14 +126,18 @@ def _encode_state(game: Game, unseen: Counts, row: Array) -> None:
 @compiled
 def _encode_batch(game: Game, unseen: Counts, row: Array, work: Work) -> Counts:
     """The other seats' moves in this batch. Returns the unseen cards that the next may hold."""
-    cards, possible = game.table, unseen
+    cards = game.table
+    possible = unseen
     for back in range(1, moves_in_batch(game) + 1):
-        number, later = game.moves_made - back, -back % game.players
-        card, captured = game.played[number] + 0, game.captured[number]
+        number = game.moves_made - back
+        later = -back % game.players
+        card = game.played[number] + 0
+        captured = game.captured[number]
         cards = (cards | captured) & ~only(card)
         if later == 0:
             continue
-        table, played = family.table_before(game, cards, number), family.kind_of(game, card)
+        table = family.table_before(game, cards, number)
+        played = family.kind_of(game, card)
         at = (later - 1) * _BY_RANK
         row[_PLAYED + at + family.rank_of(game, played)] += 0.5
         made = gain(game, played, table, family.counts_of(game, captured))
@@ -150,7 +159,8 @@ def _encode_batch(game: Game, unseen: Counts, row: Array, work: Work) -> Counts:
 def _encode_move(
     game: Game, kind: int, taken: Counts, reply: NextHand, likely: NextHand, row: Array, work: Work
 ) -> None:
-    table, card = family.table_now(game), family.one(game, kind)
+    table = family.table_now(game)
+    card = family.one(game, kind)
     after = family.table_after(game, table, kind, taken)
     hand = family.counts_of(game, game.hands[game.to_move]) - card
     _encode_cards(game, taken, False, row, _TAKEN)
@@ -167,11 +177,14 @@ def _encode_move(
     row[10] = _PER_GAIN * best_gain(game, hand, memo, work)
     _encode_replies(game, reply, memo, row, 11, work)
     _encode_replies(game, likely, memo, row, 15, work)
-    replies, share = work.memo[memo], reply.drawn / max(1, family.size(game, reply.unseen))
+    replies = work.memo[memo]
+    share = reply.drawn / max(1, family.size(game, reply.unseen))
     for place in range(replies.ranked):
         other = replies.ranking[place] + 0
-        at, value = family.rank_of(game, other), _PER_GAIN * replies.gains[other]
-        unseen, held = family.count(game, reply.unseen, other), family.count(game, hand, other)
+        at = family.rank_of(game, other)
+        value = _PER_GAIN * replies.gains[other]
+        unseen = family.count(game, reply.unseen, other)
+        held = family.count(game, hand, other)
         row[_THREATS + at] += share * unseen * value
         row[19] += unseen / 8
         if replies.bonuses[other]:
@@ -187,7 +200,8 @@ def _encode_replies(game: Game, hand: NextHand, memo: int, row: Array, at: int, 
     sums = sum_replies(game, hand, memo, work)
     row[at] = _PER_GAIN * sums.gain / hand.hands
     row[at + 1] = _PER_GAIN * gain_unit(game) * sums.bonus / hand.hands
-    row[at + 2], row[at + 3] = sums.can_capture / hand.hands, sums.can_sweep / hand.hands
+    row[at + 2] = sums.can_capture / hand.hands
+    row[at + 3] = sums.can_sweep / hand.hands
 
 
 @compiled

@@ -12,7 +12,8 @@ from .seats import Game, next_seat, side_of
 @compiled
 def write_sides_and_seats(game: Game, seat: int, out: Any, row: int) -> None:
     """They are listed in playing order, from `seat`."""
-    seat, players = unsigned(seat), unsigned(game.players)
+    seat = unsigned(seat)
+    players = unsigned(game.players)
     after_leader = seat - game.dealer - 1
     out.seat[row, unsigned(after_leader + players * (after_leader < 0))] = 1
     out.stock[row, 0] = game.stock_size

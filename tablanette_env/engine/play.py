@@ -24,7 +24,8 @@ def judge_move(game: Game, card: int, captured: Cards, work: Work) -> int:
         return NOT_IN_HAND
     if captured & ~game.table:
         return NOT_ON_TABLE
-    kind, table = family.kind_of(game, card), family.table_now(game)
+    kind = family.kind_of(game, card)
+    table = family.table_now(game)
     if captured:
         taken = family.counts_of(game, captured)
         return LEGAL if family.is_capture(game, kind, table, taken, work) else NOT_A_CAPTURE
@@ -35,8 +36,10 @@ def judge_move(game: Game, card: int, captured: Cards, work: Work) -> int:
 @compiled
 def make_move(game: Game, card: int, captured: Cards) -> None:
     """Make a legal move. If it ends a batch, nobody is to move until the next one is dealt."""
-    seat, number = unsigned(game.to_move), unsigned(game.moves_made)
-    game.played[number], game.captured[number] = card, captured
+    seat = unsigned(game.to_move)
+    number = unsigned(game.moves_made)
+    game.played[number] = card
+    game.captured[number] = captured
     game.hands[seat] &= ~only(card)
     clear_capture(game)
     family.note_card(game, seat, card)
@@ -62,7 +65,8 @@ def make_move_of_kinds(game: Game, kind: int, taken: Counts) -> None:
 @compiled
 def _capture(game: Game, seat: int, card: int, captured: Cards) -> None:
     side = unsigned(side_of(game, seat))
-    game.last_capturer, game.last_sweep = seat, 0
+    game.last_capturer = seat
+    game.last_sweep = 0
     if captured == game.table:
         game.last_sweep = sweep_bonus(game, family.kind_of(game, card), family.table_now(game))
     game.table &= ~captured

@@ -25,10 +25,13 @@ def list_moves(game: Game, actions: int, is_packed: bool, listed: int, work: Wor
     """
     table = family.table_now(game)
     while actions:
-        action, move = lowest_bit(actions), work.moves[listed]
+        action = lowest_bit(actions)
+        move = work.moves[listed]
         actions &= actions - 1
         kind, taken = family.richest_move(game, action, work)
-        move.row, move.kind, move.taken = listed if is_packed else action, kind, taken
+        move.row = listed if is_packed else action
+        move.kind = kind
+        move.taken = taken
         fetch_ahead(game, family.table_after(game, table, kind, taken), work)
         listed += 1
     return listed
@@ -46,7 +49,8 @@ def write_previews(game: Game, first: int, end: int, rows: Array, work: Work) ->
 
 @compiled
 def _write_row(game: Game, kind: int, taken: Counts, reply: NextHand, row: Any, work: Work) -> None:
-    table, card = family.table_now(game), family.one(game, kind)
+    table = family.table_now(game)
+    card = family.one(game, kind)
     after = family.table_after(game, table, kind, taken)
     row.kind = 1 + kind
     family.write_counts(game, after, row.table)
@@ -80,15 +84,21 @@ def _byte(numerator: int, denominator: int) -> int:
 def preview_move(games: Array, card: int, captured: Cards, work: Array) -> tuple[int, ...]:
     """Whether a move is LEGAL; its points, bonus and worth; and `ReplySums`, and their hands."""
     game = games[0]
-    kind, taken = family.kind_of(game, card), family.counts_of(game, captured)
-    verdict, table = judge_move(game, card, captured, work[0]), family.table_now(game)
-    after, reply = family.table_after(game, table, kind, taken), next_hand(game)
+    kind = family.kind_of(game, card)
+    taken = family.counts_of(game, captured)
+    verdict = judge_move(game, card, captured, work[0])
+    table = family.table_now(game)
+    after = family.table_after(game, table, kind, taken)
+    reply = next_hand(game)
     points = bonus = won = gain = can_capture = can_sweep = 0
     if verdict == LEGAL and taken:
         pile = taken + family.one(game, kind)
-        points, won = card_points(game, pile), worth(game, pile)
+        points = card_points(game, pile)
+        won = worth(game, pile)
         bonus = 0 if after else sweep_bonus(game, kind, table)
     if verdict == LEGAL and after:
         sums = sum_replies(game, reply, cached_replies(game, after, work[0]), work[0])
-        gain, can_capture, can_sweep = sums.gain, sums.can_capture, sums.can_sweep
+        gain = sums.gain
+        can_capture = sums.can_capture
+        can_sweep = sums.can_sweep
     return verdict, points, bonus, won, gain, can_capture, can_sweep, reply.hands

@@ -90,7 +90,8 @@ def fetch_ahead(game: Game, table: Table, work: Work) -> None:
 @compiled
 def _work_out(game: Game, table: Table, replies: Any, work: Work) -> None:
     wipe(replies.gains)
-    kinds, ranked = family.capturing_kinds(game, table), 0
+    kinds = family.capturing_kinds(game, table)
+    ranked = 0
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
@@ -128,7 +129,9 @@ def sum_replies(game: Game, hand: NextHand, row: int, work: Work) -> ReplySums:
     replies = work.memo[row]
     # The best reply is the first one in the ranking whose card the hand holds.
     others = harmless = family.size(game, hand.unseen)
-    undecided, total_gain, total_bonus = hand.hands, 0, 0
+    undecided = hand.hands
+    total_gain = 0
+    total_bonus = 0
     for place in range(replies.ranked):
         kind = replies.ranking[place] + 0
         copies = family.count(game, hand.unseen, kind)

@@ -20,7 +20,9 @@ def review_deals(
     positions before the last moves of the first k games.
     """
     for index in range(len(games)):
-        game, log, batch = games[index], finished[index], 0
+        game = games[index]
+        log = finished[index]
+        batch = 0
         for number in range(log.moves_made):
             if index < len(endings) and number >= log.moves_made - endings.shape[1]:
                 endings[index, number - log.moves_made + endings.shape[1]] = game

@@ -78,10 +78,12 @@ def run(
 
 def run_alone(addresses: Array, parts: int, work: Array) -> None:
     """Likewise for one game, whose arrays are at (1,) ADDRESSES. It always observes."""
-    at, own = addresses[0], work[0]
+    at = addresses[0]
+    own = work[0]
     games = array_at(at.games, (1,), own.one_game.dtype)
     episodes = array_at(at.episodes, (1,), EPISODE)
-    setup, by_seat = array_at(at.setup, (1,), SETUP), (1, games[0].players + 0)
+    setup = array_at(at.setup, (1,), SETUP)
+    by_seat = (1, games[0].players + 0)
     state = (
         games,
         episodes,
@@ -116,7 +118,8 @@ def _step(
     while due:
         listed = 0
         for index in range(start, stop):
-            game, episode = games[index], episodes[index]
+            game = games[index]
+            episode = episodes[index]
             restarts = due & (RESTART_ALL | (episode.status != RUNNING) * RESTART_WAITING)
             if due & ACT:
                 wipe(results[index])
@@ -147,10 +150,12 @@ def _observe(
     previews: Array,
     work: Work,
 ) -> None:
-    start, stop = np.uint64(first), np.uint64(end)
+    start = np.uint64(first)
+    stop = np.uint64(end)
     for index in range(start, stop):
         turn = work.turns[index - start]
-        turn.game, turn.seat = index, episodes[index].seat
+        turn.game = index
+        turn.seat = episodes[index].seat
     write_rows(games, first, end, observations, masks, previews, work)
     for index in range(start, stop):
         if episodes[index].status not in (RUNNING, OUT_OF_STEPS):
@@ -176,7 +181,8 @@ def _deal(game: Game, key: int, rng: Array, work: Work) -> None:
 @compiled
 def _act(game: Game, episode: Any, action: int, result: Any) -> None:
     """An illegal action forfeits."""
-    episode.stepped, result.action = episode.status == RUNNING, action
+    episode.stepped = episode.status == RUNNING
+    result.action = action
     if episode.stepped:
         episode.steps += 1
         if is_legal(game, action):
@@ -210,7 +216,9 @@ def _play_bots(
             agent = VACANT if game.to_move == NOBODY else seated[index, unsigned(game.to_move)]
             if agent != VACANT and opponents[agent].bot != NO_BOT:
                 turn = work.turns[unsigned(waiting)]
-                turn.game, turn.bot, turn.actions = index, opponents[agent].bot, legal_actions(game)
+                turn.game = index
+                turn.bot = opponents[agent].bot
+                turn.actions = legal_actions(game)
                 waiting += 1
         listed = waiting
         for number in range(listed):

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..dense import Observed
 from ..engine import episodes as engine
 from ..engine.seating import VACANT
 from ..jit.arrays import Array
+from ..observations.dense import Observed
 from .single_episode import SingleEpisode
 
 

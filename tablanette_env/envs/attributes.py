@@ -12,7 +12,7 @@ from gymnasium.utils import seeding
 from ..jit.arrays import Array
 from . import ENV_VERSION
 from .episodes import OPTIONS, Episodes
-from .rendering import METADATA, render
+from .rendering.table import METADATA, render
 
 _FIXED = ("rules", "render_mode", "metadata", "spec", "observation_space", "action_space")
 
@@ -27,8 +27,12 @@ class GameAttributes:
         render_mode: str | None,
         masks: Callable[[], Array],
     ) -> None:
-        self._episodes, self._options, self._masks = episodes, options, masks
-        self.rules, self.render_mode, self.metadata = episodes.rules, render_mode, dict(METADATA)
+        self._episodes = episodes
+        self._options = options
+        self._masks = masks
+        self.rules = episodes.rules
+        self.render_mode = render_mode
+        self.metadata = dict(METADATA)
         self.observation_space, self.action_space = episodes.spaces()
         self._seeds: dict[int, int] = {}
         self._own: dict[tuple[int, str], Any] = {}

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..deal import View
-from ..dense import Observed, added_bytes, extend, observe_dense
-from ..descriptions import GAMES, describe
+from ..batch.games import Games, Seeds, read_size, spread_seeds
+from ..batch.lineup import Lineup
 from ..engine import episodes as engine
 from ..engine.episodes import ALL_LEGAL
 from ..engine.seating import NO_BOT
@@ -26,22 +25,23 @@ from ..errors import (
     unknown,
     whole_number,
 )
-from ..games import Games, Seeds, read_size, spread_seeds
+from ..game.deal import View
+from ..game.descriptions import GAMES, describe
+from ..game.record import NO_DECKS
+from ..game.rules import HOUSE_RULES, Rules, read_deck, read_game
 from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
+from ..jit.seeds import derive_seed, read_seed
 from ..jit.sharing import SHARE
 from ..jit.threads import ONE_THREAD, Threads
-from ..lineup import Lineup
-from ..observations import (
+from ..observations.arrays import (
     ObservationBuffer,
     as_floats,
     least_games,
     read_options,
     why_illegal,
 )
-from ..record import NO_DECKS
-from ..rules import HOUSE_RULES, Rules, read_deck, read_game
-from ..seeds import derive_seed, read_seed
+from ..observations.dense import Observed, added_bytes, extend, observe_dense
 from .forfeits import ForfeitWarning
 from .opponents import Opponents
 from .rewards import RewardFunction, lowest_return, own_rewards
@@ -122,7 +122,8 @@ class Episodes:
             size, plain + _COPIES * added_bytes(self.game, self.options, self.as_floats)
         )
         self.games = Games(self.rules, size, threads=threads)
-        self.lineup, self._partner = self._line_up(self._opponents), partner
+        self.lineup = self._line_up(self._opponents)
+        self._partner = partner
         self.lineup.keys[:] = np.random.default_rng(read_seed(None)).integers(1 << 62, size=size)
         self.all = self.games.indices
         self.results = np.zeros(size, engine.RESULT)  # of the latest step
@@ -138,8 +139,10 @@ class Episodes:
 
     def set_opponent(self, opponent: Any) -> None:
         """Seat others at once, as the `opponent` option would have. The games go on."""
-        opponents, old = Opponents(self.rules, opponent, self._partner), self.lineup
-        lineup, begun = self._line_up(opponents), self.all[~self._unready]
+        opponents = Opponents(self.rules, opponent, self._partner)
+        old = self.lineup
+        lineup = self._line_up(opponents)
+        begun = self.all[~self._unready]
         lineup.keys[:] = old.keys
         for seat in range(self.rules.players):
             where = begun[self._records["seat"][begun] == seat]
@@ -148,7 +151,8 @@ class Episodes:
         old.release_agents()
         lineup.begin_deal(begun)
         lineup.rng[:] = old.rng  # or the seats would draw this deal's numbers again
-        self._opponents, self.lineup = opponents, lineup
+        self._opponents = opponents
+        self.lineup = lineup
         self._tell_engine_of_opponents()
 
     def reset(
@@ -167,7 +171,8 @@ class Episodes:
         deck = options.get("deck")
         decks = NO_DECKS if deck is None else np.tile(read_deck(self.rules, deck), (len(where), 1))
 
-        self._unready[where], self._ready = True, False
+        self._unready[where] = True
+        self._ready = False
         lineup = self.lineup
         self.games._restart(where, seeds, decks)
         for index, own_seed in zip(where, seeds, strict=True) if seeds else ():
@@ -227,7 +232,8 @@ class Episodes:
         if self.is_plain:
             observations = buffer.observations(self.game)
         else:
-            games, seats = self.games, self.seats
+            games = self.games
+            seats = self.seats
             observations = extend(
                 buffer, self.game, games._games, self.all, seats, self.options, games.threads
             )
@@ -235,7 +241,8 @@ class Episodes:
 
     def observe_again(self, observations: Observed, masks: Array, where: Array) -> None:
         """Bring the rows of episodes that have restarted up to date."""
-        games, seats = self.games, self._records["seat"][where]
+        games = self.games
+        seats = self._records["seat"][where]
         fresh, masks[where] = observe_dense(
             self.game, games._games, where, seats, self.options, games.threads
         )
@@ -297,7 +304,8 @@ class Episodes:
         for name, values in self._arrays().items():
             values[...] = snapshot.get(name, 0) if name in _SINCE_FORMAT_1 else snapshot[name]
         self.lineup.remind_agents()
-        self._unready[:], self._ready = False, True
+        self._unready[:] = False
+        self._ready = True
 
     def _arrays(self) -> dict[str, Array]:
         arrays = {"reported": self._reported}
@@ -330,7 +338,8 @@ class Episodes:
 
     def _run(self, parts: int, actions: Array, into: ObservationBuffer | None = None) -> None:
         arguments = (*self._state(), parts, actions, *(into or self._no_buffer))
-        run, workspace = self.game.kernels.run_episodes, self.game.kernels.workspace
+        run = self.game.kernels.run_episodes
+        workspace = self.game.kernels.workspace
         # Restarts alone touch few games, and are not worth waking a thread for.
         threads = ONE_THREAD if parts == engine.RESTART_ENDED else self.games.threads
         threads.run(without_dispatch(run), arguments, len(actions), workspace, SHARE, self._least)
@@ -342,7 +351,9 @@ class Episodes:
             raise IllegalMoveError(game + why_illegal(games, index, actions[index]))
 
     def _pay_own_reward(self, function: RewardFunction) -> None:
-        records, results, tally = self._records, self.results, self.games._games["match_tally"]
+        records = self._records
+        results = self.results
+        tally = self.games._games["match_tally"]
         gained = (tally - self._reported)[..., : self.rules.sides].astype(np.int64)
         done = results["has_outcome"].copy()
         rewards = own_rewards(function, gained, records["seat"] % self.rules.sides, done)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..agent import Agent
-from ..bots import read_agent
+from ..batch.agent import Agent
+from ..batch.bots import read_agent
+from ..batch.lineup import engine_bot
 from ..engine.episodes import OPPONENT
 from ..errors import TablanetteError, shown
-from ..lineup import engine_bot
-from ..rules import Rules
+from ..game.rules import Rules
 
 PARTNER_PLACE = 2
 

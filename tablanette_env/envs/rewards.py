@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..descriptions import describe
 from ..engine.episodes import WIN
 from ..engine.matches import EVENTS, MAX_DEALS
 from ..errors import TablanetteError
+from ..game.descriptions import describe
+from ..game.rules import Rules
 from ..jit.arrays import Array
-from ..rules import Rules
 
 
 class Events(NamedTuple):

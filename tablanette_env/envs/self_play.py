@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from .. import Agent
-from ..agent import BatchAgent
+from ..batch.agent import BatchAgent
 from ..engine import episodes as engine
 from ..engine.episodes import SEAT, settle_seats
 from ..engine.seating import NO_BOT, VACANT
 from ..errors import TablanetteError
 from ..jit.arrays import Array
-from ..observations import Observation, ObservationBuffer
+from ..observations.arrays import Observation, ObservationBuffer
 from .episodes import Episodes
 from .rewards import RewardFunction, own_rewards
 
@@ -47,7 +47,8 @@ class SelfPlayEpisodes(Episodes):
             np.array([a is PLACEHOLDERS[name] for a in agents]) for name in (SELF, POOL)
         )
         self._seating["seated_as"][is_self] = VACANT
-        self._pool_placeholder, self._first_snapshot = np.flatnonzero(is_pool), len(agents)
+        self._pool_placeholder = np.flatnonzero(is_pool)
+        self._first_snapshot = len(agents)
         self._needs_lineup = NO_BOT in self._seating["bot"][~is_self]
         if is_pool.any():
             self.lineup.add_batch_agents([PLACEHOLDERS[POOL]] * pool_size)
@@ -67,7 +68,8 @@ class SelfPlayEpisodes(Episodes):
 
     def step(self, actions: Array, then: int = 0, into: ObservationBuffer | None = None) -> None:
         """It fills `rewards` as well as `results`, and always restarts the episodes that end."""
-        games, lineup = self.games._games, self.lineup
+        games = self.games._games
+        lineup = self.lineup
         self._require_legal(actions)
         movers = self.games.to_move
         if self._needs_lineup:
@@ -88,7 +90,8 @@ class SelfPlayEpisodes(Episodes):
 
     def _pay_seats(self, pay: RewardFunction, is_due: Array) -> None:
         done = self._records["status"] != engine.RUNNING
-        tally, sides = self.games._games["match_tally"], self.rules.sides
+        tally = self.games._games["match_tally"]
+        sides = self.rules.sides
         for seat, (due, reported) in enumerate(zip(is_due.T, self._seats_reported, strict=True)):
             if due.any():
                 gained = (tally - reported)[..., :sides].astype(np.int64)

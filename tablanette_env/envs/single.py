@@ -5,14 +5,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ..deal import View
 from ..errors import IllegalMoveError, TablanetteError
+from ..game.deal import View
+from ..game.rules import Rules
 from ..jit.arrays import Array
-from ..observations import Observation, read_action
-from ..rules import Rules
-from ..seeds import read_seed
+from ..jit.seeds import read_seed
+from ..observations.arrays import Observation, read_action
 from .final_info import FinalInfo
-from .rendering import METADATA, read_render_mode, render
+from .rendering.table import METADATA, read_render_mode, render
 from .single_episode import SingleEpisode
 
 _WHOLE = (int, np.int64)
@@ -41,7 +41,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         if self._seat is not None and not self._ended:
             self._episode.forfeit_warning.allow_for_a_checker()
         seed = seed if seed is None else read_seed(seed)
-        self._seat, self._ended = self._episode.begin(seed, options), False
+        self._seat = self._episode.begin(seed, options)
+        self._ended = False
         super().reset(seed=seed)
         observation, mask = self._episode.show()
         return observation, {"action_mask": mask, "seat": self._seat}

@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..descriptions import GameDescription
-from ..flat import flat_size, flat_writer
+from ..game.descriptions import GameDescription
 from ..jit.arrays import Array
-from ..observations import Observation, ObservationBuffer, ObservationOptions
+from ..observations.arrays import Observation, ObservationBuffer, ObservationOptions
+from ..observations.flat import flat_size, flat_writer
 
 _PAGE = 128  # observations
 _Views: TypeAlias = tuple[slice, tuple[Array, ...], Array]  # a page's bytes, their fields and mask
@@ -30,7 +30,9 @@ class SingleBuffer:
     """The engine fills `buffer`, again and again."""
 
     def __init__(self, game: GameDescription, previews: bool) -> None:
-        self._game, self._has_previews, actions = game, previews, len(game.actions)
+        self._game = game
+        self._has_previews = previews
+        actions = len(game.actions)
         self._keys = tuple(field.name for field in game.fields)
         self._holder = _holder_of(self._keys)
         # With the mask in one record, one copy serves. One game's fields lie as in a record.
@@ -62,7 +64,8 @@ class SingleBuffer:
         return self._flat.copy(), self.mask.copy()
 
     def _turn_page(self) -> Iterator[_Views]:
-        page, size = np.empty(_PAGE, self._record.dtype), len(self._bytes)
+        page = np.empty(_PAGE, self._record.dtype)
+        size = len(self._bytes)
         places = map(slice, range(0, _PAGE * size, size), range(size, (_PAGE + 1) * size, size))
         rows = zip(*[page[key] for key in self._keys], strict=True)
         self._page = page.view(np.uint8).data

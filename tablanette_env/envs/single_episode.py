@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..dense import Observed
 from ..engine.episodes import ACT, ADDRESSES, RESTART_ALL, RESULT, SETTLE
 from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
-from ..observations import as_floats, rows_of
+from ..observations.arrays import as_floats, rows_of
+from ..observations.dense import Observed
 from .episodes import Episodes
 from .single_buffer import SingleBuffer
 
@@ -38,7 +38,8 @@ class SingleEpisode(Episodes):
 
     def __init__(self, game: str, **options: Any) -> None:
         super().__init__(game, 1, **options)
-        self._step_parts, self._restart_parts = ACT | SETTLE, RESTART_ALL
+        self._step_parts = ACT | SETTLE
+        self._restart_parts = RESTART_ALL
         self._summary = np.zeros(0)  # if it has room, the kernel fills it by `write_summary`
         self.single = SingleBuffer(self.game, self.previews)
         self._action = np.zeros(1, dtype=np.int64)
@@ -84,7 +85,8 @@ class SingleEpisode(Episodes):
         arrays = (*one_row, opponents, previews, self._summary)
         lengths = len(opponents), previews.shape[1], len(self._summary)
         addresses = np.array([(*(each.ctypes.data for each in arrays), *lengths)], ADDRESSES)
-        run, workspace = self.game.kernels.run_one_episode, self.game.kernels.workspace
+        run = self.game.kernels.run_one_episode
+        workspace = self.game.kernels.workspace
         run(addresses, 0, workspace())  # compiles it
         self._bound = _Bound(
             without_dispatch(run),

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..dense import lookahead_shape
-from ..descriptions import GameDescription
-from ..features import LOOKAHEAD_BOUNDS
-from ..flat import flat_size
-from ..observations import ObservationOptions
-from ..rules import Rules, as_stored
+from ..game.descriptions import GameDescription
+from ..game.rules import Rules, as_stored
+from ..observations.arrays import ObservationOptions
+from ..observations.dense import lookahead_shape
+from ..observations.features import LOOKAHEAD_BOUNDS
+from ..observations.flat import flat_size
 
 _RULES_MARK = "tablanette_rules"  # stored in users' SB3 models
 

@@ -7,18 +7,19 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..batch.games import Seeds, spread_seeds
 from ..engine.episodes import RESTART_WAITING, RESULT
 from ..errors import IllegalMoveError, TablanetteError, unknown
-from ..games import Seeds, spread_seeds
+from ..game.rules import Rules
 from ..jit.arrays import Array
-from ..observations import Observation, ObservationBuffer, read_actions, rows_of
-from ..rules import Rules
+from ..observations.arrays import Observation, ObservationBuffer, read_actions, rows_of
 from .attributes import GameAttributes
 from .episodes import Episodes
-from .rendering import METADATA, read_render_mode
+from .rendering.table import METADATA, read_render_mode
 
 Info = dict[str, Any]
-_NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP
+_NEXT_STEP = AutoresetMode.NEXT_STEP
+_SAME_STEP = AutoresetMode.SAME_STEP
 _DISABLED = AutoresetMode.DISABLED
 _TRUE = 1  # to look for it in a bool array's bytes is several times as fast as `any`
 
@@ -29,7 +30,8 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
     It gives what a `SyncVectorEnv` of single environments gives.
     """
 
-    copy, observation_mode = True, "same"
+    copy = True
+    observation_mode = "same"
 
     def __init__(
         self,
@@ -71,16 +73,20 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
         return self._episodes.observations(buffer), self._info(buffer.masks)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, Info]:
-        episodes, chosen = self._episodes, read_actions(actions, self.num_envs)
+        episodes = self._episodes
+        chosen = read_actions(actions, self.num_envs)
         mode = self.autoreset_mode
         if mode is _DISABLED and len(waiting := episodes.ended):
             raise IllegalMoveError(
                 f'Game {waiting[0]} is over. Reset it with options={{"reset_mask": ...}}.'
             )
-        buffer, results = episodes.new_buffer(), episodes.results
+        buffer = episodes.new_buffer()
+        results = episodes.results
         episodes.step(chosen, RESTART_WAITING if mode is _NEXT_STEP else 0, buffer)
-        terminated, truncated = results["terminated"].copy(), results["truncated"].copy()
-        rewards, ending = results["reward"].copy(), self._outcomes()
+        terminated = results["terminated"].copy()
+        truncated = results["truncated"].copy()
+        rewards = results["reward"].copy()
+        ending = self._outcomes()
         observations = episodes.observations(buffer)
         if mode is _SAME_STEP and np.count_nonzero(ended := terminated | truncated):
             ending = self._final_entries(ending, observations, buffer.masks, ended)

@@ -85,8 +85,10 @@ def write_fields(_context: Any, record: Any, array: Any, _first: Any, _end: Any)
     """
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        out, number = context.make_array(array)(context, builder, args[1]), cgutils.intp_t
-        rows, count = builder.extract_value(out.shape, 0), builder.sub(args[3], args[2])
+        out = context.make_array(array)(context, builder, args[1])
+        number = cgutils.intp_t
+        rows = builder.extract_value(out.shape, 0)
+        count = builder.sub(args[3], args[2])
         if context.enable_boundscheck:
             cgutils.do_boundscheck(context, builder, builder.sub(args[3], number(1)), rows)
         for field, offset in record.dtype.fields.values():
@@ -107,10 +109,8 @@ def array_at(_context: Any, _address: Any, shape: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, len(shape), "C")
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        array, lengths = (
-            context.make_array(kind)(context, builder),
-            cgutils.unpack_tuple(builder, args[1]),
-        )
+        array = context.make_array(kind)(context, builder)
+        lengths = cgutils.unpack_tuple(builder, args[1])
         strides = [cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
         for length in lengths[:0:-1]:
             strides.insert(0, builder.mul(length, strides[0]))
@@ -148,7 +148,8 @@ def highest_among(_context: Any, array: Any, _bits: Any) -> Any:
             builder.trunc(args[1], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16)
         )
         number = values.type.element
-        name, kind = f"llvm.vector.reduce.umax.v16{number}", ir.FunctionType(number, [values.type])
+        name = f"llvm.vector.reduce.umax.v16{number}"
+        kind = ir.FunctionType(number, [values.type])
         highest = cgutils.get_or_insert_function(builder.module, kind, name)
         return builder.zext(
             builder.call(highest, [builder.select(bits, values, values.type(None))]), args[1].type
@@ -216,7 +217,8 @@ def write_nibbles(_context: Any, _word: Any, array: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         eight = ir.VectorType(ir.IntType(8), 8)
         packed = builder.bitcast(args[0], eight)
-        low, high = builder.and_(packed, eight([15] * 8)), builder.lshr(packed, eight([4] * 8))
+        low = builder.and_(packed, eight([15] * 8))
+        high = builder.lshr(packed, eight([4] * 8))
         order = [place // 2 + 8 * (place % 2) for place in range(count.literal_value)]
         values = _shuffled(builder, low, high, order)
         if array.dtype == types.float32:

@@ -95,7 +95,8 @@ class CacheFiles:
 
     def announce(self) -> None:
         """Say that the function is being compiled, by the `COMPILED_AS` of a package above it."""
-        package, subject = self._function.__module__, self._stem
+        package = self._function.__module__
+        subject = self._stem
         while package := package.rpartition(".")[0]:
             if hasattr(sys.modules.get(package), "COMPILED_AS"):
                 subject = sys.modules[package].COMPILED_AS

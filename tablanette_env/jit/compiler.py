@@ -62,13 +62,15 @@ def kernel(function: Function) -> Function:
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run_uncompiled)
     dispatcher: Any = numba.njit(nogil=True, pipeline_class=WholeCompiler, **_OPTIONS)(function)
-    files, load_or_compile = CacheFiles(function), dispatcher.compile
+    files = CacheFiles(function)
+    load_or_compile = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:
         with global_compiler_lock, files.claim(files.name(signature)), _without_collection():
             return load_or_compile(signature)
 
-    dispatcher._cache, dispatcher.compile = KernelCache(files), compile_once
+    dispatcher._cache = KernelCache(files)
+    dispatcher.compile = compile_once
     return cast(Function, dispatcher)
 
 

@@ -48,13 +48,15 @@ class _Library(JITCodeLibrary):
 class _Part(_Library):
     def bitcode(self, own: str, symbol: str) -> list[bytes]:
         """Its function, renamed from `own` to `symbol`, and all that this reaches."""
-        module, libraries = self._final_module, dict.fromkeys(self._linking_libraries)
+        module = self._final_module
+        libraries = dict.fromkeys(self._linking_libraries)
         for library in libraries:
             if not isinstance(library, _Bitcode):
                 module.link_in(library._get_module_for_linking(), preserve=True)
         _hide(module)
         function = module.get_function(own)
-        function.name, function.linkage = symbol, llvm.Linkage.weak_odr
+        function.name = symbol
+        function.linkage = llvm.Linkage.weak_odr
         passes = llvm.create_new_function_pass_manager()  # so that no kernel repeats these
         passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
@@ -65,7 +67,8 @@ class _Part(_Library):
 
 class _Whole(_Library):
     def _optimize_final_module(self) -> None:
-        module, text = self._final_module, str(self._final_module)
+        module = self._final_module
+        text = str(self._final_module)
         for function in _hide(module):
             # LLVM would inline it too, but only after optimising it at every level of the calls.
             if text.count(function.name) == 2:  # its definition, and one call
@@ -105,7 +108,8 @@ def register_part(
 
     `choose` gives the code to compile in its place, from the type of the first argument.
     """
-    own_files, calls = CacheFiles(inspect.unwrap(function)), {}
+    own_files = CacheFiles(inspect.unwrap(function))
+    calls = {}
 
     class Template(AbstractTemplate):
         key = function
@@ -144,7 +148,8 @@ def _compile(
     function: Callable[..., Any], options: dict[str, Any], args: Any, files: CacheFiles
 ) -> tuple[Any, list[bytes]]:
     """The type that it returns, and its bitcode with that of its callees."""
-    flags, name = compiler.Flags(), files.name(args)
+    flags = compiler.Flags()
+    name = files.name(args)
     cpu_target.options.parse_as_flags(flags, options | {"nopython": True})
     flags.no_compile = flags.no_cpython_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context

@@ -30,7 +30,8 @@ _SIZES: dict[str, int] = {}
 
 class ShortPipeline(Compiler):
     def _compile_core(self) -> Any:
-        state, code = self.state, self.state.func_id.code
+        state = self.state
+        code = self.state.func_id.code
         if "literal_unroll" in code.co_names or CodeType in map(type, code.co_consts):
             return super()._compile_core()
         state.typingctx = _remembering(state.typingctx)

@@ -38,7 +38,8 @@ def make_counters(rows: int, share: int, threads: int) -> Array:
 def _untouched(rows: int, share: int, threads: int) -> Array:
     counters = np.zeros((threads, _APART), dtype=np.int64)
     bounds = np.minimum(-(-rows // share) * np.arange(threads + 1) // threads * share, rows)
-    counters[:, _ROWS], counters[:, _SHARE] = rows, share
+    counters[:, _ROWS] = rows
+    counters[:, _SHARE] = share
     counters[:, _NEXT], counters[:, _END] = bounds[:-1], bounds[1:]
     return counters
 

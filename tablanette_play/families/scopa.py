@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agents.io.text import counted
 from tablanette_env import Card, Rules
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 
 from ..vocabulary import RANKS
 from .words import Words, a_side

@@ -18,8 +18,8 @@ from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from tablanette_env import Move, Rules, TablanetteError
-from tablanette_env.descriptions import GAMES
 from tablanette_env.errors import whole_number
+from tablanette_env.game.descriptions import GAMES
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from agents.players.champion.search_root import card_probabilities
+from agents.search.search_root import card_probabilities
 from tablanette_env import View
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 
 from ..formatting import a_sweep
 from ..live_match import LiveMatch

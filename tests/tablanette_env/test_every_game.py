@@ -26,10 +26,10 @@ from referee_relatives import shuffled_deal
 
 import tablanette_env as te
 import tablanette_env.openspiel
-from tablanette_env.bots import Bot
-from tablanette_env.descriptions import GAMES, describe
-from tablanette_env.openspiel.game import parameters_of
-from tablanette_env.pettingzoo import env
+from tablanette_env.batch.bots import Bot
+from tablanette_env.envs.openspiel.game import parameters_of
+from tablanette_env.envs.pettingzoo import env
+from tablanette_env.game.descriptions import GAMES, describe
 
 every_table = pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
 ALL_OPTIONS = {"lookahead": True, "history": True}

@@ -10,8 +10,8 @@ from playing import TABLIC, deck_with
 
 import tablanette_env as te
 import tablanette_env.openspiel
-from tablanette_env.bots import Bot
-from tablanette_env.lineup import Lineup
+from tablanette_env.batch.bots import Bot
+from tablanette_env.batch.lineup import Lineup
 
 XERI, SCOPA, SCOPONE = map(te.Rules.preset, ("xeri", "scopa", "scopone"))
 

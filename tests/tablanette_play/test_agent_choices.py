@@ -14,7 +14,7 @@ import agents
 import tablanette_env as te
 from agents.nn.batch import Batch
 from agents.players.move_probabilities import move_probabilities
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 from tablanette_play.agent_choices import disagreements, explain_choice
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.hints import hint

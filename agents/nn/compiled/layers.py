@@ -48,9 +48,13 @@ def _add_product(sums: Any, flat: Array, row: int, length: int, matrices: Array,
 
 @compiled
 def apply(layer: Layer, rows: int, weights: Array, units: Array, with_relu: bool) -> None:
-    inputs, outputs, source, result = layer.inputs, layer.outputs, layer.source, layer.result
+    inputs = layer.inputs
+    outputs = layer.outputs
+    source = layer.source
+    result = layer.result
     for column in range(0, outputs, WIDTH):
-        bias, block = layer.bias + column, layer.matrix + column * inputs
+        bias = layer.bias + column
+        block = layer.matrix + column * inputs
         for row in range(rows):
             sums = load(weights, bias)
             sums = _add_product(sums, units, source + row * inputs, inputs, weights, block)
@@ -59,18 +63,23 @@ def apply(layer: Layer, rows: int, weights: Array, units: Array, with_relu: bool
 
 @compiled
 def add_gradient(layer: Layer, rows: int, units: Array, errors: Array, gradient: Array) -> None:
-    inputs, outputs, source, matrix = layer.inputs, layer.outputs, layer.source, layer.matrix
+    inputs = layer.inputs
+    outputs = layer.outputs
+    source = layer.source
+    matrix = layer.matrix
     for column in range(0, outputs, WIDTH):
         for row in range(rows):
             error = load(errors, layer.result + row * outputs + column)
             store(gradient, layer.bias + column, add(error, load(gradient, layer.bias + column)))
             for chunk in range(0, inputs, WIDTH):
-                at, block = source + row * inputs + chunk, matrix + column * inputs + chunk * WIDTH
+                at = source + row * inputs + chunk
+                block = matrix + column * inputs + chunk * WIDTH
                 bits = nonzero_bits(load(units, at))
                 while bits:
                     lane = lowest_bit(bits)
                     bits &= bits - 1
-                    factor, place = broadcast(units[np.uint64(at + lane)]), block + lane * WIDTH
+                    factor = broadcast(units[np.uint64(at + lane)])
+                    place = block + lane * WIDTH
                     store(gradient, place, multiply_add(factor, error, load(gradient, place)))
 
 
@@ -79,7 +88,10 @@ def pass_back(
     layer: Layer, rows: int, transposed: Array, units: Array, errors: Array, adds: bool
 ) -> None:
     """Set the errors of the source, which a ReLU has gated; or with `adds`, add to them."""
-    inputs, outputs, source, result = layer.inputs, layer.outputs, layer.source, layer.result
+    inputs = layer.inputs
+    outputs = layer.outputs
+    source = layer.source
+    result = layer.result
     for column in range(0, inputs, WIDTH):
         block = layer.matrix + column * outputs
         for row in range(rows):
@@ -91,7 +103,9 @@ def pass_back(
 
 @compiled
 def transpose(layer: Layer, weights: Array, transposed: Array) -> None:
-    inputs, outputs, matrix = layer.inputs, layer.outputs, layer.matrix
+    inputs = layer.inputs
+    outputs = layer.outputs
+    matrix = layer.matrix
     for chunk in range(0, inputs, WIDTH):
         for column in range(0, outputs, WIDTH):
             old = weights[matrix + column * inputs + chunk * WIDTH :]
@@ -139,7 +153,8 @@ def head_back(
         gradient[head.bias] += errors[head.result + row]
         error = broadcast(errors[head.result + row])
         for chunk in range(0, head.inputs, WIDTH):
-            at, place = head.source + row * head.inputs + chunk, head.matrix + chunk
+            at = head.source + row * head.inputs + chunk
+            place = head.matrix + chunk
             source = load(units, at)
             store(gradient, place, multiply_add(source, error, load(gradient, place)))
             store(

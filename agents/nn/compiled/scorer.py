@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.sharing import NO_ROW, Shares, first_row, next_row
-from tablanette_env.sparse import SparseObservation
+from tablanette_env.observations.sparse import SparseObservation
 
 from .layers import (
     add_gradient,
@@ -64,7 +64,9 @@ def score(
 @compiled
 def forward(net: Net, seen: SparseObservation, games: Array, units: Array) -> int:
     """Leave the outputs in the heads' results, and return the number of the games' entries."""
-    layers, weights, rows = net.layers, net.weights, len(games)
+    layers = net.layers
+    weights = net.weights
+    rows = len(games)
     entries = _lay_in(net, seen, games, units)
     for number in range(CARDS, len(layers)):
         apply(layers[number], rows, weights, units, True)
@@ -96,7 +98,9 @@ def backward(
     gradient: Array,
 ) -> None:
     """Add to `gradient`, from the errors in the heads' results."""
-    layers, weights, rows = net.layers, net.weights, len(games)
+    layers = net.layers
+    weights = net.weights
+    rows = len(games)
     head_back(layers[SCORE_HEAD], entries, weights, units, errors, gradient)
     pass_back(layers[SCORE], entries, transposed, units, errors, False)
     clear(errors, layers[CONTEXT].result, rows * layers[CONTEXT].outputs)
@@ -120,7 +124,8 @@ def backward(
 @compiled
 def _link(net: Net, seen: SparseObservation, games: Array, flat: Array, to_entries: bool) -> None:
     """Add each game's context to its entries, before their ReLU; or else them to the context."""
-    width, entry = net.layers[ENTRY].outputs, net.layers[ENTRY].result
+    width = net.layers[ENTRY].outputs
+    entry = net.layers[ENTRY].result
     for row in range(len(games)):
         context = net.layers[CONTEXT].result + row * width
         for _ in range(seen.starts[games[row] + 1] - seen.starts[games[row]]):
@@ -134,7 +139,9 @@ def _link(net: Net, seen: SparseObservation, games: Array, flat: Array, to_entri
 @compiled
 def _lay_in(net: Net, seen: SparseObservation, games: Array, units: Array) -> int:
     """Write the first layers' inputs, scaled. An entry's: its action, kind played and preview."""
-    cards, entry, critic = net.layers[CARDS], net.layers[ENTRY], net.layers[CRITIC]
+    cards = net.layers[CARDS]
+    entry = net.layers[ENTRY]
+    critic = net.layers[CRITIC]
     clear(units, cards.source, len(games) * cards.inputs)
     clear(units, critic.source, len(games) * critic.inputs)
     entries = 0

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from tablanette_env.descriptions import GAMES
 from tablanette_env.engine.api import MAX_SEATS, workspace
+from tablanette_env.game.descriptions import GAMES
 from tablanette_env.jit.arrays import Array
 
 from ...io.tensor_file import Tensors
+from ...nn.compiled.belief import infer_beliefs
+from ...nn.compiled.positions import BELIEF_SIZE
 from ...nn.config import BELIEF_LAYERS, Widths, champion_shapes
-from .compiled.belief import infer_beliefs
-from .compiled.state import BELIEF_SIZE
+from ...nn.packed_champion import Packed
 from .model import shipped_model, shipped_tables
-from .weights import Packed
 
 
 class LearnedBelief:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from tablanette_env import Agent, Deal, View
-from tablanette_env.cards import to_set
 from tablanette_env.engine.api import counts_of, measure_log_loss
+from tablanette_env.game.cards import to_set
 from tablanette_env.jit.arrays import Array
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
-from .compiled.determinizations import BELIEF_EXPONENT
-from .compiled.state import SCRATCH
+from ...nn.compiled.positions import SCRATCH
+from ...search.compiled.belief_sampler import BELIEF_EXPONENT
+from ...search.search_root import SearchRoot
 from .model import ChampionModel
 from .players import ChampionNet
-from .search_root import SearchRoot
 
 _PROPOSALS = 256
 
@@ -25,7 +25,8 @@ def log_losses(
     Its network plays each deck from both seats. Its turns count while the opponent has both
     hidden cards and a move behind it in the batch; at other times all three are the same.
     """
-    net, losses = ChampionNet(model), np.zeros((decks, 3))
+    net = ChampionNet(model)
+    losses = np.zeros((decks, 3))
     for deck in range(decks):
         turns: list[tuple[float, float, float]] = []
         for seat in range(2):
@@ -33,7 +34,8 @@ def log_losses(
             if hasattr(opponent, "reset"):
                 opponent.reset(derive_seed(seed, f"opponent {deck} {seat}"))
             while deal.stock_size:
-                view, hand = deal.view(seat), deal.hand(1 - seat)
+                view = deal.view(seat)
+                hand = deal.hand(1 - seat)
                 if deal.to_move == seat and 0 < len(hand) < deal.state["batch_size"][0]:
                     turns.append(_turn_losses(model, view, to_set(hand), 48 * deck + len(turns)))
                 mover = net if deal.to_move == seat else opponent
@@ -46,8 +48,10 @@ def _turn_losses(
     model: ChampionModel, view: View, hand: int, key: int
 ) -> tuple[float, float, float]:
     """The mean importance weight is estimated with the true hand included, which can only cost."""
-    root, other = SearchRoot(model, view, True), 1 - view.seat
-    belief, scratch = BELIEF_EXPONENT * root.beliefs[other], np.zeros(1, SCRATCH)
+    root = SearchRoot(model, view, True)
+    other = 1 - view.seat
+    belief = BELIEF_EXPONENT * root.beliefs[other]
+    scratch = np.zeros(1, SCRATCH)
     cards = counts_of(to_set(view.unseen)), counts_of(hand)
     uniform, network = (measure_log_loss(each, *cards, scratch) for each in (0 * belief, belief))
     samples = root.sampler.propose(_PROPOSALS, key)

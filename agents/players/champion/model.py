@@ -7,16 +7,16 @@ from typing import Any
 import pydantic
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.descriptions import describe
 from tablanette_env.engine.api import PLAYOUT
+from tablanette_env.game.descriptions import describe
 
 from ...io import tensor_file
 from ...io.files import hash_of
 from ...io.tensor_file import Tensors, under_prefix
+from ...nn.compiled.champion import Net
 from ...nn.config import BELIEF_LAYERS, VALUE_LAYERS, Widths
 from ...nn.model_file import ModelHeader, misfit, model_file, read_model
-from .compiled.network import Net
-from .weights import OPPONENT_MODEL, Packed, network_layers, with_belief_of
+from ...nn.packed_champion import OPPONENT_MODEL, Packed, network_layers, with_belief_of
 
 KIND, FORMAT_VERSION = "champion", 1  # the version fixes the networks' inputs too
 SHIPPED = Path(__file__).parent / "shipped"
@@ -61,7 +61,10 @@ class ChampionModel:
     def __init__(
         self, name: str, header: ChampionHeader, weights: Tensors, generation: int = 1
     ) -> None:
-        self.name, self.header, self.weights, self.generation = name, header, weights, generation
+        self.name = name
+        self.header = header
+        self.weights = weights
+        self.generation = generation
         own = network_layers(weights)
         self.packed = Packed(header.widths, own, reads_playouts=generation > 1)
         opponent = under_prefix(OPPONENT_MODEL, weights)

@@ -8,25 +8,25 @@ from time import perf_counter
 import numpy as np
 
 from tablanette_env import Games, Move, View
-from tablanette_env.descriptions import describe
-from tablanette_env.engine.api import PACK_SIZE, draw_uniforms
+from tablanette_env.engine.api import MOVE, PACK_SIZE, draw_uniforms
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.record import logged_move
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations import ObservationOptions
-from tablanette_env.record import logged_move
-from tablanette_env.sparse import SparseObservation, observe
+from tablanette_env.observations.arrays import ObservationOptions
+from tablanette_env.observations.sparse import SparseObservation, observe
 
-from ..search.action_stats import ActionStats
-from ..search.compiled.determinizations import determinize
-from tablanette_env.engine.api import MOVE
-from ..search.endgame import effect_of, move_of
-from ..search.players import evidence_of, rollout_values, scored_moves
-from .compiled.network import score_rows
+from ...nn.compiled.champion import score_rows
+from ...search.action_stats import ActionStats
+from ...search.compiled.determinizations import determinize
+from ...search.endgame import effect_of, move_of
+from ...search.players import evidence_of, rollout_values, scored_moves
 from .model import ChampionModel
 
 _OBSERVED = ObservationOptions(previews=False, lookahead=True)
 _CANDIDATES, _MAX_DEFICIT = 5, 1.5  # of Q-value behind the best, beyond which a move is not tried
 _STANDARD_ERRORS = 2.5  # behind the leader, at which a move is dropped
-_ROUND, _MAX_SAMPLES = 32, 512
+_ROUND = 32
+_MAX_SAMPLES = 512
 _ROLLOUT_WORK = 6  # the moves of a `work` budget that one rollout counts as
 
 
@@ -46,7 +46,9 @@ def make_moves(model: ChampionModel, games: Games, where: Array, rng: Array | No
         padded = np.full((len(where), counts.max()), -np.inf)
         padded[np.arange(counts.max()) < counts[:, None]] = values
         if rng is not None:
-            draw_uniforms(games.state_with_hidden_cards, where, rng, uniforms := np.empty(len(where)))
+            draw_uniforms(
+                games.state_with_hidden_cards, where, rng, uniforms := np.empty(len(where))
+            )
             behind = padded - padded.max(axis=1, keepdims=True)
             weights = np.exp(behind / model.header.temperature).cumsum(axis=1)
             padded = weights > uniforms[:, None] * weights[:, -1:]
@@ -63,23 +65,30 @@ def action_values(model: ChampionModel, games: Games) -> tuple[Array, Array, Arr
 
 def move_values(model: ChampionModel, view: View) -> dict[Move, float]:
     """The best first. A move of several actions has the sum of theirs, in their best order."""
-    games, so_far = Games.from_state(view.rules, view.state.copy()), np.zeros(1)
+    games = Games.from_state(view.rules, view.state.copy())
+    so_far = np.zeros(1)
     found: list[tuple[Move, float]] = []
     while True:
         owners, actions, values = action_values(model, games)
-        games, so_far = games.fork(owners), so_far[owners] + values
+        games = games.fork(owners)
+        so_far = so_far[owners] + values
         made = games.step(actions)
-        moves = (logged_move(game, game["moves_made"] - 1) for game in games.state_with_hidden_cards[made])
+        moves = (
+            logged_move(game, game["moves_made"] - 1)
+            for game in games.state_with_hidden_cards[made]
+        )
         found += zip(moves, so_far[made].tolist(), strict=True)
         if made.all():
             best_of_each = dict(sorted(found, key=lambda pair: pair[1]))
             return dict(sorted(best_of_each.items(), key=lambda pair: -pair[1]))
-        games, so_far = games.fork(~made), so_far[~made]
+        games = games.fork(~made)
+        so_far = so_far[~made]
 
 
 def warm_up(view: View) -> None:
     weights = describe(view.rules).search.weights
-    evidence, moves = evidence_of(view.state, weights), scored_moves(view.state, weights)
+    evidence = evidence_of(view.state, weights)
+    moves = scored_moves(view.state, weights)
     rollout_values(_determinizations(view, evidence, 0, 1), moves, weights)
 
 
@@ -91,10 +100,13 @@ def _determinizations(view: View, evidence: Array, key: int, size: int) -> Array
 
 def searched_move(model: ChampionModel, view: View, work: float, deadline: float, key: int) -> Move:
     """The network's best moves are rolled out as by `search`, with their Q-values as a prior."""
-    values, reach = move_values(model, view), _MAX_DEFICIT * describe(view.rules).q_unit
+    values = move_values(model, view)
+    reach = _MAX_DEFICIT * describe(view.rules).q_unit
     moves = [move for move in list(values)[:_CANDIDATES] if values[move] > -reach]
     records = np.array([(*effect_of(view, move), values[move]) for move in moves], MOVE)
-    stats = ActionStats(describe(view.rules).search.prior_samples * records["value"], _STANDARD_ERRORS)
+    stats = ActionStats(
+        describe(view.rules).search.prior_samples * records["value"], _STANDARD_ERRORS
+    )
     weights = describe(view.rules).search.weights
     evidence = evidence_of(view.state, weights)
     while len(records) > 1 and stats.count < _MAX_SAMPLES and perf_counter() < deadline:

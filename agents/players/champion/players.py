@@ -9,25 +9,25 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import KINDS, Games, Move, Rules, TablanetteError, View
-from tablanette_env.agent import CompiledAgent
-from tablanette_env.cards import from_set
-from tablanette_env.deal import read_turn
-from tablanette_env.descriptions import describe
+from tablanette_env.batch.agent import CompiledAgent
 from tablanette_env.engine.api import CAPTURE, MAX_SEATS, TRAIL, workspace
 from tablanette_env.errors import positive_number, shown, true_or_false, whole_number
+from tablanette_env.game.cards import from_set
+from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.jit.threads import Threads
-from tablanette_env.seeds import derive_seed
 
-from ..search.action_stats import ActionStats
-from ..search.endgame import OwnSolver, affordable, move_of, solver_move
+from ...nn.compiled.batches import make_policy_moves
+from ...nn.compiled.positions import BELIEF_SIZE, scratch_for_play
+from ...search.action_stats import ActionStats
+from ...search.endgame import OwnSolver, affordable, move_of, solver_move
+from ...search.match_value import final_payoffs, is_near_the_end, margins, match_values
+from ...search.search_root import SearchRoot, expected_copies
 from ..table_check import TableCheck
 from . import plain_network
-from .compiled.batches import make_policy_moves
-from .compiled.state import BELIEF_SIZE, scratch_for_play
-from .match_value import final_payoffs, is_near_the_end, margins, match_values
 from .model import NEWEST, ChampionModel, shipped_model, shipped_sha256
-from .search_root import SearchRoot, expected_copies
 
 DEFAULT_WORK, MAX_WORK = 10_000, 100_000_000  # moves simulated or evaluated, for one real move
 _CANDIDATES = 6
@@ -57,7 +57,8 @@ class ChampionNet(CompiledAgent):
         belief: bool = True,
         generation: int = NEWEST,
     ) -> None:
-        self.model, self.generation = model, generation
+        self.model = model
+        self.generation = generation
         self.name = name_in_generation(self.role, generation)
         self.options: dict[str, Any] = {
             "sample": true_or_false("sample", sample),
@@ -110,7 +111,8 @@ class ChampionNet(CompiledAgent):
 
         Seats go by their numbers. The viewer's own hand is exact, as are the dealer's known cards.
         """
-        model, believes = self._model_of(views), self.options["belief"]
+        model = self._model_of(views)
+        believes = self.options["belief"]
         if not model.has_belief:
             raise TablanetteError(f"The champion has no belief network in {views[0].rules}.")
         copies = np.array([expected_copies(model, view, believes) for view in views], np.float32)
@@ -141,17 +143,21 @@ class ChampionNet(CompiledAgent):
         if (model := self._model_of(views)).has_belief:
             valued = self._valued_moves(views)
             moves = np.concatenate(valued)
-            rows, found = np.arange(len(views)).repeat(list(map(len, valued))), moves["value"]
+            rows = np.arange(len(views)).repeat(list(map(len, valued)))
+            found = moves["value"]
             actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
         else:
-            games = Games.from_state(views[0].rules, np.concatenate([read_turn(v).state for v in views]))
+            games = Games.from_state(
+                views[0].rules, np.concatenate([read_turn(v).state for v in views])
+            )
             rows, actions, found = plain_network.action_values(model, games)
         values = np.full((len(views), len(views[0].rules.actions)), -np.inf, np.float32)
         np.maximum.at(values, (rows, actions), found)
         return values
 
     def _valued_moves(self, views: Sequence[View]) -> list[Array]:
-        model, valued = self._model_of(views), []
+        model = self._model_of(views)
+        valued = []
         scale = describe(views[0].rules).q_unit
         for view in views:
             moves = SearchRoot(model, read_turn(view), self.options["belief"]).moves
@@ -228,7 +234,8 @@ class Champion(ChampionNet, OwnSolver):
         root.evaluate_moves(root.sampler.draw(1, 0), root.moves, 0)
 
     def choose_in_endgame(self, view: View) -> Move:
-        deadline, scores = self._deadline(), self.model_for(view.rules).header.scores
+        deadline = self._deadline()
+        scores = self.model_for(view.rules).header.scores
         limit = min(_SOLVER_WORK, _SOLVER_WORK_PER_MS * self.options.get("ms", math.inf))
         payoffs = final_payoffs(view, scores) if self._plays_for_match(view) else None
         solved = solver_move(view, int(max(1, limit, self.options.get("work", 0))), payoffs)
@@ -243,14 +250,17 @@ class Champion(ChampionNet, OwnSolver):
         )
 
     def _search(self, view: View, root: SearchRoot, moves: Array, deadline: float) -> Any:
-        header, for_match = self.model_for(view.rules).header, self._plays_for_match(view)
-        horizon, is_timed = root.plan.horizon, math.isfinite(deadline)
+        header = self.model_for(view.rules).header
+        for_match = self._plays_for_match(view)
+        horizon = root.plan.horizon
+        is_timed = math.isfinite(deadline)
         work = math.inf if is_timed else affordable(self.options["work"], view.state)
         size = affordable(_ROUND // 4 if is_timed else _ROUND, view.state)
         is_capped = not is_timed and self.model_for(view.rules).generation > 1
         most_encoded = _ENCODED_PER_WORK * self.options["work"] if is_capped else math.inf
 
-        stats, sampler = None, root.sampler
+        stats = None
+        sampler = root.sampler
         while work > sampler.moves_evaluated and len(moves) > 1 and perf_counter() < deadline:
             cost = len(moves) * horizon + sampler.max_cost
             number = math.ceil(min(size, (work - sampler.moves_evaluated) / cost))

@@ -8,11 +8,11 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ...io.own_code import import_attribute, names_code
 from ..algorithm import BaseAlgorithm
-from ..config import RunConfig
+from ..config.run_config import RunConfig
 from .clone import Clone
 from .dmc import DMC
-from .policy_iteration import PolicyIterationAlgorithm
-from .ppo import PPO
+from .policy_iteration.algorithm import PolicyIterationAlgorithm
+from .ppo.algorithm import PPO
 
 BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,

@@ -11,12 +11,12 @@ import pydantic
 from pydantic import Field
 
 from tablanette_env import Games, TablanetteError
-from tablanette_env.cards import card_numbers
 from tablanette_env.envs.self_play import POOL, SELF
+from tablanette_env.game.cards import card_numbers
 from tablanette_env.jit.arrays import Array
-from tablanette_env.memory import require_memory
-from tablanette_env.seeds import derive_seed
-from tablanette_env.sparse import join, observe
+from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.observations.sparse import join, observe
+from tablanette_env.system.memory import require_memory
 
 from ...arena.learned_decks import deck_key
 from ...arena.records import Record, read_records, records_file, shuffled_records
@@ -25,16 +25,16 @@ from ...io.fingerprint import changed_since
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...players.champion.belief import belief_in
-from ...players.search.endgame import WithEndgame
-from ..algorithm_config import AlgorithmConfig, EnvConfig
-from ..config import Unused
+from ...search.endgame import WithEndgame
+from ..config.algorithm_config import AlgorithmConfig, EnvConfig
+from ..config.resolved_config import ResolvedConfig
+from ..config.run_config import Unused
 from ..datasets.demonstrations import Demonstrations, Demonstrator
 from ..datasets.regrets import UNKNOWN
 from ..datasets.trajectories import Trajectories, expected_steps
 from ..gradient_descent import DescentSettings, GradientDescent
-from ..resolved_config import ResolvedConfig
-from ..run_folder import CheckpointHeader
 from ..run_setup import require_new_validation_decks
+from ..runs.run_folder import CheckpointHeader
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -141,7 +141,8 @@ class Clone(GradientDescent):
             )
         if config.teacher is not None:
             _demonstrator(run)
-        deals, rules = config.clone.deals, config.full_rules
+        deals = config.clone.deals
+        rules = config.full_rules
         seen = observe(games := Games(rules, 64, seed=0), games.indices, config.env.options)
         every_seat = config.env.opponent == SELF or bool(config.records)
         steps = expected_steps(rules, deals, every_seat, config.endings)
@@ -154,13 +155,15 @@ class Clone(GradientDescent):
         super().check(run, is_new)
 
     def setup(self) -> None:
-        config, self.settings = self.config, self.config.clone
+        config = self.config
+        self.settings = self.config.clone
         self._played: list[Trajectories] = []
         self._samples: list[_Samples] = []
         self._teacher: Demonstrations | None = None
         self._records: Iterator[Trajectories] | None = None
         if config.teacher is not None:
-            demonstrator, jobs = _demonstrator(self._run), config.thread_count
+            demonstrator = _demonstrator(self._run)
+            jobs = config.thread_count
             self._teacher = Demonstrations(demonstrator, config.clone.deals, jobs)
         super().setup()
 
@@ -173,7 +176,8 @@ class Clone(GradientDescent):
         samples = self._next_samples()
 
         def losses(steps: "Tensor") -> "tuple[Tensor, dict[str, Tensor]]":
-            batch, targets = samples.seen.pick(steps), samples.targets[steps]
+            batch = samples.seen.pick(steps)
+            targets = samples.targets[steps]
             logits, values = self.network(batch)
             metrics = {
                 "policy_loss": cross_entropy(batch.by_place(logits), targets),
@@ -234,7 +238,8 @@ class Clone(GradientDescent):
             )
 
     def _next_deals(self) -> list[Trajectories]:
-        own, held = self.settings, self._held
+        own = self.settings
+        held = self._held
         if self._is_whole:
             self.close()
             return []
@@ -253,14 +258,17 @@ class Clone(GradientDescent):
         from ...nn.devices import CPU
 
         options = self.config.env.options._replace(belief=belief_in(self.weights()))
-        seen, order = [], []
+        seen = []
+        order = []
 
         def look(games: Games, where: Array, rows: Array) -> None:
             seen.append(observe(games, where, options))
             order.append(rows)
 
-        labels, rows = played.replay(self.config.full_rules, look), np.concatenate(order)
-        batch, scale = Batch.of(self._game, join(seen), CPU), np.float32(self.config.reward_scale)
+        labels = played.replay(self.config.full_rules, look)
+        rows = np.concatenate(order)
+        batch = Batch.of(self._game, join(seen), CPU)
+        scale = np.float32(self.config.reward_scale)
         actions = torch.from_numpy(labels.actions[rows])
         targets = batch.by_place((batch.actions == actions[batch.owners]).float()).clamp(min=0)
         regrets = torch.from_numpy(played.regrets[played.kept][rows])
@@ -300,7 +308,8 @@ def _demonstrator(run: ResolvedConfig) -> Demonstrator:
     """Loading an agent refuses one that was trained for another game."""
     config = run.config
     opponent = None if config.env.opponent == SELF else run.agent(config.env.opponent)
-    teacher, rules = run.agent(config.teacher), config.full_rules
+    teacher = run.agent(config.teacher)
+    rules = config.full_rules
     is_soft = (
         config.clone.temperature > 0 and isinstance(teacher, WithEndgame) and rules.players == 2
     )

@@ -9,19 +9,19 @@ from tablanette_env import TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.self_play import POOL, SelfPlayEpisodes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.memory import require_memory
-from tablanette_env.seeds import derive_seed
-from tablanette_env.sparse import SparseObservation, join
+from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.observations.sparse import SparseObservation, join
+from tablanette_env.system.memory import require_memory
 
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...nn.config import NetworkConfig
-from ..algorithm_config import AlgorithmConfig
+from ..config.algorithm_config import AlgorithmConfig
+from ..config.resolved_config import ResolvedConfig
+from ..envs.rollout_buffer import PolicyOutput, RolloutBuffer
 from ..gradient_descent import DescentSettings, GradientDescent
-from ..resolved_config import ResolvedConfig
-from ..rollout_buffer import PolicyOutput, RolloutBuffer
-from ..run_folder import CheckpointHeader
 from ..run_setup import env_options
+from ..runs.run_folder import CheckpointHeader
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -70,7 +70,7 @@ class DMC(GradientDescent):
         super().check(run, is_new)
 
     def setup(self) -> None:
-        from ..training_env import TrainingVecEnv
+        from ..envs.training_env import TrainingVecEnv
 
         self.settings, self._episodes = self.config.dmc, _make_episodes(self._run)
         self._env = TrainingVecEnv(self._episodes, self.config.reward_scale, False)
@@ -98,7 +98,8 @@ class DMC(GradientDescent):
             batch = seen.pick(steps)
             q_values, values = self.network.scores(batch)
             taken = q_values[batch.starts[:-1] + places[steps]]
-            q_loss, value_loss = mse_loss(taken, returns[steps]), mse_loss(values, returns[steps])
+            q_loss = mse_loss(taken, returns[steps])
+            value_loss = mse_loss(values, returns[steps])
             return q_loss + value_loss, {"policy_loss": q_loss, "value_loss": value_loss}
 
         metrics = self.fit(np.random.permutation(rollout.usable), losses)
@@ -119,7 +120,9 @@ class DMC(GradientDescent):
 
     def _roll_out(self) -> RolloutBuffer:
         """Where the rollout cuts an episode short, the best Q-value completes its returns."""
-        env, own, steps = self._env, self.settings, []
+        env = self._env
+        own = self.settings
+        steps = []
         temperature = np.interp(self.progress, (0, 1), (own.temperature, own.final_temperature))
         for _ in range(own.n_steps):
             q_values = self._q_values(seen := env.observe())

@@ -9,13 +9,13 @@ import numpy as np
 from tqdm import tqdm
 
 from tablanette_env import Games, Rules
-from tablanette_env.dense import Observed
 from tablanette_env.envs.self_play import SELF
 from tablanette_env.errors import whole_number
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import MAX_THREADS, Threads
-from tablanette_env.memory import require_memory
-from tablanette_env.observations import read_options
+from tablanette_env.observations.arrays import read_options
+from tablanette_env.observations.dense import Observed
+from tablanette_env.system.memory import require_memory
 
 from ...arena.entrants import choose_rules, name_entrants, warm_up
 from ...arena.evaluation import culprit_among
@@ -80,13 +80,15 @@ def collect(
     as in `evaluate`, and the observation's options are the environments'. Slow agents play in
     `jobs` processes, by default one for each core, with the same result.
     """
-    deals, seed = whole_number("deals", deals, 1), whole_number("seed", seed, 0)
+    deals = whole_number("deals", deals, 1)
+    seed = whole_number("seed", seed, 0)
     jobs = Threads(None).count if jobs is None else whole_number("jobs", jobs, 1, MAX_THREADS)
     options = read_options(previews, lookahead, history, flat)
     is_alone = isinstance(opponent, str) and opponent.strip().lower() == SELF
     specs = [agent] if is_alone else [agent, opponent]
     entrants = [load(spec, seed=0) for spec in specs]
-    names, chosen = name_entrants(specs, entrants), choose_rules(entrants, game, players, rules)
+    names = name_entrants(specs, entrants)
+    chosen = choose_rules(entrants, game, players, rules)
 
     sample, sample_masks = Games(chosen, 1, seed=0).observe_with(options)
     step_bytes = _LABEL_BYTES + sum(part.nbytes for part in _by_key(sample).values())
@@ -108,7 +110,9 @@ def collect(
             bar.update(len(block.decks))
     played = Trajectories.join(blocks)
 
-    size, first, labels = int(played.kept.sum()), 0, []
+    size = int(played.kept.sum())
+    first = 0
+    labels = []
     seen = {key: np.empty((size, *v.shape[1:]), v.dtype) for key, v in _by_key(sample).items()}
     masks = np.empty((size, sample_masks.shape[1]), np.bool_)
 

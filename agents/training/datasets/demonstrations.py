@@ -14,12 +14,12 @@ import cloudpickle
 import numpy as np
 
 from tablanette_env import Agent, Deal, Games, Rules
-from tablanette_env.descriptions import describe
-from tablanette_env.instances import separate_instance
+from tablanette_env.batch.instances import separate_instance
+from tablanette_env.batch.lineup import Lineup, acts_on_batches
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.lineup import Lineup, acts_on_batches
-from tablanette_env.rules import batch_sizes
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 from ...arena.records import deck_for
 from ...arena.worker import kill_with_children, take_pipes
@@ -43,7 +43,8 @@ class Demonstrator(NamedTuple):
 
     def play(self, block: range) -> Trajectories:
         """The deals with these numbers, and then their endings."""
-        rules, numbers = self.rules, np.array(block)
+        rules = self.rules
+        numbers = np.array(block)
         first = derive_seed(self.seed, "training")
         games = Games(rules, len(block), first + block.start)
         deals = self._finish(games, numbers, derive_seed(first, "agents") + numbers)
@@ -58,19 +59,22 @@ class Demonstrator(NamedTuple):
 
     def _play_endings(self, played: Trajectories, block: range, buried: list[int]) -> Trajectories:
         """Nobody has seen the last batch's cards, so the moves before it fit any order of them."""
-        rules, rng = self.rules, np.random.default_rng([self.seed, block.start])
+        rules = self.rules
+        rng = np.random.default_rng([self.seed, block.start])
         last_batch = batch_sizes(rules)[-1] * rules.players
         decks, actions, kept, regrets = (part.repeat(self.endings, axis=0) for part in played)
         for deck, jacks in zip(decks, np.repeat(buried, self.endings), strict=True):
             end = len(deck) - (rules.show_bottom and not jacks)  # the dealer's known cards stay
             rng.shuffle(deck[jacks - last_batch : end])
         endings = Trajectories(decks, np.full_like(actions, ENDED), np.zeros_like(kept), regrets)
-        games, moves = endings.deal(rules), describe(rules).deal_length - last_batch
+        games = endings.deal(rules)
+        moves = describe(rules).deal_length - last_batch
         for step in range(actions.shape[1]):
             if len(where := np.flatnonzero(games.moves_made < moves)):
                 endings.actions[where, step] = actions[where, step]
                 games.step(actions[where, step], where)
-        starts, numbers = games.copy(), np.repeat(block, self.endings)
+        starts = games.copy()
+        numbers = np.repeat(block, self.endings)
         deals = self._finish(games, numbers, rng.integers(1 << 62, size=len(games)))
         for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
             endings.write(row, starts.deal_with_hidden_cards(row), deal.moves[moves:], seats)
@@ -83,7 +87,8 @@ class Demonstrator(NamedTuple):
         lineup = Lineup(games, agents, whole_match=False)
         for number in range(len(agents)):
             lineup.prepare_copies(number, self.rules.players)
-        lineup.seated[:], lineup.keys[:] = ~self._own_seats(numbers), keys
+        lineup.seated[:] = ~self._own_seats(numbers)
+        lineup.keys[:] = keys
         lineup.begin_deal(np.arange(len(games)))
         lineup.advance()
         return [games.deal_with_hidden_cards(index) for index in range(len(games))]
@@ -101,10 +106,13 @@ class Demonstrations:
     """
 
     def __init__(self, demonstrator: Demonstrator, deals: int, jobs: int) -> None:
-        self._demonstrator, self._deals, self._jobs = demonstrator, deals, jobs
+        self._demonstrator = demonstrator
+        self._deals = deals
+        self._jobs = jobs
         self._workers: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
-        self._threads, self._pickled = ThreadPoolExecutor(jobs), b""
+        self._threads = ThreadPoolExecutor(jobs)
+        self._pickled = b""
 
     def blocks(self, first: int, count: int) -> Iterator[Trajectories]:
         """Those of up to `count` deals, in order."""
@@ -120,7 +128,8 @@ class Demonstrations:
             yield played or self._demonstrator.play(block)
 
     def close(self) -> None:
-        workers, self._workers = self._workers, []
+        workers = self._workers
+        self._workers = []
         for worker in workers:
             kill_with_children(worker.pid)
         self._threads.shutdown(cancel_futures=True)

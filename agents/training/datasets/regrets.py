@@ -7,12 +7,12 @@ not tell a harmless choice from a costly one.
 import numpy as np
 
 from tablanette_env import Games, Rules
-from tablanette_env.descriptions import describe
-from tablanette_env.features import list_actions
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
+from tablanette_env.observations.features import list_actions
 
-from ...players.search.compiled.solver import UNSOLVED
-from ...players.search.endgame import solve_record
+from ...search.compiled.solver import UNSOLVED
+from ...search.endgame import solve_record
 from .trajectories import Trajectories
 
 UNKNOWN = 255  # as a regret
@@ -26,7 +26,8 @@ def with_regrets(played: Trajectories, rules: Rules) -> Trajectories:
     steps = played.kept.nonzero()[1]
 
     def look(games: Games, where: Array, rows: Array) -> None:
-        stock, table = games.state_with_hidden_cards["stock_size"][where], games.state_with_hidden_cards["table"][where]
+        stock = games.state_with_hidden_cards["stock_size"][where]
+        table = games.state_with_hidden_cards["table"][where]
         is_due = (stock == 0) & (np.bitwise_count(table) <= _LARGEST_TABLE)
         if len(where := where[is_due]):
             values = action_values(games, where)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Card, Deal, Games, Move, Rules, Turn
-from tablanette_env.cards import CARD, card_numbers
-from tablanette_env.descriptions import describe
+from tablanette_env.game.cards import CARD, card_numbers
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.rules import batch_sizes
 
 ENDED = -1
 
@@ -66,7 +66,8 @@ class Trajectories(NamedTuple):
         games = self.deal(rules)
         rows = self.kept.cumsum().reshape(self.kept.shape) - 1
         deals = self.kept.nonzero()[0]
-        seats, before = np.empty_like(deals), np.empty(len(deals))
+        seats = np.empty_like(deals)
+        before = np.empty(len(deals))
         moved = np.zeros_like(self.kept)
         for step in range((self.actions != ENDED).sum(axis=1).max()):
             if len(where := np.flatnonzero(self.kept[:, step])):

@@ -21,8 +21,10 @@ CLUBS: Counts = sum(1 << kind for kind in range(0, PACK_SIZE, len(SUITS)))
 
 # Up to the sevens, a card's number is its kind, but for the 2♣. Pictures lie three ranks higher.
 _TWO_OF_CLUBS = 1 << KIND_NAMES.index("2C")
-_PIPS, _PICTURES = (1 << 28) - 1 - _TWO_OF_CLUBS, 0xFFF << 28
-_PICTURES_APART, _TWO_APART = 12, card_number("2", "C") - KIND_NAMES.index("2C")
+_PIPS = (1 << 28) - 1 - _TWO_OF_CLUBS
+_PICTURES = 0xFFF << 28
+_PICTURES_APART = 12
+_TWO_APART = card_number("2", "C") - KIND_NAMES.index("2C")
 _KINDS = np.array([list(PACK).index(card) if card in PACK else 0 for card in range(64)], np.int64)
 
 

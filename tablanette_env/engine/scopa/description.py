@@ -56,7 +56,11 @@ SCOPA: GameDescription = GameDescription(
     redeal="three or four of its first four cards, the opening table, are kings",
     most_repeats=3,  # A card takes its equal, so only the opening cards can share a rank.
     card_point_parts=card_point_parts,
-    search=SearchTuning(RolloutWeights(reply=1.2, follow_up=0.6, temperature=0.15), exploration_unit=1.5, prior_samples=40),
+    search=SearchTuning(
+        RolloutWeights(reply=1.2, follow_up=0.6, temperature=0.15),
+        exploration_unit=1.5,
+        prior_samples=40,
+    ),
 )
 SCOPONE: GameDescription = dataclasses.replace(
     SCOPA,

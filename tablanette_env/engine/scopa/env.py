@@ -50,10 +50,13 @@ PREVIEW_COLUMNS = preview_columns(
 @compiled
 def _completions(kind: int, table: Counts, part: Counts) -> tuple[Counts, Counts]:
     """The cards in any of the captures that hold `part`, and those in all of them."""
-    in_any, in_all, capture = 0, -1, next_capture(kind, table, 0)
+    in_any = 0
+    in_all = -1
+    capture = next_capture(kind, table, 0)
     while capture:
         if capture & part == part:
-            in_any, in_all = in_any | capture, in_all & capture
+            in_any = in_any | capture
+            in_all = in_all & capture
         capture = next_capture(kind, table, capture)
     return in_any, in_all & in_any
 
@@ -80,7 +83,8 @@ def apply_action(game: Game, action: int) -> bool:
     kind, part = _after_action(game, action)
     in_any, in_all = _completions(kind, counts_of(game, game.table), part)
     if in_any != in_all:
-        game.playing, game.taking = kind, in_all
+        game.playing = kind
+        game.taking = in_all
         return False
     make_move_of_kinds(game, kind, in_all)
     return True
@@ -99,9 +103,11 @@ def write_mask(game: Game, actions: int, mask: Array) -> None:
 
 @implements(family.write_observation, GAME)
 def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
-    hand, table = counts_of(game, game.hands[unsigned(seat)]), counts_of(game, game.table)
+    hand = counts_of(game, game.hands[unsigned(seat)])
+    table = counts_of(game, game.table)
     if game.playing != NO_KIND and seat == game.to_move:
-        hand, table = hand & ~(1 << game.playing), table & ~game.taking
+        hand = hand & ~(1 << game.playing)
+        table = table & ~game.taking
         out.playing[row, game.playing] = 1
         write_counts(game, game.taking, out.taking[row])
     write_counts(game, hand, out.hand[row])
@@ -119,7 +125,9 @@ def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
 @implements(family.write_own_preview, GAME)
 def write_own_preview(game: Game, kind: int, taken: Counts, row: Any) -> None:
     if taken:
-        won, pile = taken | 1 << kind, counts_of(game, game.piles[side_of(game, game.to_move)])
-        row.worth, row.coins = min(worth(game, won), BYTE_LIMIT), count_bits(won & COINS)
+        won = taken | 1 << kind
+        pile = counts_of(game, game.piles[side_of(game, game.to_move)])
+        row.worth = min(worth(game, won), BYTE_LIMIT)
+        row.coins = count_bits(won & COINS)
         for suit in range(SUIT_COUNT):
             row.primiera += best_of_suit(pile | won, suit) - best_of_suit(pile, suit)

@@ -78,7 +78,9 @@ def next_capture(kind: int, table: Table, previous: Counts) -> Counts:
         equals &= -2 * previous if previous else -1
         return equals & -equals
     # Depth first, from the highest card down
-    group, missing, lower = previous, 0 if previous else value_of(kind), table
+    group = previous
+    missing = 0 if previous else value_of(kind)
+    lower = table
     while True:
         fitting = lower & ((1 << 4 * missing) - 1)
         if fitting:
@@ -107,7 +109,8 @@ def is_capture(game: Game, kind: int, table: Table, taken: Counts, work: Work) -
 def list_captures(
     game: Game, kind: int, table: Table, captures: Array, slots: Array, work: Work
 ) -> int:
-    found, capture = 0, next_capture(kind, table, 0)
+    found = 0
+    capture = next_capture(kind, table, 0)
     while capture and found < len(captures):
         captures[found] = capture
         found += 1
@@ -123,7 +126,8 @@ def richest_capture(game: Game, kind: int, table: Table, work: Work) -> Counts:
 @compiled
 def richest_with(game: Game, kind: int, table: Table, part: Counts) -> Counts:
     """Of the captures that hold `part`. A sweep is the only capture that its card has."""
-    best, capture = 0, next_capture(kind, table, 0)
+    best = 0
+    capture = next_capture(kind, table, 0)
     while capture:
         if capture & part == part and worth(game, capture) > worth(game, best):
             best = capture

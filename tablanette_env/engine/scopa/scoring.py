@@ -36,7 +36,9 @@ _CLUBS_BY_PRIMIERA = np.array([4 * RANKS.index(rank) for rank in PRIMIERA], dtyp
 _PRIMIERA = np.array(list(PRIMIERA.values()), dtype=np.int64)
 # From a bit for each rank: what the best of them counts
 _BEST = np.max([(np.arange(1024) >> n & 1) * PRIMIERA[r] for n, r in enumerate(RANKS)], axis=0)
-_SEVENS, _SIXES, _ACES = of_value(7), of_value(6), of_value(1)
+_SEVENS = of_value(7)
+_SIXES = of_value(6)
+_ACES = of_value(1)
 
 
 @implements(scoring.gain_unit, GAME)
@@ -93,7 +95,8 @@ def _coins_lead(game: Game, side: int) -> int:
 @compiled
 def final_card_points(game: Game, side: int) -> tuple[int, int]:
     """The side's points for coins and for the primiera, once the piles are complete."""
-    own, is_best = primiera(counts_of(game, int(game.piles[side]))), True
+    own = primiera(counts_of(game, int(game.piles[side])))
+    is_best = True
     for other in range(game.sides):
         if other != side and primiera(counts_of(game, int(game.piles[other]))) >= own:
             is_best = False
@@ -128,10 +131,13 @@ def _chance(lead: float, variance: float) -> float:
 @compiled
 def _expected_primiera(game: Game, side: int) -> tuple[float, float]:
     """Its mean and variance, if each card that is still in play is as likely to go to any side."""
-    pile, left = counts_of(game, game.piles[side]), counts_of(game, ALL_CARDS & ~game.seen)
+    pile = counts_of(game, game.piles[side])
+    left = counts_of(game, ALL_CARDS & ~game.seen)
     mean = variance = 0.0
     for suit in range(SUIT_COUNT):
-        undecided, first, second = 1.0, 0.0, 0.0
+        undecided = 1.0
+        first = 0.0
+        second = 0.0
         for place in range(len(_PRIMIERA)):
             kind = _CLUBS_BY_PRIMIERA[place] + suit
             chance = undecided * (((pile >> kind) & 1) + ((left >> kind) & 1) / game.sides)
@@ -148,7 +154,9 @@ def _expected_primiera(game: Game, side: int) -> tuple[float, float]:
 @compiled
 def _chances(game: Game, side: int) -> tuple[float, float, float]:
     """Of the points for cards, coins and the primiera."""
-    (own, variance), best, its_variance = _expected_primiera(game, side), 0.0, 0.0
+    (own, variance) = _expected_primiera(game, side)
+    best = 0.0
+    its_variance = 0.0
     for other in range(game.sides):
         if other != side:
             mean, spread = _expected_primiera(game, other)

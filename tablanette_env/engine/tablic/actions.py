@@ -72,7 +72,8 @@ def _closings(game: Game) -> tuple[int, int]:
     The first has the kinds that may be taken. The two are equal when there is just one way.
     """
     rest = untaken(game)
-    in_any, in_all = 0, -1
+    in_any = 0
+    in_all = -1
     open_sums = game.open_sums
     while open_sums:
         missing = VALUES[game.playing] - lowest_bit(open_sums)
@@ -100,19 +101,23 @@ def open_sums_after(game: Game, kind: int) -> int:
 
 @implements(family.apply_action, GAME)
 def apply_action(game: Game, action: int) -> bool:
-    kind, taken = game.playing, game.taking
+    kind = game.playing
+    taken = game.taking
     if action < CAPTURE:
         kind = action - TRAIL
     elif action < TAKE and is_sweeping_jack(game, action - CAPTURE):
-        kind, taken = action - CAPTURE, counts_of(game.table)
+        kind = action - CAPTURE
+        taken = counts_of(game.table)
     elif action < DONE:
         if action < TAKE:
-            game.playing, game.open_sums = action - CAPTURE, 1
+            game.playing = action - CAPTURE
+            game.open_sums = 1
         else:
             _take(game, action - TAKE)
         if _take_what_is_forced(game):
             return False
-        kind, taken = game.playing, game.taking
+        kind = game.playing
+        taken = game.taking
     make_move_of_kinds(game, kind, taken)
     return True
 

@@ -47,9 +47,11 @@ def _random_action(actions: int, word: int) -> int:
 @compiled
 def _greedy_trail(game: Game, kinds: int, word: int) -> Choice:
     """A card with the fewest points."""
-    worthless, cheap = kinds & WORTHLESS_KINDS, kinds & ~two_point_kinds(game)
+    worthless = kinds & WORTHLESS_KINDS
+    cheap = kinds & ~two_point_kinds(game)
     kinds = worthless if worthless else cheap if cheap else kinds
-    best, highest = 0, -1
+    best = 0
+    highest = -1
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
@@ -60,7 +62,8 @@ def _greedy_trail(game: Game, kinds: int, word: int) -> Choice:
 
 @compiled
 def _greedy_capture(game: Game, kinds: int, word: int, work: Work) -> Choice:
-    table, best = counts_of(game.table), Choice(WORST, 0, 0, 0)
+    table = counts_of(game.table)
+    best = Choice(WORST, 0, 0, 0)
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
@@ -78,7 +81,8 @@ def _greedy_capture(game: Game, kinds: int, word: int, work: Work) -> Choice:
 
 @compiled
 def _counter_move(game: Game, actions: int, word: int, work: Work) -> Choice:
-    table, best = counts_of(game.table), Choice(WORST, 0, 0, 0)
+    table = counts_of(game.table)
+    best = Choice(WORST, 0, 0, 0)
     reply = next_hand(game)
     # Late captures tend to be rich, and a good value found early spares work.
     while actions:

@@ -89,7 +89,8 @@ def _pack(game: Game, cards: Counts, value: int, to_beat: int, limit: int, work:
             depth += 1
             taken += work.groups[index]
             if worth(game, taken) > to_beat:
-                best, to_beat = taken, worth(game, taken)
+                best = taken
+                to_beat = worth(game, taken)
         elif depth == 0 or work.steps > limit:
             return best
         else:
@@ -117,7 +118,8 @@ def richest_capture(game: Game, kind: int, table: Counts, work: Work) -> Counts:
         return taken
     groups = list_groups(cards, VALUES[kind], work.groups)
     if groups <= 2:  # and then there is nothing to search
-        first, second = work.groups[0] if groups else 0, work.groups[1] if groups == 2 else 0
+        first = work.groups[0] if groups else 0
+        second = work.groups[1] if groups == 2 else 0
         return _richest_of_two(game, cards, first, second)
     work.steps = 0
     return _richest_groups(game, cards, VALUES[kind], work)
@@ -173,7 +175,8 @@ def list_captures(
         captures[0] = table
         return 1 if table else 0
     cards = summable(game, table)
-    groups, found = list_groups(cards, VALUES[kind], work.groups), 0
+    groups = list_groups(cards, VALUES[kind], work.groups)
+    found = 0
     if groups == 1 and not fits(work.groups[0], cards - work.groups[0]):  # the usual case
         captures[0] = work.groups[0]
         return 1

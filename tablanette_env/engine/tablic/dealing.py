@@ -24,7 +24,9 @@ def lay_opening(game: Game, deck: Array) -> None:
     for position in range(drawn, PACK_SIZE):
         game.stock[position - drawn] = deck[position]
     # The dealer gets all the buried jacks at once, so their order is of no consequence.
-    jacks, game.jacks_due, game.shown_due = game.buried, count_bits(game.buried), 0
+    jacks = game.buried
+    game.jacks_due = count_bits(game.buried)
+    game.shown_due = 0
     while jacks:
         game.stock[DEAL_LENGTH - count_bits(jacks)] = lowest_bit(jacks)
         jacks &= jacks - 1

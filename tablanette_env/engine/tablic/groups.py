@@ -93,7 +93,8 @@ def _sums_of_triples() -> Array:
     """
     table = np.zeros((TRIPLES, TRIPLE_CODES), np.int64)
     for triple, codes in enumerate(table):
-        sums_of, kept = {0: one(0)}, one(HIGHEST_VALUE + 1) - 1
+        sums_of = {0: one(0)}
+        kept = one(HIGHEST_VALUE + 1) - 1
         for kind in range(3 * triple, 3 * triple + 3):
             for cards, sums in list(sums_of.items()):
                 for copies in range(1, 6):

@@ -12,7 +12,10 @@ from .state import DEAL_LENGTH, LARGEST_HAND
 from .values import HIGHEST_VALUE
 
 # The actions. Each of the first three is followed by one action per kind.
-TRAIL, CAPTURE, TAKE, DONE = 0, KINDS, 2 * KINDS, 3 * KINDS
+TRAIL = 0
+CAPTURE = KINDS
+TAKE = 2 * KINDS
+DONE = 3 * KINDS
 ACTIONS = DONE + 1
 ACTION_NAMES = (
     *(f"{verb} {kind}" for verb in ("trail", "capture with", "take") for kind in KIND_NAMES),

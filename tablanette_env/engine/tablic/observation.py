@@ -19,7 +19,8 @@ from .values import HIGHEST_VALUE
 @implements(family.write_observation, GAME)
 def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
     seat = unsigned(seat)
-    hand, table = counts_of(game.hands[seat]), counts_of(game.table)
+    hand = counts_of(game.hands[seat])
+    table = counts_of(game.table)
     if game.playing != NO_KIND and seat == game.to_move:
         hand -= one(game.playing)
         table -= game.taking

@@ -22,7 +22,8 @@ from .state import GAME
 from .workspace import MEMO_SIZE
 
 # A reply is packed into one word, so that sorting words sorts by gain, and then by bonus.
-_GAIN_SHIFT, _BONUS_SHIFT = 20, 4
+_GAIN_SHIFT = 20
+_BONUS_SHIFT = 4
 
 
 @implements(shared.next_hand, GAME)
@@ -30,7 +31,8 @@ def next_hand(game: Game) -> NextHand:
     seat = next_seat(game, game.to_move)
     unseen = counts_of(ALL_CARDS & ~(game.hands[game.to_move] | game.table | game.seen))
     drawn = count_bits(game.hands[seat]) if game.hands[seat] else next_batch_size(game)
-    known, is_last_batch = 0, game.stock_size == 0
+    known = 0
+    is_last_batch = game.stock_size == 0
     if game.buried and not (is_last_batch and game.to_move == game.dealer):
         unseen -= cards_due(game)
         known = cards_due(game) if is_last_batch and seat == game.dealer else 0
@@ -60,7 +62,8 @@ def _key(game: Game, table: Counts) -> int:
 
 @compiled
 def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
-    replies.sweepers, replies.table_worth = 0, worth(game, table)
+    replies.sweepers = 0
+    replies.table_worth = worth(game, table)
     wipe(replies.gains)
     wipe(work.replies)
     kinds = capturing_kinds(game, table)
@@ -92,7 +95,9 @@ def sum_replies(game: Game, hand: NextHand, row: int, work: Work) -> ReplySums:
     replies = work.memo[row]
     # The best reply is the first one in the ranking whose card the hand holds.
     pool = others = size(hand.unseen)
-    undecided, ranking, is_open = hand.hands, replies.ranking, True
+    undecided = hand.hands
+    ranking = replies.ranking
+    is_open = True
     total_gain = total_bonus = 0
     while ranking:
         kind = (ranking & 15) - 1

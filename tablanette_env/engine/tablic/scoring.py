@@ -75,7 +75,8 @@ def award_final_points(game: Game) -> None:
 
 @implements(scoring.points_to_come, GAME)
 def points_to_come(game: Game, side: int) -> float:
-    left, lead = cards_left(game), cards_lead(game, side) + 0.0
+    left = cards_left(game)
+    lead = cards_lead(game, side) + 0.0
     if game.is_tablanette:
         lead = 2 * (game.tally[CARDS, side] + left / game.sides - TABLANETTE_MAJORITY + 0.5)
     return POINTS_FOR_CARDS * chance_of_lead(lead, left)

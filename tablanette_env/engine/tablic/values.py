@@ -20,9 +20,11 @@ VALUES = np.array([11, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 13, 14, 2, 10], dtype=np.
 HIGHEST_VALUE = int(VALUES.max())
 
 # The kinds go in pairs, and a pair's two counts make one of PAIR_CODES numbers.
-PAIRS, PAIR_CODES = (KINDS + 1) // 2, 25
+PAIRS = (KINDS + 1) // 2
+PAIR_CODES = 25
 # A search also asks what any kind would have done as a trail, so a table may have five of one.
-TRIPLES, TRIPLE_CODES = KINDS // 3, 0x555 + 1
+TRIPLES = KINDS // 3
+TRIPLE_CODES = 0x555 + 1
 
 
 @compiled

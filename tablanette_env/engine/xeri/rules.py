@@ -17,7 +17,8 @@ from ..seats import Game
 from ..workspace import Work
 from .state import GAME, OPENING_SIZE
 
-XERI, JACK_XERI = 10, 20
+XERI = 10
+JACK_XERI = 20
 NO_RANK = -1
 _TOP = 4 * KINDS
 _PILE = (1 << _TOP) - 1

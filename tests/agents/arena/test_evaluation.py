@@ -11,7 +11,7 @@ import tablanette_env as te
 from agents.arena import mirror
 from agents.cli.evaluate import main
 from agents.stats.intervals import mean_interval, share_interval, student_interval
-from tablanette_env.seeds import derive_seed
+from tablanette_env.jit.seeds import derive_seed
 
 
 class MostCards:

@@ -11,7 +11,7 @@ import agents
 import tablanette_env as te
 from agents.cli.evaluate import main
 from agents.players.loading import load_belief
-from tablanette_env.observations import ObservationOptions
+from tablanette_env.observations.arrays import ObservationOptions
 
 onnxruntime = pytest.importorskip("onnxruntime")
 pytest.importorskip("onnxscript")

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 import agents
 import tablanette_env as te
 from agents.players.sb3_training import tables_of
-from tablanette_env.descriptions import DESCRIPTIONS
+from tablanette_env.game.descriptions import DESCRIPTIONS
 
 OPTIONS = {"players": 4, "must_capture": True, "previews": False}
 RULES = te.Rules.preset("tablanette", 4, must_capture=True)

@@ -12,7 +12,7 @@ from agents.stats.intervals import (
 )
 from agents.stats.ratings import find_cycles, fit_ratings
 from agents.stats.sequential import SequentialTest
-from tablanette_env.descriptions import describe
+from tablanette_env.game.descriptions import describe
 
 
 def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, rules):

@@ -67,7 +67,7 @@ def test_a_round_that_was_broken_off_goes_on(tmp_path, no_pictures, updates, mon
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("agents.training.response_run.train", interrupted)
+        patch.setattr("agents.training.responses.response_run.train", interrupted)
         agents.psro(DESIGN, out=tmp_path, progress=False)
     assert 0 < len(updates) < 4
     shutil.copytree(folder / "arena", tmp_path / "arena")  # or a worker would play it again

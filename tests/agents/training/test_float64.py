@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import torch
+from agents.training.algorithms.policy_iteration.actor_learner import ActorLearnerBackend
 from running import TINY
 from torch.overrides import TorchFunctionMode
 
 import agents
-from agents.training.maskable_ppo.torch_backend import _rounded_down
-from agents.training.policy_iteration.actor_learner import ActorLearnerBackend
+from agents.training.algorithms.ppo.torch_backend import _rounded_down
 
 SHORT = {"total_steps": 1, "threads": 1, "validation.deals": 2, "network.kind": "mlp"}
 SHORT |= {"network.width": 8}

@@ -24,7 +24,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import agents
 import tablanette_env as te
 from agents.io import files
-from agents.training.algorithms.ppo import make_episodes
+from agents.training.algorithms.ppo.algorithm import make_episodes
 from agents.training.resolve import resolve_config
 from agents.training.run_fingerprint import fingerprint_of_run
 

@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import agents
 import tablanette_env as te
-from tablanette_env import pettingzoo
+from tablanette_env.envs import pettingzoo
 
 
 def arrays_in(value):

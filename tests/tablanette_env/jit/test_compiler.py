@@ -5,7 +5,7 @@ import sys
 
 from running import ROOT
 
-from agents.training.compiled.paired_rollouts import collect_samples
+from agents.training.algorithms.policy_iteration.compiled.paired_rollouts import collect_samples
 from tablanette_env.jit.cache import source_folders
 
 PROGRAM = """

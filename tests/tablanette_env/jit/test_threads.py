@@ -11,13 +11,13 @@ import pytest
 from playing import TABLIC
 
 import tablanette_env as te
-from tablanette_env import memory
-from tablanette_env.descriptions import describe
 from tablanette_env.engine import kernels
 from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.envs.episodes import BYTES_PER_EPISODE
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.threads import Threads, default_threads
-from tablanette_env.observations import ObservationBuffer
+from tablanette_env.observations.arrays import ObservationBuffer
+from tablanette_env.system import memory
 
 
 def random_actions(rng, masks):

@@ -29,13 +29,15 @@ _REPLY = _GAIN + 8
 _OWN = _REPLY + 10
 _KEPT = _OWN + 6
 PLAYOUT, OUTCOME_FEATURES = _KEPT + 9, 5  # `encode_playout` writes these, for each of two seats
-MOVE_FEATURES, STATE_FEATURES = PLAYOUT + 2 * OUTCOME_FEATURES, _PROGRESS + 28
+MOVE_FEATURES = PLAYOUT + 2 * OUTCOME_FEATURES
+STATE_FEATURES = _PROGRESS + 28
 _UNLIKELY = 0.03  # a reply with less chance than this is not followed further
 
 
 @compiled
 def encode_state(game: Game, row: Array, scratch: Scratch, work: Work) -> None:
-    hand, table = counts_of(game.hands[game.to_move]), counts_of(game.table)
+    hand = counts_of(game.hands[game.to_move])
+    table = counts_of(game.table)
     unseen = counts_of(unseen_cards(game, game.to_move))
     for kind in range(KINDS):
         if count(hand, kind):
@@ -53,7 +55,8 @@ def encode_state(game: Game, row: Array, scratch: Scratch, work: Work) -> None:
 def encode_move(
     game: Game, kind: int, taken: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
-    table, side = counts_of(game.table), side_of(game, game.to_move)
+    table = counts_of(game.table)
+    side = side_of(game, game.to_move)
     hand = counts_of(game.hands[game.to_move]) - one(kind)
     after = table_after(table, kind, taken)
     row[(_CAPTURES if taken else _TRAILS) + kind] = 1
@@ -84,7 +87,8 @@ def _encode_follow_ups(
     """What the mover's other cards, and the seats after the next, can take from this table."""
     replies = replies_to(game, table, work)
     best = second = safest = 0.0
-    ranking, undecided = replies.ranking, 1.0
+    ranking = replies.ranking
+    undecided = 1.0
     while ranking:
         kind = (ranking & 15) - 1
         ranking >>= 4
@@ -98,7 +102,9 @@ def _encode_follow_ups(
             row[_OWN + 4] += 2 * undecided * scratch.holds[2, kind] * gain
             undecided *= 1 - scratch.holds[2, kind]
             row[_OWN + 5] += scratch.holds[game.players - 1, kind] * gain
-    row[_OWN], row[_OWN + 1], row[_OWN + 2] = best, second, safest
+    row[_OWN] = best
+    row[_OWN + 1] = second
+    row[_OWN + 2] = safest
 
 
 @compiled
@@ -106,9 +112,12 @@ def _encode_replies(
     game: Game, hand: Counts, table: Counts, row: Array, scratch: Scratch, work: Work
 ) -> None:
     """The next seat is taken to make its richest capture. Then comes the mover's own."""
-    replies, seat = replies_to(game, table, work), next_seat(game, game.to_move)
-    ranking, held = replies.ranking, count_bits(game.hands[seat]) or next_batch_size(game)
-    undecided, open_places = 1.0, held + 0.0
+    replies = replies_to(game, table, work)
+    seat = next_seat(game, game.to_move)
+    ranking = replies.ranking
+    held = count_bits(game.hands[seat]) or next_batch_size(game)
+    undecided = 1.0
+    open_places = held + 0.0
     while ranking and undecided > 0:
         kind = (ranking & 15) - 1
         ranking >>= 4
@@ -160,7 +169,8 @@ def _encode_kept_cards(
     row[_KEPT + 2] = 0.4 * count(unseen, played)
     if hand == 0:
         return
-    sums, values = inputs.subset_sums(game, table), inputs.values_of(game, hand)
+    sums = inputs.subset_sums(game, table)
+    values = inputs.values_of(game, hand)
     row[_KEPT + 3] = 0.3 * count_bits(kind_bits(hand))
     for kind in range(KINDS):
         reachable = inputs.with_card(game, sums, kind)

@@ -23,7 +23,9 @@ _WAYS = np.array([[math.comb(n, k) for k in range(5)] for n in range(5)], dtype=
 @compiled
 def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, scratch: Scratch) -> float:
     """Fill this row of `holds` and `extras`. Returns the weight of all hands of `drawn` cards."""
-    terms, products, rest = scratch.terms, scratch.products, scratch.rest
+    terms = scratch.terms
+    products = scratch.products
+    rest = scratch.rest
     for held in range(drawn + 1):
         products[0, held] = held == 0
         rest[held] = held == drawn
@@ -49,7 +51,8 @@ def weigh_hands(belief: Array, pool: Counts, drawn: int, row: int, scratch: Scra
                 rest[held] += ways
                 holds += ways * products[kind, held]
                 extras += ways * products[kind, held] * (taken - 1)
-        scratch.holds[row, kind], scratch.extras[row, kind] = holds / total, extras / total
+        scratch.holds[row, kind] = holds / total
+        scratch.extras[row, kind] = extras / total
     return total
 
 

@@ -83,10 +83,12 @@ def cards_chance(game: Game, side: int, gained: int) -> float:
     left = PACK_SIZE - count_bits(game.seen) - gained
     if game.is_tablanette:
         lead = 2 * (own + left / game.sides - TABLANETTE_MAJORITY + 0.5)
-        is_won, is_lost = own >= TABLANETTE_MAJORITY, own + left < TABLANETTE_MAJORITY
+        is_won = own >= TABLANETTE_MAJORITY
+        is_lost = own + left < TABLANETTE_MAJORITY
     else:
         lead = own - most_cards_of_others(game, side) + 0.0
-        is_won, is_lost = lead > left, lead + left <= 0
+        is_won = lead > left
+        is_lost = lead + left <= 0
     if is_won or is_lost:
         return 1.0 if is_won else 0.0
     return 0.5 + 0.5 * lead / math.sqrt(lead * lead + 6.0 * left + 1)
@@ -102,7 +104,8 @@ def card_worth(game: Game, side: int) -> float:
 @compiled
 def encode_progress(game: Game, seat: int, row: Array, at: int) -> None:
     """28 features: how far the deal has come, and how the seat's side stands."""
-    side, held = side_of(game, seat), count_bits(game.hands[seat])
+    side = side_of(game, seat)
+    held = count_bits(game.hands[seat])
     row[at + held] = 1
     row[at + 7 + (seat - game.dealer - 1) % game.players] = 1
     whole_batch = game.players * game.batch_size
@@ -113,7 +116,8 @@ def encode_progress(game: Game, seat: int, row: Array, at: int) -> None:
     chance = cards_chance(game, side, 0)
     row[at + 19] = 2 * chance - 1
     row[at + 20] = card_worth(game, side)
-    row[at + 21], row[at + 22] = chance == 1, chance == 0
+    row[at + 21] = chance == 1
+    row[at + 22] = chance == 0
     row[at + 23] = game.tally[CARDS, side] / 20
     row[at + 24] = most_cards_of_others(game, side) / 20
     row[at + 25] = game.jacks_due

@@ -25,7 +25,8 @@ def encode_playout(game: Game, kind: int, taken: Counts, row: Array, work: Work)
     if game.players > 2 or game.stock_size or count_bits(game.table) > LARGEST_TABLE:
         return
     work.one_game[0] = game
-    end, seat = work.one_game[0], game.to_move
+    end = work.one_game[0]
+    seat = game.to_move
     make_move_of_kinds(end, kind, taken)
     while end.to_move != NOBODY:
         kind, taken = _greedy_move(end, work)
@@ -47,9 +48,12 @@ def _encode_outcome(game: Game, end: Game, seat: int, row: Array) -> None:
 @compiled
 def _greedy_move(game: Game, work: Work) -> tuple[int, Counts]:
     """The most gain less that of the best reply. A card makes its richest capture if it has one."""
-    table, kinds = counts_of(game.table), game.hands[game.to_move]
+    table = counts_of(game.table)
+    kinds = game.hands[game.to_move]
     other = counts_of(game.hands[1 - game.to_move])
-    highest, best_kind, best_taken = -(1 << 16), 0, 0
+    highest = -(1 << 16)
+    best_kind = 0
+    best_taken = 0
     while kinds:
         kind = first_kind(kinds)
         kinds &= ~every(kind)
@@ -59,5 +63,7 @@ def _greedy_move(game: Game, work: Work) -> tuple[int, Counts]:
         if other and after:
             value -= best_gain(game, other, cached_replies(game, after, work), work)
         if value > highest:
-            highest, best_kind, best_taken = value, kind, taken
+            highest = value
+            best_kind = kind
+            best_taken = taken
     return best_kind, best_taken

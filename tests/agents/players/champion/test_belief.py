@@ -8,13 +8,13 @@ from playing import TABLANETTE, TABLES, TABLIC, deck_with, label
 
 import agents
 import tablanette_env as te
-from agents.players.champion.compiled.state import BELIEF_SIZE, SCRATCH
+from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH
 from agents.players.champion.log_loss import log_losses
 from agents.players.champion.model import shipped_model
-from agents.players.champion.search_root import SearchRoot, card_probabilities
-from tablanette_env.cards import from_set, to_set
+from agents.search.search_root import SearchRoot, card_probabilities
 from tablanette_env.engine.api import hand_probabilities
 from tablanette_env.engine.cardsets import counts_of
+from tablanette_env.game.cards import from_set, to_set
 
 
 def weight(belief, hand):

@@ -12,13 +12,13 @@ import tablanette_env as te
 from agents.nn.model_file import read_model
 from agents.players.analysis import action_values
 from agents.players.champion import players
-from agents.players.champion.match_value import final_payoffs, match_values, winning_chance
 from agents.players.champion.model import DealScores, shipped_folder, shipped_model, shipped_tables
-from agents.players.champion.search_root import SearchRoot
 from agents.players.identity import identify
-from agents.players.search.endgame import solve_record
+from agents.search.endgame import solve_record
+from agents.search.match_value import final_payoffs, match_values, winning_chance
+from agents.search.search_root import SearchRoot
 from agents.training.resolve import resolve_config
-from tablanette_env.lineup import Lineup, acts_on_batches
+from tablanette_env.batch.lineup import Lineup, acts_on_batches
 
 SMALL = "champion,work=200"
 

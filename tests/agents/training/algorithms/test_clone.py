@@ -7,8 +7,8 @@ import tablanette_env as te
 from agents.arena.mirror import first_seed
 from agents.arena.records import line_of
 from agents.io.tensor_file import under_prefix
-from agents.training.run_folder import RunFolder
-from tablanette_env.cards import card_numbers
+from agents.training.runs.run_folder import RunFolder
+from tablanette_env.game.cards import card_numbers
 
 SMALL = {"network.kind": "scorer", "network.width": 16, "network.action_width": 16, "threads": 1}
 SMALL |= {"validation.deals": 2, "clone.batch_size": 128, "clone.steps_per_update": 2048}

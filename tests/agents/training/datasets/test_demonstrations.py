@@ -7,7 +7,7 @@ from agents.players.analysis import action_values
 from agents.training.datasets.demonstrations import Demonstrator
 from agents.training.datasets.regrets import UNKNOWN
 from tablanette_env import Turn
-from tablanette_env.rules import batch_sizes
+from tablanette_env.game.rules import batch_sizes
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)

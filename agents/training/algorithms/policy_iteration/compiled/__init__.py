@@ -1,0 +1,3 @@
+"""Policy iteration's inner loops, compiled like the engine."""
+
+COMPILED_AS = "the trainer"

@@ -1,0 +1,1 @@
+"""PPO with action masks: the algorithm, its update in two backends, and its pool of opponents."""

@@ -1,3 +1,0 @@
-"""The algorithms' inner loops, compiled like the engine."""
-
-COMPILED_AS = "the trainer"

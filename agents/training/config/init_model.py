@@ -1,0 +1,66 @@
+"""Reads the model that `init` names: a run, a model file, or a champion."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tablanette_env import Rules
+from tablanette_env.errors import TablanetteError, shown
+from tablanette_env.game.descriptions import describe
+
+from ...io.files import user_path
+from ...io.tensor_file import Tensors
+from ...nn.config import BELIEF_LAYERS
+from ...nn.model_file import ModelHeader, read_model
+from ...players.champion.model import is_champion_file
+from ...players.champion.players import ChampionNet
+from ...players.loading import load
+from ...players.specs import parse_spec, resolve_agent
+from ...search.endgame import without_endgame
+
+_CHAMPION_TEMPERATURE = 0.1  # a Q-value is in points, and the best moves lie tenths apart
+
+
+class InitModel(NamedTuple):
+    settings: dict[str, Any]  # by dotted key: `init` in one spelling, its network, what it observes
+    weights: Tensors
+    header: ModelHeader | None  # None for a champion, whose file lacks some of the torch network
+
+
+def read_init(init: str, rules: Rules) -> InitModel:
+    """It runs no code."""
+    kind, name = parse_spec(init)[:2]
+    if kind == "model" and not is_champion_file(user_path(name)):
+        header, weights = read_model(path := Path(name))
+        own = describe(header.rules)
+        game = describe(rules)
+        is_alike = own.fields == game.fields or header.network.kind == "champion"
+        if own.record != game.record or not is_alike:
+            raise TablanetteError(
+                f"init names a model of {header.rules}, whose observations are not those of "
+                f"{rules}. Set game={header.rules.game}, and that model's house rules."
+            )
+        if own.fields != game.fields:  # which the champion's network does not read
+            del weights["field_scale"]
+        observed = header.model_dump(include={"previews", "lookahead", "history"})
+        settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
+        return InitModel(settings | {"init": str(path.resolve())}, weights, header)
+
+    agent = None if kind == "code" else without_endgame(load(init))
+    if not isinstance(agent, ChampionNet):
+        raise TablanetteError(
+            f"init is {shown(init)}, which has no weights. Name a run, a model file or "
+            "champion-net. To learn from any other agent, clone it first."
+        )
+    model = agent.model or agent.model_for(rules)
+    if describe(model.header.rules).record != describe(rules).record:
+        agent.check_rules(rules)  # which raises
+    weights = model.weights_for_lookahead()
+    widths = model.header.widths.model_dump()
+    if not (model.header.believes and agent.options["belief"]):
+        weights[BELIEF_LAYERS[-1]] = 0 * weights[BELIEF_LAYERS[-1]]
+    settings = {
+        "init": resolve_agent("init", init, trusted=False),
+        "network": {"kind": "champion", "options": widths, "temperature": _CHAMPION_TEMPERATURE},
+        "env": {"previews": False, "lookahead": True, "history": False},
+    }
+    return InitModel(settings, weights, None)

@@ -1,0 +1,1 @@
+"""The environments that algorithms train in, and the buffer of their rollouts."""

@@ -1,0 +1,3 @@
+"""Advantages, compiled like the engine."""
+
+COMPILED_AS = "the trainer"

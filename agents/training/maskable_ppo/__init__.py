@@ -1,1 +1,0 @@
-"""sb3-contrib's `MaskablePPO`, with a faster rollout loop and update."""

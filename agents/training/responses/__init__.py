@@ -1,0 +1,1 @@
+"""Best responses, whose margins bound an agent's exploitability from below."""

@@ -1,0 +1,112 @@
+"""Draws a run's learning curve, and a self-play run's ratings."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from tablanette_env import TablanetteError
+from tablanette_env.envs.self_play import SELF
+from tablanette_env.game.rules import title_of
+
+from ...io.figures import as_bytes, as_text, draw_matrix
+from ...io.files import write_atomically
+from ...players.loading import read_any_model
+from ...players.names import brief
+from ..config.run_config import RunConfig
+from .pool_ratings import BOTS, PoolRatings
+from .progress_file import (
+    RATING,
+    VALIDATION,
+    Point,
+    other_margins,
+    read_columns,
+    read_points,
+    read_progress,
+)
+from .run_folder import RunFolder
+
+_TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
+
+
+def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> None:
+    write_atomically(folder.curve, as_bytes(curve_figure(folder, config, trained_against)))
+
+
+def draw_ratings(folder: RunFolder, pool: PoolRatings) -> None:
+    write_atomically(folder.ratings_picture, as_bytes(ratings_figure(folder, pool)))
+
+
+def run_figures(folder: RunFolder) -> dict[str, Figure]:
+    """Of a stored run. It imports no code that the run names."""
+    if (checkpoint := folder.read_checkpoint()) is None:
+        raise TablanetteError(f"{folder.path} has not saved anything yet, so it has no figures.")
+    config = checkpoint[0].common_config()
+    figures = {
+        "curve": curve_figure(folder, config, read_any_model(folder.path)[0].trained_against)
+    }
+    if folder.ratings.exists():
+        figures["ratings"] = ratings_figure(folder, PoolRatings.load(folder.ratings))
+    return figures
+
+
+def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> Figure:
+    rows = read_progress(folder.progress)
+    training = read_columns(rows, "steps", "train_margin")
+    validation = read_points(rows, VALIDATION)
+
+    figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
+        parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
+        label = f"training games against {as_text(brief(trained_against))}, actions sampled"
+        axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
+    label = f"validation decks against {as_text(brief(config.validation.opponent))}, 95% interval"
+    others = config.validation.others
+    for number, (name, column) in enumerate(zip(others, other_margins(len(others)), strict=True)):
+        points = read_columns(rows, "steps", column).T
+        axes.plot(*points, ".-", color=f"C{1 + number % 9}", label=f"against {as_text(name)}")
+    _draw_band(axes, validation, label)
+    if others:
+        axes.autoscale(axis="y")
+    axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
+    return figure
+
+
+def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:
+    figure = Figure(figsize=(12, 5), dpi=110, layout="constrained")
+    figure.suptitle(f"{title_of(pool.rules)}: {pool.deals:,} validation decks for each pairing")
+    curve, table = figure.subplots(1, 2)
+    points = read_points(read_progress(folder.progress), RATING)
+    _draw_band(curve, points, "each snapshot when it was taken, 95% interval")
+    curve.set(title="Rating", ylabel="points per deal above counter")
+    _draw_cross_table(table, pool)
+    return figure
+
+
+def _draw_band(axes: Axes, points: list[Point], label: str) -> None:
+    rows = [(steps, value, *(ends or (np.nan, np.nan))) for steps, value, ends in points]
+    steps, values, low, high = np.reshape(rows, (-1, 4)).T
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.plot(steps, values, marker="o", markersize=4, color="tab:blue", label=label)
+    axes.fill_between(steps, low, high, color="tab:blue", alpha=0.2, linewidth=0)
+    if len(steps) > 3:  # the untrained start lies far below, and would flatten all the rest
+        bottom = min(0, np.fmin(low, values)[1:].min())
+        top = max(0, np.fmax(high, values).max())
+        if top > bottom:
+            axes.set_ylim(bottom - 0.3 * (top - bottom), top + 0.1 * (top - bottom))
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.set(xlabel="steps")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+
+
+def _draw_cross_table(axes: Axes, pool: PoolRatings) -> None:
+    names = [rating.agent for rating in pool.ratings]
+    cells = {
+        (names.index(r.agent), names.index(r.opponent)): (r.margin, r.margin_ci)
+        for r in pool.results
+    }
+    labels = [name if name in BOTS else EngFormatter(places=1, sep="")(int(name)) for name in names]
+    draw_matrix(axes, labels if len(set(labels)) == len(names) else names, cells)
+    axes.set(title="The row's margin over the column; snapshots by their steps")

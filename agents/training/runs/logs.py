@@ -1,0 +1,97 @@
+"""A run's logs: progress.csv, TensorBoard and any of SB3's loggers, with an entry for each update.
+
+A metric that is not among the file's columns goes to the others alone.
+"""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from torch.utils.tensorboard import SummaryWriter
+
+from tablanette_env.errors import TablanetteError, shown
+
+from ...io.files import write_atomically
+from ...nn.devices import choose_device, own_globals
+from ..config.run_config import RunConfig
+from .progress_file import COLUMNS, other_margins, read_progress
+from .run_folder import RunFolder
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.logger import Logger
+
+
+class Logs:
+    """Opening them drops entries past `steps`: that work was lost, and is about to be redone."""
+
+    def __init__(
+        self, folder: RunFolder, config: RunConfig, steps: int | None, logger: "Logger | None"
+    ) -> None:
+        columns = *COLUMNS, *other_margins(len(config.validation.others))
+        first_new = 0 if steps is None else steps + 1
+        kept = io.StringIO()
+        writer = csv.DictWriter(kept, columns, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(r for r in read_progress(folder.progress) if int(r["steps"]) < first_new)
+        write_atomically(folder.progress, kept.getvalue().encode())
+        self._file = folder.progress.open("a", encoding="utf-8", newline="")
+        self._csv = csv.DictWriter(self._file, columns, extrasaction="ignore", lineterminator="\n")
+        self._board = SummaryWriter(str(folder.tensorboard), purge_step=first_new)
+        self._config = config
+        self._own_logger = _configured(folder, config.log_formats, steps)
+        self._loggers = [each for each in (logger, self._own_logger) if each is not None]
+
+    def write(self, row: dict[str, float]) -> None:
+        self._csv.writerow({k: v if isinstance(v, int) else f"{v:.7g}" for k, v in row.items()})
+        self._file.flush()
+        steps = int(row["steps"])
+        tagged = {_tag(k): v for k, v in row.items() if k != "steps"}
+        for tag, value in tagged.items():
+            self._board.add_scalar(tag, value, steps)
+        for logger in self._loggers:
+            # A writer may draw from the global generators
+            with own_globals(self._config.thread_count, choose_device(self._config.device)):
+                for tag, value in (tagged | {"time/total_timesteps": steps}).items():
+                    logger.record(tag, value)
+                logger.dump(steps)
+
+    def flush(self) -> None:
+        self._board.flush()
+
+    def close(self) -> None:
+        self._file.close()
+        self._board.close()
+        if self._own_logger is not None:
+            self._own_logger.close()
+
+
+def as_logger(given: object) -> "Logger":
+    from stable_baselines3.common.logger import KVWriter, Logger
+
+    if not isinstance(given, Logger | KVWriter):
+        raise TablanetteError(
+            f"logger must be a Logger or a KVWriter of Stable-Baselines3, not {shown(given)}. Name "
+            "its own formats in the config, as log_formats=[stdout, json]."
+        )
+    return given if isinstance(given, Logger) else Logger(None, [given])
+
+
+def _configured(folder: RunFolder, formats: Sequence[str], steps: int | None) -> "Logger | None":
+    """SB3's writers overwrite their files, so a resumed run's are named by their first step."""
+    if not formats:
+        return None
+    from stable_baselines3.common.logger import Logger, make_output_format
+
+    path = str(folder.sb3_logs)
+    suffix = f"-{steps}" if steps else ""
+    return Logger(path, [make_output_format(name, path, suffix) for name in dict.fromkeys(formats)])
+
+
+def _tag(column: str) -> str:
+    if column.startswith(("validation_", "train_")):
+        return column.replace("_", "/", 1)
+    if column.startswith("rating"):
+        return f"pool/{column}"
+    is_count = column in ("moves", "deals", "seconds", "steps_per_second")
+    return f"{'time' if is_count else 'train'}/{column}"

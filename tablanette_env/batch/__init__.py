@@ -1,0 +1,1 @@
+"""Many games at once, and the agents and bots that sit at them."""

@@ -1,0 +1,1 @@
+"""Shows the table as text or as a picture."""

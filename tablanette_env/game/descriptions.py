@@ -1,0 +1,41 @@
+"""The games by name. Code that serves every game asks `describe`, and imports no engine."""
+
+from typing import Protocol
+
+from ..engine.description import GameDescription
+from ..engine.scopa import description as scopa
+from ..engine.tablic import description as tablic
+from ..engine.xeri import description as xeri
+from ..jit.arrays import Array
+
+DESCRIPTIONS = (*tablic.DESCRIPTIONS, *xeri.DESCRIPTIONS, *scopa.DESCRIPTIONS)
+GAMES: dict[str, GameDescription] = {}  # under their usual rules
+_BY_RECORD: dict[object, GameDescription] = {}
+_BY_RULES: dict[object, GameDescription] = {}
+for _game in DESCRIPTIONS:
+    _rules = {**_game.house_rules, **_game.fixed_rules}
+    GAMES.setdefault(_game.name, _game)
+    _BY_RECORD.setdefault(_game.record.names, _game)
+    _BY_RULES[_game.name, _rules["show_bottom"], _rules["batch"]] = _game
+
+
+class _Rules(Protocol):
+    @property
+    def game(self) -> str: ...
+    @property
+    def show_bottom(self) -> bool: ...
+    @property
+    def batch(self) -> int | None: ...
+
+
+def describe(rules: _Rules) -> GameDescription:
+    return _BY_RULES[rules.game, rules.show_bottom, rules.batch]
+
+
+def family_of(records: Array) -> GameDescription:
+    """The first game of their family. Its pack, kinds, actions and workspace serve them all."""
+    return _BY_RECORD[records.dtype.names]
+
+
+def workspace_of(records: Array) -> Array:
+    return family_of(records).kernels.workspace()

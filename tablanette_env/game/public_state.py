@@ -1,0 +1,155 @@
+"""What everybody at the table knows of a deal: the part that `Deal` and `View` have in common."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+from ..engine.matches import CARD_POINTS, SWEEP_POINTS, SWEEPS, score
+from ..engine.seats import NOBODY
+from ..errors import IllegalMoveError
+from ..jit.arrays import Array
+from ..jit.seeds import Generator, read_rng
+from .cards import Card, from_set
+from .legal_moves import legal_moves, random_move
+from .moves import Move
+from .record import in_table_order, logged_move, why_no_turn
+from .rules import Rules
+
+
+class PublicState:
+    """Read-only facts. Sequences of cards are sorted by rank and suit, but for Xeri's pile."""
+
+    _rules: Rules
+    _games: Array  # (1,) record
+
+    @classmethod
+    def _around(cls, rules: Rules, games: Array) -> Self:
+        state = cls.__new__(cls)
+        state._rules = rules
+        state._games = games
+        return state
+
+    @property
+    def state(self) -> Array:
+        """For compiled code: the engine's (1,) record, whose layout may change in any release."""
+        return self._games
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def to_move(self) -> int | None:
+        """The seat to move, or None when the deal is over."""
+        return self._seat("to_move")
+
+    @property
+    def is_over(self) -> bool:
+        return self.to_move is None and self.stock_size == 0
+
+    @property
+    def dealer(self) -> int:
+        """The seat that deals, and plays last in each round."""
+        return int(self._field("dealer"))
+
+    @property
+    def last_capturer(self) -> int | None:
+        """The seat that captured last."""
+        return self._seat("last_capturer")
+
+    @property
+    def table(self) -> tuple[Card, ...]:
+        """The face-up cards that can be captured. In Xeri, the last is the top of the pile."""
+        return in_table_order(self._games[0], self._field("table"))
+
+    @property
+    def opening_table(self) -> tuple[Card, ...]:
+        """The cards with which the table began."""
+        return in_table_order(self._games[0], self._field("opening"))
+
+    @property
+    def buried_jacks(self) -> tuple[Card, ...]:
+        """Tablanette's jacks from the opening cards, which go to the dealer in the last batch."""
+        return from_set(self._field("buried") & ~self._field("shown"))
+
+    @property
+    def bottom(self) -> Card | None:
+        """Under `show_bottom`, the stock's last card. The dealer gets it in the last batch."""
+        cards = from_set(self._field("buried"))
+        return cards[-1] if cards and self.rules.show_bottom else None
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        """Every move so far. Seats move in rotation, from the seat after the dealer."""
+        game = self._games[0]
+        return tuple(logged_move(game, number) for number in range(game["moves_made"]))
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        """How many cards each seat holds."""
+        return tuple(int(hand).bit_count() for hand in self._field("hands")[: self.rules.players])
+
+    @property
+    def stock_size(self) -> int:
+        """How many cards are still to be dealt."""
+        return int(self._field("stock_size"))
+
+    @property
+    def piles(self) -> tuple[tuple[Card, ...], ...]:
+        """Each side's captured cards."""
+        return tuple(map(from_set, self._by_side(self._field("piles"))))
+
+    @property
+    def card_points(self) -> tuple[int, ...]:
+        """Each side's points for the cards in its pile."""
+        return self._by_side(self._field("tally")[CARD_POINTS])
+
+    @property
+    def sweeps(self) -> tuple[int, ...]:
+        """How many sweeps each side has scored."""
+        return self._by_side(self._field("tally")[SWEEPS])
+
+    @property
+    def sweep_points(self) -> tuple[int, ...]:
+        """Each side's points for its sweeps."""
+        return self._by_side(self._field("tally")[SWEEP_POINTS])
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each side's points in this deal. Before its end, a sweep that may yet be void counts."""
+        return tuple(int(score(self._field("tally"), side)) for side in range(self.rules.sides))
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        """Each side's points in the match's finished deals."""
+        return self._by_side(self._field("totals"))
+
+    def __copy__(self) -> Self:
+        twin = self._around(self._rules, self._games)
+        twin.__dict__.update(self.__dict__, _games=self._games.copy())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy.copy(self)
+
+    def _legal_moves(self) -> Sequence[Move]:
+        return [] if self.to_move is None else legal_moves(self.rules, self._games)
+
+    def _random_move(self, rng: Generator | int | None) -> Move:
+        if self.to_move is None:
+            raise IllegalMoveError(f"There is no legal move: {why_no_turn(self._games[0])}.")
+        return random_move(self.rules, self._games, int(read_rng(rng).random() * 2**53))
+
+    def _progress(self) -> str:
+        turn = "over" if self.is_over else f"seat {self.to_move} to move"
+        return f"{turn}, stock {self.stock_size}, scores {self.scores}"
+
+    def _field(self, name: str) -> Any:
+        return self._games[name][0]
+
+    def _seat(self, name: str) -> int | None:
+        seat = int(self._field(name))
+        return None if seat == NOBODY else seat
+
+    def _by_side(self, values: Array) -> tuple[int, ...]:
+        return tuple(values[: self.rules.sides].tolist())

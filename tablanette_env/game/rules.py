@@ -1,0 +1,318 @@
+"""Which game is played, by how many, and under which house rules."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..engine import family, kernels
+from ..engine.cards import Cards
+from ..engine.cardsets import Counts
+from ..engine.previews import preview_move
+from ..engine.scoring import card_points
+from ..engine.state import LAST_TABLA_RULES
+from ..errors import (
+    CardError,
+    TablanetteError,
+    one_of,
+    positive_number,
+    require_known,
+    shown,
+    true_or_false,
+    whole_number,
+)
+from ..jit.arrays import Array
+from ..system.printing import printable
+from .cards import (
+    NUMBER,
+    Card,
+    CardNames,
+    card_numbers,
+    from_set,
+    read_cards,
+    require_in_pack,
+    to_set,
+)
+from .descriptions import GAMES, describe, workspace_of
+from .moves import Move
+
+# Of all games together
+HOUSE_RULES = (
+    "last_tabla",
+    "must_capture",
+    "two_of_clubs",
+    "leftovers",
+    "target",
+    "show_bottom",
+    "batch",
+)
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    "last_tabla": functools.partial(one_of, choices=LAST_TABLA_RULES),
+    "must_capture": true_or_false,
+    "two_of_clubs": functools.partial(whole_number, low=1, high=2),
+    "leftovers": functools.partial(one_of, choices=("last_capturer", "dealer")),
+    "target": positive_number,
+    "show_bottom": true_or_false,
+    "batch": functools.partial(whole_number, low=9, high=10),
+}
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Rules:
+    """An immutable rule set. Make one with `Rules.preset`.
+
+    A field that is no house rule of its game has the one value that the game gives it.
+    """
+
+    game: str
+    players: int
+    last_tabla: str
+    must_capture: bool
+    two_of_clubs: int
+    leftovers: str
+    target: float
+    show_bottom: bool = False
+    batch: int | None = None
+
+    def __post_init__(self) -> None:
+        game = GAMES[read_game(self.game)]
+        checked = {"game": game.name, "players": _read_players(game.name, self.players)}
+        checked |= {name: _READERS[name](name, getattr(self, name)) for name in game.house_rules}
+        _refuse_foreign(
+            game.name, [n for n, v in game.fixed_rules.items() if getattr(self, n) != v]
+        )
+        for name, value in (checked | dict(game.fixed_rules)).items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def preset(
+        cls, /, game: str = "tablic", players: int | None = None, **house_rules: Any
+    ) -> "Rules":
+        """The rules of "tablic", "tablanette", "xeri", "scopa" or "scopone".
+
+        There are two players unless given, or four in Scopone. Any house rules are keywords.
+        """
+        own = GAMES[read_game(game)]
+        require_known("house rule", house_rules.keys() - HOUSE_RULES, own.house_rules)
+        players = min(own.batch_sizes) if players is None else players
+        return cls(game, players, **{**own.fixed_rules, **own.house_rules, **house_rules})
+
+    @property
+    def sides(self) -> int:
+        """How many sides score. Four players are two partnerships; a seat's is `seat % sides`."""
+        return 3 if self.players == 3 else 2
+
+    @property
+    def house_rules(self) -> dict[str, Any]:
+        """The options that differ from the game's defaults."""
+        defaults = GAMES[self.game].house_rules
+        return {n: getattr(self, n) for n, value in defaults.items() if getattr(self, n) != value}
+
+    @property
+    def pack(self) -> tuple[Card, ...]:
+        """The game's cards, by rank and suit."""
+        return tuple(map(Card, describe(self).pack))
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The names of the places in its observations. Cards that play alike are of one kind."""
+        return describe(self).kinds
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of its environment's actions."""
+        return describe(self).actions
+
+    def kind_of(self, card: str) -> int:
+        """The card's index in `kinds`."""
+        return describe(self).kind_of[read_game_cards(self, [card], "the card")[0]]
+
+    def values(self, card: str) -> tuple[int, ...]:
+        """What a card can count as in a sum: (1, 11) for Tablić's ace, and () if it is in none."""
+        return describe(self).values[read_game_cards(self, [card], "the card")[0].rank]
+
+    def points(self, cards: CardNames) -> int:
+        """The card points of one card, or of several together. In Scopa, only the 7♦ has any."""
+        game = record_of(self)
+        held = to_set(read_game_cards(self, cards, "the cards"))
+        return int(card_points(game, family.counts_of(game, held)))
+
+    def sweep_bonus(self, card: str, table: CardNames) -> int:
+        """What `card` scores for taking the whole table, or 0 if it cannot."""
+        played, games = _card_and_table(self, card, table)
+        games["to_move"], games["hands"][0, 0], cards = 0, to_set([played]), int(games["table"][0])
+        return int(
+            preview_move(games, NUMBER[played], cards, workspace_of(games))[2] if cards else 0
+        )
+
+    def captures(self, card: str, table: CardNames) -> Iterator[tuple[Card, ...]]:
+        """Each distinct capture that `card` has on `table`, lazily: there can be millions.
+
+        Captures that differ only in suits that score alike are one, shown with the lowest suits.
+        In Xeri, the table's last card is the top of the pile.
+        """
+        played, games = _card_and_table(self, card, table)
+        return lazy_captures(games, describe(self).kind_of[played])
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self.house_rules.items())
+        return f"Rules.preset({self.game!r}, players={self.players}{options})"
+
+    def __str__(self) -> str:
+        return printable(title_of(self))
+
+
+def title_of(rules: Rules) -> str:
+    """For pages and pictures, where `str(rules)` is for the terminal."""
+    options = "".join(f", {name}={value}" for name, value in rules.house_rules.items())
+    return f"{describe(rules).title}, {rules.players} players{options}"
+
+
+def read_game(name: object) -> str:
+    if isinstance(name, str):
+        name = name.lower().replace("ć", "c").replace("\u0301", "")
+    return one_of("game", name, GAMES)
+
+
+def _read_players(game: str, players: object) -> int:
+    number = whole_number("players", players, 2, 4)
+    allowed = GAMES[game].batch_sizes
+    if number not in allowed:
+        raise TablanetteError(
+            f"{GAMES[game].title} is for {' or '.join(map(str, allowed))} players, not {number}."
+        )
+    return number
+
+
+def _refuse_foreign(game: str, names: list[str]) -> None:
+    for name in names:
+        owners = " and ".join(each.title for each in GAMES.values() if name in each.house_rules)
+        raise TablanetteError(
+            printable(
+                f"{name} is a house rule of {owners}, and not of {GAMES[game].title}, which has: "
+                f"{', '.join(GAMES[game].house_rules)}. Drop it."
+            )
+        )
+
+
+def as_stored(rules: Rules) -> dict[str, Any]:
+    """For files and hashes. Rules that came after format 1 are left out where they are not used."""
+    stored = dataclasses.asdict(rules)
+    return {k: v for k, v in stored.items() if v or k not in ("show_bottom", "batch")}
+
+
+def read_game_cards(rules: Rules, names: CardNames, what: str) -> tuple[Card, ...]:
+    require_in_pack(cards := read_cards(names, what), describe(rules).pack)
+    return cards
+
+
+def read_deck(rules: Rules, names: CardNames) -> Array:
+    """A whole deck as uint8 card numbers."""
+    cards = read_game_cards(rules, names, "the deck")
+    game = describe(rules)
+    if len(cards) < len(game.pack):
+        missing = [card for card in game.pack if card not in cards]
+        more = " and more" if len(missing) > 8 else ""
+        raise CardError(
+            f"A deck needs all {len(game.pack)} cards, and this one has {len(cards)}. "
+            f"Add {' '.join(missing[:8])}{more}."
+        )
+    if family.needs_redeal(record_of(rules), (deck := card_numbers(cards)).tolist()):
+        raise CardError(
+            f"In {game.title} the deck that begins {' '.join(cards[:4])} needs a redeal: "
+            f"{game.redeal}. Change those cards."
+        )
+    return deck
+
+
+def read_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules):
+        raise TablanetteError(f'Expected rules such as Rules.preset("tablic"), not {shown(rules)}.')
+    return rules
+
+
+def batch_sizes(rules: Rules) -> tuple[int, ...]:
+    """The cards that each player gets in each batch of a deal."""
+    return describe(rules).batch_sizes[rules.players]
+
+
+@functools.lru_cache(maxsize=64)
+def blank_game(rules: Rules) -> Array:
+    """(1,) record that holds these rules and no cards. It is shared: copy it before use."""
+    games = np.zeros(1, describe(rules).record)
+    for name in ("players", "sides", "must_capture", "two_of_clubs", "target"):
+        games[name] = getattr(rules, name)
+    for name, value in describe(rules).own_rules.items():
+        games[name] = value
+    games["batch_size"] = batch_sizes(rules)[0]
+    games["last_tabla"] = LAST_TABLA_RULES.index(rules.last_tabla)
+    games["leftovers_to_dealer"] = rules.leftovers == "dealer"
+    return games
+
+
+def copy_of(games: Array) -> Array:
+    return games.view(np.uint8).copy().view(games.dtype)  # far faster than by field
+
+
+def with_table(rules: Rules, table: Sequence[Card]) -> Array:
+    """(1,) record with these cards as its opening table, and no others."""
+    games = copy_of(blank_game(rules))
+    games["table"] = games["opening"] = to_set(table)
+    if describe(rules).has_pile:
+        games["opening_order"][0, : len(table)] = card_numbers(table)
+    return games
+
+
+def first_captures(games: Array, kind: int, limit: int) -> Array:
+    """Up to `limit` on the first game's table, as `Counts`. Time and memory follow their number."""
+    room = min(limit, 64)
+    while True:
+        captures = np.empty(room, dtype=np.int64)
+        slots = np.zeros(1 << (2 * room).bit_length(), dtype=np.int64)
+        found = kernels.find_captures(games, kind, captures, slots, workspace_of(games))
+        if found < room or room == limit:
+            return captures[:found]
+        room = min(limit, 8 * room)
+
+
+def real_cards(games: Array, table: Cards, capture: Counts) -> tuple[Card, ...]:
+    return from_set(family.lowest_cards(games, table, int(capture)))
+
+
+def _card_and_table(rules: Rules, card: str, table: CardNames) -> tuple[Card, Array]:
+    (played,) = read_game_cards(rules, [card], "the card")
+    cards = read_game_cards(rules, table, "the table")
+    if played in cards:
+        raise CardError(f"{played} is both played and on the table. Remove it from the table.")
+    return played, with_table(rules, cards)
+
+
+@functools.lru_cache(maxsize=64)
+def record_of(rules: Rules) -> Any:
+    return blank_game(rules).view(np.recarray)[0]
+
+
+def can_join(rules: Rules, move: Move, table: Sequence[Card], limit: int) -> list[Card]:
+    """The table cards with which a capture can go on. Past `limit` captures, none is ruled out."""
+    games = with_table(rules, table)
+    captures: Any = first_captures(games, rules.kind_of(move.card), limit)
+    others = (card for card in table if card not in move.captured)
+    parts = {card: family.counts_of(games, to_set([*move.captured, card])) for card in others}
+    is_cut = len(captures) == limit
+    return [c for c, part in parts.items() if is_cut or np.any(family.fits(games, part, captures))]
+
+
+def lazy_captures(games: Array, kind: int) -> Iterator[tuple[Card, ...]]:
+    given = 0
+    limit = 64
+    table = int(games["table"][0])
+    while True:
+        captures = first_captures(games, kind, limit)
+        for capture in captures[given:]:
+            yield real_cards(games, table, capture)
+        if len(captures) < limit:
+            return
+        given = limit
+        limit = 4 * limit

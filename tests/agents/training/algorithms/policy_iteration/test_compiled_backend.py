@@ -1,0 +1,253 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from agents.training.algorithms.policy_iteration.compiled.opponent_model import (
+    collect_expert_samples,
+    new_expert,
+)
+from playing import TABLANETTE, TABLIC
+from running import ONE_UPDATE, outcome, rows_of
+
+import agents
+import tablanette_env as te
+from agents.io.tensor_file import digest, under_prefix
+from agents.nn.compiled.champion import POLICY_LAYERS
+from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH, Context
+from agents.nn.config import Widths
+from agents.nn.packed_champion import Packed, initial_weights, network_layers
+from agents.players.champion.model import shipped_model
+from agents.search.players import WEIGHTS
+from agents.search.search_root import SearchRoot
+from agents.studies.plan import make_plan
+from agents.training.algorithms import champion as algorithm
+from agents.training.algorithms.policy_iteration.compiled.champion_gradients import (
+    GradientBuffers,
+    backward,
+    transpose_all,
+)
+from agents.training.algorithms.policy_iteration.compiled.paired_rollouts import (
+    RolloutParams,
+    blank_samples,
+    collect_samples,
+)
+from tablanette_env.engine.cardsets import count
+from tablanette_env.engine.tablic.workspace import workspace
+from tablanette_env.game.rules import batch_sizes, blank_game
+from tablanette_env.jit.arrays import aligned_zeros
+
+NARROW = {f"widths.{name}": 64 for name in Widths.model_fields}
+TINY = NARROW | {"total_steps": 2000, "threads": 1, "practice.deals": 32, "validation.deals": 2}
+
+
+@pytest.fixture(autouse=True)
+def short_rows(monkeypatch, no_pictures):
+    monkeypatch.setattr(algorithm, "_DEALS_IN_A_ROW", 32)
+
+
+def train(out, settings=None, **options):
+    return agents.train("champion", TINY | (settings or {}), out=out, progress=False, **options)
+
+
+def samples_of(packed, rules, horizon=3):
+    samples, scratch = blank_samples(1), np.zeros(1, SCRATCH)
+    scratch["believes"] = 1
+    params = RolloutParams(0.1, 0.1, 0.0, 0.5, 0.02, horizon, 0.8)
+    context = Context((packed.net, packed.net), scratch, workspace())
+    collect_samples(context, blank_game(rules).copy(), 0, params, samples)
+    return samples, scratch
+
+
+def chain(weights, values, *names):
+    for number, name in enumerate(names):
+        values = (values.relu() if number else values) @ weights[name][:-1] + weights[name][-1]
+    return values
+
+
+def tensor(values):
+    return torch.tensor(values.astype(np.float64))
+
+
+def q_values_of(weights, pairs):
+    joined = chain(weights, tensor(pairs["state"]), "state", "context")[:, None]
+    joined = joined + chain(weights, tensor(pairs["moves"]), "move")
+    return chain(weights, joined.relu(), "joint", "deep", "rating")[..., 0]
+
+
+def belief_loss(belief, pool, hand):
+    polynomial, own, drawn = torch.ones(1, dtype=torch.float64), 0, 0
+    for kind in range(15):
+        copies = torch.arange(count(pool, kind) + 1)
+        ways = torch.tensor([math.comb(count(pool, kind), n) for n in copies.tolist()])
+        terms = ways * (belief[kind] * (copies > 0) + belief[15 + kind] * (copies - 1).relu()).exp()
+        padded = [
+            torch.nn.functional.pad(polynomial, (n, len(terms) - 1 - n)) for n in range(len(terms))
+        ]
+        polynomial = terms @ torch.stack(padded)
+        own, drawn = own + terms[count(hand, kind)].log(), drawn + count(hand, kind)
+    return polynomial[drawn].log() - own
+
+
+def test_the_losses_and_their_gradient_are_those_that_torch_finds():
+    widths, rng = Widths(state=64, move=128, deep=64, belief=64, value=64), np.random.default_rng(0)
+    start = {n: w + rng.normal(0, 0.03, w.shape) for n, w in initial_weights(widths, 0).items()}
+    packed = Packed(widths, start)
+    samples, scratch = samples_of(packed, te.Rules.preset("tablanette", 3))
+    sizes = len(packed.flat), packed.unit_count, len(packed.flat)
+    buffers = GradientBuffers(
+        *(aligned_zeros(n, np.float32) for n in sizes),
+        np.zeros(3),
+        np.zeros(BELIEF_SIZE, np.float32),
+    )
+    transpose_all(packed.net, buffers.transposed)
+    backward(packed.net, samples, 3, buffers, scratch)
+
+    weights = {name: torch.tensor(values, requires_grad=True) for name, values in start.items()}
+    pairs, hands, outcomes = (
+        getattr(samples, name)[: samples.stats[name][0]] for name in ("policy", "belief", "value")
+    )
+
+    q_values = q_values_of(weights, pairs)
+    inputs = tensor(hands["inputs"])
+    beliefs = 2 * inputs[:, :BELIEF_SIZE] + chain(weights, inputs, "clue", "clue_deep", "clue_out")
+    values = chain(weights, tensor(outcomes["inputs"]), "value", "value_deep", "value_out")
+    losses = [
+        (q_values[:, 0] - q_values[:, 1] - tensor(pairs["advantage"])).square().sum() / 2,
+        sum(map(belief_loss, beliefs, hands["pool"].tolist(), hands["hand"].tolist())),
+        (values - tensor(outcomes["targets"])).square().sum() / 2,
+    ]
+    sum(losses).backward()
+    assert min(len(pairs), len(hands), len(outcomes)) > 32
+    assert buffers.losses == pytest.approx([loss.item() for loss in losses], rel=1e-4)
+    for name, gradient in packed.unpack(buffers.gradient).items():
+        np.testing.assert_allclose(gradient, weights[name].grad, rtol=1e-3, atol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("table", [("tablic", 4), ("tablanette", 3)])
+def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(table):
+    model = shipped_model(*table)
+    samples, _ = samples_of(model.packed, model.header.rules)
+    positions = samples.trajectory[1 : 1 + 48 // len(batch_sizes(model.header.rules))]
+    assert positions["beliefs"].any()
+    for position in positions:
+        deal = te.Deal._around(model.header.rules, np.array([position["game"]]))
+        read = SearchRoot(model, deal.view(deal.to_move), True).beliefs
+        assert read.tolist() == position["beliefs"][0].tolist()
+
+
+def test_stops_and_threads_change_nothing(tmp_path):
+    settings = {"total_steps": 6000, "practice.pool_share": 0.5, "practice.mimic_share": 0.5}
+    whole = train(tmp_path / "whole", settings)
+    run = train(tmp_path / "broken", settings | {"threads": 2}, minutes=ONE_UPDATE)
+    assert not run.finished
+    while not run.finished:
+        run = agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
+    assert outcome(run.folder) == outcome(whole.folder)
+    assert agents.evaluate(f"{run.folder}/best,search=true,work=50", "greedy", deals=1).results
+
+
+def test_the_opponent_model_learns_last_and_changes_nothing_else(tmp_path):
+    alone, both = (
+        agents.load(train(tmp_path / str(steps), {"total_steps": steps} | more)).model.weights
+        for steps, more in (
+            (3072, {"practice.mimic_share": 0}),
+            (6144, {"practice.mimic_share": 0.5}),
+        )
+    )
+    assert digest({k: v for k, v in both.items() if not k.startswith("mimic/")}) == digest(alone)
+    assert both.keys() - alone.keys() == {f"mimic/{name}" for name in POLICY_LAYERS}
+    assert all(0 < abs(both[f"mimic/{n}"] - alone[n]).max() < 0.01 for n in POLICY_LAYERS)
+
+
+def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
+    run = train(tmp_path, {"total_steps": 3072, "practice.mimic_share": 0.5})
+    rows = rows_of(agents.train(None, {"total_steps": 9216}, resume=run, progress=False).folder)
+    assert [bool(row["value_loss"]) for row in rows[1:]] == [True, False, True, False, False, False]
+
+
+def test_the_shipped_opponent_model_predicts_the_advantages_of_search_better_than_the_policy():
+    model, samples, scratch = shipped_model("tablic", 2, 1), blank_samples(30), np.zeros(1, SCRATCH)
+    scratch["believes"] = 1
+    params, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
+    task = Context(nets, scratch, workspace()), blank_game(TABLIC).copy(), 0, params, samples
+    collect_expert_samples(*task, new_expert(WEIGHTS["tablic"]))
+    pairs, errors = samples.policy[: samples.stats["policy"][0]], []
+    for weights in (under_prefix("mimic", model.weights), model.weights):
+        q_values = q_values_of(
+            {name: tensor(values) for name, values in weights.items()}, pairs
+        ).numpy()
+        errors.append(np.square(q_values[:, 0] - q_values[:, 1] - pairs["advantage"]).mean())
+    assert errors[0] < errors[1] < pairs["advantage"].var()
+
+
+def test_it_learns(tmp_path):
+    settings = {"total_steps": 50_000, "practice.deals": 16, "validation.deals": 60}
+    rows = rows_of(train(tmp_path, settings | {"practice.learning_rate": 0.01}).folder)
+    assert float(rows[-1]["validation_low"]) > float(rows[0]["validation_high"]) + 2
+
+
+def test_a_best_response_starts_from_the_champion_and_learns_from_its_own_seat(tmp_path):
+    settings = {"init": "champion-net", "practice.opponent": "champion-net,sample=true"}
+    settings |= {"total_steps": 1, "practice.learning_rate": 1e-9, "practice.critic_after": None}
+    settings |= {"game": "tablanette", "validation.deals": 2}
+    with pytest.warns(UserWarning, match="champion-net reads playouts"):
+        run = agents.train("champion", settings, out=tmp_path, progress=False)
+    model, shipped = agents.load(run).model, shipped_model("tablanette", 2)
+    assert (run.steps, model.header.rules) == (32 * 24, TABLANETTE)
+    assert model.header.trained_against == "champion-net,sample=true"
+    assert model.weights.keys() == network_layers(shipped.weights).keys()
+    for name, values in model.weights.items():
+        np.testing.assert_allclose(values, shipped.weights[name], atol=1e-6)
+
+
+def test_exploit_takes_the_champions_method(tmp_path):
+    settings = {"total_steps": 1, "validation.deals": 2}
+    found = agents.exploit(
+        "champion-net", settings, config="champion-exploit", out=tmp_path, deals=2
+    )
+    assert (found.rules, found.results[0].opponent) == (TABLIC, "champion-net")
+    assert agents.load(tmp_path).model.header.trained_against == "champion-net"
+
+
+@pytest.mark.slow
+def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_from(
+    tmp_path, monkeypatch
+):
+    design = {
+        "base": "champion",
+        "settings": {
+            "init": "champion-net,belief=false",
+            "practice.deals": 16,
+            "validation.deals": 2,
+        },
+        "seeds": 1,
+        "budget": {"deals": 16},
+        "evaluation": {"deals": 2},
+    }
+    study = agents.study(design, out=tmp_path, progress=False)
+    assert (study.runs[0].finished, len(study.results[0].by_seed)) == (True, 1)
+    before = make_plan(design, None, False).variants[0].key
+    monkeypatch.setattr(shipped_model("tablic", 2), "sha256", "other")
+    assert make_plan(design, None, False).variants[0].key != before
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "message"),
+    [
+        ("champion", {"ppo.envs": 8}, "method champion does not read ppo"),
+        ("quick", {"practice.reach": 1}, "method ppo does not read practice"),
+        ("quick", {"init": "champion-net"}, "Add: network.kind=champion"),
+        ("champion", {"practice.mimic_share": 1}, "mimic_share"),
+        ("champion", {"widths.move": 100}, "multiple of 64"),
+        ("champion", {"practice.opponent": "counter"}, "needs champion-net there"),
+        ("champion", {"practice.opponent": "pool"}, "pool_share"),
+        ("champion", {"init": "champion"}, "needs champion-net there"),
+        ("champion", {"init": "champion-net", "widths.move": 64}, "widths.move=192"),
+        ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(config, settings, message, tmp_path):
+    with pytest.raises(te.TablanetteError, match=message):
+        agents.train(config, settings, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
