@@ -80,7 +80,7 @@ class Position:
         )
         if len(self.moments) > 1:
             yield (
-                f"That is the earliest of {len(self.moments)} moments that fit, and the first move "
+                f"That is the earliest of {len(self.moments)} moments that fit, and the top move "
                 "is good at each. For the values at another, give --stock and --place."
             )
         if forgotten := self.forgotten(moment):

@@ -55,7 +55,7 @@ def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, is_phone, visit
     expect(page.locator("#sheet tr", has_text="This deal").locator("td")).to_have_text(
         [str(score) for score in record.scores]
     )
-    press(page.locator("#show-review"))
+    page.locator("#show-review").click()  # with no pauses, a tap would be a double tap
     expect(page.locator("#review tbody tr")).to_have_count(24)
     expect(page.locator("#review circle")).to_have_count(24)
     losses = page.locator("#review tbody td:last-child").all_inner_texts()

@@ -12,6 +12,7 @@ from tablanette_play.catalog import AgentCatalog
 from tablanette_play.live_match import LiveMatch
 from tablanette_play.selection import forced_capture
 
+pytestmark = pytest.mark.slow
 CATALOG = AgentCatalog([])
 MATCH = SAMPLES / "format-1" / "match.json"
 RECORDS = (SAMPLES / "format-1" / "arena" / "records.jsonl").read_bytes()
@@ -123,7 +124,6 @@ def test_the_winner_is_named_everywhere_and_scopas_sheet_reads_by_columns(visit,
     expect(page.locator("#matches .matches > li")).to_contain_text(result)
 
 
-@pytest.mark.slow
 def test_a_review_names_its_player_and_judge_and_can_be_read_on_a_phone(visit, tmp_path):
     rules = te.Rules.preset(players=4)
     first, second = (played_until(rules, tmp_path, lambda m: m.deal.is_over) for _ in range(2))
@@ -147,7 +147,6 @@ def test_a_review_names_its_player_and_judge_and_can_be_read_on_a_phone(visit, t
     assert page.evaluate(FAINT_TEXT, "aside *") == []
 
 
-@pytest.mark.slow
 def test_an_outage_shows_where_one_looks_and_only_while_it_lasts(visit, tmp_path):
     match = played_until(TABLIC, tmp_path, lambda match: match.deal.is_over)
     page = visit()
@@ -176,7 +175,6 @@ def test_an_outage_shows_where_one_looks_and_only_while_it_lasts(visit, tmp_path
     expect(page.locator("#matches .matches > li")).to_have_count(1)
 
 
-@pytest.mark.slow
 def test_a_record_from_elsewhere_goes_on_deal_by_deal_and_its_faults_are_named(visit, tmp_path):
     page = visit(folder=tmp_path / "play")
     page.locator("#all-matches").click()
