@@ -1,5 +1,5 @@
 # A plain MLP on the cards alone: it gets no hand-built lookahead.
-version: 1
+version: 2
 game: tablic
 total_steps: 6_000_000
 

@@ -1,5 +1,5 @@
 # A plain MLP on the cards alone, by policy iteration. Neither it nor its critic gets a hand-built feature.
-version: 1
+version: 2
 method: policy_iteration
 game: tablic
 total_steps: 10_000_000

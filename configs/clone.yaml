@@ -1,5 +1,5 @@
 # Behaviour cloning, by default of search. For another agent: teacher=AGENT. From a file: records=FILE
-version: 1
+version: 2
 method: clone
 game: tablic
 total_steps: 3_000_000

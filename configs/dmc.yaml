@@ -1,5 +1,5 @@
 # Deep Monte Carlo in self-play, from nothing. For another game: game=tablanette players=3
-version: 1
+version: 2
 method: dmc
 game: tablic
 total_steps: 5_000_000

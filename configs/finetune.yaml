@@ -1,6 +1,6 @@
 # PPO from a trained model, such as a clone: python train.py finetune init=RUN
 # The critic learns first, under a fixed policy. A KL term then holds the policy near that model.
-version: 1
+version: 2
 game: tablic
 total_steps: 2_000_000
 threads: auto

@@ -1,5 +1,5 @@
 # Under a minute on two cores. For another game: game=tablanette players=3
-version: 1
+version: 2
 game: tablic
 total_steps: 3_000_000
 threads: auto

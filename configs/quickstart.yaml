@@ -1,6 +1,6 @@
 # The best recipe for half a minute on two cores: `strong`, with narrower layers and larger steps.
 # For another table: game=tablanette players=3
-version: 1
+version: 2
 method: policy_iteration
 game: tablic
 total_steps: 800_000

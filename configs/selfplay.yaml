@@ -1,6 +1,6 @@
 # Self-play from nothing: it learns from every seat, and never meets a bot in training.
 # For another game: game=tablanette players=3
-version: 1
+version: 2
 game: tablic
 total_steps: 24_000_000
 threads: auto

@@ -1,6 +1,6 @@
 # The champion's network by self-play policy iteration, in ten minutes on two cores.
 # For another table: game=tablanette players=3
-version: 1
+version: 2
 method: policy_iteration
 game: tablic
 total_steps: 22_000_000

@@ -1,5 +1,5 @@
 # A longer run of two-player Tablanette, with a wider network and larger batches than quick.
-version: 1
+version: 2
 game: tablanette
 total_steps: 16_000_000
 threads: auto

@@ -12,6 +12,7 @@ import yaml
 from own_networks import Plain
 from playing import assert_same, most_points, t_interval
 from running import SAMPLES, contents
+from safetensors.numpy import load_file
 
 import agents
 import tablanette_env as te
@@ -75,9 +76,17 @@ def test_a_stored_run_resumes(tmp_path):
 
 def test_a_stored_run_of_a_champion_resumes(tmp_path, no_pictures):
     folder = shutil.copytree(STORED / "champion-run", tmp_path / "run")
-    run = agents.train(resume=folder, progress=False)
-    assert (run.finished, run.steps) == (True, 3 * 16 * 48)
-    assert "mimic/rating" in agents.load(run).model.weights
+    before = load_file(folder / "checkpoint.safetensors")
+    with pytest.warns(UserWarning, match="policy_iteration.*no longer apply: practice.mimic_share"):
+        run = agents.train(resume=folder, progress=False)
+    assert run.finished
+    assert "method: policy_iteration" in (folder / "config.yaml").read_text(encoding="utf-8")
+    after = load_file(folder / "model.safetensors")
+    for layer in ("state", "clue", "value"):
+        assert 0 < abs(after[layer] - before[f"network/{layer}"]).mean() < 0.03
+    kept = load_file(folder / "earlier" / "method-champion" / "checkpoint.safetensors")
+    assert (kept["mimic/network/rating"] == before["mimic/network/rating"]).all()
+    assert agents.train(resume=folder, progress=False) == run
 
 
 def test_stored_results_open_whole():

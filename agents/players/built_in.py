@@ -44,3 +44,6 @@ BUILT_IN = {
         OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_default=False
     ),
 }
+# What the names of the newest champion stand for
+LASTING_NAMES = {"champion": "champion-2", "champion-net": "champion-2-net"}
+BUILT_IN |= {lasting: BUILT_IN[name] for name, lasting in LASTING_NAMES.items()}

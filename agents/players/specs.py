@@ -15,9 +15,7 @@ from ..io.files import unreadable, user_path
 from ..io.numbers import COUNT_SPELLINGS, TypedFloat, read_scalar, read_switch, without_numpy
 from ..io.own_code import names_code, untrusted
 from ..io.plain_yaml import read_yaml
-from .built_in import BUILT_IN
-from .champion.model import NEWEST
-from .champion.players import Champion, ChampionNet, name_in_generation
+from .built_in import BUILT_IN, LASTING_NAMES
 from .groups import read_shares
 
 _BRACKETED = re.compile(r"([\[{].*[\]}])(?:\s*,\s*name\s*=(.*))?", re.DOTALL)
@@ -77,13 +75,8 @@ def mix_as_text(value: object) -> object:
     return group_text(value) if is_mix else value  # type: ignore[arg-type]
 
 
-def in_generation(text: str, generation: int) -> str:
-    """What a description meant when `champion` and `champion-net` were of this generation."""
-    return text if generation == NEWEST else resolve_agent("", text, True, generation)
-
-
-def resolve_agent(key: str, text: str, trusted: bool, generation: int = NEWEST) -> str:
-    """An agent's description in one spelling, with a model's path made absolute."""
+def resolve_agent(key: str, text: str, trusted: bool) -> str:
+    """An agent's description as it is stored: in one spelling, and with names that last."""
     spec = parse_spec(text)
     if spec.kind == "code":
         if not trusted:
@@ -91,16 +84,16 @@ def resolve_agent(key: str, text: str, trusted: bool, generation: int = NEWEST) 
         return text
     options = "".join(f",{o}={_spelled(o, v)}" for o, v in spec.options.items() if o != "name")
     options += "" if spec.given_name is None else f",name={spec.given_name}"
-    members = [resolve_agent(key, member, trusted, generation) for member in spec.members]
+    members = [resolve_agent(key, member, trusted) for member in spec.members]
     if spec.kind == "mix":
         if len(set(members)) < len(members):
             raise TablanetteError(f"The mix {shown(text)} names an agent twice. Keep one.")
         return group_text(dict(zip(members, spec.weights, strict=True))) + options
     if spec.kind == "team":
         return group_text(members) + options
-    if spec.kind == "built-in" and spec.name in (Champion.role, ChampionNet.role):
-        return name_in_generation(spec.name, generation) + options
-    return (str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name) + options
+    if spec.kind == "model":
+        return str(Path(spec.name).resolve()) + options
+    return LASTING_NAMES.get(spec.name, spec.name) + options
 
 
 def _parse_group(group: Any, text: str, given_name: str | None) -> Spec:

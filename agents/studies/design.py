@@ -5,6 +5,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -22,6 +23,7 @@ MAX_VARIANTS = 64
 MAX_SEEDS = 100
 MAX_RUNS = 1000
 STUDY_KEYS = ("base", "variants", "grid")  # any of these keys makes a file a study
+HEADING = b"# Written by the study in this folder, with every setting spelled out."
 
 Settings = dict[str, Any]
 
@@ -136,6 +138,11 @@ def format_settings(settings: Settings) -> str:
     """As on a command line."""
     values = (v if isinstance(v, str) else json.dumps(v, default=_plain) for v in settings.values())
     return ", ".join(f"{key}={value}" for key, value in zip(settings, values, strict=True))
+
+
+def is_stored(design: Path) -> bool:
+    """Whether a study wrote this file."""
+    return design.is_file() and design.read_bytes().startswith(HEADING)
 
 
 def check_design(data: object, source: str) -> Design:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tablanette_env import Rules
 from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.errors import TablanetteError, shown
 
@@ -14,23 +15,28 @@ from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint
 from ..io.own_code import names_code
 from ..io.plain_yaml import read_yaml_file
-from ..players.champion.model import NEWEST, shipped_model
+from ..migrations.studies import convert_study
 from ..players.fingerprints import MODEL
 from ..players.loading import load
-from ..players.specs import in_generation, resolve_agent
+from ..players.specs import resolve_agent
 from ..search.endgame import without_endgame
 from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
 from ..training.config.overrides import Overrides, flatten, read_overrides
 from ..training.config.resolved_config import ResolvedConfig
-from ..training.config.run_config import LENGTH_KEYS, VALIDATION_KEYS, Length, RunConfig
+from ..training.config.run_config import (
+    LENGTH_KEYS,
+    VALIDATION_KEYS,
+    Length,
+    RunConfig,
+    check_config,
+)
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.run_fingerprint import COPIED, fingerprint_of_run
-from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design
+from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design, is_stored
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
 # On what a variant is
 NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device", "keep", "log_formats"}
-NO_EFFECT |= {"champion_generation"}  # as its key has the hashes of the weights
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,10 +58,6 @@ class Plan:
     variants: list[Variant]  # the base first
     seeds: list[int]
     evaluation: EvaluationConfig
-
-    def as_meant(self, opponent: str) -> str:
-        """What loads the agent that this study knows by this name."""
-        return in_generation(opponent, self.variants[0].config.champion_generation)
 
     def changes(self, variant: Variant) -> Settings:
         """The settings in which it differs from the base."""
@@ -85,16 +87,19 @@ def make_plan(
     overrides: Overrides | None,
     trust_code: bool,
     trains_here: bool = True,
-    generation: int = NEWEST,
 ) -> Plan:
     """As for one run, code that a file names needs `trust_code`."""
     path = None if isinstance(study, Mapping) else find_config(study)
     source = "The study" if path is None else str(path)
-    data, given = _with_overrides(study if path is None else read_yaml_file(path), overrides)
+    was_stored = path is not None and is_stored(path)
+    data = study if path is None else read_yaml_file(path)
+    data = convert_study(data, is_stored=was_stored, source=source)
+    data, given = _with_overrides(data, overrides)
     design = check_design(data, source)
     base = base_beside(path, design.base)
 
-    unused: list[dict[str, str]] = []  # in each variant, of the settings that all share
+    used: set[str] = set()  # the keys that are set in some variant, and do something there
+    unused: dict[str, str] = {}  # the first complaint about each key
 
     def variant(name: str, settings: Settings) -> Variant:
         try:
@@ -107,12 +112,8 @@ def make_plan(
             if design.budget is not None:
                 typed = {key: value for key, value in typed.items() if key not in LENGTH_KEYS}
                 typed[f"total_{design.budget.length.unit}"] = design.budget.length.amount
-            resolved = resolve_config(
-                base, typed, trust_code, stored=stored, is_own=path is None, generation=generation
-            )
+            resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
             require_plain_data(resolved)
-            for key in resolved.unused.keys() & settings.keys():
-                raise TablanetteError(resolved.unused[key])
             if not resolved.names_code:  # the user's code may fail its own runs, and no others
                 find_algorithm(resolved.config.method).check(resolved, is_new=True)
                 resolved.validation_opponents()
@@ -120,7 +121,10 @@ def make_plan(
                     resolved.check_device()
         except TablanetteError as error:
             raise TablanetteError(f"{source}, variant {shown(name)}: {error}") from None
-        unused.append(resolved.unused)
+        used.update(_chosen(resolved.config).keys() - resolved.unused.keys())
+        for key, complaint in resolved.unused.items():
+            place = f", variant {shown(name)}" if key in settings else ""
+            unused.setdefault(key, f"{source}{place}: {complaint}")
         fingerprint = fingerprint_of_run(resolved)
         hashes = _hashes(resolved, fingerprint)
         key = _key_of(resolved.config, hashes)
@@ -133,10 +137,10 @@ def make_plan(
             variants.append(cell)
         elif design.base_name is None:
             variants[0] = cell
+    for key, complaint in unused.items():
+        if key not in used and not was_stored:
+            raise TablanetteError(complaint)
     _require_distinct(variants, source)
-    for key, complaint in unused[0].items():
-        if all(key in each for each in unused):
-            raise TablanetteError(f"{source}: {complaint}")
     trusted = trust_code or path is None or "evaluation.opponents" in read_overrides(overrides)
     opponents = [
         resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
@@ -203,28 +207,39 @@ def require_plain_data(resolved: ResolvedConfig) -> None:
 
 
 def _key_of(config: RunConfig, hashes: list[str]) -> str:
+    return key_of_settings(_chosen(config), hashes)
+
+
+def key_of_settings(chosen: Settings, hashes: list[str]) -> str:
+    return hash_of([chosen, hashes])[:10]
+
+
+def chosen_in(kinds: Mapping[str, type[RunConfig]], config: Mapping[str, Any]) -> Settings:
+    """The settings that its key has. `kinds` are the configs' classes, by method."""
+    return _chosen(check_config(kinds[config["method"]], config, "A run's config"))
+
+
+def _chosen(config: RunConfig) -> Settings:
     """Settings at their defaults are left out, so that a release with a new one finds old runs."""
     settings = config.model_dump(exclude=NO_EFFECT, exclude_defaults=True)
     if config.length.unit != "steps":
         settings.pop("total_steps", None)
-    chosen = {key: value for key, value in flatten(settings).items() if value != {}}
-    return hash_of([chosen, hashes])[:10]
+    return {key: value for key, value in flatten(settings).items() if value != {}}
 
 
 def _hashes(resolved: ResolvedConfig, fingerprint: Fingerprint) -> list[str]:
     """Stored folders are named by these. The weights come first, and a champion has one table's."""
     parts = {part.removesuffix(COPIED): digest for part, digest in fingerprint.items()}
     hashes = [parts[MODEL + path] for path in resolved.model_paths]
-    champions: list[Any] = [without_endgame(load(resolved.as_meant(n))) for n in resolved.champions]
-    for generation in sorted({champion.generation for champion in champions}):
-        hashes.append(
-            shipped_model(resolved.config.game, resolved.config.players, generation).sha256
-        )
-    named = {
-        MODEL + name
-        for name in (*resolved.model_paths, *map(resolved.as_meant, resolved.champions))
-    }
+    for name in sorted({name.removesuffix("-net") for name in resolved.champions}):
+        hashes.append(_weights_of_champion(name, resolved.config.full_rules))
+    named = {MODEL + name for name in (*resolved.model_paths, *resolved.champions)}
     return hashes + [digest for part, digest in parts.items() if part not in named]
+
+
+def _weights_of_champion(name: str, rules: Rules) -> str:
+    champion: Any = without_endgame(load(name))
+    return champion.model_for(rules).sha256
 
 
 def _require_distinct(variants: list[Variant], source: str) -> None:

@@ -1,6 +1,7 @@
 """The schema of a PSRO file, checked whole before anything trains."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -10,6 +11,7 @@ from tablanette_env import Rules, TablanetteError
 from ..io.fingerprint import Fingerprint
 from ..io.plain_yaml import read_yaml_file
 from ..io.schema import require_version
+from ..migrations.studies import convert_psro
 from ..players.loading import check_rules, load
 from ..players.specs import group_text, parse_spec, resolve_agent
 from ..training.algorithms import find_algorithm, require_response
@@ -21,6 +23,7 @@ from .design import KnownKeys, Settings, as_list, checked, path_as_text
 from .plan import base_beside, require_plain_data
 
 PSRO_VERSION = 1
+HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
 _TABLE_KEYS = ("game", "players", "rules")
 
 
@@ -51,6 +54,11 @@ class PSROPlan(NamedTuple):
         return {k: v for k, v in self.design.response.items() if k not in _TABLE_KEYS}
 
 
+def is_stored_psro(design: Path) -> bool:
+    """Whether a PSRO run wrote this file."""
+    return design.is_file() and design.read_bytes().startswith(HEADING)
+
+
 def is_psro(name: str) -> bool:
     data = read_yaml_file(find_config(name))
     return isinstance(data, dict) and "rounds" in flatten(data)
@@ -61,6 +69,8 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
     path = None if isinstance(config, Mapping) else find_config(config)
     source = "The config" if path is None else str(path)
     data: Any = config if path is None else read_yaml_file(path)
+    if path is not None and is_stored_psro(path):
+        data = convert_psro(data)
     require_version(data, "PSRO", PSRO_VERSION, source)
     typed = read_overrides(overrides)
     own = {key: typed.pop(key) for key in list(typed) if key in PSRODesign.model_fields}

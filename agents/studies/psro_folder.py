@@ -14,23 +14,23 @@ from ..io.files import check_stamp, stamp, write_atomically
 from ..io.fingerprint import Fingerprint, changed_since, changes
 from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
+from ..migrations.studies import convert_psro
 from ..players.fingerprints import MODEL
 from ..training.config.overrides import flatten
 from .plan import NO_EFFECT
-from .psro_design import PSRODesign, PSROPlan
+from .psro_design import HEADING, PSRODesign, PSROPlan, is_stored_psro
 
 DESIGN_FILE = "psro.yaml"
 _FINGERPRINT_FILE = "fingerprint.json"
-_HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
 
 
 def holds_psro(folder: Path) -> bool:
-    return (file := folder / DESIGN_FILE).is_file() and file.read_bytes().startswith(_HEADING)
+    return is_stored_psro(folder / DESIGN_FILE)
 
 
 def write_plan(folder: Path, plan: PSROPlan) -> None:
     text = yaml.safe_dump(plan.design.model_dump(), sort_keys=False, allow_unicode=True)
-    write_atomically(folder / DESIGN_FILE, _HEADING + b"\n" + text.encode())
+    write_atomically(folder / DESIGN_FILE, HEADING + b"\n" + text.encode())
     stored = stamp("fingerprint", 1) | {"parts": plan.fingerprint}
     write_atomically(folder / _FINGERPRINT_FILE, json.dumps(stored, indent=2).encode())
 
@@ -61,7 +61,7 @@ def read_stored_design(folder: Path) -> dict:
     is_whole = isinstance(stored, dict) and stored.keys() >= PSRODesign.model_fields.keys()
     if not is_whole or not isinstance(stored["response"], dict) or stored["seed"] is None:
         raise _damaged(file)
-    return stored
+    return convert_psro(stored)
 
 
 def require_current(folder: Path, now: Fingerprint) -> None:

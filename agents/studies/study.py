@@ -1,11 +1,10 @@
 """Runs a study: trains what is missing, plays what is missing, and writes the report."""
 
 import contextlib
-import functools
 import math
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tablanette_env.errors import positive_number
@@ -18,10 +17,9 @@ from ..io.files import full_disk_explained, locked, slug, user_path
 from ..io.results import keep_earlier
 from ..io.signals import deferred_signals
 from ..io.text import counted
-from ..players.champion.model import NEWEST
 from ..training.config.overrides import Overrides
-from ..training.resolve import ConfigLike, find_config
-from .folder import StudyFolder, stored_generation
+from ..training.resolve import ConfigLike
+from .folder import StudyFolder
 from .jobs import EvaluationJob, Job, TrainingJob
 from .plan import make_plan, study_requirements
 from .processes import run_jobs, run_on_cluster
@@ -58,14 +56,11 @@ def study(
 
     with contextlib.ExitStack() as stack:
         connection = stack.enter_context(connect(cluster))  # before anything is compiled
-        plan_for = functools.partial(make_plan, design, overrides, trust_code, connection is None)
-        own = None if isinstance(design, Mapping) else stored_generation(find_config(design))
-        plan = plan_for(own or NEWEST)
+        plan = make_plan(design, overrides, trust_code, trains_here=connection is None)
         path = Path("runs", slug(plan.name)) if out is None else user_path(out)
         folder = StudyFolder(path)
         folder.require_free()
-        if (stored := stored_generation(folder.design)) and stored != (own or NEWEST):
-            plan = plan_for(stored)
+        folder.link_runs(plan)
         tracker = JobTracker(plan, folder, trust_code)
 
         signals = stack.enter_context(deferred_signals())

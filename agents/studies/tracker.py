@@ -14,7 +14,6 @@ from ..io.files import hash_of
 from ..io.fingerprint import changes, code_in
 from ..io.tensor_file import digest
 from ..nn.model_file import ModelHeader
-from ..players.champion.model import ChampionHeader
 from ..players.fingerprints import of_description
 from ..players.loading import check_rules, load, read_any_model
 from ..training.config.run_config import LENGTH_KEYS, UNITS, RunConfig
@@ -36,9 +35,9 @@ class JobTracker:
         self._folder = folder
         self._trust_code = trust_code
         self._rules = plan.variants[0].config.full_rules
-        opponents = map(plan.as_meant, plan.evaluation.opponents)
+        opponents = plan.evaluation.opponents
         self._fingerprints = {name: of_description(name) for name in opponents}
-        self._opponent_keys = {name: self._opponent_key(name) for name in plan.evaluation.opponents}
+        self._opponent_keys = {name: self._opponent_key(name) for name in opponents}
         self.errors: dict[Path, str] = {}  # by a run's folder, or a file of games
         self.earlier = earlier_lengths(plan, folder)
         self._changed: set[Path] = set()
@@ -113,7 +112,6 @@ class JobTracker:
 
     def _opponent_key(self, name: str) -> str:
         """An agent with no version is known by its name and its fingerprint."""
-        name = self._plan.as_meant(name)
         agent = load(name, seed=0, trust_code=self._trust_code)
         check_rules(agent, self._rules)
         check_line_up(None, [agent], self._rules)
@@ -147,9 +145,7 @@ class JobTracker:
         plan = self._plan
         return {
             (v.name, name): [
-                self._matchup(
-                    self._runs[v.name, seed], plan.as_meant(name), key, plan.evaluation.deals
-                )
+                self._matchup(self._runs[v.name, seed], name, key, plan.evaluation.deals)
                 for seed in plan.seeds
             ]
             for name, key in self._opponent_keys.items()
@@ -196,11 +192,10 @@ class JobTracker:
         return list(runs.values())
 
 
-def _fits(header: ModelHeader | ChampionHeader, config: Any) -> bool:
+def _fits(header: ModelHeader, config: Any) -> bool:
     """Whether the run's model has the config's network."""
-    if isinstance(header, ModelHeader):
-        return header.network == getattr(config, "model_network", None)
-    return header.widths == getattr(config, "widths", None)
+    stored = header.network.model_copy(update={"temperature": config.network.temperature})
+    return bool(stored == config.network)
 
 
 def _train_alike(a: RunConfig, b: RunConfig) -> bool:

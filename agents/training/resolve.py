@@ -18,12 +18,13 @@ from ..io.files import user_path
 from ..io.numbers import TypedFloat, without_numpy
 from ..io.own_code import name_of_class, names_code, untrusted
 from ..io.plain_yaml import MAX_DEPTH, read_yaml_file
+from ..migrations.configs import convert_config
 from ..nn.config import Widths
-from ..players.champion.model import NEWEST
+from ..players.built_in import LASTING_NAMES
 from ..players.identity import identify, is_user_code
 from ..players.loading import is_mix, load, needs_trust
 from ..players.sb3 import is_sb3_model
-from ..players.specs import Spec, in_generation, parse_spec, resolve_agent, single_specs
+from ..players.specs import Spec, parse_spec, resolve_agent, single_specs
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
 from .algorithms.ppo.opponent_pool import PoolConfig
@@ -70,24 +71,24 @@ def resolve_config(
     is_new: bool = True,
     stored: Mapping[str, Any] | None = None,
     is_own: bool | None = None,
-    generation: int = NEWEST,
+    is_stored: bool = False,
 ) -> ResolvedConfig:
     """Code named in a file runs only with `trust_code`. Code named by the caller is their own.
 
     `stored` has settings that lie between the config and the overrides. They, and a `config` that
-    is a dict, count as the caller's own unless `is_own` is False. `generation` is the
-    `champion_generation` where none of them gives one.
+    is a dict, count as the caller's own unless `is_own` is False. `is_stored` says that a run wrote
+    the config.
     """
     resumed = None
     if isinstance(config, Mapping):
         name = "run"
         source = "The config"
-        layers = [flatten(config)]
+        layers = [_settings_in(config, source, is_stored)]
     else:
         path = find_config(config)
         name = path.stem
         source = str(path)
-        layers = [_read_file(path)]
+        layers = [_settings_in(_read_file(path), source, is_stored)]
         if not is_new:  # this file was written by the run, with points for decimals
             resumed = path.parent
             layers = [{k: _as_written(v) for k, v in layers[0].items()}]
@@ -101,7 +102,6 @@ def resolve_config(
     layers = [flatten(layer) for layer in layers]  # a user's algorithm may have brought sections
     merged = sorted(functools.reduce(_over, layers).items())
     settings = {key: names.as_setting(key, value) for key, value in merged}
-    settings.setdefault("champion_generation", generation)
     if is_new and isinstance(settings.get("init"), str):
         settings = _with_init(algorithm, settings)
         names.note(parse_spec(settings["init"]))
@@ -142,13 +142,10 @@ def _kept_in_place_of_a_pool(config: RunConfig, typed: dict[str, Any]) -> dict[s
 
 def _with_init(algorithm: type[BaseAlgorithm], settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the network of the model that `init` names wherever they leave it open."""
-    sections = "game", "players", "rules", "champion_generation"
+    sections = "game", "players", "rules"
     table = {k: v for k, v in settings.items() if k.partition(".")[0] in sections}
     common = check_config(RunConfig, nest(table), "The config with init")
-    init = in_generation(settings["init"], common.champion_generation)
-    shape = flatten(algorithm.settings_of_init(init, common.full_rules))
-    if common.champion_generation != NEWEST:  # it keeps the name that its checkpoint has
-        shape["init"] = resolve_agent("init", settings["init"], trusted=False)
+    shape = flatten(algorithm.settings_of_init(settings["init"], common.full_rules))
     settings = shape | settings | {"init": shape["init"]}
     kind = settings.get("network.kind")
     # Under another kind, the model's options would be refused before that kind is named.
@@ -236,7 +233,7 @@ class _Names:
     def note(self, spec: Spec) -> None:
         """Remember the weights that the run depends on."""
         if spec.kind == "built-in" and spec.name.startswith("champion"):
-            self.champions.append(spec.name)
+            self.champions.append(LASTING_NAMES.get(spec.name, spec.name))
         if spec.kind == "model":
             self.model_paths.append(str(Path(spec.name).resolve()))
             self.has_code |= self._trust_code and needs_trust(Path(spec.name))
@@ -295,7 +292,12 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise TablanetteError(f"{path} is a study, not one run's config. In Python: agents.study.")
     if "rounds" in flatten(data):
         raise TablanetteError(f"{path} is for PSRO, not one run's config. In Python: agents.psro.")
-    return flatten(data)
+    return data
+
+
+def _settings_in(config: Mapping[str, Any], source: str, is_stored: bool) -> dict[str, Any]:
+    flatten(config)  # which refuses a key that is repeated
+    return flatten(convert_config(config, is_stored=is_stored, source=source))
 
 
 def _each_name(option: Any, change: Callable[[str], str]) -> Any:

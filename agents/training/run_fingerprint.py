@@ -88,7 +88,7 @@ def _of_agents(run: ResolvedConfig, *keys: str) -> Fingerprint:
         if name in run.objects:
             found |= of_agent(name, run.agent(name))
         elif name not in PLACEHOLDERS:
-            found |= of_description(run.as_meant(name))
+            found |= of_description(name)
     return found
 
 

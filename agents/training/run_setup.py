@@ -82,7 +82,7 @@ def decks_of_init(run: ResolvedConfig) -> frozenset[int]:
 def _read_init(run: ResolvedConfig) -> InitModel:
     """A champion's network gets the config's widths."""
     config = run.config
-    init = read_init(run.as_meant(config.init), config.full_rules)
+    init = read_init(config.init, config.full_rules)
     if config.network.kind != "champion":
         return init
     widths = config.network.widths

@@ -18,6 +18,7 @@ from ..io.files import full_disk_explained, user_path
 from ..io.folders import locked_folder
 from ..io.signals import deferred_signals
 from ..io.text import plus_minus
+from ..migrations.runs import keep_champions_files
 from ..players.names import brief
 from .algorithms import find_algorithm
 from .config.overrides import Overrides, flatten, read_overrides
@@ -84,8 +85,9 @@ def train(
     if resume is not None and config is None and out is None:
         folder = RunFolder(path := user_path(resume))
         folder.require_run()
-        resolved = resolve_config(  # a run that stored no generation is from before the second
-            folder.config, settings, trust_code, is_new=not folder.checkpoint.exists(), generation=1
+        is_new = not folder.checkpoint.exists()
+        resolved = resolve_config(
+            folder.config, settings, trust_code, is_new=is_new, is_stored=True
         )
     elif resume is None and config is not None:
         resolved = resolve_config(config, settings, trust_code)
@@ -120,6 +122,7 @@ def train(
             before = checkpoint[0].fingerprint
             fingerprint = fingerprint_on_resume(resolved, before, allow_changed_code)
             read_progress(folder.progress)
+            keep_champions_files(folder.path)
         steps_before = checkpoint[0].steps if checkpoint else 0
 
         from ..nn.devices import choose_device, own_globals

@@ -4,15 +4,12 @@ name: champion-parts
 base: champion
 base_name: champion
 settings:
-  widths.move: 128
-  widths.value: 128
-  practice.deals: 16
-  practice.mimic_share: 0
+  network.options: {move: 128, value: 128}
+  policy_iteration.batch_deals: 16
   validation.deals: 20
 variants:
-  with a pool: {practice.pool_share: 0.3}
-  no critic: {practice.critic_after: null}
-  no belief: {practice.belief: false}
+  rollouts to the batch's end: {policy_iteration.horizon: 24}
+  no belief: {policy_iteration.learn_belief: false}
 seeds: 3
 budget: {moves: 600_000}
 evaluation:

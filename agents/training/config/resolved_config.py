@@ -11,7 +11,6 @@ from ...arena.entrants import check_line_up, load_entrant
 from ...arena.evaluation import fresh_copy
 from ...players.groups import Group, Team, as_opponent_option, map_players, players_in
 from ...players.loading import check_rules
-from ...players.specs import in_generation
 
 
 @dataclasses.dataclass
@@ -29,16 +28,11 @@ class ResolvedConfig:
     unused: dict[str, str]  # by key, the complaint about each setting that does nothing
     _agents: dict[str, Agent] = dataclasses.field(default_factory=dict)
 
-    def as_meant(self, name: str) -> str:
-        """What loads the agent that this run knows by `name`."""
-        return in_generation(name, self.config.champion_generation)
-
     def agent(self, name: str) -> Agent:
         if name in PLACEHOLDERS:
             return PLACEHOLDERS[name]
         if name not in self._agents:
-            spec = self.objects[name] if name in self.objects else self.as_meant(name)
-            self._agents[name] = load_entrant(spec, self.trust_code)
+            self._agents[name] = load_entrant(self.objects.get(name, name), self.trust_code)
             check_rules(self._agents[name], self.config.full_rules)
         return self._agents[name]
 

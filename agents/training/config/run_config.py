@@ -17,10 +17,9 @@ from tablanette_env.game.rules import read_game
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 
 from ...io.schema import AnyCase, Real, Section, as_count, in_lower_case, require_version
-from ...players.champion.model import NEWEST
 from ...players.specs import mix_as_text
 
-CONFIG_VERSION = 1
+CONFIG_VERSION = 2
 UNITS = ("steps", "moves", "deals")  # of a run's length
 LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
 VALIDATION_KEYS = ("validation.opponent", "validation.others")  # that name agents
@@ -123,8 +122,6 @@ class RunConfig(Section):
     total_moves: int | None = Field(None, ge=1, le=10**15)  # in place of `total_steps`
     total_deals: int | None = Field(None, ge=1, le=10**15)  # likewise
     init: str | None = None  # a model to start from
-    # Of the shipped champions, the one that "champion" means here. A new run gets the newest.
-    champion_generation: int = Field(1, ge=1, le=NEWEST)
     seed: int = Field(0, ge=0)
     threads: Annotated[int | Literal["auto"], BeforeValidator(_threads)] = 1
     device: Annotated[str, BeforeValidator(_device)] = "cpu"

@@ -13,7 +13,7 @@ from ...io.files import hash_of, slug
 from ...io.fingerprint import Fingerprint, changed_since, changes
 from ...io.folders import new_folder
 from ...players.loading import AgentLike, load
-from ...players.specs import in_generation, mix_as_text
+from ...players.specs import mix_as_text
 from ..algorithms import find_algorithm, require_response
 from ..config.overrides import Overrides, read_overrides
 from ..config.resolved_config import ResolvedConfig
@@ -27,16 +27,14 @@ class Target(NamedTuple):
     spec: AgentLike  # as a config takes it
     agent: Agent
     name: str
-    generation: int | None  # of the champion, in a run that has begun
 
 
-def load_target(spec: Any, generation: int | None, trust_code: bool) -> Target:
+def load_target(spec: Any, trust_code: bool) -> Target:
     spec = mix_as_text(spec)
-    meant = in_generation(spec, generation) if generation and isinstance(spec, str) else spec
-    agent = load(meant, seed=0, trust_code=trust_code)
+    agent = load(spec, seed=0, trust_code=trust_code)
     spec = agent if isinstance(spec, list | tuple | Mapping) else spec
     (name,) = name_entrants([spec], [agent])
-    return Target(spec, agent, name, generation)
+    return Target(spec, agent, name)
 
 
 def response_settings(
@@ -49,8 +47,6 @@ def response_settings(
 ) -> dict[str, Any]:
     """The user's, with the table and the opponent."""
     settings = read_overrides(overrides)
-    if target.generation:
-        settings["champion_generation"] = target.generation
     fixed: dict[str, Any] = {"game": rules.game, "players": rules.players, "seed": seed}
     for key, value in as_stored(rules).items():
         if key in describe(rules).house_rules:
@@ -102,6 +98,6 @@ def train_response(
 
 def _hash_of_run(key: str, resolved: ResolvedConfig, fingerprint: Fingerprint) -> str:
     """The same again for the same target, settings and fingerprint."""
-    settings = resolved.config.model_dump(exclude_defaults=True, exclude={"champion_generation"})
+    settings = resolved.config.model_dump(exclude_defaults=True)
     others = [digest for digest in fingerprint.values() if digest not in key]
     return hash_of([key, settings, *others])[:6]

@@ -17,12 +17,12 @@ from ...arena.checkpoints import checkpoints_in
 from ...io.files import stamp, write_atomically
 from ...io.fingerprint import Fingerprint
 from ...io.folders import is_occupied
-from ...io.tensor_file import Tensors, read_tensors, write_tensors
+from ...io.tensor_file import Tensors, damaged, read_tensors, write_tensors
+from ...migrations.runs import convert_checkpoint
 from ...nn.model_file import MODEL_FILE
-from ...players.fingerprints import MODEL
 from ..config.run_config import Length, RunConfig, check_config
 
-CHECKPOINT_VERSION = 2  # version 1 had, of a fingerprint, only the opponents' weights
+CHECKPOINT_VERSION = 2
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -44,13 +44,6 @@ class CheckpointHeader(pydantic.BaseModel):
     latest: Validated
     best: Validated
     pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _from_version_1(cls, data: Any) -> Any:
-        if not isinstance(hashes := data.get("opponent_hashes"), dict):
-            return data
-        return data | {"fingerprint": {MODEL + name: digest for name, digest in hashes.items()}}
 
     def config_like(self, expected: RunConfig) -> RunConfig:
         """Only its common keys, if it is of another algorithm, so that none is imported."""
@@ -101,11 +94,6 @@ class RunFolder:
                 "folder that --out made, or start a run."
             )
 
-    def champion_generation(self) -> int | None:
-        """The one that "champion" means in this run. None if the folder holds no checkpoint."""
-        saved = self.read_checkpoint()
-        return None if saved is None else saved[0].common_config().champion_generation
-
     def kept_models(self) -> dict[int, Path]:
         """By their steps, the oldest first."""
         return checkpoints_in(self.kept)
@@ -148,10 +136,19 @@ class RunFolder:
     def read_checkpoint(self) -> tuple[CheckpointHeader, Tensors] | None:
         """None if the run was killed before its first checkpoint."""
         if self.checkpoint.exists():
-            return read_tensors(self.checkpoint, "checkpoint", CHECKPOINT_VERSION, CheckpointHeader)
+            return _read_checkpoint(self.checkpoint)
         if self.latest_model.exists():
             raise TablanetteError(
                 f"{self.path} has a model but no {self.checkpoint.name}, so it cannot go on. Put "
                 "that file back, or start a new run."
             )
         return None
+
+
+def _read_checkpoint(file: Path) -> tuple[CheckpointHeader, Tensors]:
+    stored, tensors = read_tensors(file, "checkpoint", CHECKPOINT_VERSION, pydantic.RootModel[dict])
+    try:
+        header, tensors = convert_checkpoint(stored.root, tensors)
+        return CheckpointHeader.model_validate(header), tensors
+    except (ValueError, LookupError, AttributeError):
+        raise damaged(file, "checkpoint") from None

@@ -7,7 +7,6 @@ from running import SAMPLES
 
 import agents
 import tablanette_env as te
-from agents.players.specs import in_generation
 
 STORED = json.loads((SAMPLES / "moves.json").read_bytes())
 
@@ -15,7 +14,7 @@ STORED = json.loads((SAMPLES / "moves.json").read_bytes())
 @pytest.mark.parametrize("case", STORED)
 def test_a_player_makes_the_moves_that_it_made(case):
     name, game, players, seed = case.split()
-    name = in_generation(name, 1)
+    name = name.replace("champion", "champion-1")
     deal = te.Deal(te.Rules.preset(game, int(players)), int(seed))
     seats = [agents.load(name, seed=seat) for seat in range(int(players))]
     while not deal.is_over:

@@ -111,6 +111,9 @@ class PPOConfig(AlgorithmConfig):
             unused["pool.draw"] = Unused("no opponent is pool", self.agent_keys)
         if not self.is_self_play:
             unused["pool.size"] = Unused("only self-play has a pool", self.agent_keys)
+            unused["pool.deals"] = unused["pool.size"]
+        if not self.critic.all_seeing:
+            unused["critic.width"] = Unused("it is the all-seeing critic's", ("critic.all_seeing",))
         return unused
 
 

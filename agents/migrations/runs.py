@@ -1,0 +1,62 @@
+"""Checkpoints of version 1, and the folders of runs of `method: champion`."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tablanette_env import Rules
+from tablanette_env.engine.api import PLAYOUT
+from tablanette_env.game.descriptions import describe
+
+from ..io.folders import EARLIER
+from ..io.plain_yaml import read_yaml_file
+from ..io.tensor_file import Tensors, under_prefix, with_prefix
+from .champion_method import is_of_champion
+from .configs import convert_config
+
+_OF_A_RUN = ("checkpoint.safetensors", "model.safetensors", "best/model.safetensors", "config.yaml")
+
+
+def convert_checkpoint(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, Any], Tensors]:
+    config = header["config"]
+    header = header | {"config": convert_config(config, is_stored=True)}
+    if "opponent_hashes" in header:  # all that version 1 had of a fingerprint
+        hashes = header["opponent_hashes"].items()
+        header["fingerprint"] = {f"the model {name}": digest for name, digest in hashes}
+    if is_of_champion(config):
+        tensors = _state_of_policy_iteration(config, tensors)
+    return header, tensors
+
+
+def keep_champions_files(run: Path) -> None:
+    """Before a run goes on. Policy iteration writes over them, and keeps no opponent model."""
+    kept = run / EARLIER / "method-champion"
+    config = read_yaml_file(run / "config.yaml")
+    if is_of_champion(config) and not (kept / "config.yaml").exists():
+        (kept / "best").mkdir(parents=True, exist_ok=True)
+        for name in (name for name in _OF_A_RUN if (run / name).exists()):
+            shutil.copyfile(run / name, kept / name)
+
+
+def _state_of_policy_iteration(config: dict[str, Any], tensors: Tensors) -> Tensors:
+    """The weights. The optimiser starts afresh, and so warms up again."""
+    house_rules = {key: value for key, value in config["rules"].items() if value is not None}
+    rules = Rules.preset(config["game"], config["players"], **house_rules)
+    _, key, position, *_ = np.random.RandomState(0).get_state()
+    state = {"counts": np.zeros(2, np.int64), "numpy_generator": np.append(key, position)}
+    for prefix in ("network", "best"):
+        state |= with_prefix(prefix, _network(under_prefix(prefix, tensors), rules))
+    return state
+
+
+def _network(weights: Tensors, rules: Rules) -> Tensors:
+    game = describe(rules)
+    layers = {name: layer.copy() for name, layer in weights.items() if "/" not in name}
+    layers["move"][PLAYOUT:-1] = 0  # those inputs were padding, so their weights never learned
+    layers["baseline"] = np.zeros((layers["state"].shape[1] + 1, 1), np.float32)
+    # Every network stores these scales, and this one reads neither.
+    layers["field_scale"] = np.ones(game.input_size, np.float32)
+    layers["row_scale"] = np.ones(len(game.preview_columns), np.float32)
+    return layers
