@@ -22,7 +22,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def no_pictures(monkeypatch):
     """Drawing takes most of a tiny run's time."""
-    for name in ("trainer.draw_curve", "curve.draw_ratings"):
+    for name in ("trainer.draw_curve", "runs.curve.draw_ratings"):
         monkeypatch.setattr(f"agents.training.{name}", lambda *_: None)
 
 

@@ -19,8 +19,6 @@ TINY = {
     "network.action_width": 8,
     "validation.every": 256,
     "validation.deals": 4,
-    "critic.width": 8,
-    "pool.deals": 4,
 }
 POOLED = {"env.opponent": {"self": 1, "pool": 2, "greedy": 1}, "pool.size": 2, "pool.every": 128}
 ONE_UPDATE = 1e-9  # as `minutes`

@@ -8,7 +8,6 @@ import shutil
 
 import numpy as np
 import pytest
-import yaml
 from own_networks import Plain
 from playing import assert_same, most_points, t_interval
 from running import SAMPLES, contents
@@ -147,22 +146,21 @@ def test_a_stored_study_opens_and_its_self_play_run_goes_on_with_its_pool(tmp_pa
 
 def test_in_a_stored_study_and_its_run_the_champion_is_the_one_that_they_were_made_with(tmp_path):
     folder = shutil.copytree(STORED / "champion-study", tmp_path / "study")
-    before, files = agents.Study.load(folder), sorted(folder.glob("*/**/*.*"))
-    design = yaml.safe_load((folder / "study.yaml").read_bytes())  # as a user's own file
+    before = agents.Study.load(folder)
+    results = [dataclasses.replace(each, opponent="champion-1-net") for each in before.results]
+    games = sorted(folder.glob("games/*"))
     for _ in range(2):
-        again = agents.study(design, out=folder, progress=False)
-        assert (again.runs, again.results) == (before.runs, before.results)
-        assert sorted(folder.glob("*/**/*.*")) == files
-    (stored,) = folder.glob("games/*.json")
-    stored.unlink()
-    assert agents.study(design, out=folder, progress=False).results == before.results
+        again = agents.study(folder / "study.yaml", out=folder, progress=False)
+        assert (again.runs, again.results) == (before.runs, results)
+        assert sorted(folder.glob("games/*")) == games
+    games[0].unlink()
+    assert agents.study(folder / "study.yaml", out=folder, progress=False).results == results
 
+    longer = agents.study(folder / "study.yaml", {"total_steps": 256}, out=folder, progress=False)
+    assert longer.earlier_budgets == [128]
     run = agents.train(None, {"total_steps": 256}, resume=folder / before.runs[0].folder)
     hashes = RunFolder(run.folder).read_checkpoint()[0].fingerprint
     assert hashes == {"the model champion-1-net": agents.load("champion-1-net").weights_sha256}
-    fresh = agents.train(design["base"], out=tmp_path / "fresh")
-    hashes = RunFolder(fresh.folder).read_checkpoint()[0].fingerprint
-    assert hashes == {"the model champion-net": agents.load("champion-net").weights_sha256}
 
 
 def test_a_stored_best_response_opens_whole():
@@ -170,14 +168,14 @@ def test_a_stored_best_response_opens_whole():
     assert json.loads(json.dumps(agents.Exploit.load(STORED / "exploit.json").to_dict())) == stored
 
 
-RUNS = ["run", "champion-run", "study/runs/base-49d295e4e8/seed-0"]
+RUNS = ["run", "study/runs/base-49d295e4e8/seed-0"]
 
 
 @pytest.mark.parametrize("name", RUNS)
 def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
     folder = RunFolder(STORED / name)
     header, stored = folder.read_checkpoint()
-    resolved = resolve_config(folder.config, None, False, is_new=False)
+    resolved = resolve_config(folder.config, None, False, is_new=False, is_stored=True)
     with own_globals(1):
         algorithm = find_algorithm(resolved.config.method)(resolved, folder)
         algorithm.restore(header, copy.deepcopy(stored))

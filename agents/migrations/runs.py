@@ -58,5 +58,5 @@ def _network(weights: Tensors, rules: Rules) -> Tensors:
     layers["baseline"] = np.zeros((layers["state"].shape[1] + 1, 1), np.float32)
     # Every network stores these scales, and this one reads neither.
     layers["field_scale"] = np.ones(game.input_size, np.float32)
-    layers["row_scale"] = np.ones(len(game.preview_columns), np.float32)
+    layers["row_scale"] = np.ones(sum(each.length for each in game.preview_columns), np.float32)
     return layers

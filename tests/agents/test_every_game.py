@@ -11,6 +11,7 @@ from running import ONE_UPDATE, TINY, train_tiny
 
 import agents
 import tablanette_env as te
+from agents.nn.config import NetworkConfig
 from agents.players.champion.model import shipped_tables
 
 GAMES = ["xeri", "scopa", "scopone"]
@@ -18,7 +19,7 @@ NEW_TABLES = [*RELATIVES, *WITH_BOTTOM]
 SMALL = {"threads": 1, "validation.deals": 2, "network.options": {"state": 64, "move": 64}}
 RUNS = {
     "quick": TINY | {"env.opponent": "self", "critic.all_seeing": True},
-    "baseline": TINY | {"env.history": True},
+    "baseline": TINY | {"env.history": True, "network.action_width": NetworkConfig().action_width},
     "quickstart": SMALL | {"policy_iteration.envs": 32, "total_steps": 2000},
     "dmc": SMALL | {"dmc.envs": 8, "dmc.n_steps": 32, "dmc.batch_size": 64, "total_steps": 500},
     "clone": SMALL

@@ -76,7 +76,7 @@ def test_any_entrant_takes_a_name():
         ({"greedy": float("nan")}, "weights of 0 or more"),
         ({"greedy": True}, "weights of 0 or more"),
         ({}, "A mix needs weights"),
-        ("{greedy+counter: 1}", "inside a mix"),
+        ("{greedy+counter: 1, random: 1}", "inside a mix"),
         ([["greedy", "random"], "counter"], "does not fit any table"),
         ([], "does not fit any table"),
         ("greedy,name=", "name must be one line"),

@@ -114,7 +114,7 @@ def test_it_moves_on_a_huge_table():
         ("greedy", {"probe": "serach"}, 'Did you mean "search"'),
         ("greedy", {"probe": "search", "out": "runs/a"}, "trains nothing"),
         ("greedy", {"probe": "search", "samples": 0}, "samples"),
-        ("greedy", {"samples": 8}, "Add --probe search"),
+        ("greedy", {"samples": 8, "probe": "training"}, "samples is for the search probe"),
     ],
 )
 def test_a_mistake_is_named(target, options, message):

@@ -95,7 +95,7 @@ def test_a_run_goes_on_only_with_its_own_settings(folder, change):
         ({"settings": {"players": 3}}, "needs two sides"),
         ({"settings": {"env.opponent": "greedy"}}, r"sets env\.opponent itself"),
         ({"response": "quickstart"}, "in self-play"),
-        ({"response": "champion-exploit", "population": "champion-net"}, "needs champion-net"),
+        ({"response": "strong"}, "needs the compiled rollouts"),
         ({"population": ["playing:Nth"]}, "trust"),
     ],
 )

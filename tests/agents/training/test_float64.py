@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from agents.training.algorithms.policy_iteration.actor_learner import ActorLearnerBackend
 from running import TINY
 from torch.overrides import TorchFunctionMode
 
@@ -54,15 +53,6 @@ def test_policy_iteration_in_torch(game):
         model = agents.PolicyIteration("scorer", envs, seed=0).learn(1)
         model.predict(envs.reset(), action_masks=envs.action_masks())
     assert model._n_updates == 1
-
-
-def test_the_actor_learner():
-    envs = agents.make_vec_env("Tablic-v0", 16, lookahead=True)
-    settings = {"self_play": True, "learn_belief": True, "batch_deals": 16, "seed": 0}
-    model = agents.PolicyIteration("champion", envs, **settings)
-    backend = ActorLearnerBackend(model.policy, envs.episodes, model.settings)
-    with WithoutFloat64():
-        assert len(next(backend.gradients(0, 0.1)).losses) == 3
 
 
 def test_ppo_samples_by_float32_as_it_would_by_float64():

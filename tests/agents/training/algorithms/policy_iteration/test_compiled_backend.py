@@ -3,25 +3,16 @@ import math
 import numpy as np
 import pytest
 import torch
-from agents.training.algorithms.policy_iteration.compiled.opponent_model import (
-    collect_expert_samples,
-    new_expert,
-)
-from playing import TABLANETTE, TABLIC
 from running import ONE_UPDATE, outcome, rows_of
 
 import agents
 import tablanette_env as te
-from agents.io.tensor_file import digest, under_prefix
-from agents.nn.compiled.champion import POLICY_LAYERS
 from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH, Context
 from agents.nn.config import Widths
-from agents.nn.packed_champion import Packed, initial_weights, network_layers
+from agents.nn.packed_champion import Packed, initial_weights
 from agents.players.champion.model import shipped_model
-from agents.search.players import WEIGHTS
 from agents.search.search_root import SearchRoot
 from agents.studies.plan import make_plan
-from agents.training.algorithms import champion as algorithm
 from agents.training.algorithms.policy_iteration.compiled.champion_gradients import (
     GradientBuffers,
     backward,
@@ -37,13 +28,10 @@ from tablanette_env.engine.tablic.workspace import workspace
 from tablanette_env.game.rules import batch_sizes, blank_game
 from tablanette_env.jit.arrays import aligned_zeros
 
-NARROW = {f"widths.{name}": 64 for name in Widths.model_fields}
-TINY = NARROW | {"total_steps": 2000, "threads": 1, "practice.deals": 32, "validation.deals": 2}
+TINY = {"total_steps": 2000, "threads": 1, "validation.deals": 2, "policy_iteration.envs": 32}
+TINY["network.options"] = dict.fromkeys(Widths.model_fields, 64)
 
-
-@pytest.fixture(autouse=True)
-def short_rows(monkeypatch, no_pictures):
-    monkeypatch.setattr(algorithm, "_DEALS_IN_A_ROW", 32)
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 
 def train(out, settings=None, **options):
@@ -53,8 +41,8 @@ def train(out, settings=None, **options):
 def samples_of(packed, rules, horizon=3):
     samples, scratch = blank_samples(1), np.zeros(1, SCRATCH)
     scratch["believes"] = 1
-    params = RolloutParams(0.1, 0.1, 0.0, 0.5, 0.02, horizon, 0.8)
-    context = Context((packed.net, packed.net), scratch, workspace())
+    params = RolloutParams(0.1, 0.5, 0.02, horizon, 0.8)
+    context = Context(packed.net, packed.net, scratch, workspace())
     collect_samples(context, blank_game(rules).copy(), 0, params, samples)
     return samples, scratch
 
@@ -137,7 +125,7 @@ def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(
 
 
 def test_stops_and_threads_change_nothing(tmp_path):
-    settings = {"total_steps": 6000, "practice.pool_share": 0.5, "practice.mimic_share": 0.5}
+    settings = {"total_steps": 6000}
     whole = train(tmp_path / "whole", settings)
     run = train(tmp_path / "broken", settings | {"threads": 2}, minutes=ONE_UPDATE)
     assert not run.finished
@@ -147,67 +135,10 @@ def test_stops_and_threads_change_nothing(tmp_path):
     assert agents.evaluate(f"{run.folder}/best,search=true,work=50", "greedy", deals=1).results
 
 
-def test_the_opponent_model_learns_last_and_changes_nothing_else(tmp_path):
-    alone, both = (
-        agents.load(train(tmp_path / str(steps), {"total_steps": steps} | more)).model.weights
-        for steps, more in (
-            (3072, {"practice.mimic_share": 0}),
-            (6144, {"practice.mimic_share": 0.5}),
-        )
-    )
-    assert digest({k: v for k, v in both.items() if not k.startswith("mimic/")}) == digest(alone)
-    assert both.keys() - alone.keys() == {f"mimic/{name}" for name in POLICY_LAYERS}
-    assert all(0 < abs(both[f"mimic/{n}"] - alone[n]).max() < 0.01 for n in POLICY_LAYERS)
-
-
-def test_a_run_that_is_made_longer_goes_back_to_self_play(tmp_path):
-    run = train(tmp_path, {"total_steps": 3072, "practice.mimic_share": 0.5})
-    rows = rows_of(agents.train(None, {"total_steps": 9216}, resume=run, progress=False).folder)
-    assert [bool(row["value_loss"]) for row in rows[1:]] == [True, False, True, False, False, False]
-
-
-def test_the_shipped_opponent_model_predicts_the_advantages_of_search_better_than_the_policy():
-    model, samples, scratch = shipped_model("tablic", 2, 1), blank_samples(30), np.zeros(1, SCRATCH)
-    scratch["believes"] = 1
-    params, nets = RolloutParams(0.1, 0.1, 0.0, 1.5, 0.02, 3, 0.8), (model.packed.net,) * 2
-    task = Context(nets, scratch, workspace()), blank_game(TABLIC).copy(), 0, params, samples
-    collect_expert_samples(*task, new_expert(WEIGHTS["tablic"]))
-    pairs, errors = samples.policy[: samples.stats["policy"][0]], []
-    for weights in (under_prefix("mimic", model.weights), model.weights):
-        q_values = q_values_of(
-            {name: tensor(values) for name, values in weights.items()}, pairs
-        ).numpy()
-        errors.append(np.square(q_values[:, 0] - q_values[:, 1] - pairs["advantage"]).mean())
-    assert errors[0] < errors[1] < pairs["advantage"].var()
-
-
 def test_it_learns(tmp_path):
-    settings = {"total_steps": 50_000, "practice.deals": 16, "validation.deals": 60}
-    rows = rows_of(train(tmp_path, settings | {"practice.learning_rate": 0.01}).folder)
+    settings = {"total_steps": 50_000, "validation.deals": 60, "policy_iteration.batch_deals": 16}
+    rows = rows_of(train(tmp_path, settings | {"policy_iteration.learning_rate": 0.01}).folder)
     assert float(rows[-1]["validation_low"]) > float(rows[0]["validation_high"]) + 2
-
-
-def test_a_best_response_starts_from_the_champion_and_learns_from_its_own_seat(tmp_path):
-    settings = {"init": "champion-net", "practice.opponent": "champion-net,sample=true"}
-    settings |= {"total_steps": 1, "practice.learning_rate": 1e-9, "practice.critic_after": None}
-    settings |= {"game": "tablanette", "validation.deals": 2}
-    with pytest.warns(UserWarning, match="champion-net reads playouts"):
-        run = agents.train("champion", settings, out=tmp_path, progress=False)
-    model, shipped = agents.load(run).model, shipped_model("tablanette", 2)
-    assert (run.steps, model.header.rules) == (32 * 24, TABLANETTE)
-    assert model.header.trained_against == "champion-net,sample=true"
-    assert model.weights.keys() == network_layers(shipped.weights).keys()
-    for name, values in model.weights.items():
-        np.testing.assert_allclose(values, shipped.weights[name], atol=1e-6)
-
-
-def test_exploit_takes_the_champions_method(tmp_path):
-    settings = {"total_steps": 1, "validation.deals": 2}
-    found = agents.exploit(
-        "champion-net", settings, config="champion-exploit", out=tmp_path, deals=2
-    )
-    assert (found.rules, found.results[0].opponent) == (TABLIC, "champion-net")
-    assert agents.load(tmp_path).model.header.trained_against == "champion-net"
 
 
 @pytest.mark.slow
@@ -218,7 +149,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         "base": "champion",
         "settings": {
             "init": "champion-net,belief=false",
-            "practice.deals": 16,
+            "policy_iteration.envs": 16,
             "validation.deals": 2,
         },
         "seeds": 1,
@@ -235,15 +166,11 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
 @pytest.mark.parametrize(
     ("config", "settings", "message"),
     [
-        ("champion", {"ppo.envs": 8}, "method champion does not read ppo"),
-        ("quick", {"practice.reach": 1}, "method ppo does not read practice"),
+        ("champion", {"ppo.envs": 8}, "method policy_iteration does not read ppo"),
         ("quick", {"init": "champion-net"}, "Add: network.kind=champion"),
-        ("champion", {"practice.mimic_share": 1}, "mimic_share"),
-        ("champion", {"widths.move": 100}, "multiple of 64"),
-        ("champion", {"practice.opponent": "counter"}, "needs champion-net there"),
-        ("champion", {"practice.opponent": "pool"}, "pool_share"),
-        ("champion", {"init": "champion"}, "needs champion-net there"),
-        ("champion", {"init": "champion-net", "widths.move": 64}, "widths.move=192"),
+        ("champion", {"network.options": {"move": 100}}, "multiple of 64"),
+        ("champion", {"env.opponent": "pool"}, "has no pool"),
+        ("champion", {"init": "champion"}, "has no weights"),
         ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
     ],
 )
