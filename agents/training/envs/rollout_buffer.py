@@ -7,8 +7,7 @@ import numpy as np
 
 from tablanette_env.jit.arrays import Array
 
-from ..algorithms.ppo.compiled.update import Targets
-from .compiled.advantages import estimate_advantages
+from .compiled.advantages import Targets, estimate_advantages
 
 
 class PolicyOutput(NamedTuple):

@@ -101,4 +101,4 @@ def test_a_stored_study_trains_nothing_again(name, tmp_path):
     for _ in range(2):
         again = agents.study(folder / "study.yaml", out=folder, progress=False)
         assert again.runs == before.runs
-        assert [each.mean for each in again.results] == [each.mean for each in before.results]
+        assert [each.by_seed for each in again.results] == [each.by_seed for each in before.results]

@@ -1,7 +1,18 @@
 """Generalised advantage estimation for games in which the learner holds several seats."""
 
+from typing import NamedTuple
+
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import kernel
+
+
+class Targets(NamedTuple):
+    """Each has an entry for every step of the rollout."""
+
+    places: Array
+    old_log_probs: Array
+    advantages: Array
+    returns: Array
 
 
 @kernel

@@ -24,19 +24,11 @@ from .....nn.compiled.scorer import (
     forward,
 )
 from .....nn.compiled.simd import WIDTH, add, broadcast, load, multiply_add, store, total
+from ....envs.compiled.advantages import Targets
 
 LOSSES = ("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl")
 _ENTROPY, _POLICY, _VALUE, _KL = range(len(LOSSES))
 _TINY = np.float32(1e-30)  # a moment below this becomes 0, as denormal numbers are slow
-
-
-class Targets(NamedTuple):
-    """Each has an entry for every step of the rollout."""
-
-    places: Array
-    old_log_probs: Array
-    advantages: Array
-    returns: Array
 
 
 class Loss(NamedTuple):

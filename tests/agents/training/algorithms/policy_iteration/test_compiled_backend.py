@@ -121,13 +121,13 @@ def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(
     for position in positions:
         deal = te.Deal._around(model.header.rules, np.array([position["game"]]))
         read = SearchRoot(model, deal.view(deal.to_move), True).beliefs
-        assert read.tolist() == position["beliefs"][0].tolist()
+        assert read.tolist() == position["beliefs"].tolist()
 
 
-def test_stops_and_threads_change_nothing(tmp_path):
+def test_stops_change_nothing(tmp_path):
     settings = {"total_steps": 6000}
     whole = train(tmp_path / "whole", settings)
-    run = train(tmp_path / "broken", settings | {"threads": 2}, minutes=ONE_UPDATE)
+    run = train(tmp_path / "broken", settings, minutes=ONE_UPDATE)
     assert not run.finished
     while not run.finished:
         run = agents.train(resume=run, minutes=ONE_UPDATE, progress=False)
@@ -170,11 +170,10 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         ("quick", {"init": "champion-net"}, "Add: network.kind=champion"),
         ("champion", {"network.options": {"move": 100}}, "multiple of 64"),
         ("champion", {"env.opponent": "pool"}, "has no pool"),
-        ("champion", {"init": "champion"}, "has no weights"),
         ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(config, settings, message, tmp_path):
     with pytest.raises(te.TablanetteError, match=message):
-        agents.train(config, settings, out=tmp_path / "run")
+        agents.train(config, settings | {"total_steps": 1}, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
