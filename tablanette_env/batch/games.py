@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ from ..game.deal import Deal, View, take_view
 from ..game.descriptions import describe, workspace_of
 from ..game.moves import Move
 from ..game.record import NO_DECKS, play_move
-from ..game.rules import Rules, blank_game, read_deck, read_rules
+from ..game.rules import Rules, blank_game, read_rules
 from ..jit.arrays import Array
 from ..jit.seeds import derive_seed, read_seed
 from ..jit.threads import ONE_THREAD, Threads
@@ -37,13 +37,9 @@ from ..observations.arrays import (
     why_illegal,
 )
 from ..observations.dense import Observed, added_bytes, observe_dense
-from ..system.memory import require_memory
+from .arguments import Seeds, Where, one_each, read_decks, read_size, read_where, spread_seeds
 
-MAX_GAMES = 1 << 20
 BYTES_PER_GAME = 4096  # its records, and its observations from two steps
-
-Where: TypeAlias = ArrayLike | None  # game numbers, a bool for each game, or None for all
-Seeds: TypeAlias = int | Sequence[int | None] | None
 
 
 class Tally(NamedTuple):
@@ -120,7 +116,7 @@ class Games:
         """
         picked = np.asarray(indices)
         if picked.dtype == np.bool_:
-            picked = self._pick(picked)
+            picked = read_where(picked, self.indices)
         is_list = picked.ndim == 1 and len(picked) and picked.dtype.kind in "iu"
         if not is_list or picked.min() < 0 or picked.max() >= len(self):
             raise TablanetteError(
@@ -139,7 +135,7 @@ class Games:
         That is the other hands, the stock and the decks of later deals. Each game gets its own
         shuffle, which depends on `seed`, its number and its seat's view alone.
         """
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         key = derive_seed(read_seed(seed), "determinizations")
         kernels.determinize(
             self._games, picked, self._seats(seats, picked), key, workspace_of(self._games)
@@ -154,27 +150,27 @@ class Games:
 
         A number seeds game i with `seed + i`, and a list gives each picked game its own.
         """
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         self._restart(
-            picked, spread_seeds(seed, picked), _read_decks(self.rules, decks, len(picked))
+            picked, spread_seeds(seed, picked), read_decks(self.rules, decks, len(picked))
         )
 
     def deal(self, where: Where = None, decks: Sequence[CardNames] | None = None) -> None:
         """Begin the next deal of matches whose deal is over, shuffled or from the given decks."""
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         ready = self.deal_over & ~self.match_over
         self._require(ready, picked, "is in the middle of a deal, or its match is over")
-        self._open(picked, _read_decks(self.rules, decks, len(picked)), new_match=False)
+        self._open(picked, read_decks(self.rules, decks, len(picked)), new_match=False)
 
     def deal_batch(self, where: Where = None, cards: Sequence[CardNames] | None = None) -> None:
         """Deal a batch in games that wait for one, from the top of the stock or the given cards.
 
         A game's cards are the leader's whole hand, then the next seat's, and so on.
         """
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         self._require((self.to_move == NOBODY) & ~self.deal_over, picked, "awaits no batch")
         if cards is not None:
-            batches = _one_each(cards, len(picked), "batch")
+            batches = one_each(cards, len(picked), "batch")
             stocks = [self._stack(index, b) for index, b in zip(picked, batches, strict=True)]
             self._games["stock"][picked] = np.reshape(stocks, (-1, self._games["stock"].shape[1]))
         deal_batches(self._games, picked)
@@ -183,7 +179,7 @@ class Games:
 
     def step(self, actions: ArrayLike, where: Where = None) -> Array:
         """Apply an action for the seat to move. Returns (m,) bool: True where a move was made."""
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         chosen = read_actions(actions, len(picked))
         made = take_actions(self._games, picked, chosen, self._auto_batch, self.threads)
         if isinstance(made, int):
@@ -193,9 +189,9 @@ class Games:
 
     def play(self, moves: Sequence[Move], where: Where = None) -> None:
         """Make a whole move for the seat to move, in place of any capture that it was building."""
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         played = self._games[picked]
-        for row, move in enumerate(_one_each(moves, len(picked), "move")):
+        for row, move in enumerate(one_each(moves, len(picked), "move")):
             try:
                 play_move(played, row, move, self._auto_batch)
             except IllegalMoveError as error:
@@ -226,7 +222,7 @@ class Games:
         return take_view(self.rules, self._games, self._index(index), seat)
 
     def deal_with_hidden_cards(self, index: int) -> Deal:
-        """A copy of one game's deal, which shows every hand. No other method reveals any."""
+        """A copy of one game's deal, which shows every hand."""
         index = self._index(index)
         games = self._games[index : index + 1].copy()
         games["playing"] = NO_KIND
@@ -319,7 +315,7 @@ class Games:
     ) -> tuple[Observed, Array]:
         """As `observe`, under an agent's `observation_options`, which may hold its belief."""
         game = describe(self._rules)
-        picked = self._pick(where)
+        picked = read_where(where, self.indices)
         if len(picked) and not options.is_plain:
             read_size(len(picked), BYTES_PER_GAME + 2 * added_bytes(game, options))
         chosen = self._seats(seats, picked)
@@ -382,53 +378,7 @@ class Games:
     def _index(self, index: object) -> int:
         return whole_number("The game's number", index, 0, len(self) - 1)
 
-    def _pick(self, where: Where) -> Array:
-        if where is None:
-            return self.indices
-        picked = np.asarray(where)
-        if picked.dtype == np.bool_ and picked.shape == self.indices.shape:
-            return self.indices[picked]
-        if picked.shape == (0,):
-            return self.indices[:0]
-        is_list = picked.ndim == 1 and picked.dtype.kind in "iu"
-        if is_list and picked.min() >= 0 and picked.max() < len(self):
-            picked = picked.astype(np.int64)
-            if (picked[1:] > picked[:-1]).all() or len(np.unique(picked)) == len(picked):
-                return picked
-        raise TablanetteError(
-            f"where must be distinct game numbers from 0 to {len(self) - 1}, or {len(self)} "
-            f"bools, not {shown(where)}."
-        )
-
     @staticmethod
     def _require(ready: Array, picked: Array, complaint: str) -> None:
         if not ready[picked].all():
             raise TablanetteError(f"Game {picked[~ready[picked]][0]} {complaint}. Leave it out.")
-
-
-def read_size(size: object, bytes_per_game: int) -> int:
-    games = whole_number("The number of games", size, 1, MAX_GAMES)
-    require_memory(games * bytes_per_game, f"{games:,} games", "Play fewer at once.")
-    return games
-
-
-def spread_seeds(seed: Seeds, picked: Array) -> list[int | None] | None:
-    """A checked seed, or None, for each picked game."""
-    if seed is None:
-        return None
-    if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
-        return [s if s is None else read_seed(s) for s in _one_each(seed, len(picked), "seed")]
-    first = read_seed(seed)
-    return [first + index for index in picked.tolist()]
-
-
-def _one_each(items: Any, number: int, what: str) -> Sequence[Any]:
-    if isinstance(items, str) or not hasattr(items, "__len__") or len(items) != number:
-        raise TablanetteError(f"Give a list with one {what} for each of the {number} games.")
-    return list(items)
-
-
-def _read_decks(rules: Rules, decks: Sequence[CardNames] | None, number: int) -> Array:
-    if decks is None or number == 0:
-        return NO_DECKS
-    return np.stack([read_deck(rules, deck) for deck in _one_each(decks, number, "deck")])

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..batch.games import Games, Seeds, read_size, spread_seeds
+from ..batch.arguments import Seeds, read_size, spread_seeds
+from ..batch.games import Games
 from ..batch.lineup import Lineup
 from ..engine import episodes as engine
 from ..engine.episodes import ALL_LEGAL

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..batch.games import Seeds, spread_seeds
+from ..batch.arguments import Seeds, read_where, spread_seeds
 from ..engine.episodes import RESTART_WAITING, RESULT
 from ..errors import IllegalMoveError, TablanetteError, unknown
 from ..game.rules import Rules
@@ -62,7 +62,7 @@ class BatchedEnv(VectorEnv[Observation, Array, Array]):
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Game i gets the seed `seed + i`. `options["reset_mask"]` resets only some games."""
         options = dict(options or {})
-        where = self._episodes.games._pick(options.pop("reset_mask", None))
+        where = read_where(options.pop("reset_mask", None), self._episodes.games.indices)
         if isinstance(seed, list | tuple | np.ndarray) and np.shape(seed) == (self.num_envs,):
             seed = [seed[index] for index in where]
         self._episodes.reset(where, seed, options)

@@ -1,16 +1,29 @@
 """Observations as the networks take them: a row for each game, an entry for each legal action."""
 
 import functools
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..batch.games import Games
 from ..errors import TablanetteError
 from ..game.descriptions import GameDescription, describe
+from ..game.rules import Rules
 from ..jit.arrays import Array
+from ..jit.threads import Threads
 from .arrays import Observation, ObservationOptions
 from .features import history_of, list_actions, look_ahead
+
+
+class Games(Protocol):
+    """What is read of a batch, such as `tablanette_env.Games`."""
+
+    threads: Threads
+
+    @property
+    def rules(self) -> Rules: ...
+
+    @property
+    def state_with_hidden_cards(self) -> Array: ...
 
 
 class SparseObservation(NamedTuple):
@@ -36,7 +49,7 @@ def observe(
     """
     game = game or describe(games.rules)
     size = len(where)
-    records = games._games
+    records = games.state_with_hidden_cards
     starts, actions = list_actions(game, records, where)
     inputs = np.zeros((size, game.input_size), np.float32)
     rows = np.zeros((len(actions), game.preview_size * options.previews), np.uint8)
@@ -73,7 +86,7 @@ def with_hidden_cards(seen: SparseObservation, games: Games, where: Array) -> Sp
     game = describe(games.rules)
     hands = np.zeros((len(where), game.hidden_size), np.float32)
     by_seat = hands.reshape(len(where), game.hidden_size // len(game.kinds), len(game.kinds))
-    game.kernels.reveal_hidden_hands(games._games, where, by_seat)
+    game.kernels.reveal_hidden_hands(games.state_with_hidden_cards, where, by_seat)
     return seen._replace(hidden=hands)
 
 
