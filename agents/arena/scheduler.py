@@ -15,6 +15,7 @@ from ..cluster.dispatch import Dispatcher
 from ..io.tensor_file import Tensors
 from ..players.groups import map_players
 from ..players.loading import AgentLike, load
+from ..processes.pool import Pool
 from .blocks import ArenaConfig, Block, play_block
 from .entrants import (
     Entrant,
@@ -32,7 +33,7 @@ from .mirror import read_decks
 from .pairings import Pair
 from .store import Store
 from .worker import Job, JobResult
-from .worker_pool import WorkerPool, play_on_cluster
+from .worker_pool import open_pool, play_on_cluster, result_of
 
 DEFAULT_TIME_LIMIT = 10.0  # seconds for one move of a user's agent
 MAX_JOBS = 1024
@@ -40,7 +41,7 @@ MAX_JOBS = 1024
 # format: other sizes would find none of the old blocks.
 _SIZES = {(False, True): 500, (False, False): 25, (True, True): 100, (True, False): 3}
 
-Pool = WorkerPool | Dispatcher
+Workers = Pool[Job] | Dispatcher
 
 
 def set_up(
@@ -123,8 +124,8 @@ class Scheduler:
         """
         bar = tqdm(total=decks, unit=" decks", leave=False, disable=None if progress else True)
         with bar, contextlib.ExitStack() as stack:
-            pool = WorkerPool(self._config, jobs) if isinstance(jobs, int) else jobs
-            if isinstance(pool, WorkerPool):
+            pool = open_pool(self._config, jobs) if isinstance(jobs, int) else jobs
+            if isinstance(pool, Pool):
                 stack.callback(pool.close)
             for block in blocks:
                 while pool.is_full:
@@ -142,16 +143,17 @@ class Scheduler:
             while pool.is_busy:
                 yield from self._collect(pool, bar)
 
-    def _submit(self, pool: Pool, job: Job) -> None:
-        if isinstance(pool, WorkerPool):
+    def _submit(self, pool: Workers, job: Job) -> None:
+        if isinstance(pool, Pool):
             pool.submit(job)
         else:
             pool.submit(job, play_on_cluster, self._config, job)
 
-    def _collect(self, pool: Pool, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
+    def _collect(self, pool: Workers, bar: tqdm) -> Iterator[tuple[Block, Tensors]]:
         if (ended := pool.poll()) is None:
             return
-        job, result = ended
+        job, answer = ended
+        result = result_of(self._config, answer)
         if job.singly:  # a fault that only whole batches bring on is still a fault
             in_batches = self._first_results.pop(job.block)
             result = result if result.faults else in_batches

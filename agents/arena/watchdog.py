@@ -1,19 +1,17 @@
 """A watchdog for a user's agent in a worker: it enforces the time limit and locates failures.
 
-Before each call, the position goes into a file that outlives the process. `faulthandler` writes
-the traceback of a crash beside it, and ends a call that overruns, even one that holds the GIL.
+Before each call, the position goes into a file that outlives the process. The worker's `Clock`
+ends a call that overruns, and writes the traceback of that or of a crash beside it.
 """
 
 import contextlib
-import faulthandler
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
-from tablanette_env import Agent, IllegalMoveError, Move, View
+from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
 from tablanette_env.batch.lineup import acts_on_batches
 from tablanette_env.game.deal import take_view
 from tablanette_env.game.descriptions import describe
@@ -21,45 +19,29 @@ from tablanette_env.game.record import play_move
 from tablanette_env.jit.arrays import Array
 
 from ..players.policy import PolicyAgent
+from ..processes.clock import TRACE_FILE, Clock
+from ..processes.pool import Death
 from .blocks import ArenaConfig
 from .faults import NO_SEED, Fault, Forfeit, own_traceback
 
 NO_ENTRANT = -1
-OVERRAN = "overran the time limit"
+_CALL_FILE = "call"
 
 
-class Watchdog(event.Listener):
-    """One worker's two files. The worker calls `start`, and its parent `read_fault`."""
+def _call_layout(rules: Rules) -> np.dtype:
+    numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
+    return np.dtype([*numbers, ("game", describe(rules).record)])
 
-    def __init__(self, stem: Path, config: ArenaConfig) -> None:
-        self._rules = config.rules
+
+class Watchdog:
+    """One for a worker, made in its folder."""
+
+    def __init__(self, folder: Path, config: ArenaConfig) -> None:
         self._time_limit = config.time_limit
-        numbers = [(name, np.int64) for name in ("entrant", "seed", "has_view")]
-        self._layout = np.dtype([*numbers, ("game", describe(config.rules).record)])
-        self._record_path = stem.with_suffix(".call")
-        self._trace_path = stem.with_suffix(".trace")
-        self._allowed = 0.0  # seconds, for the call in progress
-        self._compiling = 0
-
-    def start(self) -> None:
-        self._call_record = np.asarray(np.memmap(self._record_path, self._layout, "w+", shape=1))
+        mapped = np.memmap(folder / _CALL_FILE, _call_layout(config.rules), "w+", shape=1)
+        self._call_record = np.asarray(mapped)
         self._call_record["entrant"] = NO_ENTRANT
-        self._trace = self._trace_path.open("w", encoding="utf-8")
-        faulthandler.enable(self._trace, all_threads=False)
-        event.register("numba:compiler_lock", self)
-
-    def on_start(self, _event: Any) -> None:
-        """Numba has begun to compile, perhaps our own code, and that time is not the agent's."""
-        self._compiling += 1
-        faulthandler.cancel_dump_traceback_later()
-
-    def on_end(self, _event: Any) -> None:
-        self._compiling -= 1
-        self._start_clock()
-
-    def _start_clock(self) -> None:
-        if self._allowed and not self._compiling:
-            faulthandler.dump_traceback_later(self._allowed, exit=True, file=self._trace)
+        self._clock = Clock(folder)
 
     @contextlib.contextmanager
     def call(self, entrant: int, view: View | None, seed: int, factor: int = 1) -> Iterator[None]:
@@ -70,33 +52,31 @@ class Watchdog(event.Listener):
         if view is not None:
             record["game"] = view.state
         record["entrant"] = entrant
-        self._allowed = factor * self._time_limit
-        self._start_clock()
+        self._clock.start(factor * self._time_limit)
         try:
             yield
         except BaseException as error:
             problem = f"raised {type(error).__name__}"
             raise Forfeit(Fault(entrant, problem, own_traceback(error), view, seed)) from None
         finally:
-            self._allowed = 0
-            faulthandler.cancel_dump_traceback_later()
+            self._clock.stop()
             record["entrant"] = NO_ENTRANT
 
-    def read_fault(self, status: int) -> Fault | None:
-        """After the worker has died: the fault, if that was during an entrant's call."""
-        if not self._trace_path.exists():
-            return None
-        record = np.frombuffer(self._record_path.read_bytes(), self._layout)
-        if record["entrant"][0] == NO_ENTRANT:
-            return None
-        trace = self._trace_path.read_text(encoding="utf-8", errors="replace")
-        problem = f"ended its worker process, with status {status}"
-        if trace.startswith("Timeout"):
-            problem = f"{OVERRAN} of {self._time_limit:g} s a move"
-        games = record["game"].copy()
-        has_view = record["has_view"][0]
-        view = take_view(self._rules, games, 0, games["to_move"][0]) if has_view else None
-        return Fault(int(record["entrant"][0]), problem, trace, view, int(record["seed"][0]))
+
+def read_fault(config: ArenaConfig, death: Death) -> Fault | None:
+    """The fault, if the worker died during an entrant's call."""
+    if TRACE_FILE not in death.files:  # it had not got as far as its watchdog
+        return None
+    record = np.frombuffer(death.files[_CALL_FILE], _call_layout(config.rules))
+    if record["entrant"][0] == NO_ENTRANT:
+        return None
+    problem = f"ended its worker process, with status {death.status}"
+    if death.overran:
+        problem = f"overran the time limit of {config.time_limit:g} s a move"
+    games = record["game"].copy()
+    has_view = record["has_view"][0]
+    view = take_view(config.rules, games, 0, games["to_move"][0]) if has_view else None
+    return Fault(int(record["entrant"][0]), problem, death.trace, view, int(record["seed"][0]))
 
 
 class _Watched:

@@ -1,15 +1,11 @@
-"""A worker process: it reads jobs on its standard input, and answers on its standard output."""
+"""What an arena's worker process does: it loads two entrants, and plays a block between them."""
 
-import contextlib
-import os
+import functools
 import pickle
-import queue
-import shutil
-import signal
-import sys
-import threading
+import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from tablanette_env import Agent
 
@@ -40,6 +36,11 @@ class JobResult(NamedTuple):
     arrays: Tensors
     faults: list[Fault]
     worker_died: bool = False
+
+
+def set_up_worker(config: ArenaConfig, folder: Path) -> Callable[[Job], JobResult]:
+    warnings.filterwarnings("ignore", ".*other house rules")  # the parent has said so
+    return functools.partial(run_job, config, watchdog=Watchdog(folder, config))
 
 
 def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
@@ -76,46 +77,3 @@ def _with_watchdog(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool)
         return watched(player, entrant, watchdog, singly) if is_user_code(player) else player
 
     return map_players(guarded, agent)
-
-
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    jobs, answers = take_pipes()
-    config, stem = pickle.load(jobs)
-    watchdog = Watchdog(stem, config)
-    watchdog.start()
-    waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(jobs, waiting, stem.parent), daemon=True).start()
-    while True:
-        pickle.dump(run_job(config, waiting.get(), watchdog), answers)
-        answers.flush()
-
-
-def take_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """Move the pipes aside, where neither an agent's printing nor its child processes reach."""
-    pipes = (os.dup(0), os.dup(1))
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: [os.dup2(nowhere, pipe) for pipe in pipes])
-    return os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
-
-
-def _listen(jobs: BinaryIO, waiting: "queue.SimpleQueue[Job]", folder: Path) -> None:
-    """Pass jobs on. The pipe closes if the parent is killed, and then the worker goes at once."""
-    with contextlib.suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            waiting.put(pickle.load(jobs))
-    shutil.rmtree(folder, ignore_errors=True)
-    kill_with_children(os.getpid())
-
-
-def kill_with_children(worker: int) -> None:
-    """A worker leads a process group, where the system has those."""
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            os.kill(worker, signal.SIGTERM)
-        else:
-            os.killpg(worker, signal.SIGKILL)

@@ -2,25 +2,19 @@
 
 import argparse
 import contextlib
-import os
-import pickle
-import subprocess
+import functools
 import sys
-import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from tablanette_env import Rules
 from tablanette_env.errors import TablanetteError, one_of, whole_number
 from tablanette_env.jit.cache import UNSAVED
 from tablanette_env.jit.threads import Threads
-from tablanette_env.system.launch import collect_less_often
 
-from ..io.children import start_python
 from ..io.console import MISTAKE, plain_errors, say, whole
+from ..processes.pool import Death, Pool
 from .warm_up import PARTS
-
-_START = f"from {__name__} import work; work()"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,53 +24,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parts = [name for name in PARTS if name in chosen]
         rules = Rules.preset(options.game, show_bottom=options.show_bottom)
         jobs = Threads(None).count if options.jobs is None else options.jobs
-        for part in _compile_in_workers(parts, rules, whole_number("--jobs", jobs, 1, 1024)):
-            say(f"Ready: {part}")
+        at_once = whole_number("--jobs", jobs, 1, 1024)
+        pool: Pool[str] = Pool(functools.partial(_set_up_worker, rules), at_once)
+        with contextlib.closing(pool):
+            for part, answer in pool.run(parts):
+                if isinstance(answer, Death):
+                    _fail(answer.status)
+                say(f"Ready: {part}")
 
 
-def _compile_in_workers(parts: list[str], rules: Rules, at_once: int) -> Iterator[str]:
-    """Each part as it is finished."""
-    waiting = parts[::-1]
-    running: dict[subprocess.Popen[bytes], str] = {}
-    with contextlib.ExitStack() as stack:
-        while waiting or running:
-            if waiting and len(running) < at_once:
-                worker = stack.enter_context(start_python(_START, 1))
-                stack.callback(worker.kill)
-                running[worker] = waiting.pop()
-                assert worker.stdin
-                pickle.dump((running[worker], rules), worker.stdin)
-                worker.stdin.flush()
-            elif ended := next((each for each in running if each.poll() is not None), None):
-                _require_success(ended.returncode)
-                yield running.pop(ended)
-            else:
-                time.sleep(0.05)
-
-
-def _require_success(status: int) -> None:
+def _fail(status: int) -> None:
     if status == MISTAKE:  # which the worker has explained
         sys.exit(MISTAKE)
-    if status:
-        raise TablanetteError(
-            f"A worker ended with status {status}, perhaps for lack of memory. Try --jobs 1."
-        )
+    raise TablanetteError(
+        f"A worker ended with status {status}, perhaps for lack of memory. Try --jobs 1."
+    )
 
 
-def work() -> None:
-    """Compile the part that comes on the standard input. That closes if the command is killed."""
-    collect_less_often()
-    part, rules = pickle.load(sys.stdin.buffer)
-    parent_pipe = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a DLL may wait for a pipe in use
-
-    def end_with_the_parent() -> None:
-        os.read(parent_pipe, 1)
-        os._exit(1)
-
-    threading.Thread(target=end_with_the_parent, daemon=True).start()
-    with plain_errors():
-        _compile(part, rules)
+def _set_up_worker(rules: Rules, _folder: Path) -> Callable[[str], None]:
+    return functools.partial(_compile, rules=rules)
 
 
 def _compile(part: str, rules: Rules) -> None:

@@ -11,12 +11,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..io.children import Origin, start_python
 from ..io.files import hash_of
 from ..io.fingerprint import code_in, hash_of_file, of_code, of_object
 from ..io.own_code import import_attribute
 from ..nn.model_file import MODEL_FILE
 from ..players.specs import single_specs
+from ..processes.children import Origin, start_python
 
 # Those that a result can depend on
 _LIBRARIES = (

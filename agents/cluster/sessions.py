@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..io.children import Origin
+from ..processes.children import Origin
 from .requirements import Inventory, Requirements, differences, missing_devices, take_inventory
 
 Resource = TypeVar("Resource")

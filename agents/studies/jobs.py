@@ -1,21 +1,15 @@
-"""A study's units of work, and the process that does one. Each leaves its result in a file."""
+"""A study's units of work, and how a worker does one. Each leaves its result in a file."""
 
-import _thread
-import os
-import pickle
+import functools
 import shutil
-import signal
-import sys
-import threading
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.system.launch import collect_less_often
 
 from ..arena.evaluation import evaluate
-from ..io.console import plain_errors
 from ..io.files import LOCK, UNFINISHED, held
 from ..io.fingerprint import Fingerprint, changed_since, changes, is_named_by_code
 from ..players.fingerprints import of_description
@@ -109,23 +103,17 @@ def error_file(games: Path) -> Path:
     return games.with_suffix(".error")
 
 
-def main() -> None:
-    """Do the job that comes on the standard input. When that closes, stop as for Ctrl-C."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    collect_less_often()
-    with plain_errors():
-        parent_pipe = os.fdopen(os.dup(0), "rb", buffering=0)
-        job, lock = pickle.load(sys.stdin.buffer)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        if isinstance(job, TrainingJob):
-            # Now, since on Windows loading torch can hang while a thread waits on a pipe
-            from ..training import trainer  # noqa: F401
+def set_up_worker(threads: int, trains: bool, _folder: Path) -> Callable[[tuple[Job, Path]], None]:
+    if trains:  # this is where a worker can safely load torch
+        from ..training import trainer  # noqa: F401
+    return functools.partial(_run_locked, threads)
 
-        def stop_when_closed() -> None:
-            parent_pipe.read()
-            _thread.interrupt_main()
 
-        threading.Thread(target=stop_when_closed, daemon=True).start()
-        # The process of a command or a Dask worker that has died may still be saving this job.
-        with held(lock, f"Another process is still at this job, and holds {lock}.", _WAIT_SECONDS):
-            job.run()
+def _run_locked(threads: int, job_and_log: tuple[Job, Path]) -> None:
+    """The process of a command or a Dask worker that has died may still be saving this job."""
+    job, log = job_and_log
+    if isinstance(job, TrainingJob):
+        job = job._replace(config=job.config | {"threads": threads})
+    lock = log.with_suffix(".lock")
+    with held(lock, f"Another process is still at this job, and holds {lock}.", _WAIT_SECONDS):
+        job.run()

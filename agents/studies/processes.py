@@ -1,9 +1,8 @@
 """Runs a study's jobs in parallel, here or on a cluster, one process each to contain crashes."""
 
 import contextlib
-import pickle
-import subprocess
-import time
+import functools
+import math
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from tablanette_env.jit.threads import usable_cores
 
 from ..cluster.dispatch import SAVING_SECONDS, Dispatcher
 from ..cluster.sessions import MustStop, Session, StoppedError
-from ..io.children import Origin, start_python
-from .jobs import Job, TrainingJob
+from ..processes.children import Origin
+from ..processes.pool import Death, Pool
+from .jobs import Job, TrainingJob, set_up_worker
 
-_START = "from agents.studies.jobs import main; main()"
 _SHOWN_LINES = 25
 
 
@@ -24,38 +23,26 @@ def run_jobs(
     must_stop: MustStop,
     cores: int | None = None,
     origin: Origin | None = None,
-    timeout: float | None = None,
+    timeout: float = math.inf,
 ) -> Generator[tuple[Job, str | None], None, None]:
     """Each job comes with a file for its output. Yields each as it ends, with its error if any.
 
     Once `must_stop`, no more begin, and those that run save their work and are not yielded. They
     have `timeout` seconds for that.
     """
-    waiting = list(reversed(jobs))
-    running: dict[subprocess.Popen[bytes], tuple[Job, Path]] = {}
     threads = max(1, (cores or usable_cores()) // max(1, min(at_once, len(jobs))))
-    try:
-        while (waiting or running) and not must_stop():
-            if waiting and len(running) < at_once:
-                job, log = waiting.pop()
-                running[_start(job, log, threads, origin)] = job, log
-            elif (ended := next((p for p in running if p.poll() is not None), None)) is None:
-                time.sleep(0.05)
-            else:
-                job, log = running.pop(ended)
-                _release(ended)
-                yield job, _error(log, ended.returncode) if ended.returncode else None
-    finally:
-        for process in running:
-            _release(process)
-        try:
-            for process in running:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(timeout)
-        finally:  # a second Ctrl-C
-            for process in running:
-                process.kill()
-                process.wait()
+    trains = any(isinstance(job, TrainingJob) for job, _ in jobs)
+    pool: Pool[tuple[Job, Path]] = Pool(
+        functools.partial(set_up_worker, threads, trains),
+        at_once,
+        threads=threads,
+        origin=origin,
+        log_of=lambda job_and_log: job_and_log[1],
+        saving_seconds=timeout,
+    )
+    with contextlib.closing(pool):
+        for (job, log), answer in pool.run(jobs, must_stop):
+            yield job, _error(log, answer.status) if isinstance(answer, Death) else None
 
 
 def run_on_cluster(
@@ -83,24 +70,6 @@ def _run_in_worker(session: Session, must_stop: MustStop, job: Job, log: Path) -
     if must_stop():
         raise StoppedError
     return error
-
-
-def _start(job: Job, log: Path, threads: int, origin: Origin | None) -> "subprocess.Popen[bytes]":
-    if isinstance(job, TrainingJob):
-        job = job._replace(config=job.config | {"threads": threads})
-    with log.open("wb") as output:
-        process = start_python(_START, threads, origin, stdout=output, stderr=output)
-    assert process.stdin
-    with contextlib.suppress(OSError):  # it has died already, and its log will say why
-        process.stdin.write(pickle.dumps((job, log.with_suffix(".lock"))))
-        process.stdin.flush()
-    return process
-
-
-def _release(process: "subprocess.Popen[bytes]") -> None:
-    assert process.stdin
-    with contextlib.suppress(OSError):
-        process.stdin.close()
 
 
 def _error(log: Path, status: int) -> str:

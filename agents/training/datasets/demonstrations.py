@@ -1,13 +1,12 @@
 """Has an agent play training decks, in worker processes once that is worth their start."""
 
-import contextlib
+import collections
+import functools
 import pickle
-import queue
-import subprocess
 import time
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import cloudpickle
@@ -22,8 +21,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
 from ...arena.records import deck_for
-from ...arena.worker import kill_with_children, take_pipes
-from ...io.children import start_python
+from ...processes.pool import Pool
 from .regrets import with_regrets
 from .trajectories import ENDED, Trajectories
 
@@ -102,73 +100,70 @@ class Demonstrator(NamedTuple):
 class Demonstrations:
     """Plays the first `deals` deals, as they are asked for. `jobs` changes only the speed.
 
-    A block that no worker can play is played here, where its error is the agent's own.
+    Once a worker fails, the rest is played here, where an error is the agent's own.
     """
 
     def __init__(self, demonstrator: Demonstrator, deals: int, jobs: int) -> None:
         self._demonstrator = demonstrator
         self._deals = deals
         self._jobs = jobs
-        self._workers: list[subprocess.Popen[bytes]] = []
-        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
-        self._threads = ThreadPoolExecutor(jobs)
-        self._pickled = b""
+        self._pool: Pool[range] | None = None
 
     def blocks(self, first: int, count: int) -> Iterator[Trajectories]:
         """Those of up to `count` deals, in order."""
         end = min(first + count, self._deals)
-        blocks = [range(start, min(start + BLOCK, end)) for start in range(first, end, BLOCK)]
-        while blocks and not self._workers:
-            started = time.perf_counter()
-            yield self._demonstrator.play(block := blocks.pop(0))
-            left = (self._deals - block.stop) / len(block) * (time.perf_counter() - started)
-            if left > _WORTH_WORKERS and self._jobs > 1:
-                self._start()
-        for block, played in zip(blocks, self._threads.map(self._ask, blocks), strict=True):
-            yield played or self._demonstrator.play(block)
+        starts = range(first, end, BLOCK)
+        waiting = collections.deque(range(start, min(start + BLOCK, end)) for start in starts)
+        while waiting:
+            if self._pool is None:
+                yield self._play_here(waiting.popleft())
+            else:
+                yield from self._play_in_workers(self._pool, waiting)
 
     def close(self) -> None:
-        workers = self._workers
-        self._workers = []
-        for worker in workers:
-            kill_with_children(worker.pid)
-        self._threads.shutdown(cancel_futures=True)
-        for worker in workers:
-            with contextlib.suppress(OSError), worker:
-                pass
+        self._jobs = 1
+        if self._pool is not None:
+            self._pool.close()
+            self._pool = None
 
-    def _start(self) -> None:
+    def _play_here(self, block: range) -> Trajectories:
+        started = time.perf_counter()
+        played = self._demonstrator.play(block)
+        seconds_left = (self._deals - block.stop) / len(block) * (time.perf_counter() - started)
+        if seconds_left > _WORTH_WORKERS and self._jobs > 1:
+            self._open_pool()
+        return played
+
+    def _open_pool(self) -> None:
         try:
-            self._pickled = cloudpickle.dumps(self._demonstrator)
+            pickled = cloudpickle.dumps(self._demonstrator)
         except Exception:  # pickling can raise anything
-            self._jobs = 1
-            return
-        for _ in range(self._jobs):
-            code = f"from {__name__} import serve; serve()"
-            self._workers.append(start_python(code, 1, stdout=subprocess.PIPE))
-            self._idle.put(self._workers[-1])
+            self.close()
+        else:
+            self._pool = Pool(functools.partial(_set_up_worker, pickled), self._jobs)
 
-    def _ask(self, block: range) -> Trajectories | None:
-        worker = self._idle.get()
-        assert worker.stdin and worker.stdout
-        try:
-            pickle.dump((self._pickled, block), worker.stdin)
-            worker.stdin.flush()
-            return pickle.load(worker.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            return None
-        finally:
-            self._idle.put(worker)
+    def _play_in_workers(
+        self, pool: Pool[range], waiting: collections.deque[range]
+    ) -> Iterator[Trajectories]:
+        """A block leaves `waiting` when it is yielded."""
+        finished = {}
+        for block, played in pool.run(waiting):
+            if not isinstance(played, Trajectories):
+                self.close()
+                return
+            finished[block] = played
+            while waiting and waiting[0] in finished:
+                yield finished.pop(waiting.popleft())
 
 
-def serve() -> None:
-    """A worker's loop. It ends with its parent's pipe, or silently at its first error."""
+def _set_up_worker(pickled: bytes, _folder: Path) -> Callable[[range], Trajectories | None]:
     warnings.simplefilter("ignore")  # the parent has played a block, and so has given them
-    blocks, answers = take_pipes()
-    demonstrator = None
-    with contextlib.suppress(Exception):
-        while True:
-            pickled, block = pickle.load(blocks)
-            demonstrator = demonstrator or pickle.loads(pickled)
-            pickle.dump(demonstrator.play(block), answers)
-            answers.flush()
+    demonstrator = functools.cache(lambda: pickle.loads(pickled))
+
+    def play(block: range) -> Trajectories | None:
+        try:
+            return demonstrator().play(block)
+        except (Exception, SystemExit):
+            return None
+
+    return play

@@ -12,7 +12,7 @@ from agents.cli.compile import main
 
 LEFT_OUT = """
 import gc, numba, tablanette_env as te
-from agents.training.warm_up import PARTS
+from agents.cli.warm_up import PARTS
 
 for part in PARTS.values():
     for game in "tablic", "xeri", "scopa":

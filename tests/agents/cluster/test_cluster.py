@@ -21,7 +21,7 @@ import tablanette_env as te
 from agents.cli.evaluate import main
 from agents.cluster import requirements, sessions
 from agents.cluster.connection import connect
-from agents.io.children import Origin
+from agents.processes.children import Origin
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 # The first process to reach `pause` while the file "armed" exists waits there, and says who it is.

@@ -4,7 +4,9 @@ Children are plain subprocesses, not `multiprocessing` ones: those would import 
 script again, and a pool of them cannot say which job a dead worker had.
 """
 
+import contextlib
 import os
+import signal
 import site
 import subprocess
 import sys
@@ -50,3 +52,12 @@ def start_python(
         env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads)) | {"PYTHONPATH": paths},
         **streams,
     )
+
+
+def kill_with_children(child: int) -> None:
+    """A child leads a process group, where the system has those."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(child, signal.SIGTERM)
+        else:
+            os.killpg(child, signal.SIGKILL)

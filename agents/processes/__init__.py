@@ -1,0 +1,1 @@
+"""The one pool of worker processes, for tournaments, studies, data sets and compiling."""
