@@ -1,6 +1,7 @@
 """Every example runs, at a small size."""
 
 import importlib.util
+import os
 import re
 import runpy
 import sys
@@ -27,17 +28,34 @@ RUNS = {
     "with_torchrl": ([4], r"learning: \+1\d\.\d over"),
 }
 LIBRARIES = {"with_tianshou": "tianshou", "with_torchrl": "torchrl"}
+OTHERS = sorted({path.stem for path in EXAMPLES.glob("*.py")} - set(LIBRARIES))
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+@pytest.fixture
+def check_example(tmp_path, monkeypatch, capsys):
+    def check(name):
+        arguments, line = RUNS[name]
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.syspath_prepend(EXAMPLES)
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        with torch.random.fork_rng(devices=[]):
+            runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+        assert re.search(line, capsys.readouterr().out, re.MULTILINE)
+
+    return check
+
+
+@pytest.mark.parametrize("name", OTHERS)
 @pytest.mark.slow
-def test_an_example_runs(name, tmp_path, monkeypatch, capsys, no_pictures):
-    if name in LIBRARIES and not importlib.util.find_spec(LIBRARIES[name]):
-        pytest.skip(f"{LIBRARIES[name]} comes with the libraries extra")
-    arguments, line = RUNS[name]
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(EXAMPLES)
-    monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-    with torch.random.fork_rng(devices=[]):
-        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
-    assert re.search(line, capsys.readouterr().out, re.MULTILINE)
+def test_an_example_runs(name, check_example, no_pictures):
+    check_example(name)
+
+
+@pytest.mark.parametrize(("name", "library"), LIBRARIES.items())
+@pytest.mark.slow
+def test_an_example_for_another_library_runs(name, library, check_example):
+    if not importlib.util.find_spec(library):
+        missing = f"There is no {library}. make test-libraries installs it and runs this test."
+        assert not os.environ.get("CI"), missing
+        pytest.skip(missing)
+    check_example(name)
