@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from tablanette_env import TablanetteError
 from tablanette_env.envs.attributes import GameAttributes
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.final_info import TERMINAL_OBSERVATION, FinalInfo
+from tablanette_env.envs.final_info import with_terminal_observation
 from tablanette_env.envs.opponents import map_agents
 from tablanette_env.envs.rendering import read_render_mode
 from tablanette_env.jit.arrays import Array
@@ -151,10 +151,9 @@ class BatchedVecEnv(VecEnv):
         returns, lengths = (values.tolist() for values in episodes.returns_and_lengths(ended))
         for row, info in enumerate(infos):
             info |= episodes.outcome(ended[row])
-            info[TERMINAL_OBSERVATION] = last[row]
             info["TimeLimit.truncated"] = not episodes.results["terminated"][ended[row]]
             info["episode"] = {"r": returns[row], "l": lengths[row], "t": seconds}
-        return [FinalInfo(info) for info in infos]
+        return list(map(with_terminal_observation, infos, last))
 
 
 def _infos(masks: Array, seats: Array) -> list[Info]:

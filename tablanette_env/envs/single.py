@@ -11,7 +11,7 @@ from ..jit.arrays import Array
 from ..observations import Observation, read_action
 from ..rules import Rules
 from ..seeds import read_seed
-from .final_info import FinalInfo
+from .final_info import watched_step
 from .rendering import METADATA, read_render_mode, render
 from .single_episode import SingleEpisode
 
@@ -56,7 +56,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         info = {"action_mask": mask, "seat": self._seat}
         if terminated or truncated:
             self._ended = True
-            info = FinalInfo(info, **self._episode.outcome(0))
+            info |= self._episode.outcome(0)
+        observation, info = watched_step(observation, info)
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:

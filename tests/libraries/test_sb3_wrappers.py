@@ -104,6 +104,8 @@ def test_sb3s_make_vec_env_plays_the_same_games_and_stops_vec_normalize(kind, ar
     envs = make_vec_env(make, GAMES, vec_env_cls=kind, vec_env_kwargs=arguments)
     with pytest.raises(TablanetteError, match='dtype="float32"'):
         learn(VecNormalize(envs))
+    with pytest.raises(TablanetteError, match='dtype="float32"'):
+        learn(VecNormalize(VecMonitor(envs)))
     assert agents.load(MaskablePPO("MultiInputPolicy", envs)).policy.rules == Rules.preset("tablic")
     envs.seed(1)
     assert_same_games(play(envs), bare)

@@ -1,10 +1,12 @@
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
 from playing import TABLIC
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor, VecNormalize
 
 import agents
 import tablanette_env as te
@@ -48,6 +50,53 @@ def test_normalized_integers_are_stopped_through_other_wrappers():
     for envs in (DummyVecEnv([filtered] * 2), VecFrameStack(native(), 2)):
         with pytest.raises(te.TablanetteError, match='dtype="float32"'):
             trained(VecNormalize(envs))
+
+
+class NewInfo(gymnasium.Wrapper):
+    def step(self, action):
+        *rest, info = self.env.step(action)
+        return *rest, {**info}
+
+
+class Halved(gymnasium.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        table = gymnasium.spaces.Box(0, 255, env.observation_space["table"].shape)
+        self.observation_space = gymnasium.spaces.Dict({**env.observation_space, "table": table})
+
+    def observation(self, observation):
+        observation = copy.deepcopy(observation)
+        observation["table"] = (observation["table"] / 2).astype(np.float32)
+        return observation
+
+
+def only_the_table(env):
+    return gymnasium.wrappers.FilterObservation(env, ["table"])
+
+
+@pytest.mark.parametrize("monitor", [VecMonitor, lambda envs: envs], ids=["monitor", "bare"])
+@pytest.mark.parametrize("limit", [{}, {"episode": "match", "max_episode_steps": 5}], ids=str)
+@pytest.mark.parametrize("wrapper", [None, gymnasium.Wrapper, NewInfo, only_the_table])
+def test_normalized_integers_are_stopped_however_the_last_step_arrives(wrapper, limit, monitor):
+    def make():
+        return wrapper(gymnasium.make("Tablic-v0", previews=False, **limit))
+
+    envs = VecNormalize(monitor(DummyVecEnv([make]) if wrapper else native(**limit)))
+    with pytest.raises(te.TablanetteError, match='dtype="float32"'):
+        play_an_episode(envs)
+
+
+def play_an_episode(envs):
+    envs.seed(0)
+    envs.reset()
+    while not envs.step(np.argmax(envs.env_method("action_masks"), axis=1))[2].any():
+        pass
+
+
+def test_a_wrapper_that_declares_its_fractions_may_be_normalized():
+    envs = DummyVecEnv([lambda: Halved(gymnasium.make("Tablic-v0", previews=False))])
+    play_an_episode(envs := VecNormalize(envs, norm_obs_keys=["table"]))
+    assert envs.obs_rms["table"].count > 10
 
 
 def test_a_model_plays_with_the_statistics_that_it_learned_under(tmp_path, monkeypatch):
