@@ -1,9 +1,11 @@
 """What an SB3 model shows of the environment that it learned in: its table, and its belief.
 
-A model saves its observation space, so our environments mark theirs with both. It also saves its
-last observation, which is the only evidence in a file without marks.
+A model saves its observation space, so our environments mark theirs with both. That space is its
+first environment's, so a batch marks the flags of ended episodes too, which are of its last. It
+also saves its last observation, which is the only evidence in a file without marks.
 """
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,6 +17,7 @@ from tablanette_env.dense import Observed
 from tablanette_env.descriptions import DESCRIPTIONS, GameDescription, describe
 from tablanette_env.envs import spaces
 from tablanette_env.flat import flat_layout
+from tablanette_env.jit.arrays import Array
 from tablanette_env.observations import Observation, ObservationOptions, row_of
 from tablanette_env.rules import batch_sizes
 
@@ -22,6 +25,7 @@ from .champion.belief import LearnedBelief
 
 _HAS_BELIEF = "has_belief"
 _BELIEF_WEIGHTS = "tablanette_belief"
+_MARKS = (spaces.RULES_MARK, _HAS_BELIEF, _BELIEF_WEIGHTS)
 _SHAPE_RULES = ("show_bottom", "batch")  # the house rules that have a description of their own
 
 
@@ -42,13 +46,19 @@ def mark_belief(space: Any, belief: Any) -> None:
         setattr(space, _BELIEF_WEIGHTS, belief.weights)
 
 
+def with_marks_of(space: Any, flags: Array) -> Array:
+    """A dtype's metadata is plain data, which a pickle keeps."""
+    marks = {name: value for name, value in vars(space).items() if name in _MARKS}
+    return flags.view(np.dtype(flags.dtype, metadata=marks))
+
+
 def belief_of(model: Any, name: str, given: LearnedBelief | None) -> LearnedBelief | None:
     """The one that the model learned under. `given` is what the user says that it was."""
     space = _latest_space(model)
     weights = getattr(space, _BELIEF_WEIGHTS, None)
     if given is not None:
-        is_marked = spaces.marked_rules(space) is not None
-        if is_marked and not (weights and _has_all(given, weights)):
+        is_certain = spaces.marked_rules(space) is not None and not _may_have_moved(model)
+        if is_certain and not (weights and _has_all(given, weights)):
             raise TablanetteError(f"{name} did not learn under that belief. Drop that option.")
         return given
     if weights is not None:
@@ -103,8 +113,26 @@ def _usual_rules(game: GameDescription, players: int) -> Rules:
 
 def _latest_space(model: Any) -> Any:
     """SB3 keeps the first environment's, and forgets its last observation when it gets another."""
+    if marks := _marks_of_last_step(model):
+        space = copy.copy(model.observation_space)
+        space.__dict__ = {k: v for k, v in vars(space).items() if k not in _MARKS} | marks
+        return space
     has_learned_there = model.env is not None and model._last_obs is not None
     return model.env.observation_space if has_learned_there else model.observation_space
+
+
+def _marks_of_last_step(model: Any) -> dict[str, Any]:
+    if (flags := model._last_episode_starts) is None:
+        return {}
+    if (space := getattr(flags, "space", None)) is not None:  # it has not been through a file
+        flags = with_marks_of(space, flags)
+    return dict(flags.dtype.metadata or {})
+
+
+def _may_have_moved(model: Any) -> bool:
+    """Whether it has learned, and only its first environment's space says where."""
+    is_of_first = _latest_space(model) is model.observation_space
+    return is_of_first and model._last_episode_starts is not None
 
 
 def _fields(game: GameDescription, options: ObservationOptions, seen: Observed) -> Observation:

@@ -23,6 +23,7 @@ from tablanette_env.seeds import read_seed
 from ..players.loading import check_rules, load
 from ..players.sb3_training import mark_belief
 from .lookahead_array import with_source
+from .marked_dones import marked_dones
 
 Info = dict[str, Any]
 
@@ -79,6 +80,7 @@ class BatchedVecEnv(VecEnv):
         for info in infos:
             info.setdefault("TimeLimit.truncated", False)
         rewards = results["reward"].astype(np.float32)
+        dones = marked_dones(dones, self.observation_space)
         return with_source(observations, episodes), rewards, dones, infos
 
     def set_opponent(self, opponent: Any, **options: Any) -> None:

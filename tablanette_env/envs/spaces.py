@@ -12,7 +12,7 @@ from ..flat import flat_size
 from ..observations import ObservationOptions
 from ..rules import Rules, as_stored
 
-_RULES_MARK = "tablanette_rules"  # stored in users' SB3 models
+RULES_MARK = "tablanette_rules"  # stored in users' SB3 models
 
 
 def observation_space(
@@ -37,11 +37,11 @@ def observation_space(
 
 def mark_rules(space: Any, rules: Rules) -> None:
     """An SB3 model saves its space, so the mark is plain data that names no class of ours."""
-    setattr(space, _RULES_MARK, as_stored(rules))
+    setattr(space, RULES_MARK, as_stored(rules))
 
 
 def marked_rules(space: Any) -> Rules | None:
-    stored = getattr(space, _RULES_MARK, None)
+    stored = getattr(space, RULES_MARK, None)
     return None if stored is None else Rules(**stored)
 
 

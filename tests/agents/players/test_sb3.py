@@ -133,6 +133,36 @@ def test_a_zip_keeps_its_belief_and_refuses_another(tmp_path):
         agents.load(small_model(agents.make_vec_env("Tablic-v0", 1)), belief="champion-net")
 
 
+@pytest.mark.parametrize("flat", [False, True])
+def test_a_zip_follows_the_batch_that_it_last_learned_in(flat, tmp_path):
+    def moved_to(**options):
+        envs = agents.make_vec_env("Tablic-v0", 1, flat=flat, **options)
+        model = MaskablePPO.load(path, VecNormalize(envs, norm_obs=False)).learn(2)
+        model.save(path)
+        return model
+
+    path = tmp_path / "mine.zip"
+    small_model(agents.make_vec_env("Tablic-v0", 1, lookahead=True, flat=flat)).save(path)
+    model = moved_to(belief="champion-net", must_capture=True)
+    for options in ({}, {"belief": "champion-net"}):
+        policy = agents.load(path, trust_code=True, **options).policy
+        assert policy.rules == te.Rules.preset("tablic", must_capture=True)
+        assert policy.options.belief is not None
+    live = agents.load(model).policy
+    assert agents.load(path, trust_code=True).policy.weights_sha256 == live.weights_sha256
+
+    moved_to(lookahead=True)
+    policy = agents.load(path, trust_code=True).policy
+    assert (policy.rules, policy.options.belief) == (te.Rules.preset("tablic"), None)
+
+
+def test_a_named_belief_wins_where_a_zip_knows_only_its_first_environment(tmp_path):
+    model = small_model(agents.make_vec_env("Tablic-v0", 1, lookahead=True)).learn(2)
+    model._last_episode_starts = np.array(model._last_episode_starts)  # as a wrapper may do
+    model.save(path := tmp_path / "mine.zip")
+    assert agents.load(path, trust_code=True, belief="champion-net").policy.options.belief
+
+
 def test_a_zip_that_says_only_that_it_had_a_belief_asks_for_it(tmp_path):
     model = small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net"))
     del model.observation_space.tablanette_belief, model.observation_space.tablanette_rules
@@ -147,7 +177,7 @@ def test_a_zip_names_no_class_of_ours(tmp_path):
     small_model(agents.make_vec_env("Tablic-v0", 1, belief="champion-net")).save(tmp_path / "a.zip")
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         data = json.loads(archive.read("data"))
-    for key in ("observation_space", "_last_obs"):
+    for key in ("observation_space", "_last_obs", "_last_episode_starts"):
         pickled = base64.b64decode(data[key][":serialized:"])
         assert b"agents." not in pickled
         assert b"tablanette_env" not in pickled
