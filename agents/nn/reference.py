@@ -1,6 +1,7 @@
 """Tries a user's network on a few fixed positions: is it stateless, and is it as it was?"""
 
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,20 @@ def version_of(network: Network) -> str | None:
     return None if version is None else str(version)
 
 
+def is_higher(version: str | None, saved: str | None) -> bool:
+    """By the numbers in them, so "v1.10" is above "v1.9". Any version is above none."""
+    if version is None or saved is None:
+        return version is not None
+    return _numbers_in(version) > _numbers_in(saved)
+
+
+def _numbers_in(version: str) -> list[int]:
+    numbers = [int(digits) for digits in re.findall(r"\d+", version)]
+    while numbers and not numbers[-1]:  # 1.0 is 1
+        numbers.pop()
+    return numbers
+
+
 def is_alike(first: Any, second: Any) -> bool:
     if np.shape(first) != np.shape(second):
         return False
@@ -53,7 +68,7 @@ def is_alike(first: Any, second: Any) -> bool:
 def require_as_saved(network: Network, header: ModelHeader, path: Path | str) -> None:
     """A class whose `version` has been raised since may play otherwise."""
     saved = header.reference
-    if saved is None or saved.version != version_of(network):
+    if saved is None or is_higher(version_of(network), saved.version):
         return
     if not is_alike(saved.scores, reference_of(network, header.rules).scores):
         raise TablanetteError(

@@ -1,5 +1,6 @@
 """A model plays as it was trained and saved, or not at all."""
 
+import contextlib
 import sys
 
 import pytest
@@ -122,3 +123,20 @@ def test_policy_iteration_saves_a_class_under_the_name_that_it_has_now(tmp_path,
     agents.PolicyIteration.load(tmp_path / "a", network=Plain()).save(tmp_path / "b")
     moved = agents.load(tmp_path / "b.safetensors", trust_code=True)
     assert moved.header.network.kind == "own_networks:Plain"
+
+
+@pytest.mark.parametrize(
+    ("saved", "now", "is_raised"),
+    [
+        *((5, 6, True), (9, 10, True), ("v1.9", "v1.10", True), (None, 1, True)),
+        *((5, 4, False), (5, None, False), (5, "5.0", False), (5, "other", False)),
+    ],
+)
+def test_only_a_higher_version_may_play_otherwise(saved, now, is_raised, tmp_path):
+    first, changed = Plain(), Plain(gain=2)
+    first.version = saved
+    changed.version = now
+    agents.save(first, path := tmp_path / "model.safetensors", TABLIC)
+    refusal = pytest.raises(te.TablanetteError, match="gives other outputs")
+    with contextlib.nullcontext() if is_raised else refusal:
+        assert agents.load(path, network=changed).header.reference
