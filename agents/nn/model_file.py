@@ -105,9 +105,13 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
     return header, {k: v.astype("float32") if v.dtype == "float16" else v for k, v in own.items()}
 
 
+def folder_of_run(model: Path) -> Path:
+    return model.parent.parent if model.parent.name in ("best", "kept", "pool") else model.parent
+
+
 def config_of_run(model: Path) -> dict[str, Any]:
     """As plain data. It is empty for a model file that lies in no run's folder."""
-    folder = model.parent.parent if model.parent.name in ("best", "kept", "pool") else model.parent
+    folder = folder_of_run(model)
     try:
         config = read_yaml_file(folder / "config.yaml")
     except (OSError, TablanetteError):
