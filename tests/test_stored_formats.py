@@ -17,8 +17,9 @@ import agents
 import tablanette_env as te
 from agents.arena.outcomes import deck_margins, tallies_of
 from agents.io.fingerprint import of_code
-from agents.io.tensor_file import under_prefix
+from agents.io.tensor_file import under_prefix, write_tensors
 from agents.nn.devices import own_globals
+from agents.nn.model_file import read_model
 from agents.studies.psro_design import make_psro_plan
 from agents.studies.psro_folder import require_current, require_free
 from agents.training.algorithms import find_algorithm
@@ -290,6 +291,16 @@ def test_a_stored_run_from_records_goes_on_with_those_records_alone(tmp_path, no
     assert agents.train(None, {"records": file}, resume=folder, progress=False).finished
     held = RunFolder(folder).read_checkpoint()[1]["played/decks"]
     assert len({deck.tobytes() for deck in held}) == len(held) == len(lines)
+
+
+def test_a_stored_clone_is_not_measured_on_the_decks_of_its_checkpoint(tmp_path):
+    folder = shutil.copytree(SAMPLES / "format-2" / "paused-clone", tmp_path / "run")
+    header, weights = read_model(STORED / "run")  # the sample has no model file of its own
+    header.rules = te.Rules.preset("tablanette")
+    write_tensors(folder / "model.safetensors", "model", 1, header, weights)
+    with pytest.raises(te.TablanetteError, match="learned from the test decks of seed 0"):
+        agents.evaluate(folder, "greedy", deals=4)
+    assert agents.evaluate(folder, "greedy", deals=4, seed=1).results
 
 
 def test_a_stored_fingerprint_of_psro_is_read():

@@ -1,13 +1,18 @@
 """Keeps a model from being measured on decks whose play it has learned by heart."""
 
+import contextlib
 import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 
-from tablanette_env import Agent, Deal, Rules, TablanetteError
+import safetensors
 
-from ..nn.model_file import ModelHeader
+from tablanette_env import Agent, Deal, Games, Rules, TablanetteError
+from tablanette_env.cards import CARD
+
+from ..nn.model_file import ModelHeader, config_of_run, folder_of_run, model_file
 from ..players.groups import players_in
-from ..players.identity import training_of
+from ..players.identity import identify, training_of
 from .mirror import first_seed
 
 USE_TRAINING_DECKS = "For records to learn from, give the tournament --decks training."
@@ -27,13 +32,31 @@ def require_new_decks(
     entrants: Mapping[str, Agent], rules: Rules, seed: int, decks: str, deals: int
 ) -> None:
     for name, entrant in entrants.items():
-        for header in map(training_of, players_in(entrant)):
-            learned = header.learned_decks if isinstance(header, ModelHeader) else frozenset()
+        for learned in map(decks_learned_by, players_in(entrant)):
             if has_any(learned, rules, seed, decks, deals):
                 raise TablanetteError(
                     f"{name} learned from the {decks} decks of seed {seed}, and would look "
                     f"stronger on them than it is. Choose another --seed. {USE_TRAINING_DECKS}"
                 )
+
+
+def decks_learned_by(player: Agent) -> frozenset[int]:
+    """A model file before version 3 does not list them, but its run's checkpoint has the deals."""
+    if not isinstance(header := training_of(player), ModelHeader):
+        return frozenset()
+    if header.version >= 3:
+        return header.learned_decks
+    model = model_file(Path(identify(player).source))
+    if not config_of_run(model).get("records"):
+        return frozenset()
+    checkpoint = folder_of_run(model) / "checkpoint.safetensors"
+    with contextlib.suppress(OSError, safetensors.SafetensorError):
+        with safetensors.safe_open(checkpoint, framework="np") as file:
+            decks = file.get_tensor("played/decks").tolist()
+        games = Games(header.rules, len(decks), seed=0)
+        games.reset(decks=[[CARD[number] for number in deck] for deck in decks])
+        return frozenset(deck_key(games.deal_with_hidden_cards(n)) for n in range(len(games)))
+    return frozenset()
 
 
 def has_any(keys: frozenset[int], rules: Rules, seed: int, decks: str, deals: int) -> bool:
