@@ -4,35 +4,40 @@ Work is reused or resumed only under the fingerprint that it was made with. This
 parts for code and for files. `players/fingerprints.py` puts together those of an agent.
 """
 
+import contextlib
 import dis
 import hashlib
-import os
 import pickle
+import random
 import sys
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tablanette_env import TablanetteError
 
 from .files import hash_of, user_path
-from .own_code import import_attribute, is_at_hand, is_importable, lives_in_this_process
+from .loaded_code import step_text
+from .named_files import file_at, files_named_by
+from .own_code import import_attribute, is_at_hand, is_importable, lives_in_this_process, names_code
 from .sources import is_own_module, sources_of
 
 Fingerprint = dict[str, str]  # by what a message calls the part, such as "the module my_bots"
 
-# Of weights, arrays and settings. A text file that code names is more often its log.
-_DATA_SUFFIXES = {
-    *(".ckpt", ".joblib", ".json", ".npy", ".npz", ".onnx", ".pickle", ".pkl", ".pt", ".pth"),
-    *(".safetensors", ".toml", ".yaml", ".yml", ".zip"),
-}
+_ALLOW = "run train.py --resume DIR --allow-changed-code (in Python, allow_changed_code=True)"
+ALL_THE_SAME = f"To go on all the same, as after mending a crash, {_ALLOW}"
 # How the names of parts begin
 _CODE = "the code of "
 _MODULE = "the module "
 _FILE = "the file "
+_LOADED = "the data loaded by "
 STATE = "the state of "
 _PLAIN = (types.NoneType, bool, int, float, complex, str, bytes, bytearray)
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+_WITHOUT_DATA = (*_PLAIN, *_GENERATORS, type, types.ModuleType)
 
 
 def changes(before: Fingerprint, now: Fingerprint) -> list[str]:
@@ -53,18 +58,45 @@ def changed_since(work: str, parts: list[str], way_on: str) -> TablanetteError:
     )
 
 
+def unknown_code(work: str, now: Fingerprint, way_on: str) -> TablanetteError:
+    return TablanetteError(
+        f"{work} was stored without a record of {' and '.join(code_in(now))}, so a change would go "
+        f"unnoticed. If there has been none, {_ALLOW} once. Otherwise {way_on}."
+    )
+
+
 def code_in(fingerprint: Fingerprint) -> Fingerprint:
     return {part: each for part, each in fingerprint.items() if part.startswith((_CODE, _MODULE))}
 
 
+def imported_code_in(fingerprint: Fingerprint) -> Fingerprint:
+    """What another process reads from files. The rest is sent to it, and cannot differ."""
+    return {
+        part: each
+        for part, each in code_in(fingerprint).items()
+        if part.startswith(_MODULE) or names_code(part.removeprefix(_CODE))
+    }
+
+
 def comes_with_code(part: str) -> bool:
     """Whether it is the user's code, a file that the code names, or the state of its object."""
-    return part.startswith((_CODE, _MODULE, _FILE, STATE))
+    return part.startswith((_CODE, _MODULE, _FILE, _LOADED, STATE))
 
 
 def is_named_by_code(part: str) -> bool:
-    """Whether it is a file that the user's code may write as well as read."""
-    return part.startswith(_FILE)
+    """Whether it is data that the user's code may write as well as read."""
+    return part.startswith((_FILE, _LOADED))
+
+
+def without_rewritten_files(fingerprint: Fingerprint) -> Fingerprint:
+    """A named file that changes while the work is under way is its output, such as a log."""
+
+    def is_rewritten(part: str, digest: str) -> bool:
+        with contextlib.suppress(OSError):
+            return part.startswith(_FILE) and hash_of_file(Path(part.removeprefix(_FILE))) != digest
+        return False
+
+    return {part: each for part, each in fingerprint.items() if not is_rewritten(part, each)}
 
 
 def hash_of_file(file: Path) -> str:
@@ -82,23 +114,40 @@ def of_code(name: str) -> Fingerprint:
 
 def of_options(options: Any) -> Fingerprint:
     """Of the files and run folders that these options of the user's code name."""
-    files = {text: _file_at(user_path(text)) for text in _texts_in(options)}
-    return {_FILE + text: hash_of_file(file) for text, file in files.items() if file}
+    files = (file_at(user_path(text)) for text in _texts_in(options))
+    return _of_files(filter(None, files))
 
 
 def _of_literals(literals: Any, beside: Path) -> Fingerprint:
-    """Likewise. A path in code is from the current folder, or else from the code's own."""
-    found = {}
-    for text in _texts_in(literals):
-        file = _file_at(user_path(text)) or _file_at(beside / text)
-        if file and file.suffix.lower() in _DATA_SUFFIXES:
-            found[_FILE + text] = hash_of_file(file)
-    return found
+    return _of_files(files_named_by(list(_texts_in(literals)), beside))
 
 
-def _file_at(path: Path) -> Path | None:
-    # Unlike Path's methods, this does not raise for text that cannot be a path.
-    return next(filter(os.path.isfile, (path, path / "model.safetensors")), None)
+def _of_files(files: Iterable[Path]) -> Fingerprint:
+    return {f"{_FILE}{file}": hash_of_file(file) for file in files}
+
+
+def of_loaded_data(name: str, value: Any, key_of: Callable[[Any], str | None]) -> Fingerprint:
+    """Of the arrays and tensors that it holds, wherever it got them, and of what has a key."""
+    found: list[Any] = []
+    seen = {}  # each is kept, so that its id stays its own
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, _WITHOUT_DATA) or id(each) in seen:
+            continue
+        seen[id(each)] = each
+        if isinstance(each, np.ndarray | np.generic):
+            found.append([each.dtype.str, each.shape, _values_of(each)])
+        elif (key := key_of(each)) is not None:
+            found.append(key)
+        else:
+            waiting += _cells_of(each) if isinstance(each, types.FunctionType) else _contents(each)
+    return {_LOADED + name: hash_of(found)} if found else {}
+
+
+def _values_of(array: Any) -> str | None:
+    """Those of an array of objects are addresses."""
+    return None if array.dtype.hasobject else hashlib.sha256(array.tobytes()).hexdigest()
 
 
 def of_object(name: str, value: Any) -> Fingerprint:
@@ -188,27 +237,30 @@ class _Walk:
             return [found.__bases__, own]
         names = self._visit_code(found.__code__)
         used = {} if is_library else {k: found.__globals__[k] for k in names & {*found.__globals__}}
-        cells = [cell.cell_contents for cell in found.__closure__ or () if cell != types.CellType()]
+        cells = _cells_of(found)
         return [sorted(used.items()), cells, found.__defaults__, found.__kwdefaults__, vars(found)]
 
     def _visit_code(self, code: types.CodeType) -> set[str]:
         """Returns the global names that it reads."""
         names = set()
+        constants = []
         for step in dis.get_instructions(code):
             argument = step.argval
             if isinstance(argument, types.CodeType):
                 names |= self._visit_code(argument)
-                argument = None
-            elif isinstance(argument, frozenset):
-                argument = sorted(map(repr, argument))
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 names.add(argument)
             elif step.opname == "IMPORT_NAME" and argument:
                 self._visit_import(argument, None)
             elif step.opname == "LOAD_CONST":
-                self.parts |= _of_literals(argument, Path(code.co_filename).parent)
-            self.code.append(f"{step.opname} {argument!r}")
+                constants.append(argument)
+            self.code.append(step_text(step))
+        self.parts |= _of_literals(constants, Path(code.co_filename).parent)
         return names
+
+
+def _cells_of(function: Any) -> list[Any]:
+    return [cell.cell_contents for cell in function.__closure__ or () if cell != types.CellType()]
 
 
 def _contents(value: Any) -> list[Any]:

@@ -7,10 +7,12 @@ import importlib.util
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from .loaded_code import departures, text_as_loaded, variables_in
+from .named_files import only_written
 from .own_code import look_in_current_folder
 
 _OURS = ("agents", "tablanette_env", "tablanette_play")
@@ -24,14 +26,24 @@ class Source(NamedTuple):
     entry: str | None  # the attribute whose needs it is cut down to
     file: Path
     code: bytes  # without comments, docstrings and layout
-    literals: list[str]
+    literals: list[str]  # but those that name a file to write
 
 
 def sources_of(module: str, attribute: str | None = None) -> Iterator[Source]:
     """Of `module`, and of the user's modules that it imports, directly or not.
 
     With `attribute`, the functions and classes of `module` that it has no use for are left out.
+    The code of a module that has been imported is the code that it runs.
     """
+    found = list(_parsed(module, attribute))
+    variables = variables_in(tree for _, _, tree in found)
+    for source, text, tree in found:
+        is_own = is_own_module(source.module)
+        others = departures(source.module, text, tree, variables) if is_own else {}
+        yield source._replace(code=source.code + repr(others).encode()) if others else source
+
+
+def _parsed(module: str, attribute: str | None) -> Iterator[tuple[Source, bytes, ast.Module]]:
     package = module.partition(".")[0]
     waiting = [(module, attribute), *((parent, None) for parent in _parents(module))]
     seen = set()
@@ -42,14 +54,16 @@ def sources_of(module: str, attribute: str | None = None) -> Iterator[Source]:
         seen.add(task)
         if name.partition(".")[0] != package and not is_own_module(name):
             continue
+        text = text_as_loaded(name, file)
         try:
-            tree = ast.parse(file.read_bytes())
+            tree = ast.parse(text)
         except (SyntaxError, ValueError):  # an extension module, or one that will fail at import
-            yield Source(name, entry, file, file.read_bytes(), [])
+            yield Source(name, entry, file, text, []), text, ast.Module([], [])
             continue
         tree.body = _needed([each for each in tree.body if not _is_main_block(each)], entry)
         _drop_docstrings(tree)
-        yield Source(name, entry, file, ast.unparse(tree).encode(), list(_literals(tree)))
+        literals = list(_literals(tree, only_written(tree)))
+        yield Source(name, entry, file, ast.unparse(tree).encode(), literals), text, tree
         own_package = name if file.stem == "__init__" else name.rpartition(".")[0]
         waiting += [(imported, None) for imported in _imports(tree, own_package)]
 
@@ -128,9 +142,9 @@ def _words(statements: Iterable[ast.AST]) -> set[str]:
     return words
 
 
-def _literals(tree: ast.AST) -> Iterator[str]:
+def _literals(tree: ast.AST, left_out: Container[ast.AST] = ()) -> Iterator[str]:
     for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in left_out:
             yield node.value
 
 

@@ -3,11 +3,20 @@
 import contextlib
 import os
 from pathlib import Path
+from typing import Any
 
 from tablanette_env import Agent, TablanetteError
 from tablanette_env.instances import separate_instance
 
-from ..io.fingerprint import Fingerprint, code_in, hash_of_file, of_code, of_object, of_options
+from ..io.fingerprint import (
+    Fingerprint,
+    code_in,
+    hash_of_file,
+    of_code,
+    of_loaded_data,
+    of_object,
+    of_options,
+)
 from ..io.numbers import read_switch
 from ..io.tensor_file import digest
 from ..nn.model_file import ModelHeader
@@ -19,16 +28,44 @@ from .search.endgame import without_endgame
 from .specs import Spec, single_specs
 
 MODEL = "the model "  # begins the name of a part for weights
+_OURS = ("agents.", "tablanette_env.")
 
 
 def fingerprint_of(name: str, spec: AgentLike, agent: Agent) -> Fingerprint:
     """`agent` was loaded from `spec`."""
     if isinstance(spec, str | os.PathLike):
-        return of_description(os.fspath(spec)) | _of_own_networks(agent)
+        text = os.fspath(spec)
+        found = _of_text(text) | _of_own_networks(agent)
+        has_code = any(each.kind == "code" for each in single_specs(text))
+        return found | of_loaded_data(text, agent, _key_of_ours) if has_code else found
     return of_agent(name, agent)
 
 
 def of_description(text: str) -> Fingerprint:
+    """It makes the agents that are the user's code, to see what they load."""
+    loaded: Fingerprint = {}
+    for spec in filter(lambda each: each.kind == "code", single_specs(text)):
+        first = _of_data(spec)
+        # Arrays that differ each time were drawn at random, and are no sign of a change.
+        if first and first == _of_data(spec):
+            loaded |= first
+    return _of_text(text) | loaded
+
+
+def _of_data(spec: Spec) -> Fingerprint:
+    name = spec.name + "".join(f",{key}={value}" for key, value in spec.options.items())
+    return of_loaded_data(name, load(spec.name, seed=0, **spec.options), _key_of_ours)
+
+
+def _key_of_ours(held: Any) -> str | None:
+    """A built-in player or a model has arrays to work in, too."""
+    if not type(held).__module__.startswith(_OURS) or not hasattr(type(held), "choose"):
+        return None
+    identity = identify(held)
+    return identity.key if identity.kind in ("bot", "built-in", "model") else None
+
+
+def _of_text(text: str) -> Fingerprint:
     """It runs none of the user's code."""
     found: Fingerprint = {}
     for spec in single_specs(text):

@@ -1,5 +1,6 @@
 """Policy-space response oracles (Lanctot et al., 2017): a population grows by best responses."""
 
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import tablanette_env
 from tablanette_env import Rules, TablanetteError
-from tablanette_env.errors import positive_number
+from tablanette_env.errors import positive_number, true_or_false
 from tablanette_env.printing import printable
 from tablanette_env.rules import title_of
 
@@ -29,8 +30,10 @@ from ..stats.intervals import Interval
 from ..training.exploit import exploit
 from ..training.overrides import Overrides
 from ..training.resolve import ConfigLike
+from ..training.run_folder import RunFolder
+from ..training.runs import train
 from .psro_design import PSROPlan, make_psro_plan
-from .psro_folder import require_current, require_free, write_plan
+from .psro_folder import forget_rewritten_files, require_current, require_free, write_plan
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,13 +97,15 @@ def psro(
     jobs: int | None = None,
     minutes: float | None = None,
     trust_code: bool = False,
+    allow_changed_code: bool = False,
     progress: bool = True,
 ) -> PSRO:
     """In each round, find the population's Nash mix, train a best response to it, and add that.
 
     `config` is a YAML file, the name of a built-in one, or a dict. What `out` holds already, by
     default runs/NAME, is not done again, so `rounds` can be raised. After `minutes`, no further
-    round begins. `jobs` processes play the population's games.
+    round begins. `jobs` processes play the population's games. It does not go on if code of yours
+    that it uses has changed, unless `allow_changed_code` lets it.
     """
     deadline = time.monotonic() + 60 * (
         math.inf if minutes is None else positive_number("minutes", minutes)
@@ -108,10 +113,14 @@ def psro(
     jobs, plan = read_jobs(jobs), make_psro_plan(config, overrides, trust_code)
     folder = Path("runs", slug(plan.name)) if out is None else user_path(out)
     require_free(folder, plan.design)
-    with locked(folder, "running PSRO"):
-        require_current(folder, plan.fingerprint)
+    is_allowed = true_or_false("allow_changed_code", allow_changed_code)
+    with locked(folder, "running PSRO"), contextlib.ExitStack() as stack:
+        require_current(folder, plan.fingerprint, is_allowed)
         write_plan(folder, plan)
+        stack.callback(forget_rewritten_files, folder, plan)
         rounds = _finished_rounds(folder)[: plan.design.rounds]
+        if is_allowed and len(rounds) < plan.design.rounds:
+            _finish_response(folder / f"round-{len(rounds) + 1}", plan, progress)
         while True:
             population = plan.design.population + [
                 f"{(folder / each.response / 'best').resolve()},name={each.response}"
@@ -158,6 +167,12 @@ def _finished_rounds(folder: Path) -> list[Round]:
         return each.response == f"round-{each.number}" and (folder / each.response).is_dir()
 
     return list(itertools.takewhile(is_kept, rounds))
+
+
+def _finish_response(run: Path, plan: PSROPlan, progress: bool) -> None:
+    """One that was stopped has a fingerprint of its own, and `exploit` would refuse it."""
+    if RunFolder(run).checkpoint.exists():
+        train(resume=run, trust_code=plan.runs_code, allow_changed_code=True, progress=progress)
 
 
 def _nash_mix(

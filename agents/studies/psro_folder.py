@@ -11,7 +11,16 @@ from tablanette_env import TablanetteError
 
 from ..arena.standings import Tournament
 from ..io.files import check_stamp, stamp, write_atomically
-from ..io.fingerprint import Fingerprint, changed_since, changes
+from ..io.fingerprint import (
+    ALL_THE_SAME,
+    Fingerprint,
+    changed_since,
+    changes,
+    code_in,
+    comes_with_code,
+    unknown_code,
+    without_rewritten_files,
+)
 from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
 from ..players.fingerprints import MODEL
@@ -64,9 +73,23 @@ def read_stored_design(folder: Path) -> dict:
     return stored
 
 
-def require_current(folder: Path, now: Fingerprint) -> None:
-    if changed := changes(_stored_fingerprint(folder), now):
-        raise changed_since(f"the PSRO run in {folder}", changed, "choose another --out")
+def require_current(folder: Path, now: Fingerprint, allow_changed_code: bool = False) -> None:
+    work = f"the PSRO run in {folder}"
+    changed = changes(_stored_fingerprint(folder), now)
+    if data := [part for part in changed if not comes_with_code(part)]:
+        raise changed_since(work, data, "choose another --out")
+    if allow_changed_code:
+        return
+    if changed:
+        raise changed_since(work, changed, f"choose another --out. {ALL_THE_SAME}")
+    has_no_record = (folder / "round-1").exists() and not (folder / _FINGERPRINT_FILE).exists()
+    if has_no_record and code_in(now):
+        raise unknown_code(f"The PSRO run in {folder}", now, "choose another --out")
+
+
+def forget_rewritten_files(folder: Path, plan: PSROPlan) -> None:
+    """Those that the population's own play has changed."""
+    write_plan(folder, plan._replace(fingerprint=without_rewritten_files(plan.fingerprint)))
 
 
 def _settings(design: dict) -> dict:

@@ -8,16 +8,19 @@ from typing import Any
 from tablanette_env.envs.self_play import PLACEHOLDERS
 
 from ..io.fingerprint import (
+    ALL_THE_SAME,
     STATE,
     Fingerprint,
     changed_since,
     changes,
+    code_in,
     comes_with_code,
     hash_of_file,
     is_named_by_code,
     of_code,
     of_object,
     of_options,
+    unknown_code,
 )
 from ..io.own_code import names_code
 from ..players.fingerprints import named_players, of_agent, of_description
@@ -25,6 +28,7 @@ from .algorithm_config import AlgorithmConfig
 from .algorithms import BUILT_IN_ALGORITHMS, find_algorithm
 from .config import VALIDATION_KEYS
 from .resolved_config import ResolvedConfig
+from .run_folder import CheckpointHeader
 
 COPIED = ", which it started from"  # ends the name of a part that only a run's start reads
 # By their state when a run began, and their id. Play changes an object, and it is still the same.
@@ -56,9 +60,10 @@ def fingerprint_of_run(run: ResolvedConfig) -> Fingerprint:
 
 
 def fingerprint_on_resume(
-    run: ResolvedConfig, before: Fingerprint, allow_changed_code: bool
+    run: ResolvedConfig, saved: CheckpointHeader, allow_changed_code: bool
 ) -> Fingerprint:
     """It raises if the run would go on with something else than it has had so far."""
+    before = saved.fingerprint
     now = fingerprint_of_run(run)
     now |= {part: each for part, each in before.items() if part.endswith(COPIED)}
     for part, passed in _objects(run):
@@ -68,13 +73,11 @@ def fingerprint_on_resume(
     if data := [part for part in changed if not comes_with_code(part)]:
         raise changed_since("this run", data, "start a new run")
     if changed and not allow_changed_code:
-        raise changed_since(
-            "this run",
-            changed,
-            "start a new run. To go on all the same, as after mending a crash, add "
-            "--allow-changed-code (in Python, allow_changed_code=True)",
-        )
-    if changed:
+        raise changed_since("this run", changed, f"start a new run. {ALL_THE_SAME}")
+    is_unknown = saved.version == 1 and bool(code_in(now))  # that version has no part for code
+    if is_unknown and not allow_changed_code:
+        raise unknown_code("This run", now, "start a new run")
+    if changed or is_unknown:
         return now
     # A file that has appeared since is one that the run or the user's code writes.
     return {
