@@ -117,8 +117,7 @@ def train(
             fingerprint = fingerprint_of_run(resolved)
         else:
             _require_same_settings(resolved, checkpoint[0])
-            before = checkpoint[0].fingerprint
-            fingerprint = fingerprint_on_resume(resolved, before, allow_changed_code)
+            fingerprint = fingerprint_on_resume(resolved, checkpoint[0], allow_changed_code)
             read_progress(folder.progress)
         steps_before = checkpoint[0].steps if checkpoint else 0
 

@@ -10,7 +10,7 @@ import numpy as np
 from tablanette_env import Agent, TablanetteError
 
 from ..arena.evaluation import evaluate
-from ..io.fingerprint import Fingerprint, code_in
+from ..io.fingerprint import Fingerprint, code_in, without_rewritten_files
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.devices import choose_device, own_globals
 from .algorithm import BaseAlgorithm
@@ -161,6 +161,7 @@ class Trainer:
         """Whatever a kill leaves of the files after the checkpoint, resuming writes them again."""
         folder, algorithm = self._folder, self._algorithm
         logs.flush()
+        self._fingerprint = without_rewritten_files(self._fingerprint)
         header = CheckpointHeader(
             config=self._config.model_dump(),
             fingerprint=self._fingerprint,
