@@ -13,7 +13,7 @@ from tablanette_env.lineup import acts_on_batches
 from tablanette_env.rules import read_game, read_rules
 
 from ..io.files import hash_of
-from ..io.fingerprint import Fingerprint, code_in, comes_with_code
+from ..io.fingerprint import Fingerprint, comes_with_code, imported_code_in
 from ..players.champion.players import Champion
 from ..players.fingerprints import fingerprint_of
 from ..players.groups import Group, Team, players_in
@@ -58,7 +58,7 @@ def enter(name: str, spec: AgentLike, agent: Agent) -> Entrant:
     source = _source_of(name, spec, agent)
     players = players_in(agent)
     key = key_of(name, spec, agent)
-    code = code_in(fingerprint_of(name, spec, agent))
+    code = imported_code_in(fingerprint_of(name, spec, agent))
     is_batched = all(map(acts_on_batches, players))
     has_batched = any(acts_on_batches(player) and is_user_code(player) for player in players)
     return Entrant(name, source, key, describe_agent(agent), is_batched, has_batched, code)

@@ -50,7 +50,8 @@ def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
             with watchdog.call(number, None, NO_SEED, _LOADING_LIMIT_FACTOR):
                 source = entrant.source
                 agent = load(source, seed=0) if isinstance(source, str) else pickle.loads(source)
-                if describe_agent(agent) != entrant.described or _has_other_code(entrant, agent):
+                _require_same_code(entrant, agent)
+                if describe_agent(agent) != entrant.described:
                     raise RuntimeError("It has changed since the tournament began.")
         except Forfeit as forfeit:
             return JobResult({}, [forfeit.fault])
@@ -59,16 +60,19 @@ def run_job(config: ArenaConfig, job: Job, watchdog: Watchdog) -> JobResult:
     return JobResult(*play_block(config, job.block, *players))
 
 
-def _has_other_code(entrant: Entrant, agent: Agent) -> bool:
+def _require_same_code(entrant: Entrant, agent: Agent) -> None:
     """Asked once. After that the code is imported, and its files may be edited."""
     if not entrant.code or entrant.name in _CHECKED:
-        return False
+        return
     spec = entrant.source if isinstance(entrant.source, str) else agent
     here = fingerprint_of(entrant.name, spec, agent)
-    if any(here.get(part, digest) != digest for part, digest in entrant.code.items()):
-        return True
+    if parts := [part for part, digest in entrant.code.items() if here.get(part, digest) != digest]:
+        raise RuntimeError(
+            f"A worker imports {' and '.join(parts)} afresh, and finds other code than the "
+            "tournament began with. If the file has been edited, reload it or restart Python. If "
+            "a script sets a variable of the module, make that an argument of the agent."
+        )
     _CHECKED.add(entrant.name)
-    return False
 
 
 def _with_watchdog(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool) -> Agent:
