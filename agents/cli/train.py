@@ -28,9 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         out, folder = options.out, StudyFolder(user_path(options.resume or ""))
         is_resumed = options.resume is not None and config is None and out is None
         if options.allow_changed_code and not (
-            is_resumed and RunFolder(folder.path).config.exists()
+            is_resumed and (RunFolder(folder.path).config.exists() or holds_psro(folder.path))
         ):
-            raise TablanetteError("--allow-changed-code is for --resume with one run's folder.")
+            raise TablanetteError("--allow-changed-code is for --resume with one run, or PSRO.")
         if is_resumed and holds_psro(folder.path):
             read_stored_design(folder.path)  # which raises if it is cut off
             config, out = str(folder.path / DESIGN_FILE), folder.path
@@ -38,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if options.cluster is not None:
                 raise TablanetteError("--cluster is for a study. PSRO uses one machine.")
             overrides += [] if options.seed is None else [f"seed={options.seed}"]
+            shared["allow_changed_code"] = options.allow_changed_code
             psro(config, overrides, out=out, jobs=options.jobs, **shared)
             return
         if is_resumed and folder.is_in_use:
