@@ -127,7 +127,8 @@ def _is_constant(value: Any) -> bool:
 def _other_function(written: ast.FunctionDef, compiled: types.CodeType, loaded: Any) -> str | None:
     if loaded is ... and not written.name.startswith("__"):  # which a class would rename
         return "missing"
-    function = inspect.unwrap(loaded.fget if isinstance(loaded, property) else loaded)
+    wrapped: Any = loaded.fget if isinstance(loaded, property) else loaded
+    function = inspect.unwrap(wrapped)
     if not isinstance(function, types.FunctionType):
         return None
     if written.decorator_list and function.__code__.co_qualname != compiled.co_qualname:
