@@ -53,7 +53,7 @@ class TrainingJob(NamedTuple):
 
 def _require_as_planned(planned: Fingerprint, now: Fingerprint) -> None:
     if changed := [part for part in changes(planned, now) if not is_named_by_code(part)]:
-        raise changed_since("this study", changed, "start the study again")
+        raise changed_since("this study", changed, "start the study again, in a new Python")
 
 
 def _is_past(folder: Path, length: Length) -> bool:
