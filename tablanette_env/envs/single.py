@@ -11,7 +11,7 @@ from ..game.rules import Rules
 from ..jit.arrays import Array
 from ..jit.seeds import read_seed
 from ..observations.arrays import Observation, read_action
-from .final_info import FinalInfo
+from .final_info import watched_step
 from .rendering.table import METADATA, read_render_mode, render
 from .single_episode import SingleEpisode
 
@@ -57,7 +57,8 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         info = {"action_mask": mask, "seat": self._seat}
         if terminated or truncated:
             self._ended = True
-            info = FinalInfo(info, **self._episode.outcome(0))
+            info |= self._episode.outcome(0)
+        observation, info = watched_step(observation, info)
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Array:

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from tablanette_env import TablanetteError
 from tablanette_env.envs.attributes import GameAttributes
 from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.final_info import TERMINAL_OBSERVATION, FinalInfo
+from tablanette_env.envs.final_info import with_terminal_observation
 from tablanette_env.envs.opponents import map_agents
 from tablanette_env.envs.rendering.table import read_render_mode
 from tablanette_env.jit.arrays import Array
@@ -23,6 +23,7 @@ from tablanette_env.observations.arrays import Observation, read_actions, rows_o
 from ...players.loading import check_rules, load
 from ...players.sb3_training import mark_belief
 from .lookahead_array import with_source
+from .marked_dones import marked_dones
 
 Info = dict[str, Any]
 
@@ -86,6 +87,7 @@ class BatchedVecEnv(VecEnv):
         for info in infos:
             info.setdefault("TimeLimit.truncated", False)
         rewards = results["reward"].astype(np.float32)
+        dones = marked_dones(dones, self.observation_space)
         return with_source(observations, episodes), rewards, dones, infos
 
     def set_opponent(self, opponent: Any, **options: Any) -> None:
@@ -160,10 +162,9 @@ class BatchedVecEnv(VecEnv):
         returns, lengths = (values.tolist() for values in episodes.returns_and_lengths(ended))
         for row, info in enumerate(infos):
             info |= episodes.outcome(ended[row])
-            info[TERMINAL_OBSERVATION] = last[row]
             info["TimeLimit.truncated"] = not episodes.results["terminated"][ended[row]]
             info["episode"] = {"r": returns[row], "l": lengths[row], "t": seconds}
-        return [FinalInfo(info) for info in infos]
+        return list(map(with_terminal_observation, infos, last))
 
 
 def _infos(masks: Array, seats: Array) -> list[Info]:
