@@ -8,9 +8,9 @@ import agents
 import tablanette_env as te
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
-from agents.players.champion.log_loss import log_losses
-from agents.players.champion.model import NEWEST, shipped_model
-from agents.players.champion.players import DEFAULT_WORK, name_in_generation
+from agents.analysis.belief_loss import log_losses
+from agents.players.searching import DEFAULT_WORK
+from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
 from agents.stats.intervals import mean_interval
 from tablanette_env.jit.arrays import Array
 
@@ -22,9 +22,8 @@ def summary(values: Array, form: str) -> str:
     return f"{values.mean():{form}} ± {high - values.mean():{form.lstrip('+')}}"
 
 
-def show_belief(game: str, decks: int, work: int, generation: int) -> None:
-    model = shipped_model(game, 2, generation)
-    name = name_in_generation("champion", generation)
+def show_belief(game: str, decks: int, work: int, name: str) -> None:
+    model = shipped_model(game, 2, name)
     for opponent in (f"{name},work={work}", "counter", "search"):
         losses = log_losses(model, agents.load(opponent), decks)
         network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
@@ -46,8 +45,7 @@ def close_match(game: str, deck: int, players: list[te.Agent]) -> float:
     return float(match.winner == 0)
 
 
-def show_match_play(game: str, decks: int, work: int, generation: int) -> None:
-    name = name_in_generation("champion", generation)
+def show_match_play(game: str, decks: int, work: int, name: str) -> None:
     pair = [agents.load(name, work=work, match=match) for match in (True, False)]
     won = [close_match(game, n, pair) + 1 - close_match(game, n, pair[::-1]) for n in range(decks)]
     share = summary(np.array(won) / 2, ".1%")
@@ -60,10 +58,10 @@ def main() -> None:
     parser.add_argument("--game", choices=tuple(CLOSE_TOTALS), default="tablic")
     parser.add_argument("--deals", type=whole, default=100, help="test decks")
     parser.add_argument("--work", type=whole, default=DEFAULT_WORK, help="the champion's budget")
-    parser.add_argument("--generation", type=whole, choices=(1, NEWEST), default=NEWEST)
+    parser.add_argument("--champion", choices=CHAMPIONS, default=NEWEST)
     options = parser.parse_args()
     show = show_belief if options.part == "belief" else show_match_play
-    show(options.game, options.deals, options.work, options.generation)
+    show(options.game, options.deals, options.work, options.champion)
 
 
 if __name__ == "__main__":

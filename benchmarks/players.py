@@ -15,7 +15,7 @@ import psutil
 import agents
 import tablanette_env as te
 from agents.arena.entrants import warm_up
-from agents.players.champion.model import shipped_tables
+from agents.players.shipped import shipped_tables
 
 PLAYERS = (
     *("counter", "random", "greedy", "most-cards", "no-sweep", "builder", "search", "ismcts"),

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents import AgentError
 from agents.io.files import stamp
-from agents.players.analysis import DETERMINIZATIONS
+from agents.search.action_values import DETERMINIZATIONS
 from agents.search.match_value import margins
 from tablanette_env import Agent, Card, Move, Rules, TablanetteError, View
 from tablanette_env.game.descriptions import describe

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from agents.players.champion.players import Champion
+from agents.players.searching import SearchAgent
 from agents.players.move_probabilities import MoveProbabilities, move_probabilities
 from agents.search.endgame import WithEndgame, is_endgame, without_endgame
 from tablanette_env import Agent, Card, Move, View
@@ -98,7 +98,7 @@ def _own_opinion(
         notes.append(f"{shown} has changed since this match began. This is its opinion now.")
     if isinstance(agent, WithEndgame) and is_endgame(view):
         notes.append("In the last batch the solver chooses for it, and not its network.")
-    elif isinstance(without_endgame(agent), Champion):
+    elif isinstance(without_endgame(agent), SearchAgent):
         notes.append("It searches among its network's best moves, so it may choose another.")
     return own, notes
 

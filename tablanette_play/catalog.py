@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 import agents
 from agents.io.files import hash_of
 from agents.players.built_in import BUILT_IN
-from agents.players.champion.model import shipped_model
-from agents.players.champion.players import ChampionNet
+from agents.players.shipped import shipped_critic, shipped_model
+from agents.players.whole_moves import WholeMoveAgent
 from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
@@ -117,7 +117,7 @@ class AgentCatalog:
         if self._judge_name == DEFAULT_JUDGE or _as_judge(self._judge_name, self._judge, rules):
             return
         choices = "search"
-        if describe(rules).has_belief:
+        if shipped_critic(rules):
             choices = "champion, search, or a champion's run for that table"
         raise TablanetteError(f"{self._judge_name} cannot judge {rules}. --judge takes {choices}.")
 
@@ -126,8 +126,8 @@ def _as_judge(name: str, agent: Agent, rules: Rules) -> Judge | None:
     if name == SEARCH.name:
         return SEARCH
     core = without_endgame(agent)
-    if isinstance(core, ChampionNet) and describe(rules).has_belief and _can_play(core, rules):
-        model = core.model or shipped_model(rules.game, rules.players, core.generation)
+    if isinstance(core, WholeMoveAgent) and shipped_critic(rules) and _can_play(core, rules):
+        model = core.model or shipped_model(rules.game, rules.players, core.shipped)
         return Judge(short_names([name])[name], model)
     return None
 

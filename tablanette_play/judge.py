@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agents.players.analysis import DETERMINIZATIONS, action_values
-from agents.players.champion.model import ChampionModel
+from agents.search.action_values import DETERMINIZATIONS, action_values
+from agents.nn.model import Model
 from tablanette_env import Move, View
 
 
@@ -15,7 +15,7 @@ class Valuation(NamedTuple):
 
 class Judge(NamedTuple):
     name: str
-    model: ChampionModel | None  # with none, the rollouts of `search` judge
+    model: Model | None  # with none, the rollouts of `search` judge
 
     def value_moves(
         self, view: View, also: Move | None = None, samples: int = DETERMINIZATIONS, key: int = 0

@@ -19,7 +19,7 @@ from tablanette_env.engine.layout import row_type
 from tablanette_env.game.descriptions import GAMES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MODEL_CARDS = sorted((ROOT / "agents/players/champion/shipped").glob("*/*.md"))
+MODEL_CARDS = sorted((ROOT / "agents/players/shipped").glob("*/*.md"))
 
 
 def text_of(name):

@@ -8,15 +8,15 @@ import numpy as np
 from tablanette_env import Move, Rules, TablanetteError, View
 from tablanette_env.errors import shown, whole_number
 from tablanette_env.game.deal import read_turn
-from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.system.printing import printable
 
 from ..io.text import aligned, interval_notes, plus_minus
-from ..players.analysis import DETERMINIZATIONS, candidate_moves, sampled_values
-from ..players.champion.model import ChampionModel, shipped_model
-from ..players.champion.players import ChampionNet
+from ..nn.model import Model
+from ..players.shipped import shipped_critic
+from ..players.whole_moves import WholeMoveAgent
+from ..search.action_values import DETERMINIZATIONS, candidate_moves, sampled_values
 from ..players.loading import AgentLike, load
 from ..search.endgame import without_endgame
 from ..search.players import Search
@@ -91,13 +91,12 @@ def read_samples(samples: object) -> int:
     return whole_number("samples", samples, _ROUNDS, MAX_SAMPLES)
 
 
-def read_judge(judge: AgentLike | None, rules: Rules) -> ChampionModel | None:
+def read_judge(judge: AgentLike | None, rules: Rules) -> Model | None:
     """None stands for `search`."""
     if judge is None:
-        table = rules.game, rules.players
-        return shipped_model(*table) if describe(rules).has_belief else None
-    if isinstance(core := without_endgame(load(judge)), ChampionNet):
-        if not describe(rules).has_belief:
+        return shipped_critic(rules)
+    if isinstance(core := without_endgame(load(judge)), WholeMoveAgent):
+        if shipped_critic(rules) is None:
             raise TablanetteError(
                 f"In {rules} a champion has no critic. The judge there is search."
             )
@@ -112,7 +111,7 @@ def read_judge(judge: AgentLike | None, rules: Rules) -> ChampionModel | None:
 
 def values_by_round(
     view: View,
-    model: ChampionModel | None,
+    model: Model | None,
     moves: list[Move],
     samples: int,
     seed: int,

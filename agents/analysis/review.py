@@ -20,8 +20,8 @@ from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_ent
 from ..arena.learned_decks import require_new_decks
 from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
-from ..players.analysis import DETERMINIZATIONS, candidate_moves
-from ..players.champion.model import ChampionModel
+from ..search.action_values import DETERMINIZATIONS, candidate_moves
+from ..nn.model import Model
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
 from .losses import Mistake, Review, ReviewedMove, situations_of
@@ -101,14 +101,14 @@ def review(
     )
 
 
-def _judge_name(judge: AgentLike | None, model: ChampionModel | None) -> str:
+def _judge_name(judge: AgentLike | None, model: Model | None) -> str:
     if model is None:
         return "search"
     return "champion" if judge is None else default_name(judge, load(judge))
 
 
 def _judge(
-    number: int, reviewed: ReviewedDeal, model: ChampionModel | None, samples: int, seed: int
+    number: int, reviewed: ReviewedDeal, model: Model | None, samples: int, seed: int
 ) -> Iterator[Judged]:
     record = reviewed.record
     rules = reviewed.record.rules
@@ -139,7 +139,7 @@ def _judge(
 
 
 def _loss(
-    view: View, model: ChampionModel | None, moves: list[Move], played: Move, samples: int, key: int
+    view: View, model: Model | None, moves: list[Move], played: Move, samples: int, key: int
 ) -> tuple[float, Move]:
     """The best of noisy values looks better than it is, so each half of the samples chooses a move
     and the other half values it, as in double Q-learning.
@@ -155,7 +155,7 @@ def _loss(
 def _mistakes(
     judged: list[Judged],
     played: list[ReviewedDeal],
-    model: ChampionModel | None,
+    model: Model | None,
     number: int,
     seed: int,
 ) -> list[Mistake]:

@@ -14,7 +14,7 @@ from tablanette_env.game.rules import read_game, read_rules
 
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint, code_in, comes_with_code
-from ..players.champion.players import Champion
+from ..players.searching import SearchAgent
 from ..players.fingerprints import fingerprint_of
 from ..players.groups import Group, Team, players_in
 from ..players.identity import (
@@ -162,8 +162,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         solve(Deal.from_position(rules, ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
-    if isinstance(core := without_endgame(entrant), Champion):  # that move may need no search
-        core.warm_up(view)
+    if isinstance(core := without_endgame(entrant), SearchAgent):  # that move may need no search
+        core.guide_for(rules).warm_up(view)
 
 
 def check_line_up(agent: Agent | None, opponents: Sequence[Agent], rules: Rules) -> None:

@@ -14,7 +14,8 @@ from ..analysis.review import review
 from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
 from ..players.best_response import BestResponse
-from ..players.champion.players import ChampionNet
+from ..players.shipped import shipped_critic
+from ..players.whole_moves import WholeMoveAgent
 from ..players.loading import load
 from ..search.threats import Threats
 from ..training.train import train
@@ -69,9 +70,9 @@ def _search(rules: te.Rules) -> None:
 def _champion(rules: te.Rules) -> None:
     review("champion-net", "counter", rules=rules, deals=1, samples=16)
     evaluate("champion,work=100", "counter", rules=rules, deals=1)
-    if describe(rules).has_belief:
+    if shipped_critic(rules):
         evaluate(BestResponse(load("greedy"), samples=4), "greedy", rules=rules, deals=1)
-        ChampionNet().belief([te.Deal(rules, seed=0).view(0)])
+        WholeMoveAgent().belief([te.Deal(rules, seed=0).view(0)])
 
 
 def _train(rules: te.Rules, config: str, settings: dict[str, Any]) -> None:
@@ -81,7 +82,7 @@ def _train(rules: te.Rules, config: str, settings: dict[str, Any]) -> None:
 
 
 def _policy_iteration(rules: te.Rules) -> None:
-    if describe(rules).has_belief:
+    if shipped_critic(rules):
         _train(rules, "quickstart", _ONE_BATCH)
         _train(rules, "quickstart", _ONE_BATCH | {"policy_iteration.solver": True})
     _train(rules, "quickstart", _ONE_BATCH | _IN_TORCH)

@@ -1,4 +1,4 @@
-"""The champion's networks in torch. Their compiled form in `players/champion` is held to this."""
+"""The champion's networks in torch. Their compiled form in `compiled/` is held to this."""
 
 import torch
 from torch import Tensor, nn

@@ -1,7 +1,7 @@
 """Model files: a network's weights, and all that is needed to build it again."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pydantic
@@ -12,17 +12,15 @@ from tablanette_env.observations.arrays import ObservationOptions
 
 from ..io.files import require_readable
 from ..io.own_code import untrusted
-from ..io.plain_yaml import read_yaml_file
-from ..io.tensor_file import Tensors, damaged, is_of_kind, read_tensors, write_tensors
+from ..io.run_files import MODEL_FILE
+from ..io.tensor_file import Tensors, damaged, write_tensors
+from ..migrations.models import holds_a_model, read_stored_model
 from .config import NetworkConfig
+from .search_settings import SearchSettings
 
-# Version 1 had no lookahead, history, temperature or champion's network. Version 2 had no
-# reference scores or learned decks, and left out the temperature at which Q-values were sampled.
 FORMAT_VERSION = 3
-MODEL_FILE = "model.safetensors"
 TRAINING = "training"  # the prefix of tensors that an algorithm keeps beside the network's
 _LEARNED_DECKS = f"{TRAINING}/decks"
-_LEARN_Q_VALUES = ("dmc", "policy_iteration")
 GIVE_AN_INSTANCE = (
     "If it was made with arguments that the file lacks, give such an instance, as in "
     "agents.load(path, network=Net(...)) or PolicyIteration.load(path, network=Net(...))."
@@ -39,7 +37,6 @@ class Reference(pydantic.BaseModel):
 class ModelHeader(pydantic.BaseModel):
     """All that is needed to rebuild a network, and where it comes from."""
 
-    version: int = pydantic.Field(FORMAT_VERSION, exclude=True)  # of the file that was read
     package_version: str
     env_version: int
     rules: Rules
@@ -51,6 +48,11 @@ class ModelHeader(pydantic.BaseModel):
     history: bool = False
     dtype: Literal["float32"] | None = None  # the option of the environment that it learned in
     reference: Reference | None = None
+    # For the champion's network
+    whole_moves: bool = False  # it plays as `champion-net` does, and has only the compiled layers
+    reads_playouts: bool = True  # if not, it takes those columns of the lookahead to be 0
+    believes: bool | None = None  # None: if its belief network has learned anything
+    search: SearchSettings = pydantic.Field(default_factory=SearchSettings)
     # The keys of those whose play it imitated. The file has them as a tensor.
     learned_decks: frozenset[int] = pydantic.Field(frozenset(), exclude=True, repr=False)
 
@@ -89,38 +91,22 @@ def read_model(path: Path) -> tuple[ModelHeader, Tensors]:
         raise TablanetteError(
             f"{path} is a Stable-Baselines3 .zip. It can play, but no run can start from it."
         )
-    if file.suffix.lower() != ".safetensors" and not is_of_kind(file, "model"):
+    if file.suffix.lower() != ".safetensors" and not holds_a_model(file):
         raise _no_model(file)
-    header, weights = read_tensors(file, "model", FORMAT_VERSION, ModelHeader)
+    stored, weights = read_stored_model(file, FORMAT_VERSION)
+    try:
+        header = ModelHeader.model_validate(stored)
+    except (ValueError, TypeError, RecursionError):
+        raise damaged(file, "model") from None
     if header.env_version != ENV_VERSION:
         raise TablanetteError(
             f"{path} was made for environment version {header.env_version}, and this release has "
             f"version {ENV_VERSION}. Upgrade the tablanette package."
         )
     header.learned_decks = learned_decks_in(weights)
-    if header.version < 3:
-        header.network = _with_temperature_of_run(header.network, file)
     own = {k: v for k, v in weights.items() if not k.startswith(f"{TRAINING}/")}
     # The shipped champions are stored in half precision
     return header, {k: v.astype("float32") if v.dtype == "float16" else v for k, v in own.items()}
-
-
-def config_of_run(model: Path) -> dict[str, Any]:
-    """As plain data. It is empty for a model file that lies in no run's folder."""
-    folder = model.parent.parent if model.parent.name in ("best", "kept", "pool") else model.parent
-    try:
-        config = read_yaml_file(folder / "config.yaml")
-    except (OSError, TablanetteError):
-        return {}
-    return config if isinstance(config, dict) else {}
-
-
-def _with_temperature_of_run(network: NetworkConfig, file: Path) -> NetworkConfig:
-    is_of_run = file.name == MODEL_FILE or file.stem.isdecimal()
-    config = config_of_run(file) if is_of_run and network.temperature == 1 else {}
-    section = config.get(config["method"]) if config.get("method") in _LEARN_Q_VALUES else None
-    temperature = section.get("final_temperature") if isinstance(section, dict) else None
-    return network.for_q_values(temperature) if isinstance(temperature, int | float) else network
 
 
 def _no_model(file: Path) -> TablanetteError:

@@ -1,15 +1,16 @@
 """The champion's weights: their shapes, their initialisation, and their layout for the kernels."""
 
+import functools
+
 import numpy as np
 
 from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 
-from ..io.tensor_file import MisfitError, Tensors
+from ..io.tensor_file import Tensors
 from .compiled import champion as network
 from .compiled.champion import LAYER_NAMES, ROWS, Net
-from .compiled.layers import LAYER
-from .compiled.simd import WIDTH, padded
 from .config import BELIEF_LAYERS, Widths, champion_shapes
+from .layout import Layout, require_shapes
 
 OPPONENT_MODEL = "mimic"  # the prefix of its layers' names in files
 _INPUT_LAYERS = (network.STATE, network.MOVE, network.BELIEF, network.VALUE)
@@ -55,27 +56,33 @@ def with_belief_of(widths: Widths, weights: Tensors) -> Widths:
     return widths.model_copy(update={"belief": shape[1]}) if len(shape) == 2 else widths
 
 
+@functools.cache
+def _layout(widths: Widths) -> tuple[Layout, Tensors]:
+    """And where each layer's (inputs + 1, outputs) numbers lie in the flat weights."""
+    shapes = champion_shapes(widths)
+    layout = Layout(len(shapes))
+    places = {}
+    for number, (name, (inputs, outputs)) in enumerate(shapes.items()):
+        is_first = number in _INPUT_LAYERS
+        source = layout.room(ROWS, inputs) if is_first else layout.result_of(number - 1)
+        if outputs == 1:
+            matrix, bias = layout.add_head(number, source, inputs, ROWS)
+        else:
+            matrix, bias = layout.add(number, source, inputs, outputs, ROWS)
+        places[name] = np.ascontiguousarray(np.vstack([matrix.T, bias]))
+    return layout, places
+
+
 class Packed:
     """The networks' weights in one flat array, with each thread's own scratch."""
 
     def __init__(self, widths: Widths, weights: Tensors, reads_playouts: bool = False) -> None:
-        self._shapes = champion_shapes(widths)
+        layout, self._places = _layout(widths)
         self.reads_playouts = reads_playouts
-        self.layers = np.zeros(len(self._shapes), LAYER)
-        size = units = 0
-        for number, (inputs, outputs) in enumerate(self._shapes.values()):
-            room = 1 if outputs == 1 else padded(outputs)
-            if number in _INPUT_LAYERS:
-                source = units
-                units = units + ROWS * inputs
-            else:
-                source = self.layers["result"][number - 1]
-            self.layers[number] = inputs, room, size, size + inputs * room, source, units
-            size += inputs * room + padded(room)
-            units += padded(ROWS * room)
-        self.unit_count = units
-        self.flat = aligned_zeros(size, np.float32)
-        self._units = per_thread(lambda: aligned_zeros(units, np.float32))
+        self.layers = layout.layers
+        self.unit_count = layout.unit_count
+        self.flat = aligned_zeros(layout.weight_count, np.float32)
+        self._units = per_thread(lambda: aligned_zeros(layout.unit_count, np.float32))
         self.set(weights)
 
     @property
@@ -83,25 +90,10 @@ class Packed:
         return Net(self.layers, self.flat, self._units(), self.reads_playouts)
 
     def set(self, weights: Tensors) -> None:
-        wanted = {name: (inputs + 1, outputs) for name, (inputs, outputs) in self._shapes.items()}
-        if {name: values.shape for name, values in weights.items()} != wanted:
-            raise MisfitError
-        for number, name in enumerate(self._shapes):
-            matrix, bias = self._parts(self.flat, number)
-            padded = np.zeros((len(weights[name]), len(bias)), np.float32)
-            padded[:, : wanted[name][1]] = weights[name]
-            matrix[:], bias[:] = padded[:-1].reshape(matrix.shape), padded[-1]
+        require_shapes(weights, self._places)
+        for name, places in self._places.items():
+            self.flat[places] = weights[name]
 
     def unpack(self, flat: Array) -> Tensors:
         """The reverse of `set`, for weights or their gradient."""
-        tensors = {}
-        for number, (name, (inputs, outputs)) in enumerate(self._shapes.items()):
-            matrix, bias = self._parts(flat, number)
-            tensors[name] = np.vstack([matrix.reshape(inputs, -1), bias])[:, :outputs].copy()
-        return tensors
-
-    def _parts(self, flat: Array, number: int) -> tuple[Array, Array]:
-        """Views: the matrix as (inputs, blocks, SIMD width), and the bias."""
-        inputs, outputs, matrix, bias, _, _ = self.layers[number].item()
-        blocks = flat[matrix:bias].reshape(-1, inputs, min(outputs, WIDTH))
-        return blocks.transpose(1, 0, 2), flat[bias : bias + outputs]
+        return {name: flat.take(places) for name, places in self._places.items()}

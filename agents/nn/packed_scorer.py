@@ -8,12 +8,11 @@ from tablanette_env.jit.threads import Threads
 from tablanette_env.observations.arrays import ObservationOptions
 from tablanette_env.observations.sparse import SparseObservation
 
-from ..io.tensor_file import MisfitError, Tensors
+from ..io.tensor_file import Tensors
 from .compiled import scorer
-from .compiled.layers import LAYER
 from .compiled.scorer import TILE, Net
-from .compiled.simd import WIDTH, padded
 from .config import NetworkConfig
+from .layout import Layout, require_shapes
 
 _scratch = per_thread(lambda: [np.zeros(0, np.float32)])  # as large as any network has needed
 
@@ -26,21 +25,20 @@ def has_compiled_form(config: NetworkConfig, options: ObservationOptions) -> boo
 class PackedScorer:
     """`places` says where each of torch's parameters lies in `net.weights`, by its name.
 
-    A critic's names begin with "critic/". The padding is 0, and stays 0 in training.
+    A critic's names begin with "critic/".
     """
 
     def __init__(
         self, game: GameDescription, config: NetworkConfig, previews: bool, critic_width: int = 0
     ) -> None:
         self.places: Tensors = {}
-        self._layers = np.zeros(scorer.CARDS + config.layers, LAYER)
-        self._weights = self._units = 0
+        self._layout = layout = Layout(scorer.CARDS + config.layers)
         narrow = config.action_width
         entries = TILE * game.max_legal_actions
         actions = len(game.actions)
         kinds = len(game.kinds)
 
-        cards = self._room(TILE, game.input_size)
+        cards = layout.room(TILE, game.input_size)
         inputs = game.input_size
         for depth in range(config.layers):
             cards = self._add(
@@ -52,7 +50,7 @@ class PackedScorer:
         self._add_head(scorer.VALUE_HEAD, "value.2", value, narrow)
 
         inputs = actions + (kinds + game.preview_size - 1) * previews  # the kind as a one-hot
-        entry = self._add(scorer.ENTRY, "row", self._room(entries, inputs), inputs, narrow, entries)
+        entry = self._add(scorer.ENTRY, "row", layout.room(entries, inputs), inputs, narrow, entries)
         both = self.places.pop("row.weight")
         bias = self.places.pop("row.bias")
         self.places["action.weight"] = both[:, :actions].T
@@ -64,28 +62,24 @@ class PackedScorer:
         if width := critic_width:
             inputs = game.input_size + game.hidden_size
             first = self._add(
-                scorer.CRITIC, "critic/layers.0", self._room(TILE, inputs), inputs, width
+                scorer.CRITIC, "critic/layers.0", layout.room(TILE, inputs), inputs, width
             )
             second = self._add(scorer.CRITIC_2, "critic/layers.2", first, width, width)
             self._add_head(scorer.CRITIC_HEAD, "critic/layers.4", second, width)
         sizes = game.input_size, game.preview_size, game.input_size + game.hidden_size
         scales = (np.ones(size, np.float32) for size in sizes)
-        self.net = Net(actions, kinds, self._layers, self.zeros(), *scales)
+        self.net = Net(actions, kinds, layout.layers, self.zeros(), *scales)
 
     def zeros(self, parts: int = 1) -> Array:
         """Room for the weights, or for something laid out as they are."""
-        return aligned_zeros(parts * self._weights, np.float32)
+        return aligned_zeros(parts * self._layout.weight_count, np.float32)
 
     def set_weights(self, weights: Tensors) -> None:
         """Raises a MisfitError if they are not this network's."""
         scales = {"field_scale": self.net.field_scale, "row_scale": self.net.row_scale}
-        if self._layers[scorer.CRITIC]["inputs"]:
+        if self._layout.layers[scorer.CRITIC]["inputs"]:
             scales["critic/field_scale"] = self.net.critic_scale[: len(self.net.field_scale)]
-        shapes = [
-            {name: t.shape for name, t in each.items()} for each in (weights, self.places | scales)
-        ]
-        if shapes[0] != shapes[1]:
-            raise MisfitError
+        require_shapes(weights, self.places | scales)
         for name, places in self.places.items():
             self.net.weights[places] = weights[name]
         for name, scale in scales.items():
@@ -103,39 +97,19 @@ class PackedScorer:
 
     def scratch(self) -> Array:
         """This thread's room for a tile's units, and as much again for their errors."""
-        if len((own := _scratch())[0]) < 2 * self._units:
-            own[0] = aligned_zeros(2 * self._units, np.float32)
+        if len((own := _scratch())[0]) < 2 * self._layout.unit_count:
+            own[0] = aligned_zeros(2 * self._layout.unit_count, np.float32)
         return own[0]
-
-    def _room(self, rows: int, size: int) -> int:
-        first = self._units
-        self._units += padded(rows * (1 if size == 0 else padded(size)))
-        return first
-
-    def _take(self, count: int) -> Array:
-        places = self._weights + np.arange(count)
-        self._weights += padded(count)
-        return places
 
     def _add(
         self, number: int, name: str, source: int, inputs: int, outputs: int, rows: int = TILE
     ) -> int:
         """Returns where the layer's result lies."""
-        wide = padded(inputs)
-        high = padded(outputs)
-        matrix = self._take(wide * high)
-        bias = self._take(high)
-        result = self._room(rows, outputs)
-        self._layers[number] = wide, high, matrix[0], bias[0], source, result
-        by_output = matrix.reshape(-1, wide, WIDTH).transpose(0, 2, 1).reshape(high, wide)
-        self.places |= {
-            f"{name}.weight": by_output[:outputs, :inputs],
-            f"{name}.bias": bias[:outputs],
-        }
-        return result
+        self._name(name, *self._layout.add(number, source, inputs, outputs, rows))
+        return self._layout.result_of(number)
 
     def _add_head(self, number: int, name: str, source: int, inputs: int, rows: int = TILE) -> None:
-        matrix = self._take(inputs)
-        bias = self._take(1)
-        self._layers[number] = padded(inputs), 1, matrix[0], bias[0], source, self._room(rows, 0)
-        self.places |= {f"{name}.weight": matrix[None], f"{name}.bias": bias}
+        self._name(name, *self._layout.add_head(number, source, inputs, rows))
+
+    def _name(self, name: str, matrix: Array, bias: Array) -> None:
+        self.places |= {f"{name}.weight": matrix, f"{name}.bias": bias}

@@ -13,6 +13,15 @@ from .config import NetworkConfig
 from .packed_champion import Packed, network_layers, with_belief_of
 
 
+def q_values(packed: Packed, seen: SparseObservation) -> Array:
+    """(entries,) float32, for the legal actions."""
+    values = np.empty(len(seen.actions), np.float32)
+    states = np.ascontiguousarray(seen.position, np.float32)
+    moves = np.ascontiguousarray(seen.lookahead, np.float32)
+    score_rows(packed.net, states, seen.starts, moves, values)
+    return values
+
+
 class CompiledQNetwork:
     """Weights that do not fit raise a MisfitError."""
 
@@ -23,12 +32,7 @@ class CompiledQNetwork:
 
     def score(self, seen: SparseObservation, _threads: object = None) -> tuple[Array]:
         """(entries,) logits."""
-        q_values = np.empty(len(seen.actions), np.float32)
-        states, moves = (
-            np.ascontiguousarray(x, np.float32) for x in (seen.position, seen.lookahead)
-        )
-        score_rows(self._packed.net, states, seen.starts, moves, q_values)
-        return (q_values / np.float32(self._config.temperature),)
+        return (q_values(self._packed, seen) / np.float32(self._config.temperature),)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CompiledQNetwork, (self._config, self._weights)

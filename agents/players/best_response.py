@@ -5,6 +5,8 @@ its own making, to learn which hands fit that opponent's moves and how it will r
 """
 
 import copy
+import functools
+from typing import Any
 
 import numpy as np
 
@@ -14,30 +16,40 @@ from tablanette_env.batch.lineup import VACANT, Lineup, acts_on_batches
 from tablanette_env.engine.api import MOVE, NOBODY, counts_of, kind_of, workspace
 from tablanette_env.errors import whole_number
 from tablanette_env.game.deal import read_turn
-from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
 from ..nn.compiled.positions import MAX_MOVES, POSITION
-from ..search.action_stats import ActionStats
+from ..search.budgets import SampleBudget
+from ..nn.model import Model
+from ..search.critic_guide import shortlist
+from ..search.loop import Candidates, Returns, search
 from ..search.compiled import best_response as kernels
 from ..search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
 from ..search.match_value import margins
 from ..search.search_root import SearchRoot
-from .champion.model import shipped_model
-from .champion.players import ChampionNet, shortlist
+from .shipped import shipped_critic
+from .whole_moves import WholeMoveAgent
 from .policy import PolicyAgent
 
 DEFAULT_SAMPLES, MAX_SAMPLES = 128, 65_536  # of the hidden cards, for one move
 _ROUND = 64  # samples between rounds of elimination
 _PROPOSALS = 8  # for each sample that is wanted
-_PRIOR_SAMPLES = 48
 _STANDARD_ERRORS = 2.0
 _MAX_POSITIONS = 20_000  # at one depth of the last batch's tree
 
 
 def can_be_searched(target: Agent, rules: Rules) -> bool:
-    return describe(rules).has_belief and acts_on_batches(without_endgame(target))
+    return shipped_critic(rules) is not None and acts_on_batches(without_endgame(target))
+
+
+def _critic_for(rules: Rules) -> Model:
+    if (model := shipped_critic(rules)) is None:
+        raise TablanetteError(
+            f"The search probe needs the champion's critic, and {rules} has none. Use the "
+            "probe training."
+        )
+    return model
 
 
 class BestResponse(SeededAgent):
@@ -58,11 +70,7 @@ class BestResponse(SeededAgent):
         super().__init__(0)
 
     def check_rules(self, rules: Rules) -> None:
-        if not describe(rules).has_belief:
-            raise TablanetteError(
-                f"The search probe needs the champion's critic, and {rules} has none. Use the "
-                "probe training."
-            )
+        _critic_for(rules)
 
     def choose(self, view: View) -> Move:
         if is_endgame(read_turn(view)):
@@ -70,35 +78,34 @@ class BestResponse(SeededAgent):
                 return move
             if move := solver_move(view):
                 return move
-        model = shipped_model(view.rules.game, view.rules.players)
-        moves = shortlist(SearchRoot(model, view, True).moves)
-        if len(moves) == 1:
-            return move_of(view, moves[0]["kind"], moves[0]["taken"])
+        model = _critic_for(view.rules)
+        candidates = shortlist(view, SearchRoot(model, view, True))
+        moves = candidates.moves
+        best = self._search(view, model, candidates) if len(moves) > 1 else moves[0]
+        return move_of(view, best["kind"], best["taken"])
 
+    def _search(self, view: View, model: Model, candidates: Candidates) -> Any:
         wanted = affordable(self._samples, view.state)
         games = self.sample_games(view, _PROPOSALS * wanted)
-        wanted = min(wanted, len(games))  # one that was used again would count as fresh evidence
-        prior = moves["value"] * describe(view.rules).q_unit
-        stats = ActionStats(_PRIOR_SAMPLES * prior, _STANDARD_ERRORS)
-        policy = ChampionNet(model)
-        while len(moves) > 1 and stats.count < wanted:
-            samples = np.arange(stats.count, min(wanted, stats.count + _ROUND))
-            rollouts = games.fork(samples.repeat(len(moves)))
-            kernels.make_moves(rollouts.state_with_hidden_cards, np.tile(moves, len(samples)))
-            sides = np.arange(view.rules.players) % view.rules.sides
-            self._play(rollouts, [self._target, policy], sides == view.side, len(moves))
-            values = np.empty(len(rollouts))
-            arguments = (
-                rollouts.state_with_hidden_cards,
-                view.side,
-                np.empty(1, POSITION),
-                values,
-                workspace(),
-            )
-            kernels.predict_margins(model.packed.net, *arguments)
-            stats.add(values.reshape(-1, len(moves)))
-            moves = moves[stats.eliminate()]
-        return move_of(view, moves[stats.leader]["kind"], moves[stats.leader]["taken"])
+        unused = iter(games.indices)  # one that was used again would count as fresh evidence
+        budget = SampleBudget(min(wanted, len(games)), _ROUND, _STANDARD_ERRORS, min_samples=1)
+
+        def sample(number: int) -> Games:
+            return games.fork(np.fromiter(unused, np.int64, number))
+
+        return search(candidates, sample, functools.partial(self._evaluate, view, model), budget)
+
+    def _evaluate(self, view: View, model: Model, samples: Games, moves: Array) -> Returns:
+        """The model and the target play to the batch's end, where the critic takes over."""
+        rollouts = samples.fork(samples.indices.repeat(len(moves)))
+        games = rollouts.state_with_hidden_cards
+        kernels.make_moves(games, np.tile(moves, len(samples)))
+        sides = np.arange(view.rules.players) % view.rules.sides
+        self._play(rollouts, [self._target, WholeMoveAgent(model)], sides == view.side, len(moves))
+        values = np.empty(len(rollouts))
+        position = np.empty(1, POSITION)
+        kernels.predict_margins(model.packed.net, games, view.side, position, values, workspace())
+        return Returns(values.reshape(-1, len(moves)))
 
     def sample_games(self, view: View, proposals: int) -> Games:
         """Those of some uniform guesses at the hidden cards in which the target repeats its moves.
@@ -157,10 +164,8 @@ class BestResponse(SeededAgent):
         """To the batch's end or a vacant seat. Runs of `alike` games share their random numbers."""
         lineup = Lineup(games, agents, whole_match=False)
         numbers = np.arange(len(games))
-        lineup.seated[:], lineup.keys[:] = (
-            seated,
-            derive_seed(self._key(), "agents") + numbers // alike,
-        )
+        lineup.seated[:] = seated
+        lineup.keys[:] = derive_seed(self._key(), "agents") + numbers // alike
         lineup.begin_deal(numbers)
         lineup.advance()
 
@@ -169,6 +174,6 @@ def _without_sampling(agent: Agent) -> Agent:
     agent = copy.copy(agent)
     if isinstance(agent, PolicyAgent):
         agent.sample = False
-    elif isinstance(agent, ChampionNet):
+    elif isinstance(agent, WholeMoveAgent):
         agent.options = agent.options | {"sample": False}
     return agent

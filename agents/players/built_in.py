@@ -10,8 +10,9 @@ from tablanette_env.batch.bots import BOT_NAMES, Bot
 from ..search.openspiel import OpenSpielIsmcts
 from ..search.players import Ismcts, Search
 from . import heuristics
-from .champion.model import NEWEST
-from .champion.players import Champion, ChampionNet, name_in_generation
+from .searching import SearchAgent
+from .shipped import CHAMPIONS, NEWEST
+from .whole_moves import WholeMoveAgent
 from .policy import from_policy
 
 
@@ -22,10 +23,17 @@ class BuiltIn(NamedTuple):
     is_default: bool = True  # it enters a tournament that names nobody
 
 
-_CHAMPIONS: list[tuple[type[ChampionNet], dict[str, Any]]] = [
-    (Champion, {"work": None, "ms": None, "belief": True, "match": True, "endgame": True}),
-    (ChampionNet, {"sample": False, "belief": True}),
-]
+def _champion(name: str, shipped: str) -> dict[str, BuiltIn]:
+    """Its search under this name, and its network alone."""
+    search = partial(SearchAgent, shipped=shipped, name=name)
+    network = partial(WholeMoveAgent, shipped=shipped, name=f"{name}-net")
+    options = {"work": None, "ms": None, "belief": True, "match": True, "endgame": True}
+    return {
+        name: BuiltIn(search, 2, options, is_default=False),
+        f"{name}-net": BuiltIn(network, 2, {"sample": False, "belief": True}, is_default=False),
+    }
+
+
 BUILT_IN = {
     **{name: BuiltIn(partial(Bot, name), 1, {}) for name in BOT_NAMES},
     "most-cards": BuiltIn(heuristics.MostCards, 1, {}),
@@ -33,13 +41,8 @@ BUILT_IN = {
     "builder": BuiltIn(partial(from_policy, heuristics.builder), 1, {}),
     "search": BuiltIn(Search, 1, {"worlds": None, "ms": None, "inference": True, "endgame": True}),
     "ismcts": BuiltIn(Ismcts, 1, {"iterations": None, "ms": None, "exploration": 1}),
-    **{
-        name_in_generation(player.role, generation): BuiltIn(
-            partial(player, generation=generation), 2, options, is_default=False
-        )
-        for generation in range(NEWEST, 0, -1)
-        for player, options in _CHAMPIONS
-    },
+    **_champion("champion", NEWEST),
+    **{name: player for each in CHAMPIONS for name, player in _champion(each, each).items()},
     "openspiel-ismcts": BuiltIn(
         OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_default=False
     ),

@@ -25,8 +25,8 @@ from ..nn.building import build_network
 from ..nn.config import NetworkConfig
 from ..nn.dense import Dense, DensePolicy
 from ..search.endgame import WithEndgame
-from .champion.belief import belief_in
-from .champion.players import ChampionNet
+from ..nn.belief import belief_in
+from .whole_moves import WholeMoveAgent
 from .identity import training_of
 from .loading import AgentLike, check_rules, load
 from .network_policy import WeightsPolicy
@@ -122,11 +122,11 @@ def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
 def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, ObservationOptions]:
     """A copy, from observations and masks to logits, and what it observes."""
     game = describe(rules)
-    if type(agent) is ChampionNet:
+    if type(agent) is WholeMoveAgent:
         model = agent.model_for(rules)
-        widths = model.header.widths
+        widths = model.widths
         weights = model.weights_for_lookahead()
-        believes = agent.options["belief"] and model.header.believes
+        believes = agent.options["belief"] and model.believes
         options = ObservationOptions(False, True, belief=belief_in(weights) if believes else None)
         config = NetworkConfig(kind="champion", options=widths.model_dump())
         with torch.random.fork_rng(devices=[]):
@@ -143,9 +143,9 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
             return copy.deepcopy(policy.dense), options
         if isinstance(policy, StockPolicy):
             return _Stock(policy), options
-    if isinstance(agent, ChampionNet | WithEndgame):
+    if isinstance(agent, WholeMoveAgent | WithEndgame):
         inner = getattr(agent, "inner", agent)
-        if isinstance(inner, ChampionNet | PolicyAgent):
+        if isinstance(inner, WholeMoveAgent | PolicyAgent):
             raise TablanetteError(
                 f"{name} searches, and ONNX holds a network alone. Export champion-net, or a model "
                 "without search=true and endgame=true."

@@ -10,11 +10,11 @@ from tablanette_env.batch.instances import separate_instance
 from ..io.fingerprint import Fingerprint, code_in, hash_of_file, of_code, of_object, of_options
 from ..io.numbers import read_switch
 from ..io.tensor_file import digest
-from ..nn.model_file import ModelHeader
+from ..nn.model_file import ModelHeader, read_model
 from ..search.endgame import without_endgame
 from .groups import players_in
 from .identity import NAME, identify, training_of
-from .loading import AgentLike, load, read_any_model
+from .loading import AgentLike, load
 from .sb3 import is_sb3_file
 from .specs import Spec, single_specs
 
@@ -66,9 +66,9 @@ def _of_model(spec: Spec) -> Fingerprint:
         belief = spec.options.get("belief")
         found |= of_description(belief) if isinstance(belief, str) else {}
         return found | of_options(spec.options.get("vecnormalize"))
-    header, weights = read_any_model(path)
+    header, weights = read_model(path)
     found = {MODEL + str(path): digest(weights)}
-    if isinstance(header, ModelHeader) and read_switch(spec.options.get("sample")):
+    if not header.whole_moves and read_switch(spec.options.get("sample")):
         temperature = header.network.temperature
         found |= {f"the temperature of {path}": str(temperature)} if temperature != 1 else {}
     return found | _of_network(header)
@@ -81,8 +81,8 @@ def _of_own_networks(agent: Agent) -> Fingerprint:
     return found
 
 
-def _of_network(header: object) -> Fingerprint:
-    if not isinstance(header, ModelHeader) or not header.network.is_own:
+def _of_network(header: ModelHeader | None) -> Fingerprint:
+    if header is None or not header.network.is_own:
         return {}
     return of_code(header.network.kind) | of_options(header.network.options)
 

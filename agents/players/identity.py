@@ -15,10 +15,10 @@ from ..search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from ..search.openspiel import OpenSpielIsmcts
 from ..search.players import Search, Searcher
 from .built_in import BUILT_IN
-from .champion.model import ChampionHeader
-from .champion.players import Champion, ChampionNet
+from .searching import SearchAgent
+from .whole_moves import WholeMoveAgent
 from .groups import Group, Mix, players_in
-from .models import Model
+from .models import ModelAgent
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
 from .specs import group_text
@@ -82,7 +82,7 @@ def default_name(spec: object, agent: Agent) -> str:
         return os.fspath(spec)
     identity = identify(agent)
     core = without_endgame(agent)
-    if identity.kind in ("bot", "built-in") or isinstance(core, ChampionNet):
+    if identity.kind in ("bot", "built-in") or isinstance(core, WholeMoveAgent):
         return identity.description
     own = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
     return own if isinstance(own, str) else type(core).__name__
@@ -98,19 +98,18 @@ def is_described(agent: Agent) -> bool:
     return all(hasattr(c, _ORIGIN) or i.kind != "own" or i.weights_sha256 for c, i in cores)
 
 
-def training_of(agent: Agent) -> ModelHeader | ChampionHeader | None:
+def training_of(agent: Agent) -> ModelHeader | None:
     """The header of an agent that was trained for one table."""
     core = without_endgame(agent)
-    if isinstance(core, ChampionNet):
-        return None if core.model is None else core.model.header
-    return core.header if isinstance(core, Model) else None
+    model = core.model if isinstance(core, ModelAgent | WholeMoveAgent) else None
+    return None if model is None else model.header
 
 
 def identify(agent: Agent) -> Identity:
     core = without_endgame(agent)
     identity = _identify_core(core)
     if not isinstance(agent, WithEndgame):
-        has_default = isinstance(core, Search | Champion) and identity.kind != "own"
+        has_default = isinstance(core, Search | SearchAgent) and identity.kind != "own"
         options = identity.options | ({"endgame": False} if has_default else {})
         return dataclasses.replace(identity, options=options)
     version = identity.version and f"{identity.version}, solver {SOLVER_VERSION}"
@@ -136,19 +135,19 @@ def _identify_core(agent: Agent) -> Identity:
         return _identify_group(agent)
     own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
     source, options = getattr(agent, _ORIGIN, (own_class, {}))
-    if type(agent) is Model:
+    if type(agent) is ModelAgent:
         path = str(Path(agent.name).resolve())
         return Identity(
             "model", path, {"sample": agent.sample}, agent.version, agent.weights_sha256
         )
-    if isinstance(agent, ChampionNet) and type(agent) in (Champion, ChampionNet):
+    if isinstance(agent, WholeMoveAgent) and type(agent) in (SearchAgent, WholeMoveAgent):
         kind = "built-in"
         source = agent.name
         options = agent.options
         if agent.model is not None:
             kind = "model"
             source = str(Path(agent.model.name).resolve())
-            options = {"search": isinstance(agent, Champion)} | options
+            options = {"search": isinstance(agent, SearchAgent)} | options
         return Identity(
             kind, source, options, str(BUILT_IN[agent.name].version), agent.weights_sha256
         )

@@ -12,7 +12,6 @@ from tablanette_env.batch.agent import Agent, BatchAgent, CompiledAgent, is_agen
 from tablanette_env.batch.bots import read_agent
 from tablanette_env.envs.opponents import is_pairs
 from tablanette_env.errors import TablanetteError, require_known, shown, true_or_false
-from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.seeds import read_seed
 
 from ..io.numbers import (
@@ -22,16 +21,16 @@ from ..io.numbers import (
     without_numpy,
 )
 from ..io.own_code import call_attribute, import_attribute
-from ..io.tensor_file import Tensors
-from ..nn.model_file import ModelHeader, read_model
+from ..nn.belief import LearnedBelief, belief_in
+from ..nn.model import Model
+from ..nn.model_file import read_model
 from ..search.endgame import WithEndgame, without_endgame
 from .built_in import BUILT_IN
-from .champion.belief import LearnedBelief, ShippedBelief, belief_in
-from .champion.model import ChampionHeader, is_champion_file, read_champion
-from .champion.players import ChampionNet
+from .shipped import ShippedBelief
+from .whole_moves import WholeMoveAgent
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
-from .models import load_model
+from .models import model_agent
 from .names import read_name, short_names
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
@@ -129,13 +128,10 @@ def _load_single(
     if "name" in options and not (kind == "code" and _takes_a_name(name)):
         del options["name"]
     player = name if kind == "built-in" else None
+    model = None
     if kind == "model" and not is_sb3_file(Path(name)):
-        if true_or_false("search", read_switch(options.pop("search", False))):
-            player = "champion"
-        elif given := options.keys() & {"work", "ms", "match"}:
-            raise TablanetteError(f"{min(given)} is an option of the search. Add search=true.")
-        elif is_champion_file(Path(name)):
-            player = "champion-net"
+        model = Model.read(Path(name))
+        player = _player_of(model, options)
     by_default = BUILT_IN[player].options.get("endgame", False) if player else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
 
@@ -147,16 +143,16 @@ def _load_single(
         agent = read_agent("agent", spec)
     elif player:
         _check_options(player, options, BUILT_IN[player].options)
-        model = [read_champion(Path(name), name)] if kind == "model" else []
-        agent = BUILT_IN[player].make(*model, **_read_options(options))
+        models = [model.for_search()] if model else []
+        agent = BUILT_IN[player].make(*models, **_read_options(options))
         note_origin(agent, player, options)
-    elif kind == "model" and is_sb3_file(Path(name)):
+    elif model:
+        _check_options(name, options, ("sample", "network"))
+        agent = model_agent(model, trust_code=trust_code, **_read_options(options))
+    elif kind == "model":
         agent = load_sb3_file(
             Path(name), trust_code, **_read_sb3_options(name, options, trust_code)
         )
-    elif kind == "model":
-        _check_options(name, options, ("sample", "network"))
-        agent = load_model(Path(name), trust_code=trust_code, **_read_options(options))
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
@@ -165,17 +161,25 @@ def _load_single(
     return WithEndgame(agent) if endgame else agent
 
 
+def _player_of(model: Model, options: dict[str, Any]) -> str | None:
+    """The built-in player whose part the model takes, if any. It uses up the option `search`."""
+    if true_or_false("search", read_switch(options.pop("search", False))):
+        return "champion"
+    if given := options.keys() & {"work", "ms", "match"}:
+        raise TablanetteError(f"{min(given)} is an option of the search. Add search=true.")
+    return "champion-net" if model.header.whole_moves else None
+
+
 def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) -> LearnedBelief:
     """The belief network of a champion, or of a model that has one. None stands for any table."""
     agent = without_endgame(load(spec, trust_code=trust_code))
     belief = None
     if rules is not None:
         check_rules(agent, rules)
-    can_believe = rules is None or describe(rules).has_belief
-    if isinstance(agent, ChampionNet) and agent.options["belief"] and can_believe:
+    if isinstance(agent, WholeMoveAgent) and agent.options["belief"]:
         if (model := agent.model if rules is None else agent.model_for(rules)) is None:
-            return ShippedBelief(agent.generation)
-        belief = belief_in(model.weights)
+            return ShippedBelief(agent.shipped)
+        belief = belief_in(model.weights) if model.has_critic else None
     elif isinstance(agent, PolicyAgent) and isinstance(agent.policy, WeightsPolicy):
         belief = agent.policy.options.belief  # type: ignore[assignment]
     if belief is None:
@@ -188,17 +192,7 @@ def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) 
 
 def needs_trust(model: Path) -> bool:
     """Whether loading this model would run code."""
-    if is_champion_file(model):
-        return False
     return is_sb3_file(model) or read_model(model)[0].network.is_own
-
-
-def read_any_model(path: Path) -> tuple[ModelHeader | ChampionHeader, Tensors]:
-    """Of either method of training."""
-    if is_champion_file(path):
-        model = read_champion(path, str(path))
-        return model.header, model.weights
-    return read_model(path)
 
 
 def trusted(spec: AgentLike) -> AgentLike:

@@ -1,33 +1,44 @@
-"""The agent that plays from a model file."""
+"""The agent that plays any model, an action at a time."""
 
 import copy
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tablanette_env import Rules
 from tablanette_env.game.descriptions import describe
 from tablanette_env.system.printing import printable
 
-from ..io.tensor_file import MisfitError, digest
-from ..nn.model_file import ModelHeader, misfit, read_model, require_trust
+from ..io.tensor_file import MisfitError
+from ..nn.model import Model
+from ..nn.model_file import ModelHeader, misfit, require_trust
 from .network_policy import WeightsPolicy
-from .policy import Policy, PolicyAgent
+from .policy import PolicyAgent
 from .table_check import TableCheck
 
 
-class Model(PolicyAgent):
-    def __init__(
-        self,
-        name: str,
-        header: ModelHeader,
-        policy: Policy,
-        weights_sha256: str,
-        sample: bool,
-    ) -> None:
+if TYPE_CHECKING:
+    from ..nn.networks import Network
+
+
+class ModelAgent(PolicyAgent):
+    """`network` has the model's weights, and is for one that cannot be built by its name."""
+
+    def __init__(self, model: Model, sample: bool, network: "Network | None" = None) -> None:
+        header = model.header
+        game = describe(header.rules)
+        policy = WeightsPolicy(game, header.network, header.options, model.weights, network)
         super().__init__(policy, header.previews, sample, seed=None)
-        self.name = name
-        self.header = header
-        self.weights_sha256 = weights_sha256
+        self.model = model
+        self.name = model.name
         self._check = TableCheck()
+
+    @property
+    def header(self) -> ModelHeader:
+        return self.model.header
+
+    @property
+    def weights_sha256(self) -> str:
+        return self.model.sha256
 
     @property
     def rules(self) -> Rules:
@@ -51,11 +62,12 @@ class Model(PolicyAgent):
         return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")
 
 
-def load_model(
-    path: Path, sample: bool = False, trust_code: bool = False, network: object = None
-) -> Model:
+def model_agent(
+    model: Model, sample: bool = False, trust_code: bool = False, network: object = None
+) -> ModelAgent:
     """`network` is an instance of the user's class. A copy of it is given the weights."""
-    header, weights = read_model(path)
+    path = Path(model.name)
+    header = model.header
     if network is None:
         require_trust(path, header, trust_code)
 
@@ -63,10 +75,9 @@ def load_model(
     if header.network.is_own or network is not None:
         from ..nn.building import stored_network
 
-        own = stored_network(path, header, weights, copy.deepcopy(network))
-        header.network = own.config
+        own = stored_network(path, header, model.weights, copy.deepcopy(network))
+        model = Model(model.name, header.model_copy(update={"network": own.config}), model.weights)
     try:
-        policy = WeightsPolicy(describe(header.rules), header.network, header.options, weights, own)
+        return ModelAgent(model, sample, own)
     except MisfitError:
         raise misfit(path, header) from None
-    return Model(str(path), header, policy, digest(weights), sample)

@@ -11,11 +11,12 @@ from tablanette_env import Agent, Move, Turn, View
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.threads import ONE_THREAD
 
-from ..nn.model_file import config_of_run, model_file
+from ..io.run_files import config_of_run
+from ..nn.model_file import model_file
 from ..search.endgame import without_endgame
-from .champion.players import ChampionNet
+from .whole_moves import WholeMoveAgent
 from .groups import Team
-from .models import Model
+from .models import ModelAgent
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
@@ -52,15 +53,15 @@ def move_probabilities(agent: Agent, view: View) -> MoveProbabilities | None:
     core = without_endgame(agent)
     if isinstance(core, Team) and view.rules.players == 4:
         return move_probabilities(core.partner_at(view), view)
-    if isinstance(core, ChampionNet):
-        return _of_champion(core, view)
+    if isinstance(core, WholeMoveAgent):
+        return _of_whole_moves(core, view)
     if not isinstance(core, PolicyAgent):
         return None
     paths = _beam_search(core, view)
     outputs = _outputs_of(core, view)
     scale = outputs.points or 1.0
     advantages = None
-    if isinstance(core, Model) and outputs.has_q_values:
+    if isinstance(core, ModelAgent) and outputs.has_q_values:
         per_logit = scale * core.header.network.temperature
         advantages = {move: per_logit * path.advantage for move, path in paths.items()}
     value = _value(core, view) if outputs.has_value else None
@@ -72,10 +73,11 @@ def move_probabilities(agent: Agent, view: View) -> MoveProbabilities | None:
     )
 
 
-def _of_champion(champion: ChampionNet, view: View) -> MoveProbabilities:
-    (advantages,) = champion.move_values([view])
-    temperature = champion.model_for(view.rules).header.temperature * describe(view.rules).q_unit
-    weights = np.exp(np.array(list(advantages.values())) / max(temperature, 1e-9))
+def _of_whole_moves(agent: WholeMoveAgent, view: View) -> MoveProbabilities:
+    (advantages,) = agent.move_values([view])
+    network = agent.model_for(view.rules).header.network
+    temperature = network.temperature * describe(view.rules).q_unit
+    weights = np.exp(np.array(list(advantages.values())) / temperature)
     probabilities = dict(zip(advantages, (weights / weights.sum()).tolist(), strict=True))
     return MoveProbabilities(probabilities, advantages, None, True)
 
@@ -124,7 +126,7 @@ def _merge(paths: dict[Any, _Path], key: Any, path: _Path) -> None:
 
 def _outputs_of(agent: PolicyAgent, view: View) -> _Outputs:
     """A model file does not say how it was trained, but the config of its run does."""
-    if not isinstance(agent, Model):
+    if not isinstance(agent, ModelAgent):
         return _Outputs(False, True, None)
     config = config_of_run(model_file(Path(agent.name)))
     method = config.get("method", "ppo")

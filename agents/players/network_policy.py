@@ -18,7 +18,7 @@ from ..io.tensor_file import Tensors
 from ..nn.config import NetworkConfig
 from ..nn.packed_scorer import PackedScorer, has_compiled_form
 from ..nn.q_network import CompiledQNetwork
-from .champion.belief import belief_in
+from ..nn.belief import belief_in
 from .policy import DirectPolicy
 
 if TYPE_CHECKING:

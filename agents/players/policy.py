@@ -15,7 +15,7 @@ from tablanette_env.game.rules import read_rules
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Observation, ObservationOptions, read_options
 
-from .champion.belief import belief_in
+from ..nn.belief import belief_in
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 

@@ -17,7 +17,7 @@ from ..io.own_code import names_code, untrusted
 from ..io.plain_yaml import read_yaml
 from .built_in import BUILT_IN
 from .champion.model import NEWEST
-from .champion.players import Champion, ChampionNet, name_in_generation
+from .champion.players import Champion, WholeMoveAgent, name_in_generation
 from .groups import read_shares
 
 _BRACKETED = re.compile(r"([\[{].*[\]}])(?:\s*,\s*name\s*=(.*))?", re.DOTALL)
@@ -98,7 +98,7 @@ def resolve_agent(key: str, text: str, trusted: bool, generation: int = NEWEST) 
         return group_text(dict(zip(members, spec.weights, strict=True))) + options
     if spec.kind == "team":
         return group_text(members) + options
-    if spec.kind == "built-in" and spec.name in (Champion.role, ChampionNet.role):
+    if spec.kind == "built-in" and spec.name in (Champion.role, WholeMoveAgent.role):
         return name_in_generation(spec.name, generation) + options
     return (str(Path(spec.name).resolve()) if spec.kind == "model" else spec.name) + options
 

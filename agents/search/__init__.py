@@ -1,1 +1,1 @@
-"""Players that look ahead: an exact solver, determinized search, and information-set MCTS."""
+"""Looking ahead: the search loop, its samplers and evaluators, the exact solver, and ISMCTS."""

@@ -12,12 +12,27 @@ from tablanette_env.engine.api import DEAL_LENGTH, POINTS_FOR_CARDS, VALUES
 from tablanette_env.game.cards import from_set
 from tablanette_env.jit.arrays import Array
 
-from ..players.champion.model import DealScores
+from ..nn.model_file import ModelHeader
+from ..nn.search_settings import DealScores
 
 NEAR = 2.0  # deals of mean score from the target, within which the match is what counts
 _MARGIN_SHARE = 0.02  # of the deal's margin, which settles moves that the match does not
 _MOST_EXTRA_POINTS = POINTS_FOR_CARDS + 2  # beyond 1 a card: the 10♦ and the 2♣ may have 2
 _MIN_STD = 0.05  # points, for a deal that has ended, so that a tie counts half
+# In the self-play of the shipped champions, by table
+_SCORES = {
+    ("tablic", 2): DealScores(mean=13.4, spread=8.8),
+    ("tablic", 3): DealScores(mean=9.2, spread=6.9),
+    ("tablic", 4): DealScores(mean=13.7, spread=8.7),
+    ("tablanette", 2): DealScores(mean=20.1, spread=22.3),
+    ("tablanette", 3): DealScores(mean=13.1, spread=17.6),
+    ("tablanette", 4): DealScores(mean=19.4, spread=21.7),
+}
+
+
+def deal_scores(header: ModelHeader) -> DealScores:
+    """The model's own, or else the usual ones of its table."""
+    return header.search.scores or _SCORES[header.rules.game, header.rules.players]
 
 
 def is_near_the_end(view: View, scores: DealScores) -> bool:

@@ -1,4 +1,4 @@
-"""The root of the champion's search: a view's Q-values and beliefs, and rollouts from it."""
+"""The root of a search with a critic: a view's Q-values and beliefs, and rollouts from it."""
 
 import collections
 import functools
@@ -11,10 +11,10 @@ from tablanette_env.engine.api import workspace
 from tablanette_env.jit.arrays import Array
 
 from ..nn.compiled.positions import POSITION, Context, scratch_for_play
-from ..players.champion.model import ChampionModel
+from ..nn.model import Model
 from .belief_sampler import BeliefSampler
 from .compiled import network_rollouts as search
-from .compiled.opponent_types import set_types
+from .opponent_types import type_table
 
 HORIZON, TD_LAMBDA = 8, 0.9  # of a rollout: its moves, and the lambda of its return
 
@@ -28,10 +28,10 @@ class RolloutPlan(NamedTuple):
 class SearchRoot:
     """Of the seat to move. It uses this thread's scratch, so finish one before the next."""
 
-    def __init__(self, model: ChampionModel, view: View, believes: bool) -> None:
+    def __init__(self, model: Model, view: View, believes: bool) -> None:
         self._model = model
         self._view = view
-        self._scratch = scratch_for_play(believes and model.header.believes)
+        self._scratch = scratch_for_play(believes and model.believes)
         self._scratch["moves_encoded"] = 0
         self._position = np.empty(1, POSITION)
         listed = search.evaluate_root(
@@ -43,12 +43,12 @@ class SearchRoot:
     def plan(self) -> RolloutPlan:
         """Rollouts bootstrap from the all-seeing critic, unless the deal's end is as near.
 
-        A model with no critic has values only for the batch's end.
+        A critic may have values only for the batch's end.
         """
         in_hands = sum(self._view.hand_sizes)
         stock = self._view.stock_size
         left = in_hands + stock
-        if left <= HORIZON or not self._model.header.has_critic:
+        if left <= HORIZON or not self._model.header.search.critic_within_batches:
             return RolloutPlan(in_hands, 1.0, stock)
         return RolloutPlan(HORIZON, TD_LAMBDA, left - (1 - TD_LAMBDA**HORIZON) / (1 - TD_LAMBDA))
 
@@ -64,7 +64,9 @@ class SearchRoot:
 
     @functools.cached_property
     def sampler(self) -> BeliefSampler:
-        set_types(self._scratch, self._model.generation)
+        types = type_table(self._model.header)
+        self._scratch["type_prior"] = types[:, 0]
+        self._scratch["type_weights"] = types[:, 1:]
         return BeliefSampler(Context(*self._model.nets, self._scratch, workspace()), self._position)
 
     def evaluate_moves(self, samples: Array, moves: Array, key: int) -> Array:
@@ -76,17 +78,17 @@ class SearchRoot:
         return points
 
 
-def expected_copies(model: ChampionModel, view: View, believes: bool = True) -> Array:
+def expected_copies(model: Model, view: View, believes: bool = True) -> Array:
     """(seats, KINDS): how many of the view's unseen cards each other seat is expected to hold."""
     context = Context(
-        *model.nets, scratch_for_play(believes and model.header.believes), workspace()
+        *model.nets, scratch_for_play(believes and model.believes), workspace()
     )
     copies = np.zeros((view.rules.players, len(KINDS)))
     search.expected_copies(context, view.state, view.seat, np.empty(1, POSITION), copies)
     return copies
 
 
-def card_probabilities(model: ChampionModel, view: View) -> dict[int, dict[Card, float]]:
+def card_probabilities(model: Model, view: View) -> dict[int, dict[Card, float]]:
     """For each other seat that has cards: the probability that it holds each unseen card."""
     copies = expected_copies(model, view)
     unseen = view.unseen

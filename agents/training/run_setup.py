@@ -17,7 +17,7 @@ from ..io.own_code import import_attribute, names_code
 from ..io.tensor_file import MisfitError, under_prefix
 from ..nn.model_file import misfit
 from ..nn.packed_champion import initial_weights, widened
-from ..players.champion.belief import LearnedBelief, belief_in
+from ..nn.belief import LearnedBelief, belief_in
 from ..players.loading import load_belief
 from .config.init_model import InitModel, read_init
 from .config.resolved_config import ResolvedConfig

@@ -11,7 +11,7 @@ from running import ONE_UPDATE, TINY, train_tiny
 
 import agents
 import tablanette_env as te
-from agents.players.champion.model import shipped_tables
+from agents.players.shipped import shipped_tables
 
 GAMES = ["xeri", "scopa", "scopone"]
 NEW_TABLES = [*RELATIVES, *WITH_BOTTOM]

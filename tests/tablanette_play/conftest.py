@@ -79,7 +79,7 @@ class TablePage:
 
 @pytest.fixture
 def quick_judge(monkeypatch):
-    monkeypatch.setattr("agents.players.analysis._MAX_ROLLOUTS", 256)
+    monkeypatch.setattr("agents.search.action_values._MAX_ROLLOUTS", 256)
 
 
 def installed(names, variable):

@@ -58,7 +58,7 @@ class Net(NamedTuple):
     layers: Array  # LAYER records
     weights: Array
     units: Array  # the activations, of one thread
-    reads_playouts: bool  # the first generation's inputs end before them
+    reads_playouts: bool  # if not, a move's inputs end before the playout's columns
 
 
 class Context(NamedTuple):

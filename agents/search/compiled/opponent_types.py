@@ -1,17 +1,14 @@
-"""The opponent types: a fixed set of policies, over which the search infers a posterior.
+"""The moves of the opponent types, and their probabilities.
 
 A type's logits are a weighted sum of terms, in scaled points: the policy's Q-value, the move's
-immediate gain, and the gain that the next seat can expect in reply. Generation 1 has a fourth, the
-Q-value of its opponent model, which imitates `search`.
+immediate gain, the gain that the next seat can expect in reply, and the Q-value of the model's
+opponent model, if it has one.
 """
 
 import math
 
-import numpy as np
-
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import FIFTHS, Counts, list_moves, table_after
-from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled
 
 from ...nn.compiled import positions as state
@@ -28,40 +25,8 @@ from ...nn.compiled.positions import (
 )
 
 _POLICY, _OPPONENT_MODEL, _GAIN, _REPLY = range(TERMS)
-# By generation: each type's prior probability, and the weights of the terms
-OPPONENT_TYPES: dict[int, dict[str, tuple[float, ...]]] = {}
-OPPONENT_TYPES[2] = {
-    "the network itself": (0.06, 22.0, 0.0, 0.0, 0.0),
-    "close to it": (0.15, 12.0, 0.0, 0.0, 0.0),
-    "near it": (0.29, 8.0, 0.0, 0.0, 0.0),
-    "loose": (0.17, 5.0, 0.0, 0.0, 0.0),
-    "loose and grasping": (0.11, 2.5, 0.0, 0.4, -0.4),
-    "cautious": (0.07, 2.5, 0.0, 1.5, -1.5),
-    "mostly counting": (0.05, 0.7, 0.0, 4.0, -3.2),
-    "only counting": (0.04, 0.0, 0.0, 30.0, -24.0),
-    "greedy": (0.03, 0.0, 0.0, 12.0, 0.0),
-    "random": (0.03, 0.0, 0.0, 0.0, 0.0),
-}
-OPPONENT_TYPES[1] = {
-    "the network itself": (0.05, 20.0, 0.0, 0.0, 0.0),
-    "close to it": (0.12, 5.0, 0.0, 0.0, 0.0),
-    "searching": (0.35, 0.0, 4.6, 0.0, 0.0),
-    "searching loosely": (0.12, 0.0, 2.7, 0.0, 0.0),
-    "loose": (0.08, 2.0, 0.0, 0.5, -0.5),
-    "cautious": (0.08, 0.0, 3.0, 1.5, -1.5),
-    "mostly counting": (0.06, 0.7, 0.0, 4.0, -3.2),
-    "only counting": (0.05, 0.0, 0.0, 30.0, -24.0),
-    "greedy": (0.06, 0.0, 0.0, 12.0, 0.0),
-    "random": (0.03, 0.0, 0.0, 0.0, 0.0),
-}
-_TABLES = {number: np.array(list(table.values())) for number, table in OPPONENT_TYPES.items()}
 ALL_TYPES = -1
 _EPSILON = 0.02  # the share of moves taken to be random, so that none rules out a hand or a type
-
-
-def set_types(scratch: Array, generation: int) -> None:
-    table = _TABLES[generation]
-    scratch["type_prior"], scratch["type_weights"] = table[:, 0], table[:, 1:]
 
 
 @compiled

@@ -24,7 +24,7 @@ from ...io.files import user_path
 from ...io.fingerprint import changed_since
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
-from ...players.champion.belief import belief_in
+from ...nn.belief import belief_in
 from ...search.endgame import WithEndgame
 from ..config.algorithm_config import AlgorithmConfig, EnvConfig
 from ..config.resolved_config import ResolvedConfig

@@ -7,12 +7,10 @@ from tablanette_env import Rules
 from tablanette_env.errors import TablanetteError, shown
 from tablanette_env.game.descriptions import describe
 
-from ...io.files import user_path
 from ...io.tensor_file import Tensors
 from ...nn.config import BELIEF_LAYERS
 from ...nn.model_file import ModelHeader, read_model
-from ...players.champion.model import is_champion_file
-from ...players.champion.players import ChampionNet
+from ...players.whole_moves import WholeMoveAgent
 from ...players.loading import load
 from ...players.specs import parse_spec, resolve_agent
 from ...search.endgame import without_endgame
@@ -29,8 +27,14 @@ class InitModel(NamedTuple):
 def read_init(init: str, rules: Rules) -> InitModel:
     """It runs no code."""
     kind, name = parse_spec(init)[:2]
-    if kind == "model" and not is_champion_file(user_path(name)):
-        header, weights = read_model(path := Path(name))
+    if kind == "model":
+        header, weights = read_model(Path(name))
+        if not header.whole_moves:
+            return _of_network(Path(name), header, weights, rules)
+    return _of_whole_moves(init, kind, rules)
+
+
+def _of_network(path: Path, header: ModelHeader, weights: Tensors, rules: Rules) -> InitModel:
         own = describe(header.rules)
         game = describe(rules)
         is_alike = own.fields == game.fields or header.network.kind == "champion"
@@ -45,8 +49,10 @@ def read_init(init: str, rules: Rules) -> InitModel:
         settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
         return InitModel(settings | {"init": str(path.resolve())}, weights, header)
 
+
+def _of_whole_moves(init: str, kind: str, rules: Rules) -> InitModel:
     agent = None if kind == "code" else without_endgame(load(init))
-    if not isinstance(agent, ChampionNet):
+    if not isinstance(agent, WholeMoveAgent):
         raise TablanetteError(
             f"init is {shown(init)}, which has no weights. Name a run, a model file or "
             "champion-net. To learn from any other agent, clone it first."
@@ -55,8 +61,8 @@ def read_init(init: str, rules: Rules) -> InitModel:
     if describe(model.header.rules).record != describe(rules).record:
         agent.check_rules(rules)  # which raises
     weights = model.weights_for_lookahead()
-    widths = model.header.widths.model_dump()
-    if not (model.header.believes and agent.options["belief"]):
+    widths = model.widths.model_dump()
+    if not (model.believes and agent.options["belief"]):
         weights[BELIEF_LAYERS[-1]] = 0 * weights[BELIEF_LAYERS[-1]]
     settings = {
         "init": resolve_agent("init", init, trusted=False),

@@ -12,7 +12,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import ObservationOptions
 from tablanette_env.observations.dense import Observed, observe_dense
 
-from ...players.champion.belief import LearnedBelief
+from ...nn.belief import LearnedBelief
 
 _ONE_AXIS = (int, np.integer, slice, list, np.ndarray)
 

@@ -9,7 +9,7 @@ from playing import TABLANETTE, TABLES, TABLIC, deck_with, effect, label, shuffl
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
-from agents.players.champion.model import ChampionModel, shipped_model
+from agents.players.champion.model import Model, shipped_model
 from agents.search.compiled.belief_sampler import BELIEF_EXPONENT
 from agents.search.compiled.history import LIKELIHOOD_EXPONENT
 from agents.search.compiled.opponent_types import OPPONENT_TYPES
@@ -103,7 +103,7 @@ def chances_of(made, view, generation):
     """By each opponent type, from the view of the seat that made the move."""
     terms = {}
     model = shipped_model("tablic", 2, generation)
-    opponent_model = ChampionModel(
+    opponent_model = Model(
         "", model.header, model.weights | under_prefix("mimic", model.weights)
     )
     others = SearchRoot(opponent_model, view, True).moves["value"]

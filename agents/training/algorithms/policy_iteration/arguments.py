@@ -6,7 +6,7 @@ from tablanette_env import TablanetteError
 from tablanette_env.envs.episodes import Episodes
 
 from ....nn.networks import Network
-from ....players.champion.belief import LearnedBelief
+from ....nn.belief import LearnedBelief
 from ...envs.lookahead_array import is_same_belief
 from ...envs.vec_env import BatchedVecEnv
 from .checks import check_episodes, is_compiled

@@ -18,8 +18,8 @@ from ....nn.config import BELIEF_LAYERS, NetworkConfig
 from ....nn.networks import Network
 from ....nn.own import OwnNetwork
 from ....nn.reference import require_stateless
-from ....players.champion.belief import LearnedBelief, belief_in
-from ....players.models import Model
+from ....nn.belief import LearnedBelief, belief_in
+from ....players.models import ModelAgent
 from ....players.network_policy import WeightsPolicy
 from ...config.init_model import read_init
 
@@ -110,7 +110,7 @@ def _trained_network(network: object, episodes: Episodes) -> Network:
         return network
     if isinstance(policy := getattr(network, "policy", None), WeightsPolicy):
         made = policy.torch_network()
-        if isinstance(network, Model):
+        if isinstance(network, ModelAgent):
             made.learned_decks = network.header.learned_decks
         return made
     if isinstance(network, str | os.PathLike):

@@ -21,8 +21,9 @@ from ....io.tensor_file import digest, under_prefix
 from ....nn.own import OwnNetwork
 from ....nn.reference import reference_of
 from ....nn.saving import why_not_rebuilt
-from ....players.champion.belief import belief_in
-from ....players.models import Model
+from ....nn.belief import belief_in
+from ....players.models import ModelAgent
+from ....nn.model import Model
 from ....players.network_policy import WeightsPolicy
 from ....players.table_check import TableCheck
 from . import arguments, saving
@@ -73,8 +74,7 @@ class PolicyIteration(Learner):
         network = self.policy
         weights = network.weights()
         own = copy.deepcopy(network).eval() if network.config.is_own else None
-        policy = WeightsPolicy(network.game, network.config, network.options, weights, own)
-        return Model(type(self).__name__, self._header(), policy, digest(weights), sample)
+        return ModelAgent(Model(type(self).__name__, self._header(), weights), sample, own)
 
     def save(
         self,

@@ -10,7 +10,7 @@ from running import SAMPLES
 import agents
 import tablanette_env as te
 from agents.nn.model_file import read_model
-from agents.players.analysis import action_values
+from agents.search.action_values import action_values
 from agents.players.champion import players
 from agents.players.champion.model import DealScores, shipped_folder, shipped_model, shipped_tables
 from agents.players.identity import identify
@@ -58,7 +58,7 @@ def test_the_scores_that_match_play_assumes_are_those_of_self_play(rules):
     assert (scores[:, 0] - scores[:, 1]).std() == pytest.approx(assumed.spread, rel=0.15)
 
 
-class AskedSingly(players.ChampionNet):
+class AskedSingly(players.WholeMoveAgent):
     def choose(self, view):
         return super().choose(view)
 

@@ -9,7 +9,7 @@ from running import ONE_UPDATE, POOLED, SAMPLES, TINY, outcome, rows_of, train_t
 import agents
 import tablanette_env as te
 from agents.nn.model_file import read_model
-from agents.players.champion.model import shipped_model
+from agents.players.shipped import shipped_model
 from agents.studies.plan import make_plan
 from agents.training.resolve import resolve_config
 

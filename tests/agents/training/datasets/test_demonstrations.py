@@ -3,7 +3,7 @@ import pytest
 from playing import TABLES, TABLIC, label
 
 import agents
-from agents.players.analysis import action_values
+from agents.search.action_values import action_values
 from agents.training.datasets.demonstrations import Demonstrator
 from agents.training.datasets.regrets import UNKNOWN
 from tablanette_env import Turn

@@ -17,7 +17,7 @@ from agents.nn.compiled.champion import POLICY_LAYERS
 from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH, Context
 from agents.nn.config import Widths
 from agents.nn.packed_champion import Packed, initial_weights, network_layers
-from agents.players.champion.model import shipped_model
+from agents.players.shipped import shipped_model
 from agents.search.players import WEIGHTS
 from agents.search.search_root import SearchRoot
 from agents.studies.plan import make_plan

@@ -8,24 +8,24 @@ from tablanette_env.game.cards import to_set
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
-from ...nn.compiled.positions import SCRATCH
-from ...search.compiled.belief_sampler import BELIEF_EXPONENT
-from ...search.search_root import SearchRoot
-from .model import ChampionModel
-from .players import ChampionNet
+from ..nn.compiled.positions import SCRATCH
+from ..nn.model import Model
+from ..players.whole_moves import WholeMoveAgent
+from ..search.compiled.belief_sampler import BELIEF_EXPONENT
+from ..search.search_root import SearchRoot
 
 _PROPOSALS = 256
 
 
 def log_losses(
-    model: ChampionModel, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
+    model: Model, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
 ) -> Array:
     """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the sampler.
 
     Its network plays each deck from both seats. Its turns count while the opponent has both
     hidden cards and a move behind it in the batch; at other times all three are the same.
     """
-    net = ChampionNet(model)
+    net = WholeMoveAgent(model)
     losses = np.zeros((decks, 3))
     for deck in range(decks):
         turns: list[tuple[float, float, float]] = []
@@ -45,7 +45,7 @@ def log_losses(
 
 
 def _turn_losses(
-    model: ChampionModel, view: View, hand: int, key: int
+    model: Model, view: View, hand: int, key: int
 ) -> tuple[float, float, float]:
     """The mean importance weight is estimated with the true hand included, which can only cost."""
     root = SearchRoot(model, view, True)

@@ -9,17 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env import Move, View
-from tablanette_env.engine.api import MOVE, PACK_SIZE
+from tablanette_env.engine.api import MOVE
 from tablanette_env.game.deal import read_turn
-from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 
-from ..search.compiled.determinizations import determinize
-from ..search.endgame import affordable, effect_of, is_endgame, move_of, solve
-from ..search.match_value import margins
-from ..search.players import evidence_of, rollout_values, scored_moves
-from ..search.search_root import SearchRoot
-from .champion.model import ChampionModel
+from ..nn.model import Model
+from .endgame import affordable, effect_of, is_endgame, move_of, solve
+from .match_value import margins
+from .rollouts import EvidenceSampler, rollout_evaluator, scored_moves
+from .search_root import SearchRoot
 
 DETERMINIZATIONS = 512
 _MAX_ROLLOUTS = 4096  # determinizations times moves
@@ -32,7 +30,7 @@ class ActionValues(NamedTuple):
 
 def action_values(
     view: View,
-    model: ChampionModel | None,
+    model: Model | None,
     also: Move | None = None,
     samples: int = DETERMINIZATIONS,
     key: int = 0,
@@ -47,7 +45,7 @@ def action_values(
 
 def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
     """Those that `search` lists: on a crowded table, only some of each card's captures."""
-    records = scored_moves(read_turn(view).state, describe(view.rules).search.weights)
+    records = scored_moves(read_turn(view))
     by_effect = {(k, t): move_of(view, k, t) for k, t in records[["kind", "taken"]].tolist()}
     if also is not None:
         by_effect[effect_of(view, also)] = also
@@ -55,7 +53,7 @@ def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
 
 
 def sampled_values(
-    view: View, model: ChampionModel | None, moves: list[Move], samples: int, key: int
+    view: View, model: Model | None, moves: list[Move], samples: int, key: int
 ) -> tuple[str, Array]:
     """The method, and (determinizations, moves) margins. The solver's are exact, and one row."""
     if is_endgame(view) and (exact := _solved(view, moves)) is not None:
@@ -63,7 +61,8 @@ def sampled_values(
     records = np.array([(*effect_of(view, move), 0) for move in moves], MOVE)
     samples = affordable(samples, view.state)
     if model is None:
-        return "search", _rolled_out(view, records, samples, key)
+        games = EvidenceSampler(view, lambda _: key)(samples)
+        return "search", rollout_evaluator(view)(games, records).values
     root = SearchRoot(model, view, believes=True)
     points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
     return "champion", margins(points, view.side)
@@ -81,11 +80,3 @@ def _solved(view: View, moves: list[Move]) -> list[float] | None:
         else:
             return None
     return values
-
-
-def _rolled_out(view: View, moves: Array, number: int, key: int) -> Array:
-    games = view.state
-    weights = describe(view.rules).search.weights
-    samples = np.empty(number, games.dtype)
-    determinize(games, evidence_of(games, weights), key, samples, np.empty(PACK_SIZE, np.uint8))
-    return rollout_values(samples, moves, weights)

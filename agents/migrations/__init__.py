@@ -1,0 +1,1 @@
+"""Converts what earlier releases stored, as it is read. No other code knows of them."""

@@ -1,1 +1,0 @@
-"""The champion in play: its networks, and the search that they guide."""
