@@ -9,10 +9,11 @@ from playing import TABLANETTE, TABLES, TABLIC, deck_with, effect, label, shuffl
 import agents
 import tablanette_env as te
 from agents.io.tensor_file import under_prefix
-from agents.players.champion.model import Model, shipped_model
+from agents.nn.model import Model
+from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
 from agents.search.compiled.belief_sampler import BELIEF_EXPONENT
 from agents.search.compiled.history import LIKELIHOOD_EXPONENT
-from agents.search.compiled.opponent_types import OPPONENT_TYPES
+from agents.search.opponent_types import OPPONENT_TYPES, type_table
 from agents.search.endgame import move_of
 from agents.search.search_root import SearchRoot
 from tablanette_env.engine.matches import CARDS
@@ -24,12 +25,12 @@ READ_BY_THE_POLICY = (
 )
 
 
-TYPES = {number: np.array(list(types.values())) for number, types in OPPONENT_TYPES.items()}
-NAMES, PRIOR = list(OPPONENT_TYPES[2]), TYPES[2][:, 0]
+TYPES = {name: type_table(shipped_model("tablic", 2, name).header) for name in CHAMPIONS}
+NAMES, PRIOR = list(OPPONENT_TYPES), TYPES[NEWEST][:, 0]
 
 
-def root_of(view, believes=True, generation=2):
-    model = shipped_model(view.rules.game, view.rules.players, generation)
+def root_of(view, believes=True, champion=NEWEST):
+    model = shipped_model(view.rules.game, view.rules.players, champion)
     return SearchRoot(model, view, believes)
 
 
@@ -99,42 +100,42 @@ def reply_gain(view, table):
     return np.average(sorted(gains), weights=as_best)
 
 
-def chances_of(made, view, generation):
+def chances_of(made, view, champion):
     """By each opponent type, from the view of the seat that made the move."""
     terms = {}
-    model = shipped_model("tablic", 2, generation)
+    model = shipped_model("tablic", 2, champion)
     opponent_model = Model(
         "", model.header, model.weights | under_prefix("mimic", model.weights)
     )
     others = SearchRoot(opponent_model, view, True).moves["value"]
-    moves = root_of(view, generation=generation).moves.tolist()
+    moves = root_of(view, champion=champion).moves.tolist()
     for (kind, taken, q_value), other in zip(moves, others, strict=True):
         move = move_of(view, kind, taken)
         left = set(view.table) - set(move.captured) if taken else {*view.table, move.card}
         own = float(referee.gain(TABLIC, move.card, move.captured, view.table))
         terms[effect(move)] = np.exp(
-            TYPES[generation][:, 1:] @ (q_value, other, own, reply_gain(view, left))
+            TYPES[champion][:, 1:] @ (q_value, other, own, reply_gain(view, left))
         )
     return 0.98 * terms[effect(made)] / sum(terms.values()) + 0.02 / len(terms)
 
 
-@pytest.mark.parametrize("generation", [1, 2])
-def test_samples_follow_bayes_rule_over_hands_and_types(generation):
+@pytest.mark.parametrize("champion", CHAMPIONS)
+def test_samples_follow_bayes_rule_over_hands_and_types(champion):
     """Seat 0 has one card left. Each card that it could be is dealt, and the batch played again."""
     deck = shuffled(random.Random(3))
     deal = te.Deal(TABLIC, deck=deck)
     view, last = play(deal, "ismcts", 9)[-1], deck.index(deal.hand(0)[0])
-    root, expected = root_of(view, generation=generation), np.zeros((15, len(NAMES)))
+    root, expected = root_of(view, champion=champion), np.zeros((15, len(NAMES)))
     for card in view.unseen:
         swapped, other = list(deck), deck.index(card)
         swapped[last], swapped[other] = swapped[other], swapped[last]
         again, chances = te.Deal(TABLIC, deck=swapped), np.ones(len(NAMES))
         for move in view.moves:
-            chances *= chances_of(move, again.view(0), generation) if again.to_move == 0 else 1
+            chances *= chances_of(move, again.view(0), champion) if again.to_move == 0 else 1
             again.play(move)
         belief = math.exp(BELIEF_EXPONENT * root.beliefs[0, card.kind])
         expected[card.kind] += (
-            TYPES[generation][:, 0]
+            TYPES[champion][:, 0]
             * chances**LIKELIHOOD_EXPONENT
             * belief ** (1 - LIKELIHOOD_EXPONENT)
         )

@@ -12,9 +12,8 @@ from playing import ALL_RULES, TABLANETTE, TABLES, TABLIC, deck_with, label, sid
 import agents
 import tablanette_env as te
 from agents.players.built_in import BUILT_IN
-from agents.search import players
-from agents.search.compiled.determinizations import determinize
-from tablanette_env.engine.tablic.state import GAME
+from agents.search import budgets, players
+from agents.search.rollouts import EvidenceSampler
 
 SMALL = ["search,worlds=4", "search,ms=0.1", "ismcts,iterations=40", "ismcts,ms=0.1"]
 HEURISTIC_BOTS = ["most-cards", "no-sweep", "builder"]
@@ -48,19 +47,16 @@ def test_a_work_budget_depends_on_the_view_and_the_seed_alone(spec, rules):
 def test_a_time_budget_stops_at_the_first_look_past_its_deadline(monkeypatch):
     for spec in ("search,ms=5", "ismcts,ms=5"):
         ticks = itertools.count()
-        monkeypatch.setattr(players, "_ROUND", 1)
+        monkeypatch.setattr(players, "ROUND", 1)
         monkeypatch.setattr("agents.search.players._STANDARD_ERRORS", 1e9)
-        monkeypatch.setattr(players, "perf_counter", lambda ticks=ticks: next(ticks) * 0.0011)
+        for module in (players, budgets):
+            monkeypatch.setattr(module, "perf_counter", lambda ticks=ticks: next(ticks) * 0.0011)
         agents.load(spec, seed=0).choose(te.Deal(TABLIC, seed=3).view(0))
         assert next(ticks) == 6
 
 
 def draw(view, number, inference=True):
-    evidence = players.evidence_of(view._games, players.describe(view.rules).search.weights)
-    samples = np.empty(number, GAME)
-    determinize(
-        view._games, evidence[: len(evidence) * inference], 0, samples, np.empty(52, np.uint8)
-    )
+    samples = EvidenceSampler(view, lambda _: 0, inference)(number)
     return [te.Deal._around(view.rules, samples[n : n + 1]) for n in range(number)]
 
 

@@ -1,8 +1,10 @@
 import itertools
+import json
 
 import numpy as np
 import pytest
 from playing import TABLES, TABLIC, Nth, deck_with, effect, label, trailed
+from running import SAMPLES
 
 import agents
 import tablanette_env as te
@@ -11,6 +13,19 @@ from agents.players.best_response import BestResponse
 from agents.search.compiled.best_response import take_back
 from agents.search.endgame import solve
 from tablanette_env.engine.api import workspace
+
+STORED = json.loads((SAMPLES / "moves-best-response.json").read_bytes())
+
+
+@pytest.mark.parametrize("case", STORED)
+def test_it_makes_the_moves_that_it_made(case):
+    target, game, players, seed = case.split()
+    deal = te.Deal(te.Rules.preset(game, int(players)), int(seed))
+    probe, other = BestResponse(agents.load(target, seed=1)), agents.load(target, seed=0)
+    while not deal.is_over:
+        mover = other if deal.to_move % deal.rules.sides else probe
+        deal.play(mover.choose(deal.view(deal.to_move)))
+    assert ", ".join(" ".join((move.card, *move.captured)) for move in deal.moves) == STORED[case]
 
 
 def played(rules, name, moves, **dealt):

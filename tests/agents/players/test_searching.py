@@ -1,5 +1,6 @@
 import copy
 import itertools
+import json
 import pickle
 
 import numpy as np
@@ -11,11 +12,15 @@ import agents
 import tablanette_env as te
 from agents.nn.model_file import read_model
 from agents.search.action_values import action_values
-from agents.players.champion import players
-from agents.players.champion.model import DealScores, shipped_folder, shipped_model, shipped_tables
+from agents.nn.model import Model
+from agents.nn.search_settings import DealScores, SearchSettings
+from agents.players.searching import SearchAgent
+from agents.players.whole_moves import WholeMoveAgent
+from agents.search import budgets, critic_guide
+from agents.players.shipped import CHAMPIONS, shipped_folder, shipped_model, shipped_tables
 from agents.players.identity import identify
 from agents.search.endgame import solve_record
-from agents.search.match_value import final_payoffs, match_values, winning_chance
+from agents.search.match_value import deal_scores, final_payoffs, match_values, winning_chance
 from agents.search.search_root import SearchRoot
 from agents.training.resolve import resolve_config
 from tablanette_env.batch.lineup import Lineup, acts_on_batches
@@ -37,14 +42,36 @@ def test_a_champion_ships_for_every_table_with_its_config_and_card():
         assert model.sha256[:16] in stem.with_suffix(".md").read_text(encoding="utf-8")
 
 
-def test_the_first_champions_are_frozen_and_keep_their_cards():
-    assert (
-        agents.load("champion-1-net").weights_sha256
-        == "a0937089411c2cef848fc1536f675c0082f929ee13a8152b8d1a0592629e3c5c"
-    )
-    for table in shipped_tables(1):
-        card = (shipped_folder(1) / "{}-{}.md".format(*table)).read_text(encoding="utf-8")
-        assert shipped_model(*table, 1).sha256[:16] in card
+@pytest.mark.parametrize(
+    ("name", "sha256"),
+    [
+        ("champion-1", "a0937089411c2cef848fc1536f675c0082f929ee13a8152b8d1a0592629e3c5c"),
+        ("champion-2", "8bae8b9603780b7b2ccbfc510ab454f869f04560e6582dfb4e69b269de2c8888"),
+    ],
+)
+def test_a_numbered_champion_keeps_its_weights_its_cards_and_the_keys_of_its_games(name, sha256):
+    options = {"belief": True, "endgame": True, "match": True, "work": 10_000}
+    assert json.loads(identify(agents.load(name)).key) == [sha256, "2, solver 1", options]
+    options = {"belief": True, "sample": False}
+    assert json.loads(identify(agents.load(f"{name}-net")).key) == [sha256, "2", options]
+    for table in shipped_tables(name):
+        card = (shipped_folder(name) / "{}-{}.md".format(*table)).read_text(encoding="utf-8")
+        assert shipped_model(*table, name).sha256[:16] in card
+
+
+@pytest.mark.parametrize("ending", ["", "-net"])
+def test_the_plain_names_are_the_newest_champion(ending):
+    plain, newest = (identify(agents.load(name + ending)) for name in ("champion", CHAMPIONS[-1]))
+    assert plain.key == newest.key
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "deals"), [("tablic", 300), ("xeri", 600)])
+def test_the_search_beats_its_own_network(game, deals):
+    """Both have the solver, so with no search each mirrored pair of deals would be a tie."""
+    pair = "champion,work=4000", "champion-net,endgame=true"
+    result = agents.evaluate(*pair, game=game, deals=deals, decks="validation", seed=0)
+    assert result.results[0].margin_ci[0] > 0
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
@@ -53,12 +80,12 @@ def test_the_scores_that_match_play_assumes_are_those_of_self_play(rules):
     lineup = Lineup(games, [agents.load("champion-net")], whole_match=False)
     lineup.seated[:] = 0
     lineup.advance()
-    scores, assumed = games.scores, shipped_model(rules.game, rules.players).header.scores
+    scores, assumed = games.scores, deal_scores(shipped_model(rules.game, rules.players).header)
     assert scores.mean() == pytest.approx(assumed.mean, rel=0.1)
     assert (scores[:, 0] - scores[:, 1]).std() == pytest.approx(assumed.spread, rel=0.15)
 
 
-class AskedSingly(players.WholeMoveAgent):
+class AskedSingly(WholeMoveAgent):
     def choose(self, view):
         return super().choose(view)
 
@@ -151,28 +178,29 @@ def work_by_round(monkeypatch, agent, view):
 
 
 def test_a_budget_in_work_is_kept_and_shrinks_on_a_huge_table(monkeypatch):
-    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
-    monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
+    monkeypatch.setattr(critic_guide, "MAX_DEFICIT", 1e9)
+    monkeypatch.setattr(critic_guide.WorkBudget, "standard_errors", 1e9)
     agent = agents.load("champion,work=2000", seed=0)
     assert 2000 <= sum(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) < 2100
     assert 2000 <= sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 5).view(1))) < 2100
     assert 0 < sum(work_by_round(monkeypatch, agent, trailed(TABLIC, 26).view(0))) < 200
 
 
-def test_only_the_newest_champion_stops_once_it_has_valued_enough_moves(monkeypatch):
-    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
-    monkeypatch.setattr(players, "_STANDARD_ERRORS", 1e9)
-    monkeypatch.setattr(players, "_ENCODED_PER_WORK", 2)  # here a unit of work values about 4
-    view = te.Deal(TABLIC, seed=0).view(0)
-    first, newest = (agents.load(name, seed=0) for name in ("champion-1", "champion"))
-    assert sum(work_by_round(monkeypatch, first, view)) >= 10_000
-    assert 3000 < sum(work_by_round(monkeypatch, newest, view)) < 8000
+def test_a_search_stops_once_it_has_valued_as_many_moves_as_its_model_allows(monkeypatch):
+    monkeypatch.setattr(critic_guide, "MAX_DEFICIT", 1e9)
+    monkeypatch.setattr(critic_guide.WorkBudget, "standard_errors", 1e9)
+    view, model = te.Deal(TABLIC, seed=0).view(0), shipped_model("tablic", 2)
+    settings = SearchSettings(valued_per_work=2)  # here a unit of work values about 4
+    capped = SearchAgent(Model("", model.header.model_copy(update={"search": settings}), model.weights))
+    capped.reset(0)
+    assert sum(work_by_round(monkeypatch, agents.load("champion-1", seed=0), view)) >= 10_000
+    assert 3000 < sum(work_by_round(monkeypatch, capped, view)) < 8000
 
 
 def test_a_budget_in_time_stops_at_the_first_look_past_its_deadline(monkeypatch):
-    monkeypatch.setattr(players, "_MAX_DEFICIT", 1e9)
+    monkeypatch.setattr(critic_guide, "MAX_DEFICIT", 1e9)
     ticks = itertools.count()
-    monkeypatch.setattr(players, "perf_counter", lambda: next(ticks) * 0.0011)
+    monkeypatch.setattr(budgets, "perf_counter", lambda: next(ticks) * 0.0011)
     agent = agents.load("champion,ms=5", seed=0)
     assert len(work_by_round(monkeypatch, agent, te.Deal(TABLIC, seed=0).view(0))) == 4
 
@@ -298,7 +326,7 @@ def test_the_payoffs_cover_every_score_that_an_ending_reaches():
 
 
 def test_its_description_loads_it_again_and_copies_share_their_weights():
-    file, new = (shipped_folder(each) / "tablic-2.safetensors" for each in (1, 2))
+    file, new = (shipped_folder(each) / "tablic-2.safetensors" for each in CHAMPIONS)
     specs = [
         "champion-1",
         "champion-1-net",

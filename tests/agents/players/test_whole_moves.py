@@ -8,17 +8,14 @@ from playing import TABLANETTE, TABLES, TABLIC, assert_same, deck_with, label, p
 
 import agents
 import tablanette_env as te
-from agents.players.champion.model import Model, shipped_model
-from agents.players.champion.players import WholeMoveAgent
+from agents.players.shipped import shipped_model
+from agents.players.whole_moves import WholeMoveAgent
 from agents.players.loading import load_belief
 from tablanette_env.observations.arrays import ObservationOptions
 
 
 def champion_at(rules):
-    """No weights ship for two of the tables, so each gets those of two players."""
-    model = shipped_model(rules.game, 2)
-    header = model.header.model_copy(update={"rules": rules})
-    return WholeMoveAgent(Model("test", header, model.weights))
+    return WholeMoveAgent(shipped_model(rules.game, rules.players))
 
 
 def by_kind(cards):
