@@ -6,9 +6,9 @@ import numpy as np
 
 import agents
 import tablanette_env as te
+from agents.analysis.belief_loss import log_losses
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
-from agents.analysis.belief_loss import log_losses
 from agents.players.searching import DEFAULT_WORK
 from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
 from agents.stats.intervals import mean_interval

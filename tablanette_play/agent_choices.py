@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from agents.players.searching import SearchAgent
 from agents.players.move_probabilities import MoveProbabilities, move_probabilities
+from agents.players.searching import SearchAgent
 from agents.search.endgame import WithEndgame, is_endgame, without_endgame
 from tablanette_env import Agent, Card, Move, View
 from tablanette_env.jit.seeds import derive_seed

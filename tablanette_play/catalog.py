@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 import agents
 from agents.io.files import hash_of
 from agents.players.built_in import BUILT_IN
-from agents.players.shipped import shipped_critic, shipped_model
-from agents.players.whole_moves import WholeMoveAgent
 from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
+from agents.players.shipped import shipped_critic, shipped_model
+from agents.players.whole_moves import WholeMoveAgent
 from agents.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError, View
 from tablanette_env.batch.instances import separate_instance

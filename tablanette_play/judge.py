@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agents.search.action_values import DETERMINIZATIONS, action_values
 from agents.nn.model import Model
+from agents.search.action_values import DETERMINIZATIONS, action_values
 from tablanette_env import Move, View
 
 

@@ -44,9 +44,7 @@ def log_losses(
     return losses
 
 
-def _turn_losses(
-    model: Model, view: View, hand: int, key: int
-) -> tuple[float, float, float]:
+def _turn_losses(model: Model, view: View, hand: int, key: int) -> tuple[float, float, float]:
     """The mean importance weight is estimated with the true hand included, which can only cost."""
     root = SearchRoot(model, view, True)
     other = 1 - view.seat

@@ -14,10 +14,10 @@ from tablanette_env.system.printing import printable
 
 from ..io.text import aligned, interval_notes, plus_minus
 from ..nn.model import Model
+from ..players.loading import AgentLike, load
 from ..players.shipped import shipped_critic
 from ..players.whole_moves import WholeMoveAgent
 from ..search.action_values import DETERMINIZATIONS, candidate_moves, sampled_values
-from ..players.loading import AgentLike, load
 from ..search.endgame import without_endgame
 from ..search.players import Search
 from ..stats.intervals import Interval, mean_interval

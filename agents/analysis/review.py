@@ -20,10 +20,10 @@ from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_ent
 from ..arena.learned_decks import require_new_decks
 from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
-from ..search.action_values import DETERMINIZATIONS, candidate_moves
 from ..nn.model import Model
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
+from ..search.action_values import DETERMINIZATIONS, candidate_moves
 from .losses import Mistake, Review, ReviewedMove, situations_of
 from .move_values import estimated, read_judge, read_samples, values_by_round
 from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals

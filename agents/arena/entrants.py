@@ -14,7 +14,6 @@ from tablanette_env.game.rules import read_game, read_rules
 
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint, code_in, comes_with_code
-from ..players.searching import SearchAgent
 from ..players.fingerprints import fingerprint_of
 from ..players.groups import Group, Team, players_in
 from ..players.identity import (
@@ -28,6 +27,7 @@ from ..players.identity import (
 from ..players.loading import AgentLike, check_rules, load
 from ..players.policy import PolicyAgent
 from ..players.sb3 import StockPolicy
+from ..players.searching import SearchAgent
 from ..players.specs import parse_spec
 from ..search.endgame import WithEndgame, solve, without_endgame
 from .faults import AgentError, own_traceback

@@ -8,15 +8,14 @@ from typing import Any
 import gymnasium
 
 import tablanette_env as te
-from tablanette_env.game.descriptions import describe
 
 from ..analysis.review import review
 from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
 from ..players.best_response import BestResponse
+from ..players.loading import load
 from ..players.shipped import shipped_critic
 from ..players.whole_moves import WholeMoveAgent
-from ..players.loading import load
 from ..search.threats import Threats
 from ..training.train import train
 

@@ -50,7 +50,9 @@ class PackedScorer:
         self._add_head(scorer.VALUE_HEAD, "value.2", value, narrow)
 
         inputs = actions + (kinds + game.preview_size - 1) * previews  # the kind as a one-hot
-        entry = self._add(scorer.ENTRY, "row", layout.room(entries, inputs), inputs, narrow, entries)
+        entry = self._add(
+            scorer.ENTRY, "row", layout.room(entries, inputs), inputs, narrow, entries
+        )
         both = self.places.pop("row.weight")
         bias = self.places.pop("row.bias")
         self.places["action.weight"] = both[:, :actions].T

@@ -20,17 +20,17 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
 from ..nn.compiled.positions import MAX_MOVES, POSITION
-from ..search.budgets import SampleBudget
 from ..nn.model import Model
-from ..search.critic_guide import shortlist
-from ..search.loop import Candidates, Returns, search
+from ..search.budgets import SampleBudget
 from ..search.compiled import best_response as kernels
+from ..search.critic_guide import shortlist
 from ..search.endgame import affordable, is_endgame, move_of, solver_move, without_endgame
+from ..search.loop import Candidates, Returns, search
 from ..search.match_value import margins
 from ..search.search_root import SearchRoot
+from .policy import PolicyAgent
 from .shipped import shipped_critic
 from .whole_moves import WholeMoveAgent
-from .policy import PolicyAgent
 
 DEFAULT_SAMPLES, MAX_SAMPLES = 128, 65_536  # of the hidden cards, for one move
 _ROUND = 64  # samples between rounds of elimination

@@ -10,10 +10,10 @@ from tablanette_env.batch.bots import BOT_NAMES, Bot
 from ..search.openspiel import OpenSpielIsmcts
 from ..search.players import Ismcts, Search
 from . import heuristics
+from .policy import from_policy
 from .searching import SearchAgent
 from .shipped import CHAMPIONS, NEWEST
 from .whole_moves import WholeMoveAgent
-from .policy import from_policy
 
 
 class BuiltIn(NamedTuple):

@@ -21,17 +21,17 @@ from tablanette_env.system.extras import needs_extra
 
 from ..io.files import user_path, write_atomically
 from ..nn.batch import MASKED
+from ..nn.belief import belief_in
 from ..nn.building import build_network
 from ..nn.config import NetworkConfig
 from ..nn.dense import Dense, DensePolicy
 from ..search.endgame import WithEndgame
-from ..nn.belief import belief_in
-from .whole_moves import WholeMoveAgent
 from .identity import training_of
 from .loading import AgentLike, check_rules, load
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
+from .whole_moves import WholeMoveAgent
 
 FLAT_INPUT = "observation"
 

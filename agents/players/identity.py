@@ -15,13 +15,13 @@ from ..search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from ..search.openspiel import OpenSpielIsmcts
 from ..search.players import Search, Searcher
 from .built_in import BUILT_IN
-from .searching import SearchAgent
-from .whole_moves import WholeMoveAgent
 from .groups import Group, Mix, players_in
 from .models import ModelAgent
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
+from .searching import SearchAgent
 from .specs import group_text
+from .whole_moves import WholeMoveAgent
 
 _ORIGIN = "_tablanette_origin"
 NAME = "_tablanette_name"

@@ -26,8 +26,6 @@ from ..nn.model import Model
 from ..nn.model_file import read_model
 from ..search.endgame import WithEndgame, without_endgame
 from .built_in import BUILT_IN
-from .shipped import ShippedBelief
-from .whole_moves import WholeMoveAgent
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
 from .models import model_agent
@@ -35,7 +33,9 @@ from .names import read_name, short_names
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
+from .shipped import ShippedBelief
 from .specs import Spec, check_members, parse_spec, single_specs
+from .whole_moves import WholeMoveAgent
 
 # A list is a team, and a dict of agent to weight is a mix.
 AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str] | Sequence[Any] | Mapping[Any, Any]

@@ -15,7 +15,6 @@ from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .table_check import TableCheck
 
-
 if TYPE_CHECKING:
     from ..nn.networks import Network
 

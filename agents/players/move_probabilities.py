@@ -14,12 +14,12 @@ from tablanette_env.jit.threads import ONE_THREAD
 from ..io.run_files import config_of_run
 from ..nn.model_file import model_file
 from ..search.endgame import without_endgame
-from .whole_moves import WholeMoveAgent
 from .groups import Team
 from .models import ModelAgent
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import StockPolicy
+from .whole_moves import WholeMoveAgent
 
 BEAM_WIDTH = 32  # unfinished captures that are followed, after each action
 

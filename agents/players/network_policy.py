@@ -15,10 +15,10 @@ from tablanette_env.observations.arrays import Observation, ObservationOptions
 from tablanette_env.observations.sparse import SparseObservation, from_dense, observe
 
 from ..io.tensor_file import Tensors
+from ..nn.belief import belief_in
 from ..nn.config import NetworkConfig
 from ..nn.packed_scorer import PackedScorer, has_compiled_form
 from ..nn.q_network import CompiledQNetwork
-from ..nn.belief import belief_in
 from .policy import DirectPolicy
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from tablanette_env.engine.api import MOVE, draw_uniforms
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.record import logged_move
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.threads import Threads
 from tablanette_env.jit.seeds import derive_seed
+from tablanette_env.jit.threads import Threads
 from tablanette_env.observations.arrays import ObservationOptions
 from tablanette_env.observations.sparse import observe
 
@@ -84,7 +84,9 @@ class RolloutGuide(Guide):
     def best_move(self, view: View, limits: Limits, keys: Keys) -> Move:
         key = derive_seed(keys(), "determinizations")
         sampler = EvidenceSampler(view, lambda drawn: key + drawn)
-        best = search(self._shortlist(view), sampler, rollout_evaluator(view), RolloutBudget(limits))
+        best = search(
+            self._shortlist(view), sampler, rollout_evaluator(view), RolloutBudget(limits)
+        )
         return move_of(view, best["kind"], best["taken"])
 
     def _shortlist(self, view: View) -> Candidates:

@@ -80,9 +80,7 @@ class SearchRoot:
 
 def expected_copies(model: Model, view: View, believes: bool = True) -> Array:
     """(seats, KINDS): how many of the view's unseen cards each other seat is expected to hold."""
-    context = Context(
-        *model.nets, scratch_for_play(believes and model.believes), workspace()
-    )
+    context = Context(*model.nets, scratch_for_play(believes and model.believes), workspace())
     copies = np.zeros((view.rules.players, len(KINDS)))
     search.expected_copies(context, view.state, view.seat, np.empty(1, POSITION), copies)
     return copies

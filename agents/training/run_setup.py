@@ -15,9 +15,9 @@ from tablanette_env.observations.sparse import observe
 from ..arena.learned_decks import USE_TRAINING_DECKS, has_any
 from ..io.own_code import import_attribute, names_code
 from ..io.tensor_file import MisfitError, under_prefix
+from ..nn.belief import LearnedBelief, belief_in
 from ..nn.model_file import misfit
 from ..nn.packed_champion import initial_weights, widened
-from ..nn.belief import LearnedBelief, belief_in
 from ..players.loading import load_belief
 from .config.init_model import InitModel, read_init
 from .config.resolved_config import ResolvedConfig

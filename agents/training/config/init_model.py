@@ -10,9 +10,9 @@ from tablanette_env.game.descriptions import describe
 from ...io.tensor_file import Tensors
 from ...nn.config import BELIEF_LAYERS
 from ...nn.model_file import ModelHeader, read_model
-from ...players.whole_moves import WholeMoveAgent
 from ...players.loading import load
 from ...players.specs import parse_spec, resolve_agent
+from ...players.whole_moves import WholeMoveAgent
 from ...search.endgame import without_endgame
 
 _CHAMPION_TEMPERATURE = 0.1  # a Q-value is in points, and the best moves lie tenths apart
@@ -35,19 +35,19 @@ def read_init(init: str, rules: Rules) -> InitModel:
 
 
 def _of_network(path: Path, header: ModelHeader, weights: Tensors, rules: Rules) -> InitModel:
-        own = describe(header.rules)
-        game = describe(rules)
-        is_alike = own.fields == game.fields or header.network.kind == "champion"
-        if own.record != game.record or not is_alike:
-            raise TablanetteError(
-                f"init names a model of {header.rules}, whose observations are not those of "
-                f"{rules}. Set game={header.rules.game}, and that model's house rules."
-            )
-        if own.fields != game.fields:  # which the champion's network does not read
-            del weights["field_scale"]
-        observed = header.model_dump(include={"previews", "lookahead", "history"})
-        settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
-        return InitModel(settings | {"init": str(path.resolve())}, weights, header)
+    own = describe(header.rules)
+    game = describe(rules)
+    is_alike = own.fields == game.fields or header.network.kind == "champion"
+    if own.record != game.record or not is_alike:
+        raise TablanetteError(
+            f"init names a model of {header.rules}, whose observations are not those of "
+            f"{rules}. Set game={header.rules.game}, and that model's house rules."
+        )
+    if own.fields != game.fields:  # which the champion's network does not read
+        del weights["field_scale"]
+    observed = header.model_dump(include={"previews", "lookahead", "history"})
+    settings: dict[str, Any] = {"network": header.network.model_dump(), "env": observed}
+    return InitModel(settings | {"init": str(path.resolve())}, weights, header)
 
 
 def _of_whole_moves(init: str, kind: str, rules: Rules) -> InitModel:

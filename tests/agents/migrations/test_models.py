@@ -61,7 +61,9 @@ def test_a_stored_champion_keeps_what_it_did_without(tmp_path):
     assert agents.load(model.name, search=True, work=200).choose(view) in view.legal_moves()
 
 
-@pytest.mark.parametrize("change", [{"widths": {"state": 128}}, {"temperature": None}, {"scores": 1}])
+@pytest.mark.parametrize(
+    "change", [{"widths": {"state": 128}}, {"temperature": None}, {"scores": 1}]
+)
 def test_a_damaged_champion_is_refused(tmp_path, change):
     with pytest.raises(te.TablanetteError, match="truncated or damaged"):
         agents.load(rewritten(STORED, tmp_path, change))

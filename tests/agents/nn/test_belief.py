@@ -8,8 +8,8 @@ from playing import TABLANETTE, TABLES, TABLIC, deck_with, label
 
 import agents
 import tablanette_env as te
-from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH
 from agents.analysis.belief_loss import log_losses
+from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH
 from agents.players.shipped import shipped_model
 from agents.search.search_root import SearchRoot, card_probabilities
 from tablanette_env.engine.api import hand_probabilities

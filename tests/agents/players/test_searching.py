@@ -10,15 +10,15 @@ from running import SAMPLES
 
 import agents
 import tablanette_env as te
-from agents.nn.model_file import read_model
-from agents.search.action_values import action_values
 from agents.nn.model import Model
+from agents.nn.model_file import read_model
 from agents.nn.search_settings import DealScores, SearchSettings
+from agents.players.identity import identify
 from agents.players.searching import SearchAgent
+from agents.players.shipped import CHAMPIONS, shipped_folder, shipped_model, shipped_tables
 from agents.players.whole_moves import WholeMoveAgent
 from agents.search import budgets, critic_guide
-from agents.players.shipped import CHAMPIONS, shipped_folder, shipped_model, shipped_tables
-from agents.players.identity import identify
+from agents.search.action_values import action_values
 from agents.search.endgame import solve_record
 from agents.search.match_value import deal_scores, final_payoffs, match_values, winning_chance
 from agents.search.search_root import SearchRoot
@@ -191,7 +191,9 @@ def test_a_search_stops_once_it_has_valued_as_many_moves_as_its_model_allows(mon
     monkeypatch.setattr(critic_guide.WorkBudget, "standard_errors", 1e9)
     view, model = te.Deal(TABLIC, seed=0).view(0), shipped_model("tablic", 2)
     settings = SearchSettings(valued_per_work=2)  # here a unit of work values about 4
-    capped = SearchAgent(Model("", model.header.model_copy(update={"search": settings}), model.weights))
+    capped = SearchAgent(
+        Model("", model.header.model_copy(update={"search": settings}), model.weights)
+    )
     capped.reset(0)
     assert sum(work_by_round(monkeypatch, agents.load("champion-1", seed=0), view)) >= 10_000
     assert 3000 < sum(work_by_round(monkeypatch, capped, view)) < 8000

@@ -8,9 +8,9 @@ from playing import TABLANETTE, TABLES, TABLIC, assert_same, deck_with, label, p
 
 import agents
 import tablanette_env as te
+from agents.players.loading import load_belief
 from agents.players.shipped import shipped_model
 from agents.players.whole_moves import WholeMoveAgent
-from agents.players.loading import load_belief
 from tablanette_env.observations.arrays import ObservationOptions
 
 

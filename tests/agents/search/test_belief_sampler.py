@@ -13,8 +13,8 @@ from agents.nn.model import Model
 from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
 from agents.search.compiled.belief_sampler import BELIEF_EXPONENT
 from agents.search.compiled.history import LIKELIHOOD_EXPONENT
-from agents.search.opponent_types import OPPONENT_TYPES, type_table
 from agents.search.endgame import move_of
+from agents.search.opponent_types import OPPONENT_TYPES, type_table
 from agents.search.search_root import SearchRoot
 from tablanette_env.engine.matches import CARDS
 from tablanette_env.game.cards import from_set, to_set
@@ -104,9 +104,7 @@ def chances_of(made, view, champion):
     """By each opponent type, from the view of the seat that made the move."""
     terms = {}
     model = shipped_model("tablic", 2, champion)
-    opponent_model = Model(
-        "", model.header, model.weights | under_prefix("mimic", model.weights)
-    )
+    opponent_model = Model("", model.header, model.weights | under_prefix("mimic", model.weights))
     others = SearchRoot(opponent_model, view, True).moves["value"]
     moves = root_of(view, champion=champion).moves.tolist()
     for (kind, taken, q_value), other in zip(moves, others, strict=True):

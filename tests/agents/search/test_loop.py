@@ -37,6 +37,8 @@ def test_with_one_move_or_no_budget_it_takes_the_first(means, samples):
     assert searched(means, SampleBudget(samples, 32, 3)) == (0, [])
 
 
-@pytest.mark.parametrize(("prior_samples", "per_point", "best"), [(40, 1, 0), (20, 1, 1), (20, 2, 0)])
+@pytest.mark.parametrize(
+    ("prior_samples", "per_point", "best"), [(40, 1, 0), (20, 1, 1), (20, 2, 0)]
+)
 def test_the_prior_counts_as_so_many_samples_in_the_evaluators_unit(prior_samples, per_point, best):
     assert searched([0, 1], SampleBudget(32, 32, 3), [0, -1], prior_samples, per_point)[0] == best

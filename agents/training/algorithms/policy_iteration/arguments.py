@@ -5,8 +5,8 @@ from collections.abc import Collection
 from tablanette_env import TablanetteError
 from tablanette_env.envs.episodes import Episodes
 
-from ....nn.networks import Network
 from ....nn.belief import LearnedBelief
+from ....nn.networks import Network
 from ...envs.lookahead_array import is_same_belief
 from ...envs.vec_env import BatchedVecEnv
 from .checks import check_episodes, is_compiled

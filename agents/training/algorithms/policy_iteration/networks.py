@@ -13,12 +13,12 @@ from tablanette_env.observations.sparse import observe
 
 from ....io.own_code import name_of_class
 from ....io.schema import read_section
+from ....nn.belief import LearnedBelief, belief_in
 from ....nn.building import build_network, materialized
 from ....nn.config import BELIEF_LAYERS, NetworkConfig
 from ....nn.networks import Network
 from ....nn.own import OwnNetwork
 from ....nn.reference import require_stateless
-from ....nn.belief import LearnedBelief, belief_in
 from ....players.models import ModelAgent
 from ....players.network_policy import WeightsPolicy
 from ...config.init_model import read_init

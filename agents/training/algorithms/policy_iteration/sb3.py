@@ -17,14 +17,13 @@ from tablanette_env.envs import ENV_VERSION
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Observation
 
-from ....io.tensor_file import digest, under_prefix
+from ....io.tensor_file import under_prefix
+from ....nn.belief import belief_in
+from ....nn.model import Model
 from ....nn.own import OwnNetwork
 from ....nn.reference import reference_of
 from ....nn.saving import why_not_rebuilt
-from ....nn.belief import belief_in
 from ....players.models import ModelAgent
-from ....nn.model import Model
-from ....players.network_policy import WeightsPolicy
 from ....players.table_check import TableCheck
 from . import arguments, saving
 from .learner import Learner

@@ -7,8 +7,8 @@ import agents
 import tablanette_env as te
 from agents.nn.batch import Batch
 from agents.nn.compiled.positions import SCRATCH, Context
-from agents.search.action_values import sampled_values
 from agents.players.shipped import shipped_model
+from agents.search.action_values import sampled_values
 from agents.search.endgame import move_of
 from agents.search.search_root import SearchRoot
 from agents.training.algorithms.policy_iteration.compiled.exact_values import new_solver
