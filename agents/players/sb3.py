@@ -23,7 +23,7 @@ from tablanette_env.observations.dense import Observed
 
 from ..io.files import require_readable, user_path
 from ..io.tensor_file import digest
-from .champion.belief import LearnedBelief
+from ..nn.belief import LearnedBelief
 from .policy import PolicyAgent
 from .sb3_training import Tables, belief_of, fits, tables_of, without_house_rules
 from .table_check import TableCheck

@@ -18,7 +18,7 @@ from tablanette_env.observations.arrays import Observation, ObservationOptions, 
 from tablanette_env.observations.dense import Observed
 from tablanette_env.observations.flat import flat_layout
 
-from .champion.belief import LearnedBelief
+from ..nn.belief import LearnedBelief
 
 _HAS_BELIEF = "has_belief"
 _BELIEF_WEIGHTS = "tablanette_belief"
