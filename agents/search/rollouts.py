@@ -35,11 +35,14 @@ class EvidenceSampler:
         self._key_after = key_after
         self._drawn = 0
         self._evidence = _evidence_in(view) if inference else np.zeros(0, EVIDENCE)
+        self._samples = self._games[:0]
         self._cards = np.empty(PACK_SIZE, np.uint8)
 
     def __call__(self, number: int) -> Array:
-        """Game records."""
-        samples = np.empty(number, self._games.dtype)
+        """Game records, which the next call writes over."""
+        if len(self._samples) != number:
+            self._samples = np.empty(number, self._games.dtype)
+        samples = self._samples
         determinize(self._games, self._evidence, self._key_after(self._drawn), samples, self._cards)
         self._drawn += number
         return samples
