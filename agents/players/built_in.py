@@ -47,3 +47,5 @@ BUILT_IN = {
         OpenSpielIsmcts, 1, {"simulations": 100, "exploration": 1}, is_default=False
     ),
 }
+# What the names of the newest champion stand for
+LASTING_NAMES = {"champion": NEWEST, "champion-net": f"{NEWEST}-net"}

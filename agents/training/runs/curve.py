@@ -11,7 +11,7 @@ from tablanette_env.game.rules import title_of
 
 from ...io.figures import as_bytes, as_text, draw_matrix
 from ...io.files import write_atomically
-from ...players.loading import read_any_model
+from ...nn.model_file import read_model
 from ...players.names import brief
 from ..config.run_config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
@@ -42,9 +42,7 @@ def run_figures(folder: RunFolder) -> dict[str, Figure]:
     if (checkpoint := folder.read_checkpoint()) is None:
         raise TablanetteError(f"{folder.path} has not saved anything yet, so it has no figures.")
     config = checkpoint[0].common_config()
-    figures = {
-        "curve": curve_figure(folder, config, read_any_model(folder.path)[0].trained_against)
-    }
+    figures = {"curve": curve_figure(folder, config, read_model(folder.path)[0].trained_against)}
     if folder.ratings.exists():
         figures["ratings"] = ratings_figure(folder, PoolRatings.load(folder.ratings))
     return figures

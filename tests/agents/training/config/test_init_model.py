@@ -85,7 +85,7 @@ def test_the_champions_network_takes_a_belief_of_another_width(tmp_path, method)
 
 def test_a_studys_key_follows_the_weights_of_its_belief(tmp_path):
     keys, file = set(), tmp_path / "belief.safetensors"
-    for model in (shipped_model("tablic", 2, 1), agents.load(SMALL).model):
+    for model in (shipped_model("tablic", 2, "champion-1"), agents.load(SMALL).model):
         model.save(file)
         plan = make_plan({"base": "quick"}, TINY | BELIEVING | {"env.belief": file}, False)
         keys.add(plan.variants[0].key)

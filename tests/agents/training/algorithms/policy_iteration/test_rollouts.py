@@ -136,7 +136,7 @@ def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
 
 def solved_deal(game, key):
     """The samples of one deal, and the views of its last batch, by turn."""
-    model, scratch = shipped_model(game, 2, 1), np.zeros(1, SCRATCH)
+    model, scratch = shipped_model(game, 2, "champion-1"), np.zeros(1, SCRATCH)
     rules, samples = model.header.rules, blank_samples(1, solver=new_solver())
     params = RolloutParams(0.3, 0.0, 0.0, 100.0, 1.0, 3, 0.8)
     context = Context((model.packed.net,) * 2, scratch, workspace())
