@@ -44,10 +44,10 @@ if TYPE_CHECKING:
 # The names that need torch or Matplotlib, and their modules
 _LAZY = {
     "LegalRows": ".nn.own",
-    "PolicyIteration": ".training.policy_iteration.sb3",
+    "PolicyIteration": ".training.algorithms.policy_iteration.sb3",
     "RowNetwork": ".nn.own",
     "export": ".players.exporting",
-    "plot": ".plots",
+    "plot": ".plots.plot",
     "save": ".nn.saving",
 }
 

@@ -9,9 +9,9 @@ from tablanette_env.errors import shown
 
 from ..arena.evaluation import culprit_among
 from ..arena.faults import reporting_faults
-from ..arena.learned_decks import deck_key
 from ..arena.mirror import MirroredGames
 from ..arena.records import Record, line_of, read_record, read_records
+from ..io.deck_keys import deck_key
 from ..players.names import short_names
 
 

@@ -14,7 +14,6 @@ from tablanette_env.game.rules import read_game, read_rules
 
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint, comes_with_code, imported_code_in
-from ..players.champion.players import Champion
 from ..players.fingerprints import fingerprint_of
 from ..players.groups import Group, Team, players_in
 from ..players.identity import (
@@ -28,6 +27,7 @@ from ..players.identity import (
 from ..players.loading import AgentLike, check_rules, load
 from ..players.policy import PolicyAgent
 from ..players.sb3 import StockPolicy
+from ..players.searching import SearchAgent
 from ..players.specs import parse_spec
 from ..search.endgame import WithEndgame, solve, without_endgame
 from .faults import AgentError, own_traceback
@@ -162,8 +162,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         solve(Deal.from_position(rules, ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
-    if isinstance(core := without_endgame(entrant), Champion):  # that move may need no search
-        core.warm_up(view)
+    if isinstance(core := without_endgame(entrant), SearchAgent):  # that move may need no search
+        core.guide_for(rules).warm_up(view)
 
 
 def check_line_up(agent: Agent | None, opponents: Sequence[Agent], rules: Rules) -> None:

@@ -135,7 +135,7 @@ def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> It
                 moves[taken_at].append(CARD[number])
         for name in arrays.keys() & LOG:
             log[name] = arrays[name][row]
-        deck = deck_for(PublicState._around(rules, log), played)
+        deck = deck_for(PublicState.from_state(rules, log), played)
         seats = [agent if s % rules.sides == side else opponent for s in range(rules.players)]
         scores = [points[(each - side) % rules.sides] for each in range(rules.sides)]
         yield _line(rules, seats, deck, moves, scores)

@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from tablanette_env import Rules
+
 from . import champion_method
 from .champion_method import Settings
 
@@ -67,6 +69,12 @@ def warn_of_champion_method(source: str, without_effect: list[str]) -> None:
         f"{source} is of method champion, and goes on as method policy_iteration.{lost}",
         stacklevel=1,
     )
+
+
+def rules_of(config: Mapping[str, Any]) -> Rules:
+    """Of a config that a run wrote."""
+    house_rules = {key: value for key, value in config["rules"].items() if value is not None}
+    return Rules.preset(config["game"], config["players"], **house_rules)
 
 
 def dotted(config: Mapping[str, Any]) -> Settings:

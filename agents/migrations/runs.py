@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tablanette_env import Rules
-from tablanette_env.engine.api import PLAYOUT
 from tablanette_env.game.descriptions import describe
 
 from ..io.folders import EARLIER
@@ -15,6 +14,7 @@ from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from .champion_method import is_of_champion
 from .configs import convert_config
+from .models import champion_network_weights
 
 _OF_A_RUN = ("checkpoint.safetensors", "model.safetensors", "best/model.safetensors", "config.yaml")
 
@@ -53,8 +53,7 @@ def _state_of_policy_iteration(config: dict[str, Any], tensors: Tensors) -> Tens
 
 def _network(weights: Tensors, rules: Rules) -> Tensors:
     game = describe(rules)
-    layers = {name: layer.copy() for name, layer in weights.items() if "/" not in name}
-    layers["move"][PLAYOUT:-1] = 0  # those inputs were padding, so their weights never learned
+    layers = champion_network_weights(weights)
     layers["baseline"] = np.zeros((layers["state"].shape[1] + 1, 1), np.float32)
     # Every network stores these scales, and this one reads neither.
     layers["field_scale"] = np.ones(game.input_size, np.float32)

@@ -13,9 +13,9 @@ from ..arena.results import Evaluation
 from ..io.files import hash_of
 from ..io.fingerprint import changes, code_in
 from ..io.tensor_file import digest
-from ..nn.model_file import ModelHeader
+from ..nn.model_file import ModelHeader, read_model
 from ..players.fingerprints import of_description
-from ..players.loading import check_rules, load, read_any_model
+from ..players.loading import check_rules, load
 from ..training.config.run_config import LENGTH_KEYS, UNITS, RunConfig
 from ..training.runs.run_folder import RunFolder
 from .folder import StudyFolder
@@ -122,7 +122,7 @@ class JobTracker:
         place = variant.name, seed, path.relative_to(self._folder.path).as_posix()
         try:
             saved = RunFolder(path).read_checkpoint()
-            header, weights = read_any_model(path)
+            header, weights = read_model(path)
         except TablanetteError:  # resuming it will mend it, or else say what is wrong
             saved = None
         if saved is None:

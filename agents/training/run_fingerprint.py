@@ -74,7 +74,7 @@ def fingerprint_on_resume(
         raise changed_since("this run", data, "start a new run")
     if changed and not allow_changed_code:
         raise changed_since("this run", changed, f"start a new run. {ALL_THE_SAME}")
-    is_unknown = saved.version == 1 and bool(code_in(now))  # that version has no part for code
+    is_unknown = not saved.has_whole_fingerprint and bool(code_in(now))
     if is_unknown and not allow_changed_code:
         raise unknown_code("This run", now, "start a new run")
     if changed or is_unknown:

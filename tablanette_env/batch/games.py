@@ -229,7 +229,7 @@ class Games:
         games["taking"] = 0
         games["open_sums"] = 0
         deal_batches(games, self.indices[:1])
-        return Deal._around(self.rules, games)
+        return Deal.from_state(self.rules, games)
 
     @property
     def rules(self) -> Rules:

@@ -55,7 +55,7 @@ class Deal(PublicState):
         games = build_position(
             read_rules(rules), hands, table, stock, piles, dealer, last_capturer, bottom
         )
-        return cls._around(rules, games)
+        return cls.from_state(rules, games)
 
     def hand(self, seat: int) -> tuple[Card, ...]:
         """The cards that a seat holds."""
@@ -171,7 +171,7 @@ class View(PublicState):
     def _deal_with(self, unseen: tuple[Card, ...]) -> Deal:
         games = self._games.copy()
         kernels.lay_out_guess(games, self.seat, card_numbers(unseen))
-        return Deal._around(self.rules, games)
+        return Deal.from_state(self.rules, games)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and self._identity() == other._identity()
@@ -190,7 +190,7 @@ class View(PublicState):
 
 
 def take_view(rules: Rules, games: Array, index: int, seat: object) -> View:
-    view = View._around(rules, games[index : index + 1].copy())
+    view = View.from_state(rules, games[index : index + 1].copy())
     view._viewer = whole_number("seat", seat, 0, rules.players - 1)
     kernels.conceal(view._games, view.seat, workspace_of(games))
     return view

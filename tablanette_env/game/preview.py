@@ -85,7 +85,7 @@ def _ends_with_no_sweep(rules: Rules, cards_left: int) -> bool:
     games = build_position(rules, hands, ["KH"], (), None, None, None)
     for move in moves:
         play_move(games, 0, move)
-    return not any(PublicState._around(rules, games).sweeps)
+    return not any(PublicState.from_state(rules, games).sweeps)
 
 
 def _table_after(games: Array, move: Move, taken: int) -> tuple[Card, ...]:

@@ -23,7 +23,7 @@ class PublicState:
     _games: Array  # (1,) record
 
     @classmethod
-    def _around(cls, rules: Rules, games: Array) -> Self:
+    def from_state(cls, rules: Rules, games: Array) -> Self:
         state = cls.__new__(cls)
         state._rules = rules
         state._games = games
@@ -125,7 +125,7 @@ class PublicState:
         return self._by_side(self._field("totals"))
 
     def __copy__(self) -> Self:
-        twin = self._around(self._rules, self._games)
+        twin = self.from_state(self._rules, self._games)
         twin.__dict__.update(self.__dict__, _games=self._games.copy())
         return twin
 

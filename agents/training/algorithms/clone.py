@@ -18,13 +18,13 @@ from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.observations.sparse import join, observe
 from tablanette_env.system.memory import require_memory
 
-from ...arena.learned_decks import deck_key
 from ...arena.records import Record, read_records, records_file, shuffled_records
+from ...io.deck_keys import deck_key
 from ...io.files import user_path
 from ...io.fingerprint import changed_since
 from ...io.schema import Real
 from ...io.tensor_file import Tensors, under_prefix, with_prefix
-from ...players.champion.belief import belief_in
+from ...nn.belief import belief_in
 from ...search.endgame import WithEndgame
 from ..config.algorithm_config import AlgorithmConfig, EnvConfig
 from ..config.resolved_config import ResolvedConfig
@@ -201,7 +201,7 @@ class Clone(GradientDescent):
             size = self.settings.deals_per_update * (1 + self.config.endings)
             for part in Trajectories(**played).split(size):
                 self._add(part)
-            if self.config.records and header.version == 1 and not self._is_whole:
+            if self.config.records and not header.has_whole_fingerprint and not self._is_whole:
                 self._require_first_records()
 
     def close(self) -> None:
@@ -230,7 +230,7 @@ class Clone(GradientDescent):
                 yield record, seats
 
     def _require_first_records(self) -> None:
-        """A checkpoint of version 1 has no hash of the file, but it holds its first records."""
+        """For a checkpoint that has no hash of the file. It holds the file's first records."""
         first = itertools.islice(_records(self.config, in_order=True), self._held)
         if [card_numbers(record.deck).tobytes() for record, _ in first] != self._decks():
             raise changed_since(

@@ -17,9 +17,9 @@ from ...arena.checkpoints import checkpoints_in
 from ...io.files import stamp, write_atomically
 from ...io.fingerprint import Fingerprint
 from ...io.folders import is_occupied
+from ...io.run_files import MODEL_FILE
 from ...io.tensor_file import Tensors, damaged, read_tensors, write_tensors
 from ...migrations.runs import convert_checkpoint
-from ...nn.model_file import MODEL_FILE
 from ..config.run_config import Length, RunConfig, check_config
 
 CHECKPOINT_VERSION = 2
@@ -34,9 +34,9 @@ class Validated(pydantic.BaseModel):
 
 
 class CheckpointHeader(pydantic.BaseModel):
-    version: int = pydantic.Field(CHECKPOINT_VERSION, exclude=True)  # of the file that was read
     config: dict[str, Any]
     fingerprint: Fingerprint
+    has_whole_fingerprint: bool = pydantic.Field(True, exclude=True)  # or only its models
     steps: int
     moves: int = 0
     deals: int = 0

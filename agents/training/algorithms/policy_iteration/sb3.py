@@ -17,13 +17,13 @@ from tablanette_env.envs import ENV_VERSION
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Observation
 
-from ....io.tensor_file import digest, under_prefix
+from ....io.tensor_file import under_prefix
+from ....nn.belief import belief_in
+from ....nn.model import Model
 from ....nn.own import OwnNetwork
 from ....nn.reference import reference_of
 from ....nn.saving import why_not_rebuilt
-from ....players.champion.belief import belief_in
-from ....players.models import Model
-from ....players.network_policy import WeightsPolicy
+from ....players.models import ModelAgent
 from ....players.table_check import TableCheck
 from . import arguments, saving
 from .learner import Learner
@@ -73,8 +73,7 @@ class PolicyIteration(Learner):
         network = self.policy
         weights = network.weights()
         own = copy.deepcopy(network).eval() if network.config.is_own else None
-        policy = WeightsPolicy(network.game, network.config, network.options, weights, own)
-        return Model(type(self).__name__, self._header(), policy, digest(weights), sample)
+        return ModelAgent(Model(type(self).__name__, self._header(), weights), sample, own)
 
     def save(
         self,

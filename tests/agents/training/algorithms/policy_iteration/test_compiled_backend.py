@@ -10,7 +10,7 @@ import tablanette_env as te
 from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH, Context
 from agents.nn.config import Widths
 from agents.nn.packed_champion import Packed, initial_weights
-from agents.players.champion.model import shipped_model
+from agents.players.shipped import shipped_model
 from agents.search.search_root import SearchRoot
 from agents.studies.plan import make_plan
 from agents.training.algorithms.policy_iteration.compiled.champion_gradients import (
@@ -119,7 +119,7 @@ def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(
     positions = samples.trajectory[1 : 1 + 48 // len(batch_sizes(model.header.rules))]
     assert positions["beliefs"].any()
     for position in positions:
-        deal = te.Deal._around(model.header.rules, np.array([position["game"]]))
+        deal = te.Deal.from_state(model.header.rules, np.array([position["game"]]))
         read = SearchRoot(model, deal.view(deal.to_move), True).beliefs
         assert read.tolist() == position["beliefs"].tolist()
 

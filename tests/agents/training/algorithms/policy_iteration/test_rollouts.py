@@ -7,8 +7,8 @@ import agents
 import tablanette_env as te
 from agents.nn.batch import Batch
 from agents.nn.compiled.positions import SCRATCH, Context
-from agents.players.analysis import sampled_values
-from agents.players.champion.model import shipped_model
+from agents.players.shipped import shipped_model
+from agents.search.action_values import sampled_values
 from agents.search.endgame import move_of
 from agents.search.search_root import SearchRoot
 from agents.training.algorithms.policy_iteration.compiled.exact_values import new_solver
@@ -136,12 +136,14 @@ def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
 
 def solved_deal(game, key):
     """The samples of one deal, and the views of its last batch, by turn."""
-    model, scratch = shipped_model(game, 2, 1), np.zeros(1, SCRATCH)
+    model, scratch = shipped_model(game, 2, "champion-1"), np.zeros(1, SCRATCH)
     rules, samples = model.header.rules, blank_samples(1, solver=new_solver())
     params = RolloutParams(0.3, 0.0, 0.0, 100.0, 1.0, 3, 0.8)
     context = Context((model.packed.net,) * 2, scratch, workspace())
     collect_samples(context, blank_game(rules).copy(), key, params, samples)
-    deals = [te.Deal._around(rules, np.array([each["game"]])) for each in samples.trajectory[1:14]]
+    deals = [
+        te.Deal.from_state(rules, np.array([each["game"]])) for each in samples.trajectory[1:14]
+    ]
     return samples, dict(enumerate(deals, 1))
 
 
