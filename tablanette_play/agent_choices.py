@@ -89,7 +89,8 @@ def _own_opinion(
     if (name := catalog.find(played, view.seat)) is None:
         recorded = played.names[view.seat]
         return None, [f"For its own opinion, start the table with {recorded} on its command line."]
-    agent, notes = catalog.instance(name, view.rules), []
+    agent = catalog.instance(name, view.rules)
+    notes = []
     with blamed_on(shown, view):
         own = move_probabilities(agent, view)
     if own is None:
@@ -110,12 +111,14 @@ def disagreements(
 
     An agent that made a move is not asked again: a search or a sample could answer otherwise.
     """
-    rules, found = played.start.rules, []
+    rules = played.start.rules
+    found = []
     seated = [
         [_seated(name, seat, played, catalog) for seat in range(rules.players)] for name in names
     ]
     for number, (view, made) in enumerate(played.positions(), 1):
-        agents, moves = [each[view.seat] for each in seated], []
+        agents = [each[view.seat] for each in seated]
+        moves = []
         for name, agent in zip(names, agents, strict=True):
             with blamed_on(name, view):
                 move = made if _has_played(name, view.seat, played, catalog) else agent.choose(view)

@@ -35,7 +35,9 @@ class LiveMatch(GameSession):
         super().__init__(saved.deals[-1], len(saved.deals), catalog)
         self.name = self.source = name
         self.you = YOU if len(saved.agents) < self.rules.players else None
-        self.seed, self.turn, self._saved_agents = saved.seed, saved.turn, saved.agents
+        self.seed = saved.seed
+        self.turn = saved.turn
+        self._saved_agents = saved.agents
         self.file = file
         self.match = saved.match  # it is told of a deal's moves when that is over
         self._earlier = saved.deals[:-1]
@@ -58,7 +60,8 @@ class LiveMatch(GameSession):
         """With one name fewer than there are seats, the person has the first."""
         cls.check_names(rules, names, catalog)
         agents = [SavedAgent(name=name, version=catalog.version(name)) for name in names]
-        match, people = Match(rules, seed := read_seed(seed)), rules.players - len(names)
+        match = Match(rules, seed := read_seed(seed))
+        people = rules.players - len(names)
         versions = (*[None] * people, *(agent.version for agent in agents))
         first = PlayedDeal(match.deal.copy(), (), (*[YOUR_NAME] * people, *names), None, versions)
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
@@ -119,7 +122,8 @@ class LiveMatch(GameSession):
         self._keep_move()
 
     def next_move(self) -> Move:
-        seat, made = self.deal.to_move, self.played.moves
+        seat = self.deal.to_move
+        made = self.played.moves
         if seat is None or seat == self.you:
             raise TablanetteError("The deal is over." if seat is None else "It is your turn.")
         if len(self.log) < len(made):

@@ -17,7 +17,8 @@ from tablanette_env.game.rules import as_stored
 from .played_deal import YOUR_NAME, PlayedDeal
 
 MATCH_VERSION = 1
-MATCH_SUFFIX, RECORDS_SUFFIX = ".json", ".jsonl"
+MATCH_SUFFIX = ".json"
+RECORDS_SUFFIX = ".jsonl"
 MAX_BYTES = 2_000_000  # a match of 1,000 deals, the longest, has under half of that
 _LOCK_SECONDS = 5
 _WRITING = threading.Lock()  # so that this process's threads need not poll for the file lock
@@ -115,7 +116,8 @@ def _play(match: Match, contents: _Contents) -> list[PlayedDeal]:
     for number, texts in enumerate(contents.deals, 1):
         if match.is_over or (deals and deals[-1].scores is None):
             raise TablanetteError(f"It is damaged: deal {number} cannot follow deal {number - 1}.")
-        start, deal = match.deal.copy(), match.deal.copy()
+        start = match.deal.copy()
+        deal = match.deal.copy()
         for place, text in enumerate(texts, 1):
             try:
                 card, *captured = read_cards(text, "the move") or [""]
@@ -137,7 +139,8 @@ class MatchFile:
     """Two tables may share a folder. Neither writes over moves that it has not seen."""
 
     def __init__(self, path: Path, content: bytes = b"") -> None:
-        self.path, self.records = path, path.with_suffix(RECORDS_SUFFIX)
+        self.path = path
+        self.records = path.with_suffix(RECORDS_SUFFIX)
         self._content = content  # as last read or written here
 
     def has_moved_on(self) -> bool:

@@ -19,7 +19,8 @@ def read_move(text: str, view: View) -> Move:
     words = words_of(text)
     if "WITH" in words:  # "take A 3 with K"
         words = [*words[words.index("WITH") + 1 :], COMMA, *words[: words.index("WITH")]]
-    trails, takes = not _TRAILS.isdisjoint(words), not _TAKES.isdisjoint(words)
+    trails = not _TRAILS.isdisjoint(words)
+    takes = not _TAKES.isdisjoint(words)
     takes_all = "ALL" in words
     names = read_names([COMMA if word in _KEYWORDS else word for word in words], view.rules)
     if (

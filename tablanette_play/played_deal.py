@@ -7,7 +7,8 @@ from agents import Record
 from agents.players.names import short_names
 from tablanette_env import Deal, Move, View
 
-YOU, YOUR_NAME = 0, "You"
+YOU = 0
+YOUR_NAME = "You"
 _LONGEST_PATH = 1000  # characters; the work of shortening one grows with the square of its length
 
 

@@ -28,7 +28,9 @@ class GameSession(ABC):
     turn = 0  # rises with every change
 
     def __init__(self, played: PlayedDeal, number: int, catalog: AgentCatalog) -> None:
-        self.rules, self.names, self.catalog = played.start.rules, played.names, catalog
+        self.rules = played.start.rules
+        self.names = played.names
+        self.catalog = catalog
         self.judge = catalog.judge(self.rules)
         self.seat_names = seat_names(self.names)
         self.side_names = side_names(self.names, self.rules.sides)
@@ -111,8 +113,11 @@ class GameSession(ABC):
             self._make(move)
 
     def _make(self, move: Move) -> None:
-        deal, seat = self.deal, self.deal.to_move or 0
-        before, table, is_void = deal.sweep_points, deal.table, is_too_late_to_sweep(deal)
+        deal = self.deal
+        seat = self.deal.to_move or 0
+        before = deal.sweep_points
+        table = deal.table
+        is_void = is_too_late_to_sweep(deal)
         deal.play(move)
         gains = [now - was for now, was in zip(deal.sweep_points, before, strict=True)]
         self.log.append(LogEntry(seat, move, 0 if is_void else max(0, gains[seat % len(gains)])))
@@ -134,7 +139,9 @@ class Replay(GameSession):
         finished_deals: int = 0,
     ) -> None:
         super().__init__(played, number, catalog)
-        self.name, self.source, self._finished_deals = name, source, finished_deals
+        self.name = name
+        self.source = source
+        self._finished_deals = finished_deals
 
     @property
     def finished_deals(self) -> int:

@@ -13,7 +13,7 @@ from ..io.folders import EARLIER
 from ..io.plain_yaml import read_yaml_file
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from .champion_method import is_of_champion
-from .configs import convert_config
+from .configs import convert_config, rules_of
 from .models import champion_network_weights
 
 _OF_A_RUN = ("checkpoint.safetensors", "model.safetensors", "best/model.safetensors", "config.yaml")
@@ -25,6 +25,7 @@ def convert_checkpoint(header: dict[str, Any], tensors: Tensors) -> tuple[dict[s
     if "opponent_hashes" in header:  # all that version 1 had of a fingerprint
         hashes = header["opponent_hashes"].items()
         header["fingerprint"] = {f"the model {name}": digest for name, digest in hashes}
+        header["has_whole_fingerprint"] = False
     if is_of_champion(config):
         tensors = _state_of_policy_iteration(config, tensors)
     return header, tensors
@@ -42,8 +43,7 @@ def keep_champions_files(run: Path) -> None:
 
 def _state_of_policy_iteration(config: dict[str, Any], tensors: Tensors) -> Tensors:
     """The weights. The optimiser starts afresh, and so warms up again."""
-    house_rules = {key: value for key, value in config["rules"].items() if value is not None}
-    rules = Rules.preset(config["game"], config["players"], **house_rules)
+    rules = rules_of(config)
     _, key, position, *_ = np.random.RandomState(0).get_state()
     state = {"counts": np.zeros(2, np.int64), "numpy_generator": np.append(key, position)}
     for prefix in ("network", "best"):

@@ -1,5 +1,7 @@
 """Studies and PSRO runs whose configs are of version 1."""
 
+import contextlib
+import json
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -46,6 +48,19 @@ def convert_psro(design: dict[str, Any]) -> dict[str, Any]:
         return design
     population = named(design.get("population"), 2)
     return design | {"population": population, "response": convert_config(response, is_stored=True)}
+
+
+def fingerprint_of_psro(folder: Path) -> dict[str, str]:
+    """A run that stored none has the weights of its first population in its tournament."""
+    with contextlib.suppress(OSError, ValueError, LookupError):
+        population = read_yaml_file(folder / "psro.yaml")["population"]
+        agents = json.loads((folder / "arena" / "results.json").read_bytes())["agents"].values()
+        return {
+            f"the model {name}": agent["weights_sha256"]
+            for name, agent in zip(population, agents, strict=False)
+            if agent["kind"] == "model"
+        }
+    return {}
 
 
 def settings_then_and_now(

@@ -1,6 +1,5 @@
 """A PSRO run's folder. Each round rests on those before it, so only their number may change."""
 
-import contextlib
 import json
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import yaml
 
 from tablanette_env import TablanetteError
 
-from ..arena.standings import Tournament
 from ..io.files import check_stamp, stamp, write_atomically
 from ..io.fingerprint import (
     ALL_THE_SAME,
@@ -23,8 +21,7 @@ from ..io.fingerprint import (
 )
 from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
-from ..migrations.studies import convert_psro
-from ..players.fingerprints import MODEL
+from ..migrations.studies import convert_psro, fingerprint_of_psro
 from ..training.config.overrides import flatten
 from .plan import NO_EFFECT
 from .psro_design import HEADING, PSRODesign, PSROPlan, is_stored_psro
@@ -98,7 +95,7 @@ def _settings(design: dict) -> dict:
 
 def _stored_fingerprint(folder: Path) -> Fingerprint:
     if not (file := folder / _FINGERPRINT_FILE).exists():
-        return _models_in_arena(folder)
+        return fingerprint_of_psro(folder)
     try:
         stored = json.loads(file.read_bytes())
         check_stamp(stored, "fingerprint", 1, file)
@@ -107,16 +104,6 @@ def _stored_fingerprint(folder: Path) -> Fingerprint:
         raise
     except (ValueError, RecursionError):
         raise _damaged(file) from None
-
-
-def _models_in_arena(folder: Path) -> Fingerprint:
-    """A run that stored no fingerprint has the first population's weights in its tournament."""
-    with contextlib.suppress(TablanetteError, OSError):
-        population = read_stored_design(folder)["population"]
-        agents = Tournament.load(folder / "arena").agents.values()
-        members = zip(population, agents, strict=False)
-        return {MODEL + name: a["weights_sha256"] for name, a in members if a["kind"] == "model"}
-    return {}
 
 
 def _damaged(file: Path) -> TablanetteError:

@@ -29,7 +29,8 @@ def _points(rules: Rules) -> str:
 
 
 def _prizes(cards: Sequence[Card]) -> list[str]:
-    coins, sevens = sum(c.suit == "D" for c in cards), sum(c.rank == "7" for c in cards)
+    coins = sum(c.suit == "D" for c in cards)
+    sevens = sum(c.rank == "7" for c in cards)
     for_primiera = f"{counted(sevens, 'seven')} for the primiera"
     return [counted(coins, "coin")] * (coins > 0) + [for_primiera] * (sevens > 0)
 

@@ -100,7 +100,8 @@ def make_app(
         docs_url=None, redoc_url=None, openapi_url=None, default_response_class=_EscapedJSON
     )
     _explain_errors(app)
-    sessions, progress = SessionStore(catalog, records), compile_progress()
+    sessions = SessionStore(catalog, records)
+    progress = compile_progress()
     seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
 
     @app.get("/api/options")
@@ -192,7 +193,8 @@ def make_app(
         with sessions[name].locked() as session:
             if asked.deal != session.deal_number:
                 raise StaleTurnError(f"The match has moved on to deal {session.deal_number}.")
-            played, (view, chosen) = session.played, session.position(asked.move)
+            played = session.played
+            (view, chosen) = session.position(asked.move)
         return explain_choice(played, asked.move, view, chosen, catalog)
 
     @app.get("/api/matches/{name}/disagreements")

@@ -16,7 +16,8 @@ from .sessions import SessionStore
 
 def match_list(sessions: SessionStore, most: int) -> dict[str, Any]:
     """The latest `most` that open."""
-    catalog, unsaved = sessions.catalog, {match.name: match for match in sessions.unsaved()}
+    catalog = sessions.catalog
+    unsaved = {match.name: match for match in sessions.unsaved()}
     matches = [_entry(name, None, m.deals, m.saved, catalog) for name, m in unsaved.items()]
     for name, (path, written) in _latest_first(sessions):
         if name in unsaved or is_copy_of_match(path) or not (found := contents_of(path)).deals:

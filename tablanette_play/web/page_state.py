@@ -16,7 +16,10 @@ from ..session import GameSession
 
 def page_state(session: GameSession) -> dict[str, Any]:
     """For a seated player, all of it comes from their view."""
-    deal, you, rules, catalog = session.deal, session.you, session.rules, session.catalog
+    deal = session.deal
+    you = session.you
+    rules = session.rules
+    catalog = session.catalog
     view = deal.view((deal.to_move or 0) if you is None else you)
     hands = [view.hand if seat == you else None for seat in range(rules.players)]
     if you is None:

@@ -33,12 +33,14 @@ class SecurityMiddleware:
 
         if reason := self._refusal(scope):
             return await refuse(403, reason)
-        body, more = b"", True
+        body = b""
+        more = True
         while more:
             message = await receive()
             if message["type"] != "http.request":
                 return None
-            body, more = body + message.get("body", b""), message.get("more_body", False)
+            body = body + message.get("body", b"")
+            more = message.get("more_body", False)
             if len(body) > MAX_BODY:
                 return await refuse(413, f"That is over the limit of {MAX_BODY:,} bytes.")
         unread = [{"type": "http.request", "body": body}]

@@ -35,7 +35,8 @@ class LockedSession:
     """`state` is replaced whole after each change, so reading it never waits for an agent."""
 
     def __init__(self, session: GameSession) -> None:
-        self.session, self._lock = session, threading.Lock()
+        self.session = session
+        self._lock = threading.Lock()
         self.state = page_state(session)
 
     @contextlib.contextmanager
@@ -60,7 +61,8 @@ class LockedSession:
 
 class SessionStore:
     def __init__(self, catalog: AgentCatalog, folder: Path | None) -> None:
-        self.catalog, self.folder = catalog, folder
+        self.catalog = catalog
+        self.folder = folder
         self.sound_files: set[tuple[Path, float]] = set()  # each with when it was written
         self._sessions = collections.OrderedDict[str, LockedSession]()
         self._lock = threading.RLock()

@@ -46,7 +46,8 @@ def compile_progress() -> CompileProgress:
 
 def _warm_up(catalog: AgentCatalog) -> None:
     """In the order in which a first match needs things. It runs none of a user's code."""
-    rules, progress = Rules.preset(), compile_progress()
+    rules = Rules.preset()
+    progress = compile_progress()
     try:
         match = LiveMatch.start(rules, ["champion", "search"], catalog, 0, None)
         page_state(match)

@@ -138,8 +138,8 @@ def solved_deal(game, key):
     """The samples of one deal, and the views of its last batch, by turn."""
     model, scratch = shipped_model(game, 2, "champion-1"), np.zeros(1, SCRATCH)
     rules, samples = model.header.rules, blank_samples(1, solver=new_solver())
-    params = RolloutParams(0.3, 0.0, 0.0, 100.0, 1.0, 3, 0.8)
-    context = Context((model.packed.net,) * 2, scratch, workspace())
+    params = RolloutParams(0.3, 100.0, 1.0, 3, 0.8)
+    context = Context(model.packed.net, model.packed.net, scratch, workspace())
     collect_samples(context, blank_game(rules).copy(), key, params, samples)
     deals = [
         te.Deal.from_state(rules, np.array([each["game"]])) for each in samples.trajectory[1:14]
