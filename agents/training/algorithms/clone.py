@@ -201,7 +201,8 @@ class Clone(GradientDescent):
             size = self.settings.deals_per_update * (1 + self.config.endings)
             for part in Trajectories(**played).split(size):
                 self._add(part)
-            if self.config.records and header.version == 1 and not self._is_whole:
+            is_hashed = any(part.startswith("the data in ") for part in header.fingerprint)
+            if self.config.records and not is_hashed and not self._is_whole:
                 self._require_first_records()
 
     def close(self) -> None:
@@ -230,7 +231,7 @@ class Clone(GradientDescent):
                 yield record, seats
 
     def _require_first_records(self) -> None:
-        """A checkpoint of version 1 has no hash of the file, but it holds its first records."""
+        """For a checkpoint with no hash of the file. It does hold the first records."""
         first = itertools.islice(_records(self.config, in_order=True), self._held)
         if [card_numbers(record.deck).tobytes() for record, _ in first] != self._decks():
             raise changed_since(

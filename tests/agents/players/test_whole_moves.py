@@ -43,7 +43,7 @@ def test_nothing_shows_a_hidden_card(rules):
         views = [games.view(index, seat) for index in range(len(games))]
         turns = [view for view in views if view.to_move == seat]
         values = turns and (agent.q_values(turns), agent.move_values(turns))
-        return games._observe(seat, None, options), agent.belief(views), values
+        return games.observe_with(options, seats=seat), agent.belief(views), values
 
     for step, games in enumerate(positions(rules, 3)):
         for seat in {max(games.to_move[0], 0), step % rules.players}:

@@ -87,7 +87,7 @@ def test_a_position_with_no_history_is_replayed_from_where_it_began():
 def test_it_recognises_how_the_other_seat_plays(rules, name, opponent_type):
     views = [play(te.Deal(rules, seed=seed), name, 36)[-1] for seed in range(12)]
     chances = np.mean([root_of(view).sampler.type_probs[1] for view in views], axis=0)
-    prior = np.array([row[0] for row in OPPONENT_TYPES[2].values()])
+    prior = np.array([row[0] for row in OPPONENT_TYPES.values()])
     assert NAMES[(chances / prior).argmax()] == opponent_type
     assert (chances / prior).max() > 2
 
