@@ -4,7 +4,6 @@ import re
 import sys
 
 import pytest
-from agents.training.algorithms.champion import ChampionConfig
 from running import ROOT
 
 import agents
@@ -79,8 +78,6 @@ def test_the_observation_tables_follow_the_layout(name):
 def test_every_config_key_and_log_column_is_described():
     names = [*flatten(PPOConfig().model_dump()), *COLUMNS]
     missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
-    own = flatten(ChampionConfig().model_dump()).keys() - set(names)
-    missing += [name for name in own if f"`{name}`" not in text_of("champion.md")]
     own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
     missing += [name for name in own if f"`{name}`" not in text_of("policy-iteration.md")]
     assert all(name.startswith("rules.") for name in missing), missing
