@@ -8,7 +8,7 @@ from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.observations.arrays import ObservationOptions
 
 from .batch import Batch
-from .config import BELIEF_LAYERS, VALUE_LAYERS, NetworkConfig, champion_shapes
+from .config import NetworkConfig, champion_shapes
 from .networks import Network
 
 _OUTPUT_LAYERS = ("rating", "_out", "baseline")  # how their names end. They start at 0.
@@ -41,13 +41,6 @@ class ChampionNetwork(Network):
         joint = self._chain(moves, "move") + self._chain(state, "context").index_select(0, owners)
         q_values = self._chain(joint.relu(), "joint", "deep", "rating")
         return q_values.flatten(), self._chain(state, "baseline").flatten()
-
-    def critic_values(self, inputs: Tensor) -> Tensor:
-        return self._chain(inputs, *VALUE_LAYERS)
-
-    def belief_change(self, inputs: Tensor) -> Tensor:
-        """What one move adds to the log-weights of its player's hand."""
-        return self._chain(inputs, *BELIEF_LAYERS)
 
     def _chain(self, inputs: Tensor, *names: str) -> Tensor:
         return run_layers(inputs, [getattr(self, name) for name in names])
