@@ -65,6 +65,9 @@ def _advise(options: argparse.Namespace) -> None:
     agent = catalog.instance(options.agent, rules) if options.agent else None
     if agent is not None and hasattr(agent, "reset"):
         agent.reset(0)
+    if (moments := len(position.moments)) > 1:
+        wait = f"{moments} moments of a deal fit these cards, and each is judged."
+        print(f"{wait} With --stock and --place it is quicker.", file=sys.stderr)
     advice = advise(position, catalog.judge(rules), agent)
     print_advice(advice, options.agent)
     if options.json:

@@ -122,10 +122,9 @@ class Position:
                 raise TablanetteError(f"That makes {copies} cards of rank {rank}. The pack has 4.")
         for name in everything:
             if name.card and everything.count(name) > 1:
-                places = " and ".join(
-                    flag for flag in named for each in named[flag] if each == name
-                )
-                raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.")
+                places = " and ".join(flag for flag in named if name in named[flag])
+                ace = " For an ace of any suit, type A." * (name.card == "AS")
+                raise TablanetteError(f"The {name} is named twice, in {places}. Drop one.{ace}")
         free = [card for card in self.rules.pack if CardName(card.rank, card) not in everything]
         prizes = words_for(self.rules).prizes
         free.sort(key=lambda card: (self.rules.points([card]), len(prizes([card]))))  # plain first

@@ -5,6 +5,7 @@ Handlers are plain functions, so each runs in a thread, and the kernels release 
 
 import itertools
 import json
+import re
 import secrets
 import traceback
 from pathlib import Path
@@ -43,7 +44,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_HEAD = 100  # bytes of a file, among which it names its format
+_IS_A_MATCH = re.compile(rb'"format"\s*:\s*"tablanette-match"')
 _HIGHEST_TARGET = 10_000
 _STATUS = {NoSessionError: 404, StaleTurnError: 409, MatchChangedError: 409, AgentFailedError: 500}
 
@@ -220,7 +221,7 @@ def _as_form(rules: Rules) -> dict[str, Any]:
 
 def _replay(content: bytes, deal: int, has_next: bool, catalog: AgentCatalog) -> Replay:
     try:
-        if b'"tablanette-match"' in content[:_HEAD]:
+        if _IS_A_MATCH.search(content):
             deals = read_match(content).deals
             played = pick_deal(deals, deal)
             has_next = any(later.scores is not None for later in deals[deal:])

@@ -91,6 +91,7 @@ def test_the_file_keeps_every_field_of_format_1(advice):
     [
         (["--hand", "K K K", "--table", "K KS"], "5 cards of rank K"),
         (["--hand", "KS", "--seen", "ks 4H"], "K♠ is named twice, in --hand and --seen"),
+        (["--hand", "as, as"], "twice, in --hand. Drop one. For an ace of any suit, type A."),
         (["--hand", ""], "must have 1 to 6"),
         (["--hand", "2 3 4 5 6 7 8"], "must have 1 to 6"),
         (["--hand", "KS 11H"], "is not a card"),

@@ -51,7 +51,8 @@ async function whyNoDeal(file, lines, last) {
 // What the server needs of the file: a whole saved match, or the deal's line and if another follows
 async function partOf({ file, copy }, deal) {
   const whole = await copy;
-  if ((await whole.slice(0, 100).text()).includes('"tablanette-match"')) return [whole.slice(0, MOST_BYTES), false];
+  const start = whole.slice(0, MOST_BYTES);
+  if (/"format"\s*:\s*"tablanette-match"/.test(await start.text())) return [start, false];
   let lines = 0;
   let last = null;
   for await (const line of linesOf(whole)) {

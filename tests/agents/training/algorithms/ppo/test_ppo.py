@@ -277,10 +277,10 @@ def test_the_trainers_kernels_stay_within_their_arrays():
     code = """
 import numpy as np
 from agents.nn.config import NetworkConfig
-from agents.nn.packed import PackedScorer
-from agents.training.compiled import ppo_update as update
-from tablanette_env.descriptions import GAMES
-from tablanette_env.sparse import SparseObservation
+from agents.nn.packed_scorer import PackedScorer
+from agents.training.algorithms.ppo.compiled import update
+from tablanette_env.game.descriptions import GAMES
+from tablanette_env.observations.sparse import SparseObservation
 from tablanette_env.jit.threads import ONE_THREAD
 
 game, games, rng = GAMES["tablic"], 130, np.random.default_rng(0)
