@@ -181,6 +181,8 @@ def test_damaged_and_foreign_files_are_named_and_the_rest_open(tmp_path):
             assert client.get(f"/matches/{name}~{number + 1}").status_code == 400
         assert "cut.json cannot be opened" in client.get("/matches/cut").json()["error"]
         assert client.post("/records?deal=2", content=SAMPLE).json()["deal"] == 2
+        reordered = json.dumps(json.loads(SAMPLE), sort_keys=True)
+        assert client.post("/records?deal=2", content=reordered).json()["deal"] == 2
     assert {name: (tmp_path / name).read_bytes() for name in files} == files
 
 
