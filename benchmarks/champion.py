@@ -6,11 +6,11 @@ import numpy as np
 
 import agents
 import tablanette_env as te
-from agents.analysis.belief_loss import log_losses
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
 from agents.players.searching import DEFAULT_WORK
 from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
+from agents.search.belief_loss import log_losses
 from agents.stats.intervals import mean_interval
 from tablanette_env.jit.arrays import Array
 
@@ -25,7 +25,7 @@ def summary(values: Array, form: str) -> str:
 def show_belief(game: str, decks: int, work: int, name: str) -> None:
     model = shipped_model(game, 2, name)
     for opponent in (f"{name},work={work}", "counter", "search"):
-        losses = log_losses(model, agents.load(opponent), decks)
+        losses = log_losses(model, agents.load(f"{name}-net"), agents.load(opponent), decks)
         network, sampler = (summary(losses[:, 0] - losses[:, each], ".2f") for each in (1, 2))
         print(
             f"{game}, against {opponent}: a uniform draw loses {losses[:, 0].mean():.2f} nats. "

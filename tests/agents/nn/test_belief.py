@@ -8,9 +8,9 @@ from playing import TABLANETTE, TABLES, TABLIC, deck_with, label
 
 import agents
 import tablanette_env as te
-from agents.analysis.belief_loss import log_losses
 from agents.nn.compiled.positions import BELIEF_SIZE, SCRATCH
 from agents.players.shipped import shipped_model
+from agents.search.belief_loss import log_losses
 from agents.search.search_root import SearchRoot, card_probabilities
 from tablanette_env.engine.api import hand_probabilities
 from tablanette_env.engine.cardsets import counts_of
@@ -82,6 +82,7 @@ def test_buried_jacks_stay_with_the_dealer_in_every_determinization():
 @pytest.mark.slow
 def test_the_network_beats_a_uniform_draw_and_the_sampler_beats_the_network(rules, opponent):
     model = shipped_model(rules.game, 2)
-    losses = log_losses(model, agents.load(opponent), decks=60, seed=0, which="validation")
+    pair = agents.load("champion-net"), agents.load(opponent)
+    losses = log_losses(model, *pair, decks=60, seed=0, which="validation")
     for gains in -np.diff(losses).T:
         assert gains.mean() > 3 * gains.std() / math.sqrt(len(gains))

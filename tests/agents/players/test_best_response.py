@@ -10,6 +10,7 @@ import agents
 import tablanette_env as te
 from agents.cli import evaluate as command
 from agents.players.best_response import BestResponse
+from agents.search.best_response import ResponseSearch
 from agents.search.compiled.best_response import take_back
 from agents.search.endgame import solve
 from tablanette_env.engine.api import workspace
@@ -61,7 +62,7 @@ def test_it_keeps_just_the_hands_with_which_the_target_would_have_played_as_it_d
             fits &= again.to_move == 1 or effect(target.choose(again.view(0))) == effect(move)
             again.play(move)
         fitting |= {card} if fits else set()
-    games = BestResponse(target).sample_games(view, 1000)
+    games = ResponseSearch(target, itertools.count().__next__).sample_games(view, 1000)
     assert {games.view(index, 0).hand[0] for index in range(len(games))} == fitting
     assert len(fitting) < len(view.unseen)
 

@@ -10,22 +10,20 @@ from tablanette_env.jit.seeds import derive_seed
 
 from ..nn.compiled.positions import SCRATCH
 from ..nn.model import Model
-from ..players.whole_moves import WholeMoveAgent
-from ..search.compiled.belief_sampler import BELIEF_EXPONENT
-from ..search.search_root import SearchRoot
+from .compiled.belief_sampler import BELIEF_EXPONENT
+from .search_root import SearchRoot
 
 _PROPOSALS = 256
 
 
 def log_losses(
-    model: Model, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
+    model: Model, net: Agent, opponent: Agent, decks: int, seed: int = 0, which: str = "test"
 ) -> Array:
     """(decks, 3): the mean log-loss in nats of a uniform draw, the network, and the sampler.
 
-    Its network plays each deck from both seats. Its turns count while the opponent has both
+    `net` plays each deck from both seats. Its turns count while the opponent has both
     hidden cards and a move behind it in the batch; at other times all three are the same.
     """
-    net = WholeMoveAgent(model)
     losses = np.zeros((decks, 3))
     for deck in range(decks):
         turns: list[tuple[float, float, float]] = []
