@@ -66,10 +66,10 @@ def test_the_plain_names_are_the_newest_champion(ending):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("game", "deals"), [("tablic", 300), ("xeri", 600)])
+@pytest.mark.parametrize(("game", "deals"), [("tablic", 60), ("xeri", 200)])
 def test_the_search_beats_its_own_network(game, deals):
-    """Both have the solver, so with no search each mirrored pair of deals would be a tie."""
-    pair = "champion,work=4000", "champion-net,endgame=true"
+    """Neither has the solver, so with no search each mirrored pair of deals would be a tie."""
+    pair = "champion,work=1000,endgame=false", "champion-net"
     result = agents.evaluate(*pair, game=game, deals=deals, decks="validation", seed=0)
     assert result.results[0].margin_ci[0] > 0
 

@@ -8,7 +8,7 @@ from running import ONE_UPDATE, POOLED, SAMPLES, TINY, outcome, rows_of, train_t
 
 import agents
 import tablanette_env as te
-from agents.nn.model_file import read_model
+from agents.nn.model_file import read_model, save_model
 from agents.players.shipped import shipped_model
 from agents.studies.plan import make_plan
 from agents.training.resolve import resolve_config
@@ -86,7 +86,7 @@ def test_the_champions_network_takes_a_belief_of_another_width(tmp_path, method)
 def test_a_studys_key_follows_the_weights_of_its_belief(tmp_path):
     keys, file = set(), tmp_path / "belief.safetensors"
     for model in (shipped_model("tablic", 2, "champion-1"), agents.load(SMALL).model):
-        model.save(file)
+        save_model(file, model.header, model.weights)
         plan = make_plan({"base": "quick"}, TINY | BELIEVING | {"env.belief": file}, False)
         keys.add(plan.variants[0].key)
     assert len(keys) == 2
