@@ -67,7 +67,12 @@ def check_contents(environment: Environment) -> None:
         require(f"{package}/py.typed" in files, f"{package} has no py.typed.")
     for config in (path.relative_to(ROOT).as_posix() for path in ROOT.glob("configs/**/*.yaml")):
         require(f"agents/{config}" in files, f"It lacks {config}.")
-    for pattern in ("agents/*/*/shipped/*/*", "agents/*/*.html", "tablanette_play/web/page/*"):
+    for pattern in (
+        "agents/players/shipped/champion-*/*",
+        "agents/*/*.html",
+        "tablanette_play/web/page/*",
+    ):
+        require(any(ROOT.glob(pattern)), f"The source has no {pattern}.")
         for file in (path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)):
             require(file in files, f"It lacks {file}.")
     environment.run("tablanette-play", "--help")

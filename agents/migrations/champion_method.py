@@ -72,14 +72,14 @@ def as_policy_iteration(settings: Settings) -> Settings:
 
 
 def with_new_keys(settings: Settings, below: Settings) -> Settings:
-    """Of settings that are laid over those `below`. A misspelled key stays, and is refused."""
+    """Of settings that are laid over those `below`. A misspelled key is refused later."""
     converted = {}
     for key, value in settings.items():
         if key in _NEW_KEYS:
             replacements = (new for old, new in _NEW_VALUES.items() if old == (key, value))
             converted[_NEW_KEYS[key]] = next(replacements, value)
         elif key not in DEFAULTS:
-            converted[key] = value
+            converted[key.replace("practice.", "policy_iteration.")] = value
     if _widths(settings):
         converted["network.options"] = _widths(below | settings)
     if settings.get("practice.opponent", "self") != "self":
