@@ -216,8 +216,14 @@ def test_vector_reward_wrappers_change_the_rewards(bare_batch):
     np.testing.assert_equal(np.sign(column(scaled, "reward")), np.sign(raw))
 
 
-def test_numpy_to_torch_takes_and_gives_tensors(bare):
+def require_array_conversion():
     pytest.importorskip("array_api_compat")
+    if Version(gymnasium.__version__) < Version("1.4") and Version(np.__version__) < Version("2.1"):
+        pytest.skip("Gymnasium 1.2's NumpyToTorch refuses a NumPy before 2.1")
+
+
+def test_numpy_to_torch_takes_and_gives_tensors(bare):
+    require_array_conversion()
     env = wrappers.NumpyToTorch(make())
     env.reset(seed=1)
     for before, now in itertools.pairwise(bare):
@@ -226,7 +232,7 @@ def test_numpy_to_torch_takes_and_gives_tensors(bare):
 
 
 def test_vector_numpy_to_torch_takes_and_gives_tensors(bare_batch):
-    pytest.importorskip("array_api_compat")
+    require_array_conversion()
     envs = vector.NumpyToTorch(make_vec())
     steps = play_batch(envs, lambda info: torch.tensor(last_legal(info["action_mask"].numpy())))
     for step, plain in zip(steps[1:], bare_batch[1:], strict=True):
@@ -236,7 +242,7 @@ def test_vector_numpy_to_torch_takes_and_gives_tensors(bare_batch):
 
 @pytest.mark.parametrize("options", [{"autoreset_mode": "same_step"}, {}], ids=["final", "forfeit"])
 def test_vector_numpy_to_torch_cannot_convert_arrays_of_objects(options):
-    pytest.importorskip("array_api_compat")
+    require_array_conversion()
     envs = vector.NumpyToTorch(make_vec(forfeit_return=-100, **options))
     envs.reset(seed=1)
     with pytest.raises((BufferError, TypeError)):
