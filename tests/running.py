@@ -21,6 +21,7 @@ TINY = {
     "validation.deals": 4,
 }
 POOLED = {"env.opponent": {"self": 1, "pool": 2, "greedy": 1}, "pool.size": 2, "pool.every": 128}
+POOLED["pool.deals"] = 4
 ONE_UPDATE = 1e-9  # as `minutes`
 
 

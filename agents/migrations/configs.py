@@ -24,7 +24,7 @@ _CHAMPION = re.compile(
 
 def convert_config(config: Mapping[str, Any], *, is_stored: bool, source: str = "") -> Settings:
     """`is_stored` says that a run or a study wrote it. With a `source`, it says what is lost."""
-    if config.get("version", 1) != 1:
+    if (version := config.get("version", 1)) != 1 or isinstance(version, bool):
         return dict(config)
     settings = dotted(config)
     if not (is_stored or _GENERATION in settings or champion_method.is_of_champion(settings)):

@@ -22,23 +22,39 @@ _OF_A_RUN = ("checkpoint.safetensors", "model.safetensors", "best/model.safetens
 def convert_checkpoint(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, Any], Tensors]:
     config = header["config"]
     header = header | {"config": convert_config(config, is_stored=True)}
-    if "opponent_hashes" in header:  # all that version 1 had of a fingerprint
-        hashes = header["opponent_hashes"].items()
-        header["fingerprint"] = {f"the model {name}": digest for name, digest in hashes}
+    if header["version"] == 1:
+        header["fingerprint"] = _opponents_in(header.get("opponent_hashes", {}), config)
         header["has_whole_fingerprint"] = False
     if is_of_champion(config):
         tensors = _state_of_policy_iteration(config, tensors)
     return header, tensors
 
 
-def keep_champions_files(run: Path) -> None:
-    """Before a run goes on. Policy iteration writes over them, and keeps no opponent model."""
+def may_write_over(run: Path, is_finished: bool) -> bool:
+    """Whether a resumed run may save its files anew.
+
+    Policy iteration keeps no opponent model. So a finished run of `method: champion` stays as it
+    is, and one that goes on has its files copied first.
+    """
+    if not is_of_champion(read_yaml_file(run / "config.yaml")):
+        return True
+    if is_finished:
+        return False
     kept = run / EARLIER / "method-champion"
-    config = read_yaml_file(run / "config.yaml")
-    if is_of_champion(config) and not (kept / "config.yaml").exists():
+    if not (kept / "config.yaml").exists():
         (kept / "best").mkdir(parents=True, exist_ok=True)
         for name in (name for name in _OF_A_RUN if (run / name).exists()):
             shutil.copyfile(run / name, kept / name)
+    return True
+
+
+def _opponents_in(hashes: dict[str, str], config: dict[str, Any]) -> dict[str, str]:
+    """All that version 1 had of a fingerprint, but for a belief, which the network has a copy of."""
+    env = dict(config.get("env", {}))
+    belief = env.pop("belief", None)
+    plays_too = belief is not None and repr(belief) in repr(config | {"env": env, "init": None})
+    kept = (name for name in hashes if name != belief or plays_too)
+    return {f"the model {name}": hashes[name] for name in kept}
 
 
 def _state_of_policy_iteration(config: dict[str, Any], tensors: Tensors) -> Tensors:

@@ -18,7 +18,7 @@ from ..io.files import full_disk_explained, user_path
 from ..io.folders import locked_folder
 from ..io.signals import deferred_signals
 from ..io.text import plus_minus
-from ..migrations.runs import keep_champions_files
+from ..migrations.runs import may_write_over
 from ..players.names import brief
 from .algorithms import find_algorithm
 from .config.overrides import Overrides, flatten, read_overrides
@@ -121,7 +121,8 @@ def train(
             _require_same_settings(resolved, checkpoint[0])
             fingerprint = fingerprint_on_resume(resolved, checkpoint[0], allow_changed_code)
             read_progress(folder.progress)
-            keep_champions_files(folder.path)
+            if not may_write_over(folder.path, checkpoint[0].has_reached(resolved.config.length)):
+                return _outcome(folder, checkpoint[0], resolved, checkpoint[0].steps, progress)
         steps_before = checkpoint[0].steps if checkpoint else 0
 
         from ..nn.devices import choose_device, own_globals
@@ -136,10 +137,20 @@ def train(
                 say(_opening(resolved.config, learner.trained_against, folder, steps_before))
             folder.write_config(resolved.config)
             saved = trainer.run(seconds, lambda: bool(signals), stop_when, progress, logger)
-        finished = saved.has_reached(resolved.config.length)
-        run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
-        if progress:
-            say(_closing(run, resolved, steps_before))
+        return _outcome(folder, saved, resolved, steps_before, progress)
+
+
+def _outcome(
+    folder: RunFolder,
+    saved: CheckpointHeader,
+    resolved: ResolvedConfig,
+    steps_before: int,
+    progress: bool,
+) -> Run:
+    finished = saved.has_reached(resolved.config.length)
+    run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
+    if progress:
+        say(_closing(run, resolved, steps_before))
     return run
 
 

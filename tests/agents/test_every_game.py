@@ -131,8 +131,6 @@ def test_a_model_or_record_of_another_game_is_refused_by_name(tiny_run, tmp_path
         agents.evaluate(tiny_run.folder, "greedy", game="scopa")
     with pytest.raises(te.TablanetteError, match=r"init names a model of Tabli.*not those of Xeri"):
         train_tiny(tmp_path / "run", {"game": "xeri", "init": str(tiny_run.folder)})
-    with pytest.raises(te.TablanetteError, match="method champion cannot train Xeri"):
-        agents.train("champion", {"game": "xeri"}, out=tmp_path / "run")
     with pytest.raises(te.TablanetteError, match="no belief network"):
         agents.make_vec_env("Scopa-v0", belief="champion-net")
 

@@ -102,3 +102,17 @@ def test_a_stored_study_trains_nothing_again(name, tmp_path):
         again = agents.study(folder / "study.yaml", out=folder, progress=False)
         assert again.runs == before.runs
         assert [each.by_seed for each in again.results] == [each.by_seed for each in before.results]
+
+
+@pytest.mark.filterwarnings("ignore:.*is of method champion")
+def test_a_finished_run_of_method_champion_stays_as_it_is(tmp_path):
+    (stored,) = (SAMPLES / "format-2" / "study-of-method-champion").glob("runs/*/seed-0")
+    folder = shutil.copytree(stored, tmp_path / "run")
+    assert agents.train(resume=folder, progress=False).finished
+    for name in ("model.safetensors", "checkpoint.safetensors", "config.yaml"):
+        assert (folder / name).read_bytes() == (stored / name).read_bytes()
+
+
+def test_a_stored_run_under_a_belief_goes_on(tmp_path):
+    folder = shutil.copytree(SAMPLES / "format-2" / "run-under-a-belief", tmp_path / "run")
+    assert agents.train(None, {"total_steps": 128}, resume=folder, progress=False).steps == 128

@@ -165,6 +165,9 @@ def test_a_critic_with_no_weights_of_its_own_cannot_warm_up(tmp_path):
 def test_a_class_that_has_changed_is_named_as_the_cause(tmp_path):
     run = train_tiny(tmp_path / "run", {"network.kind": "my_networks:Mine"}, minutes=ONE_UPDATE)
     sys.modules["my_networks"].Mine.__init__.__defaults__ = (5,)
-    for attempt in (agents.load, lambda run, **trust: agents.train(resume=run, **trust)):
-        with pytest.raises(te.TablanetteError, match="do not fit my_networks:Mine"):
-            attempt(run, trust_code=True)
+    with pytest.raises(te.TablanetteError, match="do not fit my_networks:Mine"):
+        agents.load(run, trust_code=True)
+    with pytest.raises(te.TablanetteError, match="code of my_networks:Mine has changed"):
+        agents.train(resume=run, trust_code=True)
+    with pytest.raises(te.TablanetteError, match="do not fit my_networks:Mine"):
+        agents.train(resume=run, trust_code=True, allow_changed_code=True)

@@ -44,7 +44,7 @@ def test_editing_a_file_that_a_kernel_calls_into_recompiles(tmp_path):
 def test_a_kernel_watches_every_folder_that_it_calls_into():
     folders = source_folders(collect_samples.py_func)
     assert {folder.parent.name for folder in folders} >= {
-        *("tablanette_env", "engine", "champion", "nn", "search", "training")
+        *("tablanette_env", "engine", "nn", "search", "policy_iteration", "ppo")
     }
 
 

@@ -69,7 +69,7 @@ def test_overrides_change_one_key_each(tmp_path):
         ("rules: {two_of_clubs: 3}", "from 1 to 2"),
         ("env: {opponent: gready}", 'Did you mean "greedy"'),
         ("env: {opponent: 5}", r"env\.opponent should be an agent"),
-        ("version: 2\nnovelty: 1", "Upgrade"),
+        ("version: 3\nnovelty: 1", "Upgrade"),
         ("validation: {opponent: [greedy, counter]}", "List more as validation.others"),
         ("log_formats: [wandb]", "log_formats should be 'stdout'"),
         ("version: true", "version should be a number"),
