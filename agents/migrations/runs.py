@@ -49,7 +49,7 @@ def may_write_over(run: Path, is_finished: bool) -> bool:
 
 
 def _opponents_in(hashes: dict[str, str], config: dict[str, Any]) -> dict[str, str]:
-    """All that version 1 had of a fingerprint, but for a belief, which the network has a copy of."""
+    """All that version 1 had of a fingerprint, but for a belief: the network holds a copy."""
     env = dict(config.get("env", {}))
     belief = env.pop("belief", None)
     plays_too = belief is not None and repr(belief) in repr(config | {"env": env, "init": None})

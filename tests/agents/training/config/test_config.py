@@ -32,11 +32,11 @@ def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     if name == "finetune":
         settings["init"] = "champion-net"
     method = resolve_config(name, settings, False).config.method
-    section = "practice" if method == "champion" else method
+    section = method
     settings |= {f"{section}.{key}": value for key, value in SMALL_UPDATES[section].items()}
     run = agents.train(name, settings, out=tmp_path, progress=False)
     assert [int(row["steps"]) for row in rows_of(tmp_path)] == [0, run.steps]
-    assert run.steps == {"ppo": 16, "champion": 16 * 48}.get(method, run.steps) > 0
+    assert run.steps == {"ppo": 16}.get(method, run.steps) > 0
 
 
 def test_overrides_change_one_key_each(tmp_path):
