@@ -14,7 +14,6 @@ from tablanette_env import TablanetteError
 
 SMALL_UPDATES = {
     "ppo": {"envs": 4, "n_steps": 4},
-    "practice": {"deals": 16},
     "policy_iteration": {"envs": 16, "batch_deals": 16},
     "dmc": {"envs": 4, "n_steps": 32, "batch_size": 64},
     "clone": {"deals": 1, "deals_per_update": 1, "steps_per_update": 64, "batch_size": 64},
@@ -32,8 +31,7 @@ def test_every_shipped_config_trains(name, tmp_path, no_pictures):
     if name == "finetune":
         settings["init"] = "champion-net"
     method = resolve_config(name, settings, False).config.method
-    section = method
-    settings |= {f"{section}.{key}": value for key, value in SMALL_UPDATES[section].items()}
+    settings |= {f"{method}.{key}": value for key, value in SMALL_UPDATES[method].items()}
     run = agents.train(name, settings, out=tmp_path, progress=False)
     assert [int(row["steps"]) for row in rows_of(tmp_path)] == [0, run.steps]
     assert run.steps == {"ppo": 16}.get(method, run.steps) > 0
