@@ -12,6 +12,7 @@ from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
 from agents.players.shipped import shipped_critic, shipped_model
+from agents.players.table_check import TableCheck, plays_any_table
 from agents.players.whole_moves import WholeMoveAgent
 from agents.search.endgame import without_endgame
 from tablanette_env import Agent, Rules, TablanetteError, View
@@ -152,9 +153,8 @@ def blamed_on(name: str, view: View | None = None) -> Iterator[None]:
 
 def _can_play(agent: Agent, rules: Rules) -> bool:
     """House rules make no difference to that, and would only draw a warning."""
-    own = training_of(agent)
-    if own is not None:
-        return (own.rules.game, own.rules.players) == (rules.game, rules.players)
+    if own := training_of(agent):
+        return TableCheck(plays_any_table(without_endgame(agent))).allows(own.rules, rules)
     tables = [Rules.preset(rules.game, rules.players)]
     if "show_bottom" in describe(rules).house_rules:  # which a stock SB3 model may need
         tables.append(dataclasses.replace(tables[0], show_bottom=True))

@@ -29,6 +29,7 @@ from ..players.policy import PolicyAgent
 from ..players.sb3 import StockPolicy
 from ..players.searching import SearchAgent
 from ..players.specs import parse_spec
+from ..players.table_check import plays_any_table
 from ..search.endgame import WithEndgame, solve, without_endgame
 from .faults import AgentError, own_traceback
 
@@ -102,6 +103,7 @@ def choose_rules(
         if name in given:
             raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
     everybody = [player for entrant in entrants for player in players_in(entrant)]
+    everybody.sort(key=lambda player: plays_any_table(without_endgame(player)))  # these decide last
     trained = [own for player in everybody if (own := rules_of(player))]
     if game is None and not trained:
         _require_known_tables(everybody)

@@ -26,6 +26,7 @@ from .identity import NAME, identify, training_of
 from .loading import AgentLike, load
 from .sb3 import is_sb3_file
 from .specs import Spec, single_specs
+from .table_check import ANY_TABLE
 
 MODEL = "the model "  # begins the name of a part for weights
 _OURS = ("agents.", "tablanette_env.")
@@ -72,7 +73,7 @@ def _of_text(text: str) -> Fingerprint:
         if spec.kind == "code":
             found |= of_code(spec.name) | of_options(spec.options)
         elif spec.kind == "model":
-            found |= _of_model(spec)
+            found |= _of_model(spec) | _of_seating(str(Path(spec.name).resolve()), spec.options)
         elif spec.name.startswith("champion"):
             found[MODEL + spec.name] = str(identify(load(spec.name)).weights_sha256)
     return found
@@ -85,6 +86,7 @@ def of_agent(name: str, agent: Agent) -> Fingerprint:
         identity = identify(player)
         if identity.weights_sha256:
             found[MODEL + label] = identity.weights_sha256
+            found |= _of_seating(label, identity.options)
         if identity.kind == "own":
             parts = of_object(label, _before_a_deal(without_endgame(player)))
             found |= code_in(parts) if identity.weights_sha256 else parts
@@ -109,6 +111,11 @@ def _of_model(spec: Spec) -> Fingerprint:
         temperature = header.network.temperature
         found |= {f"the temperature of {path}": str(temperature)} if temperature != 1 else {}
     return found | _of_network(header)
+
+
+def _of_seating(name: str, options: dict[str, Any]) -> Fingerprint:
+    is_asked = read_switch(options.get(ANY_TABLE)) is True
+    return {f"the option {ANY_TABLE} of {name}": "true"} if is_asked else {}
 
 
 def _of_own_networks(agent: Agent) -> Fingerprint:

@@ -21,6 +21,7 @@ from .policy import PolicyAgent
 from .sb3 import StockPolicy
 from .searching import SearchAgent
 from .specs import group_text
+from .table_check import ANY_TABLE, plays_any_table
 from .whole_moves import WholeMoveAgent
 
 _ORIGIN = "_tablanette_origin"
@@ -108,6 +109,8 @@ def training_of(agent: Agent) -> ModelHeader | None:
 def identify(agent: Agent) -> Identity:
     core = without_endgame(agent)
     identity = _identify_core(core)
+    if plays_any_table(core):
+        identity = dataclasses.replace(identity, options=identity.options | {ANY_TABLE: True})
     if not isinstance(agent, WithEndgame):
         has_default = isinstance(core, Search | SearchAgent) and identity.kind != "own"
         options = identity.options | ({"endgame": False} if has_default else {})

@@ -28,19 +28,20 @@ from ..search.endgame import WithEndgame, without_endgame
 from .built_in import BUILT_IN
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
-from .models import model_agent
+from .models import ModelAgent, model_agent
 from .names import read_name, short_names
 from .network_policy import WeightsPolicy
 from .policy import PolicyAgent
 from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_file
 from .shipped import ShippedBelief
 from .specs import Spec, check_members, parse_spec, single_specs
+from .table_check import ANY_TABLE, at_any_table
 from .whole_moves import WholeMoveAgent
 
 # A list is a team, and a dict of agent to weight is a mix.
 AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str] | Sequence[Any] | Mapping[Any, Any]
 
-_SB3_OPTIONS = ("sample", "vecnormalize", "belief")
+_SB3_OPTIONS = ("sample", "vecnormalize", "belief", ANY_TABLE)
 _COUNTS = ("worlds", "iterations", "work", "simulations")
 
 
@@ -56,6 +57,7 @@ def load(
     In place of that import, `network=` takes an instance of the class.
     One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
     one that was trained under a belief takes `belief=`, as its environment did.
+    With `any_table=true` a trained model may sit at any table of its family of games.
 
     "a+b", or a list, is a team with an agent for each seat. "{a: 1, b: 3}", or a dict, is a mix.
     Any of these takes `name=`, by which results then know it.
@@ -134,6 +136,8 @@ def _load_single(
         player = _player_of(model, options)
     by_default = BUILT_IN[player].options.get("endgame", False) if player else False
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
+    is_trained = kind == "model" or is_sb3_model(spec) or isinstance(spec, ModelAgent)
+    any_table = is_trained and true_or_false(ANY_TABLE, read_switch(options.pop(ANY_TABLE, False)))
 
     if is_sb3_model(spec):
         options = _read_sb3_options(name, options, trust_code)
@@ -147,7 +151,7 @@ def _load_single(
         agent = BUILT_IN[player].make(*models, **_read_options(options))
         note_origin(agent, player, options)
     elif model:
-        _check_options(name, options, ("sample", "network"))
+        _check_options(name, options, ("sample", "network", ANY_TABLE))
         agent = model_agent(model, trust_code=trust_code, **_read_options(options))
     elif kind == "model":
         agent = load_sb3_file(
@@ -158,6 +162,8 @@ def _load_single(
         note_origin(without_endgame(agent), name, options)
     if seed is not None and agent is not spec and hasattr(agent, "reset"):
         agent.reset(read_seed(seed))
+    if any_table:
+        agent = at_any_table(agent)
     return WithEndgame(agent) if endgame else agent
 
 

@@ -29,7 +29,7 @@ class ModelAgent(PolicyAgent):
         super().__init__(policy, header.previews, sample, seed=None)
         self.model = model
         self.name = model.name
-        self._check = TableCheck()
+        self.table_check = TableCheck()
 
     @property
     def header(self) -> ModelHeader:
@@ -55,7 +55,7 @@ class ModelAgent(PolicyAgent):
         return ", ".join(parts)
 
     def check_rules(self, rules: Rules) -> None:
-        self._check(self.name, self.rules, rules)
+        self.table_check(self.name, self.rules, rules)
 
     def __repr__(self) -> str:
         return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")

@@ -26,7 +26,7 @@ from ..io.tensor_file import digest
 from ..nn.belief import LearnedBelief
 from .policy import PolicyAgent
 from .sb3_training import Tables, belief_of, fits, tables_of, without_house_rules
-from .table_check import TableCheck
+from .table_check import ASK_FOR_ANY_TABLE, TableCheck
 
 _FLAT = "flat"
 
@@ -46,7 +46,7 @@ class StockPolicy:
         self.options = options
         self.rules = tables.rules  # None if the model does not show where it learned
         self._tables = tables
-        self._check = TableCheck()
+        self.table_check = TableCheck()
         # The distribution holds tensors of the last update, which cannot be copied.
         latest = getattr(policy.action_dist, "distribution", policy.optimizer)
         left_out = {id(policy.optimizer): None, id(latest): None}
@@ -78,11 +78,11 @@ class StockPolicy:
                 f"{rules}. Name the game and the rules that it was trained on."
             )
         if tables.knows_house_rules:
-            self._check(self.__name__, tables.candidates[0], rules)
-        elif without_house_rules(rules) not in tables.candidates:
+            self.table_check(self.__name__, tables.candidates[0], rules)
+        elif not self.table_check.any_table and without_house_rules(rules) not in tables.candidates:
             raise TablanetteError(
                 f"{self.__name__} was trained for {' or '.join(map(str, tables.candidates))}, and "
-                f"cannot play {rules}. Name its own game and players."
+                f"cannot play {rules}. {ASK_FOR_ANY_TABLE}"
             )
 
     def __call__(self, observations: Observed, masks: Array) -> Array:

@@ -40,7 +40,7 @@ class WholeMoveAgent(CompiledAgent):
             "sample": true_or_false("sample", sample),
             "belief": true_or_false("belief", belief),
         }
-        self._check = TableCheck()
+        self.table_check = TableCheck()
         super().__init__()
 
     @property
@@ -55,7 +55,7 @@ class WholeMoveAgent(CompiledAgent):
         own = model.header.rules
         # The target alone may differ, as no network is told it
         if rules != own != dataclasses.replace(rules, target=own.target):
-            self._check(model.name, own, rules)
+            self.table_check(model.name, own, rules)
         return model
 
     def guide_for(self, rules: Rules) -> Guide:

@@ -78,7 +78,7 @@ class CriticGuide(Guide):
         margin = margins(points, view.side)
         if not self._plays_for_match(view):
             return Returns(margin)
-        values = match_values(view, points, unplayed, deal_scores(self.model.header))
+        values = match_values(view, points, unplayed, deal_scores(self.model.header, view.rules))
         return Returns(values, _slope(margin, values))
 
     def warm_up(self, view: View) -> None:
@@ -91,10 +91,10 @@ class CriticGuide(Guide):
     def final_payoffs(self, view: View) -> Array | None:
         if not self._plays_for_match(view):
             return None
-        return final_payoffs(view, deal_scores(self.model.header))
+        return final_payoffs(view, deal_scores(self.model.header, view.rules))
 
     def _plays_for_match(self, view: View) -> bool:
-        return self.for_match and is_near_the_end(view, deal_scores(self.model.header))
+        return self.for_match and is_near_the_end(view, deal_scores(self.model.header, view.rules))
 
 
 class WorkBudget(Budget):

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tablanette_env import View
+from tablanette_env import Rules, View
 from tablanette_env.engine.api import DEAL_LENGTH, POINTS_FOR_CARDS, VALUES
 from tablanette_env.game.cards import from_set
 from tablanette_env.jit.arrays import Array
@@ -30,9 +30,11 @@ _SCORES = {
 }
 
 
-def deal_scores(header: ModelHeader) -> DealScores:
-    """The model's own, or else the usual ones of its table."""
-    return header.search.scores or _SCORES[header.rules.game, header.rules.players]
+def deal_scores(header: ModelHeader, rules: Rules) -> DealScores:
+    """The model's own if it is at its own table, or else the usual ones of this table."""
+    table = rules.game, rules.players
+    is_at_home = table == (header.rules.game, header.rules.players)
+    return header.search.scores if is_at_home and header.search.scores else _SCORES[table]
 
 
 def is_near_the_end(view: View, scores: DealScores) -> bool:

@@ -80,7 +80,10 @@ def test_the_scores_that_match_play_assumes_are_those_of_self_play(rules):
     lineup = Lineup(games, [agents.load("champion-net")], whole_match=False)
     lineup.seated[:] = 0
     lineup.advance()
-    scores, assumed = games.scores, deal_scores(shipped_model(rules.game, rules.players).header)
+    scores, assumed = (
+        games.scores,
+        deal_scores(shipped_model(rules.game, rules.players).header, rules),
+    )
     assert scores.mean() == pytest.approx(assumed.mean, rel=0.1)
     assert (scores[:, 0] - scores[:, 1]).std() == pytest.approx(assumed.spread, rel=0.15)
 

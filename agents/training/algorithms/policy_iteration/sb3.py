@@ -32,6 +32,8 @@ from .reporting import mean_losses
 
 __all__ = ["PolicyIteration", "mean_losses"]
 
+_START_ANEW = "To train its network there, start a new model from it: PolicyIteration(path, env)."
+
 
 class PolicyIteration(Learner):
     """Learns Q-values from rollouts of alternative actions, and plays by their softmax.
@@ -157,7 +159,7 @@ class PolicyIteration(Learner):
         is_stand_in = env is None and "self_play" not in changes
         env = saved.new_env() if env is None else env
         episodes = arguments.episodes_of(env, self_play=True)
-        TableCheck()(saved.name, saved.header.rules, episodes.rules)
+        TableCheck()(saved.name, saved.header.rules, episodes.rules, _START_ANEW)
 
         keywords = saved.training.settings.model_dump()
         keywords["self_play"] = saved.training.self_play or is_stand_in
@@ -202,7 +204,7 @@ class PolicyIteration(Learner):
         parameters = load_path_or_dict
         if not isinstance(parameters, dict):
             saved = saving.read(load_path_or_dict)
-            TableCheck()(saved.name, saved.header.rules, self.env.rules)
+            TableCheck()(saved.name, saved.header.rules, self.env.rules, _START_ANEW)
             parameters = saved.parameters(self.optimizer)
             if saved.training.settings.optimizer != self.settings.optimizer:
                 del parameters["optimizer"]
