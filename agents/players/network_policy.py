@@ -19,6 +19,7 @@ from ..nn.belief import belief_in
 from ..nn.config import NetworkConfig
 from ..nn.packed_scorer import PackedScorer, has_compiled_form
 from ..nn.q_network import CompiledQNetwork
+from ..search.distribution import LegalLogits
 from .policy import DirectPolicy
 
 if TYPE_CHECKING:
@@ -68,10 +69,16 @@ class WeightsPolicy(DirectPolicy):
         return from_dense(self._game, unshown | observations, masks, self.options)
 
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
+        return self._logits(self._observe(games, where), games.threads)
+
+    def legal_logits(self, games: Games) -> LegalLogits:
+        seen = self._observe(games, games.indices)
+        return LegalLogits(seen.starts, seen.actions, self._score(seen, games.threads)[0])
+
+    def _observe(self, games: Games, where: Array) -> SparseObservation:
         if games.state_with_hidden_cards.dtype != self._game.record:
             raise TablanetteError(f"A network for {self._game.title} cannot play {games.rules}.")
-        seen = observe(games, where, self.options, self._game)
-        return self._logits(seen, games.threads)
+        return observe(games, where, self.options, self._game)
 
     def torch_network(self) -> "Network":
         """A copy of the network that plays, in torch."""

@@ -16,6 +16,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Observation, ObservationOptions, read_options
 
 from ..nn.belief import belief_in
+from ..search.distribution import Distribution, HasDistribution, LegalLogits, of_actions
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
@@ -32,8 +33,12 @@ class DirectPolicy(ABC):
     def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
         """The logits and masks of the seats to move."""
 
+    @abstractmethod
+    def legal_logits(self, games: Games) -> LegalLogits:
+        """Of the legal actions alone, in every game."""
 
-class PolicyAgent(BatchAgent):
+
+class PolicyAgent(BatchAgent, HasDistribution):
     name = ""
     made_for: Rules | None = None  # the table that it plays at unless another is named
     _options: ObservationOptions | None = None
@@ -64,6 +69,20 @@ class PolicyAgent(BatchAgent):
             return self._pick(*self.policy.in_games(games, where), uniforms)
         return super().act_in(games, where, uniforms)
 
+    def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
+        return of_actions(self.legal_logits, games, sampling or self.sample, beam)
+
+    def legal_logits(self, games: Games) -> LegalLogits:
+        """For the seats to move."""
+        if isinstance(self.policy, DirectPolicy):
+            legal = self.policy.legal_logits(games)
+            return legal._replace(logits=_bounded(legal.logits))
+        observations, masks = games.observe_with(self.observation_options)
+        logits = _by_action(self.policy(observations, masks.copy()), masks)
+        rows, actions = np.divmod(np.flatnonzero(masks), masks.shape[1])
+        starts = rows.searchsorted(np.arange(len(games) + 1))
+        return LegalLogits(starts, actions, _bounded(logits[rows, actions]))
+
     def _pick(self, output: Any, masks: Array, uniforms: Array) -> Array:
         logits = self._legal_logits(output, masks)
         if self.sample:
@@ -73,15 +92,8 @@ class PolicyAgent(BatchAgent):
         return actions
 
     def _legal_logits(self, output: Any, masks: Array) -> Array:
-        logits = _as_array(output)
-        if logits.shape != masks.shape or logits.dtype.kind not in "biuf":
-            raise TablanetteError(
-                f"The policy must return a logit for each game and action, shape {masks.shape}, "
-                f"not shape {logits.shape} of {logits.dtype}."
-            )
-        logits = np.where(masks, logits.astype(np.float64).clip(-_LIMIT, _LIMIT), -np.inf)
-        if np.isnan(logits).any():
-            raise TablanetteError("The policy returned NaN for a legal action. Check its weights.")
+        logits = np.full(masks.shape, -np.inf)
+        logits[masks] = _bounded(_by_action(output, masks)[masks])
         return logits
 
     def __repr__(self) -> str:
@@ -154,6 +166,22 @@ def _from_module(
         return policy, options
     require_no_memory(type(module).__name__, scores_in)
     return policy, options
+
+
+def _by_action(output: Any, masks: Array) -> Array:
+    logits = _as_array(output)
+    if logits.shape != masks.shape or logits.dtype.kind not in "biuf":
+        raise TablanetteError(
+            f"The policy must return a logit for each game and action, shape {masks.shape}, "
+            f"not shape {logits.shape} of {logits.dtype}."
+        )
+    return logits
+
+
+def _bounded(legal_logits: Array) -> Array:
+    if np.isnan(legal_logits).any():
+        raise TablanetteError("The policy returned NaN for a legal action. Check its weights.")
+    return legal_logits.astype(np.float64).clip(-_LIMIT, _LIMIT)
 
 
 def _as_array(output: Any) -> Array:

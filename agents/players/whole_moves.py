@@ -6,23 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from tablanette_env import KINDS, Move, Rules, TablanetteError, View
+from tablanette_env import KINDS, Games, Move, Rules, TablanetteError, View
 from tablanette_env.batch.agent import CompiledAgent
 from tablanette_env.errors import shown, true_or_false
 from tablanette_env.game.cards import from_set
 from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import Threads
 
 from ..nn.model import Model
 from ..search.critic_guide import CriticGuide
+from ..search.distribution import Distribution, HasDistribution, as_played, of_moves, views_in
 from ..search.guide import Guide
 from ..search.rollout_guide import RolloutGuide
 from .shipped import NEWEST, shipped_model, shipped_sha256
 from .table_check import TableCheck
 
 
-class WholeMoveAgent(CompiledAgent):
+class WholeMoveAgent(CompiledAgent, HasDistribution):
     """With no `model`, it takes the `shipped` champion's for the table that it is at."""
 
     def __init__(
@@ -75,6 +77,17 @@ class WholeMoveAgent(CompiledAgent):
         threads: Threads,
     ) -> None:
         self.guide_for(rules).make_moves(games, where, rng, auto_batch, threads)
+
+    def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
+        if not (sampling or self.options.get("sample")):
+            return as_played(self, games)
+        network = self.model_for(games.rules).header.network
+        temperature = network.temperature * describe(games.rules).q_unit
+        views = views_in(games)
+        found = of_moves(views, self.move_values(views))
+        weights = np.exp(found.moves["value"] / temperature)
+        found.moves["value"] = weights / np.bincount(found.games, weights)[found.games]
+        return found
 
     def belief(self, views: Sequence[View]) -> Array:
         """(views, seats, kinds) float32: the expected copies of each kind in each hand.

@@ -7,6 +7,7 @@ champion, and so for Tablić and Tablanette alone.
 """
 
 from . import family
+from .bots import RANDOM, WORST, bot_value
 from .cards import Cards, only
 from .cardsets import (
     ACE,

@@ -50,15 +50,28 @@ def make_bot_move(game: Game, bot: int, actions: int, word: int, work: Work) -> 
             found = family.list_captures(game, kind, table, work.captures, work.slots, work)
         for index in range(0 if found and game.must_capture else -1, found):
             taken = work.captures[index] if index >= 0 else 0
-            value = 0
-            if bot == COUNTER:
-                value = counter_value(game, reply, kind, table, taken, best.value, work)
-            elif bot == GREEDY and taken:
-                value = gain(game, kind, table, taken)
-            elif bot == GREEDY:
-                value = -worth(game, family.one(game, kind))
+            value = bot_value(game, bot, reply, kind, table, taken, best.value, work)
             best = better(best, value, kind, taken, word)
     make_move_of_kinds(game, best.kind, best.taken)
+
+
+@compiled
+def bot_value(
+    game: Game,
+    bot: int,
+    reply: NextHand,
+    kind: int,
+    table: Table,
+    taken: Counts,
+    to_beat: int,
+    work: Work,
+) -> int:
+    """What `bot` makes of a move. A value below `to_beat` may be too high, but stays below it."""
+    if bot == COUNTER:
+        return counter_value(game, reply, kind, table, taken, to_beat, work)
+    if bot == GREEDY:
+        return gain(game, kind, table, taken) if taken else -worth(game, family.one(game, kind))
+    return 0
 
 
 @compiled

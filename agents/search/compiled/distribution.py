@@ -1,0 +1,120 @@
+"""The kernels that list an agent's moves with their probabilities, in a batch of games."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tablanette_env.engine.api import (
+    CAPTURES_WEIGHED,
+    WORST,
+    Game,
+    bot_value,
+    family,
+    list_moves,
+    next_hand,
+)
+from tablanette_env.jit.arrays import Array
+from tablanette_env.jit.compiler import compiled, kernel
+
+# Where an action leads: to a whole move, or to a capture that is not finished
+STEP = np.dtype(
+    [
+        ("row", np.int64),  # of the game in which the action is taken
+        ("action", np.int64),
+        ("kind", np.int64),
+        ("taken", np.int64),
+        ("open_sums", np.int64),  # -1 for a whole move
+        ("probability", np.float64),
+    ]
+)
+WHOLE = -1
+
+
+@kernel
+def take_actions(
+    games: Array,
+    starts: Array,
+    actions: Array,
+    logits: Array,
+    sampling: bool,
+    spare: Array,
+    steps: Array,
+) -> int:
+    """Fill STEP `steps` for each action that has a chance, and return their number.
+
+    Game i has the `actions` and `logits` from `starts[i]` on. `spare` is (1,) scratch for a game.
+    """
+    filled = 0
+    for row in range(len(games)):
+        best = starts[row]
+        for entry in range(starts[row], starts[row + 1]):
+            best = entry if logits[entry] > logits[best] else best
+        first = starts[row] if sampling else best
+        end = starts[row + 1] if sampling else best + 1
+        total = 0.0
+        for entry in range(first, end):
+            total += math.exp(logits[entry] - logits[best])
+        for entry in range(first, end):
+            step = steps[filled]
+            step.row = row
+            step.action = actions[entry]
+            step.probability = math.exp(logits[entry] - logits[best]) / total
+            if step.probability > 0:
+                spare[0] = games[row]
+                _take_action(spare[0], step)
+                filled += 1
+    return filled
+
+
+@compiled
+def _take_action(game: Game, step: Any) -> None:
+    if family.apply_action(game, step.action):
+        step.kind = family.kind_of(game, game.played[game.moves_made - 1] + 0)
+        step.taken = family.counts_of(game, game.captured[game.moves_made - 1])
+        step.open_sums = WHOLE
+    else:
+        step.kind = game.playing
+        step.taken = game.taking
+        step.open_sums = game.open_sums
+
+
+@kernel
+def read_last_moves(games: Array, moves: Array) -> None:
+    """Fill MOVE `moves` with the kinds of each game's latest move."""
+    for row in range(len(games)):
+        game = games[row]
+        moves[row].kind = family.kind_of(game, game.played[game.moves_made - 1] + 0)
+        moves[row].taken = family.counts_of(game, game.captured[game.moves_made - 1])
+
+
+@kernel
+def list_ties(games: Array, bot: int, legal: Array, rows: Array, moves: Array, work: Array) -> int:
+    """Fill MOVE `moves` with those that `bot` values most, and `rows` with their games.
+
+    Returns how many there are, which may be more than had room. `legal` is MOVE scratch.
+    """
+    found = 0
+    for row in range(len(games)):
+        game = games[row]
+        table = family.table_now(game)
+        reply = next_hand(game)
+        listed = list_moves(game, CAPTURES_WEIGHED, legal, work[0])[0]
+        highest = WORST
+        ties = 0
+        for number in range(listed):
+            move = legal[number]
+            value = bot_value(game, bot, reply, move.kind, table, move.taken, highest, work[0])
+            if value > highest:
+                highest = value
+                ties = 0
+            if value == highest:
+                legal[ties] = move
+                ties += 1
+        for number in range(ties):
+            if found < len(moves):
+                rows[found] = row
+                moves[found] = legal[number]
+                moves[found].value = 1 / ties
+            found += 1
+    return found
