@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.jit.arrays import Array
@@ -11,20 +11,40 @@ from ...io.files import hash_of
 from ...nn.belief import LearnedBelief
 from ...nn.config import BELIEF_LAYERS
 from ...nn.model import Model
+from ...nn.model_file import read_model
+from ...nn.search_settings import SearchSettings
 
-CHAMPIONS = ("champion-1", "champion-2")  # the weights under these names never change
-NEWEST = CHAMPIONS[-1]  # for which `champion` and `champion-net` stand
+Table = tuple[str, int]  # a game, and its number of players
 
 
-def shipped_folder(champion: str = NEWEST) -> Path:
-    return Path(__file__).parent / champion
+class Champion(NamedTuple):
+    """What sets one champion apart from another."""
+
+    folders: tuple[str, ...]  # of its models. A later folder's file replaces an earlier one's.
+    search: dict[str, Any]  # the `SearchSettings` that it has in place of those in the files
+
+
+CHAMPIONS = {  # the weights and the settings under these names never change
+    "champion-1": Champion(folders=("champion-1",), search={}),
+    "champion-2": Champion(folders=("champion-2",), search={}),
+    "champion-3": Champion(folders=("champion-2", "champion-3"), search={}),
+}
+NEWEST = "champion-3"  # for which `champion` and `champion-net` stand
 
 
 @functools.cache
-def shipped_tables(champion: str = NEWEST) -> tuple[tuple[str, int], ...]:
-    files = sorted(shipped_folder(champion).glob("*.safetensors"))
-    names = (file.stem.partition("-") for file in files)
-    return tuple((game, int(players)) for game, _, players in names)
+def shipped_files(champion: str = NEWEST) -> dict[Table, Path]:
+    """Beside each file are its config and its model card."""
+    files = {}
+    for folder in CHAMPIONS[champion].folders:
+        for file in (Path(__file__).parent / folder).glob("*.safetensors"):
+            game, _, players = file.stem.partition("-")
+            files[game, int(players)] = file
+    return dict(sorted(files.items()))
+
+
+def shipped_tables(champion: str = NEWEST) -> tuple[Table, ...]:
+    return tuple(shipped_files(champion))
 
 
 def shipped_model(game: str, players: int, champion: str = NEWEST) -> Model:
@@ -39,12 +59,13 @@ def _shipped_model(game: str, players: int, champion: str) -> Model:
             f"{champion} has no weights for {Rules.preset(game, players)}, only for: "
             f"{tables}. Name {'search' if champion == NEWEST else 'champion, or champion-net'}."
         )
-    file = shipped_folder(champion) / f"{game}-{players}.safetensors"
-    return Model.read(file, "The champion").for_search()
+    header, weights = read_model(shipped_files(champion)[game, players])
+    header.search = SearchSettings(**dict(header.search) | CHAMPIONS[champion].search)
+    return Model("The champion", header, weights).for_search()
 
 
 def shipped_critic(rules: Rules) -> Model | None:
-    """The newest champion's model for this table, if it has one with a critic."""
+    """The newest champion's model for this table, if it has a critic."""
     if (rules.game, rules.players) not in shipped_tables():
         return None
     model = shipped_model(rules.game, rules.players)
@@ -52,8 +73,9 @@ def shipped_critic(rules: Rules) -> Model | None:
 
 
 def shipped_sha256(champion: str) -> str:
-    """Of all its weights together."""
-    return hash_of([shipped_model(*table, champion).sha256 for table in shipped_tables(champion)])
+    """Of all its weights together, and of any search settings of its own."""
+    parts: list[Any] = [shipped_model(*each, champion).sha256 for each in shipped_tables(champion)]
+    return hash_of(parts + sorted(CHAMPIONS[champion].search.items()))
 
 
 class ShippedBelief(LearnedBelief):

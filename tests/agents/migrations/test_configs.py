@@ -45,7 +45,7 @@ def test_no_other_name_changes(other):
         ({"version": 1}, True, "champion-1-net"),
         ({"version": 1, "champion_generation": 2}, True, "champion-2-net"),
         ({"champion_generation": 1}, False, "champion-1-net"),
-        ({"version": 1}, False, "champion-2-net"),
+        ({"version": 1}, False, "champion-3-net"),
     ],
 )
 def test_a_config_gets_the_champion_that_it_meant(keys, is_stored, meant):
@@ -57,7 +57,7 @@ def test_a_config_gets_the_champion_that_it_meant(keys, is_stored, meant):
 def test_a_new_run_stores_the_name_that_lasts(tmp_path):
     agents.train("quick", TINY | {"env.opponent": "champion-net"}, out=tmp_path, progress=False)
     stored = yaml.safe_load((tmp_path / "config.yaml").read_bytes())
-    assert (stored["version"], stored["env"]["opponent"]) == (2, "champion-2-net")
+    assert (stored["version"], stored["env"]["opponent"]) == (2, "champion-3-net")
 
 
 def test_a_users_config_of_method_champion_trains_by_policy_iteration():

@@ -10,7 +10,7 @@ import tablanette_env as te
 from agents.nn.model import Model
 from agents.nn.model_file import FORMAT_VERSION, read_model, save_model
 from agents.players.identity import identify
-from agents.players.shipped import shipped_folder, shipped_model
+from agents.players.shipped import shipped_files, shipped_model
 
 STORED = SAMPLES / "format-1" / "champion-with-mimic.safetensors"
 
@@ -28,7 +28,7 @@ def rewritten(source, folder, change):
 
 
 def test_the_first_champion_ships_as_ordinary_models():
-    for file in shipped_folder("champion-1").glob("*.safetensors"):
+    for file in shipped_files("champion-1").values():
         header = header_of(file)
         assert (header["format"], header["version"]) == ("tablanette-model", FORMAT_VERSION)
 
@@ -73,6 +73,6 @@ def test_a_damaged_champion_is_refused(tmp_path, change):
     "types", [{"one": [1, 0, 0, 0, 0]}, dict.fromkeys("abcdefghij", (0.1, 0)), "all"]
 )
 def test_opponent_types_that_the_kernels_have_no_room_for_are_refused(tmp_path, types):
-    file = shipped_folder("champion-1") / "tablic-2.safetensors"
+    file = shipped_files("champion-1")["tablic", 2]
     with pytest.raises(te.TablanetteError, match="truncated or damaged"):
         agents.load(rewritten(file, tmp_path, {"search": {"opponent_types": types}}))

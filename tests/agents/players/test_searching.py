@@ -15,7 +15,15 @@ from agents.nn.model_file import read_model
 from agents.nn.search_settings import DealScores, SearchSettings
 from agents.players.identity import identify
 from agents.players.searching import SearchAgent
-from agents.players.shipped import CHAMPIONS, shipped_folder, shipped_model, shipped_tables
+from agents.players.shipped import (
+    CHAMPIONS,
+    NEWEST,
+    Champion,
+    shipped_files,
+    shipped_model,
+    shipped_sha256,
+    shipped_tables,
+)
 from agents.players.whole_moves import WholeMoveAgent
 from agents.search import budgets, critic_guide
 from agents.search.action_values import action_values
@@ -31,8 +39,8 @@ SMALL = "champion,work=200"
 def test_a_champion_ships_for_every_table_with_its_config_and_card():
     relatives = {("xeri", 2), ("scopa", 2), ("scopone", 4)}
     assert set(shipped_tables()) == {(rules.game, rules.players) for rules in TABLES} | relatives
-    for game, count in shipped_tables():
-        stem, model = shipped_folder() / f"{game}-{count}", shipped_model(game, count)
+    for table, stem in shipped_files().items():
+        model = shipped_model(*table)
         config = resolve_config(stem.with_suffix(".yaml"), None, False).config
         assert (config.method, config.env.opponent) == ("policy_iteration", "self")
         stored = read_model(stem.with_suffix(".safetensors"))[0]
@@ -54,14 +62,23 @@ def test_a_numbered_champion_keeps_its_weights_its_cards_and_the_keys_of_its_gam
     assert json.loads(identify(agents.load(name)).key) == [sha256, "2, solver 1", options]
     options = {"belief": True, "sample": False}
     assert json.loads(identify(agents.load(f"{name}-net")).key) == [sha256, "2", options]
-    for table in shipped_tables(name):
-        card = (shipped_folder(name) / "{}-{}.md".format(*table)).read_text(encoding="utf-8")
+    for table, file in shipped_files(name).items():
+        card = file.with_suffix(".md").read_text(encoding="utf-8")
         assert shipped_model(*table, name).sha256[:16] in card
+
+
+def test_a_champion_may_search_otherwise_with_an_earlier_ones_weights(monkeypatch):
+    monkeypatch.setitem(CHAMPIONS, "other", Champion(("champion-1",), {"valued_per_work": 2}))
+    other, first = (shipped_model("tablic", 2, name) for name in ("other", "champion-1"))
+    assert other.sha256 == first.sha256
+    assert other.header.search == first.header.search.model_copy(update={"valued_per_work": 2})
+    assert first.header.search.valued_per_work is None
+    assert shipped_sha256("other") != shipped_sha256("champion-1")
 
 
 @pytest.mark.parametrize("ending", ["", "-net"])
 def test_the_plain_names_are_the_newest_champion(ending):
-    plain, newest = (identify(agents.load(name + ending)) for name in ("champion", CHAMPIONS[-1]))
+    plain, newest = (identify(agents.load(name + ending)) for name in ("champion", NEWEST))
     assert plain.key == newest.key
 
 
@@ -307,7 +324,7 @@ def test_bad_options_are_refused(spec, message):
 
 
 def test_a_model_that_cannot_play_is_refused_for_the_real_reason(tmp_path):
-    file, cut = shipped_folder() / "tablic-2.safetensors", tmp_path / "cut.safetensors"
+    file, cut = shipped_files()["tablic", 2], tmp_path / "cut.safetensors"
     cut.write_bytes(file.read_bytes()[:5000])
     for spec, message in (
         (f"{cut},search=true", "truncated or damaged"),
@@ -331,7 +348,7 @@ def test_the_payoffs_cover_every_score_that_an_ending_reaches():
 
 
 def test_its_description_loads_it_again_and_copies_share_their_weights():
-    file, new = (shipped_folder(each) / "tablic-2.safetensors" for each in CHAMPIONS)
+    file, new = (shipped_files(each)["tablic", 2] for each in ("champion-1", NEWEST))
     specs = [
         "champion-1",
         "champion-1-net",

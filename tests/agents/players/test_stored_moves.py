@@ -42,3 +42,15 @@ def test_a_player_makes_the_moves_that_it_made(case):
 @pytest.mark.parametrize("case", NEAR_THE_TARGET)
 def test_a_champion_plays_for_the_match_as_it_did(case):
     assert moves_made(case, (80, 92)) == NEAR_THE_TARGET[case]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "champion-2,work=1000 tablic 2 3",
+        "champion-2,work=1000 tablanette 4 3",
+        "champion-2-net,sample=true tablic 2 5",
+    ],
+)
+def test_in_tablics_family_the_third_champion_plays_as_the_second(case):
+    assert moves_made(case.replace("champion-2", "champion-3")) == STORED[case]

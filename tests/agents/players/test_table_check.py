@@ -1,7 +1,6 @@
 """A model at another table of its family: refused unless the user asks, and then known by that."""
 
 import warnings
-from pathlib import Path
 
 import gymnasium
 import pytest
@@ -13,12 +12,12 @@ import tablanette_env as te
 from agents.players.fingerprints import of_agent, of_description
 from agents.players.identity import identify
 from agents.players.loading import check_rules
+from agents.players.shipped import shipped_files
 from agents.search.match_value import deal_scores
 from tablanette_play.catalog import AgentCatalog
 
-SHIPPED = Path(agents.__file__).parent / "players" / "shipped"
-TABLIC_FILE = SHIPPED / "champion-2" / "tablic-2.safetensors"
-SCOPA_FILE = SHIPPED / "champion-2" / "scopa-2.safetensors"
+TABLIC_FILE = shipped_files()["tablic", 2]
+SCOPA_FILE = shipped_files()["scopa", 2]
 TABLANETTE_3 = te.Rules.preset("tablanette", 3)
 
 
@@ -43,7 +42,7 @@ def test_a_network_plays_well_at_another_table_once_it_is_asked_to(file, rules):
 
 
 def test_a_search_at_another_table_plays_for_the_match_by_that_tables_scores():
-    file = SHIPPED / "champion-1" / "tablic-2.safetensors"
+    file = shipped_files("champion-1")["tablic", 2]
     agent = agents.load(file, search=True, work=100, any_table=True)
     view = te.Deal(te.Rules.preset("tablanette", 3, target=20), seed=0).view(0)
     assert agent.choose(view) in view.legal_moves()
@@ -94,7 +93,7 @@ def test_results_and_fingerprints_know_the_option_only_when_it_is_given(tiny_run
 
 
 def test_a_model_without_the_option_decides_a_tournaments_table(tiny_run, tmp_path):
-    visitor = f"{SHIPPED / 'champion-2' / 'tablic-4.safetensors'},any_table=true"
+    visitor = f"{shipped_files()['tablic', 4]},any_table=true"
     result = agents.tournament([visitor, tiny_run.folder], out=tmp_path, deals=2, matches=0, jobs=1)
     assert result.rules == te.Rules.preset("tablic", 2)
 

@@ -117,7 +117,7 @@ def chances_of(made, view, champion):
     return 0.98 * terms[effect(made)] / sum(terms.values()) + 0.02 / len(terms)
 
 
-@pytest.mark.parametrize("champion", CHAMPIONS)
+@pytest.mark.parametrize("champion", ["champion-1", NEWEST])
 def test_samples_follow_bayes_rule_over_hands_and_types(champion):
     """Seat 0 has one card left. Each card that it could be is dealt, and the batch played again."""
     deck = shuffled(random.Random(3))
