@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 
 
 class Moment(NamedTuple):
@@ -26,7 +25,7 @@ _FLAGS: dict[str, Callable[[Moment], int]] = {
 
 def moments(rules: Rules, held: int, table: int) -> Iterator[Moment]:
     """Those with a hand and a table of these sizes, the earliest first."""
-    sizes = batch_sizes(rules)
+    sizes = rules.batch_sizes
     for number, size in enumerate(sizes):
         stock = rules.players * sum(sizes[number + 1 :])
         for place in range(1, rules.players + 1):

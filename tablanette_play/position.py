@@ -9,7 +9,6 @@ import numpy as np
 from agents.io.text import counted
 from tablanette_env import Card, Deal, Rules, TablanetteError, View
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 
 from .card_names import CardName, read_names, words_of
 from .families import words_for
@@ -98,7 +97,7 @@ class Position:
 
     def _fitting_moments(self) -> list[Moment]:
         held = len(self.hand)
-        most = batch_sizes(self.rules)[0]
+        most = self.rules.batch_sizes[0]
         if not 1 <= held <= most:
             raise TablanetteError(f"--hand has {counted(held, 'card')}. It must have 1 to {most}.")
         found = [m for m in moments(self.rules, held, len(self.table)) if self.forgotten(m) >= 0]

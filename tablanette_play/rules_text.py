@@ -2,7 +2,6 @@
 
 from tablanette_env import Rules
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 
 from .families import words_for
 from .formatting import sweep_name
@@ -48,7 +47,7 @@ def how_to_play(rules: Rules) -> list[tuple[str, str]]:
 
 
 def _dealing(rules: Rules) -> str:
-    *sizes, last = batch_sizes(rules)
+    *sizes, last = rules.batch_sizes
     batches = f"{last}" if set(sizes) <= {last} else f"{', '.join(map(str, sizes))} and {last}"
     dealt = f"cards in batches of {batches}, the next when all hands are empty"
     text = (

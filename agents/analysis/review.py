@@ -13,7 +13,6 @@ import tablanette_env
 from tablanette_env import Move, Rules, TablanetteError, View
 from tablanette_env.errors import whole_number
 from tablanette_env.game.cards import spelled
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.seeds import derive_seed
 
 from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_entrants, warm_up
@@ -112,7 +111,7 @@ def _judge(
 ) -> Iterator[Judged]:
     record = reviewed.record
     rules = reviewed.record.rules
-    ends = list(itertools.accumulate(size * rules.players for size in batch_sizes(rules)))
+    ends = list(itertools.accumulate(size * rules.players for size in rules.batch_sizes))
     deal = record.replay(0)
     views = []
     sweeps = [0]

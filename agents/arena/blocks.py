@@ -9,7 +9,6 @@ import numpy as np
 from tablanette_env import Agent, Rules
 from tablanette_env.batch.lineup import Lineup
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
 
 from ..io.tensor_file import Tensors
@@ -95,10 +94,11 @@ def _game_arrays(lineup: Lineup, start: Array, numbers: Array) -> Tensors:
 
     finished = games.state_with_hidden_cards
     game = describe(games.rules)
-    batches = batch_sizes(games.rules)
+    batches = games.rules.batch_sizes
     by_batch = np.zeros((len(games), sides, max(map(len, game.batch_sizes.values()))), np.int16)
     taken_at = np.full((len(games), 64), game.deal_length, dtype=np.uint8)
-    solved = np.count_nonzero(decks < SOLVED_DECKS) if games.rules.players == 2 else 0
+    is_solvable = games.rules.players == 2 and not games.rules.undealt
+    solved = np.count_nonzero(decks < SOLVED_DECKS) if is_solvable else 0
     endings = np.empty((solved, 2 * batches[-1]), game.record)
     game.kernels.review_deals(start, finished, by_batch, taken_at, endings)
     lost = np.full((len(games), sides), -1, dtype=np.int16)

@@ -9,8 +9,8 @@ import cloudpickle
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError, Turn
 from tablanette_env.batch.lineup import acts_on_batches
-from tablanette_env.game.descriptions import GAMES
-from tablanette_env.game.rules import read_game, read_rules
+from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import beyond_name, full_game, read_rules
 
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint, comes_with_code, imported_code_in
@@ -108,11 +108,14 @@ def choose_rules(
     if game is None and not trained:
         _require_known_tables(everybody)
     base = trained[0] if trained else Rules.preset("tablic")
-    game = base.game if game is None else read_game(game)
-    if players is None and base.players in GAMES[game].batch_sizes:
+    named = Rules.preset(_shared_name(base, trained) if game is None else game)
+    if players is None and base.players in describe(named).batch_sizes:
         players = base.players
-    shared = _shared_house_rules([each for each in trained if each.game == game], given)
-    return Rules.preset(game, players, **shared | given)
+    # A model from a game of another size brings its other house rules, and not that size.
+    alike = [each for each in trained if each.game == named.game]
+    alike = [each if each.name == named.name else full_game(each) for each in alike]
+    shared = _shared_house_rules(alike, given)
+    return Rules.preset(named.name, players, **shared | given)
 
 
 def rules_of(player: Agent) -> Rules | None:
@@ -134,19 +137,36 @@ def _require_known_tables(players: list[Agent]) -> None:
             )
 
 
+def _shared_name(base: Rules, trained: list[Rules]) -> str:
+    names = sorted({each.name for each in trained if each.game == base.game})
+    if len(names) > 1:
+        raise TablanetteError(
+            f"These models were trained in different games. Choose one, with "
+            f"{' or '.join(f'--game {name}' for name in names)} (in Python, game=)."
+        )
+    return base.name
+
+
 def _shared_house_rules(trained: list[Rules], given: Mapping[str, Any]) -> dict[str, Any]:
     """Or the order of the models would decide the rules."""
     shared = {}
-    for name in sorted({name for each in trained for name in each.house_rules} - given.keys()):
-        values = sorted({getattr(each, name) for each in trained})
+    owns = [beyond_name(each) for each in trained]
+    for name in sorted({name for own in owns for name in own} - given.keys()):
+        values = sorted({getattr(each, name) for each in trained}, key=_as_typed)
         if len(values) > 1:
-            choices = " or ".join(f"--rule {name}={str(value).lower()}" for value in values)
+            choices = " or ".join(f"--rule {name}={_as_typed(value)}" for value in values)
             raise TablanetteError(
                 f"These models were trained under different values of the house rule {name}. "
                 f"Choose one, with {choices} (in Python, rules={{...}})."
             )
         shared[name] = values[0]
     return shared
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return "null" if value is None else str(value).lower()
 
 
 def warm_up(entrant: Agent, rules: Rules) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tablanette_env import Rules
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
 
 from ..io.results import optional
@@ -89,7 +88,7 @@ class PlayedPairing:
                 self._matches_won += int(arrays["won"][:, own].sum())
                 self._abandoned += int((~arrays["won"].any(axis=1)).sum())
             else:
-                by_batch = _by_deck(arrays["by_batch"][..., : len(batch_sizes(rules))])
+                by_batch = _by_deck(arrays["by_batch"][..., : len(rules.batch_sizes)])
                 parts.append((block_tallies(rules, arrays), by_batch, _by_deck(arrays["lost"])))
         joined = map(np.concatenate, zip(*parts, strict=True))
         self.tallies, self._by_batch, lost = map(from_the_other_side, joined) if own else joined

@@ -15,7 +15,7 @@ from tablanette_env import Deal, Move, Rules, TablanetteError
 from tablanette_env.game.cards import CARD, Card, read_cards
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.public_state import PublicState
-from tablanette_env.game.rules import as_stored, batch_sizes, blank_game, copy_of
+from tablanette_env.game.rules import as_stored, blank_game, copy_of
 
 from ..io.files import check_stamp, stamp, user_path
 from ..io.tensor_file import Tensors
@@ -174,8 +174,9 @@ def deck_for(state: PublicState, played: Sequence[Card]) -> list[Card]:
     buried = state.buried_jacks
     shown = [state.bottom] if state.bottom and not buried else []
     dealt: list[Card] = []
-    for size in batch_sizes(rules):
+    for size in rules.batch_sizes:
         batch = played[len(dealt) : len(dealt) + size * rules.players]
         dealt += [card for turn in range(rules.players) for card in batch[turn :: rules.players]]
     hidden = (card for card in dealt if card not in (*buried, *shown))
-    return [*buried, *state.opening_table, *hidden, *shown]
+    deck = [*buried, *state.opening_table, *hidden, *shown]
+    return deck + [card for card in rules.pack if card not in deck]  # those never dealt

@@ -5,7 +5,6 @@ import warnings
 from pathlib import Path
 
 from tablanette_env import TablanetteError
-from tablanette_env.game.rules import batch_sizes
 
 from ..io.files import write_atomically
 from ..io.folders import set_aside
@@ -56,7 +55,7 @@ def _page(result: Tournament) -> bytes:
         labels=labels_of(result.agents),
         seats=seat_names(result.rules.sides),
         bars=_bars(result.ladder),
-        batches=[f"batch {number}" for number, _ in enumerate(batch_sizes(result.rules), 1)],
+        batches=[f"batch {number}" for number, _ in enumerate(result.rules.batch_sizes, 1)],
         solved_decks=SOLVED_DECKS,
     )
 

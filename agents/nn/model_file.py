@@ -8,6 +8,7 @@ import pydantic
 
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
+from tablanette_env.game.rules import as_stored
 from tablanette_env.observations.arrays import ObservationOptions
 
 from ..io.files import require_readable
@@ -55,6 +56,11 @@ class ModelHeader(pydantic.BaseModel):
     search: SearchSettings = pydantic.Field(default_factory=SearchSettings)
     # The keys of those whose play it imitated. The file has them as a tensor.
     learned_decks: frozenset[int] = pydantic.Field(frozenset(), exclude=True, repr=False)
+
+    @pydantic.field_serializer("rules")
+    def _as_stored(self, rules: Rules) -> dict[str, object]:
+        """As these files have always had them, so that a model's hash stays the same."""
+        return as_stored(rules) | {"show_bottom": rules.show_bottom, "batch": rules.batch}
 
     @property
     def options(self) -> ObservationOptions:

@@ -15,7 +15,6 @@ import numpy as np
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs import spaces
 from tablanette_env.game.descriptions import DESCRIPTIONS, GameDescription, describe
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Observation, ObservationOptions, row_of
 from tablanette_env.observations.dense import Observed
@@ -165,7 +164,7 @@ def _could_show(rules: Rules, seen: Observation) -> bool:
             return False
         if rules.game == "tablanette" and (seen["sweeps"] == 1).any():  # its sweeps pay more
             return False
-    batches = batch_sizes(rules)
+    batches = rules.batch_sizes
     return any(
         hand <= size and seen["stock"][0] == rules.players * sum(batches[number + 1 :])
         for number, size in enumerate(batches)

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
+import numpy as np
+
 from tablanette_env import Agent, Move, TablanetteError, View
-from tablanette_env.engine.api import family
+from tablanette_env.engine.api import family, is_fully_observed
 from tablanette_env.game.cards import CARD, to_set
 from tablanette_env.game.deal import read_turn
 from tablanette_env.game.descriptions import workspace_of
@@ -29,13 +31,16 @@ def solve(view: View) -> Solution | None:
     None if the table is so large that solving it would pass the limit of work.
     """
     if not is_endgame(read_turn(view)):
-        raise TablanetteError("Only the last batch of a two-player deal can be solved exactly.")
+        raise TablanetteError(
+            "Only the last batch of a two-player deal can be solved exactly, and only where every "
+            "card is dealt."
+        )
     margin, kind, taken = solve_record(view.state)
     return None if margin == solver.UNSOLVED else Solution(move_of(view, kind, taken), margin)
 
 
 def is_endgame(view: View) -> bool:
-    return view.rules.players == 2 and view.stock_size == 0
+    return view.stock_size == 0 and bool(is_fully_observed(view.state.view(np.recarray)[0]))
 
 
 def solve_record(

@@ -92,7 +92,7 @@ class Algorithm(BaseAlgorithm):
                 f"method {self.config.method} has no self-play in make_env. Name an opponent."
             )
         self.plays_in_env = True
-        name = f"{self.config.game.title()}-v{ENV_VERSION}"
+        name = f"{self.config.full_rules.game.title()}-v{ENV_VERSION}"
         return gymnasium.make_vec(name, num_envs, **env_options(self._run, num_envs))
 
     def observe(self, games: Games, where: Array | None = None) -> tuple[Observation, Array]:

@@ -24,7 +24,7 @@ from ..game.cards import CARD, CardNames, card_numbers, from_set, read_cards, sp
 from ..game.deal import Deal, View, take_view
 from ..game.descriptions import describe, workspace_of
 from ..game.moves import Move
-from ..game.record import NO_DECKS, play_move
+from ..game.record import NO_DECKS, cards_to_draw, play_move
 from ..game.rules import Rules, blank_game, read_rules
 from ..jit.arrays import Array
 from ..jit.seeds import derive_seed, read_seed
@@ -165,7 +165,8 @@ class Games:
     def deal_batch(self, where: Where = None, cards: Sequence[CardNames] | None = None) -> None:
         """Deal a batch in games that wait for one, from the top of the stock or the given cards.
 
-        A game's cards are the leader's whole hand, then the next seat's, and so on.
+        A game's cards are the leader's whole hand, then the next seat's, and so on. In a short game
+        they may be any that have not been dealt.
         """
         picked = read_where(where, self.indices)
         self._require((self.to_move == NOBODY) & ~self.deal_over, picked, "awaits no batch")
@@ -338,12 +339,12 @@ class Games:
         """The game's `stock` field, with the cards of `batch` on top."""
         game = self._games.view(np.recarray)[index]
         dealt = len(game.stock) - game.stock_size
-        stock = [CARD[number] for number in game.stock[dealt:].tolist()]
+        stock = [CARD[number] for number in cards_to_draw(game)]
         cards = read_cards(batch, "the batch")
         needed = next_batch_size(game) * self.rules.players
         if len(cards) != needed or not set(cards) <= set(stock):
             raise CardError(f"Game {index}: the batch must be {needed} cards from the stock.")
-        stacked = [*cards, *(card for card in stock if card not in cards)]
+        stacked = [*cards, *(card for card in stock if card not in cards)][: game.stock_size]
         buried = from_set(game.buried)
         if not set(buried) <= set(stacked[-game.batch_size :]):
             raise CardError(f"Game {index}: {spelled(buried)} must go to the dealer's last batch.")

@@ -11,10 +11,8 @@ from .bots import RANDOM, WORST, bot_value
 from .cards import Cards, only
 from .cardsets import (
     ACE,
-    ALL_CARDS,
     JACK,
     KINDS,
-    PACK,
     PACK_SIZE,
     Counts,
     count,
@@ -29,10 +27,10 @@ from .cardsets import (
     size,
     table_after,
 )
-from .dealing import deal_batch, deal_batch_if_due, next_batch_size, shuffle
+from .dealing import deal_batch, deal_batch_if_due, next_batch_size
 from .description import RolloutWeights
 from .matches import CARDS, deal_is_over, score
-from .opening import lay_out_unseen, moves_in_batch, open_deal, unseen_cards
+from .opening import is_fully_observed, lay_out_unseen, moves_in_batch, open_deal, unseen_cards
 from .play import make_move, make_move_of_kinds
 from .replies import (
     NextHand,
@@ -72,7 +70,7 @@ from .tablic.lookahead.hand_probabilities import (
 from .tablic.lookahead.inputs import best_kind, cards_in_play, encode_counts, replies_to, split_gain
 from .tablic.lookahead.playout import encode_playout
 from .tablic.scoring import TABLANETTE_MAJORITY, is_sweeping_jack
-from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND
+from .tablic.state import DEAL_LENGTH, GAME, LARGEST_HAND, LONGEST_DEAL
 from .tablic.values import VALUES
 from .tablic.workspace import HAND_CHANCES, workspace
 from .whole_moves import MOVE, list_moves, room_for

@@ -17,9 +17,15 @@ def deal_key(key: int, match_number: int, deal_number: int) -> int:
 def shuffle(key: int, pack: Array, deck: Array) -> None:
     """Write a shuffled pack into the start of `deck`, by the inside-out Fisher-Yates method."""
     for position in range(len(pack)):
-        other = below(random_word(key, position), position + 1)
-        deck[position] = deck[other]
-        deck[other] = pack[position]
+        shuffle_in(key, pack[position], position, deck)
+
+
+@compiled
+def shuffle_in(key: int, card: int, position: int, deck: Array) -> None:
+    """One step of a shuffle: add a card to those that `deck` has before `position`."""
+    other = below(random_word(key, position), position + 1)
+    deck[position] = deck[other]
+    deck[other] = card
 
 
 @compiled

@@ -58,7 +58,10 @@ class SearchTuning(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class GameDescription:
-    """A house rule that changes a shape, as `show_bottom` and `batch` do, has one of its own."""
+    """A house rule that changes a shape, as `show_bottom` and `batch` do, has one of its own.
+
+    So has each short game, whose pack and batches are its own, and all else its full game's.
+    """
 
     name: str
     title: str
@@ -70,6 +73,7 @@ class GameDescription:
     values: Mapping[str, tuple[int, ...]]  # by rank: what it can count as in a sum
     batch_sizes: Mapping[int, tuple[int, ...]]  # by the number of players: the cards each is dealt
     deal_length: int  # in moves
+    history_length: int  # the moves that an observation's history has room for
     actions: tuple[str, ...]
     max_legal_actions: int
     fields: tuple[Field, ...]
@@ -82,6 +86,9 @@ class GameDescription:
     kernels: Kernels
     # Why a card cannot take some cards of a table, or none. It is given the record too.
     objection: Callable[[Any, str, Sequence[str], Sequence[str]], str]
+    undealt: int = 0  # how many cards are never dealt
+    # In a short game: the arguments with which the function at `path` makes this description
+    made_from: tuple[Any, ...] = ()
     redeal: str = ""  # the openings that need one
     has_pile: bool = False  # the table's cards lie in the record's "opening_order", then as played
     most_repeats: int = 52  # of the table's cards, those of a rank that it has already
@@ -95,6 +102,8 @@ class GameDescription:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """There is one of each, so copies and other processes find it by its name."""
+        if self.made_from:
+            return pkgutil.resolve_name(self.path), self.made_from
         return pkgutil.resolve_name, (self.path,)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "GameDescription":
@@ -124,7 +133,7 @@ class GameDescription:
 
     @property
     def opening_size(self) -> int:
-        return len(self.pack) - self.deal_length
+        return len(self.pack) - self.deal_length - self.undealt
 
     @property
     def input_size(self) -> int:
@@ -137,8 +146,7 @@ class GameDescription:
 
     @property
     def history_shape(self) -> tuple[int, int]:
-        """Its rows are the moves of its family's longest deal."""
-        return self.record["played"].shape[0], sum(column.length for column in self.history_columns)
+        return self.history_length, sum(column.length for column in self.history_columns)
 
     @property
     def hidden_size(self) -> int:

@@ -16,7 +16,6 @@ from ..jit.compiler import compiled, dispatched
 from . import cardsets
 from .cards import RANKS, Cards, only
 from .cardsets import Counts
-from .dealing import shuffle
 from .seats import Game
 from .workspace import Work
 
@@ -98,9 +97,15 @@ def deal_length(game: Game) -> int:
 
 
 @dispatched
+def undealt(game: Game) -> int:
+    """How many cards are never dealt. They stay hidden to the end, and score for nobody."""
+    return 0
+
+
+@dispatched
 def shuffle_pack(game: Game, key: int, deck: Array) -> None:
     """Fill the start of `deck` with a pack that can be dealt."""
-    shuffle(key, cardsets.PACK, deck)
+    raise NotImplementedError
 
 
 @dispatched

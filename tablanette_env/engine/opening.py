@@ -18,7 +18,7 @@ def clear_capture(game: Game) -> None:
 
 @compiled
 def open_deal(game: Game, deck: Array) -> None:
-    """Begin deal `deal_number` with the opening table. The rest of `deck` becomes the stock."""
+    """Begin deal `deal_number` with the opening table. The next of `deck` become the stock."""
     for seat in range(MAX_SEATS):
         game.hands[seat] = 0
     for side in range(MAX_SIDES):
@@ -43,10 +43,16 @@ def unseen_cards(game: Game, seat: int) -> Cards:
 
 
 @compiled
+def is_fully_observed(game: Game) -> bool:
+    """Whether nothing is hidden any more: two players are in the last batch of the whole pack."""
+    return game.players == 2 and game.stock_size == 0 and family.undealt(game) == 0
+
+
+@compiled
 def lay_out_unseen(game: Game, seat: int, cards: Array) -> None:
     """Put the cards unseen by `seat` in the order of `cards`: other hands by seat, then stock.
 
-    Whatever else could give the true cards away is erased.
+    Any that are left are never dealt. Whatever else could give the true cards away is erased.
     """
     laid = 0
     for other in range(game.players):

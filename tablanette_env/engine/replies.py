@@ -23,7 +23,7 @@ from .workspace import Work
 
 # (cards, hand size) int64: binomial coefficients
 HANDS = np.array(
-    [[math.comb(cards, held) for held in range(MAX_HAND + 1)] for cards in range(PACK_SIZE)],
+    [[math.comb(cards, held) for held in range(MAX_HAND + 1)] for cards in range(PACK_SIZE + 1)],
     dtype=np.int64,
 )
 

@@ -109,7 +109,8 @@ def points_to_come(game: Game, side: int) -> float:
 
 @compiled
 def cards_left(game: Game) -> int:
-    return count_bits(family.all_cards(game) & ~game.seen)
+    """How many can still go to a pile."""
+    return count_bits(family.all_cards(game) & ~game.seen) - family.undealt(game)
 
 
 @compiled

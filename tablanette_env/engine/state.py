@@ -57,10 +57,10 @@ def game_record(moves: int, own: list[Any]) -> np.dtype:
         # The stock is the last `stock_size` cards here, in the order in which they will be dealt
         ("stock", np.uint8, (moves,)),
         # The log
+        ("played", np.uint8, (moves,)),
         ("opening", np.int64),  # `Cards`
         ("buried", np.int64),  # `Cards` that all know to be at the stock's end, for the dealer
         ("shown", np.int64),  # the one among those that was shown at the bottom, and not put there
-        ("played", np.uint8, (moves,)),
         ("captured", np.int64, (moves,)),  # `Cards`
     ]
     return np.dtype(fields, align=True)

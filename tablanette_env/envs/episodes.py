@@ -29,7 +29,7 @@ from ..errors import (
 from ..game.deal import View
 from ..game.descriptions import GAMES, describe
 from ..game.record import NO_DECKS
-from ..game.rules import HOUSE_RULES, Rules, read_deck, read_game
+from ..game.rules import HOUSE_RULES, Rules, read_deck
 from ..jit.arrays import Array
 from ..jit.compiler import without_dispatch
 from ..jit.seeds import derive_seed, read_seed
@@ -55,7 +55,11 @@ OPTIONS = (
 )
 RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
-_SINCE_FORMAT_1 = ("game.show_bottom", "game.shown", "game.shown_due")  # of a checkpoint
+# The fields that earlier checkpoints lack. In their games, each has the value that it starts with.
+_NEWER_FIELDS = (
+    *("game.show_bottom", "game.shown", "game.shown_due"),
+    *("game.pack", "game.opening_size", "game.deal_length", "game.undealt"),
+)
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
 _PREVIEW_BYTES = (
@@ -94,7 +98,7 @@ class Episodes:
         max_episode_steps: int | None = None,
         **house_rules: Any,
     ) -> None:
-        foreign = set(HOUSE_RULES) - GAMES[read_game(game)].house_rules.keys()  # refused below
+        foreign = set(HOUSE_RULES) - GAMES[Rules.preset(game).game].house_rules.keys()
         known = [name for name in (*OPTIONS, "render_mode") if name not in foreign]
         require_known("option", house_rules.keys() - foreign, known)
         self.as_floats = is_float32(dtype) and not flat  # which is floats already
@@ -303,7 +307,10 @@ class Episodes:
     def restore(self, snapshot: dict[str, Array]) -> None:
         """Go on from a snapshot of running episodes with the same options."""
         for name, values in self._arrays().items():
-            values[...] = snapshot.get(name, 0) if name in _SINCE_FORMAT_1 else snapshot[name]
+            if name in ("game.stock", "game.played", "game.captured"):
+                _restore_moves(values, snapshot[name], at_end=name == "game.stock")
+            elif name in snapshot or name not in _NEWER_FIELDS:
+                values[...] = snapshot[name]
         self.lineup.remind_agents()
         self._unready[:] = False
         self._ready = True
@@ -374,6 +381,12 @@ class Episodes:
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return float(value)
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")
+
+
+def _restore_moves(values: Array, stored: Array, at_end: bool) -> None:
+    """Of a field with a place for each move. Earlier checkpoints have fewer places."""
+    spare = max(0, values.shape[1] - stored.shape[1])
+    values[...] = np.pad(stored, [(0, 0), (spare, 0) if at_end else (0, spare)])
 
 
 def is_float32(dtype: Any) -> bool:

@@ -101,9 +101,10 @@ def require_in_pack(cards: Iterable[str], pack: Sequence[str]) -> None:
     if len(pack) < PACK_SIZE:
         ranks = dict.fromkeys(card[:-1] for card in pack)
         if foreign := [card for card in cards if card not in pack and card not in ranks]:
+            has_all_suits = len(pack) == len(SUITS) * len(ranks)
             raise CardError(
                 f"{foreign[0]} is not in this game's pack of {len(pack)} cards, which has: "
-                f"{' '.join(ranks)}."
+                f"{' '.join(ranks if has_all_suits else pack)}."
             )
 
 

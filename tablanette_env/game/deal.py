@@ -46,14 +46,16 @@ class Deal(PublicState):
         dealer: int | None = None,
         last_capturer: int | None = None,
         bottom: str | None = None,
+        undealt: CardNames | None = None,
     ) -> "Deal":
         """A deal with no history. Cards named nowhere are out of play, and score for nobody.
 
         The dealer is the last seat unless given, and the seat to move follows from the hands.
         Under `show_bottom`, `bottom` is the stock's last card, or at the end one of the dealer's.
+        In a short game, `undealt` are the cards that are never dealt: by default, all the others.
         """
         games = build_position(
-            read_rules(rules), hands, table, stock, piles, dealer, last_capturer, bottom
+            read_rules(rules), hands, table, stock, piles, dealer, last_capturer, bottom, undealt
         )
         return cls.from_state(rules, games)
 
@@ -133,7 +135,7 @@ class View(PublicState):
 
     @property
     def unseen(self) -> tuple[Card, ...]:
-        """The cards in other hands and the stock, apart from buried jacks and `bottom`."""
+        """The cards in other hands, in the stock or never dealt, less buried jacks and `bottom`."""
         return from_set(unseen_cards(self._games.view(np.recarray)[0], self.seat))
 
     def legal_moves(self) -> Sequence[Move]:
@@ -157,8 +159,8 @@ class View(PublicState):
     def guess_deal(self, unseen: CardNames) -> Deal:
         """The deal in which the unseen cards lie in this order.
 
-        They fill the other hands, by seat number, and then the stock from its top. Buried jacks
-        and `bottom` are left out: their place is known.
+        They fill the other hands, by seat number, and then the stock from its top. The rest are
+        never dealt. Buried jacks and `bottom` are left out: their place is known.
         """
         cards = read_cards(unseen, "the guess")
         if wrong := from_set(to_set(cards) ^ to_set(self.unseen)):

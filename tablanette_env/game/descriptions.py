@@ -7,6 +7,7 @@ from ..engine.scopa import description as scopa
 from ..engine.tablic import description as tablic
 from ..engine.xeri import description as xeri
 from ..jit.arrays import Array
+from .short_games import batch_sizes
 
 DESCRIPTIONS = (*tablic.DESCRIPTIONS, *xeri.DESCRIPTIONS, *scopa.DESCRIPTIONS)
 GAMES: dict[str, GameDescription] = {}  # under their usual rules
@@ -26,14 +27,27 @@ class _Rules(Protocol):
     def show_bottom(self) -> bool: ...
     @property
     def batch(self) -> int | None: ...
+    @property
+    def batches(self) -> int | None: ...
+    @property
+    def opening(self) -> int | None: ...
+    @property
+    def pack(self) -> tuple[str, ...]: ...
+    @property
+    def is_short(self) -> bool: ...
 
 
 def describe(rules: _Rules) -> GameDescription:
-    return _BY_RULES[rules.game, rules.show_bottom, rules.batch]
+    if not rules.is_short:
+        return _BY_RULES[rules.game, rules.show_bottom, rules.batch]
+    full = _BY_RULES[rules.game, rules.show_bottom, None]
+    opening = rules.opening or 0
+    sizes = batch_sizes(len(rules.pack) - opening, rules.batch, rules.batches)
+    return tablic.shortened(full, rules.pack, opening, sizes)
 
 
 def family_of(records: Array) -> GameDescription:
-    """The first game of their family. Its pack, kinds, actions and workspace serve them all."""
+    """The first game of their family. Its kinds, actions and workspace serve them all."""
     return _BY_RECORD[records.dtype.names]
 
 

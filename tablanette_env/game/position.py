@@ -14,7 +14,7 @@ from ..errors import TablanetteError, whole_number
 from ..jit.arrays import Array
 from .cards import Card, CardNames, card_numbers, read_cards, to_set
 from .descriptions import describe
-from .rules import Rules, batch_sizes, read_game_cards, with_table
+from .rules import Rules, read_game_cards, with_table
 
 
 def build_position(
@@ -26,13 +26,15 @@ def build_position(
     dealer: int | None,
     last_capturer: int | None,
     bottom: str | None = None,
+    undealt: CardNames | None = None,
 ) -> Array:
     """A (1,) record. The arguments are those of `Deal.from_position`."""
     held = _read_each(hands, rules.players, "hand", "seat")
     won = _read_each([()] * rules.sides if piles is None else piles, rules.sides, "pile", "side")
     on_table = read_cards(table, "the table")
     in_stock = read_cards(stock, "the stock")
-    read_game_cards(rules, chain(*held, *won, on_table, in_stock), "the position")
+    named = read_game_cards(rules, chain(*held, *won, on_table, in_stock), "the position")
+    hidden = _read_undealt(rules, undealt, named)
     repeats = len(on_table) - len({card.rank for card in on_table})
     if repeats > (most := describe(rules).most_repeats):
         raise TablanetteError(
@@ -54,13 +56,32 @@ def build_position(
     game.hands[: rules.players] = [to_set(hand) for hand in held]
     game.stock_size = len(in_stock)
     game.stock[len(game.stock) - len(in_stock) :] = card_numbers(in_stock)
-    game.seen = all_cards(game) & ~to_set(chain(*held, on_table, in_stock))
+    game.seen = all_cards(game) & ~to_set(chain(*held, on_table, in_stock, hidden))
     for side, pile in enumerate(won):
         add_to_pile(game, side, to_set(pile))
     clear_capture(game)
     if bottom is not None:
         _show_bottom(rules, game, Card(bottom), in_stock[-1:] or held[game.dealer])
     return games
+
+
+def _read_undealt(
+    rules: Rules, undealt: CardNames | None, named: tuple[Card, ...]
+) -> tuple[Card, ...]:
+    """Unless they are given, they are the cards that the position does not name."""
+    if undealt is not None:
+        cards = read_cards(undealt, "undealt")
+        read_game_cards(rules, chain(named, cards), "the position")
+    else:
+        cards = tuple(card for card in rules.pack if card not in named) if rules.undealt else ()
+    if len(cards) == rules.undealt:
+        return cards
+    if undealt is not None:
+        problem = f"undealt has {len(cards)}"
+    else:
+        fix = "Name them as undealt" if len(cards) > rules.undealt else "Name fewer cards"
+        problem = f"this position leaves out {len(cards)}. {fix}"
+    raise TablanetteError(f"In {rules}, {rules.undealt} cards are never dealt, but {problem}.")
 
 
 def _show_bottom(rules: Rules, game: Any, card: Card, places: Sequence[Card]) -> None:
@@ -95,7 +116,7 @@ def _seat_to_move(sizes: list[int], dealer: int, batch: int) -> int:
 
 
 def _check_stock(stock: int, largest_hand: int, rules: Rules) -> None:
-    sizes = batch_sizes(rules)
+    sizes = rules.batch_sizes
     # The stock that a batch leaves -> the size of that batch
     batches = {rules.players * sum(sizes[n + 1 :]): size for n, size in enumerate(sizes)}
     if stock not in batches:

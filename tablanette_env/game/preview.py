@@ -13,7 +13,7 @@ from .moves import Move
 from .position import build_position
 from .public_state import PublicState
 from .record import in_table_order, play_move
-from .rules import Rules
+from .rules import Rules, full_game
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ def _ends_with_no_sweep(rules: Rules, cards_left: int) -> bool:
     """The engine is asked, so that the rule is written once."""
     moves = [Move("KS", ["KH"]), Move("2S")][:cards_left]
     hands = [list[Card]()] * (rules.players - cards_left) + [[move.card] for move in moves]
-    games = build_position(rules, hands, ["KH"], (), None, None, None)
+    games = build_position(full_game(rules), hands, ["KH"], (), None, None, None)
     for move in moves:
         play_move(games, 0, move)
     return not any(PublicState.from_state(rules, games).sweeps)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engine import kernels, play
+from ..engine import family, kernels, play
 from ..engine.seats import Game
 from ..errors import IllegalMoveError, shown
 from ..jit.arrays import Array
@@ -25,6 +25,16 @@ def in_table_order(game: Game, cards: int) -> tuple[Card, ...]:
     opening = game["opening_order"][: int(game["opening"]).bit_count()]
     laid = [*opening.tolist(), *game["played"][: game["moves_made"]].tolist()]
     return tuple(CARD[number] for number in laid if int(cards) >> number & 1)
+
+
+def cards_to_draw(game: Game) -> list[int]:
+    """The numbers of the stock's cards, from its top, and then of those that are never dealt."""
+    stock: list[int] = game.stock[len(game.stock) - game.stock_size :].tolist()
+    if not family.undealt(game):
+        return stock
+    placed = int(game.table | game.seen | np.bitwise_or.reduce(game.hands))
+    rest = (NUMBER[card] for card in from_set(family.all_cards(game) & ~placed))
+    return stock + [number for number in rest if number not in stock]
 
 
 def play_move(games: Array, index: int, move: Move, auto_batch: bool = True) -> None:

@@ -27,16 +27,19 @@ from ..jit.arrays import Array
 from ..system.printing import printable
 from .cards import (
     NUMBER,
+    PACK,
     Card,
     CardNames,
     card_numbers,
     from_set,
+    in_order,
     read_cards,
     require_in_pack,
     to_set,
 )
 from .descriptions import GAMES, describe, workspace_of
 from .moves import Move
+from .short_games import FULL_GAME, SHORT_GAMES, SHORT_RULES, read_short_rules
 
 # Of all games together
 HOUSE_RULES = (
@@ -46,8 +49,10 @@ HOUSE_RULES = (
     "leftovers",
     "target",
     "show_bottom",
-    "batch",
+    *SHORT_RULES,
 )
+GAME_NAMES = (*GAMES, *SHORT_GAMES)
+_SINCE_FORMAT_1 = ("show_bottom", *SHORT_RULES)
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "last_tabla": functools.partial(one_of, choices=LAST_TABLA_RULES),
     "must_capture": true_or_false,
@@ -75,16 +80,37 @@ class Rules:
     target: float
     show_bottom: bool = False
     batch: int | None = None
+    # It is given as any card names, and is then a tuple of the game's cards, by rank and suit.
+    pack: Any = dataclasses.field(default=None, hash=False)
+    opening: int | None = None
+    batches: int | None = None
 
     def __post_init__(self) -> None:
-        game = GAMES[read_game(self.game)]
-        checked = {"game": game.name, "players": _read_players(game.name, self.players)}
-        checked |= {name: _READERS[name](name, getattr(self, name)) for name in game.house_rules}
-        _refuse_foreign(
-            game.name, [n for n, v in game.fixed_rules.items() if getattr(self, n) != v]
-        )
-        for name, value in (checked | dict(game.fixed_rules)).items():
+        game = GAMES[one_of("game", read_game(self.game), GAMES)]
+        players = _read_players(game.name, self.players)
+        checked = {"game": game.name, "players": players}
+        if game.name == FULL_GAME:
+            checked |= read_short_rules(players, self.pack, self.opening, self.batch, self.batches)
+        for name in (name for name in game.house_rules if name not in checked):
+            checked[name] = _READERS[name](name, getattr(self, name))
+        fixed = {n: v for n, v in _fixed_rules(game.name).items() if n not in checked}
+        _refuse_foreign(game.name, [n for n, v in fixed.items() if not self._may_be(n, v)])
+        for name, value in (checked | fixed).items():
             object.__setattr__(self, name, value)
+        if self.show_bottom and self.undealt:
+            raise TablanetteError(
+                "show_bottom shows the dealer's last card at the bottom of the pack, but in this "
+                f"game the pack's last {self.undealt} of {len(self.pack)} cards are never dealt. "
+                "Drop it, or deal every card."
+            )
+
+    def _may_be(self, name: str, value: Any) -> bool:
+        given = getattr(self, name)
+        if given is None and name in SHORT_RULES:
+            return True
+        if name == "pack" and given is not value:
+            given = in_order(read_cards(given, "the house rule pack"))
+        return bool(given == value)
 
     @classmethod
     def preset(
@@ -93,8 +119,11 @@ class Rules:
         """The rules of "tablic", "tablanette", "xeri", "scopa" or "scopone".
 
         There are two players unless given, or four in Scopone. Any house rules are keywords.
+        "tablic-tiny", "tablic-small" and "tablic-medium" are short games: Tablić with house rules.
         """
-        own = GAMES[read_game(game)]
+        if (game := read_game(game)) in SHORT_GAMES:
+            return cls.preset(FULL_GAME, players, **{**SHORT_GAMES[game], **house_rules})
+        own = GAMES[game]
         require_known("house rule", house_rules.keys() - HOUSE_RULES, own.house_rules)
         players = min(own.batch_sizes) if players is None else players
         return cls(game, players, **{**own.fixed_rules, **own.house_rules, **house_rules})
@@ -106,14 +135,36 @@ class Rules:
 
     @property
     def house_rules(self) -> dict[str, Any]:
-        """The options that differ from the game's defaults."""
+        """The options that differ from the game's defaults. A pack is one string of names."""
         defaults = GAMES[self.game].house_rules
-        return {n: getattr(self, n) for n, value in defaults.items() if getattr(self, n) != value}
+        own = {n: getattr(self, n) for n, value in defaults.items() if getattr(self, n) != value}
+        return own | {"pack": " ".join(self.pack)} if "pack" in own else own
+
+    @functools.cached_property
+    def is_short(self) -> bool:
+        """Whether it is Tablić with any of `pack`, `opening`, `batch` and `batches`."""
+        return self.game == FULL_GAME and not self.house_rules.keys().isdisjoint(SHORT_RULES)
 
     @property
-    def pack(self) -> tuple[Card, ...]:
-        """The game's cards, by rank and suit."""
-        return tuple(map(Card, describe(self).pack))
+    def name(self) -> str:
+        """That of a short game that has one, such as "tablic-small", and otherwise `game`."""
+        own = {name: getattr(self, name) for name in SHORT_RULES}
+        return next((name for name, rules in SHORT_GAMES.items() if rules == own), self.game)
+
+    @property
+    def opening_size(self) -> int:
+        """How many cards are laid on the table at the start."""
+        return describe(self).opening_size
+
+    @property
+    def batch_sizes(self) -> tuple[int, ...]:
+        """The cards that each player gets in each batch of a deal."""
+        return describe(self).batch_sizes[self.players]
+
+    @property
+    def undealt(self) -> int:
+        """How many cards of the pack are never dealt. Nobody sees them, and nobody scores them."""
+        return describe(self).undealt
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -157,8 +208,8 @@ class Rules:
         return lazy_captures(games, describe(self).kind_of[played])
 
     def __repr__(self) -> str:
-        options = "".join(f", {name}={value!r}" for name, value in self.house_rules.items())
-        return f"Rules.preset({self.game!r}, players={self.players}{options})"
+        options = "".join(f", {name}={value!r}" for name, value in beyond_name(self).items())
+        return f"Rules.preset({self.name!r}, players={self.players}{options})"
 
     def __str__(self) -> str:
         return printable(title_of(self))
@@ -166,14 +217,40 @@ class Rules:
 
 def title_of(rules: Rules) -> str:
     """For pages and pictures, where `str(rules)` is for the terminal."""
-    options = "".join(f", {name}={value}" for name, value in rules.house_rules.items())
-    return f"{describe(rules).title}, {rules.players} players{options}"
+    options = "".join(f", {name}={value}" for name, value in beyond_name(rules).items())
+    return f"{game_title(rules.name)}, {rules.players} players{options}"
+
+
+def game_title(name: str) -> str:
+    """As in "Tablić" or "Tablić-small"."""
+    game, hyphen, size = name.partition("-")
+    return GAMES[game].title + hyphen + size
+
+
+def beyond_name(rules: Rules) -> dict[str, Any]:
+    """The house rules that `rules.name` does not already say."""
+    said = SHORT_GAMES.get(rules.name, {})
+    return {name: value for name, value in rules.house_rules.items() if name not in said}
+
+
+def full_game(rules: Rules) -> Rules:
+    """The same rules, but for those that make a short game."""
+    return dataclasses.replace(rules, **dict.fromkeys(SHORT_RULES)) if rules.is_short else rules
 
 
 def read_game(name: object) -> str:
+    """One of GAME_NAMES."""
     if isinstance(name, str):
         name = name.lower().replace("ć", "c").replace("\u0301", "")
-    return one_of("game", name, GAMES)
+    return one_of("game", name, GAME_NAMES)
+
+
+@functools.cache
+def _fixed_rules(game: str) -> dict[str, Any]:
+    """The values of the fields that are no house rules of this game."""
+    own = GAMES[game]
+    pack = PACK if own.pack == PACK else tuple(map(Card, own.pack))
+    return {"pack": pack, "opening": None, "batches": None, **own.fixed_rules}
 
 
 def _read_players(game: str, players: object) -> int:
@@ -199,8 +276,12 @@ def _refuse_foreign(game: str, names: list[str]) -> None:
 
 def as_stored(rules: Rules) -> dict[str, Any]:
     """For files and hashes. Rules that came after format 1 are left out where they are not used."""
-    stored = dataclasses.asdict(rules)
-    return {k: v for k, v in stored.items() if v or k not in ("show_bottom", "batch")}
+    names = (field.name for field in dataclasses.fields(rules))
+    stored = {name: getattr(rules, name) for name in names if name not in _SINCE_FORMAT_1}
+    stored |= {
+        name: getattr(rules, name) for name in ("show_bottom", "batch") if getattr(rules, name)
+    }
+    return stored | rules.house_rules
 
 
 def read_game_cards(rules: Rules, names: CardNames, what: str) -> tuple[Card, ...]:
@@ -233,11 +314,6 @@ def read_rules(rules: object) -> Rules:
     return rules
 
 
-def batch_sizes(rules: Rules) -> tuple[int, ...]:
-    """The cards that each player gets in each batch of a deal."""
-    return describe(rules).batch_sizes[rules.players]
-
-
 @functools.lru_cache(maxsize=64)
 def blank_game(rules: Rules) -> Array:
     """(1,) record that holds these rules and no cards. It is shared: copy it before use."""
@@ -246,7 +322,7 @@ def blank_game(rules: Rules) -> Array:
         games[name] = getattr(rules, name)
     for name, value in describe(rules).own_rules.items():
         games[name] = value
-    games["batch_size"] = batch_sizes(rules)[0]
+    games["batch_size"] = rules.batch_sizes[0]
     games["last_tabla"] = LAST_TABLA_RULES.index(rules.last_tabla)
     games["leftovers_to_dealer"] = rules.leftovers == "dealer"
     return games

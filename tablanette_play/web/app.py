@@ -21,6 +21,7 @@ from starlette.exceptions import HTTPException
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.errors import whole_number
 from tablanette_env.game.descriptions import GAMES
+from tablanette_env.game.short_games import SHORT_RULES
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError
@@ -216,7 +217,9 @@ def make_app(
 def _as_form(rules: Rules) -> dict[str, Any]:
     """With its own game's house rules alone."""
     names = "game", "players", *GAMES[rules.game].house_rules
-    return {name: getattr(rules, name) for name in names}
+    return {
+        name: getattr(rules, name) for name in names if name not in SHORT_RULES
+    } | rules.house_rules
 
 
 def _replay(content: bytes, deal: int, has_next: bool, catalog: AgentCatalog) -> Replay:

@@ -6,13 +6,13 @@ all on show.
 
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import (
-    ALL_CARDS,
     FIFTHS,
     KINDS,
     Cards,
     Game,
     Work,
     encode_counts,
+    is_fully_observed,
     moves_in_batch,
     replies_to,
 )
@@ -21,7 +21,7 @@ from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled, kernel
 
 from .champion import BELIEF, BELIEF_OUT, Net, blank_inputs, inputs_at, output, run_chain
-from .positions import BELIEF_SIZE, is_fully_observed
+from .positions import BELIEF_SIZE
 
 MAX_LOG_WEIGHT = 6.0  # the limit of a log-weight, so that no hand is ever ruled out
 _PREVIOUS, BELIEF_SCALE = 0, 0.5  # where the inputs have the belief so far, and its scale there
@@ -59,7 +59,7 @@ def update_belief(
     for place in range(BELIEF_SIZE):
         row[_PREVIOUS + place] = BELIEF_SCALE * belief[place]
     _encode_move(game, number, table, row, work)
-    encode_counts(engine.counts_of(ALL_CARDS & ~(table | seen)), 0.25, row, _UNSEEN)
+    encode_counts(engine.counts_of(game.pack & ~(table | seen)), 0.25, row, _UNSEEN)
     row[_REST + held] = 1
     row[_REST + 6] = game.stock_size / 36
     row[_REST + 7] = game.stock_size == 0

@@ -75,12 +75,6 @@ def value_scale(game: Game) -> float:
     return VALUE_SCALES[1] if game.is_tablanette else VALUE_SCALES[0]
 
 
-@compiled
-def is_fully_observed(game: Game) -> bool:
-    """Whether each seat knows every card, as two do in the last batch."""
-    return game.players == 2 and game.stock_size == 0
-
-
 _thread_scratch = per_thread(lambda: np.zeros(1, SCRATCH))
 
 

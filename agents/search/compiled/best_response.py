@@ -1,7 +1,7 @@
 """The kernels of the best-response search, each on a batch of games."""
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import ALL_CARDS, NOBODY, Game, list_moves
+from tablanette_env.engine.api import NOBODY, Game, list_moves
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
@@ -23,7 +23,7 @@ def take_back(games: Array, number: int, earlier: Array, work: Array) -> None:
         past = earlier[index]
         laid = list_cards(game.buried & ~game.shown, deck)
         laid += list_cards(game.opening, deck[laid:])
-        laid += list_cards(ALL_CARDS & ~(game.buried | game.opening), deck[laid:])
+        laid += list_cards(game.pack & ~(game.buried | game.opening), deck[laid:])
         list_cards(game.shown, deck[laid:])
         engine.open_deal(past, deck)
         for move in range(number + 1):

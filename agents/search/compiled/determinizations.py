@@ -20,7 +20,7 @@ from tablanette_env.engine.api import (
     moves_in_batch,
 )
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits, lowest_bit
+from tablanette_env.jit.bits import count_bits, highest_bit, lowest_bit
 from tablanette_env.jit.compiler import compiled, kernel
 from tablanette_env.jit.streams import below, random_word
 
@@ -46,7 +46,7 @@ def collect_evidence(games: Array, weights: RolloutWeights, evidence: Array, wor
     game = games[0]
     cards = game.table
     found = 0
-    kinds = count_bits(family.kind_bits(game, family.counts_of(game, family.all_cards(game))))
+    kinds = 1 + highest_bit(family.kind_bits(game, family.counts_of(game, family.all_cards(game))))
     # Nobody's own view is known, so each is taken to have feared every card that is not yet out.
     unseen = family.counts_of(
         game, engine.unseen_cards(game, game.to_move) | game.hands[game.to_move]

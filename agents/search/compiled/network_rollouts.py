@@ -2,7 +2,6 @@
 
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import (
-    DEAL_LENGTH,
     KINDS,
     MAX_SEATS,
     NOBODY,
@@ -85,7 +84,7 @@ def evaluate_moves(
         sample = samples[number]
         word = random_word(key, number)
         spare[1] = root[0]
-        _lay_out(spare[1].game, sample.hands, word + 1)
+        _lay_out(spare[1].game, sample.hands, word + 1, context.work[0])
         for index in range(len(moves)):
             spare[0] = spare[1]
             weight = 1.0
@@ -104,14 +103,17 @@ def evaluate_moves(
 
 
 @compiled
-def _lay_out(game: Game, hands: Array, key: int) -> None:
-    """Give the seats these hands, and shuffle the other unseen cards into the stock."""
+def _lay_out(game: Game, hands: Array, key: int, work: Work) -> None:
+    """Give the seats these hands, and fill the stock from the other unseen cards, shuffled."""
     rest = engine.unseen_cards(game, game.to_move)
     for seat in range(game.players):
         game.hands[seat] = hands[seat]
         rest &= ~hands[seat]
-    stock = game.stock[DEAL_LENGTH - game.stock_size :]
-    shuffle_from(stock[: list_cards(rest, stock)], 0, key)
+    cards = work.deck[: list_cards(rest, work.deck[:])]
+    shuffle_from(cards, 0, key)
+    top = len(game.stock) - game.stock_size
+    for place in range(min(len(cards), game.stock_size)):
+        game.stock[top + place] = cards[place]
 
 
 @compiled

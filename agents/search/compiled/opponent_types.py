@@ -20,7 +20,6 @@ from ...nn.compiled.positions import (
     Context,
     Position,
     Scratch,
-    is_fully_observed,
     value_scale,
 )
 
@@ -65,7 +64,7 @@ def compute_terms(context: Context, position: Position, opponent_type: int) -> i
     for term in range(_GAIN):
         if listed > 1 and _needs(term, opponent_type, scratch):
             # With nothing hidden, `search` turns to the solver, which the model has not learned
-            is_own = term == _POLICY or is_fully_observed(game)
+            is_own = term == _POLICY or engine.is_fully_observed(game)
             net = context.net if is_own else context.opponent_model
             if not has_inputs:
                 encode_inputs(net, game, position.beliefs, listed, scratch, work)

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field
 from tablanette_env import Rules, TablanetteError
 from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.errors import shown, unknown
+from tablanette_env.game.cards import in_order, read_cards
 from tablanette_env.game.rules import read_game
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 
@@ -59,6 +60,11 @@ def _one_opponent(value: object) -> object:
     return mix_as_text(value)
 
 
+def _pack(value: Any) -> str | None:
+    """In one spelling, as a run is known by its settings."""
+    return None if value is None else " ".join(in_order(read_cards(value, "the pack")))
+
+
 class HouseRules(Section):
     """None keeps the game's default."""
 
@@ -69,6 +75,9 @@ class HouseRules(Section):
     target: Annotated[float, BeforeValidator(as_count)] | None = None
     show_bottom: bool | None = None
     batch: int | None = None
+    pack: Annotated[str | None, BeforeValidator(_pack)] = None
+    opening: int | None = None
+    batches: int | None = None
 
 
 class ValidationConfig(Section):

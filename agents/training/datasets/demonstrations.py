@@ -16,7 +16,6 @@ from tablanette_env import Agent, Deal, Games, Rules
 from tablanette_env.batch.instances import separate_instance
 from tablanette_env.batch.lineup import Lineup, acts_on_batches
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
@@ -59,7 +58,7 @@ class Demonstrator(NamedTuple):
         """Nobody has seen the last batch's cards, so the moves before it fit any order of them."""
         rules = self.rules
         rng = np.random.default_rng([self.seed, block.start])
-        last_batch = batch_sizes(rules)[-1] * rules.players
+        last_batch = rules.batch_sizes[-1] * rules.players
         decks, actions, kept, regrets = (part.repeat(self.endings, axis=0) for part in played)
         for deck, jacks in zip(decks, np.repeat(buried, self.endings), strict=True):
             end = len(deck) - (rules.show_bottom and not jacks)  # the dealer's known cards stay

@@ -8,7 +8,6 @@ import numpy as np
 from tablanette_env import Card, Deal, Games, Move, Rules, Turn
 from tablanette_env.game.cards import CARD, card_numbers
 from tablanette_env.game.descriptions import describe
-from tablanette_env.game.rules import batch_sizes
 from tablanette_env.jit.arrays import Array
 
 ENDED = -1
@@ -84,7 +83,7 @@ class Trajectories(NamedTuple):
 
 def expected_steps(rules: Rules, deals: int, every_seat: bool, endings: int = 0) -> int:
     """A little more than most agents take, for checking the memory before any play."""
-    moves = describe(rules).deal_length + endings * batch_sizes(rules)[-1] * rules.players
+    moves = describe(rules).deal_length + endings * rules.batch_sizes[-1] * rules.players
     return deals * moves * 5 // 4 // (1 if every_seat else rules.sides)
 
 

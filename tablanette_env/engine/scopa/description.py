@@ -42,6 +42,7 @@ SCOPA: GameDescription = GameDescription(
     values=_VALUES,
     batch_sizes={2: (3,) * 6, 3: (3,) * 4, 4: (3,) * 3},
     deal_length=PACK_SIZE - 4,
+    history_length=PACK_SIZE,
     actions=ACTION_NAMES,
     max_legal_actions=12,  # the table's cards of the nine lower values
     fields=FIELDS,

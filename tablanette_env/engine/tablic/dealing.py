@@ -1,37 +1,64 @@
-"""The opening table, and the cards that all know to be at the bottom of the stock."""
+"""The pack, the opening table, and the cards that all know to be at the bottom of the stock."""
 
 from ...jit.arrays import Array
-from ...jit.bits import count_bits, lowest_bit
+from ...jit.bits import count_bits, lowest_bit, unsigned
 from ...jit.compiler import compiled, implements
 from .. import family
-from ..cards import only
-from ..cardsets import JACK, PACK_SIZE, Counts, every, kind_of, one
+from ..cards import Cards, only
+from ..cardsets import JACK, PACK, Counts, every, kind_of, one
+from ..dealing import shuffle_in
 from ..seats import Game
 from .scoring import is_sweeping_jack
-from .state import DEAL_LENGTH, GAME, OPENING_SIZE
+from .state import GAME, LONGEST_DEAL
+
+
+@implements(family.all_cards, GAME)
+def all_cards(game: Game) -> Cards:
+    return game.pack
+
+
+@implements(family.deal_length, GAME)
+def deal_length(game: Game) -> int:
+    return int(game.deal_length) + 0
+
+
+@implements(family.undealt, GAME)
+def undealt(game: Game) -> int:
+    return int(game.undealt) + 0
+
+
+@implements(family.shuffle_pack, GAME)
+def shuffle_pack(game: Game, key: int, deck: Array) -> None:
+    pack = game.pack
+    shuffled = 0
+    for place in range(len(PACK)):
+        if pack & only(PACK[place] + 0):
+            shuffle_in(key, PACK[place], shuffled, deck)
+            shuffled += 1
 
 
 @implements(family.lay_opening, GAME)
 def lay_opening(game: Game, deck: Array) -> None:
     drawn = 0
-    while count_bits(game.table) < OPENING_SIZE:
+    while count_bits(game.table) < game.opening_size:
         card = deck[drawn] + 0
         drawn += 1
         if is_sweeping_jack(game, kind_of(card)):
             game.buried |= only(card)
         else:
             game.table |= only(card)
-    for position in range(drawn, PACK_SIZE):
-        game.stock[position - drawn] = deck[position]
+    top = LONGEST_DEAL - game.deal_length
+    for position in range(game.deal_length - count_bits(game.buried)):
+        game.stock[unsigned(top + position)] = deck[unsigned(drawn + position)]
     # The dealer gets all the buried jacks at once, so their order is of no consequence.
     jacks = game.buried
     game.jacks_due = count_bits(game.buried)
     game.shown_due = 0
     while jacks:
-        game.stock[DEAL_LENGTH - count_bits(jacks)] = lowest_bit(jacks)
+        game.stock[LONGEST_DEAL - count_bits(jacks)] = lowest_bit(jacks)
         jacks &= jacks - 1
     if game.show_bottom and not game.buried:
-        bottom = game.stock[DEAL_LENGTH - 1] + 0
+        bottom = game.stock[LONGEST_DEAL - 1] + 0
         game.buried = game.shown = only(bottom)
         game.shown_due = one(kind_of(bottom))
 

@@ -12,7 +12,7 @@ from ..seats import Game
 from ..state import LAST_CAPTURE_VOID, NO_KIND
 from .dealing import cards_due
 from .layout import FIELDS_WITH_BOTTOM
-from .state import GAME
+from .state import DEAL_LENGTH, GAME
 from .values import HIGHEST_VALUE
 
 
@@ -36,6 +36,8 @@ def write_observation(game: Game, seat: int, out: Any, row: int) -> None:
     out.buried_jacks[row, 0] = game.jacks_due
     _write_bottom(out, row, game)
     write_sides_and_seats(game, seat, out, row)
+    if game.stock_size > DEAL_LENGTH:  # the field's bound, which a small opening table can pass
+        out.stock[row, 0] = DEAL_LENGTH
 
 
 @dispatched

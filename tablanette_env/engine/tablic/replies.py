@@ -8,7 +8,7 @@ from ...jit.bits import count_above, count_bits, highest_among, lowest_bit, pref
 from ...jit.compiler import compiled, implements
 from ...jit.streams import scatter
 from .. import replies as shared
-from ..cardsets import ALL_CARDS, Counts, count, counts_of, every, kind_bits, one, size
+from ..cardsets import Counts, count, counts_of, every, kind_bits, one, size
 from ..dealing import next_batch_size
 from ..replies import HANDS, NextHand, ReplySums
 from ..scoring import FIFTHS, worth
@@ -29,7 +29,7 @@ _BONUS_SHIFT = 4
 @implements(shared.next_hand, GAME)
 def next_hand(game: Game) -> NextHand:
     seat = next_seat(game, game.to_move)
-    unseen = counts_of(ALL_CARDS & ~(game.hands[game.to_move] | game.table | game.seen))
+    unseen = counts_of(game.pack & ~(game.hands[game.to_move] | game.table | game.seen))
     drawn = count_bits(game.hands[seat]) if game.hands[seat] else next_batch_size(game)
     known = 0
     is_last_batch = game.stock_size == 0

@@ -37,6 +37,7 @@ XERI: GameDescription = GameDescription(
     values=dict.fromkeys(RANKS, ()),
     batch_sizes={2: (6, 6, 6, 6), 4: (6, 6)},
     deal_length=DEAL_LENGTH,
+    history_length=DEAL_LENGTH,
     actions=ACTION_NAMES,
     max_legal_actions=HAND_SIZE,
     fields=FIELDS,

@@ -5,9 +5,11 @@ from typing import Any
 import pyspiel
 
 from ...game.descriptions import GAMES, describe
-from ...game.rules import Rules
+from ...game.rules import GAME_NAMES, Rules, game_title
 from .observer import Observer
 from .state import State
+
+_UNSET = {"pack": "", "batch": 0, "batches": 0}
 
 
 def _game_type(game: str) -> Any:
@@ -15,13 +17,13 @@ def _game_type(game: str) -> Any:
     kinds = pyspiel.GameType
     return pyspiel.GameType(
         short_name=game,
-        long_name=GAMES[game].title,
+        long_name=game_title(game),
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kinds.Information.IMPERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,
-        max_num_players=max(GAMES[game].batch_sizes),
+        max_num_players=max(describe(rules).batch_sizes),
         min_num_players=rules.players,
         provides_information_state_string=True,
         provides_information_state_tensor=True,
@@ -32,8 +34,11 @@ def _game_type(game: str) -> Any:
 
 
 def parameters_of(rules: Rules) -> dict[str, Any]:
-    names = "players", *GAMES[rules.game].house_rules
-    return {name: getattr(rules, name) for name in names if name != "target"}
+    """OpenSpiel has no None. So "" and 0 are the defaults of `pack`, `batch` and `batches`."""
+    defaults = GAMES[rules.game].house_rules
+    unset = {n: _UNSET[n] for n, value in defaults.items() if value is None or n == "pack"}
+    given = {"players": rules.players, **defaults, **unset, **rules.house_rules}
+    return {name: value for name, value in given.items() if name != "target"}
 
 
 class _Game(pyspiel.Game):
@@ -42,6 +47,7 @@ class _Game(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         options = self.TYPE.parameter_specification | (params or {})
         previews = options.pop("previews")
+        options |= {name: None for name, unset in _UNSET.items() if options.get(name) == unset}
         rules = Rules.preset(self.TYPE.short_name, **options)
         game = describe(rules)
         info = pyspiel.GameInfo(
@@ -84,7 +90,7 @@ def _load(game: str, parameters: dict[str, Any]) -> _Game:
 
 
 def _class_of(game: str) -> type[_Game]:
-    return type(f"{game.title()}Game", (_Game,), {"TYPE": _game_type(game)})
+    return type(f"{game.title().replace('-', '')}Game", (_Game,), {"TYPE": _game_type(game)})
 
 
-GAME_CLASSES = tuple(map(_class_of, GAMES))
+GAME_CLASSES = tuple(map(_class_of, GAME_NAMES))

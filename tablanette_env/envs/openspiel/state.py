@@ -14,7 +14,7 @@ from ...engine.matches import margin_of
 from ...game.cards import CARD, Card, card_numbers, from_set
 from ...game.deal import Deal
 from ...game.descriptions import GameDescription, describe, workspace_of
-from ...game.record import FIRST
+from ...game.record import FIRST, cards_to_draw
 from ...game.rules import blank_game
 from ...jit.arrays import Array
 from ...jit.compiler import without_dispatch
@@ -111,7 +111,7 @@ class State(pyspiel.State):
         record = self.games.view(np.recarray)[0]
         self._player = _CHANCE if record.stock_size else _TERMINAL
         # Buried cards lie at the stock's end, and reach the dealer by no chance.
-        stock = record.stock[len(record.stock) - record.stock_size :].tobytes()
+        stock = bytes(cards_to_draw(record))
         self._undealt = stock[: max(0, len(stock) - int(record.buried).bit_count())]
         seats = [(record.dealer + place) % record.players for place in range(1, record.players + 1)]
         receivers = [DEALT_TO + seat for seat in seats for _ in range(next_batch_size(record))]
@@ -147,7 +147,7 @@ class State(pyspiel.State):
 
     def _hand_out(self) -> None:
         first = self.games["stock"].shape[1] - self.games["stock_size"][0]
-        cards = self._drawn + self._undealt
+        cards = (self._drawn + self._undealt)[: self.games["stock_size"][0]]
         self.games["stock"][0, first : first + len(cards)] = np.frombuffer(cards, np.uint8)
         deal_batches(self.games, FIRST)
         self._drawn = b""

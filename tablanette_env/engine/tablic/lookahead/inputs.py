@@ -8,9 +8,7 @@ from ....jit.bits import count_bits
 from ....jit.compiler import compiled
 from ...cardsets import (
     ACE,
-    ALL_CARDS,
     KINDS,
-    PACK_SIZE,
     Counts,
     count,
     counts_of,
@@ -19,7 +17,7 @@ from ...cardsets import (
     one,
 )
 from ...matches import CARDS
-from ...scoring import FIFTHS, card_points, worth
+from ...scoring import FIFTHS, card_points, cards_left, worth
 from ...seats import NOBODY, Game, side_of
 from ...workspace import Work
 from ..replies import cached_replies
@@ -64,7 +62,7 @@ def scaled_gain(game: Game, replies: Any, kind: int) -> float:
 
 @compiled
 def cards_in_play(game: Game) -> Counts:
-    return counts_of(ALL_CARDS & ~game.seen)
+    return counts_of(game.pack & ~game.seen)
 
 
 @compiled
@@ -80,7 +78,7 @@ def most_cards_of_others(game: Game, side: int) -> int:
 def cards_chance(game: Game, side: int, gained: int) -> float:
     """A rough chance of the points for cards, once the side has taken `gained` more."""
     own = game.tally[CARDS, side] + gained
-    left = PACK_SIZE - count_bits(game.seen) - gained
+    left = cards_left(game) - gained
     if game.is_tablanette:
         lead = 2 * (own + left / game.sides - TABLANETTE_MAJORITY + 0.5)
         is_won = own >= TABLANETTE_MAJORITY

@@ -1,6 +1,7 @@
 """Encodes how a two-player deal would end if both seats played the last batch out greedily.
 
-The unseen cards are then the other hand, so this reads nothing that the mover does not know.
+The unseen cards are then the other hand, so this reads nothing that the mover does not know. Where
+some cards are never dealt that is not so, and the columns stay 0.
 """
 
 from ....jit.arrays import Array
@@ -8,6 +9,7 @@ from ....jit.bits import count_bits
 from ....jit.compiler import compiled
 from ...cardsets import Counts, counts_of, every, first_kind, table_after
 from ...matches import CARD_POINTS, CARDS_BONUS, SWEEP_POINTS
+from ...opening import is_fully_observed
 from ...play import make_move_of_kinds
 from ...scoring import cards_lead
 from ...seats import NOBODY, Game
@@ -22,7 +24,7 @@ LARGEST_TABLE = 12  # cards. Above that a playout can take milliseconds, and pla
 
 @compiled
 def encode_playout(game: Game, kind: int, taken: Counts, row: Array, work: Work) -> None:
-    if game.players > 2 or game.stock_size or count_bits(game.table) > LARGEST_TABLE:
+    if not is_fully_observed(game) or count_bits(game.table) > LARGEST_TABLE:
         return
     work.one_game[0] = game
     end = work.one_game[0]

@@ -7,13 +7,12 @@ from agents.search.action_values import action_values
 from agents.training.datasets.demonstrations import Demonstrator
 from agents.training.datasets.regrets import UNKNOWN
 from tablanette_env import Turn
-from tablanette_env.game.rules import batch_sizes
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_an_ending_keeps_the_play_before_the_last_batch_and_deals_that_afresh(rules):
     played = Demonstrator(rules, agents.load("greedy"), None, 0, endings=2).play(range(4))
-    last_batch, firsts = batch_sizes(rules)[-1] * rules.players, {}
+    last_batch, firsts = rules.batch_sizes[-1] * rules.players, {}
 
     def look(games, where, rows):
         for index in where.tolist():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import DEAL_LENGTH, NOBODY, Work
+from tablanette_env.engine.api import NOBODY, Work
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import lowest_bit
 from tablanette_env.jit.compiler import compiled
@@ -47,7 +47,9 @@ def make_exact(position: Position, solver: Solver | None, work: Work) -> bool:
     game = position.game
     points = position.points
     seat = position.game.to_move
-    if seat == NOBODY or DEAL_LENGTH - game.moves_made > solver.cards[0]:
+    if seat == NOBODY or not engine.is_fully_observed(game):
+        return False
+    if game.deal_length - game.moves_made > solver.cards[0]:
         return False
     guess = points[seat] - points[1 - seat]
     margin = solve_from(game, round(guess), _LIMIT, solver.payoffs, solver.buffers, work)[0]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import DEAL_LENGTH, NOBODY, Game
+from tablanette_env.engine.api import DEAL_LENGTH, LONGEST_DEAL, NOBODY, Game
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.bits import count_bits
 from tablanette_env.jit.compiler import compiled, kernel
@@ -65,7 +65,7 @@ class Samples(NamedTuple):
 
 
 def blank_samples(deals: int, endings: int = 0, solver: Solver | None = None) -> Samples:
-    moves = deals * (DEAL_LENGTH + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
+    moves = deals * (LONGEST_DEAL + endings * engine.MAX_SEATS * engine.LARGEST_HAND)
     return Samples(
         np.zeros(moves * MAX_ALTERNATIVES, POLICY_SAMPLE),
         np.zeros(moves, BELIEF_SAMPLE),
@@ -119,8 +119,8 @@ def _is_last_batch(game: Game) -> bool:
 @compiled
 def _shuffle_stock(game: Game, key: int) -> None:
     """Buried jacks stay at the bottom."""
-    first = DEAL_LENGTH - game.stock_size
-    for place in range(first + 1, DEAL_LENGTH - count_bits(game.buried)):
+    first = LONGEST_DEAL - game.stock_size
+    for place in range(first + 1, LONGEST_DEAL - count_bits(game.buried)):
         other = first + below(random_word(key, place), place - first + 1)
         game.stock[place], game.stock[other] = game.stock[other], game.stock[place]
 
@@ -128,7 +128,7 @@ def _shuffle_stock(game: Game, key: int) -> None:
 @compiled
 def _start_deal(context: Context, game: Game, word: int) -> None:
     deck = context.work[0].deck
-    engine.shuffle(random_word(word, 0), engine.PACK, deck)
+    engine.family.shuffle_pack(game, random_word(word, 0), deck)
     engine.open_deal(game, deck)
 
 

@@ -25,7 +25,7 @@ from agents.training.algorithms.policy_iteration.compiled.paired_rollouts import
 )
 from tablanette_env.engine.cardsets import count
 from tablanette_env.engine.tablic.workspace import workspace
-from tablanette_env.game.rules import batch_sizes, blank_game
+from tablanette_env.game.rules import blank_game
 from tablanette_env.jit.arrays import aligned_zeros
 
 TINY = {"total_steps": 2000, "threads": 1, "validation.deals": 2, "policy_iteration.envs": 32}
@@ -116,7 +116,7 @@ def test_the_losses_and_their_gradient_are_those_that_torch_finds():
 def test_play_reads_from_the_history_the_belief_that_training_kept_move_by_move(table):
     model = shipped_model(*table)
     samples, _ = samples_of(model.packed, model.header.rules)
-    positions = samples.trajectory[1 : 1 + 48 // len(batch_sizes(model.header.rules))]
+    positions = samples.trajectory[1 : 1 + 48 // len(model.header.rules.batch_sizes)]
     assert positions["beliefs"].any()
     for position in positions:
         deal = te.Deal.from_state(model.header.rules, np.array([position["game"]]))
