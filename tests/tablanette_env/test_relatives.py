@@ -116,7 +116,7 @@ def test_openspiels_chance_deals_no_opening_that_needs_a_redeal():
             "house rule of Tabli.* not of Scopa",
         ),
         (lambda: gymnasium.make("Xeri-v0", show_bottom=True), "not of Xeri"),
-        (lambda: te.Rules.preset("tablic", batch=10), "batch is a house rule of Scopone"),
+        (lambda: te.Rules.preset("tablic", batch=10), "batch must be a whole number from 1 to 6"),
         (lambda: dataclasses.replace(XERI, two_of_clubs=2), "not of Xeri"),
         (lambda: te.Rules.preset("scopone", batch=8), "from 9 to 10"),
     ],

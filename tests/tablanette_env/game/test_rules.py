@@ -128,7 +128,8 @@ def test_bad_rules_are_refused(options, message):
 
 
 def test_an_unknown_house_rule_is_matched_with_those_of_its_own_game():
-    for make in (te.Rules.preset, functools.partial(gymnasium.make, "Tablic-v0")):
+    tablanette = functools.partial(te.Rules.preset, "tablanette")
+    for make in (tablanette, functools.partial(gymnasium.make, "Tablanette-v0")):
         for name in ("hand_size", "bach"):
             with pytest.raises(TypeError, match="Unknown") as error:
                 make(**{name: 2})

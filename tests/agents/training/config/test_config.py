@@ -50,7 +50,7 @@ def test_overrides_change_one_key_each(tmp_path):
     ("text", "message"),
     [
         ("total_step: 5", 'Unknown key "total_step". Did you mean "total_steps"'),
-        ("rules: {bach: 9}", 'Unknown house rule "bach". Choose from: (?!.*batch)'),
+        ("{game: xeri, rules: {bach: 9}}", 'Unknown house rule "bach". Choose from: (?!.*batch)'),
         ("ppo: {gama: 1}", 'ppo: Unknown key "gama". Did you mean "gamma"'),
         ("learning_rate: 1", 'Did you mean "ppo.learning_rate"'),
         ("env: {game: tablic}", "belongs at the top level"),
