@@ -9,6 +9,7 @@ from tablanette_env.engine.api import PLAYOUT
 from tablanette_env.game.descriptions import describe
 
 from ..io.tensor_file import MisfitError, Tensors, digest, under_prefix, with_prefix
+from .belief import LearnedBelief
 from .compiled.champion import Net
 from .config import BELIEF_LAYERS, VALUE_LAYERS, Widths
 from .model_file import ModelHeader, misfit, read_model
@@ -45,6 +46,11 @@ class Model:
         if self.header.believes is None:
             return bool(self.weights[BELIEF_LAYERS[-1]].any())
         return self.header.believes
+
+    @functools.cached_property
+    def belief(self) -> LearnedBelief | None:
+        """For its lookahead."""
+        return LearnedBelief(self.weights) if self.has_critic and self.believes else None
 
     @property
     def widths(self) -> Widths:

@@ -28,3 +28,6 @@ class SearchSettings(Section):
     critic_within_batches: bool = True  # if not, it has values only for a batch's end
     # The most legal moves that the Q-network may value for each unit of work, or None for any
     valued_per_work: pydantic.PositiveInt | None = 5
+    # In a game with no critic: whether the network weighs the hidden hands and plays the rollouts.
+    # If not, the sampler and the rollouts of `search` do.
+    own_play: bool = False

@@ -11,13 +11,12 @@ from tablanette_env.batch.agent import CompiledAgent
 from tablanette_env.errors import shown, true_or_false
 from tablanette_env.game.cards import from_set
 from tablanette_env.game.deal import read_turn
-from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import Threads
 
 from ..nn.model import Model
 from ..search.critic_guide import CriticGuide
-from ..search.distribution import Distribution, HasDistribution, as_played, of_moves, views_in
+from ..search.distribution import Distribution, HasDistribution
 from ..search.guide import Guide
 from ..search.rollout_guide import RolloutGuide
 from .shipped import NEWEST, shipped_model, shipped_sha256
@@ -79,15 +78,8 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         self.guide_for(rules).make_moves(games, where, rng, auto_batch, threads)
 
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
-        if not (sampling or self.options.get("sample")):
-            return as_played(self, games)
-        network = self.model_for(games.rules).header.network
-        temperature = network.temperature * describe(games.rules).q_unit
-        views = views_in(games)
-        found = of_moves(views, self.move_values(views))
-        weights = np.exp(found.moves["value"] / temperature)
-        found.moves["value"] = weights / np.bincount(found.games, weights)[found.games]
-        return found
+        sampling = sampling or self.options.get("sample", False)
+        return self.guide_for(games.rules).distribution(games, sampling, beam)
 
     def belief(self, views: Sequence[View]) -> Array:
         """(views, seats, kinds) float32: the expected copies of each kind in each hand.
@@ -117,7 +109,8 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         An action that the mask does not allow has -inf.
         """
         guide = self._guide_of(views)
-        rows, actions, found = guide.action_values([read_turn(view) for view in views])
+        states = np.concatenate([read_turn(view).state for view in views])
+        rows, actions, found = guide.action_values(Games.from_state(views[0].rules, states))
         values = np.full((len(views), len(views[0].rules.actions)), -np.inf, np.float32)
         np.maximum.at(values, (rows, actions), found)
         return values

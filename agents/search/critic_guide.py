@@ -4,20 +4,21 @@ The belief samples the hidden cards, the Q-network plays the rollouts, and the c
 """
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tablanette_env import Move, View
-from tablanette_env.engine.api import CAPTURE, MAX_SEATS, TRAIL, workspace
+from tablanette_env import Games, Move, View
+from tablanette_env.engine.api import CAPTURE, MAX_SEATS, MOVE, NO_KIND, TRAIL, workspace
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import Threads
 
 from ..nn.compiled.batches import make_policy_moves
-from ..nn.compiled.positions import BELIEF_SIZE, scratch_for_play
+from ..nn.compiled.positions import BELIEF_SIZE, MAX_MOVES, POSITION, Context, scratch_for_play
 from .budgets import ROUND, Limits
+from .compiled.network_batches import list_q_values, predict_points
+from .distribution import Distribution, owners_of
 from .endgame import affordable, move_of
 from .guide import MAX_DEFICIT, Guide, Keys
 from .loop import Budget, Candidates, Returns, search
@@ -48,11 +49,52 @@ class CriticGuide(Guide):
         moves = self._valued_moves(view).tolist()
         return {move_of(view, kind, taken): value for kind, taken, value in moves}
 
-    def action_values(self, views: Sequence[View]) -> tuple[Array, Array, Array]:
-        valued = [self._valued_moves(view) for view in views]
-        moves = np.concatenate(valued)
-        rows = np.arange(len(views)).repeat(list(map(len, valued)))
-        return rows, np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"], moves["value"]
+    def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
+        starts, moves = self._listed_moves(games)
+        owners = owners_of(starts)
+        behind = moves["value"] - np.maximum.reduceat(moves["value"], starts[:-1])[owners]
+        if sampling:
+            weights = np.exp(behind / self.model.header.network.temperature)
+        else:
+            weights = np.zeros(len(moves))
+            best = np.flatnonzero(behind == 0)
+            weights[best[best.searchsorted(starts[:-1])]] = 1
+        moves["value"] = weights / np.bincount(owners, weights)[owners]
+        return Distribution(owners[weights > 0], moves[weights > 0])
+
+    def action_values(self, games: Games) -> tuple[Array, Array, Array]:
+        """Those of whole moves, but within a capture those of the lookahead's rows."""
+        is_capturing = games.state_with_hidden_cards["playing"] != NO_KIND
+        parts = []
+        for picked, value in (is_capturing, super().action_values), (~is_capturing, self._by_move):
+            if picked.any():
+                owners, actions, values = value(games.fork(picked))
+                parts.append((games.indices[picked][owners], actions, values))
+        owners, actions, values = map(np.concatenate, zip(*parts, strict=True))
+        return owners, actions, values
+
+    def _by_move(self, games: Games) -> tuple[Array, Array, Array]:
+        starts, moves = self._listed_moves(games)
+        actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
+        return owners_of(starts), actions, self.behind_the_best(starts, moves["value"])
+
+    def _listed_moves(self, games: Games) -> tuple[Array, Array]:
+        """Each game's first entry, and MOVE records with Q-values in the network's unit."""
+        starts = np.empty(len(games) + 1, np.int64)
+        moves = np.empty(len(games) * MAX_MOVES, MOVE)
+        beliefs = np.empty((MAX_SEATS, BELIEF_SIZE), np.float32)
+        list_q_values(self._context(), games.state_with_hidden_cards, beliefs, starts, moves)
+        return starts, moves[: starts[-1]]
+
+    def predicted_scores(self, games: Games) -> Array:
+        points = np.empty((len(games), games.rules.sides))
+        position = np.empty(1, POSITION)
+        predict_points(self._context(), games.state_with_hidden_cards, position, points)
+        return points
+
+    def _context(self) -> Context:
+        scratch = scratch_for_play(self.believes and self.model.believes)
+        return Context(*self.model.nets, scratch, workspace())
 
     def _valued_moves(self, view: View) -> Array:
         moves = SearchRoot(self.model, view, self.believes).moves

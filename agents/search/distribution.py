@@ -73,6 +73,13 @@ def move_distribution(
     return of_views(agent, views_in(games))
 
 
+def move_likelihoods(agent: Agent, games: Games, moves: Array, sampling: bool = False) -> Array:
+    """(games,): the probability that `agent` makes this MOVE record, in each game."""
+    owners, found = move_distribution(agent, games, sampling)
+    is_it = (found["kind"] == moves["kind"][owners]) & (found["taken"] == moves["taken"][owners])
+    return np.bincount(owners[is_it], found["value"][is_it], len(games))
+
+
 def knows_probabilities(agent: Agent) -> bool:
     """If not, its distribution is one draw of whatever randomness it has."""
     if isinstance(agent, WithEndgame):
@@ -161,6 +168,11 @@ def of_moves(views: Sequence[View], answers: Sequence[Mapping[Move, float]]) -> 
         rows += [row] * len(by_kind)
         moves += [(*effect, probability) for effect, probability in by_kind.items()]
     return Distribution(np.array(rows, np.int64), np.array(moves, MOVE))
+
+
+def owners_of(starts: Array) -> Array:
+    """The game of each entry."""
+    return np.arange(len(starts) - 1).repeat(np.diff(starts))
 
 
 def views_in(games: Games) -> list[View]:

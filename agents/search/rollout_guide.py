@@ -3,7 +3,6 @@
 It works on `Games`, an action at a time, so it needs no kernels of a game's own.
 """
 
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,17 +13,16 @@ from tablanette_env.game.record import logged_move
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.jit.threads import Threads
-from tablanette_env.observations.arrays import ObservationOptions
 from tablanette_env.observations.sparse import observe
 
 from ..nn.q_network import q_values
 from .budgets import ROUND, Limits
+from .distribution import Distribution, LegalLogits, of_actions
 from .endgame import effect_of, move_of
-from .guide import MAX_DEFICIT, Guide, Keys
+from .guide import LOOKAHEAD, MAX_DEFICIT, Guide, Keys
 from .loop import Budget, Candidates, search
 from .rollouts import EvidenceSampler, rollout_evaluator, scored_moves
 
-_OBSERVED = ObservationOptions(previews=False, lookahead=True)
 _CANDIDATES = 5
 _MAX_SAMPLES = 512
 _ROLLOUT_WORK = 6  # the units of work that one rollout counts as
@@ -36,7 +34,7 @@ class RolloutGuide(Guide):
     ) -> None:
         batch = Games.from_state(self.rules, games, auto_batch, threads)
         while len(where):
-            seen = observe(batch, where, _OBSERVED)
+            seen = observe(batch, where, LOOKAHEAD)
             counts = np.diff(seen.starts)
             padded = np.full((len(where), counts.max()), -np.inf)
             padded[np.arange(counts.max()) < counts[:, None]] = q_values(self.model.packed, seen)
@@ -55,7 +53,7 @@ class RolloutGuide(Guide):
         so_far = np.zeros(1)
         found: list[tuple[Move, float]] = []
         while True:
-            owners, actions, values = self._action_values(games)
+            owners, actions, values = self.action_values(games)
             games = games.fork(owners)
             so_far = so_far[owners] + values
             made = games.step(actions)
@@ -70,16 +68,13 @@ class RolloutGuide(Guide):
             games = games.fork(~made)
             so_far = so_far[~made]
 
-    def action_values(self, views: Sequence[View]) -> tuple[Array, Array, Array]:
-        states = np.concatenate([view.state for view in views])
-        return self._action_values(Games.from_state(views[0].rules, states))
+    def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
+        return of_actions(self._logits, games, sampling, beam)
 
-    def _action_values(self, games: Games) -> tuple[Array, Array, Array]:
-        seen = observe(games, games.indices, _OBSERVED)
-        values = q_values(self.model.packed, seen)
-        owners = games.indices.repeat(np.diff(seen.starts))
-        behind = values - np.maximum.reduceat(values, seen.starts[:-1])[owners]
-        return owners, seen.actions, describe(games.rules).q_unit * behind
+    def _logits(self, games: Games) -> LegalLogits:
+        starts, actions, values = self.legal_q_values(games)
+        logits = values.astype(np.float64) / self.model.header.network.temperature
+        return LegalLogits(starts, actions, logits)
 
     def best_move(self, view: View, limits: Limits, keys: Keys) -> Move:
         key = derive_seed(keys(), "determinizations")
