@@ -15,6 +15,7 @@ from .analysis.review import review
 from .analysis.sweeps import Sweep, sweep
 from .arena.comparison import Comparison, compare
 from .arena.evaluation import evaluate
+from .arena.exact import ExactEvaluation, ExactExploit, evaluate_exactly
 from .arena.faults import AgentError
 from .arena.records import Record, read_records
 from .arena.results import Evaluation, Result
@@ -61,6 +62,8 @@ __all__ = [
     "Dataset",
     "Differences",
     "Evaluation",
+    "ExactEvaluation",
+    "ExactExploit",
     "Exploit",
     "LegalRows",
     "MoveValues",
@@ -78,6 +81,7 @@ __all__ = [
     "cross_play",
     "difference",
     "evaluate",
+    "evaluate_exactly",
     "exploit",
     "export",
     "from_policy",

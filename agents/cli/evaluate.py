@@ -9,6 +9,7 @@ from tablanette_env import TablanetteError
 
 from ..arena.comparison import DEFAULT_CAP, compare
 from ..arena.evaluation import evaluate
+from ..arena.exact import evaluate_exactly
 from ..arena.records import read_records
 from ..arena.tournament import DEFAULT_FOLDER, tournament
 from ..io.console import plain_errors, whole
@@ -30,6 +31,7 @@ _MODES = {
     "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
     "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
     "exploit": (*_SHARED, "out", "config", "probe", "samples"),
+    "exact": ("game", "players", "rule", "json", "trust_code"),
     "sweep": (*_SHARED, "sweep", "out"),
     "partners": (*_SHARED, "out", "against"),
     "review": (*_SHARED, "out", "from", "judge", "samples", "worst"),
@@ -110,7 +112,8 @@ def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:
             *names, max_deals=options.pop("deals", DEFAULT_CAP), progress=True, **options
         )
     elif names:
-        result = evaluate(names[0], names[1:] or None, progress=True, **options)
+        measure = evaluate_exactly if mode == "exact" else evaluate
+        result = measure(names[0], names[1:] or None, progress=True, **options)
     else:
         raise TablanetteError("Name an agent to evaluate, such as counter, or see --help.")
     print(result)
@@ -144,6 +147,7 @@ def _export(names: list[str], export: Path, trust_code: bool = False, **table: A
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         usage="%(prog)s AGENT [OPPONENT ...] [options]\n"
+        "       %(prog)s --exact AGENT [OPPONENT ...] [options]\n"
         "       %(prog)s --tournament [AGENT ...] [options]\n"
         "       %(prog)s --compare A B [options]\n"
         "       %(prog)s --exploit AGENT [key.path=value ...] [options]\n"
@@ -188,9 +192,10 @@ def _parser() -> argparse.ArgumentParser:
 
     modes = parser.add_mutually_exclusive_group()
     for mode, meaning in (
+        ("exact", "exact margins, in a short game such as tablic-small"),
         ("tournament", "a round robin, by default of the bots, heuristics and searches"),
         ("compare", "is A better than B? A sequential test"),
-        ("exploit", "train or search for a best response: a lower bound on exploitability"),
+        ("exploit", "exploitability: exact in a short game, and otherwise a lower bound"),
         ("partners", "each agent with each as its partner, at a table of four"),
         ("review", "where does an agent lose its points? By the champion's values"),
         ("difference", "the paired differences between two results on the same decks"),
@@ -207,7 +212,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--probe",
         metavar="KIND",
-        help="of --exploit: search (default where it applies), or training",
+        help="of --exploit: exact, search or training (default: the first that applies)",
     )
     add("--jobs", metavar="N", type=whole, help="worker processes (default: one for each core)")
     add("--cluster", metavar="ADDRESS", help="play a tournament on this Dask scheduler's workers")

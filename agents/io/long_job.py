@@ -29,7 +29,9 @@ class LongJob:
         self._line_every = math.inf  # seconds, where there is no terminal for a bar
         self._line_at = 0.0
         disable = None if visible else True
-        self._bar = tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=disable)
+        self._bar = tqdm(
+            total=total, unit=f" {unit}", unit_scale=True, leave=False, disable=disable
+        )
 
     def advance(self, amount: int) -> None:
         self.done += amount

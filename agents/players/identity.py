@@ -22,6 +22,7 @@ from .sb3 import StockPolicy
 from .searching import SearchAgent
 from .specs import group_text
 from .table_check import ANY_TABLE, plays_any_table
+from .tabular import TabularAgent
 from .whole_moves import WholeMoveAgent
 
 _ORIGIN = "_tablanette_origin"
@@ -35,6 +36,7 @@ class Identity:
     options: dict[str, Any]
     version: str | None = None
     weights_sha256: str | None = None
+    defaults: dict[str, Any] = dataclasses.field(default_factory=dict)  # a model's own
 
     @property
     def key(self) -> str | None:
@@ -48,7 +50,7 @@ class Identity:
     @property
     def description(self) -> str:
         """For an agent that `is_described`, what `load` takes to make it again."""
-        defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else {}
+        defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else self.defaults
         if self.kind == "model" and "search" in self.options:
             defaults = BUILT_IN["champion" if self.options["search"] else "champion-net"].options
         shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
@@ -102,7 +104,7 @@ def is_described(agent: Agent) -> bool:
 def training_of(agent: Agent) -> ModelHeader | None:
     """The header of an agent that was trained for one table."""
     core = without_endgame(agent)
-    model = core.model if isinstance(core, ModelAgent | WholeMoveAgent) else None
+    model = core.model if isinstance(core, ModelAgent | WholeMoveAgent | TabularAgent) else None
     return None if model is None else model.header
 
 
@@ -143,6 +145,10 @@ def _identify_core(agent: Agent) -> Identity:
         return Identity(
             "model", path, {"sample": agent.sample}, agent.version, agent.weights_sha256
         )
+    if type(agent) is TabularAgent:
+        path = str(Path(agent.name).resolve())
+        options = {"sample": agent.sample}
+        return Identity("model", path, options, "1", agent.weights_sha256, {"sample": True})
     if isinstance(agent, WholeMoveAgent) and type(agent) in (SearchAgent, WholeMoveAgent):
         kind = "built-in"
         source = agent.name

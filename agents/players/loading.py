@@ -36,6 +36,7 @@ from .sb3 import Sb3Model, from_sb3_model, is_sb3_file, is_sb3_model, load_sb3_f
 from .shipped import ShippedBelief
 from .specs import Spec, check_members, parse_spec, single_specs
 from .table_check import ANY_TABLE, at_any_table
+from .tabular import TabularAgent
 from .whole_moves import WholeMoveAgent
 
 # A list is a team, and a dict of agent to weight is a mix.
@@ -150,6 +151,9 @@ def _load_single(
         models = [model.for_search()] if model else []
         agent = BUILT_IN[player].make(*models, **_read_options(options))
         note_origin(agent, player, options)
+    elif model and model.header.tabular:
+        _check_options(name, options, ("sample",))
+        agent = TabularAgent(model, **_read_options(options))
     elif model:
         _check_options(name, options, ("sample", "network", ANY_TABLE))
         agent = model_agent(model, trust_code=trust_code, **_read_options(options))

@@ -3,7 +3,6 @@
 It works on `Games`, an action at a time, so it needs no kernels of a game's own.
 """
 
-
 import numpy as np
 
 from tablanette_env import Games, Move, View

@@ -194,6 +194,8 @@ class JobTracker:
 
 def _fits(header: ModelHeader, config: Any) -> bool:
     """Whether the run's model has the config's network."""
+    if not hasattr(config, "network"):
+        return True
     stored = header.network.model_copy(update={"temperature": config.network.temperature})
     return bool(stored == config.network)
 

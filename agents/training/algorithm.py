@@ -6,11 +6,16 @@ from typing import Any, ClassVar
 
 from tablanette_env import Agent, Rules, TablanetteError
 
+from ..exact.tree import GameTree
 from ..io.tensor_file import Tensors
 from ..players.loading import AgentLike
 from .config.resolved_config import ResolvedConfig
 from .config.run_config import UNITS, RunConfig
 from .runs.run_folder import CheckpointHeader, RunFolder
+
+# Of a fast learner: for each state that its network is asked about, and for the passes of the tree
+_STEPS_PER_STATE = 6
+_STEPS_PER_SEQUENCE = 0.1
 
 
 class BaseAlgorithm(ABC):
@@ -57,6 +62,15 @@ class BaseAlgorithm(ABC):
     @property
     def trained_against(self) -> str:
         return self._run.trained_against
+
+    def steps_between_validations(self, tree: GameTree) -> int:
+        """The fewest that take ten times as long as an exact validation.
+
+        It goes by counts and not by the clock, so every seed is validated at the same steps.
+        """
+        samples = getattr(self.agent(self.weights()), "sample", False)
+        asked = tree.choice_count if samples else tree.choices_of_one_policy
+        return round(_STEPS_PER_STATE * asked + _STEPS_PER_SEQUENCE * tree.sequence_count)
 
     def require_settings_used(self) -> None:  # noqa: B027
         """After an update: raise if it has shown that a setting does nothing."""

@@ -44,6 +44,8 @@ class Run:
     finished: bool
     margin: float  # at the latest validation
     best_margin: float  # of the model in `folder / "best"`, on the decks that chose it
+    exploitability: float | None = None  # at the latest validation, in a game that can be solved
+    best_exploitability: float | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -148,7 +150,15 @@ def _outcome(
     progress: bool,
 ) -> Run:
     finished = saved.has_reached(resolved.config.length)
-    run = Run(folder.path, saved.steps, finished, saved.latest.margin, saved.best.margin)
+    run = Run(
+        folder=folder.path,
+        steps=saved.steps,
+        finished=finished,
+        margin=saved.latest.margin,
+        best_margin=saved.best.margin,
+        exploitability=saved.latest.exploitability,
+        best_exploitability=saved.best.exploitability,
+    )
     if progress:
         say(_closing(run, resolved, steps_before))
     return run
@@ -210,6 +220,11 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
     if len(models := folder.kept_models()) > 1:
         kept = (
             f"\n{folder.kept} has {len(models)} of its models. A tournament can take that folder."
+        )
+    if run.exploitability is not None:
+        return (
+            f"Finished {run.folder} at step {run.steps:,}. Exact exploitability: "
+            f"{run.exploitability:.4f} (best: {run.best_exploitability:.4f}).{kept}"
         )
     opponent = brief(config.validation.opponent)
     points = read_points(read_progress(folder.progress), VALIDATION)

@@ -9,7 +9,6 @@ import numpy as np
 
 from tablanette_env import Agent, TablanetteError
 
-from ..arena.evaluation import evaluate
 from ..io.fingerprint import Fingerprint, code_in, without_rewritten_files
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.devices import choose_device, own_globals
@@ -18,8 +17,9 @@ from .config.resolved_config import ResolvedConfig
 from .runs.curve import draw_curve
 from .runs.logs import Logs
 from .runs.progress import Progress
-from .runs.progress_file import VALIDATION, estimate_cells, other_margins
+from .runs.progress_file import EXPLOITABILITY, VALIDATION
 from .runs.run_folder import CheckpointHeader, RunFolder, Validated
+from .validation import validation_of
 
 if TYPE_CHECKING:
     from stable_baselines3.common.logger import Logger
@@ -41,7 +41,7 @@ class Trainer:
         self._config = resolved.config
         self._folder = folder
         self._algorithm = algorithm
-        self._validation_opponents = validation_opponents
+        self._validation = validation_of(algorithm, validation_opponents)
         self._is_new = checkpoint is None
         self._seconds = 0.0
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
@@ -87,7 +87,7 @@ class Trainer:
             while not self._is_finished and not must_stop():
                 row = self._advance()
                 logs.write(row)
-                bar.show(row, self._latest.margin)
+                bar.show(row, self._latest)
                 if stop_when and "validation_margin" in row:
                     with own_globals(config.thread_count, device):  # the caller may draw from them
                         if stop_when(self._steps, self._latest.margin):
@@ -111,7 +111,7 @@ class Trainer:
         """One update, and a validation if it is due. Returns the log entry."""
         started = time.perf_counter()
         before = self._steps
-        every = self._config.validation.every
+        every = self._validation.every
         row = self._checked(self._algorithm.update(), before)
         self._algorithm.require_settings_used()
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
@@ -136,25 +136,15 @@ class Trainer:
         return metrics
 
     def _validate(self) -> dict[str, float]:
-        config = self._config
         weights = self._algorithm.weights()
-        result, *others = (
-            evaluate(
-                self._algorithm.agent(weights),
-                opponent,
-                rules=config.full_rules,
-                deals=config.validation.deals,
-                seed=config.seed,
-                decks="validation",
-            ).results[0]
-            for opponent in self._validation_opponents
+        row = self._validation.measure(self._algorithm.agent(weights))
+        self._latest = Validated(
+            steps=self._steps, margin=row[VALIDATION[0]], exploitability=row.get(EXPLOITABILITY)
         )
-        self._latest = Validated(steps=self._steps, margin=result.margin)
-        if result.margin > self._best.margin:
+        if self._latest.is_better_than(self._best):
             self._best = self._latest
             self._best_weights = weights
-        row = estimate_cells(VALIDATION, result.margin, result.margin_ci)
-        return row | dict(zip(other_margins(len(others)), (r.margin for r in others), strict=True))
+        return row
 
     def _keep_model(self, steps_before: int) -> None:
         keep = self._config.keep

@@ -9,6 +9,7 @@ from tablanette_env.errors import TablanetteError, shown, unknown
 from ...io.own_code import import_attribute, names_code
 from ..algorithm import BaseAlgorithm
 from ..config.run_config import RunConfig
+from .cfr import CFR
 from .clone import Clone
 from .dmc import DMC
 from .policy_iteration.algorithm import PolicyIterationAlgorithm
@@ -19,6 +20,7 @@ BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "policy_iteration": PolicyIterationAlgorithm,
     "dmc": DMC,
     "clone": Clone,
+    "cfr": CFR,
 }
 _REGISTRY = dict(BUILT_IN_ALGORITHMS)
 
@@ -49,7 +51,7 @@ def require_response(method: str) -> None:
     """Refuse a method that cannot probe exploitability."""
     if not find_algorithm(method).learns_a_response:
         raise TablanetteError(
-            f"method {method} imitates an agent, and a best response has to beat one. Name a "
+            f"method {method} plays no opponent, and a best response has to beat one. Name a "
             "config that learns from play, such as exploit or dmc."
         )
 

@@ -29,6 +29,11 @@ def read_init(init: str, rules: Rules) -> InitModel:
     kind, name = parse_spec(init)[:2]
     if kind == "model":
         header, weights = read_model(Path(name))
+        if header.tabular:
+            raise TablanetteError(
+                f"init is {shown(init)}, which is a table of probabilities and has no network. To "
+                "start from its play, clone it first."
+            )
         if not header.whole_moves:
             return _of_network(Path(name), header, weights, rules)
     return _of_whole_moves(init, kind, rules)

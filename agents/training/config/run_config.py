@@ -17,6 +17,7 @@ from tablanette_env.game.cards import in_order, read_cards
 from tablanette_env.game.rules import read_game
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 
+from ...exact.size import is_solvable, require_solvable
 from ...io.schema import AnyCase, Real, Section, as_count, in_lower_case, require_version
 from ...players.specs import mix_as_text
 
@@ -87,6 +88,8 @@ class ValidationConfig(Section):
         "counter"  # it chooses the best model
     )
     others: Annotated[list[AgentName], BeforeValidator(_listed), Field(max_length=16)] = []
+    # What chooses the best model. "auto" is exploitability in a game that can be solved
+    objective: Annotated[Literal["auto", "margin", "exploitability"], AnyCase] = "auto"
 
     @property
     def opponents(self) -> list[str]:
@@ -197,6 +200,12 @@ class RunConfig(Section):
         return Length("steps", self.total_steps)
 
     @property
+    def objective(self) -> str:
+        if self.validation.objective != "auto":
+            return self.validation.objective
+        return "exploitability" if is_solvable(self.full_rules) else "margin"
+
+    @property
     def thread_count(self) -> int:
         return Threads(None if self.threads == "auto" else self.threads).count
 
@@ -225,6 +234,8 @@ def check_config(kind: type[Config], data: Mapping[str, Any], source: str) -> Co
             _require_rules(source, data.get("game", "tablic"), None, {key: None})
         raise TablanetteError(f"{source}: {_explain(problem, kind)}") from None
     _require_rules(source, config.game, config.players, config.rules.model_dump(exclude_none=True))
+    if config.validation.objective == "exploitability":
+        require_solvable(config.full_rules)
     return config
 
 

@@ -9,6 +9,7 @@ from tablanette_env.game.descriptions import describe
 from tablanette_env.game.rules import as_stored
 
 from ...arena.entrants import key_of, name_entrants
+from ...exact.size import is_solvable
 from ...io.files import hash_of, slug
 from ...io.fingerprint import Fingerprint, changed_since, changes
 from ...io.folders import new_folder
@@ -51,6 +52,8 @@ def response_settings(
     for key, value in as_stored(rules).items():
         if key in describe(rules).house_rules:
             fixed[f"rules.{key}"] = value
+    if is_solvable(rules):  # where a run would be judged by its own exploitability
+        fixed["validation.objective"] = "margin"
     method = resolve_config(config, settings | fixed, trust_code).config.method
     require_response(method)
     algorithm = find_algorithm(method)

@@ -15,7 +15,7 @@ from tablanette_env.errors import TablanetteError, shown
 from ...io.files import write_atomically
 from ...nn.devices import choose_device, own_globals
 from ..config.run_config import RunConfig
-from .progress_file import COLUMNS, other_margins, read_progress
+from .progress_file import COLUMNS, EXPLOITABILITY, other_margins, read_progress
 from .run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -91,6 +91,8 @@ def _configured(folder: RunFolder, formats: Sequence[str], steps: int | None) ->
 def _tag(column: str) -> str:
     if column.startswith(("validation_", "train_")):
         return column.replace("_", "/", 1)
+    if column == EXPLOITABILITY:
+        return f"validation/{column}"
     if column.startswith("rating"):
         return f"pool/{column}"
     is_count = column in ("moves", "deals", "seconds", "steps_per_second")

@@ -5,6 +5,7 @@ import sys
 from tqdm import tqdm
 
 from ..config.run_config import Length
+from .run_folder import Validated
 
 _FORMAT = (
     "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}, {rate_fmt}{postfix}]"
@@ -29,9 +30,11 @@ class Progress:
             disable=self._as_lines or not visible,
         )
 
-    def show(self, row: dict[str, float], margin: float) -> None:
-        """`row` is the latest log entry, and `margin` the latest one on validation decks."""
-        latest = f"margin {margin:+.2f} over {self._opponent}"
+    def show(self, row: dict[str, float], validated: Validated) -> None:
+        """Of the latest log entry, and the latest validation."""
+        latest = f"margin {validated.margin:+.2f} over {self._opponent}"
+        if validated.exploitability is not None:
+            latest = f"exploitability {validated.exploitability:.4f}, {latest}"
         done = min(row[self._unit], self._total)
         self._bar.set_postfix_str(latest, refresh=False)
         self._bar.update(done - self._bar.n)

@@ -17,8 +17,9 @@ COLUMNS = (
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
     *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
-    "anchor_kl",
+    *("anchor_kl", "exploitability"),
 )
+EXPLOITABILITY = "exploitability"
 # A figure's column, and those of its interval's ends
 VALIDATION = ("validation_margin", "validation_low", "validation_high")
 RATING = ("rating", "rating_low", "rating_high")

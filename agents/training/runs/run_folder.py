@@ -27,10 +27,16 @@ _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-
 
 
 class Validated(pydantic.BaseModel):
-    """The margin on validation decks after some steps."""
+    """What validation found after some steps."""
 
     steps: int
     margin: float
+    exploitability: float | None = None  # if that is the run's objective
+
+    def is_better_than(self, other: "Validated") -> bool:
+        if self.exploitability is None:
+            return self.margin > other.margin
+        return other.exploitability is None or self.exploitability < other.exploitability
 
 
 class CheckpointHeader(pydantic.BaseModel):

@@ -1,0 +1,50 @@
+"""Exact margins between plans, and the best response to one."""
+
+import numpy as np
+
+from tablanette_env.jit.arrays import Array
+
+from .compiled import passes
+from .compiled.layout import SEATS
+from .tree import GameTree
+
+
+def response_values(tree: GameTree, plan: Array) -> Array:
+    """Each sequence's value if its seat goes on at its best, and the other plays by `plan`."""
+    values = np.empty(tree.sequence_count)
+    for seat in range(SEATS):
+        tree.value_last_moves(seat, plan, values)
+        for states in tree.backwards(seat):
+            passes.respond(*states, values)
+    return values
+
+
+def values_against(tree: GameTree, strategy: Array, plan: Array) -> Array:
+    """Each sequence's value if its seat goes on by `strategy`, and the other plays by `plan`."""
+    values = np.empty(tree.sequence_count)
+    for seat in range(SEATS):
+        tree.value_last_moves(seat, plan, values)
+        for states in tree.backwards(seat):
+            passes.follow(*states, values, strategy)
+    return values
+
+
+def response_margins(tree: GameTree, plan: Array) -> list[float]:
+    """Of a best response, a deal: when it leads, and when it deals."""
+    return response_values(tree, plan)[:SEATS].tolist()
+
+
+def exploitability(tree: GameTree, plan: Array) -> float:
+    """Half of NashConv."""
+    return sum(response_margins(tree, plan)) / SEATS
+
+
+def margins(tree: GameTree, own: Array, other: Array) -> list[float]:
+    """Of one plan over another, a deal: when it leads, and when it deals."""
+    values = np.empty(tree.sequence_count)
+    by_seat = []
+    for seat in range(SEATS):
+        tree.value_last_moves(seat, other, values)
+        last = tree.sequences_at(tree.depths_of(seat)[-1])
+        by_seat.append(float(np.einsum("i,i", values[last], own[last])))
+    return by_seat
