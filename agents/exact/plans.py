@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tablanette_env import Agent
+from tablanette_env import Agent, View
 from tablanette_env.batch.agent import SeededAgent
 from tablanette_env.batch.lineup import acts_on_batches
 from tablanette_env.jit.arrays import Array
@@ -52,7 +52,7 @@ def _choices(tree: GameTree, plan: Array, size: int) -> Iterator[tuple[int, Arra
 def _ask(tree: GameTree, agent: Agent, depth: int, picked: Array) -> Distribution:
     if not _may_remember(agent):
         return move_distribution(agent, tree.games_at(depth, picked), beam=math.inf)
-    turns = []
+    turns: list[list[View]] = []
     for own_depth in range(depth, -1, -SEATS):
         turns.insert(0, views_in(tree.games_at(own_depth, picked)))
         picked = tree.earlier_states(picked)

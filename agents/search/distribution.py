@@ -12,7 +12,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from tablanette_env import Agent, Games, IllegalMoveError, Move, TablanetteError, View
-from tablanette_env.batch.lineup import NO_BOT, Lineup, acts_on_batches, engine_bot
+from tablanette_env.batch.lineup import (
+    NO_BOT,
+    AgentCall,
+    Lineup,
+    acts_on_batches,
+    engine_bot,
+    note_call,
+)
 from tablanette_env.engine.api import CAPTURES_WEIGHED, MOVE, RANDOM, room_for
 from tablanette_env.errors import shown
 from tablanette_env.game.descriptions import describe, workspace_of
@@ -144,8 +151,9 @@ def ask(agent: Any, view: View) -> Mapping[Move, float]:
     source = f"{type(agent).__name__}.{method}"
     try:
         answer = getattr(agent, method)(view)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         error.add_note(f"{source} was asked about {view!r}.")
+        note_call(error, AgentCall(agent, [view], None))
         raise
     pairs = [(answer, 1.0)] if method == "choose" else _checked_pairs(source, answer)
     for move, _ in pairs:
@@ -196,7 +204,7 @@ def _offers_probabilities(agent: Agent) -> bool:
 def _checked_pairs(source: str, answer: Any) -> list[tuple[Move, float]]:
     """Those with a chance, scaled to a sum of exactly 1."""
     values = list(answer.values()) if isinstance(answer, Mapping) else []
-    are_chances = all(isinstance(value, numbers.Real) and value >= 0 for value in values)
+    are_chances = all(isinstance(value, numbers.Real) and float(value) >= 0 for value in values)
     if not are_chances or not abs(math.fsum(values) - 1) <= _TOLERANCE:
         raise TablanetteError(
             f"{source} must return a dict from moves to probabilities that sum to 1, not "

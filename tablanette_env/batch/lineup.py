@@ -49,6 +49,10 @@ def failed_call(error: BaseException) -> AgentCall | None:
     return getattr(error, "_tablanette_call", None)
 
 
+def note_call(error: BaseException, call: AgentCall) -> None:
+    vars(error)["_tablanette_call"] = call
+
+
 class Lineup:
     """Fill `seated` and `keys`, call `begin_deal` for each new deal, and then `advance`."""
 
@@ -172,7 +176,7 @@ class Lineup:
                 actions = agent.act_in(self.games, where, uniforms)
             except (Exception, SystemExit) as error:
                 views = map(self.games.view, where.tolist(), games["to_move"][where].tolist())
-                vars(error)["_tablanette_call"] = AgentCall(agent, views, None)
+                note_call(error, AgentCall(agent, views, None))
                 raise
             self.games.step(actions, where)
         else:
@@ -211,7 +215,7 @@ class Lineup:
         agent = self.agents[self.seated[index, seat]]
         seed = int(self.rng[index, seat])
         call = AgentCall(agent, views, seed >> DRAW_BITS if hasattr(agent, "reset") else None)
-        vars(error)["_tablanette_call"] = call
+        note_call(error, call)
         for view in views:
             error.add_note(f"{type(agent).__name__} was choosing in {view!r}.")
 

@@ -89,7 +89,7 @@ class CFR(BaseAlgorithm):
 
     def restore(self, header: CheckpointHeader, state: Tensors) -> None:
         for name in _ARRAYS:
-            if np.shape(state.get(name)) != self._solver.regrets.shape:
+            if name not in state or state[name].shape != self._solver.regrets.shape:
                 raise damaged(self._folder.checkpoint, "checkpoint")
             getattr(self._solver, name)[:] = state[name]
         self.steps = self._solver.iterations = header.steps
