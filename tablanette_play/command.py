@@ -86,7 +86,7 @@ def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentPar
     add(
         "--game",
         metavar="G",
-        help="such as tablanette or scopa (default: a named model's, or tablic)",
+        help="such as tablanette, scopa or tablic-small (default: a named model's, or tablic)",
     )
     add("--players", metavar="N", type=whole, help="default: a named model's, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", default=[], help="a house rule")

@@ -30,7 +30,7 @@ def moments(rules: Rules, held: int, table: int) -> Iterator[Moment]:
         stock = rules.players * sum(sizes[number + 1 :])
         for place in range(1, rules.players + 1):
             hands = (held,) * (rules.players - place) + (held - 1,) * (place - 1)
-            captured = len(rules.pack) - table - held - sum(hands) - stock
+            captured = len(rules.pack) - table - held - sum(hands) - stock - rules.undealt
             if held <= size and _can_be(rules, captured, table):
                 yield Moment(stock, place, hands, captured)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from agents.io.text import counted
 from tablanette_env import Card, Deal, Rules, TablanetteError, View
+from tablanette_env.game.cards import require_in_pack
 from tablanette_env.game.descriptions import describe
 
 from .card_names import CardName, read_names, words_of
@@ -54,6 +55,7 @@ class Position:
         cards[end - 1 : end - 1] = self._bottom
         rest = iter(cards)
         *hands, stock = (list(itertools.islice(rest, n)) for n in (*moment.hands, moment.stock))
+        undealt = list(itertools.islice(rest, self.rules.undealt))
         captured = [*self.seen, *rest]
         sides = self.rules.sides
         deal = Deal.from_position(
@@ -64,6 +66,7 @@ class Position:
             piles=[captured[(side + seed) % sides :: sides] for side in range(sides)],
             dealer=dealer,
             bottom=next(iter(self._bottom), None),
+            undealt=undealt,
         )
         return deal.view(0)
 
@@ -77,6 +80,8 @@ class Position:
             f"{moment.place} of {self.rules.players}. The next player holds "
             f"{counted(moment.hands[0], 'card')}."
         )
+        if self.rules.undealt:
+            yield f"Of the unseen cards, {self.rules.undealt} will never be dealt."
         if len(self.moments) > 1:
             yield (
                 f"That is the earliest of {len(self.moments)} moments that fit, and the top move "
@@ -116,9 +121,13 @@ class Position:
     def _read(self, texts: dict[str, str]) -> list[list[Card]]:
         named = {flag: read_names(words_of(text), self.rules) for flag, text in texts.items()}
         everything = [name for names in named.values() for name in names]
+        require_in_pack((name.card or name.rank for name in everything), self.rules.pack)
+        in_pack = collections.Counter(card.rank for card in self.rules.pack)
         for rank, copies in collections.Counter(name.rank for name in everything).items():
-            if copies > 4:
-                raise TablanetteError(f"That makes {copies} cards of rank {rank}. The pack has 4.")
+            if copies > in_pack[rank]:
+                raise TablanetteError(
+                    f"That makes {copies} cards of rank {rank}. The pack has {in_pack[rank]}."
+                )
         for name in everything:
             if name.card and everything.count(name) > 1:
                 places = " and ".join(flag for flag in named if name in named[flag])

@@ -1,15 +1,16 @@
 """The rules in force, in a player's words: as a title, and as "How to play"."""
 
+from agents.io.text import counted
 from tablanette_env import Rules
-from tablanette_env.game.descriptions import describe
+from tablanette_env.game.rules import beyond_name, game_title
 
 from .families import words_for
-from .formatting import sweep_name
+from .formatting import pretty, sweep_name
 
 
 def title(rules: Rules) -> str:
     """As in "Tablić, 2 players, to 21, must capture"."""
-    return f"{describe(rules).title}, {rules.players} players, {house_rules(rules)}"
+    return f"{game_title(rules.name)}, {rules.players} players, {house_rules(rules)}"
 
 
 def house_rules(rules: Rules) -> str:
@@ -25,9 +26,12 @@ def house_rules(rules: Rules) -> str:
         "two_of_clubs": "2 points for the 2♣",
         "leftovers": "leftovers to the dealer",
         "show_bottom": "bottom card shown",
-        "batch": f"{rules.batch} cards each",
+        "pack": f"a pack of {len(rules.pack)}",
+        "opening": f"{rules.opening} on the table",
+        "batch": f"{counted(rules.batch_sizes[0], 'card')} each",
+        "batches": "1 batch" if rules.batches == 1 else f"{rules.batches} batches",
     }
-    unusual = [words[name] for name in rules.house_rules if name != "target"]
+    unusual = [words[name] for name in beyond_name(rules) if name != "target"]
     return ", ".join([f"to {rules.target}", *unusual])
 
 
@@ -50,9 +54,14 @@ def _dealing(rules: Rules) -> str:
     *sizes, last = rules.batch_sizes
     batches = f"{last}" if set(sizes) <= {last} else f"{', '.join(map(str, sizes))} and {last}"
     dealt = f"cards in batches of {batches}, the next when all hands are empty"
-    text = (
-        f"{words_for(rules).opening(rules)} Each player gets {dealt if sizes else f'{last} cards'}."
-    )
+    hands = dealt if sizes else counted(last, "card")
+    text = f"{words_for(rules).opening(rules)} Each player gets {hands}."
+    if "pack" in rules.house_rules:
+        text = f"The pack is {pretty(rules.pack)}. {text}"
+    if rules.undealt:
+        end = f"after {len(sizes) + 1} batches" if sizes else "when those are played"
+        left = counted(rules.undealt, "card")
+        text += f" The deal ends {end}, which leaves {left} that nobody sees or scores."
     if rules.players == 4:
         text += " Partners sit opposite each other, and share one pile and one score."
     return text

@@ -72,7 +72,8 @@ def _take_turn(match: LiveMatch) -> None:
     scores = ", ".join(f"{n} {s}" for n, s in zip(match.side_names, view.scores, strict=True))
     if match.notice:
         print(match.notice)
-    print(f"\n  Points: {scores}. Stock: {view.stock_size}.")
+    undealt = f" Never dealt: {view.rules.undealt}." if view.rules.undealt else ""
+    print(f"\n  Points: {scores}. Stock: {view.stock_size}.{undealt}")
     top = " (on top)" * (describe(view.rules).has_pile and len(view.table) > 1)
     print(f"  Table:  {pretty(view.table) or 'empty'}{top}\n  Hand:   {pretty(view.hand)}")
     while True:

@@ -7,6 +7,7 @@ import numpy as np
 import referee
 
 import tablanette_env as te
+from tablanette_env.game.rules import beyond_name
 from tablanette_env.jit.seeds import derive_seed
 
 TABLIC = te.Rules.preset("tablic")
@@ -22,6 +23,14 @@ WITH_BOTTOM = [
     te.Rules.preset("tablanette", 3, show_bottom=True),
 ]
 EVERY_TABLE = [*TABLES, *WITH_BOTTOM, *RELATIVES]
+NAMED_SHORT_GAMES = [te.Rules.preset(f"tablic-{size}") for size in ("tiny", "small", "medium")]
+SHORT_GAMES = [
+    *NAMED_SHORT_GAMES,
+    te.Rules.preset("tablic-small", opening=2, batch=2, batches=2),  # every card is dealt
+    te.Rules.preset("tablic", batches=2),
+    te.Rules.preset("tablic", opening=0, batch=1),  # the longest deal, in the most batches
+    te.Rules.preset("tablic", pack=te.PACK[4:43], opening=0, batch=4),  # its last batch is 3
+]
 ALL_RULES = [
     te.Rules.preset(r.game, r.players, last_tabla=a, must_capture=b, two_of_clubs=c, leftovers=d)
     for r in TABLES
@@ -32,7 +41,26 @@ ALL_RULES = [
 
 
 def label(rules):
-    return "-".join(map(str, [rules.game, rules.players, *rules.house_rules.values()]))
+    own = [len(rules.pack) if n == "pack" else value for n, value in beyond_name(rules).items()]
+    return "-".join(map(str, [rules.name, rules.players, *own]))
+
+
+def random_short_game(seed):
+    """With any pack, sizes and other house rules."""
+    rng = random.Random(seed)
+    pack = rng.sample(referee.PACK, rng.choice([rng.randint(2, 14), rng.randint(15, 52)]))
+    opening = rng.randint(0, min(6, len(pack) - 2))
+    batch = rng.randint(1, min(6, (len(pack) - opening) // 2))
+    batches = rng.choice([None, rng.randint(1, (len(pack) - opening) // (2 * batch))])
+    sizes = {"pack": pack, "opening": opening, "batch": batch, "batches": batches}
+    return te.Rules.preset(
+        last_tabla=rng.choice(["last_capture", "last_card", "counts"]),
+        must_capture=rng.random() < 0.3,
+        two_of_clubs=rng.randint(1, 2),
+        leftovers=rng.choice(["last_capturer", "dealer"]),
+        show_bottom=not te.Rules.preset(**sizes).undealt and rng.random() < 0.5,
+        **sizes,
+    )
 
 
 def deck_with(*front):

@@ -139,14 +139,17 @@ class Deal:
         self.table, self.buried = [], []
         self.lay_table()
         self.batches = self.batch_sizes()
-        self.length, self.last_batch = len(self.stock), self.batches[-1] * rules.players
+        self.length, self.last_batch = (
+            n * rules.players for n in (sum(self.batches), self.batches[-1])
+        )
+        self.stock, self.undealt = self.stock[: self.length], self.stock[self.length :]
         self.hands = [[] for _ in range(rules.players)]
         self.piles = [[] for _ in range(self.sides)]
         self.history = []  # (seat, card, captured, bonus)
         self.deal_batch()
 
     def lay_table(self):
-        while len(self.table) < 4:
+        while len(self.table) < (4 if self.rules.opening is None else self.rules.opening):
             card = self.stock.pop(0)
             if self.rules.game == "tablanette" and rank(card) == "J":
                 self.stock.append(card)
@@ -158,7 +161,13 @@ class Deal:
 
     def batch_sizes(self):
         three = [6, 6, 4] if self.rules.game == "tablic" else [4, 4, 4, 4]
-        return {2: [6, 6, 6, 6], 3: three, 4: [6, 6]}[self.rules.players]
+        if self.rules.players > 2:
+            return {3: three, 4: [6, 6]}[self.rules.players]
+        sizes, left = [], len(self.stock)
+        while left >= 2 and len(sizes) != self.rules.batches:
+            sizes.append(min(self.rules.batch or 6, left // 2))
+            left -= 2 * sizes[-1]
+        return sizes
 
     def captures(self, card, table):
         return captures(self.rules, card, table)
@@ -242,7 +251,8 @@ class Deal:
         seat, players = self.to_move, self.rules.players
         following = (seat + 1) % players
         size = len(self.hands[following]) or (self.batches[0] if self.batches else 0)
-        hidden = [c for s in range(players) if s != seat for c in self.hands[s]] + self.stock
+        hidden = [c for s in range(players) if s != seat for c in self.hands[s]]
+        hidden += self.stock + self.undealt
         due, known = len(self.buried), self.buried and kind(self.buried[0])
         if not self.stock:
             played = self.history[self.length - self.last_batch :]

@@ -81,7 +81,8 @@ def shuffled_deal(rules, rng):
     """The referee's deal of any game."""
     family = {"xeri": Xeri, "scopa": Scopa, "scopone": Scopa}.get(rules.game)
     if family is None:
-        return referee.Deal(rules, rng.sample(referee.PACK, 52))
+        pack = [card for card in referee.PACK if card in rules.pack]
+        return referee.Deal(rules, rng.sample(pack, len(pack)))
     while family.needs_redeal(rules, deck := rng.sample(family.pack, len(family.pack))):
         pass
     return family(rules, deck)

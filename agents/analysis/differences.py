@@ -174,7 +174,7 @@ def _common_decks(one: Played, other: Played, deals: int | None) -> int:
             f"These results cannot be paired: one has the {one.decks} decks of seed {one.seed}, "
             f"and the other the {other.decks} decks of seed {other.seed}. Play both on the same."
         )
-    if (one.rules.game, one.rules.players) != (other.rules.game, other.rules.players):
+    if len({(r.game, r.players, r.pack) for r in (one.rules, other.rules)}) > 1:
         raise TablanetteError(
             f"These results cannot be paired: the cards are dealt otherwise in {one.rules} than in "
             f"{other.rules}. Only house rules may differ."

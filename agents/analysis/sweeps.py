@@ -1,7 +1,9 @@
 """A sweep: one agent's margin at each value of its own parameter, or of a house rule."""
 
+import contextlib
 import dataclasses
 import difflib
+import inspect
 import itertools
 import json
 import os
@@ -15,6 +17,7 @@ from tablanette_env import Agent, Rules, TablanetteError
 from tablanette_env.errors import shown, true_or_false, unknown
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.rules import HOUSE_RULES
+from tablanette_env.game.short_games import FULL_GAME, SHORT_RULES
 from tablanette_env.system.printing import printable
 
 from ..arena.entrants import choose_rules, load_entrant
@@ -22,6 +25,7 @@ from ..arena.evaluation import DEFAULT_DEALS, afresh, evaluate, read_opponents
 from ..arena.outcomes import deck_margins, tallies_of
 from ..arena.results import Evaluation, labels_of
 from ..io.numbers import without_numpy
+from ..io.own_code import import_attribute
 from ..io.results import StoredResult
 from ..io.tables import as_frame
 from ..io.text import STAR_NOTE, aligned, counted, interval_notes, plus_minus, starred
@@ -131,8 +135,8 @@ def sweep(
         opponents = list(map(trusted, opponents))
     others = [load_entrant(spec) for spec in opponents]
     is_rule = parameter in HOUSE_RULES and parameter != "target"  # which changes no deal's margin
-    if parameter == "batch":  # a likely name for an agent's option too
-        is_rule = parameter in describe(choose_rules([], game, players, rules)).house_rules
+    if parameter in SHORT_RULES:  # likely names for an agent's options too
+        is_rule = _is_rule(parameter, agent, choose_rules([], game, players, rules))
     specs: list[Any] = [
         _made(agent, trust_code) if is_rule else _variant(agent, parameter, value, trust_code)
         for value in values
@@ -191,6 +195,21 @@ def _read_values(parameter: object, values: Any) -> list[Value]:
     if len(set(map(spelled, listed))) < len(listed):
         raise TablanetteError(f"{shown(listed)} has a value twice. Keep one.")
     return listed
+
+
+def _is_rule(parameter: str, agent: Any, table: Rules) -> bool:
+    """In Tablić, a class or function that takes this keyword has it for its own."""
+    if table.game == FULL_GAME:
+        return not _takes(agent, parameter)
+    return parameter in describe(table).house_rules
+
+
+def _takes(agent: Any, parameter: str) -> bool:
+    if isinstance(agent, str) and (spec := parse_spec(agent)).kind == "code":
+        agent = import_attribute(spec.name)
+    with contextlib.suppress(TypeError, ValueError):
+        return is_factory(agent) and bool(inspect.signature(agent).bind_partial(**{parameter: 0}))
+    return False
 
 
 def _made(agent: Any, trust_code: bool) -> Any:

@@ -180,8 +180,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
     view.sample_deal(0).play(view.legal_moves()[0])
     turn = Turn(view)
     turn.step(int(turn.observation["previews"][:, 0].argmax()))
-    if isinstance(entrant, WithEndgame) and rules.players == 2:
-        solve(Deal.from_position(rules, ["AS", "KS"]).view(0))
+    if isinstance(entrant, WithEndgame) and rules.players == 2 and not rules.undealt:
+        solve(Deal.from_position(full_game(rules), ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
     if isinstance(core := without_endgame(entrant), SearchAgent):  # that move may need no search

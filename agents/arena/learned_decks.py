@@ -1,5 +1,6 @@
 """Keeps a model from being measured on decks whose play it has learned by heart."""
 
+import math
 from collections.abc import Mapping
 
 from tablanette_env import Agent, Deal, Rules, TablanetteError
@@ -11,6 +12,7 @@ from ..players.identity import training_of
 from .mirror import first_seed
 
 USE_TRAINING_DECKS = "For records to learn from, give the tournament --decks training."
+_LEAST_CHANCE = 0.001  # of a shared deal, above which one is taken for a coincidence
 
 
 def require_new_decks(
@@ -31,6 +33,18 @@ def decks_learned_by(player: Agent) -> frozenset[int]:
 
 
 def has_any(keys: frozenset[int], rules: Rules, seed: int, decks: str, deals: int) -> bool:
-    """Whether any of the first `deals` decks of this set is among `keys`."""
+    """Whether any of the first `deals` decks of this set is among `keys`.
+
+    A short game may have so few deals that any two sets share some. No seed would then avoid them.
+    """
+    if rules.is_short and len(keys) * deals > _LEAST_CHANCE * _different_keys(rules):
+        return False
     first = first_seed(seed, decks, False)
     return bool(keys) and any(deck_key(Deal(rules, first + n)) in keys for n in range(deals))
+
+
+def _different_keys(rules: Rules) -> int:
+    hand = rules.batch_sizes[0]
+    stock = len(rules.pack) - rules.opening_size
+    openings = math.comb(len(rules.pack), rules.opening_size)
+    return openings * math.comb(stock, hand) * math.comb(stock - hand, hand)

@@ -22,7 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with plain_errors():
         chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or PARTS
         parts = [name for name in PARTS if name in chosen]
-        rules = Rules.preset(options.game, show_bottom=options.show_bottom)
+        game = Rules.preset(options.game).game  # a short game has its full game's kernels
+        rules = Rules.preset(game, show_bottom=options.show_bottom)
         jobs = Threads(None).count if options.jobs is None else options.jobs
         at_once = whole_number("--jobs", jobs, 1, 1024)
         pool: Pool[str] = Pool(functools.partial(_set_up_worker, rules), at_once)

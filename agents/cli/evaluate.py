@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tablanette_env import TablanetteError
+from tablanette_env.game.rules import GAME_NAMES
 
 from ..arena.comparison import DEFAULT_CAP, compare
 from ..arena.evaluation import evaluate
@@ -171,7 +172,7 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--game",
         metavar="G",
-        help="tablic, tablanette, xeri, scopa or scopone (default: the model's own, or tablic)",
+        help=f"{', '.join(GAME_NAMES)} (default: the model's own, or tablic)",
     )
     add("--players", metavar="N", type=whole, help="default: the model's own, or the game's fewest")
     add("--rule", metavar="KEY=VALUE", action="append", help="a house rule; may repeat")

@@ -112,11 +112,11 @@ def _rules_of(agent: Agent, game: str | None, players: int | None) -> Rules:
             )
         rules = stock.rules or rules
     table = (
-        Rules.preset(rules.game, players or rules.players)
-        if game is None or read_game(game) == rules.game
+        Rules.preset(rules.name, players or rules.players)
+        if game is None or read_game(game) == rules.name
         else Rules.preset(game, players)
     )
-    return rules if (table.game, table.players) == (rules.game, rules.players) else table
+    return rules if (table.name, table.players) == (rules.name, rules.players) else table
 
 
 def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, ObservationOptions]:

@@ -87,9 +87,12 @@ def tables_of(model: Any, options: ObservationOptions, last: Observed | None) ->
     space = _latest_space(model)
     games = [game for game in DESCRIPTIONS if fits(space, game, options)]
     tables = [_usual_rules(game, players) for game in games for players in game.batch_sizes]
-    by_row = [] if last is None else _tables_by_row(tables, _fields(games[0], options, last))
     marked = spaces.marked_rules(space)
-    if marked is not None and all(without_house_rules(marked) in row for row in by_row):
+    is_short = marked is not None and marked.is_short  # so it has batches of its own
+    own = marked if marked is None or is_short else without_house_rules(marked)
+    tried = [*tables, own] if own and is_short else tables
+    by_row = [] if last is None else _tables_by_row(tried, _fields(games[0], options, last))
+    if marked is not None and all(own in row for row in by_row):
         return Tables([marked], knows_house_rules=True)
     in_all = [table for table in tables if all(table in row for row in by_row)]
     in_any = [table for table in tables if any(table in row for row in by_row)]

@@ -6,10 +6,17 @@ from tablanette_env import Rules
 
 from .words import Words, a_side, card_points, card_points_and_most_cards
 
+_TABLES = {
+    0: "The table begins empty.",
+    1: "One card goes on the table.",
+    4: "Four cards go on the table.",
+}
+
 
 def _opening(jacks: str, rules: Rules) -> str:
     bottom = " The stock's bottom card is shown, and the dealer gets it in the last batch."
-    return "Four cards go on the table." + jacks + bottom * rules.show_bottom
+    table = _TABLES.get(rules.opening_size, f"{rules.opening_size} cards go on the table.")
+    return table + jacks + bottom * rules.show_bottom
 
 
 def _turn(values: str, rules: Rules) -> str:

@@ -26,6 +26,8 @@ def a_side(rules: Rules) -> str:
 
 def card_points(rules: Rules) -> str:
     """Of the 52-card games."""
+    if {"10D", "2C"}.isdisjoint(rules.pack):
+        return "Every ten, ace, king, queen and jack scores 1."
     special = "The 10♦ scores 2 and the 2♣ scores 1"
     if rules.two_of_clubs == 2:
         special = "The 10♦ and the 2♣ score 2 each"

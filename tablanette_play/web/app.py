@@ -21,7 +21,8 @@ from starlette.exceptions import HTTPException
 from tablanette_env import Move, Rules, TablanetteError
 from tablanette_env.errors import whole_number
 from tablanette_env.game.descriptions import GAMES
-from tablanette_env.game.short_games import SHORT_RULES
+from tablanette_env.game.rules import GAME_NAMES, beyond_name, game_title
+from tablanette_env.game.short_games import FULL_GAME, SHORT_GAMES, SHORT_RULES
 
 from ..agent_choices import disagreements, explain_choice
 from ..catalog import AgentCatalog, AgentFailedError
@@ -109,10 +110,11 @@ def make_app(
     @app.get("/api/options")
     def options() -> Any:
         offered = [Rules.preset(name, n) for name, game in GAMES.items() for n in game.batch_sizes]
+        offered += map(Rules.preset, SHORT_GAMES)
         tables = [_as_form(r) | {"agents": catalog.names_for(r)} for r in offered]
         return {
             "rules": _as_form(rules),
-            "games": {name: game.title for name, game in GAMES.items()},
+            "games": {name: game_title(name) for name in GAME_NAMES},
             "tables": tables,
             "named": catalog.named,
             "labels": catalog.labels,
@@ -215,11 +217,14 @@ def make_app(
 
 
 def _as_form(rules: Rules) -> dict[str, Any]:
-    """With its own game's house rules alone."""
-    names = "game", "players", *GAMES[rules.game].house_rules
-    return {
-        name: getattr(rules, name) for name in names if name not in SHORT_RULES
-    } | rules.house_rules
+    """With the house rules that can be chosen at its table alone. None is an empty field."""
+    defaults = dict(GAMES[rules.game].house_rules)
+    if (rules.name, rules.players) == (FULL_GAME, 2):
+        defaults |= {"pack": None, "batch": rules.batch_sizes[0]}
+    elif rules.game == FULL_GAME:
+        idle = (*SHORT_RULES, "show_bottom") if rules.undealt else SHORT_RULES
+        defaults = {name: value for name, value in defaults.items() if name not in idle}
+    return {"game": rules.name, "players": rules.players} | defaults | beyond_name(rules)
 
 
 def _replay(content: bytes, deal: int, has_next: bool, catalog: AgentCatalog) -> Replay:

@@ -1,11 +1,11 @@
-"""The players, the arena and every algorithm, in Tablić's relatives and under `show_bottom`."""
+"""The players, the arena and every algorithm, in every game but the usual Tablić and Tablanette."""
 
 import copy
 import random
 
 import numpy as np
 import pytest
-from playing import RELATIVES, TABLIC, WITH_BOTTOM, label
+from playing import RELATIVES, SHORT_GAMES, TABLIC, WITH_BOTTOM, label, random_short_game
 from referee_relatives import shuffled_deal
 from running import ONE_UPDATE, TINY, train_tiny
 
@@ -16,6 +16,10 @@ from agents.players.shipped import shipped_tables
 
 GAMES = ["xeri", "scopa", "scopone"]
 NEW_TABLES = [*RELATIVES, *WITH_BOTTOM]
+SLOW_SHORT_GAMES = [
+    pytest.param(rules, marks=pytest.mark.slow)
+    for rules in (*SHORT_GAMES[4:], *map(random_short_game, range(12)))
+]
 SMALL = {"threads": 1, "validation.deals": 2, "network.options": {"state": 64, "move": 64}}
 RUNS = {
     "quick": TINY | {"env.opponent": "self", "critic.all_seeing": True},
@@ -52,7 +56,7 @@ def test_the_solver_finds_the_referees_minimax_value(rules):
         assert minimax(plain.after(solution.move.card, solution.move.captured)) == solution.margin
 
 
-@pytest.mark.parametrize("rules", NEW_TABLES, ids=label)
+@pytest.mark.parametrize("rules", NEW_TABLES + SHORT_GAMES[:4] + SLOW_SHORT_GAMES, ids=label)
 @pytest.mark.filterwarnings("ignore:.*other house rules")
 def test_every_built_in_player_plays_a_deal_and_sees_no_hidden_card(rules):
     names = "most-cards", "no-sweep", "builder", "search,worlds=8", "ismcts,iterations=8"
@@ -86,7 +90,7 @@ def test_the_ladder_rises(game):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "rules", [RELATIVES[1], RELATIVES[3], RELATIVES[6], *WITH_BOTTOM], ids=label
+    "rules", [RELATIVES[1], RELATIVES[3], RELATIVES[6], *WITH_BOTTOM, *SHORT_GAMES[1::2]], ids=label
 )
 def test_a_tournaments_records_are_its_deals(rules, tmp_path):
     options = {"rules": rules, "deals": 12, "out": tmp_path, "records": True, "jobs": 1}

@@ -15,11 +15,13 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
 from playing import (
     EVERY_TABLE,
+    SHORT_GAMES,
     assert_same,
     eager_move,
     label,
     positions,
     random_actions,
+    random_short_game,
     reachable,
 )
 from referee_relatives import shuffled_deal
@@ -31,7 +33,10 @@ from tablanette_env.envs.openspiel.game import parameters_of
 from tablanette_env.envs.pettingzoo import env
 from tablanette_env.game.descriptions import GAMES, describe
 
-every_table = pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
+RANDOM_GAMES = [pytest.param(random_short_game(n), marks=pytest.mark.slow) for n in range(12)]
+every_table = pytest.mark.parametrize(
+    "rules", [*EVERY_TABLE, *SHORT_GAMES, *RANDOM_GAMES], ids=label
+)
 ALL_OPTIONS = {"lookahead": True, "history": True}
 
 
@@ -71,6 +76,10 @@ def test_the_engine_agrees_with_the_referee(rules):
     assert all(agree(rules, seed) for seed in range(8))
 
 
+def test_it_agrees_with_the_referee_in_random_short_games():
+    assert all(agree(random_short_game(seed), seed) for seed in range(100, 300))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_it_agrees_with_the_referee_over_100_000_turns(game):
@@ -84,7 +93,7 @@ def test_it_agrees_with_the_referee_over_100_000_turns(game):
 @every_table
 def test_play_refuses_whatever_the_referee_does(rules):
     rng, refused = random.Random(0), 0
-    for view, plain in turns(rules, 3):
+    for view, plain in turns(rules, max(3, 120 // describe(rules).deal_length)):
         legal = {plain.effect(*move) for move in plain.legal_moves()}
         for _ in range(4):
             card, taken = (
@@ -95,7 +104,7 @@ def test_play_refuses_whatever_the_referee_does(rules):
                 refused += 1
                 with pytest.raises(te.IllegalMoveError):
                     view.sample_deal(0).play(te.Move(card, taken))
-    assert refused > 100
+    assert refused > (20 if rules.is_short else 100)
 
 
 @every_table
@@ -130,6 +139,9 @@ def test_previews_and_the_bots_follow_the_referees_arithmetic(rules):
                 for c in rules.pack
             }
             risks = [plain.expected_best(lambda c, f=f, b=bonuses: f(b[c])) for f in (bool, any)]
+            at_face_value = risks[1]
+            if plain.length - len(plain.history) == 3 and rules.last_tabla == "last_capture":
+                risks[1] = 0  # the last card would find nothing to capture after such a sweep
             assert [preview.capture_risk, preview.sweep_risk] == pytest.approx(risks)
             row = te.Turn(view).observation["previews"][te.Turn(view).actions(move)[0]]
             if len(te.Turn(view).actions(move)) == 1:
@@ -138,7 +150,7 @@ def test_previews_and_the_bots_follow_the_referees_arithmetic(rules):
                     preview.points,
                     preview.cards,
                 ]
-                assert abs(row[-2] - 255 * preview.sweep_risk) <= 0.5
+                assert abs(row[-2] - 255 * float(at_face_value)) <= 0.5
 
 
 @every_table
@@ -150,7 +162,8 @@ def test_nothing_that_a_seat_sees_changes_when_the_hidden_cards_are_reshuffled(r
         assert games.view(0, seats[0]) == twin.view(0, seats[0])
         if step == 0:
             other = (seats[0] + 1) % rules.players
-            assert games.view(0, other).hand != twin.view(0, other).hand
+            hands = [[each.view(n, other).hand for n in range(4)] for each in (games, twin)]
+            assert hands[0] != hands[1] or len(games.view(0, seats[0]).unseen) == len(hands[0][0])
 
 
 @every_table
@@ -201,9 +214,12 @@ def test_a_record_has_no_padding_and_its_bounds_hold(rules):
     match, rng = te.Match(rules, seed=0), np.random.default_rng(0)
     while not match.is_over:
         match.play(match.deal.random_move(rng))
-    assert max(match.totals) >= rules.target
+    assert max(match.totals) >= rules.target or (rules.is_short and len(match.deals) == 1000)
     for deal in match.deals:
-        assert Counter(card for pile in deal.piles for card in pile) == Counter(rules.pack)
+        never_dealt = deal.view(0).unseen
+        left = deal.table if rules.is_short else ()  # where nobody ever captured
+        cards = Counter(card for cards in (*deal.piles, left, never_dealt) for card in cards)
+        assert cards == Counter(rules.pack) and len(never_dealt) == rules.undealt
         assert max(deal.scores) <= game.highest_score
 
 
@@ -224,6 +240,6 @@ def test_the_shapes_of_version_0_stay(name, lookahead, previews, history, flat):
     assert gymnasium.make(name, flat=True).observation_space.shape == (flat,)
 
 
-@pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
+@every_table
 def test_rules_are_made_again_from_their_fields(rules):
     assert te.Rules.preset(**dataclasses.asdict(rules)) == rules

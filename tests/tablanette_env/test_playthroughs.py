@@ -5,7 +5,7 @@ import hashlib
 import gymnasium
 import numpy as np
 import pytest
-from playing import EVERY_TABLE, TABLES, label
+from playing import EVERY_TABLE, SHORT_GAMES, TABLES, label
 from running import SAMPLES
 
 import agents
@@ -40,7 +40,7 @@ def playthrough(rules):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
+@pytest.mark.parametrize("rules", EVERY_TABLE + SHORT_GAMES, ids=label)
 def test_play_is_as_stored(rules):
     stored = SAMPLES / "playthroughs" / f"{label(rules)}.txt"
     assert playthrough(rules) == stored.read_text(encoding="utf-8")

@@ -28,7 +28,7 @@ from ...nn.belief import belief_in
 from ...search.endgame import WithEndgame
 from ..config.algorithm_config import AlgorithmConfig, EnvConfig
 from ..config.resolved_config import ResolvedConfig
-from ..config.run_config import Unused
+from ..config.run_config import Unused, undealt_cards
 from ..datasets.demonstrations import Demonstrations, Demonstrator
 from ..datasets.regrets import UNKNOWN
 from ..datasets.trajectories import Trajectories, expected_steps
@@ -86,8 +86,8 @@ class CloneConfig(AlgorithmConfig):
 
     @property
     def endings(self) -> int:
-        """Records have no teacher to play them."""
-        return 0 if self.teacher is None else self.clone.endings
+        """Records have no teacher to play them, and undealt cards leave no open last batch."""
+        return 0 if self.teacher is None or self.full_rules.undealt else self.clone.endings
 
     @property
     def opponents(self) -> list[str]:
@@ -108,6 +108,9 @@ class CloneConfig(AlgorithmConfig):
             unused["clone.temperature"] = Unused(
                 "the solver is for two players", ("players", "game")
             )
+        elif self.full_rules.undealt:
+            unused["clone.endings"] = undealt_cards("it replays")
+            unused["clone.temperature"] = undealt_cards("the solver needs")
         return unused
 
 
@@ -310,9 +313,8 @@ def _demonstrator(run: ResolvedConfig) -> Demonstrator:
     opponent = None if config.env.opponent == SELF else run.agent(config.env.opponent)
     teacher = run.agent(config.teacher)
     rules = config.full_rules
-    is_soft = (
-        config.clone.temperature > 0 and isinstance(teacher, WithEndgame) and rules.players == 2
-    )
+    is_solvable = rules.players == 2 and not rules.undealt
+    is_soft = config.clone.temperature > 0 and isinstance(teacher, WithEndgame) and is_solvable
     return Demonstrator(rules, teacher, opponent, config.seed, config.endings, is_soft)
 
 

@@ -46,7 +46,7 @@ def _of_network(path: Path, header: ModelHeader, weights: Tensors, rules: Rules)
     if own.record != game.record or not is_alike:
         raise TablanetteError(
             f"init names a model of {header.rules}, whose observations are not those of "
-            f"{rules}. Set game={header.rules.game}, and that model's house rules."
+            f"{rules}. Set game={header.rules.name}, and that model's house rules."
         )
     if own.fields != game.fields:  # which the champion's network does not read
         del weights["field_scale"]

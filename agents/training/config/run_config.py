@@ -15,6 +15,7 @@ from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.errors import shown, unknown
 from tablanette_env.game.cards import in_order, read_cards
 from tablanette_env.game.rules import read_game
+from tablanette_env.game.short_games import SHORT_RULES
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 
 from ...exact.size import is_solvable, require_solvable
@@ -114,6 +115,12 @@ class Unused(NamedTuple):
     reason: str
     causes: tuple[str, ...]  # the keys that make it so
     is_size: bool = False  # of a part that the run does not have
+
+
+def undealt_cards(what: str) -> Unused:
+    """For a setting that counts on a last batch in which nothing is hidden."""
+    causes = "game", *(f"rules.{name}" for name in SHORT_RULES)
+    return Unused(f"{what} a last batch with no secrets, but some cards are never dealt", causes)
 
 
 class RunConfig(Section):

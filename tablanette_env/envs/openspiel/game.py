@@ -81,7 +81,7 @@ class _Game(pyspiel.Game):
             raise ValueError(
                 "An observer sees the public cards and one hand, and has no parameters."
             )
-        return Observer(describe(self.rules), self.previews, iig_obs_type.perfect_recall)
+        return Observer(self.rules, self.previews, iig_obs_type.perfect_recall)
 
 
 def _load(game: str, parameters: dict[str, Any]) -> _Game:

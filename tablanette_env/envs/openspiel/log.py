@@ -39,6 +39,16 @@ def spell(game: GameDescription, log: bytes, viewer: int | None) -> str:
     return ", ".join([names[who][what] if is_shown[who] else "?" for who, what in events(log)])
 
 
+def in_any_order(log: bytes, has_bottom: bool) -> bytes:
+    """With the cards that were dealt together sorted. A shown bottom card ends the opening ones."""
+    ordered: list[tuple[int, int]] = []
+    for who, run in itertools.groupby(events(log), key=lambda event: event[0]):
+        is_a_set = who >= DEALT_TO and not (who == OPENING and has_bottom)
+        cards = list(run)
+        ordered += sorted(cards) if is_a_set else cards
+    return bytes(itertools.chain.from_iterable(ordered))
+
+
 def redraw(
     game: GameDescription,
     log: bytes,

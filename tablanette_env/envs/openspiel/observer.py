@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from ...game.cards import CARD, from_set
-from ...game.descriptions import GameDescription
+from ...game.descriptions import describe
 from ...game.record import FIRST
+from ...game.rules import Rules
 from ...observations.arrays import observe_games
-from .log import spell
+from .log import in_any_order, spell
 from .state import State
 
 _CARD_FIELDS = ("hand", "table", "seen", "playing", "taking", "bottom")
@@ -17,7 +18,9 @@ _CARD_FIELDS = ("hand", "table", "seen", "playing", "taking", "bottom")
 class Observer:
     """The tensor is the environment's observation, flat. With recall, the deal's moves follow."""
 
-    def __init__(self, game: GameDescription, previews: bool, recall: bool) -> None:
+    def __init__(self, rules: Rules, previews: bool, recall: bool) -> None:
+        game = describe(rules)
+        self._rules = rules
         self._game = game
         self._previews = previews
         self._recall = recall
@@ -51,7 +54,10 @@ class Observer:
 
     def string_from(self, state: State, player: int) -> str:
         if self._recall or not state.is_open:
-            return f"p{player}: {spell(self._game, state.log, player)}"
+            log = state.log
+            if self._rules.is_short:  # or a tabular method would keep a row for each order
+                log = in_any_order(log, self._rules.show_bottom)
+            return f"p{player}: {spell(self._game, log, player)}"
         buffer = observe_games(
             self._game, state.games, FIRST, np.array([player], np.int64), previews=False
         )

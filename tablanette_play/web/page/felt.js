@@ -98,10 +98,11 @@ function drawTable(state, near, picking, landing) {
   table.setAttribute("aria-label", state.has_pile ? "The pile, from its bottom to its top" : "Table cards");
 }
 
-function drawStock({ stock, buried_jacks: jacks, bottom }) {
+function drawStock({ stock, undealt, buried_jacks: jacks, bottom }) {
   const known = [...new Set([...jacks, bottom])].filter(Boolean);
-  $("#stock").replaceChildren(stock ? back() : html("div", { class: "card gap" }), html("div", {},
+  $("#stock").replaceChildren(stock || undealt ? back() : html("div", { class: "card gap" }), html("div", {},
     html("small", {}, stock ? `${stock} to come` : "last batch"),
+    undealt > 0 && html("small", {}, `${undealt} never dealt`),
     known.length > 0 && html("small", {}, "dealer's: ", known.map(chip))));
 }
 

@@ -46,8 +46,9 @@ function drawUnseen(state) {
     element.style.setProperty("--heat", belief ? chance / highest : 0);
     return element;
   };
+  const suits = Object.keys(SUITS).filter((suit) => state.suits.includes(suit));
   $("#unseen .pack").style.setProperty("--ranks", state.ranks.length);
-  $("#unseen .pack").replaceChildren(...Object.keys(SUITS).flatMap((suit) => state.ranks.map((rank) => cell(rank + suit))));
+  $("#unseen .pack").replaceChildren(...suits.flatMap((suit) => state.ranks.map((rank) => cell(rank + suit))));
 
   const who = (seat) => (seat === state.person ? "you" : state.seats[seat].name);
   const whose = Object.assign($("#unseen select"), { hidden: beliefs.length < 2 });

@@ -7,7 +7,13 @@ import { onSubmit } from "./forms.js";
 import { listUnfinished } from "./matches.js";
 import { showProblem } from "./problems.js";
 
-const HOUSE_RULES = ["target", "last_tabla", "must_capture", "two_of_clubs", "leftovers", "show_bottom", "batch"];
+const HOUSE_RULES = [
+  "target", "last_tabla", "must_capture", "two_of_clubs", "leftovers", "show_bottom", "batch", "batches", "opening", "pack",
+];
+const BATCHES = {
+  tablic: [1, 2, 3, 4, 5, 6].map((size) => [size, size === 1 ? "1 card in a batch" : `${size} cards in a batch`]),
+  scopone: [[9, "9 cards, with 4 on the table"], [10, "10 cards"]],
+};
 const MOST_SEATS = 4;
 const STORED = "tablanette-form-1";
 const dialog = $("#setup");
@@ -53,9 +59,11 @@ function drawPlayers() {
 
 function drawHouseRules() {
   const notes = [];
+  fillSelect(fields.batch, BATCHES[fields.game.value] ?? []);
   for (const name of HOUSE_RULES) {
     const label = Object.assign(fields[name].closest("label"), { hidden: !(name in table()) });
-    if (!label.hidden) setField(name, table()[name]);
+    fields[name].disabled = label.hidden; // or a wrong value that cannot be seen would stop the form
+    if (!label.hidden) setField(name, table()[name] ?? "");
     else if (name in chosen) notes.push(`“${label.firstChild.textContent.trim()}…” is no choice in ${gameName()}.`);
   }
   return notes;
@@ -84,8 +92,11 @@ function drawSeats() {
 function chosenRules() {
   const rules = { game: fields.game.value, players: Number(fields.players.value) };
   for (const name of ownRules()) {
-    const { value } = fields[name];
-    rules[name] = { number: Number(value), boolean: value === "true", string: value }[typeof table()[name]];
+    const { value, type } = fields[name];
+    const usual = table()[name];
+    const kind = usual !== null ? typeof usual : type === "number" ? "number" : "string";
+    const isLeftEmpty = usual === null && value.trim() === "";
+    rules[name] = isLeftEmpty ? null : { number: Number(value), boolean: value === "true", string: value }[kind];
   }
   return rules;
 }

@@ -1,3 +1,4 @@
+import itertools
 import pickle
 import random
 from collections import Counter
@@ -118,3 +119,51 @@ def test_openspiels_ismcts_is_an_agent_that_finds_a_plain_win():
     first, again = (agents.evaluate(quick, "greedy", players=4, deals=1) for _ in "12")
     assert first.results == again.results
     assert first.agents[quick]["options"] == {"simulations": 2, "exploration": 1}
+
+
+def decisions(state):
+    if not state.is_terminal():
+        yield from () if state.is_chance_node() else [state]
+        for action in state.legal_actions():
+            yield from decisions(state.child(action))
+
+
+def most_cards(state):
+    """The next action of the move that takes most cards, and then plays and takes the highest."""
+
+    def order(move):
+        values = [max(rules.values(card)) for card in (move.card, *move.captured)]
+        return len(values), values[0], sorted(values[1:], reverse=True)
+
+    rules, seat = state.get_game().rules, state.current_player()
+    view = te.Games.from_state(rules, state.games).view(0, seat)
+    own = itertools.takewhile(lambda step: step.player == seat, reversed(state.full_history()))
+    actions = te.Turn(view).actions(max(view.legal_moves(), key=order))
+    made = [step.action for step in own][::-1]
+    return {
+        actions[len(made)] if list(actions[: len(made)]) == made else state.legal_actions()[0]: 1
+    }
+
+
+@pytest.mark.slow
+def test_openspiel_finds_the_known_information_states_and_exploitability_of_the_tiny_game():
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms import exploitability
+
+    game = pyspiel.load_game("tablic-tiny")
+    states = {s.information_state_string(): s for s in decisions(game.new_initial_state())}
+    whole = [state for state in states.values() if state.games["playing"][0] < 0]
+    assert len({tuple(state.information_state_tensor()) for state in whole}) == 2005
+    assert len(whole) == 2155  # a string also has the order in which a capture's cards were taken
+    table = policy.TabularPolicy(game, states=states)
+    for name, state in states.items():
+        table.policy_for_key(name)[:] = np.isin(range(len(te.ACTIONS)), list(most_cards(state)))
+    assert exploitability.exploitability(game, table) == pytest.approx(0.790476, abs=1e-6)
+
+
+def test_a_short_game_is_loaded_by_its_name_or_its_parameters():
+    named = pyspiel.load_game("tablic-tiny")
+    spelled = pyspiel.load_game("tablic(pack=AS AH 2S 2H 3S 3H QS QH,opening=1,batch=2,batches=1)")
+    assert named.rules == spelled.rules == pyspiel.load_game(str(spelled)).rules
+    assert pyspiel.load_game("tablic-tiny(batches=0,batch=1)").rules.batch_sizes == (1, 1, 1)
+    assert named.new_initial_state().chance_outcomes() == [(kind, 0.25) for kind in (0, 1, 2, 11)]

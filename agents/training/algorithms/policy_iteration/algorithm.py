@@ -15,7 +15,7 @@ from ....nn.config import NetworkConfig
 from ....players.loading import AgentLike
 from ...config.algorithm_config import AlgorithmConfig
 from ...config.resolved_config import ResolvedConfig
-from ...config.run_config import Unused
+from ...config.run_config import Unused, undealt_cards
 from ...network_algorithm import Algorithm
 from ...run_setup import env_options
 from ...runs.run_folder import CheckpointHeader
@@ -34,6 +34,12 @@ class PolicyIterationConfig(AlgorithmConfig):
     def model_network(self) -> NetworkConfig:
         return self.network.for_q_values(self.policy_iteration.final_temperature)
 
+    @property
+    def settings(self) -> PolicyIterationSection:
+        """Less a recipe's `endings`, in a short game that can have none."""
+        own = self.policy_iteration
+        return own.model_copy(update={"endings": 0}) if self.full_rules.undealt else own
+
     def unused_settings(self) -> dict[str, Unused]:
         unused = super().unused_settings()
         unused["env.reward_scale"] = Unused("its Q-values have the game's own unit", ("method",))
@@ -44,6 +50,8 @@ class PolicyIterationConfig(AlgorithmConfig):
         elif self.network.kind == "champion":
             reason = "the champion's network has its own critic, as wide as network.options says"
             unused["policy_iteration.critic_width"] = Unused(reason, ("network.kind", "init"))
+        if self.full_rules.undealt:
+            unused["policy_iteration.endings"] = undealt_cards("it replays")
         return unused
 
 
@@ -64,7 +72,7 @@ class PolicyIterationAlgorithm(Algorithm):
         episodes = _episodes(run)
         self_play = _takes_every_seat(config)
         check_episodes(episodes, self_play)
-        is_compiled(config.policy_iteration, config.network, episodes, self_play)
+        is_compiled(config.settings, config.network, episodes, self_play)
         super().check(run, is_new)
 
     @classmethod
@@ -82,7 +90,7 @@ class PolicyIterationAlgorithm(Algorithm):
             self_play=_takes_every_seat(config),
             seed=config.seed,
             device=self.device,
-            **config.policy_iteration.model_dump(exclude={"envs"}),
+            **config.settings.model_dump(exclude={"envs"}),
         )
         self.optimizer, self._modules["critic"] = self._model.optimizer, self._model.critic
 

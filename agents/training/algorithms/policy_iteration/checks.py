@@ -33,6 +33,11 @@ def is_compiled(
         raise TablanetteError(
             f"The solver is for two players, and this is {episodes.rules}. Set solver=false."
         )
+    if episodes.rules.undealt and (settings.solver or settings.endings):
+        raise TablanetteError(
+            "The solver and endings are for a last batch with no secrets, but in "
+            f"{episodes.rules}, some cards are never dealt. Set solver=false and endings=0."
+        )
     has_belief = episodes.game.has_belief  # without one, `learn_belief` and `endings` do not apply
     if settings.compiled and network.kind == "champion" and self_play and has_belief:
         return True
