@@ -17,7 +17,7 @@ from ..analysis.review import review
 from ..analysis.sweeps import Sweep, sweep
 from ..io.files import user_path
 from ..io.folders import is_occupied, locked_folder, set_aside
-from ..io.numbers import read_count, read_scalar, read_switch
+from ..io.numbers import read_house_rule, read_scalar
 from ..io.results import RESULTS_FILE
 from ..io.tables import write_csv
 
@@ -90,7 +90,7 @@ def _read_sweep(text: str) -> tuple[str, list[Any]]:
         read_scalar(value.strip()) for value in listed.strip("[]").split(",") if value.strip()
     ]
     if (rule := parameter.lower().removeprefix("rules.")) in HOUSE_RULES:
-        return rule, [read_switch(read_count(value)) for value in values]
+        return rule, [read_house_rule(rule, value) for value in values]
     return parameter, values
 
 

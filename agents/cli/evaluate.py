@@ -15,7 +15,7 @@ from ..arena.records import read_records
 from ..arena.tournament import DEFAULT_FOLDER, tournament
 from ..io.console import plain_errors, whole
 from ..io.files import user_path
-from ..io.numbers import read_count, read_switch
+from ..io.numbers import read_house_rule
 from ..io.results import check_json_target
 from ..io.text import counted
 from ..players.built_in import BUILT_IN
@@ -78,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def read_house_rules(typed: list[str]) -> dict[str, Any]:
-    return {key: read_switch(read_count(value)) for key, value in read_overrides(typed).items()}
+    return {key: read_house_rule(key, value) for key, value in read_overrides(typed).items()}
 
 
 def _play(mode: str | None, names: list[Any], options: dict[str, Any]) -> Any:

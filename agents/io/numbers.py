@@ -67,6 +67,11 @@ def read_switch(value: Any) -> Any:
     return words.get(value.lower(), value) if isinstance(value, str) else value
 
 
+def read_house_rule(name: str, value: Any) -> Any:
+    """A pack may begin with a digit, and is no count."""
+    return value if name == "pack" else read_switch(read_count(value))
+
+
 def without_numpy(value: Any) -> Any:
     """A NumPy number or array as Python's own, and anything else as it is."""
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
