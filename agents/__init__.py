@@ -24,6 +24,7 @@ from .arena.tournament import tournament
 from .players.loading import load
 from .players.policy import from_policy
 from .search.endgame import solve
+from .search.policy_search import PolicySearch
 from .studies.psro import PSRO, psro
 from .studies.results import Study
 from .studies.study import study
@@ -68,6 +69,7 @@ __all__ = [
     "LegalRows",
     "MoveValues",
     "PolicyIteration",
+    "PolicySearch",
     "Record",
     "Result",
     "Review",

@@ -8,9 +8,9 @@ import agents
 import tablanette_env as te
 from agents.arena.mirror import first_seed
 from agents.io.console import whole
-from agents.players.searching import DEFAULT_WORK
 from agents.players.shipped import CHAMPIONS, NEWEST, shipped_model
 from agents.search.belief_loss import log_losses
+from agents.search.budgets import DEFAULT_WORK
 from agents.stats.intervals import mean_interval
 from tablanette_env.jit.arrays import Array
 

@@ -8,6 +8,7 @@ import gymnasium
 
 from .batch.agent import Agent
 from .batch.games import Games
+from .batch.games_agent import GamesAgent
 from .engine.cardsets import KIND_NAMES as KINDS
 from .engine.tablic.layout import ACTION_NAMES as ACTIONS
 from .envs.rewards import Events
@@ -33,6 +34,7 @@ __all__ = [
     "Deal",
     "Events",
     "Games",
+    "GamesAgent",
     "IllegalMoveError",
     "Match",
     "Move",

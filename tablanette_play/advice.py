@@ -33,7 +33,7 @@ class Advice:
     table: list[Card]
     seen: list[Card]
     assumptions: list[str]
-    judge: str  # "solver", "champion" or "search"
+    judge: str  # "solver", "champion", "policy" or "search"
     judge_name: str
     moves: list[RatedMove]  # the best first; a value is the margin of the points still to be won
     agent_move: Move | None

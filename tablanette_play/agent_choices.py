@@ -7,6 +7,7 @@ from typing import TypeAlias
 from agents.players.move_probabilities import MoveProbabilities, move_probabilities
 from agents.players.searching import SearchAgent
 from agents.search.endgame import WithEndgame, is_endgame, without_endgame
+from agents.search.policy_search import PolicySearch
 from tablanette_env import Agent, Card, Move, View
 from tablanette_env.jit.seeds import derive_seed
 
@@ -99,7 +100,7 @@ def _own_opinion(
         notes.append(f"{shown} has changed since this match began. This is its opinion now.")
     if isinstance(agent, WithEndgame) and is_endgame(view):
         notes.append("In the last batch the solver chooses for it, and not its network.")
-    elif isinstance(without_endgame(agent), SearchAgent):
+    elif isinstance(without_endgame(agent), SearchAgent | PolicySearch):
         notes.append("It searches among its network's best moves, so it may choose another.")
     return own, notes
 

@@ -11,10 +11,9 @@ from agents.players.built_in import BUILT_IN
 from agents.players.identity import given_name, identify, training_of
 from agents.players.loading import check_rules
 from agents.players.names import short_names
-from agents.players.shipped import shipped_critic, shipped_model
 from agents.players.table_check import TableCheck, plays_any_table
-from agents.players.whole_moves import WholeMoveAgent
-from agents.search.endgame import without_endgame
+from agents.players.with_search import default_valuer, valuer_of
+from agents.search.policy_search import without_search
 from tablanette_env import Agent, Rules, TablanetteError, View
 from tablanette_env.batch.instances import separate_instance
 from tablanette_env.errors import unknown
@@ -108,29 +107,19 @@ class AgentCatalog:
 
     def judge(self, rules: Rules) -> Judge:
         """The one that the user chose, or at a table that it cannot judge, the default."""
-        return (
-            _as_judge(self._judge_name, self._judge, rules)
-            or _as_judge(DEFAULT_JUDGE, self._agents[DEFAULT_JUDGE], rules)
-            or SEARCH
-        )
+        if self._judge_name != DEFAULT_JUDGE and _can_play(self._judge, rules):
+            label = short_names([self._judge_name])[self._judge_name]
+            return Judge(label, valuer_of(separate_instance(self._judge), label, rules))
+        model = default_valuer(rules)
+        return SEARCH if model is None else Judge(DEFAULT_JUDGE, model)
 
     def check_judge(self, rules: Rules) -> None:
-        if self._judge_name == DEFAULT_JUDGE or _as_judge(self._judge_name, self._judge, rules):
-            return
-        choices = "search"
-        if shipped_critic(rules):
-            choices = "champion, search, or a champion's run for that table"
-        raise TablanetteError(f"{self._judge_name} cannot judge {rules}. --judge takes {choices}.")
-
-
-def _as_judge(name: str, agent: Agent, rules: Rules) -> Judge | None:
-    if name == SEARCH.name:
-        return SEARCH
-    core = without_endgame(agent)
-    if isinstance(core, WholeMoveAgent) and shipped_critic(rules) and _can_play(core, rules):
-        model = core.model or shipped_model(rules.game, rules.players, core.shipped)
-        return Judge(short_names([name])[name], model)
-    return None
+        if self._judge_name != DEFAULT_JUDGE and not _can_play(self._judge, rules):
+            raise TablanetteError(
+                f"{self._judge_name} cannot judge {rules}. --judge takes champion, search, or an "
+                "agent that plays at that table."
+            )
+        self.judge(rules)
 
 
 class AgentFailedError(TablanetteError):
@@ -154,7 +143,7 @@ def blamed_on(name: str, view: View | None = None) -> Iterator[None]:
 def _can_play(agent: Agent, rules: Rules) -> bool:
     """House rules make no difference to that, and would only draw a warning."""
     if own := training_of(agent):
-        return TableCheck(plays_any_table(without_endgame(agent))).allows(own.rules, rules)
+        return TableCheck(plays_any_table(without_search(agent))).allows(own.rules, rules)
     tables = [Rules.preset(rules.game, rules.players)]
     if "show_bottom" in describe(rules).house_rules:  # which a stock SB3 model may need
         tables.append(dataclasses.replace(tables[0], show_bottom=True))

@@ -94,7 +94,7 @@ def _with_table_options(parser: argparse.ArgumentParser) -> argparse.ArgumentPar
         "--judge",
         metavar="A",
         default=DEFAULT_JUDGE,
-        help="who values the moves: champion (the default), a champion's run, or search",
+        help="who values the moves: champion (the default), search, or any model or bot",
     )
     add("--trust-code", action="store_true", help="let a named model run the code that it names")
     return parser

@@ -22,6 +22,7 @@ RUNS = {
     "own_reward": ([1], r"^counter +[-+]\d"),
     "own_network": ([1], r"^counter +[-+]\d"),
     "own_rows": ([400], r"^counter +[-+]\d"),
+    "own_search": ([2], r"^champion-net +[-+]?\d"),
     "optuna_search": ([16_384, 4], r"(?s)learning_rate.*^counter +[-+]\d"),
     "self_play_ppo": ([6], r"^random +\+1\d"),  # it has learned to win by 10 points or more
     "with_tianshou": ([2], r"learning: \+\d+\.\d after 64 deals"),

@@ -1,25 +1,22 @@
-"""The champion's value of each legal move in a view."""
+"""A judge's value of each legal move in a view."""
 
 import dataclasses
 import itertools
 
 import numpy as np
 
-from tablanette_env import Move, Rules, TablanetteError, View
-from tablanette_env.errors import shown, whole_number
+from tablanette_env import Move, Rules, View
+from tablanette_env.errors import whole_number
 from tablanette_env.game.deal import read_turn
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.system.printing import printable
 
 from ..io.text import aligned, interval_notes, plus_minus
-from ..nn.model import Model
-from ..players.loading import AgentLike, load
-from ..players.shipped import shipped_critic
-from ..players.whole_moves import WholeMoveAgent
-from ..search.action_values import DETERMINIZATIONS, candidate_moves, sampled_values
-from ..search.endgame import without_endgame
-from ..search.players import Search
+from ..players.identity import default_name
+from ..players.loading import AgentLike, check_rules, load
+from ..players.with_search import default_valuer, valuer_of
+from ..search.action_values import DETERMINIZATIONS, Valuer, candidate_moves, sampled_values
 from ..stats.intervals import Interval, mean_interval
 
 MAX_MOVES = 256
@@ -43,7 +40,7 @@ class MoveValues:
     The intervals cover the sampling of hidden cards, and not the judge's own errors.
     """
 
-    method: str  # "champion", "search", or "solver", whose values are exact
+    method: str  # "champion", "policy", "search", or "solver", whose values are exact
     moves: list[MoveValue]  # the best first
     is_complete: bool  # False on a table with over 256 moves, of which only some are valued
 
@@ -67,17 +64,18 @@ def move_values(
 ) -> MoveValues:
     """The expected margin after each legal move of the seat to move, from its view alone.
 
-    `judge` is a champion or "search". By default it is the shipped champion, or `search` in Xeri
-    and Scopa. All moves are rolled out in the same `samples` determinizations. The last batch
+    `judge` is any model, policy or bot, or "search". By default it is the shipped champion, or
+    `search` in Xeri, Scopa and short games.
+    All moves are rolled out in the same `samples` determinizations. The last batch
     of two players is solved exactly.
     """
-    model = read_judge(judge, read_turn(view).rules)
+    valuer = read_judge(judge, read_turn(view).rules)
     samples = read_samples(samples)
     seed = whole_number("seed", seed, 0)
     moves = list(itertools.islice(view.legal_moves(), MAX_MOVES + 1))
     is_complete = len(moves) <= MAX_MOVES
     moves = moves if is_complete else candidate_moves(view)
-    method, values = values_by_round(view, model, moves, samples, seed)
+    method, values = values_by_round(view, valuer, moves, samples, seed)
     order = np.argsort(-values.mean(axis=0), kind="stable")
     best = values[:, order[0]]
     valued = []
@@ -91,27 +89,17 @@ def read_samples(samples: object) -> int:
     return whole_number("samples", samples, _ROUNDS, MAX_SAMPLES)
 
 
-def read_judge(judge: AgentLike | None, rules: Rules) -> Model | None:
-    """None stands for `search`."""
+def read_judge(judge: AgentLike | None, rules: Rules) -> Valuer:
     if judge is None:
-        return shipped_critic(rules)
-    if isinstance(core := without_endgame(load(judge)), WholeMoveAgent):
-        if shipped_critic(rules) is None:
-            raise TablanetteError(
-                f"In {rules} a champion has no critic. The judge there is search."
-            )
-        return core.model_for(rules)
-    if not isinstance(core, Search):
-        raise TablanetteError(
-            f"{shown(judge)} cannot value moves. The judge is champion, a run of the champion "
-            "config, or search."
-        )
-    return None
+        return default_valuer(rules)
+    agent = load(judge)
+    check_rules(agent, rules)
+    return valuer_of(agent, default_name(judge, agent), rules)
 
 
 def values_by_round(
     view: View,
-    model: Model | None,
+    valuer: Valuer,
     moves: list[Move],
     samples: int,
     seed: int,
@@ -121,7 +109,7 @@ def values_by_round(
     found = []
     for number in range(rounds):
         key = derive_seed(seed, f"move values {number}") >> 1
-        method, values = sampled_values(view, model, moves, samples // rounds, key)
+        method, values = sampled_values(view, valuer, moves, samples // rounds, key)
         found.append(values.mean(axis=0))
         if method == "solver":
             break

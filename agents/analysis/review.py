@@ -19,10 +19,9 @@ from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_ent
 from ..arena.learned_decks import require_new_decks
 from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
-from ..nn.model import Model
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
-from ..search.action_values import DETERMINIZATIONS, candidate_moves
+from ..search.action_values import DETERMINIZATIONS, Valuer, candidate_moves
 from .losses import Mistake, Review, ReviewedMove, situations_of
 from .move_values import estimated, read_judge, read_samples, values_by_round
 from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals
@@ -66,7 +65,7 @@ def review(
         names = name_entrants(specs, entrants)
         chosen = choose_rules(entrants, game, players, rules)
         check_line_up(entrants[0], entrants[1:], chosen)
-        model = read_judge(judge, chosen)
+        valuer = read_judge(judge, chosen)
         for entrant in entrants:
             warm_up(entrant, chosen)
         decks = read_decks(decks)
@@ -80,10 +79,10 @@ def review(
             )
         played = recorded_deals(records, agent, deals, MAX_DEALS)
         chosen = played[0].record.rules
-        model = read_judge(judge, chosen)
+        valuer = read_judge(judge, chosen)
 
     bar = tqdm(played, unit=" deals", leave=False, disable=None if progress else True)
-    judged = [j for n, each in enumerate(bar) for j in _judge(n, each, model, samples, seed)]
+    judged = [j for n, each in enumerate(bar) for j in _judge(n, each, valuer, samples, seed)]
     moves = [move for move, _ in judged]
     others = (n for each in played for s, n in enumerate(each.record.seats) if s not in each.seats)
     return Review(
@@ -91,23 +90,23 @@ def review(
         rules=chosen,
         agent=played[0].record.seats[played[0].seats[0]],
         opponents=list(dict.fromkeys(others)),
-        judge=_judge_name(judge, model),
+        judge=_judge_name(judge, valuer),
         decks=len({each.deck for each in played}),
         deals=len(played),
         situations=situations_of(moves),
-        worst=_mistakes(judged, played, model, worst, seed),
+        worst=_mistakes(judged, played, valuer, worst, seed),
         moves=moves,
     )
 
 
-def _judge_name(judge: AgentLike | None, model: Model | None) -> str:
-    if model is None:
+def _judge_name(judge: AgentLike | None, valuer: Valuer) -> str:
+    if valuer is None:
         return "search"
     return "champion" if judge is None else default_name(judge, load(judge))
 
 
 def _judge(
-    number: int, reviewed: ReviewedDeal, model: Model | None, samples: int, seed: int
+    number: int, reviewed: ReviewedDeal, valuer: Valuer, samples: int, seed: int
 ) -> Iterator[Judged]:
     record = reviewed.record
     rules = reviewed.record.rules
@@ -123,7 +122,7 @@ def _judge(
         if view.seat in reviewed.seats:
             moves = candidate_moves(view, also=move)
             key = derive_seed(seed, f"review {number} {made}")
-            lost, best = _loss(view, model, moves, move, samples, key)
+            lost, best = _loss(view, valuer, moves, move, samples, key)
             could_capture = any(each.captured for each in moves)
             kind = (
                 "capture"
@@ -138,14 +137,14 @@ def _judge(
 
 
 def _loss(
-    view: View, model: Model | None, moves: list[Move], played: Move, samples: int, key: int
+    view: View, valuer: Valuer, moves: list[Move], played: Move, samples: int, key: int
 ) -> tuple[float, Move]:
     """The best of noisy values looks better than it is, so each half of the samples chooses a move
     and the other half values it, as in double Q-learning.
     """
     if len(moves) == 1:
         return 0.0, played
-    _, values = values_by_round(view, model, moves, samples, key, rounds=2)
+    _, values = values_by_round(view, valuer, moves, samples, key, rounds=2)
     gains = values - values[:, [moves.index(played)]]
     lost = gains[np.arange(len(gains)), gains[::-1].argmax(axis=1)].mean()
     return float(lost), moves[gains.mean(axis=0).argmax()]
@@ -154,7 +153,7 @@ def _loss(
 def _mistakes(
     judged: list[Judged],
     played: list[ReviewedDeal],
-    model: Model | None,
+    valuer: Valuer,
     number: int,
     seed: int,
 ) -> list[Mistake]:
@@ -164,7 +163,7 @@ def _mistakes(
         record = played[move.deal].record
         view = record.replay(move.number - 1).view(move.seat)
         made = record.moves[move.number - 1]
-        method, values = values_by_round(view, model, [best, made], DETERMINIZATIONS, seed)
+        method, values = values_by_round(view, valuer, [best, made], DETERMINIZATIONS, seed)
         if (lost := estimated(method, values[:, 0] - values[:, 1]))[0] > 0:
             cards = spelled(view.hand), spelled(view.table), str(made), str(best)
             line = line_of(record.replay(), record.seats)

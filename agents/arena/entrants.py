@@ -31,6 +31,7 @@ from ..players.searching import SearchAgent
 from ..players.specs import parse_spec
 from ..players.table_check import plays_any_table
 from ..search.endgame import WithEndgame, solve, without_endgame
+from ..search.policy_search import PolicySearch, without_search
 from .faults import AgentError, own_traceback
 
 
@@ -103,7 +104,7 @@ def choose_rules(
         if name in given:
             raise TablanetteError(f"{name} is not a house rule. It has an option of its own.")
     everybody = [player for entrant in entrants for player in players_in(entrant)]
-    everybody.sort(key=lambda player: plays_any_table(without_endgame(player)))  # these decide last
+    everybody.sort(key=lambda player: plays_any_table(without_search(player)))  # these decide last
     trained = [own for player in everybody if (own := rules_of(player))]
     if game is None and not trained:
         _require_known_tables(everybody)
@@ -122,7 +123,7 @@ def rules_of(player: Agent) -> Rules | None:
     """Those that it was trained under, or made for."""
     if header := training_of(player):
         return header.rules
-    core = without_endgame(player)
+    core = without_search(player)
     if isinstance(core, PolicyAgent) and isinstance(core.policy, StockPolicy):
         return core.policy.rules
     return core.made_for if isinstance(core, PolicyAgent) else None
@@ -130,7 +131,7 @@ def rules_of(player: Agent) -> Rules | None:
 
 def _require_known_tables(players: list[Agent]) -> None:
     for player in players:
-        if isinstance(policy := getattr(without_endgame(player), "policy", None), StockPolicy):
+        if isinstance(policy := getattr(without_search(player), "policy", None), StockPolicy):
             raise TablanetteError(
                 f"{policy.__name__} does not say which game it is for. Give --game and --players "
                 "(in Python, game= and players=)."
@@ -184,8 +185,8 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         solve(Deal.from_position(full_game(rules), ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":
         entrant.choose(view)
-    if isinstance(core := without_endgame(entrant), SearchAgent):  # that move may need no search
-        core.guide_for(rules).warm_up(view)
+        if isinstance(core := without_endgame(entrant), SearchAgent | PolicySearch):
+            core.warm_up(view)  # that move may have needed no search
 
 
 def check_line_up(agent: Agent | None, opponents: Sequence[Agent], rules: Rules) -> None:

@@ -231,7 +231,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--agent", metavar="NAME", action="append", help="whose results to pair; may repeat")
     add("--from", metavar="RECORDS", type=user_path, help="review a player in these records")
-    add("--judge", metavar="AGENT", help="a champion, or search (default: the shipped champion)")
+    add(
+        "--judge",
+        metavar="AGENT",
+        help="any model or bot, or search (default: the shipped champion)",
+    )
     add("--samples", metavar="N", type=whole, help="of the hidden cards, a move (default: 128)")
     add("--worst", metavar="N", type=whole, help="moves to list and save (default: 10)")
     add("--format", metavar="F", action="append", help="png, pdf or svg; may repeat (default: all)")

@@ -4,6 +4,8 @@ import functools
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tablanette_env import TablanetteError
 from tablanette_env.engine.api import PLAYOUT
 from tablanette_env.game.descriptions import describe
@@ -74,20 +76,23 @@ class Model:
 
     def for_search(self) -> "Model":
         """With the layers that the kernels read alone, by which results know such a player."""
-        if not self._can_search():
-            raise TablanetteError(
-                f"{self.name} cannot search. That needs the champion's network and its critic, "
-                "which policy iteration trains: python train.py strong. Drop search=true."
-            )
+        if not self.can_search:
+            raise misfit(Path(self.name), self.header)
         opponent_model = with_prefix(OPPONENT_MODEL, under_prefix(OPPONENT_MODEL, self.weights))
         model = Model(self.name, self.header, network_layers(self.weights) | opponent_model)
         try:
             _ = model.nets
         except MisfitError:
             raise misfit(Path(self.name), self.header) from None
+        if not all(np.isfinite(layer).all() for layer in model.weights.values()):
+            raise TablanetteError(
+                f"{self.name} has weights that are NaN or infinite. Load an earlier model."
+            )
         return model
 
-    def _can_search(self) -> bool:
+    @property
+    def can_search(self) -> bool:
+        """As the champion does: it has that network, and where there is one a trained critic."""
         if self.header.network.kind != "champion":
             return False
         if VALUE_LAYERS[-1] not in self.weights or BELIEF_LAYERS[-1] not in self.weights:

@@ -14,6 +14,7 @@ from ..nn.model_file import ModelHeader
 from ..search.endgame import SOLVER_VERSION, WithEndgame, without_endgame
 from ..search.openspiel import OpenSpielIsmcts
 from ..search.players import Search, Searcher
+from ..search.policy_search import POLICY_SEARCH_VERSION, PolicySearch, without_search
 from .built_in import BUILT_IN
 from .groups import Group, Mix, players_in
 from .models import ModelAgent
@@ -52,7 +53,10 @@ class Identity:
         """For an agent that `is_described`, what `load` takes to make it again."""
         defaults = BUILT_IN[self.source].options if self.source in BUILT_IN else self.defaults
         if self.kind == "model" and "search" in self.options:
-            defaults = BUILT_IN["champion" if self.options["search"] else "champion-net"].options
+            player = "champion" if self.options["search"] else "champion-net"
+            defaults = defaults | BUILT_IN[player].options
+        elif self.options.get("search") is True:
+            defaults = defaults | {"belief": True, "endgame": True}
         shown = {k: v for k, v in self.options.items() if v != defaults.get(k, False)}
         if self.kind == "own":  # whose defaults are unknown
             shown = self.options
@@ -87,6 +91,8 @@ def default_name(spec: object, agent: Agent) -> str:
     core = without_endgame(agent)
     if identity.kind in ("bot", "built-in") or isinstance(core, WholeMoveAgent):
         return identity.description
+    if type(core) is PolicySearch:
+        return f"{default_name(core.agent, core.agent)},search=true"
     own = getattr(core, "name", None) or getattr(getattr(core, "policy", None), "__name__", None)
     return own if isinstance(own, str) else type(core).__name__
 
@@ -97,13 +103,21 @@ def is_user_code(agent: Agent) -> bool:
 
 def is_described(agent: Agent) -> bool:
     """An object that the user made is not, as nothing records its arguments."""
-    cores = [(core, identify(core)) for core in map(without_endgame, players_in(agent))]
+    if any(_is_own_search(core) for core in map(without_endgame, players_in(agent))):
+        return False
+    cores = [(core, identify(core)) for core in map(without_search, players_in(agent))]
     return all(hasattr(c, _ORIGIN) or i.kind != "own" or i.weights_sha256 for c, i in cores)
+
+
+def _is_own_search(agent: Agent) -> bool:
+    """A user's subclass, which no description has made."""
+    is_subclass = isinstance(agent, PolicySearch) and type(agent) is not PolicySearch
+    return is_subclass and not hasattr(agent, _ORIGIN)
 
 
 def training_of(agent: Agent) -> ModelHeader | None:
     """The header of an agent that was trained for one table."""
-    core = without_endgame(agent)
+    core = without_search(agent)
     model = core.model if isinstance(core, ModelAgent | WholeMoveAgent | TabularAgent) else None
     return None if model is None else model.header
 
@@ -111,10 +125,11 @@ def training_of(agent: Agent) -> ModelHeader | None:
 def identify(agent: Agent) -> Identity:
     core = without_endgame(agent)
     identity = _identify_core(core)
-    if plays_any_table(core):
+    if plays_any_table(without_search(core)):
         identity = dataclasses.replace(identity, options=identity.options | {ANY_TABLE: True})
     if not isinstance(agent, WithEndgame):
         has_default = isinstance(core, Search | SearchAgent) and identity.kind != "own"
+        has_default = has_default or type(core) is PolicySearch
         options = identity.options | ({"endgame": False} if has_default else {})
         return dataclasses.replace(identity, options=options)
     version = identity.version and f"{identity.version}, solver {SOLVER_VERSION}"
@@ -135,9 +150,27 @@ def _identify_group(group: Group) -> Identity:
     return Identity("mix" if isinstance(group, Mix) else "team", source, {}, version)
 
 
+def _identify_search(search: PolicySearch) -> Identity:
+    inner = _identify_core(search.agent)
+    kind = "built-in" if inner.kind == "bot" else inner.kind
+    options = inner.options | {"search": True} | search.options
+    version = inner.version and f"{inner.version}, search {POLICY_SEARCH_VERSION}"
+    return dataclasses.replace(inner, kind=kind, options=options, version=version)
+
+
+def _version_of(agent: WholeMoveAgent) -> str:
+    version = str(BUILT_IN[agent.name].version)
+    model = agent.model
+    if isinstance(agent, SearchAgent) and model and agent.policy_search(model.header.rules):
+        return f"{version}, search {POLICY_SEARCH_VERSION}"
+    return version
+
+
 def _identify_core(agent: Agent) -> Identity:
     if isinstance(agent, Group):
         return _identify_group(agent)
+    if type(agent) is PolicySearch and not hasattr(agent, _ORIGIN):
+        return _identify_search(agent)
     own_class = f"{type(agent).__module__}:{type(agent).__qualname__}"
     source, options = getattr(agent, _ORIGIN, (own_class, {}))
     if type(agent) is ModelAgent:
@@ -157,9 +190,7 @@ def _identify_core(agent: Agent) -> Identity:
             kind = "model"
             source = str(Path(agent.model.name).resolve())
             options = {"search": isinstance(agent, SearchAgent)} | options
-        return Identity(
-            kind, source, options, str(BUILT_IN[agent.name].version), agent.weights_sha256
-        )
+        return Identity(kind, source, options, _version_of(agent), agent.weights_sha256)
     if isinstance(agent, PolicyAgent) and isinstance(agent.policy, StockPolicy):
         name = agent.policy.__name__
         weights = agent.policy.weights_sha256

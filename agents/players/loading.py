@@ -25,6 +25,7 @@ from ..nn.belief import LearnedBelief, belief_in
 from ..nn.model import Model
 from ..nn.model_file import read_model
 from ..search.endgame import WithEndgame, without_endgame
+from ..search.policy_search import PolicySearch, without_search
 from .built_in import BUILT_IN
 from .groups import Mix, Team, players_in, read_shares
 from .identity import default_name, given_name, note_origin, set_name
@@ -38,6 +39,7 @@ from .specs import Spec, check_members, parse_spec, single_specs
 from .table_check import ANY_TABLE, at_any_table
 from .tabular import TabularAgent
 from .whole_moves import WholeMoveAgent
+from .with_search import read_search, with_search
 
 # A list is a team, and a dict of agent to weight is a mix.
 AgentLike: TypeAlias = Agent | Sb3Model | str | os.PathLike[str] | Sequence[Any] | Mapping[Any, Any]
@@ -53,7 +55,8 @@ def load(
 
     `spec` is a built-in player's name; a run folder, its `best` folder or a model file; or
     "module:attribute", a class or factory that is imported. Options follow after commas, as in
-    "search,worlds=64", or come as keywords. Every agent takes `endgame=true`. A model whose
+    "search,worlds=64", or come as keywords. Every agent takes `endgame=true`, and
+    `search=true`, or a subclass of `PolicySearch`, with a budget in `work` or `ms`. A model whose
     network is a user's own class imports it, and so needs `trust_code`, as does an SB3 .zip.
     In place of that import, `network=` takes an instance of the class.
     One that was trained under `VecNormalize` takes `vecnormalize=`, the file of its statistics, and
@@ -128,17 +131,19 @@ def _load_single(
         spec = spec.as_agent(read_switch(options.pop("sample", False)))
     kind, name, typed = parsed[:3] if parsed else ("object", type(spec).__name__, {})
     options = typed | {key: without_numpy(value) for key, value in options.items()}
-    if "name" in options and not (kind == "code" and _takes_a_name(name)):
+    if "name" in options and not (kind == "code" and _takes(name, "name")):
         del options["name"]
-    player = name if kind == "built-in" else None
-    model = None
-    if kind == "model" and not is_sb3_file(Path(name)):
-        model = Model.read(Path(name))
-        player = _player_of(model, options)
-    by_default = BUILT_IN[player].options.get("endgame", False) if player else False
+    is_its_own = kind == "code" and "search" in options and _takes(name, "search")
+    search = None if is_its_own else read_search(read_switch(options.pop("search", False)))
+    model = Model.read(Path(name)) if kind == "model" and not is_sb3_file(Path(name)) else None
+    player = name if kind == "built-in" else _player_of(model, search, options)
+    by_default = bool(search or (player and BUILT_IN[player].options.get("endgame")))
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
     is_trained = kind == "model" or is_sb3_model(spec) or isinstance(spec, ModelAgent)
     any_table = is_trained and true_or_false(ANY_TABLE, read_switch(options.pop(ANY_TABLE, False)))
+    if model and player == "champion":
+        search = None  # that player is the search
+    search_options = _take_search_options(options) if search else {}
 
     if is_sb3_model(spec):
         options = _read_sb3_options(name, options, trust_code)
@@ -164,25 +169,38 @@ def _load_single(
     else:
         agent = read_agent("agent", _make_own_agent(name, options))
         note_origin(without_endgame(agent), name, options)
-    if seed is not None and agent is not spec and hasattr(agent, "reset"):
-        agent.reset(read_seed(seed))
     if any_table:
         agent = at_any_table(agent)
+    if search:
+        agent = with_search(agent, name, search, search_options)
+    is_given = agent is spec or (any_table and kind == "object" and not search)
+    if seed is not None and not is_given and hasattr(agent, "reset"):
+        agent.reset(read_seed(seed))
     return WithEndgame(agent) if endgame else agent
 
 
-def _player_of(model: Model, options: dict[str, Any]) -> str | None:
-    """The built-in player whose part the model takes, if any. It uses up the option `search`."""
-    if true_or_false("search", read_switch(options.pop("search", False))):
+def _player_of(
+    model: Model | None, search: type[PolicySearch] | None, options: dict[str, Any]
+) -> str | None:
+    """The built-in player whose part the model takes, if any."""
+    if model is None:
+        return None
+    if search is PolicySearch and model.can_search:
         return "champion"
-    if given := options.keys() & {"work", "ms", "match"}:
+    if not search and (given := options.keys() & {"work", "ms", "match"}):
         raise TablanetteError(f"{min(given)} is an option of the search. Add search=true.")
     return "champion-net" if model.header.whole_moves else None
 
 
+def _take_search_options(options: dict[str, Any]) -> dict[str, Any]:
+    """They leave `options`. A `belief` that names an agent is an SB3 model's own."""
+    names = ["work", "ms"] + ["belief"] * isinstance(read_switch(options.get("belief")), bool)
+    return _read_options({name: options.pop(name) for name in names if name in options})
+
+
 def load_belief(spec: AgentLike, rules: Rules | None, trust_code: bool = False) -> LearnedBelief:
     """The belief network of a champion, or of a model that has one. None stands for any table."""
-    agent = without_endgame(load(spec, trust_code=trust_code))
+    agent = without_search(load(spec, trust_code=trust_code))
     belief = None
     if rules is not None:
         check_rules(agent, rules)
@@ -216,15 +234,15 @@ def trusted(spec: AgentLike) -> AgentLike:
 
 def check_rules(agent: Agent, rules: Rules) -> None:
     """Refuse a model that was made for another table."""
-    for core in map(without_endgame, players_in(agent)):
+    for core in map(without_search, players_in(agent)):
         if isinstance(core, BatchAgent | CompiledAgent):
             core.check_rules(rules)
 
 
-def _takes_a_name(code: str) -> bool:
+def _takes(code: str, option: str) -> bool:
     made = import_attribute(code)
     try:
-        inspect.signature(made).bind_partial(name="")
+        inspect.signature(made).bind_partial(**{option: ""})
     except (TypeError, ValueError):
         return False
     return is_factory(made)
@@ -247,7 +265,7 @@ def _make_own_agent(name: str, options: dict[str, Any]) -> Agent:
 
 
 def _check_options(name: str, options: dict[str, Any], known: Collection[str]) -> None:
-    require_known(f"option of {name}", options, sorted({*known, "endgame", "name"}))
+    require_known(f"option of {name}", options, sorted({*known, "endgame", "name", "search"}))
 
 
 def _read_options(options: dict[str, Any]) -> dict[str, Any]:

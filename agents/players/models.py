@@ -1,22 +1,36 @@
 """The agent that plays any model, an action at a time."""
 
 import copy
+import functools
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from tablanette_env import Rules
+import numpy as np
+
+from tablanette_env import Games, Rules, TablanetteError
 from tablanette_env.game.descriptions import describe
+from tablanette_env.jit.arrays import Array
 from tablanette_env.system.printing import printable
 
+from ..io.run_files import config_of_run
 from ..io.tensor_file import MisfitError
 from ..nn.model import Model
-from ..nn.model_file import ModelHeader, misfit, require_trust
+from ..nn.model_file import ModelHeader, misfit, model_file, require_trust
 from .network_policy import WeightsPolicy
-from .policy import PolicyAgent
+from .policy import NoValueHeadError, PolicyAgent
 from .table_check import TableCheck
+from .whole_moves import WholeMoveAgent
 
 if TYPE_CHECKING:
     from ..nn.networks import Network
+
+
+class Outputs(NamedTuple):
+    """What a model's training made of its network's outputs."""
+
+    has_q_values: bool
+    has_value: bool
+    points: float | None  # of margin, in one of its units
 
 
 class ModelAgent(PolicyAgent):
@@ -56,6 +70,52 @@ class ModelAgent(PolicyAgent):
 
     def check_rules(self, rules: Rules) -> None:
         self.table_check(self.name, self.rules, rules)
+
+    @functools.cached_property
+    def outputs(self) -> Outputs:
+        """A model file does not say how it was trained, but the config of its run does."""
+        config = config_of_run(model_file(Path(self.name)))
+        method = config.get("method", "ppo")
+        env = config.get("env")
+        if not isinstance(env, dict) or method not in ("ppo", "clone", "dmc", "policy_iteration"):
+            has_logits = self.header.network.temperature == 1  # a Q-network needs another
+            return Outputs(not has_logits, has_logits, None)
+        game = describe(self.rules)
+        if method == "policy_iteration":
+            return Outputs(True, False, game.q_unit)
+        scale = env.get("reward_scale") or game.reward_scale
+        is_margin = env.get("reward", "margin") == "margin" and isinstance(scale, int | float)
+        return Outputs(method == "dmc", True, scale if is_margin else None)
+
+    def q_values(self, games: Games) -> Array:
+        """(games, actions) float32: Q-values less the best one's, and -inf for illegal actions."""
+        if not self.outputs.has_q_values:
+            raise TablanetteError(
+                f"{self.name} learned logits, and not Q-values. Call action_probabilities."
+            )
+        per_logit = (self.outputs.points or 1.0) * self.header.network.temperature
+        return (per_logit * self._logits_behind_best(games)).astype(np.float32)
+
+    def values(self, games: Games) -> Array:
+        """(games,): the return that its value head expects from here on, for the seats to move."""
+        if not self.outputs.has_value:
+            raise NoValueHeadError(f"{self.name} has no value head that its training fitted.")
+        return (self.outputs.points or 1.0) * super().values(games)
+
+    def margins_with_hidden_cards(self, games: Games) -> Array:
+        """(games, sides): the margins with which its critic expects each deal to end."""
+        return self._with_critic.margins_with_hidden_cards(games)
+
+    @functools.cached_property
+    def _with_critic(self) -> WholeMoveAgent:
+        if not (self.model.can_search and self.model.has_critic):
+            raise TablanetteError(
+                f"{self.name} holds no critic. Policy iteration keeps one with the champion's "
+                "network, in Tablić and Tablanette."
+            )
+        agent = WholeMoveAgent(self.model.for_search())
+        agent.table_check = self.table_check
+        return agent
 
     def __repr__(self) -> str:
         return printable(f"<Model {self.name} for {self.rules}, after {self.header.steps:,} steps>")

@@ -75,6 +75,18 @@ class WeightsPolicy(DirectPolicy):
         seen = self._observe(games, games.indices)
         return LegalLogits(seen.starts, seen.actions, self._score(seen, games.threads)[0])
 
+    def values_in(self, games: Games) -> Array | None:
+        """The compiled form of the champion's network has no value head, so that runs in torch."""
+        if self._network is not None and not self._network.has_values:
+            return None
+        seen = self._observe(games, games.indices)
+        _, *values = self._score(seen, games.threads)
+        return values[0] if values else self._in_torch.run(seen)[1]
+
+    @functools.cached_property
+    def _in_torch(self) -> "Network":
+        return self.torch_network()
+
     def _observe(self, games: Games, where: Array) -> SparseObservation:
         if games.state_with_hidden_cards.dtype != self._game.record:
             raise TablanetteError(f"A network for {self._game.title} cannot play {games.rules}.")

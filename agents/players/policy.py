@@ -13,14 +13,18 @@ from tablanette_env.errors import TablanetteError, shown, true_or_false
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.rules import read_rules
 from tablanette_env.jit.arrays import Array
-from tablanette_env.observations.arrays import Observation, ObservationOptions, read_options
+from tablanette_env.observations.arrays import Belief, Observation, ObservationOptions, read_options
 
 from ..nn.belief import belief_in
-from ..search.distribution import Distribution, HasDistribution, LegalLogits, of_actions
+from ..search.distribution import Distribution, HasDistribution, LegalLogits, of_actions, owners_of
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
 _LIMIT = 1e30  # infinite logits are brought within this, so a masked action is always the worst
+
+
+class NoValueHeadError(TablanetteError):
+    """From `values`."""
 
 
 class DirectPolicy(ABC):
@@ -83,6 +87,32 @@ class PolicyAgent(BatchAgent, HasDistribution):
         starts = rows.searchsorted(np.arange(len(games) + 1))
         return LegalLogits(starts, actions, _bounded(logits[rows, actions]))
 
+    def belief_at(self, rules: Rules) -> Belief | None:
+        """For `Games.observe`."""
+        return self.observation_options.belief
+
+    def action_probabilities(self, games: Games) -> Array:
+        """(games, actions): its softmax over the legal actions, for the seats to move."""
+        weights = np.exp(self._logits_behind_best(games))
+        probabilities: Array = weights / weights.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def values(self, games: Games) -> Array:
+        """(games,): the return that its value head expects from here on, for the seats to move."""
+        self.check_rules(read_turns(games).rules)
+        values_in = getattr(self.policy, "values_in", None)
+        if (values := values_in and values_in(games)) is None:
+            raise NoValueHeadError(f"{self!r} has no value head.")
+        return np.asarray(values, np.float64)
+
+    def _logits_behind_best(self, games: Games) -> Array:
+        """(games, actions), with -inf for those that are illegal."""
+        self.check_rules(read_turns(games).rules)
+        starts, actions, legal = self.legal_logits(games)
+        logits = np.full((len(games), len(games.rules.actions)), -np.inf)
+        logits[owners_of(starts), actions] = legal
+        return logits - logits.max(axis=1, keepdims=True)
+
     def _pick(self, output: Any, masks: Array, uniforms: Array) -> Array:
         logits = self._legal_logits(output, masks)
         if self.sample:
@@ -99,6 +129,23 @@ class PolicyAgent(BatchAgent, HasDistribution):
     def __repr__(self) -> str:
         name = self.name or getattr(self.policy, "__name__", type(self.policy).__name__)
         return f"<Policy {name}>"
+
+
+def read_games(games: object) -> Games:
+    if not isinstance(games, Games):
+        raise TablanetteError(f"Expected a batch of games, as te.Games makes, not {shown(games)}.")
+    return games
+
+
+def read_turns(games: object) -> Games:
+    """A batch with a seat to move in every game."""
+    batch = read_games(games)
+    if len(idle := np.flatnonzero(batch.to_move < 0)):
+        raise TablanetteError(
+            f"Nobody is to move in game {idle[0]}. Deal its batch, or leave it out with "
+            "games.fork(games.to_move >= 0)."
+        )
+    return batch
 
 
 def from_policy(

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tablanette_env import Rules, TablanetteError
+from tablanette_env import Games, Rules, TablanetteError
 from tablanette_env.envs import spaces
 from tablanette_env.errors import shown
 from tablanette_env.game.descriptions import DESCRIPTIONS, describe
@@ -92,9 +92,10 @@ class StockPolicy:
             distribution = self._policy.get_distribution(self._tensors(observations))
             return distribution.distribution.logits.numpy()
 
-    def value(self, observations: Observed) -> float:
-        """Of a batch of one."""
-        return self._policy.predict_values(self._tensors(observations)).item()
+    def values_in(self, games: Games) -> Array:
+        observations, _ = games.observe_with(self.options)
+        values: Array = self._policy.predict_values(self._tensors(observations)).detach().numpy()
+        return values[:, 0]
 
     def _tensors(self, observations: Observed) -> Any:
         if self._normalize is not None:

@@ -1,19 +1,18 @@
-"""The agent that searches with a model: `champion`, and a run with `search=true`."""
+"""The agent that searches with a model of the champion's kind, as `champion` does."""
 
 import math
 
-from tablanette_env import Move, TablanetteError, View
-from tablanette_env.errors import positive_number, true_or_false, whole_number
+from tablanette_env import Move, Rules, View
+from tablanette_env.errors import true_or_false
 from tablanette_env.game.deal import read_turn
 
 from ..nn.model import Model
-from ..search.budgets import Limits
+from ..search.budgets import Limits, read_budget
 from ..search.endgame import OwnSolver, solver_move
+from ..search.policy_search import PolicySearch
 from .shipped import NEWEST
 from .whole_moves import WholeMoveAgent
 
-DEFAULT_WORK = 10_000  # moves simulated or evaluated, for one real move
-MAX_WORK = 100_000_000
 _SOLVER_WORK = 500_000  # moves listed
 _SOLVER_WORK_PER_MS = 3000
 
@@ -30,28 +29,36 @@ class SearchAgent(WholeMoveAgent, OwnSolver):
         name: str = "champion",
     ) -> None:
         super().__init__(model, belief=belief, shipped=shipped, name=name)
-        if work is not None and ms is not None:
-            raise TablanetteError("Give champion a budget in work or in ms, not both.")
         del self.options["sample"]
         self.options["match"] = true_or_false("match", match)
-        if ms is None:
-            self.options["work"] = whole_number(
-                "work", DEFAULT_WORK if work is None else work, 1, MAX_WORK
-            )
-        else:
-            self.options["ms"] = positive_number("ms", ms)
+        self.options |= read_budget("champion", work, ms)
 
     def choose(self, view: View) -> Move:
-        limits = self._limits()
-        return self.guide_for(read_turn(view).rules).best_move(view, limits, self._key)
+        return self._best_move(read_turn(view), Limits.of(self.options))
 
     def choose_in_endgame(self, view: View) -> Move:
-        limits = self._limits()
-        guide = self.guide_for(view.rules)
+        limits = Limits.of(self.options)
         listed = min(_SOLVER_WORK, _SOLVER_WORK_PER_MS * self.options.get("ms", math.inf))
         listed = max(1, listed, self.options.get("work", 0))
-        solved = solver_move(view, int(listed), guide.final_payoffs(view))
-        return solved or guide.best_move(view, limits, self._key)
+        solved = solver_move(view, int(listed), self.guide_for(view.rules).final_payoffs(view))
+        return solved or self._best_move(view, limits)
 
-    def _limits(self) -> Limits:
-        return Limits.from_now(self.options.get("work", math.inf), self.options.get("ms", math.inf))
+    def warm_up(self, view: View) -> None:
+        """Have the search's kernels compiled, or read from the cache."""
+        (self.policy_search(view.rules) or self.guide_for(view.rules)).warm_up(view)
+
+    def policy_search(self, rules: Rules) -> PolicySearch | None:
+        """The search of any agent, over its network. None where its guide has one to use."""
+        model = self.model_for(rules)
+        is_frozen = self.model is None and not model.header.search.own_play
+        if not rules.is_short and (model.has_critic or is_frozen):
+            return None
+        options = self.options
+        return PolicySearch(
+            self.network(), options.get("work"), options.get("ms"), options["belief"]
+        )
+
+    def _best_move(self, view: View, limits: Limits) -> Move:
+        if search := self.policy_search(view.rules):
+            return search.best_move(view, limits, self._key())
+        return self.guide_for(view.rules).best_move(view, limits, self._key)

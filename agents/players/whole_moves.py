@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,14 +11,18 @@ from tablanette_env.batch.agent import CompiledAgent
 from tablanette_env.errors import shown, true_or_false
 from tablanette_env.game.cards import from_set
 from tablanette_env.game.deal import read_turn
+from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import Threads
 
+from ..nn.belief import LearnedBelief
 from ..nn.model import Model
 from ..search.critic_guide import CriticGuide
 from ..search.distribution import Distribution, HasDistribution
 from ..search.guide import Guide
+from ..search.match_value import margins
 from ..search.rollout_guide import RolloutGuide
+from .policy import NoValueHeadError, read_games, read_turns
 from .shipped import NEWEST, shipped_model, shipped_sha256
 from .table_check import TableCheck
 
@@ -66,6 +70,16 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         sample = options.get("sample", False)
         return guide(model, rules, options["belief"], sample, options.get("match", False))
 
+    def network(self) -> "WholeMoveAgent":
+        """Its network alone, with no search."""
+        network = WholeMoveAgent(self.model, belief=self.options["belief"], shipped=self.shipped)
+        network.table_check = self.table_check
+        return network
+
+    def belief_at(self, rules: Rules) -> LearnedBelief | None:
+        """For `Games.observe`."""
+        return self.model_for(rules).belief if self.options["belief"] else None
+
     def play_in(
         self,
         rules: Rules,
@@ -103,17 +117,39 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         guide = self._guide_of(views)
         return [guide.move_values(read_turn(view)) for view in views]
 
-    def q_values(self, views: Sequence[View]) -> Array:
+    def q_values(self, views: Sequence[View] | Games) -> Array:
         """(views, actions) float32: the highest of `move_values` among the moves that each begins.
 
-        An action that the mask does not allow has -inf.
+        It also takes a batch of games. An action that the mask does not allow has -inf.
         """
-        guide = self._guide_of(views)
-        states = np.concatenate([read_turn(view).state for view in views])
-        rows, actions, found = guide.action_values(Games.from_state(views[0].rules, states))
-        values = np.full((len(views), len(views[0].rules.actions)), -np.inf, np.float32)
+        games = read_turns(views) if isinstance(views, Games) else self._games_of(views)
+        rows, actions, found = self.guide_for(games.rules).action_values(games)
+        values = np.full((len(games), len(games.rules.actions)), -np.inf, np.float32)
         np.maximum.at(values, (rows, actions), found)
         return values
+
+    def action_probabilities(self, games: Games) -> Array:
+        """(games, actions): the softmax of `q_values`, at the model's temperature."""
+        logits = self.q_values(read_turns(games)).astype(np.float64)
+        temperature = self.model_for(games.rules).header.network.temperature
+        weights = np.exp(logits / (temperature * describe(games.rules).q_unit))
+        probabilities: Array = weights / weights.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def values(self, games: Games) -> NoReturn:
+        raise NoValueHeadError(
+            f"{self.name} has no value head. Its critic sees every hand: on determinizations, "
+            "call margins_with_hidden_cards(games)."
+        )
+
+    def margins_with_hidden_cards(self, games: Games) -> Array:
+        """(games, sides): the margins with which its critic expects each deal to end."""
+        points = self.guide_for(read_games(games).rules).predicted_scores(games)
+        return np.stack([margins(points, side) for side in range(games.rules.sides)], axis=1)
+
+    def _games_of(self, views: Sequence[View]) -> Games:
+        rules = self._guide_of(views).rules
+        return Games.from_state(rules, np.concatenate([read_turn(view).state for view in views]))
 
     def _guide_of(self, views: Sequence[View]) -> Guide:
         is_list = isinstance(views, Sequence) and all(isinstance(view, View) for view in views)

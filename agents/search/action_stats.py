@@ -23,6 +23,11 @@ class ActionStats:
     def leader(self) -> int:
         return int((self._sums + self._prior).argmax())
 
+    @property
+    def means(self) -> Array:
+        """With the prior, whose share falls as the determinizations add up."""
+        return (self._sums + self._prior) / self.count
+
     def add(self, values: Array) -> None:
         """(determinizations, moves)"""
         self._sums += values.sum(axis=0)

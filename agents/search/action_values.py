@@ -4,7 +4,7 @@ A player needs only the best move, and eliminates the others early. This gives t
 determinizations. Its random key is fixed, so one view always gets the same values.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from tablanette_env.jit.arrays import Array
 from ..nn.model import Model
 from .endgame import affordable, effect_of, is_endgame, move_of, solve
 from .match_value import margins
+from .policy_search import PolicySearch
 from .rollouts import EvidenceSampler, rollout_evaluator, scored_moves
 from .search_root import SearchRoot
 
@@ -23,22 +24,26 @@ DETERMINIZATIONS = 512
 _MAX_ROLLOUTS = 4096  # determinizations times moves
 
 
+# A model that has a critic, any agent's search, or None for the rollouts of `search`
+Valuer: TypeAlias = Model | PolicySearch | None
+
+
 class ActionValues(NamedTuple):
-    method: str  # "solver", whose values are exact, "champion" or "search"
+    method: str  # "solver", whose values are exact, "champion", "policy" or "search"
     values: dict[Move, float]  # the best first
 
 
 def action_values(
     view: View,
-    model: Model | None,
+    valuer: Valuer,
     also: Move | None = None,
     samples: int = DETERMINIZATIONS,
     key: int = 0,
 ) -> ActionValues:
-    """With no `model`, `search` evaluates. `also` stands in for the move of the same effect."""
+    """`also` stands in for the move of the same effect."""
     moves = candidate_moves(view, also)
     samples = min(samples, _MAX_ROLLOUTS // len(moves))
-    method, values = sampled_values(view, model, moves, samples, key)
+    method, values = sampled_values(view, valuer, moves, samples, key)
     ranked = sorted(zip(moves, values.mean(axis=0).tolist(), strict=True), key=lambda p: -p[1])
     return ActionValues(method, dict(ranked))
 
@@ -53,17 +58,19 @@ def candidate_moves(view: View, also: Move | None = None) -> list[Move]:
 
 
 def sampled_values(
-    view: View, model: Model | None, moves: list[Move], samples: int, key: int
+    view: View, valuer: Valuer, moves: list[Move], samples: int, key: int
 ) -> tuple[str, Array]:
     """The method, and (determinizations, moves) margins. The solver's are exact, and one row."""
     if is_endgame(view) and (exact := _solved(view, moves)) is not None:
         return "solver", np.array([exact])
     records = np.array([(*effect_of(view, move), 0) for move in moves], MOVE)
     samples = affordable(samples, view.state)
-    if model is None:
+    if valuer is None:
         games = EvidenceSampler(view, lambda _: key)(samples)
         return "search", rollout_evaluator(view)(games, records).values
-    root = SearchRoot(model, view, believes=True)
+    if isinstance(valuer, PolicySearch):
+        return "policy", valuer.value_moves(view, records, samples, key)
+    root = SearchRoot(valuer, view, believes=True)
     points = root.evaluate_moves(root.sampler.draw(samples, key), records, key + 1)
     return "champion", margins(points, view.side)
 

@@ -2,12 +2,26 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from tablanette_env.errors import TablanetteError, positive_number, whole_number
 
 from .loop import Budget
 
 ROUND = 32  # determinizations between checks of the clock and rounds of elimination
+DEFAULT_WORK = 10_000  # for one move
+MAX_WORK = 100_000_000
+
+
+def read_budget(name: str, work: object, ms: object) -> dict[str, Any]:
+    """The one option that a search with a network keeps."""
+    if work is not None and ms is not None:
+        raise TablanetteError(f"Give {name} a budget in work or in ms, not both.")
+    if ms is not None:
+        return {"ms": positive_number("ms", ms)}
+    return {"work": whole_number("work", DEFAULT_WORK if work is None else work, 1, MAX_WORK)}
 
 
 class Limits(NamedTuple):
@@ -17,8 +31,10 @@ class Limits(NamedTuple):
     deadline: float = math.inf  # by `perf_counter`
 
     @classmethod
-    def from_now(cls, work: float = math.inf, ms: float = math.inf) -> "Limits":
-        return cls(work, perf_counter() + ms / 1000)
+    def of(cls, options: Mapping[str, Any]) -> "Limits":
+        """From now, under what `read_budget` gave."""
+        seconds = options.get("ms", math.inf) / 1000
+        return cls(options.get("work", math.inf), perf_counter() + seconds)
 
     @property
     def is_timed(self) -> bool:

@@ -28,7 +28,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.features import list_actions
 
 from .compiled import distribution as kernels
-from .endgame import WithEndgame, effect_of, is_endgame
+from .endgame import WithEndgame, effect_of, is_endgame, move_of
 
 BEAM_WIDTH = 32  # unfinished captures that are followed in a game, after each action
 _TOLERANCE = 1e-4  # of the sum of a user's probabilities
@@ -80,11 +80,22 @@ def move_distribution(
     return of_views(agent, views_in(games))
 
 
-def move_likelihoods(agent: Agent, games: Games, moves: Array, sampling: bool = False) -> Array:
+def move_likelihoods(
+    agent: Agent, games: Games, moves: Array, sampling: bool = False, beam: float = BEAM_WIDTH
+) -> Array:
     """(games,): the probability that `agent` makes this MOVE record, in each game."""
-    owners, found = move_distribution(agent, games, sampling)
+    owners, found = move_distribution(agent, games, sampling, beam)
     is_it = (found["kind"] == moves["kind"][owners]) & (found["taken"] == moves["taken"][owners])
     return np.bincount(owners[is_it], found["value"][is_it], len(games))
+
+
+def softmax_in(agent: Agent, view: View) -> dict[Move, float]:
+    """With `sampling`, for one view. The move of its most probable actions is always among them."""
+    games = Games.from_state(view.rules, view.state)
+    moves = move_distribution(agent, games, sampling=True).moves
+    if moves["value"].sum() < 1 - _TOLERANCE:  # the narrowest beam follows those actions
+        moves = np.concatenate([move_distribution(agent, games, True, beam=1).moves, moves])
+    return {move_of(view, kind, taken): chance for kind, taken, chance in moves.tolist()}
 
 
 def knows_probabilities(agent: Agent) -> bool:

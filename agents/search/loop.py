@@ -48,6 +48,24 @@ def search(
     candidates: Candidates, sampler: Sampler[Samples], evaluator: Evaluator[Samples], budget: Budget
 ) -> Any:
     """The best MOVE record. With one candidate or no budget, it is the first."""
+    moves, stats = _run(candidates, sampler, evaluator, budget)
+    return moves[stats.leader if stats else 0]
+
+
+def estimates(
+    candidates: Candidates, sampler: Sampler[Samples], evaluator: Evaluator[Samples], budget: Budget
+) -> Array:
+    """The MOVE records that `search` chooses among at its end, each with its value."""
+    moves, stats = _run(candidates, sampler, evaluator, budget)
+    moves = moves.copy()
+    if stats:
+        moves["value"] = stats.means
+    return moves
+
+
+def _run(
+    candidates: Candidates, sampler: Sampler[Samples], evaluator: Evaluator[Samples], budget: Budget
+) -> tuple[Array, ActionStats | None]:
     moves = candidates.moves
     stats = None
     while len(moves) > 1 and (size := budget.next_round(stats.count if stats else 0, len(moves))):
@@ -58,4 +76,4 @@ def search(
         stats.add(returns.values)
         if stats.count >= budget.min_samples:
             moves = moves[stats.eliminate()]
-    return moves[stats.leader if stats else 0]
+    return moves, stats

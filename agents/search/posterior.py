@@ -14,7 +14,7 @@ from tablanette_env.engine.api import PACK_SIZE
 from tablanette_env.jit.arrays import Array
 
 from .compiled import batches
-from .distribution import move_likelihoods
+from .distribution import BEAM_WIDTH, move_likelihoods
 from .history import History
 
 
@@ -26,10 +26,11 @@ class OpponentModel(NamedTuple):
     sampling: bool = False  # a network's softmax counts, even if it plays its most probable move
     exponent: float = 1.0
     noise: float = 0.0
+    beam: int = BEAM_WIDTH
 
     def likelihoods(self, games: Games, moves: Array) -> Array:
         """Of a MOVE record in each game."""
-        probabilities = move_likelihoods(self.agent, games, moves, self.sampling)
+        probabilities = move_likelihoods(self.agent, games, moves, self.sampling, self.beam)
         return probabilities**self.exponent + self.noise
 
 

@@ -1,7 +1,10 @@
-"""The search of a model that is a Q-network alone: its best moves are rolled out as by `search`.
+"""The guide of a model that is a Q-network alone, as the champion's is outside Tablić's family.
 
-It works on `Games`, an action at a time, so it needs no kernels of a game's own.
+It works on `Games`, an action at a time, so it needs no kernels of a game's own. Its own search is
+`champion-2`'s, with the sampler and the rollouts of `search`. Others have a `PolicySearch`.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -47,25 +50,7 @@ class RolloutGuide(Guide):
             where = where[~batch.step(actions, where)]
 
     def move_values(self, view: View) -> dict[Move, float]:
-        """A move of several actions has the sum of theirs, in their best order."""
-        games = Games.from_state(view.rules, view.state.copy())
-        so_far = np.zeros(1)
-        found: list[tuple[Move, float]] = []
-        while True:
-            owners, actions, values = self.action_values(games)
-            games = games.fork(owners)
-            so_far = so_far[owners] + values
-            made = games.step(actions)
-            moves = (
-                logged_move(game, game["moves_made"] - 1)
-                for game in games.state_with_hidden_cards[made]
-            )
-            found += zip(moves, so_far[made].tolist(), strict=True)
-            if made.all():
-                best_of_each = dict(sorted(found, key=lambda pair: pair[1]))
-                return dict(sorted(best_of_each.items(), key=lambda pair: -pair[1]))
-            games = games.fork(~made)
-            so_far = so_far[~made]
+        return whole_move_values(self.action_values, view)
 
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
         return of_actions(self._logits, games, sampling, beam)
@@ -95,6 +80,35 @@ class RolloutGuide(Guide):
     def warm_up(self, view: View) -> None:
         samples = EvidenceSampler(view, lambda _: 0)(1)
         rollout_evaluator(view)(samples, scored_moves(view))
+
+
+def whole_move_values(
+    action_values: Callable[[Games], tuple[Array, Array, Array]],
+    view: View,
+    beam: int | None = None,
+) -> dict[Move, float]:
+    """The best first. A move of several actions has the sum of their values, in their best order.
+
+    Only the `beam` best unfinished captures are followed.
+    """
+    games = Games.from_state(view.rules, view.state.copy())
+    so_far = np.zeros(1)
+    found: list[tuple[Move, float]] = []
+    while True:
+        owners, actions, values = action_values(games)
+        games = games.fork(owners)
+        so_far = so_far[owners] + values
+        made = games.step(actions)
+        records = games.state_with_hidden_cards[made]
+        moves = (logged_move(game, game["moves_made"] - 1) for game in records)
+        found += zip(moves, so_far[made].tolist(), strict=True)
+        if made.all():
+            best_of_each = dict(sorted(found, key=lambda pair: pair[1]))
+            return dict(sorted(best_of_each.items(), key=lambda pair: -pair[1]))
+        unfinished = np.flatnonzero(~made)
+        kept = np.sort(unfinished[np.argsort(-so_far[unfinished], kind="stable")[:beam]])
+        games = games.fork(kept)
+        so_far = so_far[kept]
 
 
 class RolloutBudget(Budget):

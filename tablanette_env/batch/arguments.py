@@ -12,6 +12,7 @@ from ..game.record import NO_DECKS
 from ..game.rules import Rules, read_deck
 from ..jit.arrays import Array
 from ..jit.seeds import read_seed
+from ..observations.arrays import ObservationOptions
 from ..system.memory import require_memory
 
 MAX_GAMES = 1 << 20
@@ -66,3 +67,16 @@ def read_decks(rules: Rules, decks: Sequence[CardNames] | None, number: int) -> 
     if decks is None or number == 0:
         return NO_DECKS
     return np.stack([read_deck(rules, deck) for deck in one_each(decks, number, "deck")])
+
+
+def with_belief(options: ObservationOptions, model: object, rules: Rules) -> ObservationOptions:
+    """Under the belief of a loaded model. That of one with no belief network is uniform."""
+    if model is None:
+        return options
+    if not hasattr(model, "belief_at"):
+        raise TablanetteError(
+            f'belief must be a model, such as agents.load("champion-net"), not {shown(model)}.'
+        )
+    if not options.lookahead:
+        raise TablanetteError("A belief changes only the lookahead. Add lookahead=True.")
+    return options._replace(belief=model.belief_at(rules))

@@ -37,7 +37,16 @@ from ..observations.arrays import (
     why_illegal,
 )
 from ..observations.dense import Observed, added_bytes, observe_dense
-from .arguments import Seeds, Where, one_each, read_decks, read_size, read_where, spread_seeds
+from .arguments import (
+    Seeds,
+    Where,
+    one_each,
+    read_decks,
+    read_size,
+    read_where,
+    spread_seeds,
+    with_belief,
+)
 
 BYTES_PER_GAME = 4096  # its records, and its observations from two steps
 
@@ -210,13 +219,16 @@ class Games:
         lookahead: bool = False,
         history: bool = False,
         flat: bool = False,
+        belief: object = None,
     ) -> tuple[Observed, Array]:
         """Observations and (m, actions) bool masks, for the given seats or else the seats to move.
 
         A seat that is not to move has an empty mask. Where nobody is to move, seat 0 is shown.
-        The options are the environments'.
+        The options are the environments'. `belief` is a loaded model, under whose belief network
+        the lookahead is then computed.
         """
-        return self.observe_with(read_options(previews, lookahead, history, flat), where, seats)
+        options = with_belief(read_options(previews, lookahead, history, flat), belief, self._rules)
+        return self.observe_with(options, where, seats)
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""

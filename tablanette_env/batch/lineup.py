@@ -1,7 +1,8 @@
 """Seats agents at a batch of games and plays their moves, each in the fastest way it allows."""
 
+import contextlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -168,20 +169,27 @@ class Lineup:
             self.games.threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
         elif isinstance(agent, CompiledAgent) and number not in self._singly:
             batch = self.games
-            agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch.threads)
+            with self._noting_call(agent, where):
+                agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch.threads)
         elif isinstance(agent, BatchAgent) and number not in self._singly:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.rng, uniforms)
-            try:
+            with self._noting_call(agent, where):
                 actions = agent.act_in(self.games, where, uniforms)
-            except (Exception, SystemExit) as error:
-                views = map(self.games.view, where.tolist(), games["to_move"][where].tolist())
-                note_call(error, AgentCall(agent, views, None))
-                raise
             self.games.step(actions, where)
         else:
             for index in where.tolist():
                 self._ask(index, int(games["to_move"][index]))
+
+    @contextlib.contextmanager
+    def _noting_call(self, agent: Agent, where: Array) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            seats = np.maximum(self.games.to_move[where], 0)
+            views = map(self.games.view, where.tolist(), seats.tolist())
+            note_call(error, AgentCall(agent, views, None))
+            raise
 
     def _ask(self, index: int, seat: int) -> None:
         agent = self._instance(index, seat)

@@ -16,6 +16,8 @@ from ..jit.sharing import SHARE
 from ..jit.threads import ONE_THREAD, Threads
 
 Observation: TypeAlias = dict[str, Array]
+# From games' records and `where` to the log-weights of the hands that `lookahead` expects
+Belief: TypeAlias = Callable[[Array, Array], Array]
 
 
 class ObservationOptions(NamedTuple):
@@ -24,8 +26,7 @@ class ObservationOptions(NamedTuple):
     previews: bool = True
     lookahead: bool = False
     history: bool = False
-    # From games' records and `where` to the log-weights of the hands that `lookahead` expects
-    belief: Callable[[Array, Array], Array] | None = None
+    belief: Belief | None = None
     flat: bool = False  # one array in place of the dict
 
     @property

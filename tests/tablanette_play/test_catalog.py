@@ -56,8 +56,18 @@ def test_advice_names_its_judge_and_refuses_one_that_cannot_be(tmp_path, capsys)
         assert (found["judge"], found["judge_name"]) == ("champion", name)
         assert f"Judge: {name}." in capsys.readouterr().out
     with pytest.raises(SystemExit, match="2"):
-        main([*position, "--judge", "greedy"])
-    assert "greedy cannot judge" in capsys.readouterr().err
+        main([*position, "--judge", "ismcts"])
+    assert "ismcts has a search of its own" in capsys.readouterr().err
+
+
+def test_any_model_can_judge_its_own_table(run):
+    catalog = AgentCatalog([], judge="runs/mine")
+    view = te.Deal(RULES, 0).view(0)
+    own = hint(view, catalog.judge(RULES))
+    assert own == hint(view, catalog.judge(RULES))
+    assert (own.judge, {each.move for each in own.moves}) == ("mine", set(view.legal_moves()))
+    with pytest.raises(te.TablanetteError, match="runs/mine cannot judge Scopa"):
+        catalog.check_judge(te.Rules.preset("scopa"))
 
 
 def test_a_records_agent_is_known_however_its_path_is_spelled(run):

@@ -28,7 +28,10 @@ def test_the_last_batch_has_the_values_of_plain_minimax(rules):
                 assert each.loss_ci == (max(exact.values()) - each.value,) * 2
 
 
-@pytest.mark.parametrize(("judge", "method"), [(None, "champion"), ("search", "search")])
+@pytest.mark.parametrize(
+    ("judge", "method"),
+    [(None, "champion"), ("search", "search"), ("builder", "policy"), ("greedy", "policy")],
+)
 def test_sampled_values_find_a_rich_sweep(judge, method):
     view = te.Deal(TABLANETTE, deck=deck_with("10D 10C 6C 4H", "10S 2D 3D 5D 7D 8D")).view(0)
     found = agents.move_values(view, judge=judge, samples=64)
@@ -54,7 +57,7 @@ def test_a_crowded_table_has_only_some_of_its_moves_valued():
     ("seat", "options", "message"),
     [
         (1, {}, "is to move"),
-        (0, {"judge": "greedy"}, "cannot value"),
+        (0, {"judge": "ismcts"}, "has a search of its own"),
         (0, {"samples": 1}, "samples"),
     ],
 )

@@ -6,7 +6,6 @@ import pickle
 import numpy as np
 import pytest
 from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
-from running import SAMPLES
 
 import agents
 import tablanette_env as te
@@ -329,7 +328,6 @@ def test_a_model_that_cannot_play_is_refused_for_the_real_reason(tmp_path):
     for spec, message in (
         (f"{cut},search=true", "truncated or damaged"),
         (f"{file},work=10", "Add search=true"),
-        (f"{SAMPLES / 'format-1' / 'run'},search=true", "cannot search"),
         (file, r"cannot play Tablanette, 2 players\. "),
     ):
         with pytest.raises(te.TablanetteError, match=message):
