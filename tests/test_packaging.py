@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
 from running import ROOT
 
 
@@ -18,6 +19,7 @@ def test_the_lowest_constraints_are_the_lower_ends_of_the_ranges():
     assert versions(pins, "==") == versions(ranges, ">=")
 
 
+@pytest.mark.slow
 def test_importing_agents_loads_no_slow_library():
     """Every worker of a tournament pays for the import."""
     code = "import sys, agents; print(*sys.modules)"

@@ -26,6 +26,8 @@ from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.runs.run_folder import RunFolder
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
 STORED = SAMPLES / "format-1"
 
 
@@ -74,7 +76,7 @@ def test_a_stored_run_resumes(tmp_path):
     assert [int(row["steps"]) for row in csv.DictReader(after)] == list(range(0, 513, 128))
 
 
-def test_a_stored_run_of_a_champion_resumes(tmp_path, no_pictures):
+def test_a_stored_run_of_a_champion_resumes(tmp_path):
     folder = shutil.copytree(STORED / "champion-run", tmp_path / "run")
     before = load_file(folder / "checkpoint.safetensors")
     with pytest.warns(UserWarning, match="policy_iteration.*no longer apply: practice.mimic_share"):
@@ -145,6 +147,7 @@ def test_a_stored_study_opens_and_its_self_play_run_goes_on_with_its_pool(tmp_pa
     assert len(now) > len(stored)
 
 
+@pytest.mark.slow
 def test_in_a_stored_study_and_its_run_the_champion_is_the_one_that_they_were_made_with(tmp_path):
     folder = shutil.copytree(STORED / "champion-study", tmp_path / "study")
     before = agents.Study.load(folder)
@@ -206,6 +209,7 @@ def test_the_small_blocks_that_champion_net_was_stored_in_are_reused(tmp_path):
     assert abs(result.results[0].margin) == pytest.approx(fresh.margin)
 
 
+@pytest.mark.slow
 def test_stored_blocks_with_no_hash_of_a_users_code_are_kept_and_played_again(tmp_path):
     before = contents(shutil.copytree(STORED / "policy-arena", tmp_path / "arena"))
     entrants = [agents.from_policy(most_points), "greedy"]
@@ -274,7 +278,7 @@ def test_a_stored_model_of_format_3_knows_its_class_and_its_decks():
         agents.load(path, network=Plain(gain=2))
 
 
-def test_a_stored_checkpoint_of_format_2_resumes_and_knows_its_code(tmp_path, no_pictures):
+def test_a_stored_checkpoint_of_format_2_resumes_and_knows_its_code(tmp_path):
     folder = shutil.copytree(SAMPLES / "format-3" / "clone", tmp_path / "run")
     stored = RunFolder(folder).read_checkpoint()[0].fingerprint
     assert stored == of_code("own_networks:Plain")
@@ -288,7 +292,7 @@ def test_stored_q_values_are_sampled_at_the_temperature_of_their_run():
     assert agents.load(STORED / "run").header.network.temperature == 1
 
 
-def test_a_stored_run_from_records_goes_on_with_those_records_alone(tmp_path, no_pictures):
+def test_a_stored_run_from_records_goes_on_with_those_records_alone(tmp_path):
     folder = shutil.copytree(SAMPLES / "format-2" / "paused-clone", tmp_path / "run")
     lines = (STORED / "arena" / "records.jsonl").read_bytes().splitlines(keepends=True)
     (file := tmp_path / "records.jsonl").write_bytes(b"".join(lines[::-1]))

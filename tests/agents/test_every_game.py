@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import RELATIVES, SHORT_GAMES, TABLIC, WITH_BOTTOM, label, random_short_game
 from referee_relatives import shuffled_deal
 from running import ONE_UPDATE, TINY, train_tiny
@@ -106,7 +107,9 @@ def test_a_tournaments_records_are_its_deals(rules, tmp_path):
 
 @pytest.mark.parametrize("config", RUNS)
 @pytest.mark.parametrize(
-    "table", [*({"game": g} for g in GAMES), {"rules.show_bottom": True}], ids=str
+    "table",
+    partly_slow([*({"game": g} for g in GAMES), {"rules.show_bottom": True}], quick=[0, 1]),
+    ids=str,
 )
 def test_every_algorithm_trains_resumes_and_plays(table, config, tmp_path):
     assert not agents.train(config, RUNS[config] | table, out=tmp_path, minutes=ONE_UPDATE).finished

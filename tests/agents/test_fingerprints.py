@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from marks import partly_slow
 from own_networks import Plain
 from playing import TABLIC
 from running import ONE_UPDATE, TINY, contents, outcome, train_tiny
@@ -19,7 +20,7 @@ import tablanette_env as te
 from agents.cli.train import main
 from agents.io.fingerprint import changes, of_code, of_object
 
-pytestmark = pytest.mark.usefixtures("in_a_users_folder")
+pytestmark = pytest.mark.usefixtures("in_a_users_folder", "no_pictures")
 
 
 @pytest.mark.parametrize(
@@ -110,6 +111,7 @@ def test_a_class_of_the_script_is_known_by_its_code_and_all_that_it_reads():
     assert changes(before, of_object("bot", heavier)) == ["the state of bot"]
 
 
+@pytest.mark.slow
 def test_a_tournament_plays_a_mended_network_again():
     def margins():
         model = agents.load("net.safetensors", trust_code=True)
@@ -133,6 +135,7 @@ def test_a_tournament_plays_a_mended_network_again():
     assert before != after
 
 
+@pytest.mark.slow
 def test_a_best_response_gets_a_new_folder_for_new_code_and_a_new_start():
     def folder(**options):
         settings = TINY | {"total_steps": 128, "init": "start"}
@@ -189,12 +192,15 @@ def test_a_run_of_a_study_does_not_start_on_code_that_was_edited_meanwhile(monke
 
 @pytest.mark.parametrize(
     ("setting", "old", "new"),
-    [
-        ({"env.reward": "my_code:reward"}, "/ 5", "/ 4"),
-        ({"env.opponent": "my_code:Bot"}, "[self.place]", "[-1]"),
-        ({"validation.others": ["my_code:Bot"]}, "[self.place]", "[-1]"),
-        ({"network.kind": "my_code:Net"}, "relu", "tanh"),
-    ],
+    partly_slow(
+        [
+            ({"env.reward": "my_code:reward"}, "/ 5", "/ 4"),
+            ({"env.opponent": "my_code:Bot"}, "[self.place]", "[-1]"),
+            ({"validation.others": ["my_code:Bot"]}, "[self.place]", "[-1]"),
+            ({"network.kind": "my_code:Net"}, "relu", "tanh"),
+        ],
+        quick=[0],
+    ),
 )
 def test_a_run_goes_on_with_changed_code_only_when_told_to(setting, old, new, capsys):
     train_tiny("run", setting, minutes=ONE_UPDATE)

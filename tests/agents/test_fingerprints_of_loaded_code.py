@@ -20,7 +20,7 @@ from agents.io.tensor_file import write_tensors
 from agents.players.fingerprints import of_description
 from agents.training.runs.run_folder import RunFolder
 
-pytestmark = pytest.mark.usefixtures("in_a_users_folder")
+pytestmark = pytest.mark.usefixtures("in_a_users_folder", "no_pictures")
 
 
 @pytest.mark.parametrize(
@@ -155,6 +155,7 @@ def test_what_a_module_changes_by_itself_is_no_other_code():
     assert (agents.load("my_code:Bot").calls, of_code("my_code:Bot")) == (1, unloaded)
 
 
+@pytest.mark.slow
 def test_workers_do_not_play_a_module_without_the_constant_that_a_script_has_set():
     bot = agents.load("my_code:Bot")
     sys.modules["my_helper"].SIGN = -1

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.wrappers import FlattenObservation
+from marks import partly_slow
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
@@ -97,7 +98,7 @@ def test_vec_monitor_records_the_margins_in_its_file(bare, tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "arguments"),
-    [(DummyVecEnv, {}), (SubprocVecEnv, {"start_method": "spawn"})],
+    partly_slow([(DummyVecEnv, {}), (SubprocVecEnv, {"start_method": "spawn"})], quick=[0]),
     ids=["dummy", "spawn"],
 )
 def test_sb3s_make_vec_env_plays_the_same_games_and_stops_vec_normalize(kind, arguments, bare):

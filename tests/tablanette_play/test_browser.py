@@ -13,6 +13,8 @@ import agents
 from tablanette_play.live_match import LiveMatch
 from tablanette_play.web import sessions
 
+pytestmark = pytest.mark.slow
+
 
 def play_hinted_move(page, press):
     press(page.locator("#ask"))
@@ -28,7 +30,6 @@ def play_hinted_move(page, press):
     ],
     ids=["tablic by mouse", "tablanette by touch on a phone"],
 )
-@pytest.mark.slow
 def test_a_deal_with_hints_a_reload_and_a_review(game, opponent, is_phone, visit, tmp_path):
     page = visit(is_phone=is_phone)
     page.deal(game=game, seat1=opponent)
@@ -122,7 +123,6 @@ def test_a_reload_while_an_agent_thinks_goes_on_with_the_match(visit, monkeypatc
     assert (page.turn(), page.locator("#problem").inner_text()) == ("yours", "")
 
 
-@pytest.mark.slow
 def test_watching_agents_announces_their_sweeps(visit):
     page = visit()
     page.evaluate(
@@ -186,7 +186,6 @@ def test_a_match_outlasts_a_restart_and_back_returns_from_a_record(visit, tmp_pa
 
 
 @pytest.mark.filterwarnings("ignore:.*other house rules")
-@pytest.mark.slow
 def test_an_agents_own_opinion_and_where_it_disagrees_with_another(visit, tmp_path):
     model = str(SAMPLES / "format-1" / "run")
     page = visit([model])

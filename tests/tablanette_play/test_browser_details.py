@@ -11,6 +11,8 @@ import tablanette_env as te
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.live_match import LiveMatch
 
+pytestmark = pytest.mark.slow
+
 MATCH = SAMPLES / "format-1" / "match.json"
 SMALL_TEXT = """[...document.querySelectorAll("body *:not(.card *, option)")]
     .filter(e => e.checkVisibility() && [...e.childNodes].some(n => n.data?.trim()))

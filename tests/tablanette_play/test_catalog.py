@@ -5,6 +5,7 @@ import json
 import shutil
 
 import pytest
+from marks import partly_slow
 from playing import TABLIC
 from running import SAMPLES
 
@@ -115,7 +116,9 @@ class Remembering:
         return te.Move(view.hand[self.tally % len(view.hand)])
 
 
-@pytest.mark.parametrize("name", ["counter", "random", "{random: 1, counter: 1}", "remembering"])
+@pytest.mark.parametrize(
+    "name", partly_slow(["counter", "random", "{random: 1, counter: 1}", "remembering"], quick=[0])
+)
 def test_neither_reopening_nor_an_undo_changes_how_a_match_goes_on(name, tmp_path):
     catalog = AgentCatalog([] if name == "remembering" else [name])
     catalog._agents["remembering"] = Remembering()

@@ -4,6 +4,7 @@ import io
 
 import gymnasium
 import pytest
+from marks import partly_slow
 from playing import EVERY_TABLE, RELATIVES, SHORT_GAMES, WITH_BOTTOM, label
 from playwright.sync_api import expect
 
@@ -23,7 +24,11 @@ from tablanette_play.session import Replay
 XERI, SCOPA = te.Rules.preset("xeri"), te.Rules.preset("scopa")
 
 
-@pytest.mark.parametrize("rules", [*RELATIVES, *WITH_BOTTOM, *SHORT_GAMES[1:6:2]], ids=label)
+@pytest.mark.parametrize(
+    "rules",
+    partly_slow([*RELATIVES, *WITH_BOTTOM, *SHORT_GAMES[1:6:2]], quick=[0, 3, 5, 9]),
+    ids=label,
+)
 @pytest.mark.usefixtures("quick_judge")
 def test_a_deal_is_hinted_scored_saved_and_reviewed(rules, tmp_path):
     match = LiveMatch.start(rules, ["counter"] * (rules.players - 1), AgentCatalog([]), 0, tmp_path)

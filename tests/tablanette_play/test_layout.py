@@ -10,6 +10,8 @@ import tablanette_env as te
 from tablanette_play.catalog import AgentCatalog
 from tablanette_play.live_match import LiveMatch
 
+pytestmark = pytest.mark.slow
+
 CATALOG = AgentCatalog([])
 SCREENS = [(360, 640), (1280, 800), (1920, 950)]
 OTHER_SCREENS = [(320, 568), (740, 360), (768, 1024), (1024, 600)]
@@ -140,7 +142,6 @@ def play_a_batch(screen, rules):
     assert turn == ("over" if rules.game == "scopone" else "yours")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("size", SCREENS, ids=str)
 @pytest.mark.parametrize("screen", ["chromium", "firefox"], indirect=True)
 def test_a_batch_of_every_game_is_played_with_the_hand_and_buttons_in_view(screen, size):
@@ -149,7 +150,6 @@ def test_a_batch_of_every_game_is_played_with_the_hand_and_buttons_in_view(scree
         play_a_batch(screen, rules)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("watches", [False, True], ids=["playing", "watching"])
 @pytest.mark.parametrize("screen", ["chromium", "firefox"], indirect=True)
 def test_every_table_fits_every_screen(screen, watches):

@@ -118,6 +118,7 @@ def test_whenever_a_write_is_cut_short_the_moves_that_were_shown_are_kept(tmp_pa
         assert record.moves == again.played.moves
 
 
+@pytest.mark.slow
 def test_a_killed_server_loses_no_move(tmp_path):
     new = {"rules": {"target": 10_000}, "agents": ["random", "random"]}
     with start("play.py", "--port", 0, "--no-browser", "--records", tmp_path) as server:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from marks import partly_slow
 from playing import TABLES, TABLIC, label, side_by_side, trailed
 from running import SAMPLES
 from serving import served
@@ -81,7 +82,9 @@ def refused(response, status, message):
     return response.status_code == status and message in response.json()["error"]
 
 
-@pytest.mark.parametrize("rules", [TABLES[0], TABLES[1], TABLES[4]], ids=label)
+@pytest.mark.parametrize(
+    "rules", partly_slow([TABLES[0], TABLES[1], TABLES[4]], quick=[2]), ids=label
+)
 def test_no_reply_depends_on_the_cards_that_the_player_cannot_see(rules, client, monkeypatch):
     matches = []
 

@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from marks import partly_slow
 from playing import TABLIC
 
 import agents
@@ -57,7 +58,7 @@ def test_an_unclear_move_is_explained(text, message):
         read_move(text, VIEW)
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.parametrize("players", partly_slow([2, 3, 4], quick=[1]))
 def test_a_whole_match_is_played_scored_and_saved(players, tmp_path, monkeypatch, capsys):
     rules = te.Rules.preset("tablanette", players, target=170)
     match = LiveMatch.start(rules, ["greedy"] * (players - 1), AgentCatalog([]), 3, tmp_path)

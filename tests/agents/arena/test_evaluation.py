@@ -69,6 +69,7 @@ def test_the_ladder_of_the_bots():
     assert counter.matches_won_ci[0] < 0.5 < counter.matches_won_ci[1]
 
 
+@pytest.mark.slow
 def test_a_bot_against_itself_has_zero_in_95_intervals_of_100():
     results = [agents.evaluate("greedy", "greedy", deals=60, seed=s).results[0] for s in range(600)]
     assert 0.92 < np.mean([r.margin_ci[0] < 0 < r.margin_ci[1] for r in results]) < 0.98
@@ -112,6 +113,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
     assert share_interval(1.0, 10) == pytest.approx((0.7225, 1.0), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_prints_a_table_and_writes_the_same_json_each_time(tmp_path, tiny_run):
     stored = []
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):

@@ -6,6 +6,7 @@ import time
 import cloudpickle
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import Spy
 from running import run, start
 
@@ -51,14 +52,17 @@ def die(view):
 
 @pytest.mark.parametrize(
     ("fault", "problem", "trace"),
-    [
-        (divide_by_zero, "raised ZeroDivisionError", "in divide_by_zero"),
-        (play_a_table_card, "made an illegal move", "is illegal: seat"),
-        (lambda view: None, "made an illegal move", "Expected a move"),
-        (leave, "raised SystemExit", "in leave"),
-        (hang, "overran the time limit of 2 s", "in hang"),
-        (die, "ended its worker process, with status 7", ""),
-    ],
+    partly_slow(
+        [
+            (divide_by_zero, "raised ZeroDivisionError", "in divide_by_zero"),
+            (play_a_table_card, "made an illegal move", "is illegal: seat"),
+            (lambda view: None, "made an illegal move", "Expected a move"),
+            (leave, "raised SystemExit", "in leave"),
+            (hang, "overran the time limit of 2 s", "in hang"),
+            (die, "ended its worker process, with status 7", ""),
+        ],
+        quick=[0],
+    ),
 )
 def test_a_fault_stops_the_tournament_with_its_position(tmp_path, fault, problem, trace):
     entrants = ["counter", "greedy", faulty(fault)]
@@ -74,6 +78,7 @@ def test_a_fault_stops_the_tournament_with_its_position(tmp_path, fault, problem
     assert [len(seen.moves) for seen in spy.views] == list(range(view.seat, len(view.moves) + 1, 4))
 
 
+@pytest.mark.slow
 def test_a_policys_fault_gets_a_position_too(tmp_path):
     def policy(observations, masks):
         assert not observations["hand"][:, 14].any()
@@ -131,6 +136,7 @@ def test_the_command_shows_the_bots_traceback_and_keeps_finished_blocks(tmp_path
     assert "invalid" in (tmp_path / "runs" / "arena" / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_fault_that_needs_a_whole_batch_is_not_forgiven(tmp_path):
     agent = agents.from_policy(lambda observations, masks: np.zeros((1, 46)))
     with pytest.raises(agents.AgentError, match="a logit for each game"):
@@ -181,10 +187,12 @@ def test_options_are_part_of_a_versioned_agent(awkward, tmp_path):
     assert ["1 block played" in out for out in outputs] == [True, False, True]
 
 
+@pytest.mark.slow
 def test_compiling_does_not_count_against_the_time_limit(awkward, tmp_path):
     assert run(*awkward("Compiling,place=0", "--time-limit", 1), cwd=tmp_path)[0] == 0
 
 
+@pytest.mark.slow
 def test_a_failing_constructor_shows_its_traceback(awkward, tmp_path):
     status, _, errors = run(*awkward("NoWeights"), cwd=tmp_path)
     assert (status, "awkward.py" in errors, "weights.npy" in errors) == (2, True, True)

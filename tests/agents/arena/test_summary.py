@@ -63,6 +63,7 @@ def test_against_a_field_that_one_entrant_beats_the_nash_average_is_the_margin_o
     assert result.forgetting is None
 
 
+@pytest.mark.slow
 def test_an_entrant_that_is_there_twice_changes_no_nash_average(result, folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "arena")
     twice = agents.tournament([*ENTRANTS, "counter", "random"], out=copy, **OPTIONS)
@@ -75,6 +76,7 @@ def test_an_entrant_that_is_there_twice_changes_no_nash_average(result, folder, 
     assert after["champ"].margin != before["champ"].margin
 
 
+@pytest.mark.slow
 def test_a_winner_that_is_an_object_stands_in_the_mix_under_its_own_row(tmp_path):
     result = agents.tournament([Nth(0), Nth(1)], out=tmp_path, deals=3, matches=0, jobs=1)
     if result.ladder[0].name == "Nth":
@@ -136,6 +138,7 @@ def test_an_object_with_a_built_in_players_name_does_not_pass_for_it(result, win
         agents.load(mix_if_the_last_wins(result, [winner]))
 
 
+@pytest.mark.slow
 def test_a_run_against_a_bot_keeps_its_checkpoints_for_a_tournament(tmp_path, no_pictures):
     run = train_tiny(tmp_path / "run", {"pool.every": 256})
     kept = run.folder / "kept"

@@ -8,6 +8,7 @@ import time
 import cloudpickle
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import TABLES, Spy, label
 from running import ONE_UPDATE, run, start, train_tiny
 
@@ -49,7 +50,7 @@ def test_results_do_not_depend_on_workers_order_or_storage(tmp_path):
         assert getattr(paired, name) == pytest.approx(getattr(alone, name))
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[4]), ids=label)
 def test_the_breakdowns_are_those_of_the_records(tmp_path, rules):
     result = agents.tournament(
         ["counter", "random"], out=tmp_path, rules=rules, deals=12, records=True, jobs=1
@@ -89,6 +90,7 @@ def breakdown(record, side):
     }
 
 
+@pytest.mark.slow
 def test_points_lost_in_the_last_batch(tmp_path):
     result = agents.tournament(
         ["greedy,endgame=true", "greedy"], out=tmp_path, deals=10, records=True, jobs=1
@@ -169,6 +171,7 @@ class Page(html.parser.HTMLParser):
         self.texts.append(data)
 
 
+@pytest.mark.slow
 def test_the_report_stands_alone_and_names_stay_text(tmp_path):
     names = ['<script>alert("č")</script>', '=1+1,"x"\n', "@SUM(A1)"]
     entrants = [Named(name, "<b>") for name in names]
@@ -228,6 +231,7 @@ def test_compare_answers_yes_no_or_undecided(tmp_path):
     assert (status, out.startswith("Yes: counter is better than random.")) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_policy_gets_the_history_that_it_asks_for_in_whole_batches(tmp_path):
     def policy(observations, masks):
         return masks * (1 + (np.arange(46) + observations["history"].sum(axis=(1, 2))[:, None]) % 7)

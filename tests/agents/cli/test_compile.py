@@ -31,6 +31,7 @@ def test_the_parts_reach_every_kernel_that_a_command_uses():
     assert printed.split() == ["True", "apply_one_action", "measure_log_loss"]
 
 
+@pytest.mark.slow
 def test_it_reports_each_part_and_compiles_nothing_twice(capfd):
     main(["search"])
     assert capfd.readouterr().out == "Ready: search\n"
@@ -70,6 +71,7 @@ def test_it_ends_cleanly_and_no_worker_outlives_a_kill(tmp_path):
     assert not list(tmp_path.rglob("*list_actions*"))
 
 
+@pytest.mark.slow
 def test_numba_without_its_compiler_is_explained():
     status, _, errors = run("evaluate.py", "greedy", env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     assert (status, errors.startswith("Error: NUMBA_DISABLE_JIT is set")) == (2, True)

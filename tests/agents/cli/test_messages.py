@@ -36,6 +36,7 @@ class Failing:
         return view.random_move(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [KeyError("mine"), SystemExit(0)])
 @pytest.mark.parametrize("where", ["agent", "opponent", "env.opponent", "validation.opponent"])
 def test_a_bot_that_raises_is_reported_with_its_position(error, where, tmp_path, no_pictures):
@@ -134,6 +135,7 @@ def test_everything_prints_in_cp1252(tmp_path, no_pictures):
         assert str(TABLIC) == "Tablić, 2 players"
 
 
+@pytest.mark.slow
 def test_abandoned_matches_are_counted_apart_in_every_output(tmp_path):
     options = {"deals": 2, "matches": 2, "rules": {"target": 50_000}}
     evaluation = agents.evaluate("counter", "greedy", **options)
@@ -158,6 +160,7 @@ def test_the_share_won_is_of_the_matches_that_were_decided():
     assert result.matches_won == 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on a file's size")
 def test_a_file_past_the_limit_of_size_is_named_and_the_checkpoint_is_whole(tmp_path, no_pictures):
     import resource
@@ -229,6 +232,7 @@ def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch, no_pict
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
 
 
+@pytest.mark.slow
 def test_records_of_another_tournament_are_moved_and_never_lost(tmp_path):
     options = {"out": tmp_path, "deals": 2, "matches": 0, "jobs": 1}
     agents.tournament(["counter", "greedy"], records=True, **options)

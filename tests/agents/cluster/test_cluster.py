@@ -224,6 +224,7 @@ def test_an_address_is_checked(address, tmp_path):
         agents.tournament(cluster=address, out=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_worker_says_what_it_lacks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("a.safetensors", "b.safetensors", "changed.py", "gone.py"):

@@ -71,6 +71,7 @@ def test_an_analysis_keeps_the_results_that_its_folder_had():
     assert [each.evaluations[0].results[0].deals for each in stored] == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_tournament_keeps_the_report_of_the_one_before():
     stored = agents.Tournament.load(SAMPLES / "format-1" / "arena")
     options = {"rules": stored.rules, "deals": stored.deals, "matches": stored.matches, "jobs": 1}

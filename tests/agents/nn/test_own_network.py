@@ -9,6 +9,8 @@ import tablanette_env as te
 from agents.cli import evaluate as command
 from agents.nn.own import RowNetwork
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
 NETWORKS = """
 import torch
 
@@ -54,7 +56,7 @@ MINE = {"network.kind": "my_networks:Mine", "network.options": {"width": 6}}
 
 
 @pytest.fixture(autouse=True)
-def my_networks(tmp_path, monkeypatch, no_pictures):
+def my_networks(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "my_networks.py").write_text(NETWORKS, encoding="utf-8")

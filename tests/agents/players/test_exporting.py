@@ -68,6 +68,7 @@ def stock_on_floats(envs):
     return MaskablePPO("MultiInputPolicy", envs, policy_kwargs={"net_arch": []}, seed=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -88,6 +89,7 @@ def test_a_model_that_learned_from_floats_takes_its_environments_observations(ma
     assert np.array_equal(runner(tmp_path / "a.onnx")(observations, masks).argmax(1), expected)
 
 
+@pytest.mark.slow
 def test_the_champions_network_is_exported_under_its_belief(tmp_path):
     assert agents.export("champion-net", tmp_path / "a.onnx")["belief"]
     policy, champion, alike = runner(tmp_path / "a.onnx"), agents.load("champion-net"), []

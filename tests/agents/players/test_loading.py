@@ -100,6 +100,7 @@ def test_an_object_is_its_own_description():
     assert agents.load(spy) is spy
 
 
+@pytest.mark.slow
 def test_bots_play_without_torch():
     code = (
         "import sys, agents; agents.evaluate('greedy', deals=2); sys.exit('torch' in sys.modules)"

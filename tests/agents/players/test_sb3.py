@@ -27,6 +27,7 @@ def test_a_stock_model_plays_as_it_predicts_and_stays_as_it_was(previews):
     assert np.array_equal(agent.act(observations, masks, np.zeros(50)), expected)
 
 
+@pytest.mark.slow
 def test_a_zip_enters_a_tournament_only_with_trust(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     model = MaskablePPO("MultiInputPolicy", agents.make_vec_env("Tablic-v0", 1, previews=False))

@@ -4,6 +4,7 @@ import functools
 
 import gymnasium
 import pytest
+from marks import partly_slow
 from playing import TABLIC
 from running import SAMPLES
 from sb3_contrib import MaskablePPO
@@ -82,7 +83,7 @@ def test_a_model_of_several_tables_plays_at_each():
         agent.check_rules(te.Rules.preset("xeri", players))
 
 
-@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("flat", partly_slow([False, True], quick=[0]))
 @pytest.mark.parametrize("game", DESCRIPTIONS, ids=lambda game: game.name)
 def test_without_marks_every_observation_shows_the_players_and_never_a_wrong_game(game, flat):
     for players in game.batch_sizes:

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import TABLANETTE, TABLES, TABLIC, assert_same, deck_with, label, positions
 
 import agents
@@ -34,7 +35,7 @@ def played(rules, deals=2):
     return found
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[0, 4]), ids=label)
 def test_nothing_shows_a_hidden_card(rules):
     agent = champion_at(rules)
     options = ObservationOptions(lookahead=True, belief=load_belief(agent, rules))

@@ -117,6 +117,7 @@ def test_results_come_as_they_finish_from_workers_that_stay(open_pool, monkeypat
     assert capfd.readouterr() == ("", "chatter\n" * 2)
 
 
+@pytest.mark.slow
 def test_a_death_comes_with_its_cause_and_the_pool_goes_on(open_pool):
     (_, died), (_, overran) = open_pool(1).run([("die",), ("overrun",)])
     assert (died.status, died.overran, died.files["note"]) == (7, False, b"last words")
@@ -124,6 +125,7 @@ def test_a_death_comes_with_its_cause_and_the_pool_goes_on(open_pool):
     assert "in overrun" in overran.trace
 
 
+@pytest.mark.slow
 def test_a_job_with_a_log_has_a_process_of_its_own(open_pool):
     pool = open_pool(1, log_of=lambda job: Path(f"{job[0]}.txt"))
     ended = pool.run([("describe",), ("fail",)])
@@ -135,6 +137,7 @@ def test_a_job_with_a_log_has_a_process_of_its_own(open_pool):
     assert "KeyError: 'no such thing'" in Path("fail.txt").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("is_stubborn", "seconds"), [(False, math.inf), (True, 0.2)])
 def test_a_stopped_job_has_its_time_to_save_and_no_more(open_pool, is_stubborn, seconds):
     pool = open_pool(1, saving_seconds=seconds)

@@ -15,6 +15,7 @@ from agents.stats.sequential import SequentialTest
 from tablanette_env.game.descriptions import describe
 
 
+@pytest.mark.slow
 def test_a_comparisons_interval_covers_the_truth_wherever_it_stops(population, rules):
     rng, noise = np.random.default_rng(0), population[0] - population[0].mean()
     least, hits, widths = noise.std() / 5, [], []
@@ -48,6 +49,7 @@ def error_rates(draw_noise, bound, min_margin, alpha, beta):
     return rates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("alpha", "beta"), [(0.05, 0.05), (0.01, 0.2)])
 def test_the_sequential_test_keeps_its_error_rates(population, rules, alpha, beta):
     rng, noise = np.random.default_rng(0), population[0] - population[0].mean()

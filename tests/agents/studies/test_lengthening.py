@@ -36,6 +36,7 @@ def table(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_a_longer_budget_and_more_seeds_repeat_no_update(tmp_path, updates):
     folder = tmp_path / "study"
     short = study(folder, 128, 1)

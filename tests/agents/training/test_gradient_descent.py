@@ -1,6 +1,7 @@
 """What Deep Monte Carlo and behaviour cloning have in common."""
 
 import pytest
+from marks import partly_slow
 from running import ONE_UPDATE, outcome, rows_of
 
 import agents
@@ -27,11 +28,14 @@ def train(method, out, settings, **options):
 
 @pytest.mark.parametrize(
     "settings",
-    [
-        SMALL | {"players": 4, "env.history": True},
-        {"network.kind": "own_networks:Plain", "game": "tablanette", "players": 3}
-        | {"env.opponent": "random"},
-    ],
+    partly_slow(
+        [
+            SMALL | {"players": 4, "env.history": True},
+            {"network.kind": "own_networks:Plain", "game": "tablanette", "players": 3}
+            | {"env.opponent": "random"},
+        ],
+        quick=[0],
+    ),
     ids=["self-play", "own network"],
 )
 def test_a_resumed_run_is_the_same_as_an_unbroken_one(method, settings, tmp_path):

@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from marks import partly_slow
 from playing import TABLIC
 from running import (
     ONE_UPDATE,
@@ -39,7 +40,7 @@ class Moody:
         return self.rng.choice(view.legal_moves())
 
 
-def test_a_short_run_learns_to_beat_the_bots(tmp_path):
+def test_a_short_run_learns_to_beat_the_bots(tmp_path, no_pictures):
     settings = {"total_steps": 100_000, "threads": 1, "validation.deals": 2}
     trained = agents.train("quick", settings, out=tmp_path, progress=False)
     assert agents.evaluate(trained, "counter", deals=1000).results[0].margin_ci[0] > 1
@@ -68,7 +69,9 @@ def test_a_run_folder(tiny_run):
     assert used["versions"]["torch"] == torch.__version__
 
 
-def test_the_resolved_config_reproduces_the_run_and_another_seed_does_not(tiny_run, tmp_path):
+def test_the_resolved_config_reproduces_the_run_and_another_seed_does_not(
+    tiny_run, tmp_path, no_pictures
+):
     config = tiny_run.folder / "config.yaml"
     agents.train(config, out=tmp_path / "same", progress=False)
     agents.train(config, out=tmp_path / "other", seed=1, progress=False)
@@ -78,17 +81,25 @@ def test_the_resolved_config_reproduces_the_run_and_another_seed_does_not(tiny_r
 
 @pytest.mark.parametrize(
     "settings",
-    [
-        {"threads": 2},
-        {"env.episode": "match", "rules.target": 9, "players": 3, "env.opponent": Moody()},
-        {"network.kind": "mlp", "env.previews": False, "env.reward": lambda e: e.cards[:, 0]},
-        {"env.previews": False, "game": "tablanette", "env.opponent": {"random": 1, "greedy": 2}},
-        {"network.kind": "mlp", "env.opponent": "model"},
-        {"env.opponent": "self", "players": 3, "env.reward": lambda e: e.cards[:, 0] ** 2},
-        POOLED | {"critic.all_seeing": True, "pool.draw": "hard", "ppo.final_ent_coef": 0},
-        POOLED | {"players": 4, "env.episode": "match", "rules.target": 9, "network.kind": "mlp"},
-        {"env.opponent": [("self", 1), (Moody(), 1)], "critic.all_seeing": True},
-    ],
+    partly_slow(
+        [
+            {"threads": 2},
+            {"env.episode": "match", "rules.target": 9, "players": 3, "env.opponent": Moody()},
+            {"network.kind": "mlp", "env.previews": False, "env.reward": lambda e: e.cards[:, 0]},
+            {
+                "env.previews": False,
+                "game": "tablanette",
+                "env.opponent": {"random": 1, "greedy": 2},
+            },
+            {"network.kind": "mlp", "env.opponent": "model"},
+            {"env.opponent": "self", "players": 3, "env.reward": lambda e: e.cards[:, 0] ** 2},
+            POOLED | {"critic.all_seeing": True, "pool.draw": "hard", "ppo.final_ent_coef": 0},
+            POOLED
+            | {"players": 4, "env.episode": "match", "rules.target": 9, "network.kind": "mlp"},
+            {"env.opponent": [("self", 1), (Moody(), 1)], "critic.all_seeing": True},
+        ],
+        quick=[0, 1, 6],
+    ),
 )
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, tiny_run, settings, no_pictures):
     if settings.get("env.opponent") == "model":
@@ -106,6 +117,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_a_run_survives_dying_at_any_write(tiny_run, tmp_path, monkeypatch, no_pictures):
     replace, countdown = files._replace, [0]
 
@@ -162,7 +174,8 @@ def test_the_command_survives_ctrl_c_sigterm_and_kill(tmp_path):
     assert outcome(folder) == outcome(tmp_path / "whole")
 
 
-def test_a_finished_run_says_how_to_extend_it(tmp_path, capsys):
+@pytest.mark.slow
+def test_a_finished_run_says_how_to_extend_it(tmp_path, capsys, no_pictures):
     train_tiny(tmp_path)
     before = outcome(tmp_path)
     assert agents.train(resume=tmp_path).steps == 512
@@ -207,13 +220,13 @@ def test_a_refusal_leaves_the_run_as_it_was(tmp_path):
     refused("cannot go on", resume=folder)
 
 
-def test_an_object_must_be_passed_again_to_resume(tmp_path):
+def test_an_object_must_be_passed_again_to_resume(tmp_path, no_pictures):
     train_tiny(tmp_path, {"env.opponent": Moody()}, minutes=ONE_UPDATE)
     with pytest.raises(te.TablanetteError, match=r"Moody.*Pass it again"):
         agents.train(resume=tmp_path)
 
 
-def test_built_in_objects_are_recorded_by_name(tmp_path):
+def test_built_in_objects_are_recorded_by_name(tmp_path, no_pictures):
     mix = [
         (agents.load("search,worlds=2"), 1),
         (agents.load("greedy", endgame=True), 1),
@@ -225,7 +238,7 @@ def test_built_in_objects_are_recorded_by_name(tmp_path):
     )
 
 
-def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path):
+def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path, no_pictures):
     source = train_tiny(tmp_path / "source", minutes=ONE_UPDATE)
     early = agents.load(source)
     agents.train(resume=source, progress=False)
@@ -266,7 +279,7 @@ def test_weights_that_turn_nan_stop_the_run_and_spare_the_checkpoint(tmp_path):
     assert agents.load(tmp_path).choose(te.Deal(TABLIC, seed=0).view(0))
 
 
-def test_no_deck_is_shared_between_seeds_or_purposes(tmp_path):
+def test_no_deck_is_shared_between_seeds_or_purposes(tmp_path, no_pictures):
     decks = {}
 
     class Recorder(Moody):
@@ -288,7 +301,9 @@ def test_no_deck_is_shared_between_seeds_or_purposes(tmp_path):
     assert len(set.union(*decks.values())) == sum(map(len, decks.values()))
 
 
-def test_a_caller_can_stop_a_run_at_a_validation_without_changing_it(tiny_run, tmp_path):
+def test_a_caller_can_stop_a_run_at_a_validation_without_changing_it(
+    tiny_run, tmp_path, no_pictures
+):
     asked = []
 
     def stop_when(steps, margin):

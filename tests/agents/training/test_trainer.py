@@ -11,6 +11,8 @@ from stable_baselines3.common.logger import KVWriter, Logger
 import agents
 import tablanette_env as te
 
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
 
 class Recorder(KVWriter):
     def __init__(self):
@@ -29,14 +31,12 @@ class Recorder(KVWriter):
         ({"keep.last": 1}, [512]),
     ],
 )
-def test_earlier_models_are_kept(tmp_path, no_pictures, settings, steps):
+def test_earlier_models_are_kept(tmp_path, settings, steps):
     train_tiny(tmp_path, settings)
     assert [agents.load(p).header.steps for p in sorted(tmp_path.glob("kept/*"))] == steps
 
 
-def test_a_model_kept_after_the_last_checkpoint_goes_with_the_work_that_was_lost(
-    tmp_path, no_pictures
-):
+def test_a_model_kept_after_the_last_checkpoint_goes_with_the_work_that_was_lost(tmp_path):
     run = train_tiny(tmp_path, {"keep.every": 1}, minutes=ONE_UPDATE)
     shutil.copy(tmp_path / "kept/128.safetensors", tmp_path / "kept/300.safetensors")
     agents.train(None, {"keep.every": 512}, resume=run, progress=False)
@@ -56,14 +56,14 @@ def test_more_validation_opponents_add_columns_and_change_nothing_else(tmp_path,
 
 
 @pytest.mark.parametrize("wrap", [lambda writer: writer, lambda writer: Logger(None, [writer])])
-def test_a_logger_of_sb3s_gets_every_row(tmp_path, tiny_run, no_pictures, wrap):
+def test_a_logger_of_sb3s_gets_every_row(tmp_path, tiny_run, wrap):
     run = train_tiny(tmp_path, logger=wrap(writer := Recorder()))
     assert list(writer.entries) == [int(row["steps"]) for row in rows_of(tmp_path)]
     assert writer.entries[512]["validation/margin"] == run.margin
     assert outcome(tmp_path) == outcome(tiny_run.folder)
 
 
-def test_sb3s_formats_by_name_lose_nothing_to_a_resume(tmp_path, no_pictures, capsys):
+def test_sb3s_formats_by_name_lose_nothing_to_a_resume(tmp_path, capsys):
     paused = train_tiny(tmp_path, {"log_formats": "JSON"}, minutes=ONE_UPDATE)
     agents.train(None, ["log_formats=[json, stdout]"], resume=paused, progress=False)
     lines = [line for path in tmp_path.glob("sb3/*") for line in path.read_bytes().splitlines()]

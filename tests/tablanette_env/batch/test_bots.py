@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 import referee
+from marks import partly_slow
 from playing import TABLES, TABLIC, effect, label, side_by_side, trailed
 
 import agents
@@ -18,7 +19,7 @@ def greedy_rating(plain, card, captured):
     )
 
 
-@pytest.mark.parametrize("rules", TABLES + HOUSE, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES + HOUSE, quick=[0, 4]), ids=label)
 @pytest.mark.parametrize(
     ("name", "rating"), [("greedy", greedy_rating), ("counter", referee.Deal.counter_rating)]
 )

@@ -10,6 +10,7 @@ import pytest
 import safetensors.numpy
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import TimeLimit
+from marks import partly_slow
 from playing import TABLIC, Spy, assert_same, random_actions
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -115,7 +116,9 @@ def test_the_batched_forms_say_of_themselves_what_the_libraries_own_do():
 
 
 @pytest.mark.parametrize("steps", [1, 24])
-@pytest.mark.parametrize("options", [{}, {"reward": lambda e: e.done + e.points[:, 0]}])
+@pytest.mark.parametrize(
+    "options", partly_slow([{}, {"reward": lambda e: e.done + e.points[:, 0]}], quick=[1])
+)
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP, "sb3"])
 def test_a_limit_of_steps_does_what_time_limit_does(mode, options, steps):
     options = options | {"max_episode_steps": steps}

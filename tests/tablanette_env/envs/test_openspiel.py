@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pyspiel
 import pytest
+from marks import partly_slow
 from open_spiel.python.observation import make_observation
 
 import agents
@@ -29,7 +30,7 @@ def random_states(game, seed, first=()):
     yield state
 
 
-@pytest.mark.parametrize(("name", "players"), TABLES)
+@pytest.mark.parametrize(("name", "players"), partly_slow(TABLES, quick=[0, 4]))
 def test_openspiels_own_test_passes(name, players):
     game = pyspiel.load_game(name, {"players": players, "must_capture": players == 3})
     pyspiel.random_sim_test(pickle.loads(pickle.dumps(game)), 2, serialize=True, verbose=False)
@@ -59,7 +60,7 @@ def test_it_is_the_deal_of_the_same_deck(name, players):
     assert state.returns() == [margins[seat % sides] for seat in range(players)]
 
 
-@pytest.mark.parametrize(("name", "players"), TABLES)
+@pytest.mark.parametrize(("name", "players"), partly_slow(TABLES, quick=[0, 4]))
 def test_a_resampled_state_looks_the_same_and_hides_other_cards(name, players):
     game, rng = pyspiel.load_game(name, {"players": players}), random.Random(0)
     changed = Counter()

@@ -109,6 +109,7 @@ def test_a_deck_a_view_and_a_picture(capsys):
     assert "you are seat 1" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("extra", "module"), [("pettingzoo", "pettingzoo"), ("openspiel", "pyspiel")]
 )

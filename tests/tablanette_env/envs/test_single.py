@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from marks import partly_slow
 from playing import TABLES, Spy, Trailer, assert_same, deck_with, label, random_actions
 
 import tablanette_env as te
@@ -39,7 +40,7 @@ def test_gymnasium_accepts_it_without_a_warning(rules, options):
         check_env(make(rules, **options))
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[0, 4]), ids=label)
 @pytest.mark.parametrize("episode", ["deal", "match"])
 def test_every_reward_sums_to_its_outcome_from_every_seat(rules, episode):
     def margin_of(events):
@@ -262,7 +263,7 @@ def test_rendering_shows_the_learners_view_alone():
     assert (frames["a"].shape, frames["a"].dtype) == ((576, 768, 3), np.uint8)
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[0, 4]), ids=label)
 @pytest.mark.parametrize("opponent", ["greedy", Trailer()])
 def test_every_position_renders(rules, opponent):
     env = make(rules, render_mode="rgb_array", opponent=opponent)

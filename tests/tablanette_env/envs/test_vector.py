@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
+from marks import partly_slow
 from playing import Spy, assert_same, random_actions
 
 import agents
@@ -23,7 +24,7 @@ OPTIONS = [
 ]
 
 
-@pytest.mark.parametrize(("name", "options"), OPTIONS)
+@pytest.mark.parametrize(("name", "options"), partly_slow(OPTIONS, quick=[0, 1]))
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_it_gives_what_single_environments_give(name, options, mode):
     native = gymnasium.make_vec(f"tablanette_env:{name}", 5, autoreset_mode=mode, **options)

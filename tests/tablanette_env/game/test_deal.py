@@ -6,6 +6,7 @@ import random
 
 import pytest
 import referee
+from marks import partly_slow
 from playing import ALL_RULES, TABLANETTE, TABLIC, deck_with, effect, label, side_by_side, trailed
 
 import tablanette_env as te
@@ -43,7 +44,9 @@ def test_play_accepts_exactly_the_referees_captures(rules):
     assert accepted > 200
 
 
-@pytest.mark.parametrize("card", ["AS", "8S", "9S", "10S", "JS", "QS", "KS"])
+@pytest.mark.parametrize(
+    "card", partly_slow(["AS", "8S", "9S", "10S", "JS", "QS", "KS"], quick=[0, 3])
+)
 def test_every_handful_of_low_cards_is_judged_as_the_referee_judges_it(card):
     """Full sets of a rank, the 2♣ among them, are too rare in random draws."""
     suits = [["AC", "AD", "AH"], ["2D", "2H", "2S"], ["2C"], te.PACK[8:12], te.PACK[12:16]]

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import TABLES, TABLIC, assert_same, label, side_by_side
 
 import agents
@@ -22,7 +23,7 @@ def replayed_with_other_hidden_cards(deal, plain, seat, rng):
     return other
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[0, 4]), ids=label)
 def test_hidden_cards_change_nothing_that_a_seat_sees_or_a_bot_does(rules):
     rng, changed = random.Random(0), 0
     for seed in range(3):

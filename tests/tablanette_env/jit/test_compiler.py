@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from running import ROOT
 
 from agents.training.algorithms.policy_iteration.compiled.paired_rollouts import collect_samples
@@ -32,6 +33,7 @@ def copy_package(folder):
     return shutil.copytree(ROOT / "tablanette_env", folder / "tablanette_env", ignore=ignore)
 
 
+@pytest.mark.slow
 def test_editing_a_file_that_a_kernel_calls_into_recompiles(tmp_path):
     dealing = copy_package(tmp_path) / "engine" / "dealing.py"
     assert python(PROGRAM, tmp_path) == ("0 False", True)
@@ -48,6 +50,7 @@ def test_a_kernel_watches_every_folder_that_it_calls_into():
     }
 
 
+@pytest.mark.slow
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     blocker = copy_package(tmp_path) / "engine" / "tablic" / "__pycache__"
     blocker.touch()
@@ -55,6 +58,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     assert python(PROGRAM, tmp_path, **nowhere) == ("0 False", True)
 
 
+@pytest.mark.slow
 def test_kernels_stay_within_their_arrays():
     code = """
 import gymnasium, numpy as np, tablanette_env as te

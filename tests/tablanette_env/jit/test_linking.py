@@ -53,6 +53,7 @@ def start(tmp_path):
     return start
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_share_the_work_and_say_what_they_compile(start, tmp_path):
     leader = start("first(5)")
     assert leader.stdout.read(9) == "compiled "
@@ -64,6 +65,7 @@ def test_processes_that_start_together_share_the_work_and_say_what_they_compile(
     assert [path.suffix for path in tmp_path.glob("cache/*/*")] == [".code"] * 3
 
 
+@pytest.mark.slow
 def test_a_process_that_is_killed_while_compiling_holds_up_no_other(start):
     killed = start("first(5)")
     assert killed.stdout.read(9) == "compiled "

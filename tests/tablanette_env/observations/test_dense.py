@@ -5,6 +5,7 @@ from itertools import product
 import gymnasium
 import numpy as np
 import pytest
+from marks import partly_slow
 from playing import (
     TABLANETTE,
     TABLES,
@@ -30,7 +31,7 @@ FORMS = [EXTRAS, EXTRAS | {"flat": True}]
 GAME = describe(TABLIC)
 
 
-@pytest.mark.parametrize("rules", TABLES, ids=label)
+@pytest.mark.parametrize("rules", partly_slow(TABLES, quick=[0, 4]), ids=label)
 def test_no_option_shows_a_hidden_card(rules):
     for step, games in enumerate(positions(rules, 3)):
         for seats, form in product([None, step % rules.players], FORMS):

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import referee
+from marks import partly_slow
 from playing import TABLANETTE, TABLES, TABLIC, label, reachable, side_by_side
 
 import tablanette_env as te
@@ -76,7 +77,9 @@ def check_previews(turn, plain):
             check_previews(following, plain)
 
 
-@pytest.mark.parametrize("rules", [*TABLES, te.Rules.preset(two_of_clubs=2)], ids=label)
+@pytest.mark.parametrize(
+    "rules", partly_slow([*TABLES, te.Rules.preset(two_of_clubs=2)], quick=[0, 4]), ids=label
+)
 def test_previews_agree_with_the_referee(rules):
     for seed in range(2):
         for deal, plain in side_by_side(rules, seed):

@@ -31,6 +31,7 @@ def records(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_a_clone_learns_its_teachers_moves_and_returns(tmp_path):
     settings = {"teacher": "greedy", "clone.deals": 64, "clone.endings": 0, "total_steps": 30_000}
     settings |= {"clone.learning_rate": 0.01, "validation.opponent": "greedy"}
@@ -94,6 +95,7 @@ def played_records(path, decks, seed=0, deals=4):
     return path
 
 
+@pytest.mark.slow
 def test_a_clone_and_its_heirs_are_never_measured_on_the_decks_that_it_learned(tmp_path):
     settings = SMALL | {"records": played_records(tmp_path / "a.jsonl", "test"), "total_steps": 1}
     clone = agents.train("clone", settings, out=tmp_path / "clone", progress=False)
@@ -142,6 +144,7 @@ def test_a_data_set_is_drawn_from_all_the_pairings(tmp_path):
     assert {players[deck.tobytes()] for deck in held} == {"Ann", "Bob"}
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_only_with_its_own_records_wherever_they_are(tmp_path):
     file = played_records(tmp_path / "a.jsonl", "training")
     settings = SMALL | {"records": file, "clone.deals_per_update": 2, "total_steps": 800}

@@ -6,6 +6,7 @@ import tablanette_env as te
 from agents.training.algorithms.dmc import explore
 
 
+@pytest.mark.slow
 def test_self_play_learns_to_beat_greedy(tmp_path, no_pictures):
     settings = {"total_steps": 60_000, "threads": 1, "dmc.n_steps": 32, "dmc.batch_size": 256}
     settings |= {"network.kind": "scorer", "network.width": 16, "network.action_width": 16}

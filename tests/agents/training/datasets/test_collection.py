@@ -83,6 +83,7 @@ def test_decks_are_of_their_seed_and_none_is_evaluated():
     assert len(set(tables)) == 16
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_data_and_an_agents_error_is_its_own(monkeypatch):
     monkeypatch.setattr(demonstrations, "_WORTH_WORKERS", 0)
     alone = agents.collect(Diarist(notes := []), "random", deals=20, jobs=1)

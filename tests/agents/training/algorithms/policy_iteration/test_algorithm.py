@@ -61,6 +61,7 @@ def weights_of(model):
     return digest(model.policy.weights()), digest(model.critic.weights())
 
 
+@pytest.mark.slow
 def test_a_users_module_learns_to_beat_random_play():
     settings = {"learning_rate": 0.02, "warm_up": 0, "batch_deals": 4, "critic_width": 16}
     model = agents.PolicyIteration(Rows, envs_of(32), self_play=True, seed=0, **settings)

@@ -135,6 +135,7 @@ def test_stops_change_nothing(tmp_path):
     assert agents.evaluate(f"{run.folder}/best,search=true,work=50", "greedy", deals=1).results
 
 
+@pytest.mark.slow
 def test_it_learns(tmp_path):
     settings = {"total_steps": 50_000, "validation.deals": 60, "policy_iteration.batch_deals": 16}
     rows = rows_of(train(tmp_path, settings | {"policy_iteration.learning_rate": 0.01}).folder)

@@ -6,6 +6,7 @@ from collections import Counter
 import gymnasium
 import numpy as np
 import pytest
+from marks import partly_slow
 from running import ONE_UPDATE, POOLED, contents, outcome, rows_of, train_tiny
 
 import agents
@@ -107,6 +108,7 @@ def test_seats_go_to_the_learner_the_pool_and_the_bots_by_their_weights():
     assert batches[0] > 100
 
 
+@pytest.mark.slow
 def test_self_play_learns_without_meeting_a_bot(tmp_path, no_pictures):
     settings = {"env.opponent": "self", "total_steps": 200_000, "threads": 1}
     settings |= {"validation.deals": 2, "pool.deals": 2}
@@ -116,6 +118,7 @@ def test_self_play_learns_without_meeting_a_bot(tmp_path, no_pictures):
     assert int(last["moves"]) >= 48 * int(last["deals"]) > 100_000  # from both seats
 
 
+@pytest.mark.slow
 def test_the_pool_stays_bounded_spans_the_run_and_is_rated(tmp_path):
     train_tiny(tmp_path, POOLED | {"pool.size": 4, "total_steps": 128 * 40})
     held = sorted(int(path.stem) for path in (tmp_path / "pool").iterdir())
@@ -147,7 +150,7 @@ def test_hard_snapshots_are_drawn_more_often(tiny_run, tmp_path):
     assert pool.chances() == pytest.approx(np.array([9, 1, 4]) / 14)
 
 
-@pytest.mark.parametrize("harm", ["cut", "remove", "swap"])
+@pytest.mark.parametrize("harm", partly_slow(["cut", "remove", "swap"], quick=[0]))
 def test_a_damaged_snapshot_stops_the_run_and_changes_nothing(tmp_path, harm, no_pictures):
     train_tiny(tmp_path, POOLED)
     first, second = sorted((tmp_path / "pool").iterdir())
@@ -161,6 +164,7 @@ def test_a_damaged_snapshot_stops_the_run_and_changes_nothing(tmp_path, harm, no
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, monkeypatch, no_pictures):
     settings = POOLED | {"checkpoint_seconds": 1e-9, "total_steps": 384}
     train_tiny(tmp_path / "whole", settings)
