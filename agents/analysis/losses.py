@@ -13,11 +13,12 @@ from tablanette_env.system.printing import printable
 
 from ..arena.records import Record, read_record
 from ..io.files import user_path, write_atomically
-from ..io.results import StoredResult
+from ..io.results import StoredResult, optional
 from ..io.tables import as_frame
 from ..io.text import aligned, counted, interval_notes, plus_minus
 from ..players.names import short_names
 from ..stats.intervals import Interval, loss_interval, ratio_interval
+from .exploited_states import Weaknesses
 
 _TABLE_SIZES = {0: "empty", 2: "1 or 2", 4: "3 or 4", 7: "5 to 7", 52: "8 or more"}  # by the most
 
@@ -85,6 +86,7 @@ class Review(StoredResult):
     situations: list[Situation]
     worst: list[Mistake]
     moves: list[ReviewedMove]
+    weaknesses: Weaknesses | None = optional()  # in a game that can be solved, unless from records
     _kind = "review"
 
     @property
@@ -119,6 +121,8 @@ class Review(StoredResult):
             intervals += [each.moves_ci, each.lost_per_move_ci, each.lost_per_deal_ci]
         if notes := interval_notes(intervals, "decks or samples"):
             lines += ["", *notes]
+        if self.weaknesses:
+            lines += ["", *self.weaknesses.lines()]
         return printable("\n".join(lines))
 
 

@@ -19,9 +19,11 @@ from ..arena.entrants import check_line_up, choose_rules, load_entrant, name_ent
 from ..arena.learned_decks import require_new_decks
 from ..arena.mirror import first_seed, read_decks
 from ..arena.records import line_of
+from ..exact.size import is_solvable
 from ..players.identity import default_name
 from ..players.loading import AgentLike, load
 from ..search.action_values import DETERMINIZATIONS, Valuer, candidate_moves
+from .exploited_states import weaknesses
 from .losses import Mistake, Review, ReviewedMove, situations_of
 from .move_values import estimated, read_judge, read_samples, values_by_round
 from .reviewed_deals import ReviewedDeal, played_deals, recorded_deals
@@ -54,11 +56,14 @@ def review(
     It plays `deals` mirrored decks against `opponent`, by default `counter`. With `records`, a
     file or an arena's folder, `agent` is a name in those, and their first `deals` decks are read.
     `judge` and `samples` are as in `move_values`, and the rest as in `evaluate`.
+
+    In a short game, it also lists the `worst` information states by exact exploitability.
     """
     deals = whole_number("deals", deals, 1, MAX_DECKS)
     samples = read_samples(samples)
     seed = whole_number("seed", seed, 0)
     worst = whole_number("worst", worst, 0, MAX_WORST)
+    exploited = None
     if records is None:
         specs = [agent, "counter" if opponent is None else opponent]
         entrants = [load_entrant(spec) for spec in specs]
@@ -72,6 +77,8 @@ def review(
         require_new_decks(dict(zip(names, entrants, strict=True)), chosen, seed, decks, deals)
         first = first_seed(seed, decks, False)
         played = list(played_deals(chosen, entrants, names, deals, first))
+        if is_solvable(chosen):
+            exploited = weaknesses(entrants[0], names[0], chosen, worst, progress)
     else:
         if not isinstance(agent, str) or any((opponent, game, players, rules)):
             raise TablanetteError(
@@ -96,6 +103,7 @@ def review(
         situations=situations_of(moves),
         worst=_mistakes(judged, played, valuer, worst, seed),
         moves=moves,
+        weaknesses=exploited,
     )
 
 

@@ -68,15 +68,16 @@ def run_difference(names: list[Any], options: dict[str, Any]) -> Differences:
 
 
 def run_plot(names: list[Any], options: dict[str, Any]) -> None:
-    if len(names) != 1:
-        raise TablanetteError("--plot needs one file or folder of results, or a run's folder.")
+    if not names:
+        raise TablanetteError("--plot needs a file or folder of results, or runs' folders.")
     from ..plots.plot import FORMATS, plot
 
     source = user_path(names[0])
     beside = source / "figures" if source.is_dir() else source.with_name(f"{source.stem}-figures")
     folder = user_path(options.get("out", beside))
     formats = options.get("format", FORMATS)
-    print(f"Wrote {', '.join(plot(source, folder, formats))} in {folder}, as {', '.join(formats)}.")
+    figures = plot(names if len(names) > 1 else source, folder, formats)
+    print(f"Wrote {', '.join(figures)} in {folder}, as {', '.join(formats)}.")
 
 
 def _read_sweep(text: str) -> tuple[str, list[Any]]:

@@ -9,12 +9,15 @@ import numpy as np
 
 from tablanette_env.jit.arrays import Array
 
+from ..io.long_job import LongJob
 from .compiled import passes
 from .compiled.layout import SEATS
 from .tree import GameTree
 
 _DISCOUNT_EXPONENT = 1.5
 _AVERAGE_EXPONENT = 3
+_ITERATIONS = 300  # for an exploitability well under 0.001
+_ITERATIONS_AT_ONCE = 10
 _OFF_PATH = 1e-6  # the reach below which the average knows less than the current strategy
 
 
@@ -46,6 +49,16 @@ class RegretMinimizer:
     def strategy(self) -> Array:
         """The average, which nears an equilibrium. It plays well in states that it avoids, too."""
         return self.tree.strategy_of(self.average_plan + _OFF_PATH * self.current)
+
+
+def equilibrium(tree: GameTree, progress: bool) -> Array:
+    """A strategy that is close to one."""
+    solver = RegretMinimizer(tree)
+    with LongJob(f"Solving {tree.rules}", "iterations", _ITERATIONS, progress) as job:
+        while solver.iterations < _ITERATIONS:
+            solver.iterate(_ITERATIONS_AT_ONCE)
+            job.advance(_ITERATIONS_AT_ONCE)
+    return solver.strategy()
 
 
 def _share_of_latest(iteration: int) -> float:

@@ -1,5 +1,6 @@
 """The whole tree of a short game, in sequence form. `compiled/layout.py` has its terms."""
 
+import bisect
 import functools
 import math
 from collections.abc import Iterator
@@ -78,6 +79,9 @@ class GameTree:
 
     def depths_of(self, seat: int) -> range:
         return range(seat, self.depths, SEATS)
+
+    def depth_of(self, state: int) -> int:
+        return bisect.bisect(self._first_state, state) - 1
 
     def states_at(self, depth: int) -> tuple[int, int]:
         """The first and the end."""

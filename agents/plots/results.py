@@ -10,6 +10,7 @@ from ..analysis.differences import Differences
 from ..analysis.losses import Review, title_of_situation
 from ..analysis.partners import CrossPlay
 from ..analysis.sweeps import Sweep, spelled, table_of
+from ..arena.exact import ExactEvaluation, ExactExploit
 from ..arena.results import Evaluation, labels_of
 from ..arena.standings import Tournament
 from ..io.figures import (
@@ -30,6 +31,21 @@ def _evaluation(result: Evaluation) -> dict[str, Figure]:
     rows = {label[each.opponent]: (each.margin, each.margin_ci) for each in result.results}
     title = f"{label[result.results[0].agent]} in {title_of(result.rules)}"
     return {"margins": draw_intervals(rows, "margin, points per deal", title)}
+
+
+def _exact(result: ExactEvaluation) -> dict[str, Figure]:
+    label = labels_of(result.agents)
+    agent = label.get(result.results[0].agent, result.results[0].agent)
+    figure = new_figure(8, 1.5 + 0.4 * len(result.results))
+    axes = figure.subplots()
+    margins = [each.margin for each in result.results]
+    axes.bar_label(axes.barh(range(len(margins)), margins), fmt="%+.3f", padding=3)
+    axes.set_yticks(range(len(margins)), as_texts(label[each.opponent] for each in result.results))
+    axes.invert_yaxis()
+    axes.margins(x=0.15)
+    title = f"{as_text(agent)} in {title_of(result.rules)}"
+    axes.set(xlabel="exact margin, points per deal", title=title)
+    return {"margins": figure}
 
 
 def _tournament(result: Tournament) -> dict[str, Figure]:
@@ -116,6 +132,8 @@ def _sweep(result: Sweep) -> dict[str, Figure]:
 FIGURES: dict[Any, Any] = {
     Evaluation: _evaluation,
     Exploit: _evaluation,
+    ExactEvaluation: _exact,
+    ExactExploit: _exact,
     Tournament: _tournament,
     CrossPlay: _cross_play,
     Differences: _differences,

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import yaml
+from matplotlib.axes import Axes
 from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from tablanette_env import TablanetteError
+from tablanette_env.game.rules import title_of
 from tablanette_env.jit.arrays import Array
 
 from ..io.figures import as_bytes, as_text, as_texts, matrix_figure
@@ -18,11 +20,20 @@ from ..io.files import slug, write_atomically
 from ..io.html import render
 from ..io.tables import write_csv
 from ..players.names import short_names
-from ..training.runs.progress_file import read_columns, read_progress
+from ..training.runs.curve import label_exploitability
+from ..training.runs.progress_file import EXPLOITABILITY, read_columns, read_progress
 from ..training.runs.run_folder import RunFolder
 from .design import format_settings
 from .folder import StudyFolder
-from .results import Study, describe_setup, opponents_of, run_rows, summary_rows, without_seeds
+from .results import (
+    Study,
+    describe_setup,
+    exploitability_rows,
+    opponents_of,
+    run_rows,
+    summary_rows,
+    without_seeds,
+)
 
 _COLOURS = list(TABLEAU_COLORS)
 _STYLES = ("-", "--", ":", "-.")  # for when the colours run out
@@ -31,6 +42,8 @@ _STYLES = ("-", "--", ":", "-.")  # for when the colours run out
 def write_report(study: Study, folder: StudyFolder) -> None:
     write_atomically(folder.report, render_page(study, folder.path))
     write_csv(folder.path / "variants.csv", map(without_seeds, study.results))
+    if study.exploitability:
+        write_csv(folder.path / "exploitability.csv", map(without_seeds, study.exploitability))
     write_csv(folder.path / "cross_play.csv", map(without_seeds, study.cross_play))
     write_csv(folder.path / "runs.csv", run_rows(study))
 
@@ -49,6 +62,8 @@ def study_figures(study: Study, folder: Path | None) -> dict[str, Figure]:
     }
     if cells:
         figures["cross-play"] = matrix_figure(names, cells, "The row's margin over the column")
+    if folder and study.exploitability:
+        figures["exploitability"] = draw_exploitability(study, folder)
     return figures | ({"curves": draw_curves(study, folder)} if folder else {})
 
 
@@ -61,6 +76,8 @@ def render_page(study: Study, folder: Path) -> bytes:
             (label, summary_rows(study, o), as_bytes(draw_margins(study, o)))
             for o, label in short_names(opponents_of(study)).items()
         ],
+        exploitability=exploitability_rows(study),
+        exploitability_curves=study.exploitability and as_bytes(draw_exploitability(study, folder)),
         curves=as_bytes(draw_curves(study, folder)),
         base=yaml.safe_dump(study.base, sort_keys=False, allow_unicode=True),
         format_settings=format_settings,
@@ -91,35 +108,47 @@ def draw_margins(study: Study, opponent: str) -> Figure:
 
 def draw_curves(study: Study, folder: Path) -> Figure:
     (unit,) = study.budget
-    figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    lines = {}
-    later = []
-    labels = as_texts(study.variants, 60)
-    for place, variant in enumerate(study.variants):
-        runs = [run for run in study.runs if run.variant == variant and not run.error]
-        found = (_curve(folder / run.folder, unit) for run in runs)
-        curves = [curve for curve in found if len(curve) > 1]
-        cycle, colour = divmod(place, len(_COLOURS))
-        style: dict[str, Any] = {"color": _COLOURS[colour], "ls": _STYLES[cycle % len(_STYLES)]}
-        for curve in curves:
-            axes.plot(*curve.T, linewidth=0.7, alpha=0.45, **style)
-            later += curve[1:, 1].tolist()
-        if curves:
-            along = min(curves, key=lambda curve: curve[-1, 0])[:, 0]  # as far as all have come
-            mean = np.mean([np.interp(along, *curve.T) for curve in curves], axis=0)
-            (lines[labels[place]],) = axes.plot(along, mean, linewidth=2.2, **style)
+    figure, axes = _draw_runs(study, folder, unit, "validation_margin")
+    later = [value for line in axes.lines for value in np.asarray(line.get_ydata())[1:]]
     if later and (height := max(later) - min(later)):  # the untrained start would flatten the rest
         axes.set_ylim(min(later) - 0.15 * height, max(later) + 0.08 * height)
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.set(xlabel=unit, ylabel="margin on validation decks, points per deal")
     axes.grid(alpha=0.3)
-    if lines:
-        figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
-def _curve(run: Path, unit: str) -> Array:
+def draw_exploitability(study: Study, folder: Path) -> Figure:
+    figure, axes = _draw_runs(study, folder, "seconds", EXPLOITABILITY, first=1)
+    label_exploitability(axes, "seconds", title_of(study.rules))
+    return figure
+
+
+def _draw_runs(study: Study, folder: Path, x: str, y: str, first: int = 0) -> tuple[Figure, Axes]:
+    """Two columns of the logs, from their `first` validation on: each seed, and their mean."""
+    figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    lines = {}
+    labels = as_texts(study.variants, 60)
+    for place, variant in enumerate(study.variants):
+        runs = [run for run in study.runs if run.variant == variant and not run.error]
+        found = (_curve(folder / run.folder, x, y) for run in runs)
+        curves = [curve[first:] for curve in found if len(curve) > 1]
+        cycle, colour = divmod(place, len(_COLOURS))
+        style: dict[str, Any] = {"color": _COLOURS[colour], "ls": _STYLES[cycle % len(_STYLES)]}
+        for curve in curves:
+            axes.plot(*curve.T, linewidth=0.7, alpha=0.45, **style)
+        if curves:
+            along = min(curves, key=lambda curve: curve[-1, 0])[:, 0]  # as far as all have come
+            mean = np.mean([np.interp(along, *curve.T) for curve in curves], axis=0)
+            style["marker"] = "o" if len(along) == 1 else None
+            (lines[labels[place]],) = axes.plot(along, mean, linewidth=2.2, **style)
+    if lines:
+        figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False)
+    return figure, axes
+
+
+def _curve(run: Path, x: str, y: str) -> Array:
     with contextlib.suppress(TablanetteError):  # a log that a spreadsheet has rewritten
-        return read_columns(read_progress(RunFolder(run).progress), unit, "validation_margin")
+        return read_columns(read_progress(RunFolder(run).progress), x, y)
     return np.zeros((0, 2))

@@ -29,6 +29,7 @@ class StudyRun:
     deals: int
     seconds: float
     weights_sha256: str | None
+    exploitability: float | None = optional()  # of its final agent, in a game that can be solved
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Study(StoredResult):
     cross_play: list[Margins]
     finished: bool  # False if it was paused, or a run failed
     earlier_budgets: list[int] | None = optional()  # at which every run ended, and then went on
+    # In a game that can be solved: a best response's exact margins over each variant's agents
+    exploitability: list[Margins] | None = optional()
     _kind = "study"
 
     def to_pandas(self) -> Any:
@@ -88,6 +91,8 @@ class Study(StoredResult):
 
     def __repr__(self) -> str:
         lines = [describe_setup(self)]
+        if self.exploitability:
+            lines += ["", "Exact exploitability", *aligned(exploitability_rows(self))]
         for opponent, label in short_names(opponents_of(self)).items():
             lines += ["", f"Against {label}", *aligned(summary_rows(self, opponent))]
         intervals = (m.margin_ci for m in self.results if m.margin is not None)
@@ -113,9 +118,10 @@ def describe_setup(study: Study) -> str:
 def run_rows(study: Study) -> list[dict[str, Any]]:
     runs = {(run.variant, run.seed): run for run in study.runs}
     columns = "steps", "moves", "deals", "seconds", "folder"
+    exact = ["exploitability"] if study.exploitability else []
     return [
         {"variant": m.variant, "seed": seed, "opponent": m.opponent, "margin": margin}
-        | {name: getattr(runs[m.variant, seed], name) for name in columns}
+        | {name: getattr(runs[m.variant, seed], name) for name in (*columns, *exact)}
         for m in study.results
         for seed, margin in zip(study.seeds, m.by_seed, strict=True)
     ]
@@ -133,18 +139,20 @@ def opponents_of(study: Study) -> list[str]:
 
 
 def summary_rows(study: Study, opponent: str) -> list[dict[str, str]]:
-    return [
-        {
-            "variant": m.variant,
-            "mean": shown_as("+.2f", m.margin, m.margin_ci),
-            "95% interval": span(m.margin_ci),
-            "minus the base": shown_as("+.2f", m.difference, m.difference_ci),
-            "its 95% interval": "-" if m.difference is None else span(m.difference_ci),
-            **{
-                f"seed {seed}": shown_as("+.2f", margin)
-                for seed, margin in zip(study.seeds, m.by_seed, strict=True)
-            },
-        }
-        for m in study.results
-        if m.opponent == opponent
-    ]
+    return [_cells(m, study.seeds, "+.2f") for m in study.results if m.opponent == opponent]
+
+
+def exploitability_rows(study: Study) -> list[dict[str, str]]:
+    return [_cells(m, study.seeds, ".4f") for m in study.exploitability or ()]
+
+
+def _cells(margins: Margins, seeds: list[int], form: str) -> dict[str, str]:
+    by_seed = zip(seeds, margins.by_seed, strict=True)
+    return {
+        "variant": margins.variant,
+        "mean": shown_as(form, margins.margin, margins.margin_ci),
+        "95% interval": span(margins.margin_ci),
+        "minus the base": shown_as("+.2f", margins.difference, margins.difference_ci),
+        "its 95% interval": "-" if margins.difference is None else span(margins.difference_ci),
+        **{f"seed {seed}": shown_as(form, margin) for seed, margin in by_seed},
+    }

@@ -26,7 +26,7 @@ from .processes import run_jobs, run_on_cluster
 from .results import Study
 from .tracker import JobTracker
 
-_REPORT_FILES = ("report.html", "variants.csv", "cross_play.csv", "runs.csv")
+_REPORT_FILES = ("report.html", "variants.csv", "cross_play.csv", "runs.csv", "exploitability.csv")
 
 
 def study(

@@ -9,6 +9,7 @@ import tablanette_env
 from tablanette_env import TablanetteError
 
 from ..arena.entrants import check_line_up, key_of
+from ..arena.exact import BEST_RESPONSE
 from ..arena.results import Evaluation
 from ..io.files import hash_of
 from ..io.fingerprint import changes, code_in
@@ -108,6 +109,7 @@ class JobTracker:
             cross_play=list(cross_play.values()),
             finished=all(None not in each.by_seed for each in everything),
             earlier_budgets=[length.amount for length in self.earlier] or None,
+            exploitability=self._exploitability(),
         )
 
     def _opponent_key(self, name: str) -> str:
@@ -139,7 +141,29 @@ class JobTracker:
         finished = error is None and last.has_reached(own.length)
         finished &= header.steps == last.steps
         counts = last.model_dump(include={*UNITS, "seconds"})
-        return StudyRun(*place, finished, error, **counts, weights_sha256=digest(weights))
+        exploitability = last.latest.exploitability if finished else None
+        return StudyRun(
+            *place,
+            finished,
+            error,
+            **counts,
+            weights_sha256=digest(weights),
+            exploitability=exploitability,
+        )
+
+    def _exploitability(self) -> list[Margins] | None:
+        """Each run measured its own, as it ended."""
+        if all(run.exploitability is None for run in self._runs.values()):
+            return None
+        base, *others = (
+            mean_over_seeds(
+                variant.name,
+                BEST_RESPONSE,
+                [self._runs[variant.name, seed].exploitability for seed in self._plan.seeds],
+            )
+            for variant in self._plan.variants
+        )
+        return [base, *(compare_with_base(each, base) for each in others)]
 
     def _test_matchups(self) -> Matchups:
         plan = self._plan

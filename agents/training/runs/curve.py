@@ -1,5 +1,7 @@
 """Draws a run's learning curve, and a self-play run's ratings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,10 +14,11 @@ from tablanette_env.game.rules import title_of
 from ...io.figures import as_bytes, as_text, draw_matrix
 from ...io.files import write_atomically
 from ...nn.model_file import read_model
-from ...players.names import brief
+from ...players.names import brief, short_names
 from ..config.run_config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
 from .progress_file import (
+    EXPLOITABILITY,
     RATING,
     VALIDATION,
     Point,
@@ -52,14 +55,21 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     rows = read_progress(folder.progress)
     training = read_columns(rows, "steps", "train_margin")
     validation = read_points(rows, VALIDATION)
+    exploitability = read_columns(rows, "steps", EXPLOITABILITY)
+    is_exact = len(exploitability) > 0
 
-    figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
-    axes = figure.subplots()
+    figure = Figure(figsize=(12 if is_exact else 8, 4.5), dpi=120, layout="constrained")
+    *left, axes = figure.subplots(1, 1 + is_exact, squeeze=False)[0]
+    if is_exact:
+        left[0].plot(*exploitability.T, marker="o", markersize=4)
+        label_exploitability(left[0], "steps", title_of(config.full_rules))
     if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
         parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
         label = f"training games against {as_text(brief(trained_against))}, actions sampled"
         axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
-    label = f"validation decks against {as_text(brief(config.validation.opponent))}, 95% interval"
+    label = f"against {as_text(brief(config.validation.opponent))}"
+    if not all(ends and ends[0] == ends[1] for _, _, ends in validation):
+        label = f"validation decks {label}, 95% interval"
     others = config.validation.others
     for number, (name, column) in enumerate(zip(others, other_margins(len(others)), strict=True)):
         points = read_columns(rows, "steps", column).T
@@ -69,6 +79,38 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
         axes.autoscale(axis="y")
     axes.set(title=title_of(config.full_rules), ylabel="margin, points per deal")
     return figure
+
+
+def exploitability_figure(folders: Sequence[RunFolder]) -> Figure:
+    """Of several runs in one short game, against the time that they took."""
+    figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    labels = short_names([str(folder.path) for folder in folders])
+    titles = set()
+    for folder in folders:
+        points = read_columns(read_progress(folder.progress), "seconds", EXPLOITABILITY)
+        if len(points) < 2:
+            raise TablanetteError(
+                f"{folder.path} has no curve of exploitability. Runs are plotted together only in "
+                "a short game, such as game=tablic-small. Plot this one alone."
+            )
+        titles.add(title_of(read_model(folder.path)[0].rules))
+        axes.plot(*points[1:].T, marker="o", markersize=4, label=as_text(labels[str(folder.path)]))
+    if len(titles) > 1:
+        raise TablanetteError(f"These runs are of different games: {'; '.join(sorted(titles))}.")
+    label_exploitability(axes, "seconds", titles.pop())
+    axes.legend()
+    return figure
+
+
+def label_exploitability(axes: Axes, unit: str, title: str) -> None:
+    """Methods differ in it, and in their time, by orders of magnitude."""
+    axes.set(xlabel=unit, ylabel="exact exploitability, points per deal", title=title, yscale="log")
+    if unit == "seconds":
+        axes.set(xscale="log")
+    else:
+        axes.xaxis.set_major_formatter(EngFormatter())
+    axes.grid(alpha=0.3, which="both")
 
 
 def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:
