@@ -18,6 +18,7 @@ _DISCOUNT_EXPONENT = 1.5
 _AVERAGE_EXPONENT = 3
 _ITERATIONS = 300  # for an exploitability well under 0.001
 _ITERATIONS_AT_ONCE = 10
+_TREMBLE = 1e-12  # so that it also learns to answer the moves that an equilibrium never makes
 _OFF_PATH = 1e-6  # the reach below which the average knows less than the current strategy
 
 
@@ -33,7 +34,7 @@ class RegretMinimizer:
 
     def iterate(self, iterations: int) -> None:
         tree = self.tree
-        plan = tree.plan_of(self.current)
+        plan = tree.plan_of(self.current, _TREMBLE)
         values = np.empty(tree.sequence_count)
         for _ in range(iterations):
             discount = 1 - 1 / (self.iterations**_DISCOUNT_EXPONENT + 1)
@@ -42,7 +43,8 @@ class RegretMinimizer:
                 for states in tree.backwards(seat):
                     passes.match_regrets(*states, values, self.current, self.regrets, discount)
                 for depth in tree.depths_of(seat):
-                    passes.extend_plan(tree.states, *tree.states_at(depth), self.current, plan)
+                    first, end = tree.states_at(depth)
+                    passes.extend_plan(tree.states, first, end, self.current, _TREMBLE, plan)
             self.iterations += 1
             passes.move_towards(self.average_plan, plan, _share_of_latest(self.iterations))
 

@@ -117,9 +117,9 @@ class GameTree:
         passes.pick_highest(self.states, values, pure)
         return pure
 
-    def plan_of(self, strategy: Array) -> Array:
+    def plan_of(self, strategy: Array, tremble: float = 0.0) -> Array:
         plan = self.empty_plan()
-        passes.extend_plan(self.states, 0, self.state_count, strategy, plan)
+        passes.extend_plan(self.states, 0, self.state_count, strategy, tremble, plan)
         return plan
 
     def value_last_moves(self, seat: int, plan: Array, values: Array) -> None:

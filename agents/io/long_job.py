@@ -2,7 +2,7 @@
 
 import math
 import sys
-import time
+from time import monotonic
 from typing import Self
 
 from tqdm import tqdm
@@ -37,7 +37,7 @@ class LongJob:
         self.done += amount
         self._bar.total = self.total = max(self.total, self.done)
         self._bar.update(amount)
-        now = time.monotonic()
+        now = monotonic()
         if self._timed_from is None:
             self._timed_from = now, self.done
         started, untimed = self._timed_from

@@ -44,11 +44,14 @@ def follow(states: States, first: int, end: int, values: Array, strategy: Array)
 
 
 @kernel
-def extend_plan(states: States, first: int, end: int, strategy: Array, plan: Array) -> None:
+def extend_plan(
+    states: States, first: int, end: int, strategy: Array, tremble: float, plan: Array
+) -> None:
+    """`tremble` is added to every move's probability."""
     for state in range(first, end):
         reach = plan[unsigned(states.parent[state])]
         for sequence in range(states.first_sequence[state], states.first_sequence[state + 1]):
-            plan[unsigned(sequence)] = reach * strategy[unsigned(sequence)]
+            plan[unsigned(sequence)] = reach * (strategy[unsigned(sequence)] + tremble)
 
 
 @kernel

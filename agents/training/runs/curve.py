@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from tablanette_env import TablanetteError
 from tablanette_env.envs.self_play import SELF
@@ -106,11 +107,19 @@ def exploitability_figure(folders: Sequence[RunFolder]) -> Figure:
 def label_exploitability(axes: Axes, unit: str, title: str) -> None:
     """Methods differ in it, and in their time, by orders of magnitude."""
     axes.set(xlabel=unit, ylabel="exact exploitability, points per deal", title=title, yscale="log")
+    _plain_log_ticks(axes.yaxis)
     if unit == "seconds":
         axes.set(xscale="log")
+        _plain_log_ticks(axes.xaxis)
     else:
         axes.xaxis.set_major_formatter(EngFormatter())
-    axes.grid(alpha=0.3, which="both")
+    axes.grid(alpha=0.3)
+
+
+def _plain_log_ticks(axis: Axis) -> None:
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:

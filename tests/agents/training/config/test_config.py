@@ -15,6 +15,7 @@ from tablanette_env import TablanetteError
 SMALL_UPDATES = {
     "ppo": {"envs": 4, "n_steps": 4},
     "policy_iteration": {"envs": 16, "batch_deals": 16},
+    "cfr": {},
     "dmc": {"envs": 4, "n_steps": 32, "batch_size": 64},
     "clone": {"deals": 1, "deals_per_update": 1, "steps_per_update": 64, "batch_size": 64},
 }
