@@ -236,7 +236,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="AGENT",
         help="any model or bot, or search (default: the shipped champion)",
     )
-    add("--samples", metavar="N", type=whole, help="of the hidden cards, a move (default: 128)")
+    add(
+        "--samples",
+        metavar="N",
+        type=whole,
+        help="of the hidden cards, a move (default: 128, or 32 for a slow target)",
+    )
     add("--worst", metavar="N", type=whole, help="moves to list and save (default: 10)")
     add("--format", metavar="F", action="append", help="png, pdf or svg; may repeat (default: all)")
     return parser

@@ -43,7 +43,10 @@ class Team(Group):
 
     def partner_at(self, view: View) -> Agent:
         """The member whose seat this is, at a table of four."""
-        return self.members[(view.seat - view.dealer - 1) % 4 // 2]
+        return self.member_at(view.seat, view.dealer)
+
+    def member_at(self, seat: int, dealer: int) -> Agent:
+        return self.members[(seat - dealer - 1) % 4 // 2]
 
 
 class Mix(Group):

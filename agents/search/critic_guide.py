@@ -50,7 +50,7 @@ class CriticGuide(Guide):
         return {move_of(view, kind, taken): value for kind, taken, value in moves}
 
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
-        starts, moves = self._listed_moves(games)
+        starts, moves = self.listed_moves(games)
         owners = owners_of(starts)
         behind = moves["value"] - np.maximum.reduceat(moves["value"], starts[:-1])[owners]
         if sampling:
@@ -74,11 +74,11 @@ class CriticGuide(Guide):
         return owners, actions, values
 
     def _by_move(self, games: Games) -> tuple[Array, Array, Array]:
-        starts, moves = self._listed_moves(games)
+        starts, moves = self.listed_moves(games)
         actions = np.where(moves["taken"], CAPTURE, TRAIL) + moves["kind"]
         return owners_of(starts), actions, self.behind_the_best(starts, moves["value"])
 
-    def _listed_moves(self, games: Games) -> tuple[Array, Array]:
+    def listed_moves(self, games: Games) -> tuple[Array, Array]:
         """Each game's first entry, and MOVE records with Q-values in the network's unit."""
         starts = np.empty(len(games) + 1, np.int64)
         moves = np.empty(len(games) * MAX_MOVES, MOVE)

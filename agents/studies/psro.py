@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import math
 import os
@@ -20,7 +21,7 @@ from ..arena.scheduler import read_jobs
 from ..arena.tournament import tournament
 from ..io.console import say
 from ..io.files import locked, slug, user_path
-from ..io.results import RESULTS_FILE, StoredResult, keep_earlier
+from ..io.results import RESULTS_FILE, StoredResult, keep_earlier, optional
 from ..io.tables import as_frame, write_csv
 from ..io.text import aligned, counted, interval_notes, span
 from ..players.loading import trusted
@@ -29,7 +30,7 @@ from ..players.specs import group_text
 from ..stats.intervals import Interval
 from ..training.config.overrides import Overrides
 from ..training.resolve import ConfigLike
-from ..training.responses.exploit import exploit
+from ..training.responses.exploit import exploit, strongest_probe
 from ..training.runs.run_folder import RunFolder
 from ..training.train import train
 from .psro_design import PSROPlan, make_psro_plan
@@ -43,9 +44,21 @@ if TYPE_CHECKING:
 class Round:
     number: int  # from 1
     mix: dict[str, float]  # of the population so far, by short name
-    exploitability: float  # a lower bound: this round's response over that mix, on test decks
+    exploitability: float  # of that mix: a lower bound on test decks, unless the probe is "exact"
     exploitability_ci: Interval | None
     response: str  # its run's folder, within the PSRO run's
+    # These are None where the response itself is the probe.
+    probe: str | None = optional()
+    probe_deals: int | None = optional()
+    response_margin: float | None = optional()  # over the mix, on test decks
+    response_margin_ci: Interval | None = optional()
+
+    @property
+    def of_response(self) -> tuple[float, Interval | None]:
+        """The trained response's margin over the mix, and its interval."""
+        if self.response_margin is None:
+            return self.exploitability, self.exploitability_ci
+        return self.response_margin, self.response_margin_ci
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -64,12 +77,18 @@ class PSRO(StoredResult):
         """A `DataFrame` with a row for each round."""
         return as_frame(_rows(self))
 
+    @property
+    def _has_lower_bounds(self) -> bool:
+        return any(each.probe != "exact" for each in self.rounds)
+
     def __repr__(self) -> str:
         rows = [
             {
                 "round": str(each.number),
                 "exploitability": f"{each.exploitability:+.2f}",
-                "95% interval": span(each.exploitability_ci),
+                "95% interval": "" if each.probe == "exact" else span(each.exploitability_ci),
+                "probe": each.probe or "training",
+                "response": f"{each.of_response[0]:+.2f}",
                 "of the mix": group_text(each.mix),
             }
             for each in self.rounds
@@ -78,8 +97,9 @@ class PSRO(StoredResult):
         labels = short_names(given.values(), given.values() - given.keys())
         mix = {labels[given[name]]: weight for name, weight in self.mix.items()}
         lines = [
-            f"PSRO in {self.rules}. Each round's best response gives a lower bound on the "
-            f"exploitability of the mix before it, on {counted(self.deals, 'test deck')}.",
+            f"PSRO in {self.rules}. Each round has the exploitability of the mix before it, and "
+            f"its trained response's margin over that mix on {counted(self.deals, 'test deck')}.",
+            *(["The exploitability is a lower bound."] if self._has_lower_bounds else []),
             "",
             *(aligned(rows) if rows else ()),
             *interval_notes(each.exploitability_ci for each in self.rounds),
@@ -101,6 +121,8 @@ def psro(
     progress: bool = True,
 ) -> PSRO:
     """In each round, find the population's Nash mix, train a best response to it, and add that.
+
+    Each round reports its mix's exploitability, by the strongest probe that applies.
 
     `config` is a YAML file, the name of a built-in one, or a dict. What `out` holds already, by
     default runs/NAME, is not done again, so `rounds` can be raised. After `minutes`, no further
@@ -145,10 +167,16 @@ def draw_rounds(result: PSRO) -> "Figure":
     from ..io.figures import error_bars, new_figure
 
     axes = (figure := new_figure(7, 4.2)).subplots()
-    numbers = [each.number for each in result.rounds]
-    values, errors = error_bars([(r.exploitability, r.exploitability_ci) for r in result.rounds])
     axes.axhline(0, color="black", linewidth=0.8)
-    axes.errorbar(numbers, values, errors, fmt="o-", capsize=3)
+    lines = {"the trained response": {each.number: each.of_response for each in result.rounds}}
+    for each in result.rounds:
+        if each.probe:
+            found = lines.setdefault(f"the {each.probe} probe", {})
+            found[each.number] = each.exploitability, each.exploitability_ci
+    for label, by_round in lines.items():
+        values, errors = error_bars(list(by_round.values()))
+        axes.errorbar(list(by_round), values, errors, fmt="o-", capsize=3, label=label)
+    axes.legend()
     axes.set(title=f"PSRO in {title_of(result.rules)}", xlabel="round")
     axes.set(ylabel="margin over the mix, with 95% intervals")
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
@@ -209,22 +237,44 @@ def _respond(
 ) -> Round:
     name = f"round-{number}"
     starts_warm = plan.design.warm_start and number > 1
-    found = exploit(
+    against_mix = functools.partial(
+        exploit,
         mix,
-        {"init": str(folder / f"round-{number - 1}" / "best")} if starts_warm else None,
-        config=plan.response,
-        out=folder / name,
         rules=plan.rules,
-        deals=plan.design.deals,
         seed=1000 * plan.design.seed + number,
         trust_code=plan.runs_code,
         progress=progress,
-    ).results[0]
-    return Round(number, labelled, found.margin, found.margin_ci, name)
+    )
+    start = {"init": str(folder / f"round-{number - 1}" / "best")} if starts_warm else None
+    training = against_mix(start, config=plan.response, out=folder / name, deals=plan.design.deals)
+    response = training.results[0]
+    probe = plan.design.probe or strongest_probe(plan.rules)
+    if probe == "training":
+        return Round(number, labelled, response.margin, response.margin_ci, name)
+    deals = None if probe == "exact" else min(plan.design.probe_deals, plan.design.deals)
+    found = against_mix(probe=probe, deals=deals).results[0]
+    return Round(
+        number,
+        labelled,
+        found.margin,
+        found.margin_ci,
+        name,
+        probe=probe,
+        probe_deals=deals,
+        response_margin=response.margin,
+        response_margin_ci=response.margin_ci,
+    )
 
 
 def _rows(result: PSRO) -> list[dict[str, Any]]:
-    return [dataclasses.asdict(each) | {"mix": group_text(each.mix)} for each in result.rounds]
+    rows = []
+    for each in result.rounds:
+        row = dataclasses.asdict(each) | {"mix": group_text(each.mix)}
+        if each.probe is None:
+            row |= {"probe": "training", "probe_deals": result.deals}
+        row["response_margin"], row["response_margin_ci"] = each.of_response
+        rows.append(row)
+    return rows
 
 
 def _write_report(result: PSRO, folder: Path) -> None:

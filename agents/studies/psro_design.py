@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from tablanette_env import Rules, TablanetteError
 
+from ..exact.size import require_solvable
 from ..io.fingerprint import Fingerprint
 from ..io.plain_yaml import read_yaml_file
 from ..io.schema import require_version
@@ -18,12 +19,14 @@ from ..training.algorithms import find_algorithm, require_response
 from ..training.config.overrides import Overrides, flatten, read_overrides
 from ..training.config.run_config import LENGTH_KEYS
 from ..training.resolve import ConfigLike, find_config, resolve_config
+from ..training.responses.exploit import SEARCH_DEALS
 from ..training.run_fingerprint import fingerprint_of_run
 from .design import KnownKeys, Settings, as_list, checked, path_as_text
 from .plan import base_beside, require_plain_data
 
 PSRO_VERSION = 1
 HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
+PROBE_KEYS = {"probe", "probe_deals"}  # they change what is reported, and not what is trained
 _TABLE_KEYS = ("game", "players", "rules")
 
 
@@ -37,6 +40,8 @@ class PSRODesign(KnownKeys):
     settings: Settings | None = None  # laid over `response`
     warm_start: bool = False  # each response starts from the one before
     deals: int = Field(2000, ge=2, le=10_000)  # for each pairing, and for each round's test
+    probe: Literal["exact", "search", "training"] | None = None  # by default, the strongest
+    probe_deals: int = Field(SEARCH_DEALS, ge=2, le=10_000)  # for the search, if `deals` is no less
     seed: int = Field(0, ge=0)
 
 
@@ -94,6 +99,8 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
             "PSRO needs two sides, so two or four players. With three, what one side wins another "
             "need not lose, and no mix is safe from the other two."
         )
+    if design.probe == "exact":
+        require_solvable(rules)
     resolved.check_device()
 
     is_trusted = trust_code or path is None or "population" in own

@@ -24,7 +24,7 @@ from ..io.plain_yaml import read_yaml_file
 from ..migrations.studies import convert_psro, fingerprint_of_psro
 from ..training.config.overrides import flatten
 from .plan import NO_EFFECT
-from .psro_design import HEADING, PSRODesign, PSROPlan, is_stored_psro
+from .psro_design import HEADING, PROBE_KEYS, PSRODesign, PSROPlan, is_stored_psro
 
 DESIGN_FILE = "psro.yaml"
 _FINGERPRINT_FILE = "fingerprint.json"
@@ -51,12 +51,13 @@ def require_free(folder: Path, design: PSRODesign) -> None:
         return
     before = _settings(read_stored_design(folder))
     now = _settings(design.model_dump())
-    free = {"rounds", *NO_EFFECT} - {"seed"}
+    free = {"rounds", *PROBE_KEYS, *NO_EFFECT} - {"seed"}
     for key in sorted(before.keys() & now.keys()):
         if before[key] != now[key] and key.partition(".")[0] not in free:
             raise TablanetteError(
                 f"The PSRO run in {folder} has {key}={before[key]}, and cannot go on with "
-                f"{now[key]}. Only rounds may change; for anything else, choose another --out."
+                f"{now[key]}. Only rounds and the probe may change; for anything else, choose "
+                "another --out."
             )
 
 
@@ -64,7 +65,8 @@ def read_stored_design(folder: Path) -> dict:
     """A part of the file would pass for a design whose other settings are the defaults."""
     file = folder / DESIGN_FILE
     stored = read_yaml_file(file)
-    is_whole = isinstance(stored, dict) and stored.keys() >= PSRODesign.model_fields.keys()
+    required = PSRODesign.model_fields.keys() - PROBE_KEYS
+    is_whole = isinstance(stored, dict) and stored.keys() >= required
     if not is_whole or not isinstance(stored["response"], dict) or stored["seed"] is None:
         raise _damaged(file)
     return convert_psro(stored)

@@ -1,82 +1,51 @@
-"""The kernels of the best-response search, each on a batch of games."""
+"""The heuristic's part in the search probe: each kernel works on an array of games."""
 
 from tablanette_env.engine import api as engine
-from tablanette_env.engine.api import NOBODY, Game, list_moves
+from tablanette_env.engine.api import Game, RolloutWeights, Work, family
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.compiler import compiled, kernel
 
-from ...nn.compiled.champion import Net
-from ...nn.compiled.positions import CAPTURES_LISTED
-from ...nn.compiled.value import margin_of, predict_scores
-from .determinizations import list_cards
+from .rollout_policy import evaluate_leaf
+from .rollouts import list_scored_moves
 
 
 @kernel
-def take_back(games: Array, number: int, earlier: Array, work: Array) -> None:
-    """Turn `earlier`, a copy of `games`, into their positions before move `number` of this batch.
-
-    Each deal is played again from its start, so that its scores are as they were too.
-    """
-    deck = work[0].deck
-    for index in range(len(games)):
-        game = games[index]
-        past = earlier[index]
-        laid = list_cards(game.buried & ~game.shown, deck)
-        laid += list_cards(game.opening, deck[laid:])
-        laid += list_cards(game.pack & ~(game.buried | game.opening), deck[laid:])
-        list_cards(game.shown, deck[laid:])
-        engine.open_deal(past, deck)
-        for move in range(number + 1):
-            if past.to_move == NOBODY:
-                _deal_as_played(game, past)
-            if move < number:
-                engine.make_move(past, game.played[move] + 0, game.captured[move])
-        for place in range(len(game.stock)):
-            past.stock[place] = game.stock[place]
-
-
-@compiled
-def _deal_as_played(game: Game, past: Game) -> None:
-    """Give each seat the batch that it played from here in `game`, or still holds there."""
-    end = past.moves_made + past.players * engine.next_batch_size(past)
-    engine.deal_batch(past)
-    for seat in range(past.players):
-        past.hands[seat] = game.hands[seat] if end > game.moves_made else 0
-    for move in range(past.moves_made, min(end, game.moves_made)):
-        past.hands[(past.to_move + move) % past.players] |= engine.only(game.played[move] + 0)
-
-
-@kernel
-def has_made(games: Array, kind: int, taken: int, agrees: Array) -> None:
-    """Fill (games,) bool `agrees`: whether the latest move was this one, suits aside."""
-    for index in range(len(games)):
-        game = games[index]
-        card = game.played[game.moves_made - 1] + 0
-        captured = game.captured[game.moves_made - 1]
-        agrees[index] = engine.kind_of(card) == kind and engine.counts_of(captured) == taken
-
-
-@kernel
-def list_all_moves(games: Array, moves: Array, counts: Array, work: Array) -> None:
+def score_all_moves(
+    games: Array, per_card: int, weights: RolloutWeights, moves: Array, counts: Array, work: Array
+) -> None:
     """Put each game's moves into MOVE `moves`, one game's after another's, and count them."""
     filled = 0
     for index in range(len(games)):
-        counts[index] = list_moves(games[index], CAPTURES_LISTED, moves[filled:], work[0])[0]
+        counts[index] = list_scored_moves(games[index], per_card, weights, moves[filled:], work[0])
         filled += counts[index]
 
 
 @kernel
-def make_moves(games: Array, moves: Array) -> None:
-    for index in range(len(games)):
-        engine.make_move_of_kinds(games[index], moves[index].kind, moves[index].taken)
-
-
-@kernel
-def predict_margins(
-    net: Net, games: Array, side: int, position: Array, margins: Array, work: Array
+def estimate_margins(
+    games: Array,
+    side: int,
+    without_tempo: RolloutWeights,
+    tempo: float,
+    margins: Array,
+    work: Array,
 ) -> None:
-    """Of games between two batches, or at their end. `position` is (1,) POSITION scratch."""
+    """Of games between two batches, or at their end.
+
+    The next leader's gain is averaged over its hands, as a plan must not depend on the stock.
+    """
     for index in range(len(games)):
-        position[0].game = games[index]
-        predict_scores(net, position[0], work[0])
-        margins[index] = margin_of(games[index], position[0].points, side)
+        game = games[index]
+        margins[index] = evaluate_leaf(game, side, without_tempo, work[0])
+        if not engine.deal_is_over(game):
+            leader = engine.next_seat(game, game.dealer)
+            sign = 1.0 if engine.side_of(game, leader) == side else -1.0 / (game.sides - 1)
+            margins[index] += sign * tempo * _expected_gain(game, work[0])
+
+
+@compiled
+def _expected_gain(game: Game, work: Work) -> float:
+    """In points, of the best first move of the next batch."""
+    unseen = family.counts_of(game, engine.unseen_cards(game, game.dealer))
+    hand = engine.drawn_from(game, unseen, engine.next_batch_size(game))
+    row = engine.cached_replies(game, family.table_now(game), work)
+    return engine.sum_replies(game, hand, row, work).gain / (engine.gain_unit(game) * hand.hands)

@@ -1,14 +1,16 @@
 """The kernels of `search`: moves' heuristic values, and their rollouts in each determinization."""
 
 from tablanette_env.engine.api import (
+    Game,
     RolloutWeights,
+    Work,
     family,
     list_moves,
     make_move_of_kinds,
     next_hand,
 )
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.compiler import kernel
+from tablanette_env.jit.compiler import compiled, kernel
 
 from .rollout_policy import evaluate_leaf, heuristic_value, roll_out
 
@@ -17,19 +19,23 @@ from .rollout_policy import evaluate_leaf, heuristic_value, roll_out
 def score_moves(
     games: Array, per_card: int, weights: RolloutWeights, moves: Array, work: Array
 ) -> int:
+    return list_scored_moves(games[0], per_card, weights, moves, work[0])
+
+
+@compiled
+def list_scored_moves(
+    game: Game, per_card: int, weights: RolloutWeights, moves: Array, work: Work
+) -> int:
     """List the moves with their heuristic values, and return their number."""
-    game = games[0]
     table = family.table_now(game)
     hand = family.counts_of(game, game.hands[game.to_move])
     reply = next_hand(game)
-    listed, _ = list_moves(game, per_card, moves, work[0])
+    listed, _ = list_moves(game, per_card, moves, work)
     for index in range(listed):
         kind = moves[index].kind
         taken = moves[index].taken
         rest = hand - family.one(game, kind)
-        moves[index].value = heuristic_value(
-            game, rest, table, kind, taken, reply, weights, work[0]
-        )
+        moves[index].value = heuristic_value(game, rest, table, kind, taken, reply, weights, work)
     return listed
 
 

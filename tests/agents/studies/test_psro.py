@@ -13,6 +13,7 @@ from agents.cli.train import main
 from agents.studies.psro_design import make_psro_plan
 
 DESIGN = {"rounds": 2, "population": ["random"], "response": TINY, "deals": 30, "warm_start": True}
+DESIGN |= {"probe_deals": 2}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,10 @@ def test_each_round_answers_the_nash_mix_of_those_before(folder):
     for each, opponent in zip(result.rounds, ["random", responses[0]], strict=True):
         response = responses[each.number - 1]
         found = agents.evaluate(response, opponent, deals=30, seed=each.number).results[0]
-        assert (each.exploitability, each.exploitability_ci) == (found.margin, found.margin_ci)
+        assert each.of_response == (found.margin, found.margin_ci)
+    searched = agents.exploit("random", deals=2, seed=1).results[0]
+    first = result.rounds[0]
+    assert (first.probe, first.probe_deals, first.exploitability) == ("search", 2, searched.margin)
 
     second = yaml.safe_load((folder / "round-2" / "config.yaml").read_bytes())
     assert second["init"] == str(responses[0].resolve())
@@ -50,15 +54,26 @@ def test_each_round_answers_the_nash_mix_of_those_before(folder):
 
 def test_more_rounds_repeat_no_work_wherever_the_run_is(folder, tmp_path, no_pictures, updates):
     before, copy = agents.PSRO.load(folder), shutil.copytree(folder, tmp_path / "moved")
-    paused = agents.psro(DESIGN, {"rounds": 3}, out=copy, minutes=1e-9, progress=False)
+    changes = {"rounds": 3, "probe": "training"}
+    paused = agents.psro(DESIGN, changes, out=copy, minutes=1e-9, progress=False)
     assert (paused.rounds, paused.finished, updates) == (before.rounds, False, [])
     assert agents.PSRO.load(copy).rounds == before.rounds
 
     main(["--resume", str(copy), "--jobs", "1"])
     after, arena = agents.PSRO.load(copy), agents.Tournament.load(copy / "arena")
     assert (after.rounds[:2], len(after.rounds), len(updates)) == (before.rounds, 3, 4)
+    assert after.to_pandas()["probe"].tolist() == ["search", "search", "training"]
+    assert after.rounds[2].of_response[0] == after.rounds[2].exploitability
     assert arena.blocks_reused >= 3
     assert all(contents(copy / name) == contents(folder / name) for name in ("round-1", "round-2"))
+
+
+def test_in_a_short_game_a_round_has_its_mixs_exact_exploitability(tmp_path, no_pictures):
+    changes = {"rounds": 1, "game": "tablic-tiny"}
+    result = agents.psro(DESIGN, changes, out=tmp_path, jobs=1, progress=False)
+    exact = agents.exploit("random", game="tablic-tiny").results[0].margin
+    assert (result.rounds[0].probe, result.rounds[0].exploitability) == ("exact", exact)
+    assert "lower bound" not in str(result)
 
 
 def test_a_round_that_was_broken_off_goes_on(tmp_path, no_pictures, updates, monkeypatch, folder):
@@ -80,7 +95,7 @@ def test_a_round_that_was_broken_off_goes_on(tmp_path, no_pictures, updates, mon
 )
 def test_a_run_goes_on_only_with_its_own_settings(folder, change):
     before = contents(folder)
-    with pytest.raises(te.TablanetteError, match="Only rounds may change"):
+    with pytest.raises(te.TablanetteError, match="Only rounds and the probe may change"):
         agents.psro(DESIGN, [change], out=folder)
     assert contents(folder) == before
 
@@ -94,6 +109,8 @@ def test_a_run_goes_on_only_with_its_own_settings(folder, change):
         ({"population": ["greedy+random"]}, "single agents"),
         ({"settings": {"players": 3}}, "needs two sides"),
         ({"settings": {"env.opponent": "greedy"}}, r"sets env\.opponent itself"),
+        ({"probe": "exact"}, "too large"),
+        ({"probe": "serach"}, "probe"),
         ({"response": "quickstart"}, "in self-play"),
         ({"response": "strong"}, "needs the compiled rollouts"),
         ({"population": ["playing:Nth"]}, "trust"),

@@ -1,0 +1,50 @@
+"""Plays the search probe against its target, and says how long that will take."""
+
+import contextlib
+from collections.abc import Iterator
+
+from tablanette_env import Rules
+from tablanette_env.game.descriptions import describe
+
+from ...arena.evaluation import evaluate
+from ...arena.faults import AgentError, reporting_faults
+from ...arena.results import Evaluation
+from ...io.long_job import LongJob
+from ...players.best_response import BestResponse
+from ...players.loading import load
+from .response_run import Target
+
+
+def play_search_probe(
+    target: Target,
+    rules: Rules,
+    samples: int | None,
+    deals: int,
+    seed: int,
+    decks: str,
+    progress: bool,
+) -> Evaluation:
+    """The probe makes as many moves on a deck's games as one deal has."""
+    total = deals * describe(rules).deal_length
+    batch = rules.players * rules.batch_sizes[0]
+    made = 0
+
+    @contextlib.contextmanager
+    def watch() -> Iterator[None]:
+        """A batch's first moves cost the most, so time is judged by whole batches."""
+        nonlocal made
+        with reporting_faults(lambda _: f"{target.name}, asked about a guess by the probe,"):
+            yield
+        made += 1
+        if made % batch == 1 or made == total:
+            job.advance(made - job.done)
+
+    probe = BestResponse(target.agent, samples, watch)
+    opponent = load(target.agent, name=target.name)
+    with LongJob(f"The search probe of {target.name}", "moves", total, progress) as job:
+        try:
+            return evaluate(probe, opponent, rules=rules, deals=deals, seed=seed, decks=decks)
+        except AgentError as error:  # the arena blames the probe for whatever comes out of it
+            raise (
+                error.__context__ if isinstance(error.__context__, AgentError) else error
+            ) from None
