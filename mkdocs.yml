@@ -49,6 +49,7 @@ nav:
       - tutorials/train-an-agent.md
       - tutorials/benchmark-a-strategy.md
       - tutorials/self-play-experiment.md
+      - tutorials/measure-exploitability.md
   - Guides:
       - installing.md
       - rules.md
@@ -57,6 +58,7 @@ nav:
       - training.md
       - policy-iteration.md
       - self-play.md
+      - exact.md
       - dmc-and-cloning.md
       - data-and-models.md
       - studies.md

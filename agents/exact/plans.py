@@ -17,7 +17,7 @@ from .compiled import lookup
 from .compiled.layout import SEATS
 from .tree import GameTree
 
-_BATCH = 4096  # states that a network or a bot is asked about at once
+_BATCH = 8192  # states that a network or a bot is asked about at once
 _FEW = 16  # and those that any other agent is, between reports of progress
 _SEED = 0
 

@@ -108,34 +108,23 @@ def knows_probabilities(agent: Agent) -> bool:
 
 def of_actions(policy: ActionPolicy, games: Games, sampling: bool, beam: float) -> Distribution:
     """Of a policy that builds a move from actions. The orders of a capture's actions add up."""
-    owners = games.indices
-    reach = np.ones(len(games))
+    steps = np.empty(0, kernels.STEP)
     whole = []
     while True:
-        steps = _take_actions(policy, games, sampling)
-        steps["probability"] *= reach[steps["row"]]
-        is_whole = steps["open_sums"] == kernels.WHOLE
-        unfinished = steps[~is_whole]
-        steps["row"] = owners[steps["row"]]
-        whole.append(steps[is_whole])
-        if not len(unfinished):
+        made, steps = _take_actions(policy, games, steps, sampling)
+        whole.append(made.view(np.uint8))  # far faster to join than by field
+        if not len(steps):
             break
-        owners = owners[unfinished["row"]]
-        kept, reach = _merged(owners, unfinished)
-        likeliest = _likeliest(owners[kept], reach, beam)
-        kept = kept[likeliest]
-        reach = reach[likeliest]
-        owners = owners[kept]
-        games = games.fork(unfinished["row"][kept])
-        games.step(unfinished["action"][kept])
-    parts = [_as_distribution(whole[0])]
+        steps = _likeliest(_merged(steps), beam)
+        games = games.fork(steps["row"])
+        games.step(steps["action"])
     if len(whole) > 1:
-        built = np.concatenate(whole[1:])
-        kept, probabilities = _merged(built["row"], built)
-        built = built[kept]
-        built["probability"] = probabilities
-        parts.append(_as_distribution(built))
-    return joined(parts)
+        made = _merged(np.concatenate(whole).view(kernels.STEP))
+    moves = np.empty(len(made), MOVE)
+    moves["kind"] = made["kind"]
+    moves["taken"] = made["taken"]
+    moves["value"] = made["probability"]
+    return Distribution(made["owner"].copy(), moves)
 
 
 def as_played(agent: Agent, games: Games) -> Distribution:
@@ -261,36 +250,27 @@ def _ties(bot: int, games: Games) -> Distribution:
         room = found
 
 
-def _take_actions(policy: ActionPolicy, games: Games, sampling: bool) -> Array:
+def _take_actions(
+    policy: ActionPolicy, games: Games, earlier: Array, sampling: bool
+) -> tuple[Array, Array]:
+    """STEP records: the whole moves, and the unfinished captures."""
     records = games.state_with_hidden_cards
     legal = policy(games)
-    steps = np.empty(len(legal.actions), kernels.STEP)
     spare = np.empty(1, records.dtype)
-    return steps[: kernels.take_actions(records, *legal, sampling, spare, steps)]
+    whole, unfinished = np.empty((2, len(legal.actions)), kernels.STEP)
+    made, begun = kernels.take_actions(records, earlier, *legal, sampling, spare, whole, unfinished)
+    return whole[:made], unfinished[:begun]
 
 
-def _merged(owners: Array, steps: Array) -> tuple[Array, Array]:
-    """One of the steps that lead to each place in each game, and the probability of that place."""
-    keys = np.array([steps["open_sums"], steps["taken"], steps["kind"], owners])
-    order = np.lexsort(keys)
-    is_first = np.ones(len(order), np.bool_)
-    is_first[1:] = np.diff(keys[:, order]).any(axis=0)
-    firsts = np.flatnonzero(is_first)
-    return order[firsts], np.add.reduceat(steps["probability"][order], firsts)
+def _merged(steps: Array) -> Array:
+    merged = np.empty_like(steps)
+    return merged[: kernels.merge_steps(steps, steps["owner"].argsort(kind="stable"), merged)]
 
 
-def _likeliest(owners: Array, probabilities: Array, beam: float) -> Array:
-    """A mask of the `beam` likeliest in each game. `owners` is sorted."""
-    keep = np.ones(len(owners), np.bool_)
-    if np.bincount(owners).max() > beam:
-        ranks = np.arange(len(owners)) - owners.searchsorted(owners)
-        keep[np.lexsort((-probabilities, owners))] = ranks < beam
-    return keep
-
-
-def _as_distribution(steps: Array) -> Distribution:
-    moves = np.empty(len(steps), MOVE)
-    moves["kind"] = steps["kind"]
-    moves["taken"] = steps["taken"]
-    moves["value"] = steps["probability"]
-    return Distribution(steps["row"].copy(), moves)
+def _likeliest(steps: Array, beam: float) -> Array:
+    """The `beam` likeliest in each game."""
+    owners = steps["owner"]
+    if len(steps) <= beam or np.bincount(owners).max() <= beam:
+        return steps
+    ranks = np.arange(len(owners)) - owners.searchsorted(owners)
+    return steps[np.lexsort((-steps["probability"], owners))[ranks < beam]]

@@ -14,7 +14,7 @@ from .config.run_config import UNITS, RunConfig
 from .runs.run_folder import CheckpointHeader, RunFolder
 
 # Of a fast learner: for each state that its network is asked about, and for the passes of the tree
-_STEPS_PER_STATE = 6
+_STEPS_PER_STATE = 4
 _STEPS_PER_SEQUENCE = 0.1
 
 

@@ -3,7 +3,7 @@
 from tablanette_env.engine import api as engine
 from tablanette_env.engine.api import count, counts_of, family, kind_of
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.bits import count_bits
+from tablanette_env.jit.bits import count_bits, unsigned
 from tablanette_env.jit.compiler import kernel
 
 from .layout import NOT_FOUND, Nodes, States, bisect, find_child, find_state, sequence_to
@@ -60,13 +60,14 @@ def list_choices(states: States, first: int, end: int, plan: Array, picked: Arra
     """List the states that `plan` reaches and that have several moves. It goes on in the rest."""
     found = 0
     for state in range(first, end):
-        sequence = states.first_sequence[state]
-        reach = plan[states.parent[state]]
-        if states.first_sequence[state + 1] == sequence + 1:
-            plan[sequence] = reach
-        elif reach > 0:
-            picked[found] = state
-            found += 1
+        reach = plan[unsigned(states.parent[state])]
+        if reach > 0:
+            sequence = states.first_sequence[state]
+            if states.first_sequence[state + 1] == sequence + 1:
+                plan[sequence] = reach
+            else:
+                picked[found] = state
+                found += 1
     return found
 
 

@@ -20,32 +20,35 @@ from tablanette_env.jit.compiler import compiled, kernel
 # Where an action leads: to a whole move, or to a capture that is not finished
 STEP = np.dtype(
     [
-        ("row", np.int64),  # of the game in which the action is taken
+        ("owner", np.int64),  # the game that was asked about
+        ("row", np.int64),  # the copy of it in which the action is taken
         ("action", np.int64),
         ("kind", np.int64),
         ("taken", np.int64),
-        ("open_sums", np.int64),  # -1 for a whole move
-        ("probability", np.float64),
+        ("open_sums", np.int64),  # 0 for a whole move
+        ("probability", np.float64),  # of all the actions that lead here
     ]
 )
-WHOLE = -1
 
 
 @kernel
 def take_actions(
     games: Array,
+    earlier: Array,
     starts: Array,
     actions: Array,
     logits: Array,
     sampling: bool,
     spare: Array,
-    steps: Array,
-) -> int:
-    """Fill STEP `steps` for each action that has a chance, and return their number.
+    whole: Array,
+    unfinished: Array,
+) -> tuple[int, int]:
+    """Follow each action that has a chance into STEP `whole` or `unfinished`, and count those.
 
-    Game i has the `actions` and `logits` from `starts[i]` on. `spare` is (1,) scratch for a game.
+    Game i has the `actions` and `logits` from `starts[i]` on, and was reached by STEP `earlier[i]`,
+    if that has any rows. `spare` is (1,) scratch for a game.
     """
-    filled = 0
+    made = begun = 0
     for row in range(len(games)):
         best = starts[row]
         for entry in range(starts[row], starts[row + 1]):
@@ -55,28 +58,57 @@ def take_actions(
         total = 0.0
         for entry in range(first, end):
             total += math.exp(logits[entry] - logits[best])
+        reach = earlier[row].probability if len(earlier) else 1.0
         for entry in range(first, end):
-            step = steps[filled]
+            probability = reach * math.exp(logits[entry] - logits[best]) / total
+            if probability == 0:
+                continue
+            spare[0] = games[row]
+            is_whole = family.apply_action(spare[0], actions[entry])
+            step = whole[made] if is_whole else unfinished[begun]
+            step.owner = earlier[row].owner if len(earlier) else row
             step.row = row
             step.action = actions[entry]
-            step.probability = math.exp(logits[entry] - logits[best]) / total
-            if step.probability > 0:
-                spare[0] = games[row]
-                _take_action(spare[0], step)
-                filled += 1
+            step.probability = probability
+            _note_outcome(spare[0], is_whole, step)
+            made += is_whole
+            begun += not is_whole
+    return made, begun
+
+
+@compiled
+def _note_outcome(game: Game, is_whole: bool, step: Any) -> None:
+    step.kind = game.playing
+    step.taken = game.taking
+    step.open_sums = game.open_sums
+    if is_whole:
+        step.kind = family.kind_of(game, game.played[game.moves_made - 1] + 0)
+        step.taken = family.counts_of(game, game.captured[game.moves_made - 1])
+
+
+@kernel
+def merge_steps(steps: Array, order: Array, merged: Array) -> int:
+    """Add up the STEP `steps` that lead to one place, and count those. `order` is by owner."""
+    filled = first = 0
+    for number in order:
+        step = steps[number]
+        if filled and merged[filled - 1].owner != step.owner:
+            first = filled
+        place = first
+        while place < filled and not _is_alike(merged[place], step):
+            place += 1
+        if place < filled:
+            merged[place].probability += step.probability
+        else:
+            merged[filled] = step
+            filled += 1
     return filled
 
 
 @compiled
-def _take_action(game: Game, step: Any) -> None:
-    if family.apply_action(game, step.action):
-        step.kind = family.kind_of(game, game.played[game.moves_made - 1] + 0)
-        step.taken = family.counts_of(game, game.captured[game.moves_made - 1])
-        step.open_sums = WHOLE
-    else:
-        step.kind = game.playing
-        step.taken = game.taking
-        step.open_sums = game.open_sums
+def _is_alike(step: Any, other: Any) -> bool:
+    is_same_capture = step.taken == other.taken and step.kind == other.kind
+    return is_same_capture and step.open_sums == other.open_sums
 
 
 @kernel
