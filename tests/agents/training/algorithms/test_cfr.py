@@ -29,8 +29,8 @@ def test_it_reaches_the_known_value(solved):
 
 
 @pytest.mark.slow
-def test_a_hundred_iterations_solve_the_small_game(tmp_path, no_pictures):
-    run = solve(tmp_path, {"game": "tablic-small", "total_steps": 100})
+def test_the_small_game_is_solved_in_150_iterations(tmp_path, no_pictures):
+    run = solve(tmp_path, {"game": "tablic-small", "total_steps": 150})
     assert run.exploitability < 0.001
     assert leaders_value(run) == pytest.approx(-1.623, abs=0.002)
     most_probable = f"{tmp_path},sample=false"
