@@ -101,7 +101,9 @@ def table_of(result: Sweep) -> Rules:
     """Without the house rule that is swept."""
     rules = result.evaluations[0].rules
     kept = {name: value for name, value in rules.house_rules.items() if name != result.parameter}
-    return Rules.preset(rules.game, rules.players, **kept)
+    with contextlib.suppress(TablanetteError):  # a small pack may be too short for the default
+        return Rules.preset(rules.game, rules.players, **kept)
+    return rules
 
 
 def spelled(value: Value) -> str:

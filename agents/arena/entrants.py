@@ -109,13 +109,14 @@ def choose_rules(
     if game is None and not trained:
         _require_known_tables(everybody)
     base = trained[0] if trained else Rules.preset("tablic")
+    # A game that is named has its own size, and only a table of two can be a short game.
+    if game is not None or players not in (None, 2):
+        base = full_game(base)
+        trained = list(map(full_game, trained))
     named = Rules.preset(_shared_name(base, trained) if game is None else game)
     if players is None and base.players in describe(named).batch_sizes:
         players = base.players
-    # A model from a game of another size brings its other house rules, and not that size.
-    alike = [each for each in trained if each.game == named.game]
-    alike = [each if each.name == named.name else full_game(each) for each in alike]
-    shared = _shared_house_rules(alike, given)
+    shared = _shared_house_rules([each for each in trained if each.game == named.game], given)
     return Rules.preset(named.name, players, **shared | given)
 
 

@@ -77,6 +77,8 @@ def test_a_model_plays_its_own_game_unless_another_is_named(small_run, tiny_run)
     assert rules_of(small_run, "greedy", game="tablic-tiny").name == "tablic-tiny"
     assert rules_of(small_run, "greedy", rules={"batch": 2}).batch_sizes == (2,)
     assert rules_of(tiny_run.folder, small_run, game="tablic-small") == SMALL
+    anywhere = agents.load(small_run, any_table=True)
+    assert rules_of(anywhere, "greedy", players=3) == te.Rules.preset(players=3)
     with pytest.raises(te.TablanetteError, match="--game tablic or --game tablic-small"):
         rules_of(tiny_run.folder, small_run)
 

@@ -90,3 +90,4 @@ def test_batch_is_a_house_rule_only_in_a_game_that_has_it():
     assert [each.rules.batch for each in rule.evaluations] == [9, 10]
     short = agents.sweep("greedy", "batch", [1, 2], game="tablic-small", deals=2)
     assert [each.rules.batch_sizes for each in short.evaluations] == [(1,), (2,)]
+    assert "pack=AH AS" in str(short)
