@@ -8,6 +8,7 @@ from ..game.deal import View, read_turn
 from ..game.descriptions import family_of
 from ..game.moves import Move
 from ..game.record import FIRST, logged_move
+from ..game.rules import copy_of
 from ..jit.threads import ONE_THREAD
 from .agent import Agent, SeededAgent, is_agent
 
@@ -20,7 +21,7 @@ class Bot(SeededAgent):
         super().__init__(seed)
 
     def choose(self, view: View) -> Move:
-        games = read_turn(view)._games.copy()
+        games = copy_of(read_turn(view)._games)
         ONE_THREAD.run(
             make_bot_moves,
             (games, FIRST, BOT_NAMES.index(self.name), self._rng),

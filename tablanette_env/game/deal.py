@@ -17,7 +17,7 @@ from .position import build_position
 from .preview import Preview, preview
 from .public_state import PublicState
 from .record import FIRST, NO_DECKS, play_move
-from .rules import Rules, blank_game, read_deck, read_rules
+from .rules import Rules, blank_game, copy_of, read_deck, read_rules
 
 
 class Deal(PublicState):
@@ -100,7 +100,7 @@ class Deal(PublicState):
 
 def first_deal(rules: Rules, seed: int | None, deck: CardNames | None) -> Array:
     """A (1,) record at the start of a match."""
-    games = blank_game(rules).copy()
+    games = copy_of(blank_game(rules))
     games["deck_key"] = derive_seed(read_seed(seed), "decks")
     decks = NO_DECKS if deck is None else read_deck(rules, deck)[None]
     kernels.open_deals(games, FIRST, decks, True, True, workspace_of(games))
@@ -171,7 +171,7 @@ class View(PublicState):
         return self._deal_with(cards)
 
     def _deal_with(self, unseen: tuple[Card, ...]) -> Deal:
-        games = self._games.copy()
+        games = copy_of(self._games)
         kernels.lay_out_guess(games, self.seat, card_numbers(unseen))
         return Deal.from_state(self.rules, games)
 
@@ -192,7 +192,7 @@ class View(PublicState):
 
 
 def take_view(rules: Rules, games: Array, index: int, seat: object) -> View:
-    view = View.from_state(rules, games[index : index + 1].copy())
+    view = View.from_state(rules, copy_of(games[index : index + 1]))
     view._viewer = whole_number("seat", seat, 0, rules.players - 1)
     kernels.conceal(view._games, view.seat, workspace_of(games))
     return view

@@ -13,7 +13,7 @@ from .cards import Card, from_set
 from .legal_moves import legal_moves, random_move
 from .moves import Move
 from .record import in_table_order, logged_move, why_no_turn
-from .rules import Rules
+from .rules import Rules, copy_of
 
 
 class PublicState:
@@ -126,7 +126,7 @@ class PublicState:
 
     def __copy__(self) -> Self:
         twin = self.from_state(self._rules, self._games)
-        twin.__dict__.update(self.__dict__, _games=self._games.copy())
+        twin.__dict__.update(self.__dict__, _games=copy_of(self._games))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

@@ -10,6 +10,7 @@ from ..game.descriptions import describe
 from ..game.move_actions import actions_for
 from ..game.moves import Move
 from ..game.record import FIRST, logged_move
+from ..game.rules import copy_of
 from ..jit.arrays import Array
 from .arrays import (
     ObservationOptions,
@@ -35,7 +36,7 @@ class Turn:
         history: bool = False,
         flat: bool = False,
     ) -> None:
-        self._games = read_turn(view)._games.copy()
+        self._games = copy_of(read_turn(view)._games)
         self._game = describe(view.rules)
         self._seats = np.array([view.seat], dtype=np.int64)
         self._options = read_options(previews, lookahead, history, flat)
