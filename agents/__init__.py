@@ -29,7 +29,7 @@ from .studies.psro import PSRO, psro
 from .studies.results import Study
 from .studies.study import study
 from .training.algorithms import register_algorithm
-from .training.config.algorithm_config import AlgorithmConfig
+from .training.config.algorithm_config import AlgorithmConfig, SelfPlayConfig
 from .training.datasets.collection import Dataset, collect
 from .training.envs.making import make_vec_env
 from .training.network_algorithm import Algorithm
@@ -42,11 +42,15 @@ if TYPE_CHECKING:
     from .players.exporting import export
     from .plots.plot import plot
     from .training.algorithms.policy_iteration.sb3 import PolicyIteration
+    from .training.collector import Collector
+    from .training.envs.rollout import Rollout
 
 # The names that need torch or Matplotlib, and their modules
 _LAZY = {
+    "Collector": ".training.collector",
     "LegalRows": ".nn.own",
     "PolicyIteration": ".training.algorithms.policy_iteration.sb3",
+    "Rollout": ".training.envs.rollout",
     "RowNetwork": ".nn.own",
     "export": ".players.exporting",
     "plot": ".plots.plot",
@@ -58,6 +62,7 @@ __all__ = [
     "AgentError",
     "Algorithm",
     "AlgorithmConfig",
+    "Collector",
     "Comparison",
     "CrossPlay",
     "Dataset",
@@ -73,8 +78,10 @@ __all__ = [
     "Record",
     "Result",
     "Review",
+    "Rollout",
     "RowNetwork",
     "Run",
+    "SelfPlayConfig",
     "Study",
     "Sweep",
     "Tournament",

@@ -23,12 +23,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from agents.nn.devices import choose_device
-from agents.training.algorithms.ppo.algorithm import PLAIN_SETTINGS, PPO, make_episodes
+from agents.training.algorithms.ppo.algorithm import PLAIN_SETTINGS, PPO
 from agents.training.algorithms.ppo.policy import NetworkPolicy
 from agents.training.config.overrides import read_overrides
 from agents.training.config.resolved_config import ResolvedConfig
 from agents.training.envs.vec_env import BatchedVecEnv
 from agents.training.resolve import resolve_config
+from agents.training.run_setup import make_episodes
 from agents.training.runs.run_folder import RunFolder
 from tablanette_env.jit.arrays import Array
 
@@ -68,7 +69,7 @@ def stock_update(resolved: ResolvedConfig, like: PPO) -> Callable[[], int]:
     config = resolved.config
     stock = MaskablePPO(
         NetworkPolicy,
-        BatchedVecEnv(make_episodes(resolved)),
+        BatchedVecEnv(make_episodes(resolved, config.ppo.envs)),
         learning_rate=config.ppo.learning_rate,
         ent_coef=config.ppo.ent_coef,
         policy_kwargs={"network": copy.deepcopy(like.network)},

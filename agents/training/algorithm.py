@@ -86,6 +86,10 @@ class BaseAlgorithm(ABC):
         Returns metrics for the logs. A run can be saved or paused between updates only.
         """
 
+    def run_update(self) -> dict[str, float]:
+        """What the trainer calls: `update`, and whatever a base class does around it."""
+        return self.update()
+
     def on_update_end(self) -> dict[str, float]:
         """For work that `steps_per_second` should leave out. Returns more metrics."""
         return {}

@@ -13,6 +13,7 @@ from tablanette_env import Agent, Games, Rules, TablanetteError
 from tablanette_env.envs import ENV_VERSION
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.self_play import POOL, SELF
+from tablanette_env.errors import true_or_false
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
@@ -28,6 +29,7 @@ from .config.algorithm_config import AlgorithmConfig, EnvConfig
 from .config.init_model import read_init
 from .config.resolved_config import ResolvedConfig
 from .config.run_config import RunConfig
+from .opponent_pool import OpponentPool
 from .run_setup import (
     belief_of,
     decks_of_init,
@@ -36,12 +38,14 @@ from .run_setup import (
     new_network,
     require_new_validation_decks,
 )
+from .runs.progress_file import RATING, estimate_cells
 from .runs.run_folder import CheckpointHeader, RunFolder
 
 if TYPE_CHECKING:
     import torch
 
     from ..nn.networks import Weighted
+    from .collector import Collector
 
 OWN_GAMES = "games of its own"  # what an algorithm that makes no environment trained against
 _OF_THE_ENVIRONMENT = ("opponent", "partner", "seat", "episode", "reward")
@@ -51,13 +55,15 @@ class Algorithm(BaseAlgorithm):
     """Subclass this for an algorithm of your own: give it a `Config`, `setup` and `update`.
 
     The trainer adds validation, logs, curves, model files and resuming. A checkpoint has the
-    network, the optimizer, the counts, and NumPy's and torch's global generators, which are seeded.
+    network, the optimizer, the counts, the collector's games, the pool, and NumPy's and torch's
+    global generators, which are seeded.
 
     Attributes:
         config: The checked settings, an instance of `Config`.
         network: The torch module that `config.network` describes, on `device`.
         optimizer: Set it in `setup`, and its moments and learning rates are saved and restored.
-        steps: The actions taken so far. `update` adds to this, and to `moves` and `deals`.
+        steps: The actions taken so far. Without a collector, `update` adds to this, and to
+            `moves` and `deals`.
         progress: The share of the run that is done, for schedules.
     """
 
@@ -80,16 +86,40 @@ class Algorithm(BaseAlgorithm):
         self._observes_with_belief = False
         self._modules = {"network": self.network, **self._other_modules()}
         seed_globals(derive_seed(self.config.seed, "learner") % (1 << 32), self.device)
+        self._rated_pool = None
+        if pool := self.config.kept_pool:
+            self._rated_pool = OpponentPool(self.config, pool, folder.pool, self.agent)
+        self._collector: Collector | None = None
+        self._is_set_up = False
         self.setup()
+        self._is_set_up = True
 
     def setup(self) -> None:
         """Make the optimizer, and whatever else `update` needs."""
+
+    def make_collector(self, num_envs: int, *, stagger: bool = True) -> "Collector":
+        """The games that the config describes, with `self`, `pool` or any agent at the other seats.
+
+        Call it once, in `setup`. It counts `steps`, `moves` and `deals`, and is in the checkpoint.
+        With `stagger`, the games begin at random points of their episodes.
+        """
+        from .collector import Collector
+
+        if self._collector is not None or self._is_set_up:
+            raise TablanetteError("Call self.make_collector once, in setup, and keep the result.")
+        self.plays_in_env = True
+        stagger = true_or_false("stagger", stagger)
+        self._collector = Collector(
+            self._run, self.network, self._rated_pool, num_envs, stagger, self._shows_hidden_cards
+        )
+        return self._collector
 
     def make_env(self, num_envs: int) -> "gymnasium.vector.VectorEnv":
         """The batched environment that the config describes. An illegal action in it raises."""
         if self.config.is_self_play:
             raise TablanetteError(
-                f"method {self.config.method} has no self-play in make_env. Name an opponent."
+                f"method {self.config.method} has no self-play in make_env. Name an opponent, or "
+                "play with self.make_collector."
             )
         self.plays_in_env = True
         name = f"{self.config.full_rules.game.title()}-v{ENV_VERSION}"
@@ -118,8 +148,11 @@ class Algorithm(BaseAlgorithm):
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
         config = run.config
-        if not cls.plays_in_env and POOL in config.names_at(*config.agent_keys):
-            raise TablanetteError(f"method {config.method} keeps no pool. Name self, or an agent.")
+        if POOL in config.names_at(*config.agent_keys) and config.kept_pool is None:
+            raise TablanetteError(
+                f"method {config.method} keeps no pool. Name self, or an agent. An algorithm of "
+                "your own gets one from a Config that derives from agents.SelfPlayConfig."
+            )
         Episodes(config.game, 1, **env_options(run, 1))
         if is_new and config.init is not None:
             require_new_validation_decks(config, decks_of_init(run), f"init, {config.init},")
@@ -148,7 +181,30 @@ class Algorithm(BaseAlgorithm):
     def begin(self) -> dict[str, float]:
         load_init(self.network, self._run)
         self.learned_decks |= decks_of_init(self._run)
-        return {}
+        metrics = self._take_snapshot()
+        if self._collector:
+            self._collector.begin()
+        return metrics
+
+    def run_update(self) -> dict[str, float]:
+        metrics = self.update()
+        return self._count_collected() | metrics if isinstance(metrics, dict) else metrics
+
+    def on_update_end(self) -> dict[str, float]:
+        is_due = self._rated_pool and (self._rated_pool.is_due(self.steps) or self.progress >= 1)
+        return self._take_snapshot() if is_due else {}
+
+    def before_checkpoint(self) -> list[tuple[int, str]]:
+        return self._rated_pool.write_files(self.save_model) if self._rated_pool else []
+
+    def after_checkpoint(self) -> None:
+        if self._rated_pool:
+            from .runs.curve import draw_ratings  # it loads Matplotlib
+
+            self._rated_pool.remove_other_files()
+            ratings = self._rated_pool.ratings()
+            ratings.save(self._folder.ratings)
+            draw_ratings(self._folder, ratings)
 
     @property
     def trained_against(self) -> str:
@@ -163,8 +219,8 @@ class Algorithm(BaseAlgorithm):
         for key in _OF_THE_ENVIRONMENT:
             if getattr(config.env, key) not in (getattr(default, key), SELF):
                 raise TablanetteError(
-                    f"method {config.method} never calls self.make_env, so env.{key} does nothing. "
-                    "Drop it, or play in that environment."
+                    f"method {config.method} never calls self.make_collector or self.make_env, so "
+                    f"env.{key} does nothing. Drop it, or play with one of those."
                 )
         if self._observation_options.belief and not self._observes_with_belief:
             raise TablanetteError(
@@ -212,6 +268,8 @@ class Algorithm(BaseAlgorithm):
         state = generator_states(self.device) | as_tensor(self.learned_decks)
         if self.plays_in_env and not type(self).plays_in_env:
             state["plays_in_env"] = np.array(True)
+        state |= with_prefix("pool", self._rated_pool.state() if self._rated_pool else {})
+        state |= self._collector.state() if self._collector else {}
         for name, module in self._modules.items():
             state |= with_prefix(name, module.weights())
         for name, weights, optimizer in self._optimized():
@@ -227,6 +285,10 @@ class Algorithm(BaseAlgorithm):
 
         from ..nn.devices import restore_generators
 
+        if self._rated_pool:
+            self._rated_pool.restore(header.pool, under_prefix("pool", state))
+        if self._collector:
+            self._collector.restore(header.steps, state)
         for name, module in self._modules.items():
             try:
                 module.set_weights(under_prefix(name, state))
@@ -247,6 +309,26 @@ class Algorithm(BaseAlgorithm):
         self.learned_decks |= learned_decks_in(state)
         self.plays_in_env |= "plays_in_env" in state
         restore_generators(state, self.device)
+
+    def _count_collected(self) -> dict[str, float]:
+        """At an update's end, so that `progress` stands still in it. Returns the margin."""
+        if not self._collector:
+            return {}
+        self.steps, self.moves, self.deals = self._collector.counts
+        return self._collector.take_margin()
+
+    def _take_snapshot(self) -> dict[str, float]:
+        """Returns its rating."""
+        if not self._rated_pool:
+            return {}
+        self._rated_pool.add(self.steps, self.weights())
+        newest = self._rated_pool.ratings().ratings[-1]
+        return estimate_cells(RATING, newest.rating, newest.rating_ci)
+
+    @property
+    def _shows_hidden_cards(self) -> bool:
+        """Whether the collector's observations have them, for a critic."""
+        return False
 
     def _other_modules(self) -> "dict[str, Weighted]":
         """Those that train beside the network, and are no part of the model."""

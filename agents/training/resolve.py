@@ -27,7 +27,7 @@ from ..players.sb3 import is_sb3_model
 from ..players.specs import Spec, parse_spec, resolve_agent, single_specs
 from .algorithm import BaseAlgorithm
 from .algorithms import find_algorithm
-from .algorithms.ppo.opponent_pool import PoolConfig
+from .config.algorithm_config import PoolConfig
 from .config.overrides import Overrides, flatten, nest, read_overrides
 from .config.resolved_config import ResolvedConfig
 from .config.run_config import LENGTH_KEYS, VALIDATION_KEYS, RunConfig, check_config, read_method

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tablanette_env import Games, TablanetteError
+from tablanette_env.envs.episodes import Episodes
 from tablanette_env.envs.rewards import try_reward
-from tablanette_env.envs.self_play import SELF
+from tablanette_env.envs.self_play import SELF, SelfPlayEpisodes
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.observations.sparse import observe
+from tablanette_env.system.memory import require_memory
 
 from ..arena.learned_decks import USE_TRAINING_DECKS, has_any
 from ..io.own_code import import_attribute, names_code
@@ -19,6 +21,7 @@ from ..nn.belief import LearnedBelief, belief_in
 from ..nn.model_file import misfit
 from ..nn.packed_champion import initial_weights, widened
 from ..players.loading import load_belief
+from .config.algorithm_config import AlgorithmConfig
 from .config.init_model import InitModel, read_init
 from .config.resolved_config import ResolvedConfig
 from .config.run_config import RunConfig
@@ -26,6 +29,24 @@ from .runs.run_folder import RunFolder
 
 if TYPE_CHECKING:
     from ..nn.networks import Network
+
+ROLLOUT_BYTES = 2000  # of a step that is held between updates
+_EXTRA_BYTES = {"lookahead": 6000, "history": 3500}
+
+
+def make_episodes(run: ResolvedConfig, size: int) -> Episodes:
+    """In self-play they have room for any pool."""
+    config = run.config
+    options = env_options(run, size)
+    if not config.is_self_play:
+        return Episodes(config.game, size, **options)
+    pool = config.kept_pool
+    return SelfPlayEpisodes(config.game, size, pool.size if pool else 0, **options)
+
+
+def require_room_for_rollout(config: AlgorithmConfig, steps: int, settings: str) -> None:
+    each = ROLLOUT_BYTES + sum(n * getattr(config.env, key) for key, n in _EXTRA_BYTES.items())
+    require_memory(steps * each, f"A rollout of {steps:,} steps", f"Lower {settings}.")
 
 
 def env_options(run: ResolvedConfig, games: int) -> dict[str, Any]:

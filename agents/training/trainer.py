@@ -112,7 +112,7 @@ class Trainer:
         started = time.perf_counter()
         before = self._steps
         every = self._validation.every
-        row = self._checked(self._algorithm.update(), before)
+        row = self._checked(self._algorithm.run_update(), before)
         self._algorithm.require_settings_used()
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
         if self._steps // every > self._latest.steps // every or self._is_finished:
@@ -128,7 +128,7 @@ class Trainer:
                 f"{type(self._algorithm).__name__}.update must add to self.steps, and return a "
                 "dict of metrics."
             )
-        metrics = {name: float(value) for name, value in metrics.items()}
+        metrics = {str(name): float(value) for name, value in metrics.items()}
         losses = [value for name, value in metrics.items() if name.endswith(("loss", "_kl"))]
         arrays = np.array(losses), *self._algorithm.weights().values()
         if not all(np.isfinite(each).all() for each in arrays):

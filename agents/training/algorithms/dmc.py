@@ -5,28 +5,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from tablanette_env import TablanetteError
-from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.self_play import POOL, SelfPlayEpisodes
 from tablanette_env.jit.arrays import Array
-from tablanette_env.jit.seeds import derive_seed
-from tablanette_env.observations.sparse import SparseObservation, join
-from tablanette_env.system.memory import require_memory
 
 from ...io.schema import Real
-from ...io.tensor_file import Tensors, under_prefix, with_prefix
 from ...nn.config import NetworkConfig
-from ..config.algorithm_config import AlgorithmConfig
+from ..config.algorithm_config import SelfPlayConfig
 from ..config.resolved_config import ResolvedConfig
 from ..envs.rollout_buffer import PolicyOutput, RolloutBuffer
 from ..gradient_descent import DescentSettings, GradientDescent
-from ..run_setup import env_options
-from ..runs.run_folder import CheckpointHeader
+from ..run_setup import make_episodes, require_room_for_rollout
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_STEP_BYTES = 10_000  # with every option of the observation, and a second copy
+    from ...nn.batch import Batch
 
 
 class DMCSettings(DescentSettings):
@@ -40,7 +32,7 @@ class DMCSettings(DescentSettings):
     final_temperature: Real = Field(0.02, ge=0, le=100)
 
 
-class DMCConfig(AlgorithmConfig):
+class DMCConfig(SelfPlayConfig):
     dmc: DMCSettings = DMCSettings()
 
     @property
@@ -60,25 +52,15 @@ class DMC(GradientDescent):
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
-        config = run.config
-        if POOL in config.names_at(*config.agent_keys):
-            raise TablanetteError("method dmc keeps no pool. For self-play, set env.opponent=self.")
-        steps = config.dmc.envs * config.dmc.n_steps
-        what = f"A rollout of {steps:,} steps"
-        require_memory(steps * _STEP_BYTES, what, "Lower dmc.envs or dmc.n_steps.")
-        _make_episodes(run)
+        own = run.config.dmc
+        require_room_for_rollout(run.config, own.envs * own.n_steps, "dmc.envs or dmc.n_steps")
+        make_episodes(run, own.envs)
         super().check(run, is_new)
 
     def setup(self) -> None:
-        from ..envs.training_env import TrainingVecEnv
-
-        self.settings, self._episodes = self.config.dmc, _make_episodes(self._run)
-        self._env = TrainingVecEnv(self._episodes, self.config.reward_scale, False)
+        self.settings = self.config.dmc
+        self.collector = self.make_collector(self.settings.envs, stagger=False)
         super().setup()
-
-    def begin(self) -> dict[str, float]:
-        self._episodes.reset(self._episodes.all, derive_seed(self.config.seed, "training"))
-        return super().begin()
 
     def update(self) -> dict[str, float]:
         """Collect one rollout, and learn from each of its steps once."""
@@ -87,10 +69,8 @@ class DMC(GradientDescent):
 
         from ...nn.batch import Batch
 
-        env = self._env
-        env.margin, deals_before = 0.0, env.deals
         rollout = self._roll_out()
-        seen = Batch.of(self._game, join(rollout.observations), self.device)
+        seen = Batch.join(rollout.observations)
         places = torch.from_numpy(rollout.targets.places).to(self.device)
         returns = torch.from_numpy(rollout.targets.returns).to(self.device)
 
@@ -102,42 +82,36 @@ class DMC(GradientDescent):
             value_loss = mse_loss(values, returns[steps])
             return q_loss + value_loss, {"policy_loss": q_loss, "value_loss": value_loss}
 
-        metrics = self.fit(np.random.permutation(rollout.usable), losses)
-        self.steps, self.moves = self.steps + seen.size, self._episodes.moves
-        self.deals = env.deals + int(self._episodes.games.deal_number.sum())
-        if env.deals > deals_before:
-            metrics["train_margin"] = env.margin / (env.deals - deals_before)
-        return metrics
-
-    def state(self) -> Tensors:
-        state = super().state() | with_prefix("episodes", self._episodes.snapshot())
-        return state | {"deals": np.array(self._env.deals)}
-
-    def restore(self, header: CheckpointHeader, state: Tensors) -> None:
-        self._episodes.restore(under_prefix("episodes", state))
-        self._env.deals = int(state["deals"])
-        super().restore(header, state)
+        return self.fit(np.random.permutation(rollout.usable), losses)
 
     def _roll_out(self) -> RolloutBuffer:
         """Where the rollout cuts an episode short, the best Q-value completes its returns."""
-        env = self._env
-        own = self.settings
-        steps = []
-        temperature = np.interp(self.progress, (0, 1), (own.temperature, own.final_temperature))
-        for _ in range(own.n_steps):
-            q_values = self._q_values(seen := env.observe())
-            places = explore(q_values, temperature, own.epsilon)
-            output = PolicyOutput(places, np.zeros(own.envs), q_values.max(axis=1))
-            steps.append((seen, output, env.play(seen.actions[seen.starts[:-1] + places])))
-        last_values = self._q_values(env.observe()).max(axis=1)
-        return RolloutBuffer(steps, env.movers, last_values, 1.0, own.td_lambda)
+        from ..collector import Actor
 
-    def _q_values(self, seen: SparseObservation) -> Array:
+        own = self.settings
+        temperature = np.interp(self.progress, (0, 1), (own.temperature, own.final_temperature))
+
+        def decide(batch: "Batch") -> PolicyOutput:
+            q_values = self._q_values(batch)
+            places = explore(q_values, temperature, own.epsilon)
+            return PolicyOutput(places, np.zeros(own.envs), q_values.max(axis=1))
+
+        def value(batch: "Batch") -> Array:
+            return self._q_values(batch).max(axis=1)
+
+        actor = Actor(self.collector.as_batch, decide, value)
+        return self.collector.roll_out(actor, own.n_steps, 1.0, own.td_lambda)
+
+    def _q_values(self, batch: "Batch") -> Array:
         """(games, places) float32: of each game's legal actions, and then -inf."""
-        scores = self.network.run(seen)[0] * np.float32(self.config.network.temperature)
+        import torch
+
+        with torch.no_grad():
+            logits = self.network(batch)[0].cpu().numpy()
+        scores = logits * np.float32(self.config.network.temperature)
         if not np.isfinite(scores).all():
             raise self.diverged()
-        counts = np.diff(seen.starts)
+        counts = batch.starts.diff().cpu().numpy()
         q_values = np.full((len(counts), counts.max()), -np.inf, np.float32)
         q_values[np.arange(counts.max()) < counts[:, None]] = scores
         return q_values
@@ -149,11 +123,3 @@ def explore(q_values: Array, temperature: float, epsilon: float) -> Array:
     is_uniform = np.random.random((len(q_values), 1)) < epsilon
     uniform = np.where(np.isfinite(q_values), noise, -np.inf)
     return np.where(is_uniform, uniform, q_values + temperature * noise).argmax(axis=1)
-
-
-def _make_episodes(run: ResolvedConfig) -> Episodes:
-    config = run.config
-    options = env_options(run, config.dmc.envs)
-    if config.is_self_play:
-        return SelfPlayEpisodes(config.game, config.dmc.envs, 0, **options)
-    return Episodes(config.game, config.dmc.envs, **options)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import Field
 
+from tablanette_env.envs.self_play import POOL
 from tablanette_env.game.descriptions import describe
 from tablanette_env.observations.arrays import ObservationOptions
 
@@ -30,6 +31,15 @@ class EnvConfig(Section):
     @property
     def options(self) -> ObservationOptions:
         return ObservationOptions(self.previews, self.lookahead, self.history)
+
+
+class PoolConfig(Section):
+    """A self-play run's snapshots. They are rated, and they play where an opponent is "pool"."""
+
+    size: int = Field(8, ge=2, le=64)
+    every: int = Field(1_000_000, ge=1)  # steps
+    draw: Annotated[Literal["uniform", "hard"], AnyCase] = "uniform"
+    deals: int = Field(200, ge=2, le=10_000)  # decks for each pairing of the ratings
 
 
 class AlgorithmConfig(RunConfig):
@@ -58,6 +68,11 @@ class AlgorithmConfig(RunConfig):
         )
 
     @property
+    def kept_pool(self) -> PoolConfig | None:
+        """The settings of the run's pool, if it keeps one."""
+        return None
+
+    @property
     def model_network(self) -> NetworkConfig:
         """As its model files have it."""
         return self.network
@@ -71,3 +86,25 @@ class AlgorithmConfig(RunConfig):
         reason = f"the sizes of the network {self.network.kind} are in network.options"
         keys = "network.width", "network.layers", "network.action_width"
         return dict.fromkeys(keys, Unused(reason, causes, is_size=True))
+
+
+class SelfPlayConfig(AlgorithmConfig):
+    """`AlgorithmConfig` with the section `pool`, for an algorithm that can meet its own past."""
+
+    pool: PoolConfig = PoolConfig()
+
+    @property
+    def kept_pool(self) -> PoolConfig | None:
+        return self.pool if POOL in self.names_at(*self.agent_keys) else None
+
+    def unused_settings(self) -> dict[str, Unused]:
+        unused = super().unused_settings()
+        no_pool = Unused("no opponent is pool", self.agent_keys)
+        if POOL not in self.names_at(*self.agent_keys):
+            unused["pool.draw"] = no_pool
+        if not self.is_self_play:
+            unused["pool.size"] = Unused("only self-play has a pool", self.agent_keys)
+            unused["pool.deals"] = unused["pool.size"]
+        elif self.kept_pool is None:
+            unused |= dict.fromkeys(("pool.size", "pool.deals", "pool.every"), no_pool)
+        return unused

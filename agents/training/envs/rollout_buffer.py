@@ -40,18 +40,10 @@ class RolloutBuffer:
     ) -> None:
         self.observations, outputs, results = map(list, zip(*steps, strict=True))
         places, log_probs, values = map(np.array, zip(*outputs, strict=True))
-        seats, rewards, moved, ended = map(np.array, zip(*results, strict=True))
-        advantages = np.empty_like(values)
-        usable = np.empty_like(ended)
-        estimate_advantages(
-            np.vstack([seats, last_seats]),
-            np.vstack([values, last_values]),
-            rewards,
-            ended,
-            float(gamma),
-            float(gae_lambda),
-            advantages,
-            usable,
+        self.seats, self._rewards, moved, self._ended = map(np.array, zip(*results, strict=True))
+        self.last_seats = last_seats
+        advantages, usable = self._estimate(
+            np.vstack([values, last_values]), self._rewards, gamma, gae_lambda
         )
         self.targets = Targets(*map(np.ravel, (places, log_probs, advantages, advantages + values)))
         self.values = values.ravel()
@@ -67,3 +59,34 @@ class RolloutBuffer:
         cuts = range(size, count, size) if count == len(self.values) else even
         for _ in range(epochs if even else 0):
             yield from np.array_split(self.usable[np.random.permutation(count)], cuts)
+
+    def by_seat(self) -> Array:
+        """The usable steps by game, then by seat, and then by time."""
+        steps = self.usable
+        return steps[np.lexsort((self.seats.ravel()[steps], steps % len(self.last_seats)))]
+
+    def outcomes(self) -> tuple[Array, Array]:
+        """For each step, its seat's rewards until its next, and whether the episode ended first."""
+        ones = np.ones((len(self.seats) + 1, len(self.last_seats)), np.float32)
+        # Both are one-step errors: of values that are all 0, and of unpaid values that are all 1
+        rewards = self._estimate(0 * ones, self._rewards, 1, 0)[0]
+        lost = self._estimate(ones, 0 * self._rewards, 1, 0)[0]
+        return rewards.ravel(), lost.ravel() < 0
+
+    def _estimate(
+        self, values: Array, rewards: Array, gamma: float, gae_lambda: float
+    ) -> tuple[Array, Array]:
+        """(time, games) advantages, and which steps are usable. `values` has a row for the end."""
+        advantages = np.empty_like(values[:-1])
+        usable = np.empty_like(self._ended)
+        estimate_advantages(
+            np.vstack([self.seats, self.last_seats]),
+            values,
+            rewards,
+            self._ended,
+            float(gamma),
+            float(gae_lambda),
+            advantages,
+            usable,
+        )
+        return advantages, usable

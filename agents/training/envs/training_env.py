@@ -14,7 +14,7 @@ from .vec_env import BatchedVecEnv
 
 
 class TrainingVecEnv(BatchedVecEnv):
-    """To SB3 it is a `VecEnv`, but `BatchedPPO` uses `observe` and `play`."""
+    """To SB3 it is a `VecEnv`, but a `Collector` uses `observe` and `play`."""
 
     def __init__(self, episodes: Episodes, reward_scale: float, show_hidden_cards: bool) -> None:
         super().__init__(episodes)
@@ -36,7 +36,7 @@ class TrainingVecEnv(BatchedVecEnv):
         seen = observe(games, everywhere, self.episodes.options)
         return with_hidden_cards(seen, games, everywhere) if self._show_hidden_cards else seen
 
-    def stagger(self, choose: Callable[[SparseObservation], Array]) -> None:
+    def stagger(self, choose: Callable[[], Array]) -> None:
         """Leave each game at a random step of its first episode. None of that play is counted.
 
         Deals are all about as long, so games that began together would stay in step, and each
@@ -46,7 +46,7 @@ class TrainingVecEnv(BatchedVecEnv):
         is_first = np.ones(self.num_envs, np.bool_)
         steps = 1
         while is_first.mean() > 0.5:
-            is_first &= ~self.play(choose(self.observe())).ended
+            is_first &= ~self.play(choose()).ended
             steps += 1
             replaced = is_first & (np.random.random_sample(self.num_envs) < 1 / steps)
             for name, values in self.episodes.snapshot().items():

@@ -1,5 +1,6 @@
 """Draws a run's learning curve, and a self-play run's ratings."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 from tablanette_env import TablanetteError
 from tablanette_env.envs.self_play import SELF
 from tablanette_env.game.rules import title_of
+from tablanette_env.jit.arrays import Array
 
 from ...io.figures import as_bytes, as_text, draw_matrix
 from ...io.files import write_atomically
@@ -24,6 +26,7 @@ from .progress_file import (
     VALIDATION,
     Point,
     other_margins,
+    own_columns,
     read_columns,
     read_points,
     read_progress,
@@ -31,6 +34,8 @@ from .progress_file import (
 from .run_folder import RunFolder
 
 _TRAINING_POINTS = 100  # one update's margin is noisy, so updates are averaged down to this many
+_MOST_METRICS = 12  # of an algorithm's own, each with a small panel
+_METRICS_ACROSS = 3
 
 
 def draw_curve(folder: RunFolder, config: RunConfig, trained_against: str) -> None:
@@ -59,15 +64,21 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     exploitability = read_columns(rows, "steps", EXPLOITABILITY)
     is_exact = len(exploitability) > 0
 
-    figure = Figure(figsize=(12 if is_exact else 8, 4.5), dpi=120, layout="constrained")
-    *left, axes = figure.subplots(1, 1 + is_exact, squeeze=False)[0]
+    metrics = own_columns(rows)[:_MOST_METRICS]
+    heights = [4.5] + [2.0] * math.ceil(len(metrics) / _METRICS_ACROSS)
+    figure = Figure(figsize=(12 if is_exact else 8, sum(heights)), dpi=120, layout="constrained")
+    grid = figure.add_gridspec(len(heights), height_ratios=heights)
+    top, *below = (grid[row] for row in range(len(heights)))
+    *left, axes = top.subgridspec(1, 1 + is_exact).subplots(squeeze=False)[0]
+    places = [place for row in below for place in row.subgridspec(1, _METRICS_ACROSS)]
+    for name, place in zip(metrics, places, strict=False):
+        _draw_metric(figure.add_subplot(place), name, read_columns(rows, "steps", name))
     if is_exact:
         left[0].plot(*exploitability.T, marker="o", markersize=4)
         label_exploitability(left[0], "steps", title_of(config.full_rules))
     if len(training) and trained_against != SELF:  # against itself, the margin is 0 and noise
-        parts = np.array_split(training, min(len(training), _TRAINING_POINTS))
         label = f"training games against {as_text(brief(trained_against))}, actions sampled"
-        axes.plot(*np.transpose([part.mean(axis=0) for part in parts]), color="0.65", label=label)
+        axes.plot(*_averaged(training).T, color="0.65", label=label)
     label = f"against {as_text(brief(config.validation.opponent))}"
     if not all(ends and ends[0] == ends[1] for _, _, ends in validation):
         label = f"validation decks {label}, 95% interval"
@@ -131,6 +142,18 @@ def ratings_figure(folder: RunFolder, pool: PoolRatings) -> Figure:
     curve.set(title="Rating", ylabel="points per deal above counter")
     _draw_cross_table(table, pool)
     return figure
+
+
+def _averaged(points: Array) -> Array:
+    parts = np.array_split(points, min(len(points), _TRAINING_POINTS))
+    return np.array([part.mean(axis=0) for part in parts])
+
+
+def _draw_metric(axes: Axes, name: str, points: Array) -> None:
+    axes.plot(*_averaged(points).T, ".-", markersize=3)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.set(title=as_text(name), xlabel="steps")
+    axes.grid(alpha=0.3)
 
 
 def _draw_band(axes: Axes, points: list[Point], label: str) -> None:

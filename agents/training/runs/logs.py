@@ -1,6 +1,6 @@
 """A run's logs: progress.csv, TensorBoard and any of SB3's loggers, with an entry for each update.
 
-A metric that is not among the file's columns goes to the others alone.
+A metric that is new to the file gets a column at its end.
 """
 
 import csv
@@ -15,7 +15,7 @@ from tablanette_env.errors import TablanetteError, shown
 from ...io.files import write_atomically
 from ...nn.devices import choose_device, own_globals
 from ..config.run_config import RunConfig
-from .progress_file import COLUMNS, EXPLOITABILITY, other_margins, read_progress
+from .progress_file import COLUMNS, EXPLOITABILITY, other_margins, own_columns, read_progress
 from .run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -28,21 +28,20 @@ class Logs:
     def __init__(
         self, folder: RunFolder, config: RunConfig, steps: int | None, logger: "Logger | None"
     ) -> None:
-        columns = *COLUMNS, *other_margins(len(config.validation.others))
         first_new = 0 if steps is None else steps + 1
-        kept = io.StringIO()
-        writer = csv.DictWriter(kept, columns, extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(r for r in read_progress(folder.progress) if int(r["steps"]) < first_new)
-        write_atomically(folder.progress, kept.getvalue().encode())
-        self._file = folder.progress.open("a", encoding="utf-8", newline="")
-        self._csv = csv.DictWriter(self._file, columns, extrasaction="ignore", lineterminator="\n")
+        kept = [row for row in read_progress(folder.progress) if int(row["steps"]) < first_new]
+        self._path = folder.progress
+        others = other_margins(len(config.validation.others))
+        self._begin_file([*COLUMNS, *others, *own_columns(kept)], kept)
         self._board = SummaryWriter(str(folder.tensorboard), purge_step=first_new)
         self._config = config
         self._own_logger = _configured(folder, config.log_formats, steps)
         self._loggers = [each for each in (logger, self._own_logger) if each is not None]
 
     def write(self, row: dict[str, float]) -> None:
+        if new := [name for name in row if name not in self._csv.fieldnames]:
+            self._file.close()
+            self._begin_file([*self._csv.fieldnames, *new], read_progress(self._path))
         self._csv.writerow({k: v if isinstance(v, int) else f"{v:.7g}" for k, v in row.items()})
         self._file.flush()
         steps = int(row["steps"])
@@ -64,6 +63,15 @@ class Logs:
         self._board.close()
         if self._own_logger is not None:
             self._own_logger.close()
+
+    def _begin_file(self, columns: list[str], rows: list[dict[str, str]]) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_atomically(self._path, text.getvalue().encode())
+        self._file = self._path.open("a", encoding="utf-8", newline="")
+        self._csv = csv.DictWriter(self._file, columns, lineterminator="\n")
 
 
 def as_logger(given: object) -> "Logger":

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ COLUMNS = (
     *("anchor_kl", "exploitability"),
 )
 EXPLOITABILITY = "exploitability"
+_OTHER_MARGIN = re.compile(r"validation_margin_\d+")
 # A figure's column, and those of its interval's ends
 VALIDATION = ("validation_margin", "validation_low", "validation_high")
 RATING = ("rating", "rating_low", "rating_high")
@@ -37,6 +39,20 @@ def estimate_cells(
 def other_margins(count: int) -> list[str]:
     """The columns that follow those, for a run with `count` more validation opponents."""
     return [f"validation_margin_{number + 2}" for number in range(count)]
+
+
+def own_columns(rows: list[dict[str, str]]) -> list[str]:
+    """Those that come last: the algorithm's own metrics, as far as these rows have figures."""
+    names = [name for name in (rows[0] if rows else ()) if name and name not in COLUMNS]
+    return [n for n in names if not _OTHER_MARGIN.fullmatch(n) and _has_figures(rows, n)]
+
+
+def _has_figures(rows: list[dict[str, str]], column: str) -> bool:
+    """Somebody may have added a column of notes."""
+    try:
+        return len(read_columns(rows, column)) > 0
+    except ValueError:
+        return False
 
 
 def read_progress(path: Path) -> list[dict[str, str]]:

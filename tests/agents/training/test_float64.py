@@ -7,7 +7,7 @@ from running import TINY
 from torch.overrides import TorchFunctionMode
 
 import agents
-from agents.training.algorithms.ppo.torch_backend import _rounded_down
+from agents.training.collector import _rounded_down
 
 SHORT = {"total_steps": 1, "threads": 1, "validation.deals": 2, "network.kind": "mlp"}
 SHORT |= {"network.width": 8}

@@ -25,9 +25,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import agents
 import tablanette_env as te
 from agents.io import files
-from agents.training.algorithms.ppo.algorithm import make_episodes
 from agents.training.resolve import resolve_config
 from agents.training.run_fingerprint import fingerprint_of_run
+from agents.training.run_setup import make_episodes
 
 
 class Moody:
@@ -244,7 +244,7 @@ def test_a_model_object_keeps_its_weights_when_its_file_has_moved_on(tmp_path, n
     agents.train(resume=source, progress=False)
     late = agents.load(source)
     resolved = resolve_config("quick", {"env.opponent": {early: 1, late: 1}, "ppo.envs": 2}, False)
-    make_episodes(resolved)
+    make_episodes(resolved, 2)
     fingerprint = fingerprint_of_run(resolved)
     assert set(fingerprint.values()) == {early.weights_sha256, late.weights_sha256}
     assert fingerprint[f"the model {source.folder.resolve()}"] == late.weights_sha256

@@ -4,34 +4,24 @@ import copy
 import math
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 import pydantic
 from pydantic import Field
 
 from tablanette_env import Agent, Rules
-from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.self_play import POOL, SELF, SelfPlayEpisodes
-from tablanette_env.jit.seeds import derive_seed
-from tablanette_env.system.memory import require_memory
+from tablanette_env.envs.self_play import SELF
 
 from ....io.schema import AnyCase, Real, Section
-from ....io.tensor_file import Tensors, under_prefix, with_prefix
 from ....nn.config import OptimizerName
 from ....nn.packed_scorer import PackedScorer, has_compiled_form
 from ....players.loading import AgentLike
-from ...config.algorithm_config import AlgorithmConfig
+from ...config.algorithm_config import PoolConfig, SelfPlayConfig
 from ...config.resolved_config import ResolvedConfig
 from ...config.run_config import Unused
 from ...network_algorithm import Algorithm
-from ...run_setup import env_options
-from ...runs.progress_file import RATING, estimate_cells
-from ...runs.run_folder import CheckpointHeader
+from ...run_setup import make_episodes, require_room_for_rollout
 from .compiled.update import LOSSES
-from .opponent_pool import OpponentPool, PoolConfig
 
-MAX_ROLLOUT = 1 << 22  # steps held in memory between updates, at about ROLLOUT_BYTES each
-ROLLOUT_BYTES = 2000
-_EXTRA_BYTES = {"lookahead": 6000, "history": 3500}
+MAX_ROLLOUT = 1 << 22  # steps held in memory between updates
 _CRITIC_WARMUP_RATE = 2.5e-3  # a rate for fine-tuning would be too slow for a new critic
 
 # The `ppo` settings that are `MaskablePPO`'s own arguments, and have no schedule
@@ -94,10 +84,14 @@ class PPOSettings(Section):
         return self
 
 
-class PPOConfig(AlgorithmConfig):
+class PPOConfig(SelfPlayConfig):
     critic: CriticConfig = CriticConfig()
     ppo: PPOSettings = PPOSettings()
-    pool: PoolConfig = PoolConfig()
+
+    @property
+    def kept_pool(self) -> PoolConfig | None:
+        """Its snapshots are rated in any self-play."""
+        return self.pool if self.is_self_play else None
 
     @pydantic.model_validator(mode="after")
     def _has_an_anchor(self) -> Self:
@@ -107,11 +101,6 @@ class PPOConfig(AlgorithmConfig):
 
     def unused_settings(self) -> dict[str, Unused]:
         unused = super().unused_settings()
-        if POOL not in self.names_at(*self.agent_keys):
-            unused["pool.draw"] = Unused("no opponent is pool", self.agent_keys)
-        if not self.is_self_play:
-            unused["pool.size"] = Unused("only self-play has a pool", self.agent_keys)
-            unused["pool.deals"] = unused["pool.size"]
         if not self.critic.all_seeing:
             unused["critic.width"] = Unused("it is the all-seeing critic's", ("critic.all_seeing",))
         return unused
@@ -127,11 +116,8 @@ class PPO(Algorithm):
 
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
-        rollout = run.config.ppo.rollout
-        what = f"A rollout of {rollout:,} steps"
-        each = ROLLOUT_BYTES + sum(n * getattr(run.config.env, k) for k, n in _EXTRA_BYTES.items())
-        require_memory(rollout * each, what, "Lower ppo.envs or ppo.n_steps.")
-        make_episodes(run)
+        require_room_for_rollout(run.config, run.config.ppo.rollout, "ppo.envs or ppo.n_steps")
+        make_episodes(run, run.config.ppo.envs)
         super().check(run, is_new)
 
     @classmethod
@@ -155,14 +141,12 @@ class PPO(Algorithm):
     def setup(self) -> None:
         from stable_baselines3.common.logger import Logger
 
-        from ...envs.training_env import TrainingVecEnv
         from .compiled_backend import CompiledPPO
         from .policy import NetworkPolicy
         from .torch_backend import TorchPPO
 
         config = self.config
-        self._episodes = make_episodes(self._run)
-        self._env = TrainingVecEnv(self._episodes, config.reward_scale, config.critic.all_seeing)
+        collector = self.make_collector(config.ppo.envs, stagger=False)  # `begin` does that
         self._learning_rate = config.ppo.learning_rate
         options = config.ppo.model_dump(include=PLAIN_SETTINGS)
         if self._is_compiled:
@@ -174,7 +158,8 @@ class PPO(Algorithm):
         policy |= {"network": self.network, "hidden_critic": self._modules.get("critic")}
         self._ppo: Any = (CompiledPPO if self._is_compiled else TorchPPO)(
             NetworkPolicy,
-            self._env,
+            collector.env,
+            collector=collector,
             learning_rate=lambda _: self._learning_rate,
             policy_kwargs=policy,
             device=self.device,
@@ -185,72 +170,31 @@ class PPO(Algorithm):
             self._ppo.anchor_coef = config.ppo.anchor_coef
         self._ppo.set_logger(Logger(None, []))
         self.optimizer = self._ppo.policy.optimizer
-        self._pool = None
-        if config.is_self_play:
-            self._pool = OpponentPool(config, config.pool, self._folder.pool, self.agent)
 
     def begin(self) -> dict[str, float]:
-        super().begin()
+        metrics = super().begin()
         if "anchor" in self._modules:
             self._modules["anchor"].set_weights(self.weights())
-        metrics = self._take_snapshot()
-        self._seat_the_pool()
-        self._episodes.reset(self._episodes.all, derive_seed(self.config.seed, "training"))
         if self.config.ppo.stagger:
             self._ppo.stagger()
-        self._count()
         return metrics
 
     def update(self) -> dict[str, float]:
         """Collect one rollout and learn from it."""
         ppo = self._ppo
-        env = self._env
         settings = self.config.ppo
-        self._seat_the_pool()
         self._learning_rate, ppo.ent_coef = settings.scheduled(self.progress, self.steps)
         ppo.critic_only = self.steps < settings.critic_warmup_steps
-        env.margin, deals_before = 0.0, env.deals
         ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)
         ppo.policy.set_training_mode(False)
-        self._count()
         names = *LOSSES, "explained_variance", *["anchor_kl"] * bool(settings.anchor_coef)
         metrics = {name: float(ppo.logger.name_to_value[f"train/{name}"]) for name in names}
         metrics |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
-        if env.deals > deals_before:
-            metrics["train_margin"] = env.margin / (env.deals - deals_before)
-        return metrics
+        return metrics | self._count_collected()
 
-    def on_update_end(self) -> dict[str, float]:
-        pool = self._pool
-        every = self.config.pool.every
-        is_due = pool and (self.steps // every > pool.newest.steps // every or self.progress >= 1)
-        return self._take_snapshot() if is_due else {}
-
-    def state(self) -> Tensors:
-        state = super().state() | with_prefix("episodes", self._episodes.snapshot())
-        state |= {"steps": np.array(self.steps), "deals": np.array(self._env.deals)}
-        return state | with_prefix("pool", self._pool.state() if self._pool else {})
-
-    def restore(self, header: CheckpointHeader, state: Tensors) -> None:
-        if self._pool:
-            self._pool.restore(header.pool, under_prefix("pool", state))
-        self._episodes.restore(under_prefix("episodes", state))
-        super().restore(header, state)
-        self._ppo.num_timesteps = int(state["steps"])
-        self._env.deals = int(state["deals"])
-        self._count()
-
-    def before_checkpoint(self) -> list[tuple[int, str]]:
-        return self._pool.write_files(self.save_model) if self._pool else []
-
-    def after_checkpoint(self) -> None:
-        if self._pool:
-            self._pool.remove_other_files()
-            ratings = self._pool.ratings()
-            ratings.save(self._folder.ratings)
-            from ...runs.curve import draw_ratings  # it loads Matplotlib
-
-            draw_ratings(self._folder, ratings)
+    @property
+    def _shows_hidden_cards(self) -> bool:
+        return self.config.critic.all_seeing
 
     @property
     def _is_compiled(self) -> bool:
@@ -258,29 +202,3 @@ class PPO(Algorithm):
         needs_autograd = config.ppo.anchor_coef or config.ppo.critic_warmup_steps
         is_plain = self.device.type == "cpu" and not needs_autograd
         return is_plain and has_compiled_form(config.network, config.env.options)
-
-    def _count(self) -> None:
-        self.steps, self.moves = self._ppo.num_timesteps, self._episodes.moves
-        self.deals = self._env.deals + int(self._episodes.games.deal_number.sum())
-
-    def _take_snapshot(self) -> dict[str, float]:
-        """Returns its rating."""
-        if not self._pool:
-            return {}
-        self._pool.add(self.steps, self.weights())
-        newest = self._pool.ratings().ratings[-1]
-        return estimate_cells(RATING, newest.rating, newest.rating_ci)
-
-    def _seat_the_pool(self) -> None:
-        """One draw serves all the episodes that begin in a rollout, so that they share batches."""
-        if self._pool and isinstance(self._episodes, SelfPlayEpisodes):
-            agents = [snapshot.sampling for snapshot in self._pool.snapshots]
-            self._episodes.set_pool(agents, np.random.choice(len(agents), p=self._pool.chances()))
-
-
-def make_episodes(run: ResolvedConfig) -> Episodes:
-    config = run.config
-    options = env_options(run, config.ppo.envs)
-    if config.is_self_play:
-        return SelfPlayEpisodes(config.game, config.ppo.envs, config.pool.size, **options)
-    return Episodes(config.game, config.ppo.envs, **options)

@@ -13,6 +13,7 @@ from tablanette_env.observations.sparse import SparseObservation
 
 from ....nn.batch import Batch
 from ....nn.networks import Weighted
+from ...collector import draw
 from ...envs.rollout_buffer import PolicyOutput
 from .compiled.update import LOSSES
 from .update import BatchedPPO
@@ -24,17 +25,12 @@ class TorchPPO(BatchedPPO):
     critic_only = False  # no weight that a logit depends on moves
 
     def _keep(self, seen: SparseObservation) -> Batch:
-        return Batch.of(self.policy.network.game, seen, self.device)
+        return self._collector.as_batch(seen)
 
     @torch.no_grad()
     def _decide(self, batch: Batch, uniforms: Array) -> PolicyOutput:
         logits, values = self._run(batch)
-        padded = batch.by_place(logits)
-        drawn = torch.from_numpy(_rounded_down(uniforms)).to(self.device)[:, None]
-        passed = (padded.softmax(dim=1).cumsum(dim=1) <= drawn).sum(dim=1)
-        places = torch.minimum(passed, batch.starts.diff() - 1)  # rounding may leave a sum below 1
-        log_probs = padded.log_softmax(dim=1).gather(1, places[:, None])[:, 0]
-        return PolicyOutput(*(part.cpu().numpy() for part in (places, log_probs, values[-1])))
+        return draw(batch, logits, values[-1], uniforms)
 
     def _learn(self, minibatches: Iterator[Array], clip_range: float) -> Array:
         optimizer = self.policy.optimizer
@@ -121,9 +117,3 @@ class TorchPPO(BatchedPPO):
         if (critic := self.policy.hidden_critic) is None:
             return logits, [values]
         return logits, [values, values.detach() + critic(batch)]
-
-
-def _rounded_down(uniforms: Array) -> Array:
-    """To float32, as MPS has no float64. Each compares with any float32 as the original does."""
-    nearest = uniforms.astype(np.float32)
-    return np.where(nearest > uniforms, np.nextafter(nearest, np.float32(0)), nearest)

@@ -11,6 +11,7 @@ from stable_baselines3.common.utils import explained_variance
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.sparse import SparseObservation
 
+from ...collector import Actor, Collector
 from ...envs.rollout_buffer import PolicyOutput, RolloutBuffer
 from ...envs.training_env import TrainingVecEnv
 from .compiled.update import LOSSES
@@ -18,12 +19,16 @@ from .policy import NetworkPolicy
 
 
 class BatchedPPO(MaskablePPO):
-    """For a `TrainingVecEnv` and a `NetworkPolicy`, with no `clip_range_vf`."""
+    """For a `Collector`'s environment and a `NetworkPolicy`, with no `clip_range_vf`."""
 
     env: TrainingVecEnv
     policy: NetworkPolicy
     batch_size: int
     rollout: RolloutBuffer
+
+    def __init__(self, *arguments: Any, collector: Collector, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._collector = collector
 
     def _setup_model(self) -> None:
         self.rollout_buffer_class = lambda *_, **__: None  # type: ignore[assignment]
@@ -31,30 +36,26 @@ class BatchedPPO(MaskablePPO):
         self._last_obs = {}  # or `learn` would reset the games
 
     def stagger(self) -> None:
-        """Bring each game to a random point of its episode, by the policy's own play."""
         self._prepare_to_play()
-
-        def choose(seen: SparseObservation) -> Array:
-            output = self._decide(self._keep(seen), np.random.random_sample(self.n_envs))
-            return seen.actions[seen.starts[:-1] + output.places]
-
-        self.env.stagger(choose)
+        self._collector.stagger(self._actor)
 
     def collect_rollouts(self, *_: Any, **__: Any) -> bool:
         self._prepare_to_play()
         vars(self).pop("rollout", None)  # so that two are never in memory together
-        env = self.env
-        steps = []
-        # Drawn by NumPy, the numbers are the same on every device, and are in the checkpoint.
-        for uniforms in np.random.random_sample((self.n_steps, self.n_envs)):
-            seen = env.observe()
-            kept = self._keep(seen)
-            output = self._decide(kept, uniforms)
-            steps.append((kept, output, env.play(seen.actions[seen.starts[:-1] + output.places])))
-        last_values = self._decide(self._keep(env.observe()), uniforms).values
-        self.rollout = RolloutBuffer(steps, env.movers, last_values, self.gamma, self.gae_lambda)
+        self.rollout = self._collector.roll_out(
+            self._actor, self.n_steps, self.gamma, self.gae_lambda
+        )
         self.num_timesteps += self.n_steps * self.n_envs
         return True
+
+    @property
+    def _actor(self) -> Actor:
+        """Drawn by NumPy, its numbers are the same on every device, and are in the checkpoint."""
+        return Actor(
+            self._keep,
+            decide=lambda kept: self._decide(kept, np.random.random_sample(self.n_envs)),
+            value=lambda kept: self._decide(kept, np.zeros(self.n_envs)).values,
+        )
 
     def train(self) -> None:
         self.policy.set_training_mode(True)

@@ -28,7 +28,7 @@ def test_exploration_takes_legal_actions_at_their_rates(temperature, epsilon, ch
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [("env.opponent=pool", "keeps no pool"), ("dmc.n_steps=1000000000", "Lower dmc.envs")],
+    [("pool.size=3", "no opponent is pool"), ("dmc.n_steps=1000000000", "Lower dmc.envs")],
 )
 def test_mistakes_are_explained(setting, message, tmp_path):
     with pytest.raises(te.TablanetteError, match=message):

@@ -14,12 +14,13 @@ from stable_baselines3.common.logger import Logger
 
 import tablanette_env as te
 from agents.nn.devices import choose_device, own_globals
-from agents.training.algorithms.ppo.algorithm import PLAIN_SETTINGS, PPO, make_episodes
+from agents.training.algorithms.ppo.algorithm import PLAIN_SETTINGS, PPO
 from agents.training.algorithms.ppo.compiled.update import LOSSES
 from agents.training.algorithms.ppo.policy import NetworkPolicy
 from agents.training.envs.rollout_buffer import PolicyOutput, RolloutBuffer, StepResult
 from agents.training.envs.vec_env import BatchedVecEnv
 from agents.training.resolve import resolve_config
+from agents.training.run_setup import make_episodes
 from agents.training.runs.run_folder import RunFolder
 from tablanette_env.jit.seeds import derive_seed
 
@@ -70,9 +71,9 @@ def test_an_update_equals_that_of_stock_maskable_ppo(settings, in_torch, monkeyp
         monkeypatch.setattr(PPO, "_is_compiled", False)
     with own_globals(1):
         (ours, resolved), (twin, _) = make_learner(settings), make_learner(settings)
-        config, played, play = resolved.config, [], ours._env.play
+        config, played, play = resolved.config, [], ours._ppo.env.play
         monkeypatch.setattr(
-            ours._env, "play", lambda actions: played.append(actions) or play(actions)
+            ours._ppo.env, "play", lambda actions: played.append(actions) or play(actions)
         )
         before = weights_of(ours._ppo.policy)
         np.random.seed(1)
@@ -80,7 +81,7 @@ def test_an_update_equals_that_of_stock_maskable_ppo(settings, in_torch, monkeyp
 
         stock = MaskablePPO(
             NetworkPolicy,
-            BatchedVecEnv(make_episodes(resolved)),
+            BatchedVecEnv(make_episodes(resolved, config.ppo.envs)),
             learning_rate=config.ppo.learning_rate,
             ent_coef=config.ppo.ent_coef,
             policy_kwargs={"network": twin.network},
@@ -149,7 +150,7 @@ def test_soap_is_given_the_same_gradient_by_both_backends(monkeypatch):
 def test_staggered_games_are_spread_over_a_deal_and_that_play_is_not_counted(settings):
     with own_globals(1):
         learner = make_learner(settings | {"ppo.stagger": True, "ppo.envs": 200})[0]
-    quarters = np.bincount(learner._episodes.games.moves_made // 12, minlength=4)
+    quarters = np.bincount(learner._collector.episodes.games.moves_made // 12, minlength=4)
     assert quarters.min() > 25
     assert learner.counts == {"steps": 0, "moves": 0, "deals": 0}
 
@@ -245,7 +246,7 @@ def test_hidden_cards_change_the_critics_values_and_never_the_policy(kind):
     with own_globals(1):
         learner = make_learner(settings | {"players": 3})[0]
         learner.update()
-        ppo, games = learner._ppo, learner._episodes.games
+        ppo, games = learner._ppo, learner._collector.episodes.games
         ppo.collect_rollouts()
         uniforms = np.linspace(0, 0.99, len(games))
         hands = ppo.env.observe().hidden

@@ -13,17 +13,18 @@ import agents
 import tablanette_env as te
 from agents.io import files
 from agents.nn.model_file import read_model
-from agents.training.algorithms.ppo.algorithm import make_episodes
-from agents.training.algorithms.ppo.opponent_pool import OpponentPool
 from agents.training.envs.training_env import TrainingVecEnv
+from agents.training.opponent_pool import OpponentPool
 from agents.training.resolve import resolve_config
+from agents.training.run_setup import make_episodes
 
 
 def make_tables(settings):
     resolved = resolve_config(
         {"ppo.envs": 6, "env.opponent": "self"} | settings, None, trust_code=False
     )
-    return TrainingVecEnv(make_episodes(resolved), reward_scale=1, show_hidden_cards=False)
+    episodes = make_episodes(resolved, resolved.config.ppo.envs)
+    return TrainingVecEnv(episodes, reward_scale=1, show_hidden_cards=False)
 
 
 def random_actions(envs, rng):

@@ -4,36 +4,28 @@ import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from tablanette_env import Agent, TablanetteError
 from tablanette_env.batch.bots import Bot
+from tablanette_env.envs.episodes import Episodes
+from tablanette_env.envs.self_play import SelfPlayEpisodes
 from tablanette_env.jit.arrays import Array
 
-from ....arena.mirror import first_seed, play_mirrored
-from ....arena.outcomes import deck_margins
-from ....io.files import UNFINISHED
-from ....io.schema import AnyCase, Section
-from ....io.tensor_file import Tensors, digest
-from ....nn.model_file import read_model
-from ....stats.ratings import fit_ratings
-from ...config.run_config import RunConfig
-from ...runs.pool_ratings import BOTS, PoolRatings, make_ratings
+from ..arena.mirror import first_seed, play_mirrored
+from ..arena.outcomes import deck_margins
+from ..io.files import UNFINISHED
+from ..io.tensor_file import Tensors, digest
+from ..nn.model_file import read_model
+from ..stats.ratings import fit_ratings
+from .config.algorithm_config import PoolConfig
+from .config.run_config import RunConfig
+from .runs.pool_ratings import BOTS, PoolRatings, make_ratings
 
 _LEAST_SHARE = 0.05  # so that even a snapshot that wins no deck is met now and then
 _SNAPSHOT_FILE = re.compile(rf"\d+\.safetensors({re.escape(UNFINISHED)})?")
-
-
-class PoolConfig(Section):
-    """A self-play run's snapshots. They are rated, and they play where an opponent is "pool"."""
-
-    size: int = Field(8, ge=2, le=64)
-    every: int = Field(1_000_000, ge=1)  # steps
-    draw: Annotated[Literal["uniform", "hard"], AnyCase] = "uniform"
-    deals: int = Field(200, ge=2, le=10_000)  # decks for each pairing of the ratings
 
 
 class Snapshot(NamedTuple):
@@ -86,6 +78,20 @@ class OpponentPool:
                 played = play_mirrored(rules, entrants[pair[0]], entrants[pair[1]], decks, seed)
                 known[pair] = deck_margins(played.tallies).astype(np.float32)
             self._margins[pair] = known[pair]
+
+    def is_due(self, steps: int) -> bool:
+        """Whether a snapshot is."""
+        every = self._settings.every
+        return steps // every > self.newest.steps // every
+
+    def seat(self, episodes: Episodes) -> None:
+        """One draw serves all the episodes that begin until the next, so that they share batches.
+
+        It is from NumPy's global generator.
+        """
+        if isinstance(episodes, SelfPlayEpisodes):
+            agents = [snapshot.sampling for snapshot in self.snapshots]
+            episodes.set_pool(agents, np.random.choice(len(agents), p=self.chances()))
 
     def chances(self) -> Array:
         """(snapshots,) of being drawn. A hard one has the square of its share of decks won."""
