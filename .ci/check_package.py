@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = {"tablanette_env", "agents", "tablanette_play"}
+MAX_MEGABYTES = 15  # of the wheel, which is mostly the champions' weights
 
 LIST_FILES = "import importlib.metadata as m; print(*m.files('tablanette'), sep='\\n')"
 IMPORT = "import sys, tablanette_env; sys.exit('torch' in sys.modules and 'It loaded torch.')"
@@ -55,7 +56,10 @@ def require(condition: bool, problem: str) -> None:
 
 def build_wheel(folder: Path) -> str:
     pip("wheel", "--no-deps", "--wheel-dir", str(folder), str(ROOT))
-    return str(next(folder.glob("*.whl")))
+    wheel = next(folder.glob("*.whl"))
+    megabytes = wheel.stat().st_size / 1e6
+    require(megabytes < MAX_MEGABYTES, f"The wheel has {megabytes:.1f} MB, of {MAX_MEGABYTES}.")
+    return str(wheel)
 
 
 def check_contents(environment: Environment) -> None:

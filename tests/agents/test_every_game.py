@@ -13,7 +13,6 @@ from running import ONE_UPDATE, TINY, train_tiny
 import agents
 import tablanette_env as te
 from agents.nn.config import NetworkConfig
-from agents.players.shipped import shipped_tables
 
 GAMES = ["xeri", "scopa", "scopone"]
 NEW_TABLES = [*RELATIVES, *WITH_BOTTOM]
@@ -61,8 +60,7 @@ def test_the_solver_finds_the_referees_minimax_value(rules):
 @pytest.mark.filterwarnings("ignore:.*other house rules")
 def test_every_built_in_player_plays_a_deal_and_sees_no_hidden_card(rules):
     names = "most-cards", "no-sweep", "builder", "search,worlds=8", "ismcts,iterations=8"
-    has_champion = (rules.game, rules.players) in shipped_tables()
-    players = list(map(agents.load, names + ("champion-net", "champion,work=500") * has_champion))
+    players = list(map(agents.load, (*names, "champion-net", "champion,work=500")))
     deal = te.Deal(rules, seed=3)
     while not deal.is_over:
         view = deal.view(deal.to_move)
@@ -72,10 +70,6 @@ def test_every_built_in_player_plays_a_deal_and_sees_no_hidden_card(rules):
         for move in moves:
             deal.copy().play(move)
         deal.play(moves[len(deal.moves) % len(moves)])
-    if not has_champion:
-        with pytest.raises(te.TablanetteError, match=r"no weights for .* Name search"):
-            agents.load("champion").choose(view)
-        return
     games, net = te.Games(rules, 8, seed=0), players[-2]
     views = [games.view(index, 0) for index in range(8)]
     best = [next(iter(values)) for values in net.move_values(views)]

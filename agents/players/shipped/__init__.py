@@ -27,7 +27,7 @@ class Champion(NamedTuple):
 CHAMPIONS = {  # the weights and the settings under these names never change
     "champion-1": Champion(folders=("champion-1",), search={}),
     "champion-2": Champion(folders=("champion-2",), search={}),
-    "champion-3": Champion(folders=("champion-2", "champion-3"), search={}),
+    "champion-3": Champion(folders=("champion-2", "champion-3"), search={"own_play": True}),
 }
 NEWEST = "champion-3"  # for which `champion` and `champion-net` stand
 
@@ -57,7 +57,7 @@ def _shipped_model(game: str, players: int, champion: str) -> Model:
         tables = "; ".join(str(Rules.preset(*table)) for table in shipped_tables(champion))
         raise TablanetteError(
             f"{champion} has no weights for {Rules.preset(game, players)}, only for: "
-            f"{tables}. Name {'search' if champion == NEWEST else 'champion, or champion-net'}."
+            f"{tables}. Name champion, or champion-net."
         )
     header, weights = read_model(shipped_files(champion)[game, players])
     header.search = SearchSettings(**dict(header.search) | CHAMPIONS[champion].search)
@@ -66,8 +66,6 @@ def _shipped_model(game: str, players: int, champion: str) -> Model:
 
 def shipped_critic(rules: Rules) -> Model | None:
     """The newest champion's model for this table, if it has a critic."""
-    if (rules.game, rules.players) not in shipped_tables():
-        return None
     model = shipped_model(rules.game, rules.players)
     return model if model.has_critic else None
 

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from playing import ALL_RULES, TABLES, TABLIC, deck_with, label, side_by_side, trailed
+from running import ROOT
 
 import agents
 import tablanette_env as te
@@ -31,13 +32,15 @@ from agents.search.match_value import deal_scores, final_payoffs, match_values, 
 from agents.search.search_root import SearchRoot
 from agents.training.resolve import resolve_config
 from tablanette_env.batch.lineup import Lineup, acts_on_batches
+from tablanette_env.game.descriptions import GAMES
 
 SMALL = "champion,work=200"
 
 
-def test_a_champion_ships_for_every_table_with_its_config_and_card():
-    relatives = {("xeri", 2), ("scopa", 2), ("scopone", 4)}
-    assert set(shipped_tables()) == {(rules.game, rules.players) for rules in TABLES} | relatives
+def test_a_champion_ships_for_every_table_with_its_config_and_card(monkeypatch):
+    monkeypatch.chdir(ROOT)  # from which a config names the model that it starts from
+    every_table = {(name, players) for name, game in GAMES.items() for players in game.batch_sizes}
+    assert set(shipped_tables()) == every_table
     for table, stem in shipped_files().items():
         model = shipped_model(*table)
         config = resolve_config(stem.with_suffix(".yaml"), None, False).config
@@ -64,6 +67,15 @@ def test_a_numbered_champion_keeps_its_weights_its_cards_and_the_keys_of_its_gam
     for table, file in shipped_files(name).items():
         card = file.with_suffix(".md").read_text(encoding="utf-8")
         assert shipped_model(*table, name).sha256[:16] in card
+
+
+@pytest.mark.parametrize("table", [("xeri", 4), ("scopa", 3), ("scopa", 4)])
+def test_the_third_champion_plays_well_at_the_tables_that_the_second_refuses(table):
+    rules = te.Rules.preset(*table)
+    with pytest.raises(te.TablanetteError, match=r"champion-2 has no weights .* Name champion"):
+        agents.evaluate("champion-2-net", "counter", rules=rules, deals=1)
+    result = agents.evaluate("champion-net", "counter", rules=rules, deals=400).results[0]
+    assert result.margin_ci[0] > 0
 
 
 def test_a_champion_may_search_otherwise_with_an_earlier_ones_weights(monkeypatch):
