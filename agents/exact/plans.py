@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from tablanette_env import Agent, View
-from tablanette_env.batch.agent import SeededAgent
 from tablanette_env.batch.lineup import acts_on_batches
 from tablanette_env.jit.arrays import Array
 
 from ..io.long_job import LongJob
 from ..search.distribution import Distribution, ask, move_distribution, of_moves, views_in
 from ..search.endgame import without_endgame
+from ..search.memory import may_remember
 from .compiled import lookup
 from .compiled.layout import SEATS
 from .tree import GameTree
@@ -50,7 +50,7 @@ def _choices(tree: GameTree, plan: Array, size: int) -> Iterator[tuple[int, Arra
 
 
 def _ask(tree: GameTree, agent: Agent, depth: int, picked: Array) -> Distribution:
-    if not _may_remember(agent):
+    if not may_remember(agent):
         return move_distribution(agent, tree.games_at(depth, picked), beam=math.inf)
     turns: list[list[View]] = []
     for own_depth in range(depth, -1, -SEATS):
@@ -63,9 +63,3 @@ def _ask(tree: GameTree, agent: Agent, depth: int, picked: Array) -> Distributio
             agent.choose(each)
         answers.append(ask(agent, view))
     return of_moves(turns[-1], answers)
-
-
-def _may_remember(agent: Agent) -> bool:
-    """A user's agent that is told when a deal begins. Ours take only their seed from that."""
-    core = without_endgame(agent)
-    return hasattr(core, "reset") and not isinstance(core, SeededAgent)

@@ -20,6 +20,7 @@ from ..search.endgame import (
     solver_move,
     without_endgame,
 )
+from ..search.memory import for_any_position
 from ..search.posterior import OpponentModel, Posterior
 from ..search.response.baselines import Baseline, CriticBaseline, HeuristicBaseline, NetworkBaseline
 from ..search.response.particles import Particles, draw_particles
@@ -51,6 +52,7 @@ class BestResponse(SeededAgent):
         watch: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._target = map_players(_own_copy, target)
+        self._targets: dict[Rules, Agent] = {}  # as it is asked under those rules
         is_fast = all(acts_on_batches(without_endgame(each)) for each in players_in(target))
         self._usual_samples = DEFAULT_SAMPLES if is_fast else SLOW_SAMPLES
         samples = self._usual_samples if samples is None else samples
@@ -65,8 +67,7 @@ class BestResponse(SeededAgent):
     def _respond(self, view: View) -> Move:
         if len(moves := scored_moves(view)) == 1:
             return move_of(view, moves[0]["kind"], moves[0]["taken"])
-        self._reset_target()
-        models = _models_by_seat(self._target, view)
+        models = _models_by_seat(self._fresh_target(view.rules), view)
         samples, widths = self._budget(view)
         particles = self._draw(view, models, samples)
         if _faces_the_solver(view, models, particles) and (move := solver_move(view)):
@@ -81,12 +82,15 @@ class BestResponse(SeededAgent):
         posterior = Posterior(view, models, min(_PROPOSALS * samples, _MAX_PROPOSALS), self._key())
         return draw_particles(posterior, samples, self._key())
 
-    def _reset_target(self) -> None:
+    def _fresh_target(self, rules: Rules) -> Agent:
         """Its copy here has a random stream of its own, and keeps nothing from an earlier move."""
+        if rules not in self._targets:
+            self._targets[rules] = map_players(lambda p: for_any_position(p, rules), self._target)
         seed = derive_seed(self._key(), "agents") % (1 << 32)
-        for player in players_in(self._target):
+        for player in players_in(self._targets[rules]):
             if not acts_on_batches(player) and hasattr(player, "reset"):
                 player.reset(seed)
+        return self._targets[rules]
 
     def _budget(self, view: View) -> tuple[int, Widths]:
         """With no card hidden, there is one hand to plan for, and so room for a wider tree."""

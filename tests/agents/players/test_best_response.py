@@ -1,5 +1,6 @@
 import collections
 import itertools
+import random
 
 import pytest
 from playing import EVERY_TABLE, TABLIC, Nth, Spy, Trailer, label, most_points, trailed
@@ -9,6 +10,7 @@ import tablanette_env as te
 from agents.cli import evaluate as command
 from agents.players.best_response import BestResponse
 from agents.search.endgame import solve
+from agents.search.memory import for_any_position
 
 SMALL = te.Rules.preset("tablic-small")
 
@@ -64,6 +66,46 @@ def test_it_tells_a_mixs_member_from_the_earlier_batches(seed):
         while not deal.is_over:
             deal.play([probe, member][deal.to_move].choose(deal.view(deal.to_move)))
         assert deal.scores[0] - deal.scores[1] == expected
+
+
+class Counting:
+    """Its play depends on how many turns it remembers."""
+
+    def reset(self, seed):
+        self.turns = 0
+
+    def choose(self, view):
+        self.turns += 1
+        return Nth(self.turns * self.turns // 3).choose(view)
+
+
+class Uncounting:
+    """The same play, worked out from the view."""
+
+    def choose(self, view):
+        return Nth((len(view.moves) // 2 + 1) ** 2 // 3).choose(view)
+
+
+def test_a_target_that_remembers_is_shown_its_earlier_turns():
+    for seed in range(3):
+        deal = played(TABLIC, Uncounting(), 42, seed=seed)
+        expected = best_margin(deal, 0, Uncounting())
+        players = BestResponse(Counting()), Uncounting()
+        while not deal.is_over:
+            deal.play(players[deal.to_move].choose(deal.view(deal.to_move)))
+        assert deal.scores[0] - deal.scores[1] == expected
+
+
+def test_a_target_whose_reset_only_seeds_it_is_asked_directly():
+    class Dice:
+        def reset(self, seed):
+            self.rng = random.Random(seed)
+
+        def choose(self, view):
+            return self.rng.choice(view.legal_moves())
+
+    assert isinstance(for_any_position(Dice(), TABLIC), Dice)
+    assert not isinstance(for_any_position(Counting(), TABLIC), Counting)
 
 
 def test_against_the_solver_it_makes_the_minimax_margin():
