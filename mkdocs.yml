@@ -64,6 +64,7 @@ nav:
       - studies.md
       - populations.md
       - players.md
+      - searching.md
       - champion.md
       - evaluation.md
       - arena.md
