@@ -12,7 +12,7 @@ from tablanette_env import Agent, Games, Move, TablanetteError, View
 from tablanette_env.batch.agent import SeededAgent, is_agent
 from tablanette_env.batch.instances import separate_instance
 from tablanette_env.batch.lineup import acts_on_batches
-from tablanette_env.engine.api import MOVE, moves_in_batch
+from tablanette_env.engine.api import MAX_HAND, MOVE, moves_in_batch
 from tablanette_env.errors import shown, true_or_false
 from tablanette_env.game.deal import read_turn
 from tablanette_env.game.descriptions import describe
@@ -34,12 +34,12 @@ _PRIOR_PER_NAT = 0.03  # in the unit of the game's Q-values
 _MOST_NATS = 20.0  # by which a move can be behind the most probable
 _PRIOR_SAMPLES = 64  # the determinizations that the prior counts as
 _EXPONENT = 0.4  # softens a move's likelihood, as the other seats play only somewhat like the agent
-_NOISE = 0.03  # is added to it, so that no hand is ruled out
+_EVIDENCE = 6  # moves, past which it softens more, as the errors of many moves are alike
+_NOISE = 0.03  # is added to a likelihood, so that no hand is ruled out
 _PROPOSALS = 256
 _BEAM_WIDTH = 4
 _LARGEST_TABLE = 12  # on which moves count as evidence. A larger one would take too long.
-_OWN_MOVES = 11  # of a rollout, after which the rollout policy of `search` ends the batch
-_AGENT_WORK = 4  # the units of work that one of the agent's moves counts as
+_AGENT_WORK = 3  # the units of work that one of the agent's moves counts as
 _ROLLOUT_WORK = 6  # and that the end of a rollout does
 _MAX_SAMPLES = 4096
 _STANDARD_ERRORS = 2.2
@@ -92,9 +92,10 @@ class PolicySearch(SeededAgent):
 
         A guess at a hand is weighed by the probability that the agent makes that seat's moves.
         """
-        if self.options["belief"] and _has_evidence(view):
+        if self.options["belief"] and (evidence := _evidence_in(view)):
+            exponent = _EXPONENT * math.sqrt(min(1, _EVIDENCE / evidence))
             model = OpponentModel(
-                self.agent, sampling=True, exponent=_EXPONENT, noise=_NOISE, beam=_BEAM_WIDTH
+                self.agent, sampling=True, exponent=exponent, noise=_NOISE, beam=_BEAM_WIDTH
             )
             models = dict.fromkeys(range(view.rules.players), (model,))
             share = min(4, self.options.get("work", DEFAULT_WORK) / DEFAULT_WORK)
@@ -116,9 +117,11 @@ class PolicySearch(SeededAgent):
         """One of the moves that the search kept. A value is a mean margin, with the prior."""
         return max(values, key=values.__getitem__)
 
-    def roll_out(self, games: Games, moves: int = _OWN_MOVES) -> None:
-        """For `evaluate`: the agent makes so many moves at every seat, or else ends the batch."""
-        play_on(self.agent, games, moves, self.rng)
+    def roll_out(self, games: Games, moves: int | None = None) -> None:
+        """For `evaluate`: the agent plays every seat to the batch's end, or for so many moves."""
+        play_on(
+            self.agent, games, games.rules.players * MAX_HAND if moves is None else moves, self.rng
+        )
 
     # The search
 
@@ -206,8 +209,8 @@ def without_search(agent: Agent) -> Agent:
     return core.agent if isinstance(core, PolicySearch) else core
 
 
-def _has_evidence(view: View) -> bool:
-    """Whether this batch has had moves, all on tables that are small enough."""
+def _evidence_in(view: View) -> int:
+    """The other seats' moves in this batch, or 0 if any table in it was too large."""
     game = view.state.view(np.recarray)[0]
     moves = int(moves_in_batch(game))
     captures = game.captured[game.moves_made - moves : game.moves_made].tolist()
@@ -216,7 +219,7 @@ def _has_evidence(view: View) -> bool:
     for captured in reversed(captures):
         table += captured.bit_count() if captured else -1
         largest = max(largest, table)
-    return moves > 0 and largest <= _LARGEST_TABLE
+    return moves - moves // view.rules.players if largest <= _LARGEST_TABLE else 0
 
 
 def _records(view: View, prior: Mapping[Move, float]) -> Array:
@@ -250,7 +253,7 @@ def _budget(view: View, limits: Limits, candidates: int) -> SampleBudget:
         return SampleBudget(
             _MAX_SAMPLES, size, _STANDARD_ERRORS, Budget.min_samples, limits.deadline
         )
-    own_moves = min(_OWN_MOVES, sum(view.hand_sizes) - 1)
+    own_moves = sum(view.hand_sizes) - 1
     each = candidates * (own_moves * _AGENT_WORK + _ROLLOUT_WORK)
     samples = affordable(min(_MAX_SAMPLES, int(limits.work / each)), view.state)
     return SampleBudget(samples, max(ROUND, math.ceil(samples / 2)), _STANDARD_ERRORS, ROUND)
