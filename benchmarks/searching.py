@@ -5,6 +5,7 @@ import time
 
 import agents
 import tablanette_env as te
+from agents.arena.entrants import choose_rules
 from agents.io.console import whole
 from agents.io.text import plus_minus
 from agents.search.action_values import candidate_moves
@@ -35,22 +36,28 @@ class Timed:
         return move
 
 
+def opponent_of(plain: te.Agent, against: str) -> te.Agent:
+    if against == "plain":
+        return agents.load(plain, endgame=True)
+    if against == "uninformed":
+        return agents.load(plain, search=Uninformed, belief=False)
+    return agents.load(against)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent", help="a model, which is trusted to run its own code")
-    parser.add_argument("against", choices=("plain", "uninformed"))
+    parser.add_argument("against", choices=("plain", "uninformed", "search"))
+    parser.add_argument("--game", help="default: the model's")
     parser.add_argument("--deals", type=whole, default=100)
     parser.add_argument("--decks", choices=("test", "validation"), default="test")
     parser.add_argument("--seed", type=int, default=29)
     options = parser.parse_args()
 
     plain = agents.load(options.agent, trust_code=True)
-    rules = plain.model.header.rules  # type: ignore[attr-defined]
+    rules = choose_rules([plain], options.game, None, None)
     searcher = Timed(agents.load(plain, search=True))
-    if options.against == "plain":
-        opponent = agents.load(plain, endgame=True)
-    else:
-        opponent = agents.load(plain, search=Uninformed, belief=False)
+    opponent = opponent_of(plain, options.against)
     agents.evaluate(searcher, opponent, rules=rules, deals=1, decks="validation")  # compiles
     searcher.seconds().clear()
     (result,) = agents.evaluate(
@@ -58,7 +65,7 @@ def main() -> None:
     ).results
     times = sorted(1000 * each for each in searcher.seconds())
     print(
-        f"{options.agent} in {rules}, against the {options.against}: "
+        f"{options.agent} in {rules}, against {options.against}: "
         f"{plus_minus(result.margin, result.margin_ci)} on {options.deals} decks. A move takes "
         f"{sum(times) / len(times):.0f} ms, and 1 in 100 over {times[len(times) * 99 // 100]:.0f}."
     )

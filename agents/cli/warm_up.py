@@ -69,6 +69,7 @@ def _search(rules: te.Rules) -> None:
 def _champion(rules: te.Rules) -> None:
     review("champion-net", "counter", rules=rules, deals=1, samples=16)
     evaluate("champion,work=100", "counter", rules=rules, deals=1)
+    evaluate("greedy,search=true,work=100", "counter", rules=rules, deals=1)
     evaluate(BestResponse(load("greedy"), samples=4), "greedy", rules=rules, deals=1)
     if shipped_critic(rules):
         WholeMoveAgent().belief([te.Deal(rules, seed=0).view(0)])

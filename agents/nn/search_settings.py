@@ -28,6 +28,6 @@ class SearchSettings(Section):
     critic_within_batches: bool = True  # if not, it has values only for a batch's end
     # The most legal moves that the Q-network may value for each unit of work, or None for any
     valued_per_work: pydantic.PositiveInt | None = 5
-    # In a game with no critic: whether the network weighs the hidden hands and plays the rollouts.
-    # If not, the sampler and the rollouts of `search` do.
+    # For a shipped champion in a game with no critic: whether its network weighs the hidden hands
+    # and plays the rollouts, as a user's always does. If not, those of `search` serve.
     own_play: bool = False

@@ -155,6 +155,8 @@ def _identify_search(search: PolicySearch) -> Identity:
     kind = "built-in" if inner.kind == "bot" else inner.kind
     options = inner.options | {"search": True} | search.options
     version = inner.version and f"{inner.version}, search {POLICY_SEARCH_VERSION}"
+    if isinstance(search.agent, ModelAgent):  # whose softmax counts, even if it does not sample
+        version = f"{version} at {search.agent.header.network.temperature:g}"
     return dataclasses.replace(inner, kind=kind, options=options, version=version)
 
 

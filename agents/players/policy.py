@@ -16,7 +16,14 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Belief, Observation, ObservationOptions, read_options
 
 from ..nn.belief import belief_in
-from ..search.distribution import Distribution, HasDistribution, LegalLogits, of_actions, owners_of
+from ..search.distribution import (
+    ActionPolicy,
+    Distribution,
+    HasDistribution,
+    LegalLogits,
+    of_actions,
+    owners_of,
+)
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
@@ -75,6 +82,9 @@ class PolicyAgent(BatchAgent, HasDistribution):
 
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
         return of_actions(self.legal_logits, games, sampling or self.sample, beam)
+
+    def action_policy(self) -> ActionPolicy | None:
+        return self.legal_logits
 
     def legal_logits(self, games: Games) -> LegalLogits:
         """For the seats to move."""

@@ -7,7 +7,7 @@ import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -57,6 +57,10 @@ class HasDistribution(ABC):
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
         """As `move_distribution`."""
 
+    def action_policy(self) -> ActionPolicy | None:
+        """If `distribution` is `of_actions` of one, which a likelihood need follow only in part."""
+        return None
+
 
 def move_distribution(
     agent: Agent, games: Games, sampling: bool = False, beam: float = BEAM_WIDTH
@@ -84,16 +88,22 @@ def move_likelihoods(
     agent: Agent, games: Games, moves: Array, sampling: bool = False, beam: float = BEAM_WIDTH
 ) -> Array:
     """(games,): the probability that `agent` makes this MOVE record, in each game."""
-    owners, found = move_distribution(agent, games, sampling, beam)
+    is_batched = isinstance(agent, HasDistribution) and acts_on_batches(agent)
+    if sampling and is_batched and (policy := cast("HasDistribution", agent).action_policy()):
+        owners, found = of_actions(policy, games, sampling, beam, towards=moves)
+    else:
+        owners, found = move_distribution(agent, games, sampling, beam)
     is_it = (found["kind"] == moves["kind"][owners]) & (found["taken"] == moves["taken"][owners])
     return np.bincount(owners[is_it], found["value"][is_it], len(games))
 
 
-def softmax_in(agent: Agent, view: View) -> dict[Move, float]:
+def softmax_in(agent: Agent, view: View, beam: float = BEAM_WIDTH) -> dict[Move, float]:
     """With `sampling`, for one view. The move of its most probable actions is always among them."""
     games = Games.from_state(view.rules, view.state)
-    moves = move_distribution(agent, games, sampling=True).moves
-    if moves["value"].sum() < 1 - _TOLERANCE:  # the narrowest beam follows those actions
+    moves = move_distribution(agent, games, True, beam).moves
+    if (
+        beam > 1 and moves["value"].sum() < 1 - _TOLERANCE
+    ):  # the narrowest beam follows those actions
         moves = np.concatenate([move_distribution(agent, games, True, beam=1).moves, moves])
     return {move_of(view, kind, taken): chance for kind, taken, chance in moves.tolist()}
 
@@ -106,13 +116,21 @@ def knows_probabilities(agent: Agent) -> bool:
     return is_batched or engine_bot(agent) != NO_BOT or _offers_probabilities(agent)
 
 
-def of_actions(policy: ActionPolicy, games: Games, sampling: bool, beam: float) -> Distribution:
-    """Of a policy that builds a move from actions. The orders of a capture's actions add up."""
+def of_actions(
+    policy: ActionPolicy, games: Games, sampling: bool, beam: float, towards: Array | None = None
+) -> Distribution:
+    """Of a policy that builds a move from actions. The orders of a capture's actions add up.
+
+    `towards` has a MOVE record for each game. Captures by any other card are then left unfinished.
+    """
     steps = np.empty(0, kernels.STEP)
     whole = []
     while True:
         made, steps = _take_actions(policy, games, steps, sampling)
         whole.append(made.view(np.uint8))  # far faster to join than by field
+        if towards is not None:
+            wanted = towards[steps["owner"]]
+            steps = steps[(steps["kind"] == wanted["kind"]) & (wanted["taken"] != 0)]
         if not len(steps):
             break
         steps = _likeliest(_merged(steps), beam)

@@ -21,7 +21,7 @@ from tablanette_env.jit.arrays import Array
 
 from .agent_rollouts import after_each_move, play_on, rollout_margins
 from .budgets import DEFAULT_WORK, ROUND, Limits, SampleBudget, read_budget
-from .distribution import softmax_in
+from .distribution import BEAM_WIDTH, softmax_in
 from .endgame import affordable, effect_of, move_of, without_endgame
 from .loop import Budget, Candidates, Returns, estimates
 from .posterior import OpponentModel, Posterior
@@ -36,8 +36,9 @@ _PRIOR_SAMPLES = 64  # the determinizations that the prior counts as
 _EXPONENT = 0.4  # softens a move's likelihood, as the other seats play only somewhat like the agent
 _EVIDENCE = 6  # moves, past which it softens more, as the errors of many moves are alike
 _NOISE = 0.03  # is added to a likelihood, so that no hand is ruled out
-_PROPOSALS = 256
-_BEAM_WIDTH = 4
+_PROPOSALS = 256  # at the default budget
+_PROPOSALS_PER_MS = 4
+_LIKELIHOOD_BEAM = 4
 _LARGEST_TABLE = 12  # on which moves count as evidence. A larger one would take too long.
 _AGENT_WORK = 3  # the units of work that one of the agent's moves counts as
 _ROLLOUT_WORK = 6  # and that the end of a rollout does
@@ -80,7 +81,8 @@ class PolicySearch(SeededAgent):
         scored = scored_moves(view)
         scored = scored[np.argsort(-scored["value"], kind="stable")]
         listed = [move_of(view, kind, taken) for kind, taken, _ in scored[:_CANDIDATES].tolist()]
-        chances = dict.fromkeys(listed, 0.0) | softmax_in(self.agent, view)
+        beam = affordable(BEAM_WIDTH, view.state)
+        chances = dict.fromkeys(listed, 0.0) | softmax_in(self.agent, view, beam)
         likeliest = sorted(chances, key=lambda move: -chances[move])[:_CANDIDATES]
         shares = np.array([chances[move] for move in likeliest]) / chances[likeliest[0]]
         nats = np.log(np.maximum(shares, math.exp(-_MOST_NATS)))
@@ -95,11 +97,10 @@ class PolicySearch(SeededAgent):
         if self.options["belief"] and (evidence := _evidence_in(view)):
             exponent = _EXPONENT * math.sqrt(min(1, _EVIDENCE / evidence))
             model = OpponentModel(
-                self.agent, sampling=True, exponent=exponent, noise=_NOISE, beam=_BEAM_WIDTH
+                self.agent, sampling=True, exponent=exponent, noise=_NOISE, beam=_LIKELIHOOD_BEAM
             )
             models = dict.fromkeys(range(view.rules.players), (model,))
-            share = min(4, self.options.get("work", DEFAULT_WORK) / DEFAULT_WORK)
-            proposals = math.ceil(_PROPOSALS * share)
+            proposals = self._proposals()
         else:
             models = {}
             proposals = number
@@ -119,9 +120,8 @@ class PolicySearch(SeededAgent):
 
     def roll_out(self, games: Games, moves: int | None = None) -> None:
         """For `evaluate`: the agent plays every seat to the batch's end, or for so many moves."""
-        play_on(
-            self.agent, games, games.rules.players * MAX_HAND if moves is None else moves, self.rng
-        )
+        longest = games.rules.players * MAX_HAND
+        play_on(self.agent, games, longest if moves is None else moves, self.rng)
 
     # The search
 
@@ -137,12 +137,12 @@ class PolicySearch(SeededAgent):
         prior = self.prior(view)
         candidates = _records(view, prior)
         budget = _budget(view, limits, len(candidates))
-        batch = budget.round_size if limits.is_timed else budget.samples
+        at_once = budget.round_size if limits.is_timed else budget.samples
         drawn: list[Games] = []
 
         def sample(number: int) -> Games:
             if not drawn:
-                drawn.extend(_in_rounds(self._sample(view, batch), number))
+                drawn.extend(_in_rounds(self._sample(view, at_once), number))
             return drawn.pop()
 
         def evaluate(samples: Games, moves: Array) -> Returns:
@@ -170,6 +170,12 @@ class PolicySearch(SeededAgent):
         self.rng = np.random.default_rng(key % (1 << 64))
         if not acts_on_batches(self.agent) and hasattr(self.agent, "reset"):
             self.agent.reset(int(self.rng.integers(1 << 32)))
+
+    def _proposals(self) -> int:
+        """They follow the budget, within limits."""
+        if "ms" in self.options:  # where each round has its own
+            return max(ROUND, min(_PROPOSALS, int(_PROPOSALS_PER_MS * self.options["ms"])))
+        return math.ceil(_PROPOSALS * min(4, self.options["work"] / DEFAULT_WORK))
 
     def _seed(self) -> int:
         return int(self.rng.integers(1 << 62))

@@ -7,7 +7,12 @@ import pytest
 
 import agents
 import tablanette_env as te
-from agents.search.distribution import knows_probabilities, move_distribution, views_in
+from agents.search.distribution import (
+    knows_probabilities,
+    move_distribution,
+    move_likelihoods,
+    views_in,
+)
 from agents.search.endgame import effect_of
 
 DRAWS = 600
@@ -114,3 +119,12 @@ def test_moves_that_differ_in_suits_alone_add_up():
 def test_bad_probabilities_are_refused(answer, complaint):
     with pytest.raises(te.TablanetteError, match=complaint):
         move_distribution(Offers(answer), positions(playing.TABLIC, 0))
+
+
+def test_a_likelihood_is_the_moves_share_of_the_whole_distribution():
+    agent = agents.load("builder")
+    games = te.Games.from_deals([playing.trailed(playing.TABLIC, 3)])
+    moves = move_distribution(agent, games, sampling=True, beam=1000).moves
+    copies = games.fork([0] * len(moves))
+    assert (moves["taken"] != 0).sum() > 5
+    assert move_likelihoods(agent, copies, moves, True, 1000) == pytest.approx(moves["value"])

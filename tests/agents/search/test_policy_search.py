@@ -239,3 +239,12 @@ def test_the_champions_network_keeps_its_compiled_search():
     assert identify(searcher) == identify(agents.load("champion"))
     assert isinstance(searcher.inner, SearchAgent)
     assert searcher.inner.policy_search(TABLIC) is None
+
+
+@pytest.mark.parametrize("game", ["xeri", "scopa", "scopone"])
+def test_in_the_relatives_only_the_second_champion_keeps_the_parts_of_search(game):
+    rules = te.Rules.preset(game)
+    file = shipped_files()[game, rules.players]
+    specs = "champion-2", "champion", f"{file},search=true"
+    searches = [agents.load(spec).inner.policy_search(rules) for spec in specs]
+    assert [type(each) for each in searches] == [type(None), *[agents.PolicySearch] * 2]
