@@ -58,6 +58,7 @@ nav:
       - training.md
       - policy-iteration.md
       - self-play.md
+      - recurrent.md
       - exact.md
       - dmc-and-cloning.md
       - data-and-models.md

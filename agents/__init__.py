@@ -37,7 +37,7 @@ from .training.responses.exploit import Exploit, exploit
 from .training.train import Run, train
 
 if TYPE_CHECKING:
-    from .nn.own import LegalRows, RowNetwork
+    from .nn.own import LegalRows, RecurrentNetwork, RowNetwork
     from .nn.saving import save
     from .players.exporting import export
     from .plots.plot import plot
@@ -50,6 +50,7 @@ _LAZY = {
     "Collector": ".training.collector",
     "LegalRows": ".nn.own",
     "PolicyIteration": ".training.algorithms.policy_iteration.sb3",
+    "RecurrentNetwork": ".nn.own",
     "Rollout": ".training.envs.rollout",
     "RowNetwork": ".nn.own",
     "export": ".players.exporting",
@@ -76,6 +77,7 @@ __all__ = [
     "PolicyIteration",
     "PolicySearch",
     "Record",
+    "RecurrentNetwork",
     "Result",
     "Review",
     "Rollout",

@@ -129,8 +129,10 @@ class LiveMatch(GameSession):
         if len(self.log) < len(made):
             return made[len(self.log)]
         if made not in self._chosen:
-            seed = derive_seed(self.seed, f"agent {seat} in deal {self.deal_number - 1}")
+            purposes = (f"agent {seat} in deal {number}" for number in range(self.deal_number))
+            *earlier_seeds, seed = (derive_seed(self.seed, purpose) for purpose in purposes)
             agent = self._agent_at(seat)
+            agent.recall(seat, self._earlier, earlier_seeds)
             self._chosen[made] = agent.choose(self.played, self.deal.view(seat), seed)
         return self._chosen[made]
 

@@ -1,5 +1,9 @@
 """An agent at one seat of a match, whose choices depend on the seed and the moves alone."""
 
+from collections.abc import Sequence
+
+from agents.players.groups import players_in
+from agents.search.endgame import without_endgame
 from tablanette_env import Agent, Move, View
 
 from .catalog import blamed_on
@@ -16,6 +20,16 @@ class SeatedAgent:
         self._agent = agent
         self._name = name
         self._last_turn: tuple[int, tuple[Move, ...]] | None = None  # the seed, and moves before it
+        cores = map(without_endgame, players_in(agent))
+        self._remembers_match = any(getattr(core, "remembers_match", False) for core in cores)
+        self._deals_recalled = 0
+
+    def recall(self, seat: int, earlier: Sequence[PlayedDeal], seeds: Sequence[int]) -> None:
+        """Take an agent whose memory outlasts a deal through the finished ones, each once."""
+        while self._remembers_match and self._deals_recalled < len(earlier):
+            self._last_turn = None
+            self._replay(earlier[self._deals_recalled], seat, seeds[self._deals_recalled])
+            self._deals_recalled += 1
 
     def choose(self, played: PlayedDeal, view: View, seed: int) -> Move:
         """`view` is its own after the moves of `played`, and `seed` is for that deal."""
@@ -23,13 +37,16 @@ class SeatedAgent:
         is_in_step = previous >= 0 and self._last_turn == (seed, played.moves[:previous])
         self._last_turn = None  # in case it fails
         if not is_in_step:
-            self._reset(seed)
-            for earlier, _ in played.positions():
-                if earlier.seat == view.seat:
-                    self._ask(earlier)
+            self._replay(played, view.seat, seed)
         move = self._ask(view)
         self._last_turn = seed, played.moves
         return move
+
+    def _replay(self, played: PlayedDeal, seat: int, seed: int) -> None:
+        self._reset(seed)
+        for earlier, _ in played.positions():
+            if earlier.seat == seat:
+                self._ask(earlier)
 
     def _reset(self, seed: int) -> None:
         if hasattr(self._agent, "reset"):

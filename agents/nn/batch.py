@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     owners: Tensor  # (entries,) int64: the game of each
     slots: Tensor  # (entries,) int64: its place in `by_place`, flattened
     game: GameDescription
+    memory: Tensor | None = None  # (games, size), for a recurrent network
 
     @property
     def size(self) -> int:
@@ -36,7 +37,7 @@ class Batch(NamedTuple):
     def of(cls, game: GameDescription, seen: SparseObservation, device: torch.device) -> "Batch":
         parts = [torch.from_numpy(getattr(seen, name)).to(device) for name in cls._fields[:_DATA]]
         counts = torch.from_numpy(np.diff(seen.starts)).to(device)
-        return cls._make([*parts, *_lay_out(game, counts, len(seen.actions))])
+        return cls._make([*parts, *_lay_out(game, counts, len(seen.actions)), None])
 
     @classmethod
     def from_observations(
@@ -65,7 +66,7 @@ class Batch(NamedTuple):
     def join(cls, batches: Sequence["Batch"]) -> "Batch":
         parts = [torch.cat(part) for part in list(zip(*batches, strict=True))[:_DATA]]
         counts = torch.cat([batch.starts.diff() for batch in batches])
-        return cls._make([*parts, *_lay_out(batches[0].game, counts, len(parts[-1]))])
+        return cls._make([*parts, *_lay_out(batches[0].game, counts, len(parts[-1])), None])
 
     def pick(self, games: Tensor) -> "Batch":
         firsts = self.starts.index_select(0, games)
@@ -74,7 +75,10 @@ class Batch(NamedTuple):
         entries = firsts.index_select(0, owners) + slots % game.max_legal_actions
         by_game = (part.index_select(0, games) for part in self[:_BY_GAME])
         by_entry = (part.index_select(0, entries) for part in self[_BY_GAME:_DATA])
-        return Batch._make([*by_game, *by_entry, *layout])
+        return Batch._make([*by_game, *by_entry, *layout, None])
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch._make(part.to(device) if isinstance(part, Tensor) else part for part in self)
 
     def observations(self) -> dict[str, Tensor]:
         """The environment's form again, as floats."""

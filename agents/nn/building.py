@@ -15,11 +15,16 @@ from ..io.tensor_file import MisfitError, Tensors
 from .champion import ChampionNetwork
 from .config import NetworkConfig
 from .model_file import ModelHeader, misfit
-from .networks import Mlp, Network, Scorer
+from .networks import Mlp, Network, RecurrentScorer, Scorer
 from .own import OwnNetwork
 from .reference import require_as_saved, require_stateless
 
-_BUILT_IN = {"scorer": Scorer, "mlp": Mlp, "champion": ChampionNetwork}
+_BUILT_IN = {
+    "scorer": Scorer,
+    "recurrent": RecurrentScorer,
+    "mlp": Mlp,
+    "champion": ChampionNetwork,
+}
 
 
 def build_network(

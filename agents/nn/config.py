@@ -12,6 +12,11 @@ from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 BELIEF_LAYERS = ("clue", "clue_deep", "clue_out")  # as model files name them
 VALUE_LAYERS = ("value", "value_deep", "value_out")
 OPTIMIZERS = ("adam", "soap")
+REMEMBERS_MATCH = "remembers_match"  # a weight of recurrent networks alone, which is 0 or 1
+NEEDS_MEMORY = (
+    "A recurrent network needs its memory, which an observation alone does not give. Play it as an "
+    "agent, and train it by PPO, by DMC, or with the collector of agents.Algorithm."
+)
 _COLDEST = 1e-3  # stands for a temperature of 0
 
 OptimizerName = Annotated[Literal["adam", "soap"], AnyCase]
@@ -29,6 +34,10 @@ class Widths(Section):
 
     def has_room_for(self, other: "Widths") -> bool:
         return all(getattr(self, name) >= getattr(other, name) for name in Widths.model_fields)
+
+
+class RecurrentOptions(Section):
+    memory: Annotated[Whole, Field(ge=1, le=2048)] = 64  # the size of the hidden state
 
 
 def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
@@ -49,8 +58,10 @@ def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
 def _network_kind(value: object) -> object:
     if isinstance(value, str) and names_code(value.strip()):
         return value.strip()
-    if in_lower_case(value) not in ("scorer", "mlp", "champion"):
-        raise ValueError("Input should be scorer, mlp, champion or your own module:Class")
+    if in_lower_case(value) not in ("scorer", "recurrent", "mlp", "champion"):
+        raise ValueError(
+            "Input should be scorer, recurrent, mlp, champion or your own module:Class"
+        )
     return in_lower_case(value)
 
 
@@ -59,7 +70,7 @@ class NetworkConfig(Section):
     width: int = Field(128, ge=1, le=2048)
     layers: int = Field(2, ge=1, le=8)
     action_width: int = Field(64, ge=1, le=2048)  # of the scorer's layers that run per action
-    options: dict[str, pydantic.JsonValue] = {}  # a user's network's arguments, or the champion's
+    options: dict[str, pydantic.JsonValue] = {}  # a user's network's arguments, or a built-in's
     temperature: Real = Field(1.0, gt=0, le=100)  # its scores, divided by this, are logits
 
     @property
@@ -86,6 +97,13 @@ class NetworkConfig(Section):
                 raise ValueError(
                     "the champion's options are state, move, deep, belief and value, each a "
                     "multiple of 64 up to 1,024."
+                ) from None
+        elif self.kind == "recurrent":
+            try:
+                RecurrentOptions.model_validate(self.options)
+            except pydantic.ValidationError:
+                raise ValueError(
+                    "the recurrent network's one option is memory, a size from 1 to 2,048."
                 ) from None
         elif self.options and not self.is_own:
             raise ValueError(f"options are for a network of your own, not for the {self.kind}.")

@@ -1,4 +1,4 @@
-"""The networks: a scorer that all actions share, a plain MLP, and a critic."""
+"""The networks: a scorer that all actions share, one with a memory, a plain MLP, and a critic."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tablanette_env import TablanetteError
 from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import ObservationOptions
@@ -16,7 +17,9 @@ from tablanette_env.observations.sparse import SparseObservation
 
 from ..io.tensor_file import MisfitError, Tensors
 from .batch import Batch
-from .config import BELIEF_LAYERS, NetworkConfig
+from .config import BELIEF_LAYERS, NEEDS_MEMORY, REMEMBERS_MATCH, NetworkConfig, RecurrentOptions
+
+_LONGEST_MEMORY = 100
 
 
 class Weighted(nn.Module):
@@ -40,6 +43,7 @@ class Network(Weighted):
     row_scale: Tensor
     has_values = True  # False once a user's module has returned scores alone
     learned_decks = frozenset[int]()  # of the model that it was loaded from
+    memory_size = 0  # of a recurrent one's hidden state
 
     def __init__(
         self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
@@ -97,9 +101,55 @@ class Network(Weighted):
 
     @torch.no_grad()
     def run(self, seen: SparseObservation, _threads: object = None) -> tuple[Array, Array]:
-        """`forward`, from and to arrays."""
-        logits, values = self(Batch.of(self.game, seen, self.field_scale.device))
+        """`forward`, from and to arrays. A recurrent network takes each game for a first turn."""
+        batch = self.batch_of(seen)
+        if self.memory_size:
+            blank = np.zeros((batch.size, self.memory_size), np.float32)
+            batch = self.with_memory(batch, blank, np.ones(batch.size, np.bool_))
+        logits, values = self(batch)
         return logits.cpu().numpy(), values.cpu().numpy()
+
+    def batch_of(self, seen: SparseObservation) -> Batch:
+        return Batch.of(self.game, seen, self.field_scale.device)
+
+    # A recurrent network reads each of its seat's turns into its memory, and then scores with that.
+
+    def read(self, batch: Batch) -> Tensor:
+        """(games, ...): what `remember` takes of each position."""
+        raise NotImplementedError
+
+    def remember(self, read: Tensor, memory: Tensor) -> Tensor:
+        """(games, memory_size), after one more turn."""
+        raise NotImplementedError
+
+    def with_memory(self, batch: Batch, states: Array, is_due: Array) -> Batch:
+        """The batch with these states, of which those that are due have read its positions."""
+        device = self.field_scale.device
+        memory = torch.from_numpy(states).to(device)
+        if is_due.any():
+            later = self.remember(self.read(batch), memory)
+            memory = torch.where(torch.from_numpy(is_due).to(device)[:, None], later, memory)
+        return batch._replace(memory=memory)
+
+    @property
+    def lasts_a_match(self) -> bool:
+        """Whether its memory does. It is stored among the weights, and so goes where they go."""
+        return bool(self.memory_size and self.get_buffer(REMEMBERS_MATCH) > 0.5)
+
+    def set_episode(self, episode: str) -> None:
+        """Let any memory last for a "deal" or a "match"."""
+        if self.memory_size:
+            self.get_buffer(REMEMBERS_MATCH).fill_(episode == "match")
+
+    def _add_memory(self, size: int) -> None:
+        self.memory_size = size
+        self.register_buffer(REMEMBERS_MATCH, torch.zeros(1))
+
+    @staticmethod
+    def _memory_in(batch: Batch) -> Tensor:
+        if batch.memory is None:
+            raise TablanetteError(NEEDS_MEMORY)
+        return batch.memory
 
 
 class Scorer(Network):
@@ -125,7 +175,7 @@ class Scorer(Network):
         self.value = nn.Sequential(_linear(width, narrow), _relu(), _linear(narrow, 1, gain=1))
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        cards = self.cards(self.states(batch))
+        cards = self._encode(batch)
         encoded = self.context(cards).index_select(0, batch.owners)
         if self.options.previews:
             self._add_previews(encoded, batch)
@@ -135,6 +185,9 @@ class Scorer(Network):
             encoded += self.ahead(batch.lookahead)
         return self.score(encoded).flatten(), self.value(cards).flatten()
 
+    def _encode(self, batch: Batch) -> Tensor:
+        return self.cards(self.states(batch))
+
     def _add_previews(self, encoded: Tensor, batch: Batch) -> None:
         """`row` takes the kind played as a one-hot, which here is looked up with the action."""
         kinds = len(self.game.kinds)
@@ -143,6 +196,36 @@ class Scorer(Network):
         pairs = batch.actions * kinds + batch.previews[:, 0] - 1
         encoded += by_action_and_kind.flatten(0, 1).index_select(0, pairs)
         encoded.addmm_(batch.previews[:, 1:].float(), (for_rest * self.row_scale[1:]).T)
+
+
+class RecurrentScorer(Scorer):
+    """The scorer, whose first layer also takes the state of a GRU over the seat's turns."""
+
+    def __init__(
+        self, config: NetworkConfig, options: ObservationOptions, game: GameDescription
+    ) -> None:
+        super().__init__(config, options, game)
+        size = RecurrentOptions.model_validate(config.options).memory
+        self._add_memory(size)
+        self.reader = _encoder(game, self.state_size, size, 1)
+        self.cell = nn.GRUCell(size, size)
+        self.recall = _linear(size, config.width, gain=0.1)  # so that it starts much as its twin
+        with torch.no_grad():
+            # The update gates begin by keeping units for spans from 2 turns to the longest
+            self.cell.bias_hh[size : 2 * size] = torch.linspace(0, math.log(_LONGEST_MEMORY), size)
+
+    def read(self, batch: Batch) -> Tensor:
+        return self.reader(self.states(batch))
+
+    def remember(self, read: Tensor, memory: Tensor) -> Tensor:
+        return self.cell(read, memory)
+
+    def _encode(self, batch: Batch) -> Tensor:
+        first, *later = self.cards
+        encoded = first(self.states(batch)) + self.recall(self._memory_in(batch))
+        for layer in later:
+            encoded = layer(encoded)
+        return encoded
 
 
 class Mlp(Network):

@@ -1,11 +1,11 @@
 """A user's own torch module as one of our networks: over all actions, or over the legal rows."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 
-from tablanette_env.errors import TablanetteError, shown
+from tablanette_env.errors import TablanetteError, shown, whole_number
 from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.observations.arrays import ObservationOptions
 
@@ -40,6 +40,21 @@ class RowNetwork(nn.Module):
     """
 
 
+class RecurrentNetwork(RowNetwork):
+    """Subclass this for a `RowNetwork` with a hidden state of `memory_size` floats.
+
+    Its `forward` takes a `LegalRows` and the (games, memory_size) memory. That starts at 0, and
+    `remember` updates it at the start of each of the seat's turns, before `forward` is called.
+    The network itself keeps nothing between calls.
+    """
+
+    memory_size: int
+
+    def remember(self, states: Tensor, memory: Tensor) -> Tensor:
+        """The memory after a turn that begins with these `LegalRows.states`."""
+        raise TablanetteError(f"{type(self).__name__} needs a method remember(states, memory).")
+
+
 class OwnNetwork(Network):
     """A `RowNetwork`, or a module from the plain observations and masks to logits and values."""
 
@@ -57,6 +72,22 @@ class OwnNetwork(Network):
             )
         self.own = module
         self._has_run = False
+        if isinstance(module, RecurrentNetwork):
+            size = getattr(module, "memory_size", None)
+            self._add_memory(whole_number(f"{type(module).__name__}.memory_size", size, 1, 65_536))
+
+    def read(self, batch: Batch) -> Tensor:
+        states = [batch.inputs * self.field_scale] + [batch.position] * self.options.lookahead
+        return torch.cat(states, 1)
+
+    def remember(self, read: Tensor, memory: Tensor) -> Tensor:
+        later = cast("RecurrentNetwork", self.own).remember(read, memory)
+        if not isinstance(later, Tensor) or later.shape != memory.shape:
+            raise TablanetteError(
+                f"{type(self.own).__name__}.remember must return one tensor, of the memory's shape "
+                f"{tuple(memory.shape)}. For an LSTM, join its two states."
+            )
+        return later
 
     def scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return self._by_row(batch) if isinstance(self.own, RowNetwork) else self._by_action(batch)
@@ -64,13 +95,13 @@ class OwnNetwork(Network):
     def _by_row(self, batch: Batch) -> tuple[Tensor, Tensor]:
         options = self.options
         history = batch.history.float()
-        states = [batch.inputs * self.field_scale] + [batch.position] * options.lookahead
         rows = [batch.previews * self.row_scale if options.previews else batch.lookahead[:, :0]]
         rows += [batch.lookahead] * options.lookahead
         if options.history:
             history = history * self.get_buffer("history_scale")
-        given = torch.cat(states, 1), torch.cat(rows, 1), batch.actions, batch.owners, history
-        output = self._call(LegalRows(*given))
+        given = self.read(batch), torch.cat(rows, 1), batch.actions, batch.owners, history
+        memory = [self._memory_in(batch)] if self.memory_size else []
+        output = self._call(LegalRows(*given), *memory)
         if isinstance(output, Tensor):
             self.has_values = False
             output = output, batch.inputs[:, 0] * 0

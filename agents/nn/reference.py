@@ -104,7 +104,8 @@ def require_no_memory(name: str, scores_in: Callable[[Array], Array]) -> None:
             problem = "gives a game other outputs in another batch"
     raise TablanetteError(
         f"{name} {problem}. That would mix up the games, which take turns in a batch. Let each "
-        "game's outputs depend on its own observation alone: history=True shows the deal so far."
+        "game's outputs depend on its own observation alone: history=True shows the deal so far, "
+        "and an agents.RecurrentNetwork is given a memory for each game and seat."
     )
 
 

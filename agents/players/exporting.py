@@ -133,6 +133,11 @@ def _network_of(agent: Agent, rules: Rules, name: str) -> tuple[nn.Module, Obser
             network = build_network(config, options, game)
         network.set_weights(network.weights() | weights)  # a champion has no scales or `baseline`
         return Dense(network, options, game), options
+    if isinstance(agent, PolicyAgent) and agent.memory_size:
+        raise TablanetteError(
+            f"{name} is recurrent, and the exported graph has no input for a memory. Export a "
+            "stateless model, such as a clone of this one."
+        )
     if isinstance(agent, PolicyAgent):
         policy = agent.policy
         options = agent.observation_options

@@ -16,8 +16,8 @@ from ..io.run_files import config_of_run
 from ..io.tensor_file import MisfitError
 from ..nn.model import Model
 from ..nn.model_file import ModelHeader, misfit, model_file, require_trust
-from .network_policy import WeightsPolicy
 from .policy import NoValueHeadError, PolicyAgent
+from .recurrent import policy_of
 from .table_check import TableCheck
 from .whole_moves import WholeMoveAgent
 
@@ -39,7 +39,7 @@ class ModelAgent(PolicyAgent):
     def __init__(self, model: Model, sample: bool, network: "Network | None" = None) -> None:
         header = model.header
         game = describe(header.rules)
-        policy = WeightsPolicy(game, header.network, header.options, model.weights, network)
+        policy = policy_of(game, header.network, header.options, model.weights, network)
         super().__init__(policy, header.previews, sample, seed=None)
         self.model = model
         self.name = model.name

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tablanette_env import Games, TablanetteError
+from tablanette_env.batch.memories import Memories
 from tablanette_env.game.descriptions import GameDescription
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.threads import ONE_THREAD, Threads
@@ -20,7 +21,7 @@ from ..nn.config import NetworkConfig
 from ..nn.packed_scorer import PackedScorer, has_compiled_form
 from ..nn.q_network import CompiledQNetwork
 from ..search.distribution import LegalLogits
-from .policy import DirectPolicy
+from .direct_policy import DirectPolicy
 
 if TYPE_CHECKING:
     from ..nn.networks import Network
@@ -68,7 +69,9 @@ class WeightsPolicy(DirectPolicy):
         unshown = {"bottom": np.zeros((len(masks), len(self._game.kinds)), np.uint8)}
         return from_dense(self._game, unshown | observations, masks, self.options)
 
-    def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
+    def in_games(
+        self, games: Games, where: Array, memories: Memories | None = None
+    ) -> tuple[Array, Array]:
         return self._logits(self._observe(games, where), games.threads)
 
     def legal_logits(self, games: Games) -> LegalLogits:
@@ -101,12 +104,16 @@ class WeightsPolicy(DirectPolicy):
         return copy.deepcopy(self._network)
 
     def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
+        return self._by_action(seen, self._score(seen, threads)[0])
+
+    def _by_action(self, seen: SparseObservation, entries: Array) -> tuple[Array, Array]:
+        """(games, actions) logits and masks."""
         size = len(seen.inputs)
         legal = np.repeat(np.arange(size), np.diff(seen.starts)), seen.actions
         shape = size, len(self._game.actions)
         logits = np.zeros(shape, np.float32)
         masks = np.zeros(shape, np.bool_)
-        logits[legal] = self._score(seen, threads)[0]
+        logits[legal] = entries
         masks[legal] = True
         return logits, masks
 

@@ -1,14 +1,14 @@
 """Turns a function from observations to logits into an agent."""
 
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tablanette_env import Games, Rules
+from tablanette_env import Games, Rules, Turn
 from tablanette_env.batch.agent import Agent, BatchAgent
+from tablanette_env.batch.memories import Memories
 from tablanette_env.errors import TablanetteError, shown, true_or_false
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.rules import read_rules
@@ -16,6 +16,7 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import Belief, Observation, ObservationOptions, read_options
 
 from ..nn.belief import belief_in
+from ..nn.config import NetworkConfig
 from ..search.distribution import (
     ActionPolicy,
     Distribution,
@@ -24,29 +25,17 @@ from ..search.distribution import (
     of_actions,
     owners_of,
 )
+from .direct_policy import DirectPolicy
+from .recurrent import RecurrentPolicy
 
 Policy: TypeAlias = Callable[[Observation, Array], Any]
 
 _LIMIT = 1e30  # infinite logits are brought within this, so a masked action is always the worst
+_MOST_SEATS = 4
 
 
 class NoValueHeadError(TablanetteError):
     """From `values`."""
-
-
-class DirectPolicy(ABC):
-    """A policy that can also observe games itself, in a form that costs less."""
-
-    @abstractmethod
-    def __call__(self, observations: Observation, masks: Array) -> Array: ...
-
-    @abstractmethod
-    def in_games(self, games: Games, where: Array) -> tuple[Array, Array]:
-        """The logits and masks of the seats to move."""
-
-    @abstractmethod
-    def legal_logits(self, games: Games) -> LegalLogits:
-        """Of the legal actions alone, in every game."""
 
 
 class PolicyAgent(BatchAgent, HasDistribution):
@@ -60,6 +49,7 @@ class PolicyAgent(BatchAgent, HasDistribution):
         self.policy = policy
         self.previews = true_or_false("previews", previews)
         self.sample = true_or_false("sample", sample)
+        self._memories = Memories(1, _MOST_SEATS)  # of the match in which it is asked to `choose`
         super().__init__(seed)
 
     @property
@@ -79,6 +69,27 @@ class PolicyAgent(BatchAgent, HasDistribution):
         if isinstance(self.policy, DirectPolicy):
             return self._pick(*self.policy.in_games(games, where), uniforms)
         return super().act_in(games, where, uniforms)
+
+    @property
+    def memory_size(self) -> int:
+        return self.policy.memory_size if isinstance(self.policy, DirectPolicy) else 0
+
+    @property
+    def remembers_match(self) -> bool:
+        """Whether its play depends on the earlier deals of a match."""
+        return isinstance(self.policy, DirectPolicy) and self.policy.remembers_match
+
+    def act_from(self, memories: Memories, games: Games, where: Array, uniforms: Array) -> Array:
+        if isinstance(self.policy, RecurrentPolicy):
+            return self._pick(*self.policy.in_games(games, where, memories), uniforms)
+        return self.act_in(games, where, uniforms)
+
+    def _act_in_turn(self, rules: Rules, turn: Turn, uniforms: Array) -> Array:
+        if not self.memory_size:
+            return super()._act_in_turn(rules, turn, uniforms)
+        games = Games.from_state(rules, turn.state)
+        self._memories.lose_track(games)  # views may come in any order
+        return self.act_from(self._memories, games, games.indices, uniforms)
 
     def distribution(self, games: Games, sampling: bool, beam: float) -> Distribution:
         return of_actions(self.legal_logits, games, sampling or self.sample, beam)
@@ -198,9 +209,19 @@ def from_policy(
 def _from_module(
     module: Any, options: ObservationOptions, rules: Rules
 ) -> tuple[Policy, ObservationOptions]:
-    from ..nn.dense import ArrayPolicy, DensePolicy
+    from ..nn.building import materialized
+    from ..nn.dense import ArrayPolicy, DensePolicy, device_of
     from ..nn.networks import Network
-    from ..nn.reference import reference_games, require_no_memory
+    from ..nn.own import OwnNetwork, RecurrentNetwork
+    from ..nn.reference import reference_games, require_no_memory, require_stateless
+
+    if isinstance(module, RecurrentNetwork):
+        own = OwnNetwork(module, NetworkConfig(), options, describe(rules))
+        module = materialized(own.to(device_of(module)))
+    if isinstance(module, Network) and module.memory_size:
+        require_stateless(module)
+        recurrent = RecurrentPolicy(module)
+        return recurrent, recurrent.options
 
     games = reference_games(rules)
     policy: Policy = ArrayPolicy(module)

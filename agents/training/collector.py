@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tablanette_env.batch.memories import Recalled
 from tablanette_env.errors import TablanetteError, shown, whole_number
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
@@ -14,11 +15,12 @@ from tablanette_env.observations.sparse import SparseObservation
 
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.batch import MASKED, Batch
-from ..nn.dense import device_of, evaluating
+from ..nn.dense import evaluating
 from ..nn.networks import Network
 from .config.resolved_config import ResolvedConfig
 from .envs.rollout import Rollout
 from .envs.rollout_buffer import PolicyOutput, RolloutBuffer
+from .envs.sequences import Sequences
 from .envs.training_env import TrainingVecEnv
 from .opponent_pool import OpponentPool
 from .run_setup import make_episodes, require_room_for_rollout
@@ -32,6 +34,13 @@ class Actor(NamedTuple):
     keep: Callable[[SparseObservation], Any]  # the observation, as the other two take it
     decide: Callable[[Any], PolicyOutput]
     value: Callable[[Any], Array]  # (games,): it completes the returns where a rollout stops
+
+
+class _Decision(NamedTuple):
+    kept: Any
+    recalled: Recalled | None  # the memory as it was before this step
+    output: PolicyOutput
+    actions: Array
 
 
 class Collector:
@@ -51,6 +60,7 @@ class Collector:
         self._pool = pool
         self._staggers = stagger
         self.episodes = make_episodes(run, num_envs)
+        self.episodes.lineup.memories.make_room(network.memory_size)
         self.env = TrainingVecEnv(self.episodes, run.config.reward_scale, show_hidden_cards)
         self._steps = 0
         self._ended_deals = 0  # when the margin was last taken
@@ -88,12 +98,17 @@ class Collector:
         self._seat_the_pool()
         env = self.env
         steps = []
+        recalled = []
         for _ in range(n_steps):
-            kept, output, actions = self._decide(actor)
-            steps.append((kept, output, env.play(actions)))
-        last_values = actor.value(actor.keep(env.observe()))
+            decision = self._decide(actor)
+            steps.append((decision.kept, decision.output, env.play(decision.actions)))
+            recalled += [decision.recalled] if decision.recalled else []
+        last_values = actor.value(self._recall(actor.keep(env.observe()))[0])
         self._steps += n_steps * env.num_envs
-        return RolloutBuffer(steps, env.movers, last_values, gamma, gae_lambda)
+        buffer = RolloutBuffer(steps, env.movers, last_values, gamma, gae_lambda)
+        if recalled:
+            buffer.sequences = Sequences(recalled, buffer.seats)
+        return buffer
 
     def begin(self) -> None:
         self._seat_the_pool()
@@ -105,11 +120,8 @@ class Collector:
 
     def stagger(self, actor: Actor) -> None:
         """Bring each game to a random point of its episode, by the actor's own play."""
-        self.env.stagger(lambda: self._decide(actor)[-1])
+        self.env.stagger(lambda: self._decide(actor).actions)
         self.take_margin()
-
-    def as_batch(self, seen: SparseObservation) -> Batch:
-        return Batch.of(self._network.game, seen, device_of(self._network))
 
     @property
     def counts(self) -> tuple[int, int, int]:
@@ -136,12 +148,27 @@ class Collector:
         self._steps = steps
         self._has_begun = True
 
-    def _decide(self, actor: Actor) -> tuple[Any, PolicyOutput, Array]:
-        """The observation as the actor keeps it, its output, and the actions."""
+    def _decide(self, actor: Actor) -> _Decision:
+        episodes = self.episodes
         seen = self.env.observe()
-        kept = actor.keep(seen)
+        kept, recalled = self._recall(actor.keep(seen))
+        if recalled:
+            states = kept.memory.cpu().numpy()
+            episodes.lineup.memories.keep(episodes.games, episodes.all, recalled, states)
         output = actor.decide(kept)
-        return kept, output, seen.actions[seen.starts[:-1] + output.places]
+        return _Decision(kept, recalled, output, seen.actions[seen.starts[:-1] + output.places])
+
+    def _recall(self, kept: Any) -> tuple[Any, Recalled | None]:
+        """Give a recurrent network's batch its memory, which the lineup has for every seat."""
+        network = self._network
+        if not network.memory_size:
+            return kept, None
+        episodes = self.episodes
+        recalled = episodes.lineup.memories.recall(
+            episodes.games, episodes.all, network.memory_size, network.lasts_a_match
+        )
+        with torch.no_grad():
+            return network.with_memory(kept, recalled.states, recalled.is_due), recalled
 
     def _seat_the_pool(self) -> None:
         if self._pool:
@@ -159,7 +186,7 @@ class Collector:
         def value(batch: Batch) -> Array:
             return self._network(batch)[1].cpu().numpy()
 
-        return Actor(self.as_batch, decide, value)
+        return Actor(self._network.batch_of, decide, value)
 
 
 def draw(batch: Batch, logits: Tensor, values: Tensor, uniforms: Array) -> PolicyOutput:

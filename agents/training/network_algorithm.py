@@ -22,8 +22,8 @@ from tablanette_env.observations.sparse import from_dense
 
 from ..io.tensor_file import MisfitError, Tensors, under_prefix, with_prefix
 from ..nn.model_file import ModelHeader, as_tensor, learned_decks_in, save_model
-from ..players.network_policy import WeightsPolicy
 from ..players.policy import from_policy
+from ..players.recurrent import policy_of
 from .algorithm import BaseAlgorithm
 from .config.algorithm_config import AlgorithmConfig, EnvConfig
 from .config.init_model import read_init
@@ -93,6 +93,11 @@ class Algorithm(BaseAlgorithm):
         self._is_set_up = False
         self.setup()
         self._is_set_up = True
+        if self.network.memory_size and self._collector is None:
+            raise TablanetteError(
+                f"method {self.config.method} has no collector, and so cannot train a recurrent "
+                "network. Use ppo or dmc, or in an algorithm of your own self.make_collector."
+            )
 
     def setup(self) -> None:
         """Make the optimizer, and whatever else `update` needs."""
@@ -234,7 +239,7 @@ class Algorithm(BaseAlgorithm):
 
     def agent(self, weights: Tensors, sample: bool = False) -> Agent:
         env = self.config.env
-        policy = WeightsPolicy(self._game, self.config.model_network, env.options, weights)
+        policy = policy_of(self._game, self.config.model_network, env.options, weights)
         return from_policy(policy, previews=env.previews, sample=sample, seed=0)
 
     def save_model(self, path: Path, steps: int, weights: Tensors) -> None:

@@ -122,6 +122,7 @@ def new_network(run: ResolvedConfig) -> "Network":
     config = run.config
     torch.default_generator.manual_seed(derive_seed(config.seed, "weights"))
     network = build_network(config.network, config.env.options, describe(config.full_rules))
+    network.set_episode(config.env.episode)
     if belief := belief_of(run):
         network.set_belief(belief.weights)
     games = Games(config.full_rules, 3, seed=0)
@@ -147,3 +148,4 @@ def load_init(network: "Network", run: ResolvedConfig) -> None:
     except MisfitError:
         raise misfit(Path(init), header) from None
     require_as_saved(network, header, init)
+    network.set_episode(run.config.env.episode)

@@ -18,6 +18,7 @@ from ..jit.threads import ONE_THREAD, Threads
 from ..observations.arrays import Observation, ObservationOptions
 from ..observations.turn import Turn
 from .games import Games
+from .memories import Memories
 
 
 @runtime_checkable
@@ -83,6 +84,11 @@ class BatchAgent(SeededAgent, ABC):
     previews: bool  # whether its observations include previews
 
     @property
+    def memory_size(self) -> int:
+        """Of the hidden state that a recurrent one has for each game and seat."""
+        return 0
+
+    @property
     def observation_options(self) -> ObservationOptions:
         """Of the observations that `act` takes."""
         return ObservationOptions(self.previews)
@@ -95,16 +101,22 @@ class BatchAgent(SeededAgent, ABC):
         """`act`, for the seats to move in these games."""
         return self.act(*games.observe_with(self.observation_options, where), uniforms)
 
+    def act_from(self, memories: Memories, games: Games, where: Array, uniforms: Array) -> Array:
+        """`act_in`, for a caller that asks at every step, and keeps these games' memories."""
+        return self.act_in(games, where, uniforms)
+
     def check_rules(self, rules: Rules) -> None:
         """Raise if the agent cannot play under `rules`."""
 
     def choose(self, view: View) -> Move:
         turn = Turn(view)
-        options = self.observation_options
         self.check_rules(view.rules)
         uniforms = np.empty(1)
         move = None
         while move is None:
             seating.draw_uniforms(view._games, FIRST, self._rng, uniforms)
-            move = turn.step(self.act(*turn.observe_with(options), uniforms)[0])
+            move = turn.step(self._act_in_turn(view.rules, turn, uniforms)[0])
         return move
+
+    def _act_in_turn(self, rules: Rules, turn: Turn, uniforms: Array) -> Array:
+        return self.act(*turn.observe_with(self.observation_options), uniforms)

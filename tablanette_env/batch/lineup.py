@@ -20,6 +20,7 @@ from .agent import Agent, BatchAgent, CompiledAgent
 from .bots import Bot
 from .games import Games
 from .instances import separate_instance, share
+from .memories import Memories
 
 
 def acts_on_batches(agent: Agent) -> bool:
@@ -65,6 +66,7 @@ class Lineup:
         self.seated = np.full(shape, VACANT, dtype=np.int64)  # an index into `agents`
         self.keys = np.zeros(len(games), dtype=np.int64)  # of each game's stream for its agents
         self.rng = np.zeros(shape, dtype=np.int64)
+        self.memories = Memories(*shape)
         self.seconds = [0.0] * len(agents)  # spent by each agent on its moves
 
         self.asked: int | None = None  # the game whose agent is being asked singly
@@ -80,6 +82,8 @@ class Lineup:
         for agent in agents:
             if isinstance(agent, BatchAgent | CompiledAgent):
                 agent.check_rules(games.rules)
+            if isinstance(agent, BatchAgent):
+                self.memories.make_room(agent.memory_size)
 
     @property
     def asks_singly(self) -> bool:
@@ -175,7 +179,7 @@ class Lineup:
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.rng, uniforms)
             with self._noting_call(agent, where):
-                actions = agent.act_in(self.games, where, uniforms)
+                actions = agent.act_from(self.memories, self.games, where, uniforms)
             self.games.step(actions, where)
         else:
             for index in where.tolist():

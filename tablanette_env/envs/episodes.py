@@ -316,7 +316,7 @@ class Episodes:
         self._ready = True
 
     def _arrays(self) -> dict[str, Array]:
-        arrays = {"reported": self._reported}
+        arrays = {"reported": self._reported} | self.lineup.memories.arrays()
         arrays |= {
             "seated": self.lineup.seated,
             "keys": self.lineup.keys,

@@ -303,7 +303,7 @@ class Clone(GradientDescent):
             picked.append((part.seen.pick(rows), *(each[rows] for each in part[1:])))
         batches, *labels = zip(*picked, strict=True)
         seen = Batch.join(batches)
-        seen = Batch._make([*(part.to(self.device) for part in seen[:-1]), seen.game])
+        seen = seen.to(self.device)
         return _Samples(seen, *(torch.cat(each).to(self.device) for each in labels))
 
 

@@ -75,14 +75,14 @@ class DMC(GradientDescent):
         returns = torch.from_numpy(rollout.targets.returns).to(self.device)
 
         def losses(steps: "Tensor") -> "tuple[Tensor, dict[str, Tensor]]":
-            batch = seen.pick(steps)
+            batch = rollout.pick(self.network, seen, steps)
             q_values, values = self.network.scores(batch)
             taken = q_values[batch.starts[:-1] + places[steps]]
             q_loss = mse_loss(taken, returns[steps])
             value_loss = mse_loss(values, returns[steps])
             return q_loss + value_loss, {"policy_loss": q_loss, "value_loss": value_loss}
 
-        return self.fit(np.random.permutation(rollout.usable), losses)
+        return self.fit(rollout.usable[rollout.shuffle(rollout.usable)], losses)
 
     def _roll_out(self) -> RolloutBuffer:
         """Where the rollout cuts an episode short, the best Q-value completes its returns."""
@@ -99,7 +99,7 @@ class DMC(GradientDescent):
         def value(batch: "Batch") -> Array:
             return self._q_values(batch).max(axis=1)
 
-        actor = Actor(self.collector.as_batch, decide, value)
+        actor = Actor(self.network.batch_of, decide, value)
         return self.collector.roll_out(actor, own.n_steps, 1.0, own.td_lambda)
 
     def _q_values(self, batch: "Batch") -> Array:

@@ -78,7 +78,7 @@ class AlgorithmConfig(RunConfig):
         return self.network
 
     def unused_settings(self) -> dict[str, Unused]:
-        if self.network.kind == "scorer":
+        if self.network.kind in ("scorer", "recurrent"):
             return {}
         causes = "network.kind", "init"
         if self.network.kind == "mlp":

@@ -86,9 +86,10 @@ class Rollout:
     def evaluate(self, network: Network) -> tuple[Tensor, Tensor]:
         """(steps, actions) logits, with illegal actions masked, and (steps,) values.
 
-        `network` is the algorithm's, or a copy of it such as a target network.
+        `network` is the algorithm's, or a copy of it such as a target network. A recurrent one is
+        unrolled through the seats' earlier turns in the whole rollout.
         """
-        batch = self._seen.pick(self._steps)
+        batch = self._buffer.pick(network, self._seen, self._steps)
         logits, values = network(batch)
         return batch.by_action(logits, MASKED), values
 
@@ -104,10 +105,10 @@ class Rollout:
         return batch.by_action(torch.ones_like(batch.actions, dtype=torch.bool), False)
 
     def minibatches(self, size: int, epochs: int = 1) -> Iterator["Rollout"]:
-        """Shuffled, and of about equal lengths up to `size`."""
+        """Shuffled, and of about equal lengths up to `size`. Recurrent sequences stay together."""
         size = whole_number("size", size, 1, 1 << 62)
         for _ in range(whole_number("epochs", epochs, 1, 1 << 62) if len(self) else 0):
-            order = np.random.permutation(len(self))
+            order = self._buffer.shuffle(self._steps.cpu().numpy())
             for part in np.array_split(order, -(-len(self) // size)):
                 yield self[torch.from_numpy(part)]
 

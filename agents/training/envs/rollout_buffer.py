@@ -1,13 +1,20 @@
 """The rollout buffer: what was seen and done, and the advantages that follow."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tablanette_env.jit.arrays import Array
 
 from .compiled.advantages import Targets, estimate_advantages
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from ...nn.batch import Batch
+    from ...nn.networks import Network
+    from .sequences import Sequences
 
 
 class PolicyOutput(NamedTuple):
@@ -29,6 +36,8 @@ class StepResult(NamedTuple):
 
 class RolloutBuffer:
     """Steps are numbered by time and then by game. Observations stay as they came in."""
+
+    sequences: "Sequences | None" = None  # of a recurrent network
 
     def __init__(
         self,
@@ -58,7 +67,20 @@ class RolloutBuffer:
         even = min(-(-count // size), count // 2)
         cuts = range(size, count, size) if count == len(self.values) else even
         for _ in range(epochs if even else 0):
-            yield from np.array_split(self.usable[np.random.permutation(count)], cuts)
+            yield from np.array_split(self.usable[self.shuffle(self.usable)], cuts)
+
+    def shuffle(self, steps: Array) -> Array:
+        """A permutation of their places. A recurrent network's sequences stay together."""
+        if self.sequences is None:
+            return np.random.permutation(len(steps))
+        return self.sequences.shuffle(steps)
+
+    def pick(self, network: "Network", seen: "Batch", steps: "Tensor") -> "Batch":
+        """These steps of all the observations, with any memory as `network` makes it now."""
+        batch = seen.pick(steps)
+        if self.sequences is None:
+            return batch
+        return batch._replace(memory=self.sequences.memory_at(network, seen, steps))
 
     def by_seat(self) -> Array:
         """The usable steps by game, then by seat, and then by time."""

@@ -70,7 +70,8 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     grid = figure.add_gridspec(len(heights), height_ratios=heights)
     top, *below = (grid[row] for row in range(len(heights)))
     *left, axes = top.subgridspec(1, 1 + is_exact).subplots(squeeze=False)[0]
-    places = [place for row in below for place in row.subgridspec(1, _METRICS_ACROSS)]
+    strips = [row.subgridspec(1, _METRICS_ACROSS) for row in below]
+    places = [strip[column] for strip in strips for column in range(_METRICS_ACROSS)]
     for name, place in zip(metrics, places, strict=False):
         _draw_metric(figure.add_subplot(place), name, read_columns(rows, "steps", name))
     if is_exact:

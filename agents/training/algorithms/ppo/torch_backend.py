@@ -25,7 +25,7 @@ class TorchPPO(BatchedPPO):
     critic_only = False  # no weight that a logit depends on moves
 
     def _keep(self, seen: SparseObservation) -> Batch:
-        return self._collector.as_batch(seen)
+        return self.policy.network.batch_of(seen)
 
     @torch.no_grad()
     def _decide(self, batch: Batch, uniforms: Array) -> PolicyOutput:
@@ -45,7 +45,8 @@ class TorchPPO(BatchedPPO):
         for steps in minibatches:
             picked = torch.from_numpy(steps).to(self.device)
             columns = (column.index_select(0, picked) for column in targets)
-            loss, parts = self._loss(clip_range, everything.pick(picked), *columns)
+            batch = self.rollout.pick(self.policy.network, everything, picked)
+            loss, parts = self._loss(clip_range, batch, *columns)
             metrics.append(parts)
             if self._has_strayed(parts[LOSSES.index("approx_kl")]):
                 break
