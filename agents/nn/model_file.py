@@ -49,6 +49,7 @@ class ModelHeader(pydantic.BaseModel):
     history: bool = False
     dtype: Literal["float32"] | None = None  # the option of the environment that it learned in
     reference: Reference | None = None
+    sample: bool = False  # unless told otherwise, it draws its moves
     tabular: bool = False  # it is a table of probabilities for a short game, and has no network
     # For the champion's network
     whole_moves: bool = False  # it plays as `champion-net` does, and has only the compiled layers

@@ -107,7 +107,7 @@ def _of_model(spec: Spec) -> Fingerprint:
         return found | of_options(spec.options.get("vecnormalize"))
     header, weights = read_model(path)
     found = {MODEL + str(path): digest(weights)}
-    if not header.whole_moves and read_switch(spec.options.get("sample")):
+    if not header.whole_moves and read_switch(spec.options.get("sample", header.sample)):
         temperature = header.network.temperature
         found |= {f"the temperature of {path}": str(temperature)} if temperature != 1 else {}
     return found | _of_network(header)

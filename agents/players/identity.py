@@ -177,9 +177,9 @@ def _identify_core(agent: Agent) -> Identity:
     source, options = getattr(agent, _ORIGIN, (own_class, {}))
     if type(agent) is ModelAgent:
         path = str(Path(agent.name).resolve())
-        return Identity(
-            "model", path, {"sample": agent.sample}, agent.version, agent.weights_sha256
-        )
+        options = {"sample": agent.sample}
+        defaults = {"sample": agent.header.sample}
+        return Identity("model", path, options, agent.version, agent.weights_sha256, defaults)
     if type(agent) is TabularAgent:
         path = str(Path(agent.name).resolve())
         options = {"sample": agent.sample}

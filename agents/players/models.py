@@ -122,7 +122,7 @@ class ModelAgent(PolicyAgent):
 
 
 def model_agent(
-    model: Model, sample: bool = False, trust_code: bool = False, network: object = None
+    model: Model, sample: bool | None = None, trust_code: bool = False, network: object = None
 ) -> ModelAgent:
     """`network` is an instance of the user's class. A copy of it is given the weights."""
     path = Path(model.name)
@@ -137,6 +137,6 @@ def model_agent(
         own = stored_network(path, header, model.weights, copy.deepcopy(network))
         model = Model(model.name, header.model_copy(update={"network": own.config}), model.weights)
     try:
-        return ModelAgent(model, sample, own)
+        return ModelAgent(model, header.sample if sample is None else sample, own)
     except MisfitError:
         raise misfit(path, header) from None

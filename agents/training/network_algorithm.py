@@ -240,7 +240,9 @@ class Algorithm(BaseAlgorithm):
     def agent(self, weights: Tensors, sample: bool = False) -> Agent:
         env = self.config.env
         policy = policy_of(self._game, self.config.model_network, env.options, weights)
-        return from_policy(policy, previews=env.previews, sample=sample, seed=0)
+        return from_policy(
+            policy, previews=env.previews, sample=sample or self.config.sample, seed=0
+        )
 
     def save_model(self, path: Path, steps: int, weights: Tensors) -> None:
         network = self.config.model_network
@@ -261,6 +263,7 @@ class Algorithm(BaseAlgorithm):
             network=network,
             steps=steps,
             trained_against=self.trained_against,
+            sample=self.config.sample,
             reference=reference,
             learned_decks=self.learned_decks,
         )

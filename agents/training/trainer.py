@@ -13,6 +13,7 @@ from ..io.fingerprint import Fingerprint, code_in, without_rewritten_files
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
 from ..nn.devices import choose_device, own_globals
 from .algorithm import BaseAlgorithm
+from .averaging import WeightAverage
 from .config.resolved_config import ResolvedConfig
 from .runs.curve import draw_curve
 from .runs.logs import Logs
@@ -46,6 +47,7 @@ class Trainer:
         self._seconds = 0.0
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
         self._best_weights: Tensors = {}
+        self._average = WeightAverage(self._config.average)
         self._first_metrics = algorithm.begin() if checkpoint is None else {}
         if checkpoint is not None:
             header, tensors = checkpoint
@@ -54,6 +56,7 @@ class Trainer:
             self._latest = header.latest
             self._best = header.best
             self._best_weights = under_prefix("best", tensors)
+            self._average.weights = under_prefix("average", tensors)
 
     def run(
         self,
@@ -107,6 +110,9 @@ class Trainer:
     def _is_finished(self) -> bool:
         return self._algorithm.progress >= 1
 
+    def _model_weights(self) -> Tensors:
+        return self._average.weights or self._algorithm.weights()
+
     def _advance(self) -> dict[str, float]:
         """One update, and a validation if it is due. Returns the log entry."""
         started = time.perf_counter()
@@ -114,6 +120,8 @@ class Trainer:
         every = self._validation.every
         row = self._checked(self._algorithm.run_update(), before)
         self._algorithm.require_settings_used()
+        if self._config.average:
+            self._average.add(self._algorithm.weights(), before, self._steps)
         row["steps_per_second"] = (self._steps - before) / (time.perf_counter() - started)
         if self._steps // every > self._latest.steps // every or self._is_finished:
             row |= self._validate()
@@ -130,13 +138,13 @@ class Trainer:
             )
         metrics = {str(name): float(value) for name, value in metrics.items()}
         losses = [value for name, value in metrics.items() if name.endswith(("loss", "_kl"))]
-        arrays = np.array(losses), *self._algorithm.weights().values()
-        if not all(np.isfinite(each).all() for each in arrays):
+        weights = self._algorithm.weights()
+        if not all(np.isfinite(each).all() for each in (np.array(losses), *weights.values())):
             raise self._algorithm.diverged()
         return metrics
 
     def _validate(self) -> dict[str, float]:
-        weights = self._algorithm.weights()
+        weights = self._model_weights()
         row = self._validation.measure(self._algorithm.agent(weights))
         self._latest = Validated(
             steps=self._steps, margin=row[VALIDATION[0]], exploitability=row.get(EXPLOITABILITY)
@@ -154,7 +162,7 @@ class Trainer:
         if (keep.every or keep.last) and steps // every > steps_before // every:
             folder.kept.mkdir(exist_ok=True)
             path = folder.kept / f"{steps}.safetensors"
-            self._algorithm.save_model(path, steps, self._algorithm.weights())
+            self._algorithm.save_model(path, steps, self._model_weights())
             for old in list(folder.kept_models().values())[: -keep.last] if keep.last else ():
                 old.unlink()
 
@@ -173,10 +181,13 @@ class Trainer:
             best=self._best,
             pool=algorithm.before_checkpoint(),
         )
-        folder.write_checkpoint(header, algorithm.state() | with_prefix("best", self._best_weights))
+        own = with_prefix("best", self._best_weights) | with_prefix(
+            "average", self._average.weights
+        )
+        folder.write_checkpoint(header, algorithm.state() | own)
         folder.best_model.parent.mkdir(exist_ok=True)
         algorithm.save_model(folder.best_model, self._best.steps, self._best_weights)
-        algorithm.save_model(folder.latest_model, self._steps, algorithm.weights())
+        algorithm.save_model(folder.latest_model, self._steps, self._model_weights())
         if self._steps:
             draw_curve(folder, self._config, algorithm.trained_against)
         algorithm.after_checkpoint()

@@ -22,7 +22,7 @@ from ...nn.model_file import ModelHeader, save_model
 from ...players.tabular import PROBABILITIES, TabularAgent
 from ..algorithm import BaseAlgorithm
 from ..config.resolved_config import ResolvedConfig
-from ..config.run_config import RunConfig
+from ..config.run_config import RunConfig, Unused
 from ..runs.run_folder import CheckpointHeader, RunFolder
 
 _ARRAYS = ("regrets", "current", "average_plan")
@@ -35,6 +35,10 @@ class CFRSettings(Section):
 
 class CFRConfig(RunConfig):
     cfr: CFRSettings = CFRSettings()
+
+    def unused_settings(self) -> dict[str, Unused]:
+        reason = Unused("CFR's table is always an average, and is sampled from", ("method",))
+        return {"sample": reason, "average": reason}
 
 
 class CFR(BaseAlgorithm):
@@ -103,5 +107,6 @@ class CFR(BaseAlgorithm):
             network=NetworkConfig(),
             steps=steps,
             trained_against=self.trained_against,
+            sample=True,
             tabular=True,
         )

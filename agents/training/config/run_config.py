@@ -141,6 +141,8 @@ class RunConfig(Section):
     total_moves: int | None = Field(None, ge=1, le=10**15)  # in place of `total_steps`
     total_deals: int | None = Field(None, ge=1, le=10**15)  # likewise
     init: str | None = None  # a model to start from
+    sample: bool = False  # the model draws its moves, in validation and by default in play
+    average: Real = Field(0.0, ge=0, le=1)  # the latest share of the run whose mean is the model
     seed: int = Field(0, ge=0)
     threads: Annotated[int | Literal["auto"], BeforeValidator(_threads)] = 1
     device: Annotated[str, BeforeValidator(_device)] = "cpu"
