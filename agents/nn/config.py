@@ -6,6 +6,8 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import BeforeValidator, Field
 
+from tablanette_env.game.descriptions import GameDescription
+
 from ..io.own_code import names_code
 from ..io.schema import AnyCase, Real, Section, Whole, in_lower_case
 
@@ -53,6 +55,11 @@ def champion_shapes(widths: Widths) -> dict[str, tuple[int, int]]:
         for names, sizes in chains.items()
         for name, shape in zip(names, itertools.pairwise(sizes), strict=True)
     }
+
+
+def history_rows(game: GameDescription) -> int:
+    """Those that the scorer and the MLP read. A short game never fills the rest."""
+    return min(game.deal_length, game.history_length) if game.made_from else game.history_length
 
 
 def _network_kind(value: object) -> object:

@@ -17,7 +17,14 @@ from tablanette_env.observations.sparse import SparseObservation
 
 from ..io.tensor_file import MisfitError, Tensors
 from .batch import Batch
-from .config import BELIEF_LAYERS, NEEDS_MEMORY, REMEMBERS_MATCH, NetworkConfig, RecurrentOptions
+from .config import (
+    BELIEF_LAYERS,
+    NEEDS_MEMORY,
+    REMEMBERS_MATCH,
+    NetworkConfig,
+    RecurrentOptions,
+    history_rows,
+)
 
 _LONGEST_MEMORY = 100
 
@@ -87,7 +94,7 @@ class Network(Weighted):
     def state_size(self) -> int:
         game = self.game
         options = self.options
-        history = options.history * math.prod(game.history_shape)
+        history = options.history * history_rows(game) * game.history_shape[1]
         return game.input_size + options.lookahead * game.lookahead_sizes[1] + history
 
     def states(self, batch: Batch) -> Tensor:
@@ -96,7 +103,8 @@ class Network(Weighted):
         if self.options.lookahead:
             parts.append(batch.position)
         if self.options.history:
-            parts.append((batch.history * self.get_buffer("history_scale")).flatten(1))
+            history = batch.history[:, : history_rows(self.game)]
+            parts.append((history * self.get_buffer("history_scale")).flatten(1))
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     @torch.no_grad()

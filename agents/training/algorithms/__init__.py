@@ -12,12 +12,14 @@ from ..config.run_config import RunConfig
 from .cfr import CFR
 from .clone import Clone
 from .dmc import DMC
+from .mmd import MMD
 from .policy_iteration.algorithm import PolicyIterationAlgorithm
 from .ppo.algorithm import PPO
 
 BUILT_IN_ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,
     "policy_iteration": PolicyIterationAlgorithm,
+    "mmd": MMD,
     "dmc": DMC,
     "clone": Clone,
     "cfr": CFR,

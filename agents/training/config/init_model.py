@@ -8,7 +8,7 @@ from tablanette_env.errors import TablanetteError, shown
 from tablanette_env.game.descriptions import describe
 
 from ...io.tensor_file import Tensors
-from ...nn.config import BELIEF_LAYERS
+from ...nn.config import BELIEF_LAYERS, history_rows
 from ...nn.model_file import ModelHeader, read_model
 from ...players.loading import load
 from ...players.specs import parse_spec, resolve_agent
@@ -43,6 +43,8 @@ def _of_network(path: Path, header: ModelHeader, weights: Tensors, rules: Rules)
     own = describe(header.rules)
     game = describe(rules)
     is_alike = own.fields == game.fields or header.network.kind == "champion"
+    if header.history and header.network.kind in ("scorer", "mlp"):
+        is_alike &= history_rows(own) == history_rows(game)
     if own.record != game.record or not is_alike:
         raise TablanetteError(
             f"init names a model of {header.rules}, whose observations are not those of "

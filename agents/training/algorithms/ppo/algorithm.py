@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -20,6 +20,9 @@ from ...config.run_config import Unused
 from ...network_algorithm import Algorithm
 from ...run_setup import make_episodes, require_room_for_rollout
 from .compiled.update import LOSSES
+
+if TYPE_CHECKING:
+    from ....nn.networks import Weighted
 
 MAX_ROLLOUT = 1 << 22  # steps held in memory between updates
 _CRITIC_WARMUP_RATE = 2.5e-3  # a rate for fine-tuning would be too slow for a new critic
@@ -166,8 +169,8 @@ class PPO(Algorithm):
             **options,
         )
         if isinstance(self._ppo, TorchPPO):
-            self._ppo.anchor = self._modules.get("anchor")
-            self._ppo.anchor_coef = config.ppo.anchor_coef
+            self._ppo.anchor = self._anchor
+            self._ppo.anchor_coef = self._anchor_coef
         self._ppo.set_logger(Logger(None, []))
         self.optimizer = self._ppo.policy.optimizer
 
@@ -187,10 +190,19 @@ class PPO(Algorithm):
         ppo.critic_only = self.steps < settings.critic_warmup_steps
         ppo.learn(settings.rollout, log_interval=None, reset_num_timesteps=False)
         ppo.policy.set_training_mode(False)
-        names = *LOSSES, "explained_variance", *["anchor_kl"] * bool(settings.anchor_coef)
+        names = *LOSSES, "explained_variance", *["anchor_kl"] * bool(self._anchor_coef)
         metrics = {name: float(ppo.logger.name_to_value[f"train/{name}"]) for name in names}
         metrics |= {"learning_rate": self._learning_rate, "ent_coef": ppo.ent_coef}
         return metrics | self._count_collected()
+
+    @property
+    def _anchor(self) -> "Weighted | None":
+        """The policy that the loss holds this one near. It is asked before each update."""
+        return self._modules.get("anchor")
+
+    @property
+    def _anchor_coef(self) -> float:
+        return self.config.ppo.anchor_coef
 
     @property
     def _shows_hidden_cards(self) -> bool:
@@ -199,6 +211,6 @@ class PPO(Algorithm):
     @property
     def _is_compiled(self) -> bool:
         config = self.config
-        needs_autograd = config.ppo.anchor_coef or config.ppo.critic_warmup_steps
+        needs_autograd = self._anchor_coef or config.ppo.critic_warmup_steps
         is_plain = self.device.type == "cpu" and not needs_autograd
         return is_plain and has_compiled_form(config.network, config.env.options)
