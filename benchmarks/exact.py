@@ -52,7 +52,7 @@ def networks(game: str, rounds: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             settings = {"game": game, "total_steps": 1, "threads": 1}
             run = agents.train(config, settings, out=folder, progress=False)
-            cases = {
+            cases: dict[str, Callable[[], Any]] = {
                 how: functools.partial(exploiting, agents.load(run, sample=sample))
                 for how, sample in (("most probable", False), ("sampling", True))
             }

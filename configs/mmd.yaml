@@ -1,12 +1,16 @@
+# Magnetic mirror descent in self-play: a policy that is sampled from, and is hard to exploit.
+# To see that exactly: game=tablic-small
 version: 2
 method: mmd
 game: tablic
-total_steps: 1_500_000
+total_steps: 10_000_000
 threads: auto
+sample: true
+average: 0.3
 
 env:
   opponent: self
-  history: true
+  history: true  # without it, a network cannot tell who played which card
 
 network:
   kind: scorer
@@ -22,11 +26,17 @@ ppo:
   batch_size: 2048
   n_epochs: 1
   optimizer: soap
-  learning_rate: 3e-3
+  learning_rate: 5e-3
+  final_learning_rate: 1e-3
   gae_lambda: 0.9
-  ent_coef: 0.15
+  ent_coef: 0.25
   final_ent_coef: 0.1
 
+mmd:
+  kl_coef: 0.1
+
 pool:
-  every: 100_000_000
-  deals: 2
+  every: 2_000_000
+
+validation:
+  every: 1_000_000

@@ -1,5 +1,6 @@
 """The docs' examples run, and their tables and links match the code."""
 
+import inspect
 import re
 import sys
 
@@ -87,6 +88,15 @@ def test_the_api_reference_has_every_public_name():
     names = [f"{each.__name__}.{n}" for each in (tablanette_env, agents) for n in each.__all__]
     listed = re.findall(r"^### `(.*)`", text_of("api.md"), re.M)
     assert sorted(listed) == sorted([*names, "tablanette_env.pettingzoo.env"])
+
+
+def test_every_public_signature_can_be_read():
+    public = [getattr(each, name) for each in (tablanette_env, agents) for name in each.__all__]
+    methods = [member for each in public if inspect.isclass(each) for member in vars(each).values()]
+    for function in filter(inspect.isfunction, public + methods):
+        if not function.__name__.startswith("_"):
+            parameters = inspect.signature(function).parameters.values()
+            assert max((len(str(each)) for each in parameters), default=0) < 100, function
 
 
 @pytest.mark.parametrize("page", PAGES + MODEL_CARDS, ids=lambda page: page.name)

@@ -1,5 +1,7 @@
 """Paired differences between two results on the same decks, whose luck then largely cancels."""
 
+from __future__ import annotations
+
 import collections
 import dataclasses
 import os

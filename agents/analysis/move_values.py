@@ -1,5 +1,7 @@
 """A judge's value of each legal move in a view."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 

@@ -1,5 +1,7 @@
 """Cross-play of partners: how well each of several agents does beside each of the others."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence

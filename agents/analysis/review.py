@@ -1,5 +1,7 @@
 """Finds where an agent loses its points: each of its moves is set against the judge's choice."""
 
+from __future__ import annotations
+
 import bisect
 import itertools
 import os

@@ -1,5 +1,7 @@
 """A sweep: one agent's margin at each value of its own parameter, or of a house rule."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import difflib

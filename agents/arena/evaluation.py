@@ -1,5 +1,7 @@
 """Evaluates one agent against others on mirrored deals, in this process."""
 
+from __future__ import annotations
+
 import dataclasses
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +31,16 @@ from .entrants import (
 from .faults import reporting_faults
 from .learned_decks import require_new_decks
 from .mirror import first_seed, play_mirrored, read_decks
-from .outcomes import Outcomes, deal_figures, estimate, lead, leader_margins, points_in
+from .objectives import DEAL_WINS, MATCH_WINS
+from .outcomes import (
+    Outcomes,
+    deal_figures,
+    deal_winners,
+    estimate,
+    lead,
+    leader_margins,
+    points_in,
+)
 from .results import Evaluation, Result, Timing
 
 DEFAULT_DEALS = 2000
@@ -87,8 +98,7 @@ def evaluate(
             if matches:
                 match_seed = first_seed(seed, decks, True)
                 whole = play_mirrored(chosen, entrant, opponent, matches, match_seed, True)
-                counts = whole.matches_won, whole.matches_abandoned
-                result = dataclasses.replace(result, **match_record(matches, chosen.sides, *counts))
+                result = dataclasses.replace(result, **_match_fields(whole.match_winners))
         results.append(result)
         timings.append(Timing(names[0], name, *played.seconds_per_move))
         outcomes.append(Outcomes.of(names[0], name, played.tallies))
@@ -126,4 +136,12 @@ def _result(rules: Rules, agent: str, opponent: str, tallies: Array) -> Result:
     fields |= estimate("leader_margin", leader_margins(tallies))
     for name, values in deal_figures(rules, tallies):
         fields |= estimate(name, values)
+    fields |= estimate(DEAL_WINS, lead(deal_winners(tallies)))
     return Result(agent, opponent, len(tallies), **fields)
+
+
+def _match_fields(winners: Array) -> dict[str, Any]:
+    matches, sides, _ = winners.shape
+    won = int(winners[:, :, 0].sum())
+    abandoned = int((~winners.any(axis=2)).sum())
+    return match_record(matches, sides, won, abandoned) | estimate(MATCH_WINS, lead(winners))

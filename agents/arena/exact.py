@@ -1,11 +1,13 @@
 """Exact margins and exploitability in a short game, from every deal and not from a sample."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tablanette_env
-from tablanette_env import Agent, Rules
+from tablanette_env import Agent, Rules, TablanetteError
 from tablanette_env.batch.bots import BOT_NAMES
 from tablanette_env.jit.arrays import Array
 from tablanette_env.system.printing import printable
@@ -14,7 +16,7 @@ from ..exact.best_response import margins, response_margins
 from ..exact.plans import ask_for_plan
 from ..exact.size import require_solvable
 from ..exact.tree import GameTree, tree_of
-from ..io.results import StoredResult
+from ..io.results import StoredResult, optional
 from ..io.text import aligned
 from ..players.groups import Mix, players_in
 from ..players.loading import AgentLike, check_rules
@@ -24,6 +26,7 @@ from ..stats.intervals import Interval
 from .entrants import check_line_up, choose_rules, describe_agent, load_entrant, name_entrants
 from .evaluation import read_opponents
 from .faults import reporting_faults
+from .objectives import MARGIN, MATCH_WINS, UNITS, as_stored_objective
 from .results import labels_of, seat_names
 
 BEST_RESPONSE = "best response"
@@ -40,7 +43,7 @@ class ExactResult:
     by_seat: list[float]  # when the agent leads, and when it deals. Their mean is `margin`
 
     @classmethod
-    def of(cls, agent: str, opponent: str, by_seat: list[float]) -> "ExactResult":
+    def of(cls, agent: str, opponent: str, by_seat: list[float]) -> ExactResult:
         margin = sum(by_seat) / len(by_seat)
         return cls(agent, opponent, margin, (margin, margin), by_seat)
 
@@ -54,6 +57,7 @@ class ExactEvaluation(StoredResult):
     agents: dict[str, dict[str, Any]]
     results: list[ExactResult]
     asked_once: list[str]  # agents that gave no probabilities, and count as deterministic
+    objective: str | None = optional()  # the margins' unit, if that is not points
     _kind = "exact-evaluation"
 
     def __repr__(self) -> str:
@@ -82,8 +86,9 @@ class ExactExploit(ExactEvaluation):
         (result,) = self.results
         target = labels_of(self.agents)[result.opponent]
         leading, dealing = result.by_seat
+        amount = f"{result.margin:.6f} {UNITS[self.objective] if self.objective else 'a deal'}"
         lines = [
-            f"In {self.rules}, the exact exploitability of {target} is {result.margin:.6f} a deal.",
+            f"In {self.rules}, the exact exploitability of {target} is {amount}.",
             f"A best response makes {leading:+.6f} as the leader and {dealing:+.6f} as the dealer.",
         ]
         return printable("\n".join([*lines, *self._notes()]))
@@ -116,11 +121,20 @@ def evaluate_exactly(
     return _stored(ExactEvaluation, chosen, dict(zip(names, entrants, strict=True)), results)
 
 
-def exploit_exactly(agent: Agent, name: str, rules: Rules, progress: bool) -> ExactExploit:
+def exploit_exactly(
+    agent: Agent, name: str, rules: Rules, objective: str, progress: bool
+) -> ExactExploit:
+    if objective == MATCH_WINS:
+        raise TablanetteError(
+            "The exact probe solves one deal, and no match. Choose deal_wins, or another probe."
+        )
     tree = tree_of(rules)
-    by_seat = response_margins(tree, plan_of(tree, agent, name, progress))
-    result = ExactResult.of(BEST_RESPONSE, name, by_seat)
-    return _stored(ExactExploit, rules, {name: agent}, [result])
+    plan = plan_of(tree, agent, name, progress)
+    by_seat = response_margins(tree if objective == MARGIN else tree.for_wins(), plan)
+    found = _stored(
+        ExactExploit, rules, {name: agent}, [ExactResult.of(BEST_RESPONSE, name, by_seat)]
+    )
+    return dataclasses.replace(found, objective=as_stored_objective(objective))
 
 
 def plan_of(tree: GameTree, agent: Agent, name: str | None = None, progress: bool = False) -> Array:

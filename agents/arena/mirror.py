@@ -85,8 +85,7 @@ class MirroredGames:
 class MirroredResults(NamedTuple):
     seconds_per_move: list[float]  # the agent's and the opponent's
     tallies: Array  # as `outcomes` describes them; all 0 for matches
-    matches_won: int
-    matches_abandoned: int  # that nobody won
+    match_winners: Array  # (decks, seats, sides) bool, in that order too; all False for deals
 
 
 def play_mirrored(
@@ -95,18 +94,16 @@ def play_mirrored(
     """Play decks 0 to `decks` - 1 in this process."""
     mirror = MirroredGames(rules, agent, opponent, seed, whole_match)
     tallies = empty_tallies(rules, decks)
-    won = 0
-    abandoned = 0
+    winners = np.zeros(tallies.shape[:3], np.bool_)
     for numbers, lineup in mirror.rounds(0, decks):
         lineup.advance()
         (deck, own) = np.divmod(numbers, rules.sides)
         games = lineup.games
+        order = (own[:, None] + np.arange(rules.sides)) % rules.sides
         if whole_match:
-            won += int(np.count_nonzero(games.winner == own))
-            abandoned += int(np.count_nonzero(games.winner < 0))
+            winners[deck, own] = games.winner[:, None] == order
         else:
             tally = games.tally()
             parts = np.stack([getattr(tally, name) for name in tally_names(rules)], axis=-1)
-            order = (own[:, None] + np.arange(rules.sides)) % rules.sides
             tallies[deck, own] = parts[np.arange(len(games))[:, None], order]
-    return MirroredResults((mirror.seconds / mirror.moves).tolist(), tallies, won, abandoned)
+    return MirroredResults((mirror.seconds / mirror.moves).tolist(), tallies, winners)

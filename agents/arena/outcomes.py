@@ -92,11 +92,18 @@ def deck_margins(tallies: Array) -> Array:
     return lead(points_in(tallies)).mean(axis=1)
 
 
+def deal_winners(tallies: Array) -> Array:
+    """(decks, seats, sides) bool: whether a side alone had the highest score."""
+    points = points_in(tallies)
+    is_highest = points == points.max(axis=2, keepdims=True)
+    return is_highest & (is_highest.sum(axis=2, keepdims=True) == 1)
+
+
 def deal_figures(rules: Rules, tallies: Array) -> Iterator[tuple[str, Array]]:
     """Each figure's name, and its (decks, seats) values. Score parts are margins."""
     points = points_in(tallies)
     yield "margin", lead(points)
-    yield "deals_won", points[:, :, 0] > points[:, :, 1:].max(axis=2)
+    yield "deals_won", deal_winners(tallies)[:, :, 0]
     for name, by_side in ("points", points), ("sweeps", tallies[..., -1]):
         yield name, by_side[:, :, 0]
         yield f"opponent_{name}", by_side[:, :, 1:].mean(axis=2)

@@ -66,6 +66,14 @@ class Result:
     sweep_points_ci: Interval | None = optional()
     cards_bonus: float | None = optional()
     cards_bonus_ci: Interval | None = optional()
+    deal_wins: float | None = optional()  # the share won, less the mean of the other sides'
+    deal_wins_ci: Interval | None = optional()
+    match_wins: float | None = optional()  # likewise, of all the matches
+    match_wins_ci: Interval | None = optional()
+
+    def by(self, objective: str) -> tuple[float, Interval | None]:
+        """The figure that "margin", "deal_wins" or "match_wins" names, and its interval."""
+        return getattr(self, objective), getattr(self, f"{objective}_ci")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,6 +118,9 @@ class Evaluation(StoredResult):
         ]
         if first.matches:
             heading[-1] += f"; {counted(first.matches, 'match')} to {self.rules.target} likewise"
+        if self.rules.players > 2:
+            heading += ["Each opponent has a table of its own:"]
+            heading += [f"  {self._who_sat(result, labels)}" for result in self.results]
         timed = zip(self.results, self.timing, strict=True)
         rows = [_cells(labels[result.opponent], result, timing) for result, timing in timed]
         legend = "Figures are per deal, with 95% intervals. Times are agent : opponent."
@@ -120,6 +131,14 @@ class Evaluation(StoredResult):
         parts = aligned(_part_rows(self.results, labels))
         notes = [legend, *interval_notes(ci for each in self.results for ci in _intervals(each))]
         return printable("\n".join([*heading, "", *aligned(rows), "", *parts, "", *notes]))
+
+    def _who_sat(self, result: Result, labels: dict[str, str]) -> str:
+        def two_of(name: str) -> str:
+            is_team = self.agents[name]["kind"] == "team"
+            return f"the team {labels[name]}" if is_team else f"two copies of {labels[name]}"
+
+        own = f"{labels[result.agent]} alone" if self.rules.players == 3 else two_of(result.agent)
+        return f"{own}, against {two_of(result.opponent)}"
 
 
 def labels_of(agents: dict[str, dict[str, Any]]) -> dict[str, str]:

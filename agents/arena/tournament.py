@@ -1,5 +1,7 @@
 """Plays a round-robin tournament, on all cores or a cluster, and resumes one that was stopped."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 from collections.abc import Mapping, Sequence

@@ -30,8 +30,8 @@ _IN_WORKERS = ("out", "jobs", "time_limit")
 # The options that each mode takes
 _MODES = {
     "tournament": (*_SHARED, *_IN_WORKERS, "matches", "keep_going", "records", "cluster"),
-    "compare": (*_SHARED, *_IN_WORKERS, "min_margin", "alpha", "beta"),
-    "exploit": (*_SHARED, "out", "config", "probe", "samples"),
+    "compare": (*_SHARED, *_IN_WORKERS, "objective", "min_margin", "alpha", "beta"),
+    "exploit": (*_SHARED, "out", "config", "probe", "objective", "samples"),
     "exact": ("game", "players", "rule", "json", "trust_code"),
     "sweep": (*_SHARED, "sweep", "out"),
     "partners": (*_SHARED, "out", "against"),
@@ -220,7 +220,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--time-limit", metavar="S", type=float, help="for a move of your own agent (default: 10)")
     add("--keep-going", action="store_true", help="mark a failing agent's pairings invalid")
     add("--records", action="store_true", help="write every deal to records.jsonl")
-    add("--min-margin", metavar="M", type=float, help="the smallest of interest (default: 0.5)")
+    add("--objective", metavar="NAME", help="margin (default), deal_wins or match_wins")
+    smallest = "the smallest of interest (default: 0.5 points, or 0.05 wins)"
+    add("--min-margin", metavar="M", type=float, help=smallest)
     add("--alpha", metavar="P", type=float, help='the chance of a wrong "yes" (default: 0.05)')
     add("--beta", metavar="P", type=float, help='the chance of a wrong "no" (default: 0.05)')
     add(

@@ -1,6 +1,7 @@
 """The whole tree of a short game, in sequence form. `compiled/layout.py` has its terms."""
 
 import bisect
+import copy
 import functools
 import math
 from collections.abc import Iterator
@@ -52,6 +53,14 @@ class GameTree:
                 chances = self._add_depth(batch, move // SEATS, chances)
         building.score_leaves(self.nodes, self._path(), self.depths, chances)
         self.payoffs = chances  # (leaves,): the leader's margin, times the chance of the cards
+
+    def for_wins(self) -> "GameTree":
+        """The same tree, in which a deal pays 1 to its winner and -1 to its loser."""
+        margins = np.ones(len(self.payoffs))
+        building.score_leaves(self.nodes, self._path(), self.depths, margins)
+        tree = copy.copy(self)
+        tree.payoffs = self.payoffs / np.maximum(np.abs(margins), 1)
+        return tree
 
     @property
     def depths(self) -> int:

@@ -1,5 +1,7 @@
 """Exports an agent's network to ONNX."""
 
+from __future__ import annotations
+
 import contextlib
 import copy
 import io

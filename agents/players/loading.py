@@ -1,5 +1,7 @@
 """Makes an agent from its description: a built-in name, a model's path, or the user's own code."""
 
+from __future__ import annotations
+
 import copy
 import inspect
 import os

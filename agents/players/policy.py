@@ -1,5 +1,7 @@
 """Turns a function from observations to logits into an agent."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias

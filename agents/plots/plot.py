@@ -1,5 +1,7 @@
 """The figures of any result, run or study, as Matplotlib objects and as PNG, PDF or SVG files."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 

@@ -11,6 +11,7 @@ from ..analysis.losses import Review, title_of_situation
 from ..analysis.partners import CrossPlay
 from ..analysis.sweeps import Sweep, spelled, table_of
 from ..arena.exact import ExactEvaluation, ExactExploit
+from ..arena.objectives import MARGIN, UNITS
 from ..arena.results import Evaluation, labels_of
 from ..arena.standings import Tournament
 from ..io.figures import (
@@ -28,9 +29,10 @@ from ..training.responses.exploit import Exploit
 
 def _evaluation(result: Evaluation) -> dict[str, Figure]:
     label = labels_of(result.agents)
-    rows = {label[each.opponent]: (each.margin, each.margin_ci) for each in result.results}
+    objective = getattr(result, "objective", None) or MARGIN
+    rows = {label[each.opponent]: each.by(objective) for each in result.results}
     title = f"{label[result.results[0].agent]} in {title_of(result.rules)}"
-    return {"margins": draw_intervals(rows, "margin, points per deal", title)}
+    return {"margins": draw_intervals(rows, f"margin, {UNITS[objective]}", title)}
 
 
 def _exact(result: ExactEvaluation) -> dict[str, Figure]:
@@ -44,7 +46,7 @@ def _exact(result: ExactEvaluation) -> dict[str, Figure]:
     axes.invert_yaxis()
     axes.margins(x=0.15)
     title = f"{as_text(agent)} in {title_of(result.rules)}"
-    axes.set(xlabel="exact margin, points per deal", title=title)
+    axes.set(xlabel=f"exact margin, {UNITS[result.objective or MARGIN]}", title=title)
     return {"margins": figure}
 
 

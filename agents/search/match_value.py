@@ -47,17 +47,22 @@ def margins(points: Array, side: int) -> Array:
     return (sides * points[..., side] - points.sum(axis=-1)) / (sides - 1)
 
 
-def winning_chance(
-    totals: Array, side: int, target: float, std: float, scores: DealScores
-) -> Array:
+def leading_chance(totals: Array, side: int, std: float | Array) -> Array:
     """`totals` are predicted for the deal's end, sides last. `std` is that of a lead's error."""
-    std = max(std, _MIN_STD)
     leads = totals[..., side, None] - np.delete(totals, side, axis=-1)
+    return _normal_cdf(leads / np.maximum(std, _MIN_STD)[..., None]).prod(axis=-1)
+
+
+def winning_chance(
+    totals: Array, side: int, target: float, std: float | Array, scores: DealScores
+) -> Array:
+    """Of the match. The arguments are as for `leading_chance`."""
+    std = np.maximum(std, _MIN_STD)
     short = math.ceil(target) - 0.5 - totals.max(axis=-1)
     goes_on = _normal_cdf(short / (0.6 * std))
     deals_left = np.maximum(1, 0.5 + short / scores.mean)
-    later_std = np.sqrt(std**2 + scores.spread**2 * deals_left)[..., None]
-    now, later = (_normal_cdf(leads / each).prod(axis=-1) for each in (std, later_std))
+    now = leading_chance(totals, side, std)
+    later = leading_chance(totals, side, np.sqrt(std**2 + scores.spread**2 * deals_left))
     return now + goes_on * (later - now)
 
 

@@ -1,5 +1,7 @@
 """The search that any agent can guide, in any game. A subclass may replace any of its parts."""
 
+from __future__ import annotations
+
 import copy
 import math
 from collections.abc import Mapping, Sequence

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -14,8 +14,11 @@ from pydantic import BeforeValidator, Field
 from tablanette_env.errors import TablanetteError, shown, unknown
 
 from ..io.numbers import read_count, without_numpy
-from ..io.schema import Keys, Section, Whole, require_version
+from ..io.own_code import names_code
+from ..io.schema import AnyCase, Keys, Section, Whole, require_version
+from ..training.algorithms import BUILT_IN_ALGORITHMS
 from ..training.config.overrides import flatten
+from ..training.config.resolved_config import ResolvedConfig
 from ..training.config.run_config import UNITS, AgentName, Length
 
 STUDY_VERSION = 1
@@ -23,6 +26,8 @@ MAX_VARIANTS = 64
 MAX_SEEDS = 100
 MAX_RUNS = 1000
 STUDY_KEYS = ("base", "variants", "grid")  # any of these keys makes a file a study
+# On what a variant is
+NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device", "keep", "log_formats"}
 HEADING = b"# Written by the study in this folder, with every setting spelled out."
 
 Settings = dict[str, Any]
@@ -87,6 +92,7 @@ class EvaluationConfig(KnownKeys):
     deals: int = Field(2000, ge=1, le=1_000_000)
     cross_deals: int = Field(1000, ge=0, le=1_000_000)  # 0 leaves the cross-play out
     seed: int = Field(0, ge=0)  # picks the test decks
+    objective: Annotated[Literal["auto", "margin", "deal_wins", "match_wins"], AnyCase] = "auto"
 
 
 class Design(KnownKeys):
@@ -97,6 +103,8 @@ class Design(KnownKeys):
     settings: Settings | None = None  # laid over the base, for every run
     variants: dict[Any, Settings | None] | list[Settings] | None = None
     grid: dict[str, Annotated[list[Any], BeforeValidator(without_numpy)]] | None = None
+    # By name: a `config` with a length of its own, and settings. For a game that can be solved
+    baselines: Annotated[dict[str, Settings], Field(max_length=MAX_VARIANTS)] | None = None
     seeds: Annotated[list[Annotated[Whole, Field(ge=0)]], BeforeValidator(_seed_list)] = [0, 1, 2]
     budget: Budget | None = None  # None: the base's own length
     evaluation: EvaluationConfig = EvaluationConfig()
@@ -145,6 +153,22 @@ def is_stored(design: Path) -> bool:
     return design.is_file() and design.read_bytes().startswith(HEADING)
 
 
+def base_beside(file: Path | None, base: str | Settings) -> str | Settings:
+    """A config that a file names is looked for beside that file first."""
+    if file is not None and isinstance(base, str) and os.path.isfile(file.parent / base):  # noqa: PTH113
+        return str(file.parent / base)
+    return base
+
+
+def require_plain_data(resolved: ResolvedConfig) -> None:
+    method = resolved.config.method
+    registered = [] if method in BUILT_IN_ALGORITHMS or names_code(method) else [f"method {method}"]
+    for name in (*resolved.objects, *registered):
+        raise TablanetteError(
+            f"{name} cannot be sent to another process. Name it as module:attribute."
+        )
+
+
 def check_design(data: object, source: str) -> Design:
     require_version(data, "study", STUDY_VERSION, source)
     return checked(Design, data, source)
@@ -163,6 +187,7 @@ _SHAPES = {
     "response": "response must name a config, such as exploit, or hold one",
     "settings": "settings must be keys and values",
     "variants": "variants must be names with their settings, as in `wide: {network.width: 256}`",
+    "baselines": "baselines must be names with their configs, as in `CFR: {config: cfr}`",
     "grid": "grid must be keys with lists of values, as in `network.width: [64, 128]`",
 }
 

@@ -13,6 +13,7 @@ from ..io.files import hash_of, slug, write_atomically
 from ..io.folders import is_occupied
 from ..io.results import RESULTS_FILE
 from ..migrations.studies import settings_then_and_now
+from .baselines import Baseline
 from .design import HEADING, is_stored
 from .plan import Plan, Variant, chosen_in, key_of_settings
 
@@ -47,6 +48,9 @@ class StudyFolder:
         """A variant that has been renamed keeps its folder."""
         new = self._runs / f"{slug(variant.name)}-{variant.key}"
         return min(self._folders(variant.key), default=new) / f"seed-{seed}"
+
+    def baseline(self, baseline: Baseline, seed: int) -> Path:
+        return self.path / "baselines" / f"{slug(baseline.name)}-{baseline.key}" / f"seed-{seed}"
 
     def all_runs(self, variant: Variant | None = None) -> list[Path]:
         """With any seed, and with no variant those of any."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tablanette_env import Rules, TablanetteError
 
 from ..arena.evaluation import evaluate
+from ..arena.objectives import matches_for
 from ..io.files import LOCK, UNFINISHED, held
 from ..io.fingerprint import Fingerprint, changed_since, changes, is_named_by_code
 from ..players.fingerprints import of_description
@@ -19,6 +20,7 @@ from ..training.resolve import resolve_config
 from ..training.run_fingerprint import fingerprint_of_run
 from ..training.runs.run_folder import RunFolder
 from ..training.train import train
+from .psro import psro
 
 _WAIT_SECONDS = 120
 
@@ -68,10 +70,21 @@ def _copy_run(source: Path, target: Path) -> None:
     unfinished.rename(target)
 
 
+class PSROJob(NamedTuple):
+    folder: Path
+    config: dict[str, Any]  # checked already, the code that it names included
+    trust_code: bool
+    fingerprint: Fingerprint
+
+    def run(self) -> None:
+        psro(self.config, out=self.folder, jobs=1, trust_code=self.trust_code)
+
+
 class Matchup(NamedTuple):
     agent: str
     opponent: str
     deals: int
+    objective: str
     file: Path
 
 
@@ -85,18 +98,22 @@ class EvaluationJob(NamedTuple):
 
     def run(self) -> None:
         """A matchup that fails leaves its error beside the file that it should have written."""
-        for agent, opponent, deals, file in self.matchups:
+        for agent, opponent, deals, objective, file in self.matchups:
             try:
                 if planned := self.fingerprints.get(opponent):
                     _require_as_planned(planned, of_description(opponent))
                 pair = [load(spec, seed=0, trust_code=True) for spec in (agent, opponent)]
-                evaluate(*pair, rules=self.rules, deals=deals, seed=self.seed).save(file)
+                matches = matches_for(objective, deals)
+                found = evaluate(
+                    *pair, rules=self.rules, deals=deals, matches=matches, seed=self.seed
+                )
+                found.save(file)
             except Exception as error:
                 text = str(error) if isinstance(error, TablanetteError) else traceback.format_exc()
                 error_file(file).write_text(text, encoding="utf-8")
 
 
-Job = TrainingJob | EvaluationJob
+Job = TrainingJob | PSROJob | EvaluationJob
 
 
 def error_file(games: Path) -> Path:

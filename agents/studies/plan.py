@@ -1,15 +1,14 @@
 """Turns a study's design into checked configs. It starts nothing and writes nothing."""
 
 import dataclasses
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from tablanette_env import Rules
 from tablanette_env.envs.self_play import PLACEHOLDERS
 from tablanette_env.errors import TablanetteError, shown
 
+from ..arena.objectives import MARGIN, UNITS
 from ..cluster.requirements import Requirements, requirements_of
 from ..io.files import hash_of
 from ..io.fingerprint import Fingerprint
@@ -20,7 +19,7 @@ from ..players.fingerprints import MODEL
 from ..players.loading import load
 from ..players.specs import resolve_agent
 from ..search.endgame import without_endgame
-from ..training.algorithms import BUILT_IN_ALGORITHMS, find_algorithm
+from ..training.algorithms import find_algorithm
 from ..training.config.overrides import Overrides, flatten, read_overrides
 from ..training.config.resolved_config import ResolvedConfig
 from ..training.config.run_config import (
@@ -32,11 +31,20 @@ from ..training.config.run_config import (
 )
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.run_fingerprint import COPIED, fingerprint_of_run
-from .design import STUDY_KEYS, Design, EvaluationConfig, Settings, check_design, is_stored
+from .baselines import Baseline, read_baseline
+from .design import (
+    NO_EFFECT,
+    STUDY_KEYS,
+    Design,
+    EvaluationConfig,
+    Settings,
+    base_beside,
+    check_design,
+    is_stored,
+    require_plain_data,
+)
 
 _SEEDS = "A study has several seeds. Give them as seeds=[0, 1, 2]."
-# On what a variant is
-NO_EFFECT = {"seed", "threads", "checkpoint_seconds", "device", "keep", "log_formats"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +66,15 @@ class Plan:
     variants: list[Variant]  # the base first
     seeds: list[int]
     evaluation: EvaluationConfig
+    baselines: list[Baseline]
+
+    @property
+    def objective(self) -> str:
+        """By which the final agents are compared. It follows the base's, unless it is given."""
+        if self.evaluation.objective != "auto":
+            return self.evaluation.objective
+        own = self.variants[0].config.objective
+        return own if own in UNITS else MARGIN
 
     def changes(self, variant: Variant) -> Settings:
         """The settings in which it differs from the base."""
@@ -67,14 +84,16 @@ class Plan:
     def as_design(self) -> dict[str, Any]:
         """A study's file that needs no other, and gives this plan again."""
         base, *others = self.variants
+        baselines = {each.name: each.given for each in self.baselines}
         return Design(
             name=self.name,
             base=base.config.model_dump(exclude={"seed"}),
             base_name=base.name,
             variants={variant.name: self.changes(variant) for variant in others},
+            baselines=baselines,
             seeds=self.seeds,
             evaluation=self.evaluation,
-        ).model_dump(exclude={"settings", "grid", "budget"})
+        ).model_dump(exclude={"settings", "grid", "budget", *["baselines"] * (not baselines)})
 
 
 def is_study(name: str) -> bool:
@@ -145,16 +164,17 @@ def make_plan(
     opponents = [
         resolve_agent("evaluation.opponents", o, trusted) for o in design.evaluation.opponents
     ]
-    evaluation = design.evaluation.model_copy(update={"opponents": list(dict.fromkeys(opponents))})
+    settled = {"opponents": list(dict.fromkeys(opponents))}
+    evaluation = design.evaluation.model_copy(update=settled)
     name = design.name or ("study" if path is None else path.stem)
-    return Plan(name, variants, design.seeds, evaluation)
-
-
-def base_beside(file: Path | None, base: str | Settings) -> str | Settings:
-    """A config that a file names is looked for beside that file first."""
-    if file is not None and isinstance(base, str) and os.path.isfile(file.parent / base):  # noqa: PTH113
-        return str(file.parent / base)
-    return base
+    rules = variants[0].config.full_rules
+    baselines = [
+        read_baseline(name, given, rules, path, trust_code)
+        for name, given in (design.baselines or {}).items()
+    ]
+    if shared := {each.name for each in baselines} & {each.name for each in variants}:
+        raise TablanetteError(f"{source}: a variant and a baseline are both {shown(min(shared))}.")
+    return Plan(name, variants, design.seeds, evaluation, baselines)
 
 
 def study_requirements(plan: Plan) -> Requirements:
@@ -162,7 +182,7 @@ def study_requirements(plan: Plan) -> Requirements:
     names = list(plan.evaluation.opponents)
     for config in (variant.config for variant in plan.variants):
         names += config.names_at(*config.agent_keys, *config.copied_keys, *VALIDATION_KEYS, "init")
-        names += filter(names_code, config.names_at("method", *config.code_keys))
+        names += filter(names_code, config.names_at("method", "log_formats", *config.code_keys))
     sources = [(name, name) for name in dict.fromkeys(names) if name not in PLACEHOLDERS]
     devices = frozenset(variant.config.device for variant in plan.variants) - {"cpu", "auto"}
     return requirements_of(sources)._replace(devices=devices)
@@ -193,17 +213,9 @@ def _with_overrides(data: Any, overrides: Overrides | None) -> tuple[Any, Settin
                     f"Cannot set {shown(key)}. Give {section} as a whole, or a config's key as it "
                     "is, such as ppo.envs=64."
                 )
-            data[section] = dict(held or {}) | {name: value}
+            names = {str(each).lower(): each for each in held or ()}  # overrides are in lower case
+            data[section] = dict(held or {}) | {names.get(name, name): value}
     return data, settings
-
-
-def require_plain_data(resolved: ResolvedConfig) -> None:
-    method = resolved.config.method
-    registered = [] if method in BUILT_IN_ALGORITHMS or names_code(method) else [f"method {method}"]
-    for name in (*resolved.objects, *registered):
-        raise TablanetteError(
-            f"{name} cannot be sent to another process. Name it as module:attribute."
-        )
 
 
 def _key_of(config: RunConfig, hashes: list[str]) -> str:

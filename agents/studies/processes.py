@@ -12,7 +12,7 @@ from ..cluster.dispatch import SAVING_SECONDS, Dispatcher
 from ..cluster.sessions import MustStop, Session, StoppedError
 from ..processes.children import Origin
 from ..processes.pool import Death, Pool
-from .jobs import Job, TrainingJob, set_up_worker
+from .jobs import EvaluationJob, Job, set_up_worker
 
 _SHOWN_LINES = 25
 
@@ -31,7 +31,7 @@ def run_jobs(
     have `timeout` seconds for that.
     """
     threads = max(1, (cores or usable_cores()) // max(1, min(at_once, len(jobs))))
-    trains = any(isinstance(job, TrainingJob) for job, _ in jobs)
+    trains = any(not isinstance(job, EvaluationJob) for job, _ in jobs)
     pool: Pool[tuple[Job, Path]] = Pool(
         functools.partial(set_up_worker, threads, trains),
         at_once,

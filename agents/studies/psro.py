@@ -1,5 +1,7 @@
 """Policy-space response oracles (Lanctot et al., 2017): a population grows by best responses."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import functools
@@ -163,7 +165,7 @@ def psro(
     return result
 
 
-def draw_rounds(result: PSRO) -> "Figure":
+def draw_rounds(result: PSRO) -> Figure:
     from ..io.figures import error_bars, new_figure
 
     axes = (figure := new_figure(7, 4.2)).subplots()

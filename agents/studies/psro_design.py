@@ -21,8 +21,15 @@ from ..training.config.run_config import LENGTH_KEYS
 from ..training.resolve import ConfigLike, find_config, resolve_config
 from ..training.responses.exploit import SEARCH_DEALS
 from ..training.run_fingerprint import fingerprint_of_run
-from .design import KnownKeys, Settings, as_list, checked, path_as_text
-from .plan import base_beside, require_plain_data
+from .design import (
+    KnownKeys,
+    Settings,
+    as_list,
+    base_beside,
+    checked,
+    path_as_text,
+    require_plain_data,
+)
 
 PSRO_VERSION = 1
 HEADING = b"# Written by the PSRO run in this folder, with every setting spelled out."
@@ -69,22 +76,26 @@ def is_psro(name: str) -> bool:
     return isinstance(data, dict) and "rounds" in flatten(data)
 
 
-def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: bool) -> PSROPlan:
-    """As for one run, code that a file names needs `trust_code`."""
+def make_psro_plan(
+    config: ConfigLike,
+    overrides: Overrides | None,
+    trust_code: bool,
+    laid_over: Settings | None = None,
+) -> PSROPlan:
+    """As for one run, code that a file names needs `trust_code`. `laid_over` is as a file's."""
     path = None if isinstance(config, Mapping) else find_config(config)
     source = "The config" if path is None else str(path)
     data: Any = config if path is None else read_yaml_file(path)
     if path is not None and is_stored_psro(path):
         data = convert_psro(data)
     require_version(data, "PSRO", PSRO_VERSION, source)
-    typed = read_overrides(overrides)
-    own = {key: typed.pop(key) for key in list(typed) if key in PSRODesign.model_fields}
-    typed = {key.removeprefix("settings."): value for key, value in typed.items()}
+    own, typed = _split(read_overrides(overrides))
+    of_design, of_responses = _split(laid_over or {})
     if isinstance(data, Mapping):
-        data = {str(key).strip().lower(): value for key, value in data.items()} | own
+        data = {str(key).strip().lower(): value for key, value in data.items()} | of_design | own
     design = checked(PSRODesign, data, source)
 
-    stored = flatten(design.settings or {})
+    stored = flatten(design.settings or {}) | of_responses
     base = base_beside(path, design.response)
     resolved = resolve_config(base, typed, trust_code, stored=stored, is_own=path is None)
     require_plain_data(resolved)
@@ -120,3 +131,10 @@ def make_psro_plan(config: ConfigLike, overrides: Overrides | None, trust_code: 
     runs_code = trust_code or resolved.names_code
     fingerprint = fingerprint_of_run(against)
     return PSROPlan(name, design.model_copy(update=changes), rules, runs_code, fingerprint)
+
+
+def _split(settings: Settings) -> tuple[Settings, Settings]:
+    """PSRO's own keys, and those of its responses."""
+    own = {key: value for key, value in settings.items() if key in PSRODesign.model_fields}
+    others = {key.removeprefix("settings."): v for key, v in settings.items() if key not in own}
+    return own, others

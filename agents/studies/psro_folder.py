@@ -23,7 +23,7 @@ from ..io.folders import is_occupied
 from ..io.plain_yaml import read_yaml_file
 from ..migrations.studies import convert_psro, fingerprint_of_psro
 from ..training.config.overrides import flatten
-from .plan import NO_EFFECT
+from .design import NO_EFFECT
 from .psro_design import HEADING, PROBE_KEYS, PSRODesign, PSROPlan, is_stored_psro
 
 DESIGN_FILE = "psro.yaml"

@@ -1,6 +1,7 @@
 """A study's HTML report and CSV tables, and its figures."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,26 @@ from tablanette_env import TablanetteError
 from tablanette_env.game.rules import title_of
 from tablanette_env.jit.arrays import Array
 
+from ..arena.objectives import MARGIN, UNITS
 from ..io.figures import as_bytes, as_text, as_texts, matrix_figure
 from ..io.files import slug, write_atomically
 from ..io.html import render
 from ..io.tables import write_csv
 from ..players.names import short_names
 from ..training.runs.curve import label_exploitability
-from ..training.runs.progress_file import EXPLOITABILITY, read_columns, read_progress
+from ..training.runs.progress_file import (
+    CPU_SECONDS,
+    read_columns,
+    read_progress,
+    validation_columns,
+)
 from ..training.runs.run_folder import RunFolder
+from .baselines import exploitability_curve
 from .design import format_settings
 from .folder import StudyFolder
 from .results import (
     Study,
+    StudyRun,
     describe_setup,
     exploitability_rows,
     opponents_of,
@@ -99,7 +108,7 @@ def draw_margins(study: Study, opponent: str) -> Figure:
     axes.set_yticks(range(len(rows)), as_texts((margins.variant for margins in rows), 60))
     label = as_text(short_names(opponents_of(study))[opponent])
     axes.set(
-        xlabel=f"margin over {label}, points per deal",
+        xlabel=f"margin over {label}, {study.unit}",
         ylim=(len(rows) - 0.5, -0.5),
     )
     axes.grid(axis="x", alpha=0.3)
@@ -108,32 +117,38 @@ def draw_margins(study: Study, opponent: str) -> Figure:
 
 def draw_curves(study: Study, folder: Path) -> Figure:
     (unit,) = study.budget
-    figure, axes = _draw_runs(study, folder, unit, "validation_margin")
+    objective = study.objective or MARGIN
+    column = validation_columns(objective)[0]
+    if not all(len(_logged(folder / run.folder, column)) for run in study.runs if run.finished):
+        objective = MARGIN  # which every run logs
+        column = validation_columns(objective)[0]
+    figure, axes = _draw_runs(study.runs, lambda run: _logged(folder / run.folder, unit, column))
     later = [value for line in axes.lines for value in np.asarray(line.get_ydata())[1:]]
     if later and (height := max(later) - min(later)):  # the untrained start would flatten the rest
         axes.set_ylim(min(later) - 0.15 * height, max(later) + 0.08 * height)
     axes.xaxis.set_major_formatter(EngFormatter())
-    axes.set(xlabel=unit, ylabel="margin on validation decks, points per deal")
+    axes.set(xlabel=unit, ylabel=f"margin on validation decks, {UNITS[objective]}")
     axes.grid(alpha=0.3)
     return figure
 
 
 def draw_exploitability(study: Study, folder: Path) -> Figure:
-    figure, axes = _draw_runs(study, folder, "seconds", EXPLOITABILITY, first=1)
-    label_exploitability(axes, "seconds", title_of(study.rules))
+    runs = [*study.runs, *(study.baseline_runs or ())]
+    figure, axes = _draw_runs(runs, lambda run: exploitability_curve(folder / run.folder)[1:])
+    label_exploitability(axes, CPU_SECONDS, title_of(study.rules))
     return figure
 
 
-def _draw_runs(study: Study, folder: Path, x: str, y: str, first: int = 0) -> tuple[Figure, Axes]:
-    """Two columns of the logs, from their `first` validation on: each seed, and their mean."""
-    figure = Figure(figsize=(9, 4.8 + 0.12 * len(study.variants)), dpi=110, layout="constrained")
+def _draw_runs(runs: list[StudyRun], curve_of: Callable[[StudyRun], Array]) -> tuple[Figure, Axes]:
+    """For each variant: every seed's curve, and their mean."""
+    variants = list(dict.fromkeys(run.variant for run in runs))
+    figure = Figure(figsize=(9, 4.8 + 0.12 * len(variants)), dpi=110, layout="constrained")
     axes = figure.subplots()
     lines = {}
-    labels = as_texts(study.variants, 60)
-    for place, variant in enumerate(study.variants):
-        runs = [run for run in study.runs if run.variant == variant and not run.error]
-        found = (_curve(folder / run.folder, x, y) for run in runs)
-        curves = [curve[first:] for curve in found if len(curve) > 1]
+    labels = as_texts(variants, 60)
+    for place, variant in enumerate(variants):
+        found = (curve_of(run) for run in runs if run.variant == variant and not run.error)
+        curves = [curve for curve in found if len(curve) and curve[-1, 0]]
         cycle, colour = divmod(place, len(_COLOURS))
         style: dict[str, Any] = {"color": _COLOURS[colour], "ls": _STYLES[cycle % len(_STYLES)]}
         for curve in curves:
@@ -148,7 +163,7 @@ def _draw_runs(study: Study, folder: Path, x: str, y: str, first: int = 0) -> tu
     return figure, axes
 
 
-def _curve(run: Path, x: str, y: str) -> Array:
+def _logged(run: Path, *columns: str) -> Array:
     with contextlib.suppress(TablanetteError):  # a log that a spreadsheet has rewritten
-        return read_columns(read_progress(RunFolder(run).progress), x, y)
+        return read_columns(read_progress(RunFolder(run).progress), *columns)
     return np.zeros((0, 2))

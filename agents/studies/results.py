@@ -10,6 +10,7 @@ from tablanette_env.game.rules import title_of
 from tablanette_env.jit.arrays import Array
 from tablanette_env.system.printing import printable
 
+from ..arena.objectives import MARGIN, UNITS, figure_format
 from ..io.results import StoredResult, optional
 from ..io.tables import as_frame
 from ..io.text import aligned, counted, interval_notes, shown_as, span
@@ -83,7 +84,13 @@ class Study(StoredResult):
     earlier_budgets: list[int] | None = optional()  # at which every run ended, and then went on
     # In a game that can be solved: a best response's exact margins over each variant's agents
     exploitability: list[Margins] | None = optional()
+    baseline_runs: list[StudyRun] | None = optional()  # they are in `exploitability` alone
+    objective: str | None = optional()  # the unit of `results` and `cross_play`, if not points
     _kind = "study"
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.objective or MARGIN]
 
     def to_pandas(self) -> Any:
         """A `DataFrame` with a row for each run and opponent."""
@@ -94,11 +101,12 @@ class Study(StoredResult):
         if self.exploitability:
             lines += ["", "Exact exploitability", *aligned(exploitability_rows(self))]
         for opponent, label in short_names(opponents_of(self)).items():
-            lines += ["", f"Against {label}", *aligned(summary_rows(self, opponent))]
+            title = f"Against {label}" + f", in {self.unit}" * bool(self.objective)
+            lines += ["", title, *aligned(summary_rows(self, opponent))]
         intervals = (m.margin_ci for m in self.results if m.margin is not None)
         if notes := interval_notes(intervals, "seeds"):
             lines += ["", *notes]
-        for run in self.runs:
+        for run in [*self.runs, *(self.baseline_runs or ())]:
             if run.error:
                 reason = run.error.splitlines()[-1]
                 lines += ["", f"{run.variant}, seed {run.seed}, failed: {reason}"]
@@ -139,7 +147,8 @@ def opponents_of(study: Study) -> list[str]:
 
 
 def summary_rows(study: Study, opponent: str) -> list[dict[str, str]]:
-    return [_cells(m, study.seeds, "+.2f") for m in study.results if m.opponent == opponent]
+    form = figure_format(study.objective)
+    return [_cells(m, study.seeds, form) for m in study.results if m.opponent == opponent]
 
 
 def exploitability_rows(study: Study) -> list[dict[str, str]]:

@@ -1,5 +1,7 @@
 """Runs a study: trains what is missing, plays what is missing, and writes the report."""
 
+from __future__ import annotations
+
 import contextlib
 import math
 import os
@@ -20,7 +22,7 @@ from ..io.text import counted
 from ..training.config.overrides import Overrides
 from ..training.resolve import ConfigLike
 from .folder import StudyFolder
-from .jobs import EvaluationJob, Job, TrainingJob
+from .jobs import EvaluationJob, Job
 from .plan import make_plan, study_requirements
 from .processes import run_jobs, run_on_cluster
 from .results import Study
@@ -82,7 +84,7 @@ def study(
             return run_on_cluster(dispatcher, work, must_stop)
 
         training_jobs = tracker.training_jobs()
-        runs = len(plan.variants) * len(plan.seeds)
+        runs = (len(plan.variants) + len(plan.baselines)) * len(plan.seeds)
         say(
             f"{folder.path}: {counted(len(plan.variants), 'variant')} with "
             f"{counted(len(plan.seeds), 'seed')}. "
@@ -93,7 +95,7 @@ def study(
             say(f"Each goes on from where it ends with the earlier budget of {amount:,} {unit}.")
         work = [(job, folder.log(job.folder)) for job in training_jobs]
         for done, (job, error) in enumerate(run(work), 1):
-            assert isinstance(job, TrainingJob)
+            assert not isinstance(job, EvaluationJob)
             if error:
                 tracker.errors[job.folder] = error
             outcome = f"failed: {error.splitlines()[-1]}" if error else "finished"

@@ -10,6 +10,7 @@ from tablanette_env import TablanetteError
 
 from ..arena.entrants import check_line_up, key_of
 from ..arena.exact import BEST_RESPONSE
+from ..arena.objectives import MARGIN, as_stored_objective
 from ..arena.results import Evaluation
 from ..io.files import hash_of
 from ..io.fingerprint import changes, code_in
@@ -19,10 +20,12 @@ from ..players.fingerprints import of_description
 from ..players.loading import check_rules, load
 from ..training.config.run_config import LENGTH_KEYS, UNITS, RunConfig
 from ..training.runs.run_folder import RunFolder
+from .baselines import final_exploitability
+from .design import NO_EFFECT
 from .folder import StudyFolder
-from .jobs import EvaluationJob, Matchup, TrainingJob, error_file
+from .jobs import EvaluationJob, Matchup, PSROJob, TrainingJob, error_file
 from .lengthening import earlier_lengths
-from .plan import NO_EFFECT, Plan, Variant
+from .plan import Plan, Variant
 from .results import Margins, Study, StudyRun, compare_with_base, mean_over_seeds
 
 _MATCHUPS_IN_A_JOB = 32  # at most; starting a process costs about as much as five
@@ -44,10 +47,10 @@ class JobTracker:
         self._changed: set[Path] = set()
         self._runs: dict[tuple[str, int], StudyRun] = {}
 
-    def training_jobs(self) -> list[TrainingJob]:
+    def training_jobs(self) -> list[TrainingJob | PSROJob]:
         """Seed by seed, so that a study that is stopped early has something of every variant."""
         self.read_runs()
-        jobs = []
+        jobs: list[TrainingJob | PSROJob] = []
         for seed, variant in itertools.product(self._plan.seeds, self._plan.variants):
             job = None
             for stage in [*map(variant.with_length, self.earlier), variant]:
@@ -57,6 +60,9 @@ class JobTracker:
                 job = TrainingJob(path, config, self._trust_code, variant.fingerprint, job)
             if job and not (self._runs[variant.name, seed].finished or path in self._changed):
                 jobs.append(job)
+        for seed, baseline in itertools.product(self._plan.seeds, self._plan.baselines):
+            if final_exploitability(path := self._folder.baseline(baseline, seed)) is None:
+                jobs.append(baseline.job(path, seed))
         return jobs
 
     def read_runs(self) -> None:
@@ -92,6 +98,7 @@ class JobTracker:
                 negated = [None if margin is None else -margin for margin in own.by_seed]
                 cross_play[b, a] = mean_over_seeds(b, a, negated)
         runs = self._with_evaluation_errors(tests, crosses)
+        baselines = self._baseline_runs()
         everything = [*results, *cross_play.values()]
         return Study(
             package_version=tablanette_env.__version__,
@@ -107,9 +114,12 @@ class JobTracker:
             runs=runs,
             results=results,
             cross_play=list(cross_play.values()),
-            finished=all(None not in each.by_seed for each in everything),
+            finished=all(None not in each.by_seed for each in everything)
+            and all(run.finished for run in baselines),
             earlier_budgets=[length.amount for length in self.earlier] or None,
-            exploitability=self._exploitability(),
+            exploitability=_exploitability([*runs, *baselines]),
+            baseline_runs=baselines or None,
+            objective=as_stored_objective(plan.objective),
         )
 
     def _opponent_key(self, name: str) -> str:
@@ -151,19 +161,16 @@ class JobTracker:
             exploitability=exploitability,
         )
 
-    def _exploitability(self) -> list[Margins] | None:
-        """Each run measured its own, as it ended."""
-        if all(run.exploitability is None for run in self._runs.values()):
-            return None
-        base, *others = (
-            mean_over_seeds(
-                variant.name,
-                BEST_RESPONSE,
-                [self._runs[variant.name, seed].exploitability for seed in self._plan.seeds],
-            )
-            for variant in self._plan.variants
-        )
-        return [base, *(compare_with_base(each, base) for each in others)]
+    def _baseline_runs(self) -> list[StudyRun]:
+        """Their counts of steps are left at 0, as they are not the study's."""
+        runs = []
+        for baseline, seed in itertools.product(self._plan.baselines, self._plan.seeds):
+            path = self._folder.baseline(baseline, seed)
+            place = baseline.name, seed, path.relative_to(self._folder.path).as_posix()
+            found = final_exploitability(path)
+            outcome = found is not None, self.errors.get(path)
+            runs.append(StudyRun(*place, *outcome, 0, 0, 0, 0.0, None, exploitability=found))
+        return runs
 
     def _test_matchups(self) -> Matchups:
         plan = self._plan
@@ -198,7 +205,9 @@ class JobTracker:
             return None
         made_from = run.weights_sha256, key, repr(self._rules), self._plan.evaluation.seed, deals
         path = str(self._folder.path / run.folder)
-        return Matchup(path, opponent, deals, self._folder.games(made_from))
+        objective = self._plan.objective
+        file = self._folder.games(made_from if objective == MARGIN else (*made_from, objective))
+        return Matchup(path, opponent, deals, objective, file)
 
     def _with_evaluation_errors(self, tests: Matchups, crosses: Matchups) -> list[StudyRun]:
         runs = dict(self._runs)
@@ -214,6 +223,17 @@ class JobTracker:
                     )
                     runs[variant, seed] = dataclasses.replace(runs[variant, seed], error=error)
         return list(runs.values())
+
+
+def _exploitability(runs: list[StudyRun]) -> list[Margins] | None:
+    """Each run measured its own, as it ended."""
+    if all(run.exploitability is None for run in runs):
+        return None
+    base, *others = (
+        mean_over_seeds(name, BEST_RESPONSE, [run.exploitability for run in own])
+        for name, own in itertools.groupby(runs, lambda run: run.variant)
+    )
+    return [base, *(compare_with_base(each, base) for each in others)]
 
 
 def _fits(header: ModelHeader, config: Any) -> bool:
@@ -237,6 +257,6 @@ def _margins(matchups: Matchups) -> dict[tuple[str, str], Margins]:
 def _margin(matchup: Matchup | None) -> float | None:
     """None for a file that is missing or damaged, which is then played again."""
     try:
-        return matchup and Evaluation.load(matchup.file).results[0].margin
+        return matchup and Evaluation.load(matchup.file).results[0].by(matchup.objective)[0]
     except (TablanetteError, FileNotFoundError, IndexError):
         return None

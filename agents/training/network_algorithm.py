@@ -1,5 +1,7 @@
 """The base of algorithms that train a config's `network` in its `env`: PPO, and users' own."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Iterator
 from pathlib import Path
@@ -68,7 +70,7 @@ class Algorithm(BaseAlgorithm):
     """
 
     Config: ClassVar[type[RunConfig]] = AlgorithmConfig
-    optimizer: "torch.optim.Optimizer | None" = None
+    optimizer: torch.optim.Optimizer | None = None
     # Whether it is known to play in the config's `env`. A user's algorithm is, once it makes one.
     plays_in_env = False
     learns_q_values: ClassVar[bool] = False
@@ -102,7 +104,7 @@ class Algorithm(BaseAlgorithm):
     def setup(self) -> None:
         """Make the optimizer, and whatever else `update` needs."""
 
-    def make_collector(self, num_envs: int, *, stagger: bool = True) -> "Collector":
+    def make_collector(self, num_envs: int, *, stagger: bool = True) -> Collector:
         """The games that the config describes, with `self`, `pool` or any agent at the other seats.
 
         Call it once, in `setup`. It counts `steps`, `moves` and `deals`, and is in the checkpoint.
@@ -119,7 +121,7 @@ class Algorithm(BaseAlgorithm):
         )
         return self._collector
 
-    def make_env(self, num_envs: int) -> "gymnasium.vector.VectorEnv":
+    def make_env(self, num_envs: int) -> gymnasium.vector.VectorEnv:
         """The batched environment that the config describes. An illegal action in it raises."""
         if self.config.is_self_play:
             raise TablanetteError(
@@ -141,7 +143,7 @@ class Algorithm(BaseAlgorithm):
 
     def forward(
         self, observations: Observation, masks: Array
-    ) -> "tuple[torch.Tensor, torch.Tensor]":
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         """(games, actions) logits, with illegal actions masked, and (games,) values."""
         from ..nn.batch import MASKED, Batch
 
@@ -338,11 +340,11 @@ class Algorithm(BaseAlgorithm):
         """Whether the collector's observations have them, for a critic."""
         return False
 
-    def _other_modules(self) -> "dict[str, Weighted]":
+    def _other_modules(self) -> dict[str, Weighted]:
         """Those that train beside the network, and are no part of the model."""
         return {}
 
-    def _optimized(self) -> "Iterator[tuple[str, torch.Tensor, torch.optim.Optimizer]]":
+    def _optimized(self) -> Iterator[tuple[str, torch.Tensor, torch.optim.Optimizer]]:
         """Each parameter, with the prefix under which a checkpoint has its moments."""
         if self.optimizer is None:
             return

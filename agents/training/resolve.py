@@ -112,6 +112,8 @@ def resolve_config(
     for key in (*kind.agent_keys, *copied, *VALIDATION_KEYS, *kind.code_keys):
         check = names.check_code if key in kind.code_keys else names.check_agent
         settings[key] = _each_name(checked[key], functools.partial(check, key))
+    for name in checked["log_formats"]:
+        names.check_code("log_formats", name)
     if is_new:
         settings |= _kept_in_place_of_a_pool(check_config(kind, nest(settings), source), layers[-1])
     final = check_config(kind, nest(settings), source)

@@ -1,5 +1,7 @@
 """Starts and resumes training runs. Everything is checked before anything is written."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import math
@@ -13,6 +15,7 @@ from tablanette_env.errors import TablanetteError, positive_number, true_or_fals
 from tablanette_env.system.printing import printable
 
 from ..arena.faults import reporting_faults
+from ..arena.objectives import UNITS
 from ..io.console import say
 from ..io.files import full_disk_explained, user_path
 from ..io.folders import locked_folder
@@ -26,7 +29,7 @@ from .config.resolved_config import ResolvedConfig
 from .config.run_config import LENGTH_KEYS, RunConfig
 from .resolve import ConfigLike, resolve_config
 from .run_fingerprint import fingerprint_of_run, fingerprint_on_resume
-from .runs.progress_file import VALIDATION, read_points, read_progress
+from .runs.progress_file import VALIDATION, WINS, read_points, read_progress
 from .runs.run_folder import CheckpointHeader, RunFolder
 
 if TYPE_CHECKING:
@@ -46,6 +49,8 @@ class Run:
     best_margin: float  # of the model in `folder / "best"`, on the decks that chose it
     exploitability: float | None = None  # at the latest validation, in a game that can be solved
     best_exploitability: float | None = None
+    wins: float | None = None  # net, at the latest validation, if the run is judged by wins
+    best_wins: float | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -63,7 +68,7 @@ def train(
     minutes: float | None = None,
     resume: str | os.PathLike[str] | None = None,
     stop_when: Callable[[int, float], bool] | None = None,
-    logger: "Logger | KVWriter | None" = None,
+    logger: Logger | KVWriter | None = None,
     trust_code: bool = False,
     allow_changed_code: bool = False,
     progress: bool = True,
@@ -158,6 +163,8 @@ def _outcome(
         best_margin=saved.best.margin,
         exploitability=saved.latest.exploitability,
         best_exploitability=saved.best.exploitability,
+        wins=saved.latest.wins,
+        best_wins=saved.best.wins,
     )
     if progress:
         say(_closing(run, resolved, steps_before))
@@ -227,9 +234,14 @@ def _closing(run: Run, resolved: ResolvedConfig, steps_before: int) -> str:
             f"{run.exploitability:.4f} (best: {run.best_exploitability:.4f}).{kept}"
         )
     opponent = brief(config.validation.opponent)
-    points = read_points(read_progress(folder.progress), VALIDATION)
-    latest = plus_minus(run.margin, points[-1][2] if points else None)
+    title, columns, last, best = (
+        ("Margin", VALIDATION, run.margin, run.best_margin)
+        if run.wins is None
+        else (UNITS[config.objective].capitalize(), WINS, run.wins, run.best_wins)
+    )
+    points = read_points(read_progress(folder.progress), columns)
+    latest = plus_minus(last, points[-1][2] if points else None)
     return (
-        f"Finished {run.folder} at step {run.steps:,}. Margin over {opponent} "
-        f"on validation decks: {latest} (best: {run.best_margin:+.2f}).{kept}"
+        f"Finished {run.folder} at step {run.steps:,}. {title} over {opponent} "
+        f"on validation decks: {latest} (best: {best:+.2f}).{kept}"
     )

@@ -18,7 +18,7 @@ from .config.resolved_config import ResolvedConfig
 from .runs.curve import draw_curve
 from .runs.logs import Logs
 from .runs.progress import Progress
-from .runs.progress_file import EXPLOITABILITY, VALIDATION
+from .runs.progress_file import CPU_SECONDS, EXPLOITABILITY, VALIDATION, WINS
 from .runs.run_folder import CheckpointHeader, RunFolder, Validated
 from .validation import validation_of
 
@@ -44,7 +44,7 @@ class Trainer:
         self._algorithm = algorithm
         self._validation = validation_of(algorithm, validation_opponents)
         self._is_new = checkpoint is None
-        self._seconds = 0.0
+        self._times = {"seconds": 0.0, CPU_SECONDS: 0.0}
         self._latest = self._best = Validated(steps=0, margin=-float("inf"))
         self._best_weights: Tensors = {}
         self._average = WeightAverage(self._config.average)
@@ -52,7 +52,7 @@ class Trainer:
         if checkpoint is not None:
             header, tensors = checkpoint
             algorithm.restore(header, tensors)
-            self._seconds = header.seconds
+            self._times = header.model_dump(include=set(self._times))
             self._latest = header.latest
             self._best = header.best
             self._best_weights = under_prefix("best", tensors)
@@ -79,9 +79,7 @@ class Trainer:
                 if steps > self._steps:  # that work was lost, and is about to be redone
                     path.unlink()
             if self._is_new:
-                logs.write(
-                    algorithm.counts | {"seconds": 0.0} | self._validate() | self._first_metrics
-                )
+                logs.write(algorithm.counts | self._times | self._validate() | self._first_metrics)
             saved = self._save(logs)
             bar = Progress(algorithm.counts, config.length, config.validation.opponent, visible)
             stack.callback(bar.close)
@@ -116,6 +114,7 @@ class Trainer:
     def _advance(self) -> dict[str, float]:
         """One update, and a validation if it is due. Returns the log entry."""
         started = time.perf_counter()
+        cpu_started = time.process_time()
         before = self._steps
         every = self._validation.every
         row = self._checked(self._algorithm.run_update(), before)
@@ -127,8 +126,9 @@ class Trainer:
             row |= self._validate()
         row |= self._algorithm.on_update_end()
         self._keep_model(before)
-        self._seconds += time.perf_counter() - started
-        return self._algorithm.counts | {"seconds": self._seconds} | row
+        self._times["seconds"] += time.perf_counter() - started
+        self._times[CPU_SECONDS] += time.process_time() - cpu_started
+        return self._algorithm.counts | self._times | row
 
     def _checked(self, metrics: dict[str, float], steps_before: int) -> dict[str, float]:
         if not isinstance(metrics, dict) or self._steps <= steps_before:
@@ -147,7 +147,10 @@ class Trainer:
         weights = self._model_weights()
         row = self._validation.measure(self._algorithm.agent(weights))
         self._latest = Validated(
-            steps=self._steps, margin=row[VALIDATION[0]], exploitability=row.get(EXPLOITABILITY)
+            steps=self._steps,
+            margin=row[VALIDATION[0]],
+            exploitability=row.get(EXPLOITABILITY),
+            wins=row.get(WINS[0]),
         )
         if self._latest.is_better_than(self._best):
             self._best = self._latest
@@ -176,7 +179,7 @@ class Trainer:
             config=self._config.model_dump(),
             fingerprint=self._fingerprint,
             **algorithm.counts,
-            seconds=self._seconds,
+            **self._times,
             latest=self._latest,
             best=self._best,
             pool=algorithm.before_checkpoint(),

@@ -6,18 +6,20 @@ from tablanette_env.jit.arrays import Array
 
 from ..arena.evaluation import evaluate
 from ..arena.exact import plan_of
+from ..arena.objectives import MARGIN, matches_for
+from ..arena.results import Result
 from ..exact.best_response import exploitability, margins
 from ..exact.tree import tree_of
 from ..players.groups import players_in
 from ..stats.intervals import Interval
 from .algorithm import BaseAlgorithm
-from .runs.progress_file import EXPLOITABILITY, VALIDATION, estimate_cells, other_margins
+from .runs.progress_file import EXPLOITABILITY, VALIDATION, WINS, estimate_cells, other_margins
 
 Margin = tuple[float, Interval | None]
 
 
 class Validation:
-    """By margins over the config's opponents, on validation decks."""
+    """By margins or wins over the config's opponents, on validation decks."""
 
     def __init__(self, algorithm: BaseAlgorithm, opponents: list[Agent]) -> None:
         self._config = algorithm.config
@@ -26,19 +28,26 @@ class Validation:
 
     def measure(self, agent: Agent) -> dict[str, float]:
         """Cells of the run's log."""
-        return _cells([self._play(agent, opponent) for opponent in self._opponents])
+        objective = self._config.objective
+        first, *others = self._opponents
+        chooser = self._play(agent, first, matches_for(objective, self._config.validation.deals))
+        results = [chooser, *(self._play(agent, opponent) for opponent in others)]
+        cells = _cells([result.by(MARGIN) for result in results])
+        return (
+            cells if objective == MARGIN else cells | estimate_cells(WINS, *chooser.by(objective))
+        )
 
-    def _play(self, agent: Agent, opponent: Agent) -> Margin:
+    def _play(self, agent: Agent, opponent: Agent, matches: int = 0) -> Result:
         config = self._config
-        result = evaluate(
+        return evaluate(
             agent,
             opponent,
             rules=config.full_rules,
             deals=config.validation.deals,
+            matches=matches,
             seed=config.seed,
             decks="validation",
         ).results[0]
-        return result.margin, result.margin_ci
 
 
 class ExactValidation(Validation):
@@ -53,7 +62,7 @@ class ExactValidation(Validation):
     def measure(self, agent: Agent) -> dict[str, float]:
         plan = plan_of(self._tree, agent)
         found = [
-            self._play(agent, opponent) if other is None else self._margin(plan, other)
+            self._play(agent, opponent).by(MARGIN) if other is None else self._margin(plan, other)
             for opponent, other in zip(self._opponents, self._plans, strict=True)
         ]
         return _cells(found) | {EXPLOITABILITY: exploitability(self._tree, plan)}

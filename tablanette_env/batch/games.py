@@ -1,5 +1,7 @@
 """The batched core: many games under one set of rules, with no learner and no opponent."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -94,7 +96,7 @@ class Games:
         self._restart(self.indices, [read_seed(each) for each in seeds], NO_DECKS)
 
     @classmethod
-    def from_deals(cls, deals: Sequence[Deal]) -> "Games":
+    def from_deals(cls, deals: Sequence[Deal]) -> Games:
         """Copies of deals under one set of rules, such as those from `View.sample_deal`."""
         if not deals or not all(isinstance(d, Deal) and d.rules == deals[0].rules for d in deals):
             raise TablanetteError("Give a list of one or more deals with the same rules.")
@@ -104,7 +106,7 @@ class Games:
         return games
 
     @classmethod
-    def concatenate(cls, batches: Sequence["Games"]) -> "Games":
+    def concatenate(cls, batches: Sequence[Games]) -> Games:
         """Copies of the games of several batches under one set of rules, in one batch."""
         is_list = isinstance(batches, Sequence) and all(isinstance(b, Games) for b in batches)
         if not is_list or len({(batch.rules, batch._auto_batch) for batch in batches}) != 1:
@@ -117,7 +119,7 @@ class Games:
 
     # Searching
 
-    def fork(self, indices: ArrayLike) -> "Games":
+    def fork(self, indices: ArrayLike) -> Games:
         """Copies of the games with these numbers, which may repeat, or of those that bools pick.
 
         A copy has its original's hidden cards and random stream, so the same actions have the
@@ -294,7 +296,7 @@ class Games:
         tally = self._games["match_tally" if whole_match else "tally"][..., : self.rules.sides]
         return Tally(*tally.swapaxes(0, 1).astype(np.int64, order="C"))
 
-    def copy(self) -> "Games":
+    def copy(self) -> Games:
         return copy.deepcopy(self)
 
     __copy__ = copy
@@ -309,7 +311,7 @@ class Games:
     @classmethod
     def from_state(
         cls, rules: Rules, state: Array, auto_batch: bool = False, threads: Threads = ONE_THREAD
-    ) -> "Games":
+    ) -> Games:
         """A batch around these very records, such as a view's `state`."""
         games = object.__new__(cls)
         games._rules = rules
@@ -381,7 +383,7 @@ class Games:
             )
         return np.full(len(picked), chosen, np.int64)
 
-    def _around(self, records: Array) -> "Games":
+    def _around(self, records: Array) -> Games:
         games = object.__new__(type(self))
         vars(games).update(
             vars(self), _games=records, indices=np.arange(len(records), dtype=np.int64)

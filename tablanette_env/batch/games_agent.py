@@ -1,5 +1,7 @@
 """The base class of a user's agent that plans on a batch of games, as a search does."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 
 import numpy as np

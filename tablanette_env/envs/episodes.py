@@ -272,6 +272,10 @@ class Episodes:
         return self._reward in [engine.REWARD_NAMES.index(n) for n in ("margin", "final_margin")]
 
     @property
+    def pays_wins(self) -> bool:
+        return self._reward == engine.WIN
+
+    @property
     def ended(self) -> Array:
         """The games whose episode is over, and which have not been reset."""
         return self._records["status"].nonzero()[0]

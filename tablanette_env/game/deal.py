@@ -1,5 +1,7 @@
 """One deal, played a move at a time, and a view of it: all that one seat may know, and no more."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Sequence
 
@@ -47,7 +49,7 @@ class Deal(PublicState):
         last_capturer: int | None = None,
         bottom: str | None = None,
         undealt: CardNames | None = None,
-    ) -> "Deal":
+    ) -> Deal:
         """A deal with no history. Cards named nowhere are out of play, and score for nobody.
 
         The dealer is the last seat unless given, and the seat to move follows from the hands.
@@ -64,7 +66,7 @@ class Deal(PublicState):
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
         return from_set(self._field("hands")[seat])
 
-    def view(self, seat: int) -> "View":
+    def view(self, seat: int) -> View:
         """All that `seat` may know now."""
         return take_view(self.rules, self._games, 0, seat)
 
@@ -87,7 +89,7 @@ class Deal(PublicState):
         """Make any legal move for the seat to move, with exactly the cards named."""
         play_move(self._games, 0, move)
 
-    def copy(self) -> "Deal":
+    def copy(self) -> Deal:
         return copy.copy(self)
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """Magnetic mirror descent (Sokota et al., arXiv 2206.05825), with a uniform magnet.
 
-Its step is the policy in proportion to (exp(Q) × old ** beta) ** (1 / (alpha + beta)). For a network
+It steps to a policy in proportion to (exp(Q) × old ** beta) ** (1 / (alpha + beta)). For a network
 that is PPO's loss, with the entropy's weight as alpha, plus beta times KL(policy || old policy).
 """
 

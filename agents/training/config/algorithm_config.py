@@ -9,6 +9,7 @@ from tablanette_env.envs.self_play import POOL
 from tablanette_env.game.descriptions import describe
 from tablanette_env.observations.arrays import ObservationOptions
 
+from ...arena.objectives import DEAL_WINS, MATCH_WINS
 from ...io.schema import AnyCase, Real, Section
 from ...nn.config import NetworkConfig
 from .run_config import RunConfig, Unused
@@ -66,6 +67,12 @@ class AlgorithmConfig(RunConfig):
         return self.env.reward_scale or (
             describe(self.full_rules).reward_scale if is_margin else 1.0
         )
+
+    @property
+    def objective(self) -> str:
+        if self.validation.objective == "auto" and self.env.reward.lower() == "win":
+            return MATCH_WINS if self.env.episode == "match" else DEAL_WINS
+        return super().objective
 
     @property
     def kept_pool(self) -> PoolConfig | None:

@@ -19,6 +19,7 @@ from tablanette_env.game.short_games import SHORT_RULES
 from tablanette_env.jit.threads import MAX_THREADS, Threads
 
 from ...exact.size import is_solvable, require_solvable
+from ...io.own_code import names_code
 from ...io.schema import AnyCase, Real, Section, as_count, in_lower_case, require_version
 from ...players.specs import mix_as_text
 
@@ -28,7 +29,8 @@ LENGTH_KEYS = tuple(f"total_{unit}" for unit in UNITS)
 VALIDATION_KEYS = ("validation.opponent", "validation.others")  # that name agents
 
 AgentName = Annotated[str, BeforeValidator(mix_as_text)]  # as `agents.load` takes it
-LogFormat = Annotated[Literal["stdout", "log", "csv", "json", "tensorboard"], AnyCase]
+Objective = Literal["auto", "margin", "deal_wins", "match_wins", "exploitability"]
+SB3_FORMATS = ("stdout", "log", "csv", "json", "tensorboard")
 
 
 def read_method(value: object) -> object:
@@ -54,6 +56,13 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | Mapping) else [] if value is None else value
 
 
+def _log_format(value: object) -> object:
+    name = read_method(value)
+    if name not in SB3_FORMATS and not (isinstance(name, str) and names_code(name)):
+        raise ValueError(f"Input should be one of {', '.join(SB3_FORMATS)}, or module:Class")
+    return name
+
+
 def _one_opponent(value: object) -> object:
     if isinstance(value, list):
         raise ValueError(
@@ -65,6 +74,9 @@ def _one_opponent(value: object) -> object:
 def _pack(value: Any) -> str | None:
     """In one spelling, as a run is known by its settings."""
     return None if value is None else " ".join(in_order(read_cards(value, "the pack")))
+
+
+LogFormat = Annotated[str, BeforeValidator(_log_format)]
 
 
 class HouseRules(Section):
@@ -89,8 +101,9 @@ class ValidationConfig(Section):
         "counter"  # it chooses the best model
     )
     others: Annotated[list[AgentName], BeforeValidator(_listed), Field(max_length=16)] = []
-    # What chooses the best model. "auto" is exploitability in a game that can be solved
-    objective: Annotated[Literal["auto", "margin", "exploitability"], AnyCase] = "auto"
+    # What chooses the best model. "auto" is wins for a run that trains to win, and otherwise
+    # exploitability in a game that can be solved
+    objective: Annotated[Objective, AnyCase] = "auto"
 
     @property
     def opponents(self) -> list[str]:
@@ -149,7 +162,8 @@ class RunConfig(Section):
     checkpoint_seconds: Real = Field(20.0, gt=0)
     validation: ValidationConfig = ValidationConfig()
     keep: KeepConfig = KeepConfig()
-    log_formats: Annotated[list[LogFormat], BeforeValidator(_listed)] = []  # SB3's, beside our own
+    # SB3's, or a writer of the user's, beside our own
+    log_formats: Annotated[list[LogFormat], BeforeValidator(_listed)] = []
 
     @pydantic.model_validator(mode="after")
     def _one_length(self) -> Self:

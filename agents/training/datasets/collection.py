@@ -1,5 +1,7 @@
 """`collect`: an agent's decisions on training decks, as arrays for supervised learning."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 from collections.abc import Mapping

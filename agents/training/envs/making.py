@@ -1,5 +1,7 @@
 """Makes the Stable-Baselines3 vector environment. Torch is loaded only when that is asked for."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from tablanette_env.envs import ENV_VERSION
@@ -24,7 +26,7 @@ def make_vec_env(
     *,
     belief: AgentLike | None = None,
     **options: Any,
-) -> "BatchedVecEnv":
+) -> BatchedVecEnv:
     """A natively batched SB3 `VecEnv` for any of the environments, such as "Tablic-v0".
 
     `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.

@@ -9,6 +9,7 @@ from tablanette_env.game.descriptions import describe
 from tablanette_env.game.rules import as_stored
 
 from ...arena.entrants import key_of, name_entrants
+from ...arena.objectives import MARGIN, MATCH_WINS
 from ...exact.size import is_solvable
 from ...io.files import hash_of, slug
 from ...io.fingerprint import Fingerprint, changed_since, changes
@@ -44,6 +45,7 @@ def response_settings(
     overrides: Overrides | None,
     rules: Rules,
     seed: int,
+    objective: str,
     trust_code: bool,
 ) -> dict[str, Any]:
     """The user's, with the table and the opponent."""
@@ -52,8 +54,11 @@ def response_settings(
     for key, value in as_stored(rules).items():
         if key in describe(rules).house_rules:
             fixed[f"rules.{key}"] = value
-    if is_solvable(rules):  # where a run would be judged by its own exploitability
-        fixed["validation.objective"] = "margin"
+    if objective != MARGIN:
+        fixed["env.reward"] = "win"
+        fixed["env.episode"] = "match" if objective == MATCH_WINS else "deal"
+    elif is_solvable(rules) or "env.reward" in settings:  # it would be judged by something else
+        fixed["validation.objective"] = MARGIN
     method = resolve_config(config, settings | fixed, trust_code).config.method
     require_response(method)
     algorithm = find_algorithm(method)
@@ -61,7 +66,8 @@ def response_settings(
         fixed[key] = target.spec
     if taken := settings.keys() & fixed.keys():
         raise TablanetteError(
-            f"{min(taken)} follows from the agent, --game, --players, --rule and --seed. Drop it."
+            f"{min(taken)} follows from the agent, --game, --players, --rule, --seed and "
+            "--objective. Drop it."
         )
     return algorithm.best_response_settings(target.spec, target.agent, rules) | settings | fixed
 

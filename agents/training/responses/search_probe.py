@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tablanette_env import Rules
 from tablanette_env.game.descriptions import describe
@@ -14,18 +15,23 @@ from ...players.best_response import BestResponse
 from ...players.loading import load
 from .response_run import Target
 
+_DEALS_IN_A_MATCH = 7  # about, at a game's usual target. It only serves to predict the time.
+
+
+class Decks(NamedTuple):
+    """Those on which a response is measured, as `evaluate` takes them."""
+
+    deals: int
+    matches: int
+    seed: int
+    decks: str
+
 
 def play_search_probe(
-    target: Target,
-    rules: Rules,
-    samples: int | None,
-    deals: int,
-    seed: int,
-    decks: str,
-    progress: bool,
+    target: Target, rules: Rules, samples: int | None, played: Decks, progress: bool
 ) -> Evaluation:
     """The probe makes as many moves on a deck's games as one deal has."""
-    total = deals * describe(rules).deal_length
+    total = (played.deals + _DEALS_IN_A_MATCH * played.matches) * describe(rules).deal_length
     batch = rules.players * rules.batch_sizes[0]
     made = 0
 
@@ -37,13 +43,13 @@ def play_search_probe(
             yield
         made += 1
         if made % batch == 1 or made == total:
-            job.advance(made - job.done)
+            job.advance(min(made, total) - job.done)
 
     probe = BestResponse(target.agent, samples, watch)
     opponent = load(target.agent, name=target.name)
     with LongJob(f"The search probe of {target.name}", "moves", total, progress) as job:
         try:
-            return evaluate(probe, opponent, rules=rules, deals=deals, seed=seed, decks=decks)
+            return evaluate(probe, opponent, rules=rules, **played._asdict())
         except AgentError as error:  # the arena blames the probe for whatever comes out of it
             raise (
                 error.__context__ if isinstance(error.__context__, AgentError) else error

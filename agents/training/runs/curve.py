@@ -21,9 +21,11 @@ from ...players.names import brief, short_names
 from ..config.run_config import RunConfig
 from .pool_ratings import BOTS, PoolRatings
 from .progress_file import (
+    CPU_SECONDS,
     EXPLOITABILITY,
     RATING,
     VALIDATION,
+    WINS,
     Point,
     other_margins,
     own_columns,
@@ -63,13 +65,16 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     validation = read_points(rows, VALIDATION)
     exploitability = read_columns(rows, "steps", EXPLOITABILITY)
     is_exact = len(exploitability) > 0
+    wins = read_points(rows, WINS)
+    has_two_panels = is_exact or bool(wins)
 
     metrics = own_columns(rows)[:_MOST_METRICS]
     heights = [4.5] + [2.0] * math.ceil(len(metrics) / _METRICS_ACROSS)
-    figure = Figure(figsize=(12 if is_exact else 8, sum(heights)), dpi=120, layout="constrained")
+    width = 12 if has_two_panels else 8
+    figure = Figure(figsize=(width, sum(heights)), dpi=120, layout="constrained")
     grid = figure.add_gridspec(len(heights), height_ratios=heights)
     top, *below = (grid[row] for row in range(len(heights)))
-    *left, axes = top.subgridspec(1, 1 + is_exact).subplots(squeeze=False)[0]
+    *left, axes = top.subgridspec(1, 1 + has_two_panels).subplots(squeeze=False)[0]
     strips = [row.subgridspec(1, _METRICS_ACROSS) for row in below]
     places = [strip[column] for strip in strips for column in range(_METRICS_ACROSS)]
     for name, place in zip(metrics, places, strict=False):
@@ -83,6 +88,9 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
     label = f"against {as_text(brief(config.validation.opponent))}"
     if not all(ends and ends[0] == ends[1] for _, _, ends in validation):
         label = f"validation decks {label}, 95% interval"
+    if wins:
+        _draw_band(left[0], wins, label)
+        left[0].set(title=title_of(config.full_rules), ylabel="share won, less the share lost")
     others = config.validation.others
     for number, (name, column) in enumerate(zip(others, other_margins(len(others)), strict=True)):
         points = read_columns(rows, "steps", column).T
@@ -95,13 +103,13 @@ def curve_figure(folder: RunFolder, config: RunConfig, trained_against: str) -> 
 
 
 def exploitability_figure(folders: Sequence[RunFolder]) -> Figure:
-    """Of several runs in one short game, against the time that they took."""
+    """Of several runs in one short game, against the CPU time that they took."""
     figure = Figure(figsize=(8, 4.5), dpi=120, layout="constrained")
     axes = figure.subplots()
     labels = short_names([str(folder.path) for folder in folders])
     titles = set()
     for folder in folders:
-        points = read_columns(read_progress(folder.progress), "seconds", EXPLOITABILITY)
+        points = read_columns(read_progress(folder.progress), CPU_SECONDS, EXPLOITABILITY)
         if len(points) < 2:
             raise TablanetteError(
                 f"{folder.path} has no curve of exploitability. Runs are plotted together only in "
@@ -111,7 +119,7 @@ def exploitability_figure(folders: Sequence[RunFolder]) -> Figure:
         axes.plot(*points[1:].T, marker="o", markersize=4, label=as_text(labels[str(folder.path)]))
     if len(titles) > 1:
         raise TablanetteError(f"These runs are of different games: {'; '.join(sorted(titles))}.")
-    label_exploitability(axes, "seconds", titles.pop())
+    label_exploitability(axes, CPU_SECONDS, titles.pop())
     axes.legend()
     return figure
 
@@ -120,8 +128,8 @@ def label_exploitability(axes: Axes, unit: str, title: str) -> None:
     """Methods differ in it, and in their time, by orders of magnitude."""
     axes.set(xlabel=unit, ylabel="exact exploitability, points per deal", title=title, yscale="log")
     _plain_log_ticks(axes.yaxis)
-    if unit == "seconds":
-        axes.set(xscale="log")
+    if unit == CPU_SECONDS:
+        axes.set(xscale="log", xlabel="CPU-seconds")
         _plain_log_ticks(axes.xaxis)
     else:
         axes.xaxis.set_major_formatter(EngFormatter())

@@ -5,7 +5,6 @@ A metric that is new to the file gets a column at its end.
 
 import csv
 import io
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from torch.utils.tensorboard import SummaryWriter
@@ -13,13 +12,14 @@ from torch.utils.tensorboard import SummaryWriter
 from tablanette_env.errors import TablanetteError, shown
 
 from ...io.files import write_atomically
+from ...io.own_code import call_attribute, names_code
 from ...nn.devices import choose_device, own_globals
 from ..config.run_config import RunConfig
 from .progress_file import COLUMNS, EXPLOITABILITY, other_margins, own_columns, read_progress
 from .run_folder import RunFolder
 
 if TYPE_CHECKING:
-    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.logger import KVWriter, Logger
 
 
 class Logs:
@@ -35,7 +35,7 @@ class Logs:
         self._begin_file([*COLUMNS, *others, *own_columns(kept)], kept)
         self._board = SummaryWriter(str(folder.tensorboard), purge_step=first_new)
         self._config = config
-        self._own_logger = _configured(folder, config.log_formats, steps)
+        self._own_logger = _configured(folder, config, steps)
         self._loggers = [each for each in (logger, self._own_logger) if each is not None]
 
     def write(self, row: dict[str, float]) -> None:
@@ -85,15 +85,34 @@ def as_logger(given: object) -> "Logger":
     return given if isinstance(given, Logger) else Logger(None, [given])
 
 
-def _configured(folder: RunFolder, formats: Sequence[str], steps: int | None) -> "Logger | None":
+def _configured(folder: RunFolder, config: RunConfig, steps: int | None) -> "Logger | None":
     """SB3's writers overwrite their files, so a resumed run's are named by their first step."""
-    if not formats:
+    if not config.log_formats:
         return None
     from stable_baselines3.common.logger import Logger, make_output_format
 
     path = str(folder.sb3_logs)
     suffix = f"-{steps}" if steps else ""
-    return Logger(path, [make_output_format(name, path, suffix) for name in dict.fromkeys(formats)])
+    writers = [
+        _own_writer(name, folder, config)
+        if names_code(name)
+        else make_output_format(name, path, suffix)
+        for name in dict.fromkeys(config.log_formats)
+    ]
+    return Logger(path, writers)
+
+
+def _own_writer(name: str, folder: RunFolder, config: RunConfig) -> "KVWriter":
+    from stable_baselines3.common.logger import KVWriter
+
+    arguments = {"folder": folder.path, "config": config.model_dump()}
+    with own_globals(config.thread_count, choose_device(config.device)):
+        writer = call_attribute(name, arguments, "folder and config")
+    if not isinstance(writer, KVWriter):
+        raise TablanetteError(
+            f"{name} in log_formats must make a KVWriter of Stable-Baselines3, not {shown(writer)}."
+        )
+    return writer
 
 
 def _tag(column: str) -> str:
@@ -103,5 +122,5 @@ def _tag(column: str) -> str:
         return f"validation/{column}"
     if column.startswith("rating"):
         return f"pool/{column}"
-    is_count = column in ("moves", "deals", "seconds", "steps_per_second")
+    is_count = column in ("moves", "deals", "seconds", "cpu_seconds", "steps_per_second")
     return f"{'time' if is_count else 'train'}/{column}"

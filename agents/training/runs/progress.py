@@ -35,6 +35,8 @@ class Progress:
         latest = f"margin {validated.margin:+.2f} over {self._opponent}"
         if validated.exploitability is not None:
             latest = f"exploitability {validated.exploitability:.4f}, {latest}"
+        if validated.wins is not None:
+            latest = f"net wins {validated.wins:+.3f}, {latest}"
         done = min(row[self._unit], self._total)
         self._bar.set_postfix_str(latest, refresh=False)
         self._bar.update(done - self._bar.n)

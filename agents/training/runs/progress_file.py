@@ -10,6 +10,7 @@ import numpy as np
 from tablanette_env import TablanetteError
 from tablanette_env.jit.arrays import Array
 
+from ...arena.objectives import DEAL_WINS, MATCH_WINS
 from ...stats.intervals import Interval
 
 # Later releases may add columns at the end. They never rename or remove one.
@@ -18,15 +19,22 @@ COLUMNS = (
     *("validation_margin", "validation_low", "validation_high", "learning_rate"),
     *("entropy_loss", "policy_gradient_loss", "value_loss", "approx_kl", "explained_variance"),
     *("ent_coef", "rating", "rating_low", "rating_high", "policy_loss", "belief_loss"),
-    *("anchor_kl", "exploitability"),
+    *("anchor_kl", "exploitability", "cpu_seconds"),
+    *("validation_wins", "validation_wins_low", "validation_wins_high"),
 )
 EXPLOITABILITY = "exploitability"
+CPU_SECONDS = "cpu_seconds"
 _OTHER_MARGIN = re.compile(r"validation_margin_\d+")
 # A figure's column, and those of its interval's ends
 VALIDATION = ("validation_margin", "validation_low", "validation_high")
+WINS = ("validation_wins", "validation_wins_low", "validation_wins_high")
 RATING = ("rating", "rating_low", "rating_high")
 
 Point = tuple[int, float, Interval | None]  # the steps, a figure, and its interval
+
+
+def validation_columns(objective: str | None) -> tuple[str, str, str]:
+    return WINS if objective in (DEAL_WINS, MATCH_WINS) else VALIDATION
 
 
 def estimate_cells(

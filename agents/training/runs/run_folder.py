@@ -32,8 +32,11 @@ class Validated(pydantic.BaseModel):
     steps: int
     margin: float
     exploitability: float | None = None  # if that is the run's objective
+    wins: float | None = None  # net, if those are
 
     def is_better_than(self, other: "Validated") -> bool:
+        if self.wins is not None:
+            return other.wins is None or self.wins > other.wins
         if self.exploitability is None:
             return self.margin > other.margin
         return other.exploitability is None or self.exploitability < other.exploitability
@@ -47,6 +50,7 @@ class CheckpointHeader(pydantic.BaseModel):
     moves: int = 0
     deals: int = 0
     seconds: float
+    cpu_seconds: float = 0.0
     latest: Validated
     best: Validated
     pool: list[tuple[int, str]] = []  # each snapshot's steps and the hash of its weights

@@ -133,3 +133,9 @@ def test_a_mix_of_one_team_is_that_team():
         for each in ({"[greedy, counter]": 1.0}, "greedy+counter")
     )
     assert mixed == team
+
+
+def test_an_evaluation_says_who_sat_at_each_table():
+    found = agents.evaluate("greedy", ["counter", ["random", "counter"]], players=3, deals=2)
+    assert "greedy alone, against two copies of counter\n" in str(found)
+    assert "greedy alone, against the team random+counter\n" in str(found)

@@ -148,7 +148,10 @@ def test_a_study_plays_a_network_that_was_typed_and_outlives_code_that_fails(tmp
         ({"network.kind": ScoresAlone}, "method ppo needs values"),
         ({"network.kind": "fractions:Fraction"}, "a torch module with weights"),
         ({"network.options": {"width": 2}}, "options are for a network of your own"),
-        ({"network.kind": "transformer"}, "scorer, recurrent, mlp, champion or your own module:Class"),
+        (
+            {"network.kind": "transformer"},
+            "scorer, recurrent, mlp, champion or your own module:Class",
+        ),
     ],
 )
 def test_a_bad_network_leaves_no_run(tmp_path, settings, message):

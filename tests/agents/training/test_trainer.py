@@ -72,6 +72,27 @@ def test_sb3s_formats_by_name_lose_nothing_to_a_resume(tmp_path, capsys):
     assert "value_loss" in capsys.readouterr().out
 
 
+class Tracker(KVWriter):
+    def __init__(self, folder, config):
+        self.path = folder / f"seed-{config['seed']}.txt"
+        self.steps = []
+
+    def write(self, key_values, key_excluded, step=0):
+        self.steps.append(step)
+
+    def close(self):
+        self.path.write_text(str(self.steps))
+
+
+def test_a_config_names_a_writer_of_ones_own(tmp_path):
+    name = f"{__name__}:Tracker"
+    train_tiny(tmp_path / "run", {"log_formats": name, "seed": 3})
+    assert (tmp_path / "run" / "seed-3.txt").read_text() == str(list(range(0, 513, 128)))
+    with pytest.raises(te.TablanetteError, match="--trust-code"):
+        agents.train(tmp_path / "run" / "config.yaml", out=tmp_path / "again")
+    assert not (tmp_path / "again").exists()
+
+
 def test_anything_else_is_no_logger(tmp_path):
     with pytest.raises(te.TablanetteError, match="log_formats="):
         train_tiny(tmp_path / "run", logger="stdout")

@@ -5,19 +5,18 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.envs.episodes import Episodes
-from tablanette_env.envs.self_play import POOL, SELF, SelfPlayEpisodes
+from tablanette_env import Agent, Rules
+from tablanette_env.envs.self_play import SELF
 from tablanette_env.game.descriptions import describe
 
 from ....io.tensor_file import Tensors
 from ....nn.config import NetworkConfig
 from ....players.loading import AgentLike
-from ...config.algorithm_config import AlgorithmConfig
+from ...config.algorithm_config import SelfPlayConfig
 from ...config.resolved_config import ResolvedConfig
 from ...config.run_config import Unused, undealt_cards
 from ...network_algorithm import Algorithm
-from ...run_setup import env_options
+from ...run_setup import make_episodes
 from ...runs.run_folder import CheckpointHeader
 from .checks import check_episodes, is_compiled
 from .settings import DivergedError, PolicyIterationSettings
@@ -27,7 +26,7 @@ class PolicyIterationSection(PolicyIterationSettings):
     envs: int = Field(256, ge=1, le=65_536)  # the deals of an iteration
 
 
-class PolicyIterationConfig(AlgorithmConfig):
+class PolicyIterationConfig(SelfPlayConfig):
     policy_iteration: PolicyIterationSection = PolicyIterationSection()
 
     @property
@@ -67,9 +66,7 @@ class PolicyIterationAlgorithm(Algorithm):
     @classmethod
     def check(cls, run: ResolvedConfig, is_new: bool) -> None:
         config = run.config
-        if POOL in config.names_at("env.opponent", "env.partner"):
-            raise TablanetteError("method policy_iteration has no pool. Name self, or an agent.")
-        episodes = _episodes(run)
+        episodes = make_episodes(run, config.policy_iteration.envs)
         self_play = _takes_every_seat(config)
         check_episodes(episodes, self_play)
         is_compiled(config.settings, config.network, episodes, self_play)
@@ -86,7 +83,7 @@ class PolicyIterationAlgorithm(Algorithm):
         config = self.config
         self._model = PolicyIteration(
             self.network,
-            BatchedVecEnv(_episodes(self._run)),
+            BatchedVecEnv(make_episodes(self._run, config.policy_iteration.envs)),
             self_play=_takes_every_seat(config),
             seed=config.seed,
             device=self.device,
@@ -97,6 +94,8 @@ class PolicyIterationAlgorithm(Algorithm):
     def update(self) -> dict[str, float]:
         from .sb3 import mean_losses
 
+        if self._rated_pool:
+            self._rated_pool.seat(self._model.env.episodes)
         try:
             minibatches = list(self._model.iterate(self.progress))
         except DivergedError:
@@ -119,11 +118,3 @@ class PolicyIterationAlgorithm(Algorithm):
 
 def _takes_every_seat(config: PolicyIterationConfig) -> bool:
     return set(config.names_at("env.opponent", "env.partner")) == {SELF}
-
-
-def _episodes(run: ResolvedConfig) -> Episodes:
-    config = run.config
-    size = run.config.policy_iteration.envs
-    if config.is_self_play:
-        return SelfPlayEpisodes(config.game, size, 0, **env_options(run, size))
-    return Episodes(config.game, size, **env_options(run, size))

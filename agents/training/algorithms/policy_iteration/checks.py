@@ -4,17 +4,26 @@ from tablanette_env import TablanetteError
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.system.memory import require_memory
 
+from ....arena.objectives import DEAL_WINS, MARGIN, MATCH_WINS
 from ....nn.config import NetworkConfig
 from .settings import PolicyIterationSettings
 
 _BYTES_PER_DEAL = 1 << 20  # in the torch backend at a peak, with every alternative rolled out
 
 
+def objective_of(episodes: Episodes) -> str:
+    if episodes.pays_margin:
+        return MARGIN
+    return MATCH_WINS if episodes.whole_match else DEAL_WINS
+
+
 def check_episodes(episodes: Episodes, self_play: bool) -> None:
-    if episodes.whole_match or episodes.has_step_limit or not episodes.pays_margin:
+    is_margin_of_a_deal = episodes.pays_margin and not episodes.whole_match
+    if episodes.has_step_limit or not (is_margin_of_a_deal or episodes.pays_wins):
         raise TablanetteError(
-            "Policy iteration learns the margin of a whole deal. Drop the environment's episode, "
-            "reward and max_episode_steps options."
+            "Policy iteration learns the margin of a whole deal, or with the reward win to win a "
+            "deal or a match. Drop the environment's other episode, reward and max_episode_steps "
+            "options."
         )
     if episodes.options.flat:
         raise TablanetteError("Policy iteration reads observations by key. Drop flat=True.")
@@ -39,13 +48,20 @@ def is_compiled(
             f"{episodes.rules}, some cards are never dealt. Set solver=false and endings=0."
         )
     has_belief = episodes.game.has_belief  # without one, `learn_belief` and `endings` do not apply
-    if settings.compiled and network.kind == "champion" and self_play and has_belief:
+    has_kernels = network.kind == "champion" and self_play and has_belief and episodes.pays_margin
+    if settings.compiled and has_kernels:
+        if settings.kl_coef:
+            raise TablanetteError(
+                "kl_coef does nothing in the compiled rollouts, where each gradient step has games "
+                "of the newest policy. Drop it, or set compiled=false."
+            )
         return True
     if settings.solver or (has_belief and (settings.learn_belief or settings.endings)):
         raise TablanetteError(
             "Each of learn_belief, endings and solver needs the compiled rollouts: the champion's "
-            "network, in self-play of Tablić or Tablanette. Set learn_belief=false, endings=0 and "
-            "solver=false. The environment can borrow a belief, such as that of champion-net."
+            "network, in self-play of Tablić or Tablanette for the margin. Set learn_belief=false, "
+            "endings=0 and solver=false. The environment can borrow a belief, such as that of "
+            "champion-net."
         )
     deals = len(episodes.all)
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")

@@ -1,5 +1,7 @@
 """Policy iteration's loop: the part of the SB3 algorithm that learns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self

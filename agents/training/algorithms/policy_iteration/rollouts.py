@@ -14,11 +14,13 @@ from tablanette_env.jit.arrays import Array
 from tablanette_env.observations.arrays import ObservationOptions
 from tablanette_env.observations.sparse import SparseObservation, join, observe
 
+from ....arena.objectives import MARGIN, MATCH_WINS
 from ....nn.batch import Batch
 from ....nn.networks import Network
 from .critic import AllSeeingCritic, CriticInputs
 from .seated_games import SeatedGames
 from .settings import DivergedError, PolicyIterationSettings
+from .wins import WinValues
 
 _AT_ONCE = 1024  # positions in a pass of a network on a CPU, so that they stay in its cache
 
@@ -47,7 +49,7 @@ class Samples(NamedTuple):
 
 
 class PairedRollouts:
-    """Make one for each set of deals."""
+    """Make one for each iteration."""
 
     def __init__(
         self,
@@ -57,7 +59,10 @@ class PairedRollouts:
         settings: PolicyIterationSettings,
         temperature: float,
         rng: np.random.Generator,
+        objective: str,
     ) -> None:
+        self._objective = objective
+        self._wins: WinValues | None = None
         self._network = network
         self._critic = critic
         self._options = options
@@ -75,16 +80,20 @@ class PairedRollouts:
         length = self._game.deal_length
         self._noise = self._rng.gumbel(size=(size, length, len(self._game.actions)))
         first_sides = games.to_move % games.rules.sides
+        self._totals = games.totals.copy()
         steps, moves = np.zeros((2, size), np.int64)
         decisions = []
         pairs = []
         forks = []
         positions = []
         places = []
+        standings = []
+        gaps = []
         where = moved = np.arange(size)
         while len(where):
             positions.append(self._critic.encode(games, moved))
             places.append((moved, moves[moved]))
+            standings.append((games.scores[moved], games.moves_made[moved]))
             seen, q_values, taken = self._decide(games, where, where)
             rows, entries = self._pick_alternatives(seen, q_values, taken)
             if len(rows):
@@ -93,6 +102,7 @@ class PairedRollouts:
                 where_from = forked, moves[forked], games.to_move[forked] % games.rules.sides
                 actions = taken[rows] - firsts, entries - firsts, seen.actions[entries]
                 pairs.append(Pairs(*where_from, steps.sum() + rows, *actions))
+                gaps.append(q_values[taken[rows]] - q_values[entries])
                 forks.append(table.fork(forked))
             decisions.append(seen)
             made = table.step(seen.actions[taken], where)
@@ -106,16 +116,28 @@ class PairedRollouts:
         place = tuple(map(np.concatenate, zip(*places, strict=True)))
         values = np.repeat(self._scores(games)[:, None], length + self._settings.horizon, axis=1)
         values[place] = self._critic(inputs).cpu().numpy()
+        payoffs = values
+        if self._objective != MARGIN:
+            self._wins = self._wins or WinValues(games, self._objective == MATCH_WINS)
+            payoffs = np.repeat(self._payoffs(games, games.indices)[:, None], values.shape[1], 1)
+            scored, moves_made = map(np.concatenate, zip(*standings, strict=True))
+            payoffs[place] = self._wins(values[place], scored, self._totals[place[0]], moves_made)
         joined = Pairs(*np.zeros((len(Pairs._fields), 0), int))
         advantages = np.zeros(0, np.float32)
         if pairs:
             joined = Pairs(*np.concatenate(pairs, axis=1))
-            advantages = self._roll_out(SeatedGames.concatenate(forks), joined, values)
+            advantages = self._roll_out(SeatedGames.concatenate(forks), joined, payoffs)
+            advantages = self._held_back(advantages, np.concatenate(gaps))
         returns = lambda_returns(values, self._settings.td_lambda)[place]
         margins = margin_of(games.scores, first_sides)
         return Samples(
             join(decisions), joined, advantages, inputs, place[0], returns, steps, margins
         )
+
+    def _held_back(self, advantages: Array, gaps: Array) -> Array:
+        """A step of mirror descent: the targets move only part of the way from the old Q-values."""
+        beta = self._settings.kl_coef
+        return advantages + beta / (self._temperature + beta) * (gaps - advantages)
 
     def _decide(
         self, games: Games, where: Array, origins: Array
@@ -147,7 +169,7 @@ class PairedRollouts:
         entries = np.flatnonzero(self._rng.random(len(chances)) < chances)
         return owners[entries], entries
 
-    def _roll_out(self, forks: SeatedGames, pairs: Pairs, values: Array) -> Array:
+    def _roll_out(self, forks: SeatedGames, pairs: Pairs, payoffs: Array) -> Array:
         """The real games' truncated lambda-returns, less those of the forks."""
         games = forks.games
         horizon = self._settings.horizon
@@ -163,7 +185,7 @@ class PairedRollouts:
             weight = decay ** (depth - 1) * (1 if depth == horizon else 1 - decay)
             if weight:
                 differences += weight * (
-                    values[pairs.game, pairs.move + depth] - self._value(games)
+                    payoffs[pairs.game, pairs.move + depth] - self._payoffs(games, pairs.game)
                 )
         return margin_of(differences, pairs.side)
 
@@ -171,12 +193,16 @@ class PairedRollouts:
         seen, _, taken = self._decide(games, where, origins)
         return np.asarray(seen.actions[taken])
 
-    def _value(self, games: Games) -> Array:
-        """(games, sides): exact where the deal is over."""
+    def _payoffs(self, games: Games, origins: Array) -> Array:
+        """(games, sides): final scores, or chances of winning. Where the deal is over, it asks no
+        critic.
+        """
         values = self._scores(games)
         for part in self._parts(np.flatnonzero(~games.deal_over)):
             values[part] = self._critic(self._critic.encode(games, part)).cpu().numpy()
-        return values
+        if self._wins is None:
+            return values
+        return self._wins(values, games.scores, self._totals[origins], games.moves_made)
 
     def _scores(self, games: Games) -> Array:
         return (games.scores / self._game.q_unit).astype(np.float32)

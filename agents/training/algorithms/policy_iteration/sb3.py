@@ -1,5 +1,7 @@
 """Policy iteration as a Stable-Baselines3 algorithm: a learner that predicts, saves and loads."""
 
+from __future__ import annotations
+
 import copy
 import warnings
 from collections.abc import Iterable

@@ -46,6 +46,15 @@ class SeatedGames:
         games = self.games.fork(indices)
         return SeatedGames(games, lineup.agents, lineup.seated[indices], lineup.rng[indices])
 
+    def next_deals(self) -> "SeatedGames | None":
+        """Those of the matches that go on, if any do."""
+        if not len(going_on := np.flatnonzero(~self.games.match_over)):
+            return None
+        table = self.fork(going_on)
+        table.games.deal()
+        table._lineup.advance()
+        return table
+
     def step(self, actions: Array, where: Array) -> Array:
         """As `Games.step`, and then the opponents reply."""
         made = self.games.step(actions, where)

@@ -23,6 +23,7 @@ class PolicyIterationSettings(Section):
     weight_decay: Real = Field(0.02, ge=0, le=1)
     temperature: Real = Field(0.15, gt=0, le=100)  # of the softmax that the learner plays by
     final_temperature: Real = Field(0.08, gt=0, le=100)
+    kl_coef: Real = Field(0.0, ge=0, le=1e6)  # of KL(policy || that of the iteration's start)
     # An alternative action whose Q-value is this far behind is rolled out 1/e as often
     alternative_temperature: Real = Field(0.5, gt=0, le=100)
     min_probability: Real = Field(0.02, ge=0, le=1)  # of rolling out any alternative

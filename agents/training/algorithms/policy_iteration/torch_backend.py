@@ -9,8 +9,10 @@ from torch import Tensor
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.jit.arrays import Array
 
+from ....arena.objectives import MATCH_WINS
 from ....nn.batch import Batch
 from ....nn.networks import Network
+from .checks import objective_of
 from .critic import AllSeeingCritic, CriticInputs
 from .networks import belief_of
 from .rollouts import PairedRollouts, Samples
@@ -38,17 +40,31 @@ class TorchBackend:
     def gradients(self, seed: int, temperature: float) -> Iterator[Minibatch]:
         """Add each minibatch's gradient to the parameters', for the caller to step and clear."""
         network = self._network
-        episodes = self._episodes
-        size = len(self._episodes.all)
-        if self._self_play:
-            threads = episodes.games.threads.count
-            table = SeatedGames.for_self_play(episodes.rules, size, seed, threads)
-        else:
-            table = SeatedGames.dealt_by(episodes, seed)
-        options = network.options._replace(belief=belief_of(network))
-        how = options, self._settings, temperature, np.random.default_rng(seed)
-        samples = PairedRollouts(network.eval(), self._critic, *how).collect(table)
+        objective = objective_of(self._episodes)
+        rollouts = PairedRollouts(
+            network.eval(),
+            self._critic,
+            network.options._replace(belief=belief_of(network)),
+            self._settings,
+            temperature,
+            np.random.default_rng(seed),
+            objective,
+        )
+        table: SeatedGames | None = self._first_deals(seed)
+        while table is not None:
+            yield from self._learn(rollouts.collect(table))
+            table = table.next_deals() if objective == MATCH_WINS else None
 
+    def _first_deals(self, seed: int) -> SeatedGames:
+        episodes = self._episodes
+        if not self._self_play:
+            return SeatedGames.dealt_by(episodes, seed)
+        threads = episodes.games.threads.count
+        return SeatedGames.for_self_play(episodes.rules, len(episodes.all), seed, threads)
+
+    def _learn(self, samples: Samples) -> Iterator[Minibatch]:
+        network = self._network
+        size = len(samples.steps)
         decisions = Batch.of(network.game, samples.decisions, network.field_scale.device)
         for deals in np.array_split(np.arange(size), max(1, size // self._settings.batch_deals)):
             pairs = np.flatnonzero(np.isin(samples.pairs.game, deals))

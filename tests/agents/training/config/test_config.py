@@ -16,6 +16,7 @@ SMALL_UPDATES = {
     "ppo": {"envs": 4, "n_steps": 4},
     "policy_iteration": {"envs": 16, "batch_deals": 16},
     "cfr": {},
+    "mmd": {},
     "dmc": {"envs": 4, "n_steps": 32, "batch_size": 64},
     "clone": {"deals": 1, "deals_per_update": 1, "steps_per_update": 64, "batch_size": 64},
 }
@@ -70,7 +71,7 @@ def test_overrides_change_one_key_each(tmp_path):
         ("env: {opponent: 5}", r"env\.opponent should be an agent"),
         ("version: 3\nnovelty: 1", "Upgrade"),
         ("validation: {opponent: [greedy, counter]}", "List more as validation.others"),
-        ("log_formats: [wandb]", "log_formats should be 'stdout'"),
+        ("log_formats: [wandb]", "log_formats should be one of stdout"),
         ("version: true", "version should be a number"),
         ("", "must hold keys and values"),
     ],

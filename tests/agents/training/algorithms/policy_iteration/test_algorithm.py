@@ -199,7 +199,7 @@ def test_the_environments_belief_is_kept_and_not_trained():
     ("network", "envs", "arguments", "message"),
     [
         (Rows, lambda: VecMonitor(envs_of()), {}, "would bypass a VecMonitor"),
-        (Rows, lambda: envs_of(reward="win"), {}, "margin of a whole deal"),
+        (Rows, lambda: envs_of(max_episode_steps=5), {}, "margin of a whole deal"),
         (Rows, lambda: envs_of(episode="match"), {}, "margin of a whole deal"),
         (Rows, lambda: envs_of(flat=True), {}, "Drop flat=True"),
         (Rows, lambda: envs_of(opponent=agents.load("search")), {}, "forks its opponents"),

@@ -170,7 +170,7 @@ def test_a_study_reports_champions_and_knows_which_shipped_weights_they_began_fr
         ("champion", {"ppo.envs": 8}, "method policy_iteration does not read ppo"),
         ("quick", {"init": "champion-net"}, "Add: network.kind=champion"),
         ("champion", {"network.options": {"move": 100}}, "multiple of 64"),
-        ("champion", {"env.opponent": "pool"}, "has no pool"),
+        ("champion", {"env.opponent": "pool"}, "needs the compiled rollouts"),
         ("champion", {"init": "champion-1-net", "players": 3}, "has no weights"),
     ],
 )

@@ -71,7 +71,7 @@ def test_an_advantage_is_the_difference_of_two_games_replayed_with_the_same_luck
         table = SeatedGames.for_self_play(model.env.rules, 2, 5, 1)
     start, rng = table.fork([0, 1]), np.random.default_rng(0)
     rollouts = PairedRollouts(
-        model.policy, model.critic, model.policy.options, model.settings, 0.3, rng
+        model.policy, model.critic, model.policy.options, model.settings, 0.3, rng, "margin"
     )
     samples = rollouts.collect(table)
 
