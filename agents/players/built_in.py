@@ -28,6 +28,7 @@ def _champion(name: str, shipped: str) -> dict[str, BuiltIn]:
     search = partial(SearchAgent, shipped=shipped, name=name)
     network = partial(WholeMoveAgent, shipped=shipped, name=f"{name}-net")
     options = {"work": None, "ms": None, "belief": True, "match": True, "endgame": True}
+    options["sample"] = False
     return {
         name: BuiltIn(search, 2, options, is_default=False),
         f"{name}-net": BuiltIn(network, 2, {"sample": False, "belief": True}, is_default=False),

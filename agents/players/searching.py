@@ -27,9 +27,11 @@ class SearchAgent(WholeMoveAgent, OwnSolver):
         match: bool = True,
         shipped: str = NEWEST,
         name: str = "champion",
+        sample: bool = False,
     ) -> None:
-        super().__init__(model, belief=belief, shipped=shipped, name=name)
-        del self.options["sample"]
+        super().__init__(model, sample, belief, shipped, name)
+        if not sample:  # stored games are known by their players' options
+            del self.options["sample"]
         self.options["match"] = true_or_false("match", match)
         self.options |= read_budget("champion", work, ms)
 
@@ -54,9 +56,10 @@ class SearchAgent(WholeMoveAgent, OwnSolver):
         if not rules.is_short and (model.has_critic or is_frozen):
             return None
         options = self.options
-        return PolicySearch(
-            self.network(), options.get("work"), options.get("ms"), options["belief"]
-        )
+        network = self.network()
+        search = PolicySearch(network, options.get("work"), options.get("ms"), options["belief"])
+        search.mixes = options.get("sample", False)
+        return search
 
     def _best_move(self, view: View, limits: Limits) -> Move:
         if search := self.policy_search(view.rules):

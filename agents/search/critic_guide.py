@@ -21,7 +21,7 @@ from .compiled.network_batches import list_q_values, predict_points
 from .distribution import Distribution, owners_of
 from .endgame import affordable, move_of
 from .guide import MAX_DEFICIT, Guide, Keys
-from .loop import Budget, Candidates, Returns, search
+from .loop import Budget, Candidates, Returns
 from .match_value import deal_scores, final_payoffs, is_near_the_end, margins, match_values
 from .search_root import SearchRoot, expected_copies
 
@@ -113,7 +113,7 @@ class CriticGuide(Guide):
             return self._returns(view, points, root.plan.unplayed)
 
         budget = WorkBudget(root, view, limits, self.model.header.search.valued_per_work)
-        best = search(shortlist(view, root), sample, evaluate, budget)
+        best = self._search(shortlist(view, root), sample, evaluate, budget, keys)
         return move_of(view, best["kind"], best["taken"])
 
     def _returns(self, view: View, points: Array, unplayed: float) -> Returns:

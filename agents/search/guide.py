@@ -3,6 +3,7 @@
 import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,16 @@ from ..nn.model import Model
 from ..nn.q_network import q_values
 from .budgets import Limits
 from .distribution import Distribution, LegalLogits, owners_of
+from .loop import (
+    Budget,
+    Candidates,
+    Evaluator,
+    Sampler,
+    Samples,
+    draw_among_the_best,
+    estimates,
+    search,
+)
 
 Keys = Callable[[], int]  # gives the next key of a player's random stream
 MAX_DEFICIT = 1.5  # of Q-value behind the best, in the network's unit, at which a move is not tried
@@ -28,7 +39,7 @@ class Guide(ABC):
     model: Model
     rules: Rules
     believes: bool = True  # if not, it infers nothing from the play
-    samples_moves: bool = False  # in `make_moves`, at the model's temperature
+    samples_moves: bool = False  # at the model's temperature, or in a search among near equals
     for_match: bool = False  # near a match's end, it plays to win that
 
     @abstractmethod
@@ -64,6 +75,21 @@ class Guide(ABC):
     @abstractmethod
     def best_move(self, view: View, limits: Limits, keys: Keys) -> Move:
         """By a search among the network's best moves."""
+
+    def _search(
+        self,
+        candidates: Candidates,
+        sampler: Sampler[Samples],
+        evaluator: Evaluator[Samples],
+        budget: Budget,
+        keys: Keys,
+    ) -> Any:
+        """The MOVE record to play."""
+        if not self.samples_moves:
+            return search(candidates, sampler, evaluator, budget)
+        kept = estimates(candidates, sampler, evaluator, budget)
+        rng = np.random.default_rng(keys() % (1 << 64))
+        return draw_among_the_best(kept, describe(self.rules).q_unit, rng)
 
     @abstractmethod
     def warm_up(self, view: View) -> None:

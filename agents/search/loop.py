@@ -8,9 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
+
 from tablanette_env.jit.arrays import Array
 
 from .action_stats import ActionStats
+
+_MOST_MIXED = 3  # moves. Obscuro (arXiv 2506.01242) did worse when it mixed freely.
+_MIXING_TEMPERATURE = 0.05  # in the unit of a game's Q-values
 
 Samples = TypeVar("Samples")  # determinizations, in the form that the evaluator takes
 
@@ -61,6 +66,16 @@ def estimates(
     if stats:
         moves["value"] = stats.means
     return moves
+
+
+def draw_among_the_best(kept: Array, unit: float, rng: np.random.Generator) -> Any:
+    """One of the MOVE records that `estimates` gave, by a narrow softmax of their values.
+
+    A player that always makes the best of near equals gives its hand away.
+    """
+    best = kept[np.argsort(-kept["value"], kind="stable")[:_MOST_MIXED]]
+    noise = _MIXING_TEMPERATURE * unit * rng.gumbel(size=len(best))
+    return best[(best["value"] + noise).argmax()]
 
 
 def _run(

@@ -25,7 +25,7 @@ from .agent_rollouts import after_each_move, play_on, rollout_margins
 from .budgets import DEFAULT_WORK, ROUND, Limits, SampleBudget, read_budget
 from .distribution import BEAM_WIDTH, softmax_in
 from .endgame import affordable, effect_of, move_of, without_endgame
-from .loop import Budget, Candidates, Returns, estimates
+from .loop import Budget, Candidates, Returns, draw_among_the_best, estimates
 from .posterior import OpponentModel, Posterior
 from .rollouts import scored_moves
 
@@ -71,6 +71,7 @@ class PolicySearch(SeededAgent):
             self.agent = separate_instance(self.agent)
         self.options: dict[str, Any] = {"belief": true_or_false("belief", belief)}
         self.options |= read_budget("the search", work, ms)
+        self.mixes = False  # it draws its move among those that it cannot tell apart
         super().__init__()
 
     # The parts
@@ -151,6 +152,8 @@ class PolicySearch(SeededAgent):
             return Returns(self._evaluate(samples, moves, view.side))
 
         kept = estimates(Candidates(candidates, _PRIOR_SAMPLES), sample, evaluate, budget)
+        if self.mixes:
+            kept = np.array([draw_among_the_best(kept, describe(view.rules).q_unit, self.rng)])
         by_effect = {effect_of(view, move): move for move in prior}
         return self.pick({by_effect[kind, taken]: value for kind, taken, value in kept.tolist()})
 

@@ -22,7 +22,7 @@ from .budgets import ROUND, Limits
 from .distribution import Distribution, LegalLogits, of_actions
 from .endgame import effect_of, move_of
 from .guide import LOOKAHEAD, MAX_DEFICIT, Guide, Keys
-from .loop import Budget, Candidates, search
+from .loop import Budget, Candidates
 from .rollouts import EvidenceSampler, rollout_evaluator, scored_moves
 
 _CANDIDATES = 5
@@ -63,9 +63,8 @@ class RolloutGuide(Guide):
     def best_move(self, view: View, limits: Limits, keys: Keys) -> Move:
         key = derive_seed(keys(), "determinizations")
         sampler = EvidenceSampler(view, lambda drawn: key + drawn)
-        best = search(
-            self._shortlist(view), sampler, rollout_evaluator(view), RolloutBudget(limits)
-        )
+        evaluator = rollout_evaluator(view)
+        best = self._search(self._shortlist(view), sampler, evaluator, RolloutBudget(limits), keys)
         return move_of(view, best["kind"], best["taken"])
 
     def _shortlist(self, view: View) -> Candidates:

@@ -141,9 +141,7 @@ class Algorithm(BaseAlgorithm):
     def _observation_options(self) -> ObservationOptions:
         return self.config.env.options._replace(belief=belief_of(self._run))
 
-    def forward(
-        self, observations: Observation, masks: Array
-    ) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, observations: Observation, masks: Array) -> tuple[torch.Tensor, torch.Tensor]:
         """(games, actions) logits, with illegal actions masked, and (games,) values."""
         from ..nn.batch import MASKED, Batch
 

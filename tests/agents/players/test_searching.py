@@ -374,3 +374,19 @@ def test_its_description_loads_it_again_and_copies_share_their_weights():
     assert identities == [identify(agents.load(each.description)) for each in identities]
     agent = agents.load(file)
     assert copy.deepcopy(agent).model is agent.model
+
+
+@pytest.mark.parametrize("game", ["tablic", "scopa"])
+def test_a_sampling_champion_mixes_among_its_near_equals(game):
+    """The same seed gives both the same search, so they differ in the pick alone."""
+    differing = 0
+    for seed in range(40):
+        view = te.Deal(te.Rules.preset(game), seed=seed).view(0)
+        plain, mixing = (agents.load("champion", seed, work=600, sample=s) for s in (False, True))
+        differing += plain.choose(view) != mixing.choose(view)
+    assert 0 < differing < 20
+    assert (
+        identify(mixing).key
+        != identify(plain).key
+        == identify(agents.load("champion,work=600")).key
+    )
