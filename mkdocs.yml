@@ -51,38 +51,23 @@ nav:
       - tutorials/self-play-experiment.md
       - tutorials/measure-exploitability.md
   - Guides:
-      - installing.md
+      - training.md
+      - self-play.md
+      - exploitability.md
+      - evaluation.md
+      - studies.md
+      - players.md
+      - extending.md
+      - other-libraries.md
+      - playing.md
+  - Reference:
       - rules.md
       - environment.md
       - python.md
-      - training.md
-      - policy-iteration.md
-      - self-play.md
-      - recurrent.md
-      - exact.md
-      - dmc-and-cloning.md
-      - data-and-models.md
-      - studies.md
-      - populations.md
-      - players.md
-      - searching.md
-      - champion.md
-      - evaluation.md
-      - arena.md
-      - analysis.md
-      - reuse.md
-      - cluster.md
-      - other-libraries.md
-      - playing.md
-      - extending.md
-  - Other games:
-      - xeri.md
-      - xeri-environment.md
-      - scopa.md
-      - scopa-environment.md
-  - Reference:
-      - api.md
-      - glossary.md
+      - settings.md
+      - formats.md
       - results.md
-      - performance.md
+      - api.md
+  - How it works:
+      - champion.md
       - architecture.md

@@ -2,6 +2,10 @@
 
 The cluster is on this machine, which needs two idle cores. Each time is for a whole tournament,
 with the connection, the workers' check and the start of the processes that play.
+
+Dask's watch on itself costs the workers time. To turn it off, set
+DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False, DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL=1s and
+DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED=False.
 """
 
 import argparse

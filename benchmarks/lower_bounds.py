@@ -26,15 +26,15 @@ def exact(target: str, rules: te.Rules) -> float:
     return agents.exploit(target, rules=rules, probe="exact").results[0].margin
 
 
-def margin(response: object, target: str, rules: te.Rules) -> float:
+def margin(response: te.Agent | str, target: str, rules: te.Rules) -> float:
     return agents.evaluate_exactly(response, [target], rules=rules).results[0].margin
 
 
 def row(name: str, target: str, rules: te.Rules, out: Path) -> str:
     whole = exact(target, rules)
     searched = margin(BestResponse(agents.load(target)), target, rules)
-    run = agents.exploit(target, ONE_CORE, rules=rules, out=out).folder
-    learned = margin(f"{run}/best", target, rules)
+    agents.exploit(target, ONE_CORE, rules=rules, out=out)
+    learned = margin(str(out / "best"), target, rules)
     cells = [f"{found:.3f} ({found / whole:.0%})" for found in (searched, learned)]
     return f"| {name} | {whole:.3f} | {' | '.join(cells)} |"
 

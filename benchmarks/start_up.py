@@ -1,6 +1,6 @@
 """How long a newcomer waits, with an empty compile cache and a full one, beside another version.
 
-    git worktree add ../earlier 5c83097
+    git worktree add ../earlier COMMIT
     python benchmarks/start_up.py ../earlier
 
 Both checkouts run with this Python and its packages. Times are wall times of new processes.

@@ -1,4 +1,4 @@
-# Under a minute on two cores. For another game: game=tablanette players=3
+# Masked PPO against counter. For another game: game=tablanette players=3
 version: 2
 game: tablic
 total_steps: 3_000_000

@@ -1,4 +1,4 @@
-# The best recipe for half a minute on two cores: `strong`, with narrower layers and larger steps.
+# The best recipe for a very short run: `strong`, with narrower layers and larger steps.
 # For another table: game=tablanette players=3
 version: 2
 method: policy_iteration

@@ -1,4 +1,4 @@
-# The champion's network by self-play policy iteration, in ten minutes on two cores.
+# The champion's network by self-play policy iteration.
 # For another table: game=tablanette players=3
 version: 2
 method: policy_iteration

@@ -1,4 +1,8 @@
-"""An agent at one seat of a match, whose choices depend on the seed and the moves alone."""
+"""An agent at one seat of a match, whose choices depend on the seed and the moves alone.
+
+After an undo or a reopening it is reset, and asked again at its earlier turns of the deal. A search
+that is limited by `ms` may then still choose otherwise.
+"""
 
 from collections.abc import Sequence
 

@@ -1,24 +1,28 @@
 """The docs' examples run, and their tables and links match the code."""
 
 import inspect
+import json
 import re
 import sys
+from unittest.mock import Mock
 
 import pytest
-from running import ROOT
+from running import ROOT, train_tiny
 
 import agents
 import tablanette_env
+from agents.training.algorithms.cfr import CFRConfig
 from agents.training.algorithms.clone import CloneConfig
 from agents.training.algorithms.dmc import DMCConfig
+from agents.training.algorithms.mmd import MMDConfig
 from agents.training.algorithms.policy_iteration.algorithm import PolicyIterationConfig
-from agents.training.algorithms.ppo.algorithm import PPOConfig
 from agents.training.config.overrides import flatten
 from agents.training.runs.progress_file import COLUMNS
 from tablanette_env.engine.layout import row_type
 from tablanette_env.game.descriptions import GAMES
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CHANGELOG = ROOT / "CHANGELOG.md"
 MODEL_CARDS = sorted((ROOT / "agents/players/shipped").glob("*/*.md"))
 
 
@@ -55,7 +59,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, no_pictures):
         sys.modules.pop(module.stem, None)
 
 
-@pytest.mark.parametrize("page", PAGES + MODEL_CARDS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *MODEL_CARDS, CHANGELOG], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
@@ -65,23 +69,29 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("name", ["tablic", "xeri", "scopa"])
-def test_the_observation_tables_follow_the_layout(name):
-    game, page = GAMES[name], "environment.md" if name == "tablic" else f"{name}-environment.md"
-    assert "\n".join(observation_rows(game)) in text_of(page)
-    if name != "xeri":  # whose columns are Tablić's
-        assert "\n".join(column_rows(game.preview_columns, True)) in text_of(page)
-    assert "\n".join(column_rows(GAMES["tablic"].history_columns, False)) in text_of(
-        "environment.md"
-    )
+def test_the_observation_tables_follow_the_layout():
+    tablic = GAMES["tablic"]
+    tables = [observation_rows(GAMES[name]) for name in ("tablic", "xeri", "scopa")]
+    tables += [
+        column_rows(tablic.preview_columns, True),
+        column_rows(tablic.history_columns, False),
+    ]
+    for rows in tables:
+        assert "\n".join(rows) in text_of("environment.md")
 
 
-def test_every_config_key_and_log_column_is_described():
-    names = [*flatten(PPOConfig().model_dump()), *COLUMNS]
-    missing = [name for name in names if f"`{name}`" not in text_of("training.md")]
-    own = flatten(PolicyIterationConfig().model_dump()).keys() - set(names)
-    missing += [name for name in own if f"`{name}`" not in text_of("policy-iteration.md")]
-    assert all(name.startswith("rules.") for name in missing), missing
+@pytest.mark.parametrize(
+    "kind", [MMDConfig, PolicyIterationConfig, DMCConfig, CloneConfig, CFRConfig]
+)
+def test_every_config_key_and_log_column_is_described(kind):
+    """A method's own keys may stand without their section."""
+    text = text_of("settings.md")
+    shared = ("policy_iteration.", "dmc.", "clone.")
+    names = [name for name in flatten(kind().model_dump()) if not name.startswith("rules.")]
+    missing = [name for name in (*names, *COLUMNS) if f"`{name}`" not in text]
+    assert [
+        n for n in missing if not (n.startswith(shared) and f"`{n.split('.')[1]}`" in text)
+    ] == []
 
 
 def test_the_api_reference_has_every_public_name():
@@ -106,8 +116,26 @@ def test_the_paths_that_a_page_names_exist(page):
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
-@pytest.mark.parametrize("kind", [DMCConfig, CloneConfig])
-def test_the_keys_of_dmc_and_cloning_are_described(kind):
-    own = flatten(kind().model_dump()).keys() - flatten(PPOConfig().model_dump()).keys()
-    text = text_of("dmc-and-cloning.md")
-    assert [k for k in own if f"`{k}`" not in text and f"`{k.split('.')[-1]}`" not in text] == []
+@pytest.mark.slow
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notebook = json.loads((ROOT / "examples" / "tour.ipynb").read_text("utf-8"))
+    names = {"__name__": "notebook"}
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert names["trained"].results[0].margin_ci[0] > 0
+    assert names["solved"].exploitability < names["learned"].exploitability
+
+
+def test_the_tracker_of_the_docs_gets_every_update(tmp_path, monkeypatch, no_pictures):
+    (source,) = re.findall(r"^```py\n(.*?)^```", text_of("training.md"), re.M | re.S)
+    (tmp_path / "trackers.py").write_text(source, encoding="utf-8")
+    wandb = Mock()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "wandb", wandb)
+    train_tiny(tmp_path / "run", {"log_formats": "trackers:WandB"})
+    logged = wandb.init.return_value.log.call_args_list
+    assert [call.kwargs["step"] for call in logged] == list(range(0, 513, 128))
+    assert "validation/margin" in logged[-1].args[0]
+    wandb.init.return_value.finish.assert_called_once()

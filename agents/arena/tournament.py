@@ -60,6 +60,10 @@ def tournament(
 
     A run's `kept` or `pool` folder enters each of its models.
     `cluster` is the address of a Dask scheduler, whose workers then play, at most `jobs` at once.
+
+    With three players, each entrant plays alone against two of the other. A pairing's
+    `last_batch_loss` is the margin that its moves gave up against the solver, in the first 100
+    decks.
     """
     specs = _ALL_BUILT_IN if entrants is None else entrants
     is_list = isinstance(specs, Sequence) and not isinstance(specs, str)

@@ -2,6 +2,17 @@
 
 Work is reused or resumed only under the fingerprint that it was made with. This module has the
 parts for code and for files. `players/fingerprints.py` puts together those of an agent.
+
+- Code in a module is known by that module's source, and that of the user's modules that it imports.
+  Comments, docstrings, a main block and unused, undecorated functions do not count.
+- Code in a script, a notebook or a function is known by its bytecode, and the variables that it
+  reads.
+- An object is known by its class, and by its attributes after `reset(0)`, tensors included.
+- A file that an option or a string in the code names is known by its contents. One that changes
+  during a run is taken for that run's output.
+
+It cannot see installed libraries, environment variables, a server, a file whose name is computed,
+or a script's change to a module's variable that is no constant.
 """
 
 import contextlib

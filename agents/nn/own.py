@@ -37,6 +37,9 @@ class RowNetwork(nn.Module):
 
     Its `forward` takes a `LegalRows`. It returns (entries,) scores and (games,) values, or the
     scores alone for an algorithm that needs no values. Lazy layers find the sizes by themselves.
+
+    Two actions that lead to the same richest capture can have equal `rows`, and then only `actions`
+    tells them apart.
     """
 
 

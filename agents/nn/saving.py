@@ -44,6 +44,9 @@ def save(
     its class, which must be importable and then needs `trust_code`. `options` are the arguments of
     that class, as plain data, and the other keywords say what it observes. One of the trainer's own
     networks knows all these itself.
+
+    The model takes all unseen cards as equally likely. Train one that reads the lookahead under a
+    learned belief in `train` or `PolicyIteration`, whose files keep the belief.
     """
     file = user_path(path)
     rules = read_rules(rules)

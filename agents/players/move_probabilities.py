@@ -1,4 +1,8 @@
-"""What an agent's own network makes of a view: each move's probability, and its values."""
+"""What an agent's own network makes of a view: each move's probability, and its values.
+
+A value head's output is the return that the agent expects from here on, as it was trained. A
+judge's value also counts the points already won.
+"""
 
 import dataclasses
 import math

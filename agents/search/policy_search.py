@@ -54,6 +54,9 @@ class PolicySearch(SeededAgent):
     Override `prior`, `sample`, `evaluate` or `pick` to replace one part. The budget for a move is
     `work`, or else `ms` milliseconds. With `belief=False`, the play says nothing of the hands.
 
+    The agent is asked about positions in no order, so it must not rely on a memory. Its
+    `probabilities(view)` is used, if it has one.
+
     Attributes:
         agent: The agent that guides the search.
         rng: A NumPy generator, for the parts. It is seeded for each move.

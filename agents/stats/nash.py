@@ -3,6 +3,9 @@
 Choosing an entrant is a symmetric zero-sum game, whose payoffs are the margins. Its equilibrium of
 highest entropy is unique. Unlike a rating, a margin over that mix allows for cycles, and does not
 move when an entrant is entered twice.
+
+With three players a pairing's two directions are different games, and the payoff is half the
+difference of their margins.
 """
 
 import math

@@ -130,6 +130,10 @@ def psro(
     default runs/NAME, is not done again, so `rounds` can be raised. After `minutes`, no further
     round begins. `jobs` processes play the population's games. It does not go on if code of yours
     that it uses has changed, unless `allow_changed_code` lets it.
+
+    In a folder that has begun, only `rounds`, `probe` and `probe_deals` may change. It holds
+    `results.json`, `rounds.csv`, `exploitability.png`, each response's run in `round-N`, and the
+    population's tournament in `arena`.
     """
     deadline = time.monotonic() + 60 * (
         math.inf if minutes is None else positive_number("minutes", minutes)

@@ -50,6 +50,10 @@ def study(
     report.
 
     `cluster` is the address of a Dask scheduler, whose workers then do it, at most `jobs` at once.
+
+    The folder holds `report.html`, `results.json`, CSV tables, `study.yaml` with every setting
+    spelled out, and each run in `runs/VARIANT-HASH/seed-N`. Variants share the game and the number
+    of players, and are tested under the base's house rules.
     """
     seconds = math.inf if minutes is None else 60 * positive_number("minutes", minutes)
     at_once = read_jobs(jobs)

@@ -60,6 +60,13 @@ class Algorithm(BaseAlgorithm):
     network, the optimizer, the counts, the collector's games, the pool, and NumPy's and torch's
     global generators, which are seeded.
 
+    Extend `state` and `restore` to checkpoint more, such as a replay buffer. The saved agent plays
+    the legal action with the network's highest output, be that a logit or a Q-value.
+
+    Without a collector, play in `make_env`, or in a `te.Games` of your own with `observe` and
+    `forward`. Divide their rewards by `config.reward_scale`. A checkpoint lacks such games, so for
+    an exact resume reset them in each update, with a seed from NumPy's global generator.
+
     Attributes:
         config: The checked settings, an instance of `Config`.
         network: The torch module that `config.network` describes, on `device`.

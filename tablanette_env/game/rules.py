@@ -235,7 +235,8 @@ def beyond_name(rules: Rules) -> dict[str, Any]:
 
 def full_game(rules: Rules) -> Rules:
     """The same rules, but for those that make a short game."""
-    return dataclasses.replace(rules, **dict.fromkeys(SHORT_RULES)) if rules.is_short else rules
+    defaults: dict[str, Any] = dict.fromkeys(SHORT_RULES)
+    return dataclasses.replace(rules, **defaults) if rules.is_short else rules
 
 
 def read_game(name: object) -> str:

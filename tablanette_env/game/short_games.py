@@ -32,7 +32,7 @@ def read_short_rules(
     players: int, pack: CardNames | None, opening: object, batch: object, batches: object
 ) -> dict[str, Any]:
     """Tablić's, checked. One that says what the full game does anyway becomes its default."""
-    rules = dict(_FULL_DEAL)
+    rules: dict[str, Any] = dict(_FULL_DEAL)
     if pack is not None and pack is not PACK:
         rules["pack"] = in_order(read_cards(pack, "the house rule pack"))
     if opening is not None:

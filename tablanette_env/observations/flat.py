@@ -1,7 +1,15 @@
 """The flat observation: one row of floats from 0 to 1, laid out so that a plain MLP learns from it.
 
 Dividing by the spaces' bounds would leave most values near 0. So counts of cards are written in
-unary, and quantities that are usually small go through a tanh.
+unary, and quantities that are usually small go through a tanh. In Tablić its parts are:
+
+- The keys, in their order: 295 numbers. `hand`, `table`, `seen` and `taking` have four for each
+  kind, of which the first n are 1. The others are divided by their space's upper bound.
+- With previews, 10 for each action: 1 if it is legal, and then the last nine columns as
+  tanh(x / s), where s is twice a typical large value.
+- With the lookahead, the tanh of each action's move features, and then of the position's, once.
+  Column 278, the only one that can be negative, has 1 added first.
+- With the history, 49 for each move: its kind, one-hot, and then the tanh of the other columns.
 """
 
 import functools

@@ -81,6 +81,9 @@ def collect(
     The agent takes each side in turn, or every seat if `opponent` is "self". The table is chosen
     as in `evaluate`, and the observation's options are the environments'. Slow agents play in
     `jobs` processes, by default one for each core, with the same result.
+
+    A seat has about 26 rows in a deal. A data set that would not fit in memory is refused before
+    any play.
     """
     deals = whole_number("deals", deals, 1)
     seed = whole_number("seed", seed, 0)

@@ -32,6 +32,8 @@ def make_vec_env(
     `options` are those of `gymnasium.make`. Game i is seeded with `seed + i` at the first reset.
     `belief` names a champion, and turns on `lookahead` under that champion's belief about the
     other hands. `set_opponent` on the result replaces the other seats while a model trains.
+
+    It takes effect at once, in the deals under way too, and copies a model as it is at the call.
     """
     name = str(env_id).removeprefix("tablanette_env:")
     if name not in _IDS:

@@ -1,4 +1,8 @@
-"""Importing this registers every game with OpenSpiel, as in "tablic". A game is one deal."""
+"""Importing this registers every game with OpenSpiel, as in "tablic". A game is one deal.
+
+Chance deals one card at a time, by its index in `rules.kinds`. As a parameter, `pack` is one string
+with spaces, and "" or 0 is the default of `pack`, `batch` and `batches`.
+"""
 
 from ...system.extras import needs_extra
 

@@ -1,4 +1,9 @@
-"""What a player sees of a state, as OpenSpiel's tensors and strings."""
+"""What a player sees of a state, as OpenSpiel's tensors and strings.
+
+The observation tensor is the environment's observation. The information state tensor adds each
+move's kind played and kinds captured. The information state string has every event in order, with ?
+for a card that was dealt to another seat.
+"""
 
 import math
 

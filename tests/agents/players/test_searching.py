@@ -325,7 +325,7 @@ def test_where_the_first_champion_has_no_weights_it_names_the_newest(rules):
     [
         ("champion,work=10,ms=10", "not both"),
         ("champion,work=0", "work"),
-        ("champion,sample=true", "option of champion"),
+        ("champion,worlds=8", "option of champion"),
         ("champion-net,work=10", "option of champion-net"),
     ],
 )

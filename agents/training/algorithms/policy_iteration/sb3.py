@@ -43,6 +43,19 @@ class PolicyIteration(Learner):
     Each iteration plays `env.num_envs` whole deals. `learn`, `predict`, `save`, `load`, callbacks
     and the logger are as in any SB3 algorithm. `agents.evaluate` takes the model as it is.
 
+    It differs from `MaskablePPO` in these ways:
+
+    - Callbacks run once for every `n_envs` steps, after those deals were played. Their `locals`
+      have `dones`, but no observations, actions or `infos`.
+    - `predict` needs `action_masks`, and observes under the model's own belief. Where it cannot, as
+      in a single Gymnasium environment, a model that has a belief refuses.
+    - `seed` leaves the global generators alone.
+    - `save` writes a model file with no pickle, so `load` needs your own network again.
+    - `learn(n)` moves the learning rate and the temperature to their final values. With
+      `reset_num_timesteps=False` it starts no schedule: it follows an unfinished one, stays at the
+      first values on a new model, and stays nine tenths of the way along one that has ended. A
+      number that you set as `learning_rate` holds until the next fresh call.
+
     Args:
         network: "champion", "scorer" or "mlp"; a torch module of your own, or its class; or a
             model to start from, by its name or as `agents.load` gives it.

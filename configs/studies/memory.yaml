@@ -1,0 +1,18 @@
+# Does a memory help? The recurrent scorer against its stateless twin, at equal steps.
+# Over whole matches: env.episode=match evaluation.objective=match_wins
+version: 1
+base: recurrent
+base_name: recurrent
+settings: {validation.every: 1_000_000, validation.deals: 300}
+
+variants:
+  stateless: {network.kind: scorer}
+
+seeds: 3
+budget:
+  steps: 2_000_000
+
+evaluation:
+  opponents: [counter]
+  deals: 4000
+  cross_deals: 4000
