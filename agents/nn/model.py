@@ -28,6 +28,7 @@ class Model:
         self.name = name
         self.header = header
         self.weights = weights
+        self._at_temperatures: dict[float, Model] = {}
 
     @classmethod
     def read(cls, path: Path, name: str | None = None) -> "Model":
@@ -89,6 +90,14 @@ class Model:
                 f"{self.name} has weights that are NaN or infinite. Load an earlier model."
             )
         return model
+
+    def at_temperature(self, temperature: float) -> "Model":
+        """The same weights, for sampling at another temperature."""
+        if temperature not in self._at_temperatures:
+            network = self.header.network.model_copy(update={"temperature": temperature})
+            header = self.header.model_copy(update={"network": network})
+            self._at_temperatures[temperature] = Model(self.name, header, self.weights)
+        return self._at_temperatures[temperature]
 
     @property
     def can_search(self) -> bool:

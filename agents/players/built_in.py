@@ -29,9 +29,10 @@ def _champion(name: str, shipped: str) -> dict[str, BuiltIn]:
     network = partial(WholeMoveAgent, shipped=shipped, name=f"{name}-net")
     options = {"work": None, "ms": None, "belief": True, "match": True, "endgame": True}
     options["sample"] = False
+    network_options = {"sample": False, "temperature": None, "belief": True}
     return {
         name: BuiltIn(search, 2, options, is_default=False),
-        f"{name}-net": BuiltIn(network, 2, {"sample": False, "belief": True}, is_default=False),
+        f"{name}-net": BuiltIn(network, 2, network_options, is_default=False),
     }
 
 

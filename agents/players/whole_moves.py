@@ -8,7 +8,7 @@ import numpy as np
 
 from tablanette_env import KINDS, Games, Move, Rules, TablanetteError, View
 from tablanette_env.batch.agent import CompiledAgent
-from tablanette_env.errors import shown, true_or_false
+from tablanette_env.errors import positive_number, shown, true_or_false
 from tablanette_env.game.cards import from_set
 from tablanette_env.game.deal import read_turn
 from tablanette_env.game.descriptions import describe
@@ -28,7 +28,10 @@ from .table_check import TableCheck
 
 
 class WholeMoveAgent(CompiledAgent, HasDistribution):
-    """With no `model`, it takes the `shipped` champion's for the table that it is at."""
+    """With no `model`, it takes the `shipped` champion's for the table that it is at.
+
+    With a `temperature` it samples at that one, in place of its model's own.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         belief: bool = True,
         shipped: str = NEWEST,
         name: str = "champion-net",
+        temperature: float | None = None,
     ) -> None:
         self.model = model
         self.shipped = shipped
@@ -45,6 +49,9 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
             "sample": true_or_false("sample", sample),
             "belief": true_or_false("belief", belief),
         }
+        if temperature is not None:
+            temperature = positive_number("temperature", temperature)
+            self.options |= {"sample": True, "temperature": temperature}
         self.table_check = TableCheck()
         super().__init__()
 
@@ -61,6 +68,8 @@ class WholeMoveAgent(CompiledAgent, HasDistribution):
         # The target alone may differ, as no network is told it
         if rules != own != dataclasses.replace(rules, target=own.target):
             self.table_check(model.name, own, rules)
+        if "temperature" in self.options:
+            return model.at_temperature(self.options["temperature"])
         return model
 
     def guide_for(self, rules: Rules) -> Guide:

@@ -33,6 +33,10 @@ def with_search(
     if search is not PolicySearch:
         return search(core, **options)
     if type(core) is WholeMoveAgent:
+        if "temperature" in core.options:
+            raise TablanetteError(
+                "temperature is for the network alone. Drop it, or drop search=true."
+            )
         champion = core.name.removesuffix("-net")
         options = {"belief": core.options["belief"]} | options
         searcher = SearchAgent(core.model, shipped=core.shipped, name=champion, **options)

@@ -19,8 +19,8 @@ variants:
   policy iteration:
     method: policy_iteration
     policy_iteration:
-      {envs: 1024, batch_deals: 256, learning_rate: 4e-3, td_lambda: 1, temperature: 0.4,
-       final_temperature: 0.2, alternative_temperature: 1}
+      {envs: 1024, batch_deals: 64, learning_rate: 4e-3, td_lambda: 1, temperature: 0.4,
+       final_temperature: 0.2, alternative_temperature: 1, kl_coef: 0.3}
   DMC:
     method: dmc
 

@@ -9,6 +9,7 @@ from playing import TABLANETTE, TABLES, TABLIC, assert_same, deck_with, label, p
 
 import agents
 import tablanette_env as te
+from agents.players.identity import identify
 from agents.players.loading import load_belief
 from agents.players.shipped import shipped_model
 from agents.players.whole_moves import WholeMoveAgent
@@ -101,3 +102,22 @@ def test_what_is_no_list_of_views_is_refused():
                 ask(bad)
     with pytest.raises(te.IllegalMoveError, match="seat 0 is to move"):
         agent.q_values([deal.view(1)])
+
+
+def test_a_temperature_sets_how_far_the_network_mixes():
+    games = te.Games(te.Rules.preset("tablic"), 20, seed=0)
+    cold = agents.load("champion-net,temperature=0.01", seed=0)
+    warm = agents.load("champion-net,temperature=5", seed=0)
+    usual = agents.load("champion-net").action_probabilities(games).max(axis=1).mean()
+    assert cold.action_probabilities(games).max(axis=1).mean() > usual
+    assert warm.action_probabilities(games).max(axis=1).mean() < usual
+    view = te.Deal(games.rules, seed=0).view(0)
+    assert len({warm.choose(view) for _ in range(40)}) > len({cold.choose(view) for _ in range(40)})
+    assert identify(cold).key != identify(warm).key
+    assert identify(agents.load(identify(cold).description)).key == identify(cold).key
+
+
+@pytest.mark.parametrize("options", ["temperature=0", "temperature=hot", "temperature=1,search=on"])
+def test_a_temperature_that_cannot_be_used_is_refused(options):
+    with pytest.raises(te.TablanetteError, match="temperature"):
+        agents.load(f"champion-net,{options}")
