@@ -3,7 +3,7 @@
 version: 2
 method: mmd
 game: tablic
-total_steps: 10_000_000
+total_steps: 20_000_000
 threads: auto
 sample: true
 average: 0.3
@@ -27,7 +27,7 @@ ppo:
   n_epochs: 1
   optimizer: soap
   learning_rate: 5e-3
-  final_learning_rate: 1e-3
+  final_learning_rate: 1e-4
   gae_lambda: 0.9
   ent_coef: 0.25
   final_ent_coef: 0.1

@@ -20,6 +20,7 @@ from .game.match import Match
 from .game.moves import Move
 from .game.preview import Preview
 from .game.rules import Rules
+from .observations.sparse import SparseObservation
 from .observations.turn import Turn
 
 __version__ = "0.1.0"
@@ -40,6 +41,7 @@ __all__ = [
     "Move",
     "Preview",
     "Rules",
+    "SparseObservation",
     "TablanetteError",
     "TooManyMovesError",
     "Turn",

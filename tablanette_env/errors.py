@@ -61,7 +61,7 @@ def one_of(what: str, name: object, choices: Iterable[str]) -> str:
 
 def whole_number(what: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int from `low` to `high`."""
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+    if isinstance(value, (int, numbers.Integral)) and not isinstance(value, bool):  # int is quick
         number = int(value)
         if number >= low and (high is None or number <= high):
             return number

@@ -8,7 +8,7 @@ from agents.io.text import counted
 from agents.search.threats import Threats
 from tablanette_env import Card, Deal, Move, View
 from tablanette_env.game.cards import in_order
-from tablanette_env.game.preview import cards_left, is_sweep_void
+from tablanette_env.game.preview import is_sweep_void
 
 from .families import words_for
 from .formatting import a_sweep, one_of, percent, pretty, sweep_name
@@ -55,7 +55,7 @@ def _what_it_does(view: View, move: Move, after: Deal) -> list[str]:
     if prizes := words_for(view.rules).prizes(pile):
         reasons.append(f"adds {' and '.join(prizes)}")
     bonus = after.sweep_points[view.side] - view.sweep_points[view.side]
-    if bonus > 0 and not is_too_late_to_sweep(view):
+    if bonus > 0 and not is_sweep_void(view):
         reasons.append(f"scores {a_sweep(view.rules, bonus)}")
     return reasons
 
@@ -67,7 +67,7 @@ def _sweep_risk(
     sweepers = [card for card in view.rules.pack if table.bonus(card)]
     if not sweepers:
         return 0.0, f"no card can score a {sweep} here"
-    if is_too_late_to_sweep(after):
+    if is_sweep_void(after):
         return 0.0, f"it is too late in the deal for a {sweep}"
     if held := [card for card in sweepers if table.is_held(card)]:
         bonus = a_sweep(view.rules, table.bonus(held[0]))
@@ -80,11 +80,6 @@ def _sweep_risk(
     risk = (hands - math.comb(len(unseen) - len(threats), table.next_hand)) / hands
     bonuses = a_sweep(view.rules, *(table.bonus(card) for card in threats))
     return risk, f"{ranks} would score {bonuses} ({len(threats)} unseen: {percent(risk)})"
-
-
-def is_too_late_to_sweep(state: Deal | View) -> bool:
-    """Whether a sweep by the next card is sure to be void."""
-    return is_sweep_void(state.rules, cards_left(state))
 
 
 def table_after(table: Sequence[Card], move: Move) -> tuple[Card, ...]:

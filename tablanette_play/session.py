@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tablanette_env import Card, Move, TablanetteError, View
+from tablanette_env.game.preview import is_sweep_void
 
 from .catalog import AgentCatalog
-from .consequences import is_too_late_to_sweep, table_after
+from .consequences import table_after
 from .hints import MoveReview, review
 from .played_deal import PlayedDeal, seat_names, side_names
 
@@ -117,7 +118,7 @@ class GameSession(ABC):
         seat = self.deal.to_move or 0
         before = deal.sweep_points
         table = deal.table
-        is_void = is_too_late_to_sweep(deal)
+        is_void = is_sweep_void(deal)
         deal.play(move)
         gains = [now - was for now, was in zip(deal.sweep_points, before, strict=True)]
         self.log.append(LogEntry(seat, move, 0 if is_void else max(0, gains[seat % len(gains)])))

@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from tablanette_env import Agent, IllegalMoveError, Move, Rules, View
+from tablanette_env import Agent, Games, IllegalMoveError, Move, Rules, View
 from tablanette_env.batch.lineup import acts_on_batches
+from tablanette_env.batch.memories import Memories
 from tablanette_env.game.deal import take_view
 from tablanette_env.game.descriptions import describe
 from tablanette_env.game.record import play_move
+from tablanette_env.game.rules import copy_of
 from tablanette_env.jit.arrays import Array
 
 from ..players.policy import PolicyAgent
@@ -100,7 +102,7 @@ class _Watched:
                 self._agent.reset(self._seed)  # type: ignore[attr-defined]
             move = self._agent.choose(view)
         try:
-            play_move(view.state.copy(), 0, move)
+            play_move(copy_of(view.state), 0, move)
         except IllegalMoveError as error:
             fault = Fault(self._entrant, "made an illegal move", f"{error}\n", view, self._seed)
             raise Forfeit(fault) from None
@@ -118,6 +120,10 @@ class _WatchedPolicy(PolicyAgent):
     def act(self, observations: Any, masks: Array, uniforms: Array) -> Array:
         with self._watchdog.call(self._entrant, None, NO_SEED):
             return self._agent.act(observations, masks, uniforms)
+
+    def act_from(self, memories: Memories, games: Games, where: Array, uniforms: Array) -> Array:
+        with self._watchdog.call(self._entrant, None, NO_SEED):
+            return self._agent.act_from(memories, games, where, uniforms)
 
 
 def watched(agent: Agent, entrant: int, watchdog: Watchdog, singly: bool) -> Agent:

@@ -21,7 +21,7 @@ from ..nn.config import NetworkConfig
 from ..nn.packed_scorer import PackedScorer, has_compiled_form
 from ..nn.q_network import CompiledQNetwork
 from ..search.distribution import LegalLogits
-from .direct_policy import DirectPolicy
+from .direct_policy import DirectPolicy, by_action
 
 if TYPE_CHECKING:
     from ..nn.networks import Network
@@ -104,18 +104,7 @@ class WeightsPolicy(DirectPolicy):
         return copy.deepcopy(self._network)
 
     def _logits(self, seen: SparseObservation, threads: Threads) -> tuple[Array, Array]:
-        return self._by_action(seen, self._score(seen, threads)[0])
-
-    def _by_action(self, seen: SparseObservation, entries: Array) -> tuple[Array, Array]:
-        """(games, actions) logits and masks."""
-        size = len(seen.inputs)
-        legal = np.repeat(np.arange(size), np.diff(seen.starts)), seen.actions
-        shape = size, len(self._game.actions)
-        logits = np.zeros(shape, np.float32)
-        masks = np.zeros(shape, np.bool_)
-        logits[legal] = entries
-        masks[legal] = True
-        return logits, masks
+        return by_action(self._game, seen, self._score(seen, threads)[0])
 
 
 def _tempered(

@@ -216,6 +216,7 @@ def _from_module(
     from ..nn.networks import Network
     from ..nn.own import OwnNetwork, RecurrentNetwork
     from ..nn.reference import reference_games, require_no_memory, require_stateless
+    from .module_policy import ModulePolicy
 
     if isinstance(module, RecurrentNetwork):
         own = OwnNetwork(module, NetworkConfig(), options, describe(rules))
@@ -232,9 +233,11 @@ def _from_module(
     except Exception:
         takes_arrays = False
     if not takes_arrays:
-        policy = DensePolicy(module, options, describe(rules))
+        policy = dense = DensePolicy(module, options, describe(rules))
         belief = belief_in(module.weights()) if isinstance(module, Network) else None
-        options = policy.dense.options._replace(belief=belief)
+        options = dense.dense.options._replace(belief=belief)
+        if isinstance(network := dense.dense.module, Network):
+            policy = ModulePolicy(module, network, belief)
 
     def scores_in(where: Array) -> Array:
         observations, masks = games.observe_with(options, where)

@@ -18,6 +18,7 @@ from ..io.tensor_file import Tensors
 from ..nn.config import NEEDS_MEMORY, REMEMBERS_MATCH, NetworkConfig
 from ..search.distribution import LegalLogits
 from ..search.history import own_turns
+from .direct_policy import by_action
 from .network_policy import WeightsPolicy
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class RecurrentPolicy(WeightsPolicy):
         self, games: Games, where: Array, memories: Memories | None = None
     ) -> tuple[Array, Array]:
         seen, logits, _ = self._run(games, where, memories)
-        return self._by_action(seen, logits)
+        return by_action(self._game, seen, logits)
 
     def legal_logits(self, games: Games) -> LegalLogits:
         seen, logits, _ = self._run(games, games.indices, None)

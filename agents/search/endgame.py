@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-import numpy as np
-
-from tablanette_env import Agent, Move, TablanetteError, View
-from tablanette_env.engine.api import family, is_fully_observed
+from tablanette_env import Agent, Move, Rules, TablanetteError, View
+from tablanette_env.batch.agent import DelegatingAgent
+from tablanette_env.engine.api import family
 from tablanette_env.game.cards import CARD, to_set
 from tablanette_env.game.deal import read_turn
 from tablanette_env.game.descriptions import workspace_of
@@ -40,7 +39,7 @@ def solve(view: View) -> Solution | None:
 
 
 def is_endgame(view: View) -> bool:
-    return view.stock_size == 0 and bool(is_fully_observed(view.state.view(np.recarray)[0]))
+    return view.stock_size == 0 and view.rules.players == 2 and not view.rules.undealt
 
 
 def solve_record(
@@ -96,22 +95,22 @@ class OwnSolver(ABC):
     def choose_in_endgame(self, view: View) -> Move: ...
 
 
-class WithEndgame:
+class WithEndgame(DelegatingAgent):
     """Plays as `inner` does, but exactly wherever the solver can."""
 
     def __init__(self, inner: Agent) -> None:
         self.inner = inner
 
-    def reset(self, seed: int) -> None:
-        if hasattr(self.inner, "reset"):
-            self.inner.reset(seed)
-
-    def choose(self, view: View) -> Move:
-        if not is_endgame(read_turn(view)):
-            return self.inner.choose(view)
+    def own_move(self, view: View) -> Move | None:
+        if not is_endgame(view):
+            return None
         if isinstance(self.inner, OwnSolver):
             return self.inner.choose_in_endgame(view)
-        return solver_move(view) or self.inner.choose(view)
+        return solver_move(view)
+
+    def may_move_in(self, rules: Rules, games: Array, where: Array) -> Array:
+        is_last_batch: Array = games["stock_size"][where] == 0
+        return is_last_batch & (rules.players == 2 and not rules.undealt)
 
     def __repr__(self) -> str:
         return f"<{self.inner!r} with the endgame solver>"

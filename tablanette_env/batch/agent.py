@@ -78,6 +78,30 @@ class CompiledAgent(SeededAgent, ABC):
         return logged_move(games[0], games["moves_made"][0] - 1)
 
 
+class DelegatingAgent(ABC):
+    """An agent that makes some moves itself, and leaves the others to `inner`.
+
+    It plays in batches if `inner` does.
+    """
+
+    inner: Agent
+
+    @abstractmethod
+    def own_move(self, view: View) -> Move | None:
+        """None leaves the move to `inner`."""
+
+    @abstractmethod
+    def may_move_in(self, rules: Rules, games: Array, where: Array) -> Array:
+        """(m,) bool: False in the games where `own_move` is sure to be None."""
+
+    def reset(self, seed: int) -> None:
+        if hasattr(self.inner, "reset"):
+            self.inner.reset(seed)
+
+    def choose(self, view: View) -> Move:
+        return self.own_move(read_turn(view)) or self.inner.choose(view)
+
+
 class BatchAgent(SeededAgent, ABC):
     """An agent that picks actions from observations, for many games at once."""
 

@@ -31,6 +31,7 @@ from ..game.rules import Rules, blank_game, read_rules
 from ..jit.arrays import Array
 from ..jit.seeds import derive_seed, read_seed
 from ..jit.threads import ONE_THREAD, Threads
+from ..observations import sparse
 from ..observations.arrays import (
     ObservationOptions,
     read_actions,
@@ -39,6 +40,7 @@ from ..observations.arrays import (
     why_illegal,
 )
 from ..observations.dense import Observed, added_bytes, observe_dense
+from ..observations.sparse import SparseObservation
 from .arguments import (
     Seeds,
     Where,
@@ -231,6 +233,28 @@ class Games:
         """
         options = with_belief(read_options(previews, lookahead, history, flat), belief, self._rules)
         return self.observe_with(options, where, seats)
+
+    def observe_sparse(
+        self,
+        where: Where = None,
+        previews: bool = True,
+        *,
+        lookahead: bool = False,
+        history: bool = False,
+        belief: object = None,
+    ) -> SparseObservation:
+        """What `observe` gives for the seats to move, with entries for the legal actions alone.
+
+        With the lookahead, that is under a tenth of the bytes. Every game needs a seat to move.
+        """
+        options = read_options(previews, lookahead, history, flat=False)
+        options = with_belief(options, belief, self._rules)
+        picked = read_where(where, self.indices)
+        self._require(self._games["to_move"] != NOBODY, picked, "has nobody to move")
+        if len(picked) and lookahead:
+            game = describe(self._rules)
+            read_size(len(picked), BYTES_PER_GAME + added_bytes(game, options) // 8)
+        return sparse.observe(self, picked, options)
 
     def view(self, index: int, seat: int) -> View:
         """All that a seat of one game may know."""

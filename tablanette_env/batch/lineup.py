@@ -10,13 +10,14 @@ import numpy as np
 from ..engine import kernels, seating
 from ..engine.bots import BOT_NAMES, make_bot_moves
 from ..engine.seating import DRAW_BITS, NO_BOT, VACANT
+from ..engine.state import NO_KIND
 from ..errors import IllegalMoveError
 from ..game.deal import View, take_view
-from ..game.descriptions import family_of, workspace_of
+from ..game.descriptions import kernels_of, workspace_of
 from ..game.moves import Move
 from ..game.record import FIRST, NO_DECKS, logged_move, play_move
 from ..jit.arrays import Array
-from .agent import Agent, BatchAgent, CompiledAgent
+from .agent import Agent, BatchAgent, CompiledAgent, DelegatingAgent
 from .bots import Bot
 from .games import Games
 from .instances import separate_instance, share
@@ -26,6 +27,8 @@ from .memories import Memories
 def acts_on_batches(agent: Agent) -> bool:
     """Whether `agent` is a bot or a network whose `choose` has not been replaced."""
     choose = getattr(agent.choose, "__func__", None)
+    if choose is DelegatingAgent.choose:
+        return acts_on_batches(agent.inner)  # type: ignore[attr-defined]
     return choose in (Bot.choose, BatchAgent.choose, CompiledAgent.choose)
 
 
@@ -80,6 +83,8 @@ class Lineup:
         self._shared = {number: share(agents[number]) for number in self._singly}
         self._is_released = False
         for agent in agents:
+            if isinstance(agent, DelegatingAgent) and acts_on_batches(agent):
+                agent = agent.inner
             if isinstance(agent, BatchAgent | CompiledAgent):
                 agent.check_rules(games.rules)
             if isinstance(agent, BatchAgent):
@@ -152,38 +157,60 @@ class Lineup:
 
     def _finish_turns(self) -> None:
         games = self.games._games
+        direct = kernels_of(games).direct
         idle = 0
         number = 0
         while idle < len(self.agents):
-            if found := seating.find_turns(games, self.seated, number, self._where):
+            if found := direct[seating.find_turns](games, self.seated, number, self._where):
                 started = time.perf_counter()
-                self._move(number, self._where[:found])
+                if number in self._singly:
+                    for index in self._where[:found].tolist():
+                        self._ask(index)
+                else:
+                    self._move_in_batch(self.agents[number], self._where[:found])
                 self.seconds[number] += time.perf_counter() - started
                 idle = 0
             else:
                 idle += 1
                 number = (number + 1) % len(self.agents)
 
-    def _move(self, number: int, where: Array) -> None:
-        agent = self.agents[number]
-        games = self.games._games
+    def _move_in_batch(self, agent: Agent, where: Array) -> None:
+        batch = self.games
+        games = batch._games
         if (bot := engine_bot(agent)) != NO_BOT:
-            arguments = (games, where, bot, self.rng)
-            workspace = family_of(games).kernels.workspace
-            self.games.threads.run(make_bot_moves, arguments, len(where), workspace, least=256)
-        elif isinstance(agent, CompiledAgent) and number not in self._singly:
-            batch = self.games
+            own = kernels_of(games)
+            arguments = games, where, bot, self.rng
+            make_moves = own.direct[make_bot_moves]
+            batch.threads.run(make_moves, arguments, len(where), own.workspace, least=256)
+        elif isinstance(agent, CompiledAgent):
             with self._noting_call(agent, where):
                 agent.play_in(batch.rules, games, where, self.rng, batch._auto_batch, batch.threads)
-        elif isinstance(agent, BatchAgent) and number not in self._singly:
+        elif isinstance(agent, BatchAgent):
             uniforms = np.empty(len(where))
             seating.draw_uniforms(games, where, self.rng, uniforms)
             with self._noting_call(agent, where):
-                actions = agent.act_from(self.memories, self.games, where, uniforms)
-            self.games.step(actions, where)
-        else:
-            for index in where.tolist():
-                self._ask(index, int(games["to_move"][index]))
+                actions = agent.act_from(self.memories, batch, where, uniforms)
+            batch.step(actions, where)
+        elif isinstance(agent, DelegatingAgent) and len(left := self._own_moves(agent, where)):
+            try:
+                self._move_in_batch(agent.inner, left)
+            except (Exception, SystemExit) as error:
+                if call := failed_call(error):
+                    note_call(error, call._replace(agent=agent))
+                raise
+
+    def _own_moves(self, agent: DelegatingAgent, where: Array) -> Array:
+        """Make them, and return the games that are left to its `inner`."""
+        batch = self.games
+        games = batch._games
+        is_own = agent.may_move_in(batch.rules, games, where) & (games["playing"][where] == NO_KIND)
+        for row in np.flatnonzero(is_own).tolist():
+            index = where.item(row)
+            if move := agent.own_move(batch.view(index, games["to_move"].item(index))):
+                play_move(games, index, move, batch._auto_batch)
+            else:
+                is_own[row] = False
+        return where[~is_own]
 
     @contextlib.contextmanager
     def _noting_call(self, agent: Agent, where: Array) -> Iterator[None]:
@@ -195,9 +222,11 @@ class Lineup:
             note_call(error, AgentCall(agent, views, None))
             raise
 
-    def _ask(self, index: int, seat: int) -> None:
+    def _ask(self, index: int) -> None:
+        games = self.games._games
+        seat = games["to_move"].item(index)
         agent = self._instance(index, seat)
-        view = self.games.view(index, seat)
+        view = take_view(self.games._rules, games, index, seat)
         try:
             self.asked = index
             move = agent.choose(view)

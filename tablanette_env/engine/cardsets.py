@@ -132,6 +132,15 @@ def kind_bits(cards_or_counts: int) -> int:
 
 
 @compiled
+def filter_for(kinds: int) -> int:
+    """The reverse of `kind_bits`: a filter that keeps the kinds in this bit set."""
+    bits = (kinds | kinds << 24) & 0x000000FF000000FF
+    bits = (bits | bits << 12) & 0x000F000F000F000F
+    bits = (bits | bits << 6) & 0x0303030303030303
+    return 15 * ((bits | bits << 3) & _ONES)
+
+
+@compiled
 def lowest_card(cards: Cards, kind: int) -> int:
     """The card of this kind with the lowest suit."""
     return lowest_bit(cards & every(kind))

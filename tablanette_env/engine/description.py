@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit.compiler import kernel
-from . import history, kernels, lookahead, review, sparse, stepping
+from ..jit.compiler import EntryPoints, kernel
+from . import history, lookahead, review, sparse, stepping
 from .bots import BOT_NAMES
 from .layout import LOOKAHEAD_SIZES, Column, Field, history_columns, observation_type, row_type
 from .seats import MAX_SEATS
 
 
 class Kernels(NamedTuple):
-    """A game's entry points. Three of them serve it alone, so they may skip Numba's dispatch."""
+    """A game's entry points. Two of them serve it alone, so they may skip Numba's dispatch."""
 
     workspace: Callable[..., Any]
     run_episodes: Callable[..., Any]
     run_one_episode: Callable[..., Any]
-    apply_one_action: Callable[..., Any]
+    direct: EntryPoints  # for shared kernels that are called for a single move
     first_illegal: Callable[..., Any] = stepping.first_illegal
     list_actions: Callable[..., Any] = sparse.list_actions
     observe_sparse: Callable[..., Any] = sparse.observe_sparse
@@ -34,7 +34,7 @@ class Kernels(NamedTuple):
     def using(cls, workspace: Callable[..., Any]) -> "Kernels":
         run = kernel(stepping.run)
         run_alone = kernel(stepping.run_alone)
-        return cls(workspace, run, run_alone, kernel(kernels.apply_one_action))
+        return cls(workspace, run, run_alone, EntryPoints())
 
 
 class RolloutWeights(NamedTuple):

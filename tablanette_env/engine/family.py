@@ -58,6 +58,12 @@ def size(game: Game, counts: Counts) -> int:
 
 
 @dispatched
+def count_among(game: Game, counts: Counts, kinds: int) -> int:
+    """How many of the cards are of the kinds in this bit set."""
+    return cardsets.size(counts & cardsets.filter_for(kinds))
+
+
+@dispatched
 def fits(game: Game, part: Counts, whole: Counts) -> bool:
     return cardsets.fits(part, whole)
 

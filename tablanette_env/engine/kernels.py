@@ -84,11 +84,9 @@ def turn_of(games: Array) -> tuple[int, int]:
     return games[0].to_move, legal_actions(games[0])
 
 
+@kernel
 def apply_one_action(games: Array, action: int) -> tuple[int, int]:
-    """In the first game, where it must be legal. Returns what `turn_of` then would.
-
-    Each game's description makes its own kernel of this.
-    """
+    """In the first game, where it must be legal. Returns what `turn_of` then would."""
     apply_action(games[0], action)
     return games[0].to_move, legal_actions(games[0])
 
@@ -161,26 +159,6 @@ def write_rows(
             turn = work.turns[number]
             write_previews(games[turn.game], listed, turn.listed, previews[first + number], work)
             listed = turn.listed
-
-
-@kernel
-def find_captures(games: Array, kind: int, captures: Array, slots: Array, work: Array) -> int:
-    """`list_captures`, on the first game's table."""
-    game = games[0]
-    return family.list_captures(game, kind, family.table_now(game), captures, slots, work[0])
-
-
-@kernel
-def conceal(games: Array, seat: int, work: Array) -> None:
-    """Sort the first game's cards that `seat` has not seen, so that their places say nothing."""
-    unseen = unseen_cards(games[0], seat)
-    cards = work[0].deck
-    found = 0
-    while unseen:
-        cards[found] = lowest_bit(unseen)
-        unseen &= unseen - 1
-        found += 1
-    lay_out_unseen(games[0], seat, cards[:found])
 
 
 @kernel

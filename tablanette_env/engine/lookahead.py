@@ -14,7 +14,7 @@ from .cardsets import Counts
 from .matches import CARDS, deal_is_over, score
 from .opening import moves_in_batch
 from .play import make_move_of_kinds
-from .replies import NextHand, best_gain, cached_replies, drawn_from, next_hand, sum_replies
+from .replies import NextHand, best_gain, bonus_of, cached_replies, drawn_from, gain_of, next_hand, rank_replies, sum_replies
 from .scoring import gain, gain_unit, points_to_come, sweep_bonus, worth
 from .seats import NOBODY, Game, next_seat, side_of
 from .workspace import Work
@@ -142,9 +142,9 @@ def _encode_batch(game: Game, unseen: Counts, row: Array, work: Work) -> Counts:
         row[_PLAYED + at + family.rank_of(game, played)] += 0.5
         made = gain(game, played, table, family.counts_of(game, captured))
         replies = work.memo[cached_replies(game, table, work)]
-        for place in range(replies.ranked):
-            kind = replies.ranking[place] + 0
-            passed = replies.gains[kind] - made
+        for place in range(rank_replies(replies, work)):
+            kind = work.ranking[place]
+            passed = gain_of(replies, kind) - made
             if passed <= 0:
                 break
             if family.count(game, unseen, kind):
@@ -179,15 +179,15 @@ def _encode_move(
     _encode_replies(game, likely, memo, row, 15, work)
     replies = work.memo[memo]
     share = reply.drawn / max(1, family.size(game, reply.unseen))
-    for place in range(replies.ranked):
-        other = replies.ranking[place] + 0
+    for place in range(rank_replies(replies, work)):
+        other = work.ranking[place]
         at = family.rank_of(game, other)
-        value = _PER_GAIN * replies.gains[other]
+        value = _PER_GAIN * gain_of(replies, other)
         unseen = family.count(game, reply.unseen, other)
         held = family.count(game, hand, other)
         row[_THREATS + at] += share * unseen * value
         row[19] += unseen / 8
-        if replies.bonuses[other]:
+        if bonus_of(replies, other):
             row[20] += unseen / 2
             row[21] += held
         if held:

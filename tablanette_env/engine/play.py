@@ -77,11 +77,22 @@ def _capture(game: Game, seat: int, card: int, captured: Cards) -> None:
 
 
 @compiled
+def _voids_last_sweep(game: Game, by_last_card: bool) -> bool:
+    """Whether the deal's last capture scores no bonus."""
+    if game.last_tabla == LAST_CARD_VOID:
+        return by_last_card
+    return game.last_tabla == LAST_CAPTURE_VOID
+
+
+@compiled
+def is_sweep_void(game: Game, cards_left: int) -> bool:
+    """Whether a sweep by the first of these cards is sure to be void, as no capture can follow."""
+    return 0 < cards_left <= 2 and _voids_last_sweep(game, cards_left == 1)
+
+
+@compiled
 def _end_deal(game: Game, last_card_captured: bool) -> None:
-    is_void = game.last_tabla == LAST_CAPTURE_VOID or (
-        game.last_tabla == LAST_CARD_VOID and last_card_captured
-    )
-    if game.last_sweep and is_void:
+    if game.last_sweep and _voids_last_sweep(game, last_card_captured):
         award(game, SWEEPS, game.last_capturer % game.sides, -1)
         award(game, SWEEP_POINTS, game.last_capturer % game.sides, -game.last_sweep)
     game.last_sweep = 0

@@ -4,14 +4,12 @@ from typing import Any
 
 from ..jit.arrays import Array
 from ..jit.bits import lowest_bit
-from ..jit.compiler import compiled, kernel
+from ..jit.compiler import compiled
 from . import family
-from .cards import Cards
 from .cardsets import Counts
 from .layout import BYTE_LIMIT, REPLY_BONUS_STEPS, REPLY_GAIN_STEPS
-from .play import LEGAL, judge_move
 from .replies import NextHand, best_gain, cached_replies, fetch_ahead, next_hand, sum_replies
-from .scoring import card_points, gain_unit, sweep_bonus, worth
+from .scoring import card_points, gain_unit, sweep_bonus
 from .seats import Game
 from .workspace import Work
 
@@ -78,27 +76,3 @@ def _byte(numerator: int, denominator: int) -> int:
     """The nearest whole number, halves upwards, and at most BYTE_LIMIT."""
     rounded = int((2 * numerator + denominator) / (2 * denominator))  # exact at these sizes
     return rounded if rounded < BYTE_LIMIT else BYTE_LIMIT
-
-
-@kernel
-def preview_move(games: Array, card: int, captured: Cards, work: Array) -> tuple[int, ...]:
-    """Whether a move is LEGAL; its points, bonus and worth; and `ReplySums`, and their hands."""
-    game = games[0]
-    kind = family.kind_of(game, card)
-    taken = family.counts_of(game, captured)
-    verdict = judge_move(game, card, captured, work[0])
-    table = family.table_now(game)
-    after = family.table_after(game, table, kind, taken)
-    reply = next_hand(game)
-    points = bonus = won = gain = can_capture = can_sweep = 0
-    if verdict == LEGAL and taken:
-        pile = taken + family.one(game, kind)
-        points = card_points(game, pile)
-        won = worth(game, pile)
-        bonus = 0 if after else sweep_bonus(game, kind, table)
-    if verdict == LEGAL and after:
-        sums = sum_replies(game, reply, cached_replies(game, after, work[0]), work[0])
-        gain = sums.gain
-        can_capture = sums.can_capture
-        can_sweep = sums.can_sweep
-    return verdict, points, bonus, won, gain, can_capture, can_sweep, reply.hands

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit.bits import count_bits, lowest_bit, prefetch, wipe
+from ..jit.bits import bits_above, count_bits, lowest_bit, prefetch, unsigned, wipe
 from ..jit.compiler import compiled, dispatched
 from ..jit.streams import scatter
 from . import family
 from .cardsets import PACK_SIZE, Counts
 from .dealing import next_batch_size
 from .family import Table
-from .scoring import gain, sweep_bonus
+from .scoring import gain_unit, sweep_bonus, worth
 from .seats import Game, next_seat
 from .state import MAX_HAND
 from .workspace import Work
@@ -46,16 +46,17 @@ class ReplySums(NamedTuple):
     can_sweep: int  # for a bonus
 
 
-def memo_of(kinds: int, rows: int) -> tuple[Any, ...]:
-    """The workspace's field for the defaults here: what each kind can do with some tables."""
+def memo_of(kinds: int, rows: int) -> list[tuple[Any, ...]]:
+    """The workspace's fields for the defaults here: what each kind can do with some tables."""
     replies = [
         ("key", np.int64),
-        ("gains", np.uint16, (kinds,)),  # of each kind's richest capture, with its bonus
-        ("bonuses", np.uint8, (kinds,)),
-        ("ranking", np.uint8, (kinds,)),  # the kinds that can capture, the best first
-        ("ranked", np.uint8),
+        ("kinds", np.int64),  # a bit for each that can capture
+        ("ranks", np.int32, (kinds,)),  # as `_rank` gives them, and 0 for the other kinds
     ]
-    return "memo", np.dtype(replies, align=True), (rows,)
+    return [
+        ("memo", np.dtype(replies, align=True), (rows,)),
+        ("ranking", np.int64, (kinds,)),
+    ]
 
 
 @dispatched
@@ -89,57 +90,96 @@ def fetch_ahead(game: Game, table: Table, work: Work) -> None:
 
 @compiled
 def _work_out(game: Game, table: Table, replies: Any, work: Work) -> None:
-    wipe(replies.gains)
-    kinds = family.capturing_kinds(game, table)
-    ranked = 0
+    """Kinds of one rank make the same capture."""
+    wipe(replies.ranks)
+    kinds = replies.kinds = family.capturing_kinds(game, table)
+    latest = -1
+    beside_card = 0
+    bonus = 0
     while kinds:
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
-        taken = family.richest_capture(game, kind, table, work)
-        replies.gains[kind] = gain(game, kind, table, taken)
-        is_sweep = family.table_after(game, table, kind, taken) == 0
-        replies.bonuses[kind] = sweep_bonus(game, kind, table) if is_sweep else 0
-        place = ranked
-        while place and _rank(replies, replies.ranking[place - 1] + 0) < _rank(replies, kind):
-            replies.ranking[place] = replies.ranking[place - 1]
-            place -= 1
-        replies.ranking[place] = kind
-        ranked += 1
-    replies.ranked = ranked
+        if family.rank_of(game, kind) != latest:
+            latest = family.rank_of(game, kind)
+            taken = family.richest_capture(game, kind, table, work)
+            is_sweep = family.table_after(game, table, kind, taken) == 0
+            bonus = sweep_bonus(game, kind, table) if is_sweep else 0
+            beside_card = worth(game, taken) + gain_unit(game) * bonus
+        total = beside_card + worth(game, family.one(game, kind))
+        replies.ranks[unsigned(kind)] = _rank(total, bonus, kind)
 
 
 @compiled
-def _rank(replies: Any, kind: int) -> int:
-    return 256 * replies.gains[kind] + replies.bonuses[kind]
+def _rank(gain: int, bonus: int, kind: int) -> int:
+    """Higher for a better reply: by its gain, then its bonus, and then the lower kind."""
+    return (gain << 8 | bonus) << 6 | 63 - kind
+
+
+@compiled
+def gain_of(replies: Any, kind: int) -> int:
+    """Of this kind's richest capture, with its bonus."""
+    return replies.ranks[unsigned(kind)] >> 14
+
+
+@compiled
+def bonus_of(replies: Any, kind: int) -> int:
+    return (replies.ranks[unsigned(kind)] >> 6) & 255
+
+
+@compiled
+def _better_than(replies: Any, kind: int) -> int:
+    """A bit for each kind that has a better reply."""
+    return bits_above(replies.ranks, replies.ranks[unsigned(kind)])
+
+
+@compiled
+def rank_replies(replies: Any, work: Work) -> int:
+    """List the kinds that can capture in `work.ranking`, the best first. Returns their number."""
+    kinds = replies.kinds
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        work.ranking[count_bits(_better_than(replies, kind))] = kind
+    return count_bits(replies.kinds)
 
 
 @dispatched
 def best_gain(game: Game, hand: Counts, row: int, work: Work) -> int:
     """The highest gain that a known hand has on the table whose replies are in `row`."""
-    replies = work.memo[row]
-    for place in range(replies.ranked):
-        if family.count(game, hand, replies.ranking[place] + 0):
-            return replies.gains[replies.ranking[place]] + 0
-    return 0
+    kinds = family.kind_bits(game, hand) & work.memo[row].kinds
+    best = 0
+    while kinds:
+        best = max(best, gain_of(work.memo[row], lowest_bit(kinds)))
+        kinds &= kinds - 1
+    return best
 
 
 @dispatched
 def sum_replies(game: Game, hand: NextHand, row: int, work: Work) -> ReplySums:
-    """How well the next seat can reply on the table whose replies are in `row`."""
+    """How well the next seat can reply on the table whose replies are in `row`.
+
+    A kind is the best reply of the hands that hold it and none of the better kinds. Counting those
+    takes no branch, so it beats sorting the kinds.
+    """
     replies = work.memo[row]
-    # The best reply is the first one in the ranking whose card the hand holds.
-    others = harmless = family.size(game, hand.unseen)
-    undecided = hand.hands
+    pool = family.size(game, hand.unseen)
+    drawn = np.uint64(hand.drawn)
+    kinds = replies.kinds & family.kind_bits(game, hand.unseen)
     total_gain = 0
     total_bonus = 0
-    for place in range(replies.ranked):
-        kind = replies.ranking[place] + 0
+    capturers = 0
+    sweepers = 0
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        better = family.count_among(game, hand.unseen, _better_than(replies, kind))
         copies = family.count(game, hand.unseen, kind)
-        others -= copies
-        harmless -= copies if replies.bonuses[kind] else 0
-        without = HANDS[np.uint64(others), np.uint64(hand.drawn)]
-        total_gain += (undecided - without) * replies.gains[kind]
-        total_bonus += (undecided - without) * replies.bonuses[kind]
-        undecided = without
-    can_sweep = hand.hands - HANDS[harmless, hand.drawn]
-    return ReplySums(total_gain, total_bonus, hand.hands - undecided, can_sweep)
+        rest = pool - better
+        hands = HANDS[np.uint64(rest), drawn] - HANDS[np.uint64(rest - copies), drawn]
+        total_gain += hands * gain_of(replies, kind)
+        total_bonus += hands * bonus_of(replies, kind)
+        capturers += copies
+        sweepers += copies * (bonus_of(replies, kind) > 0)
+    can_capture = hand.hands - HANDS[np.uint64(pool - capturers), drawn]
+    can_sweep = hand.hands - HANDS[np.uint64(pool - sweepers), drawn]
+    return ReplySums(total_gain, total_bonus, can_capture, can_sweep)

@@ -19,6 +19,8 @@ _TURN = np.dtype(
     [("game", np.uint64), *((name, np.int64) for name in ("seat", "bot", "actions", "listed"))]
 )
 _PREVIEWED = np.dtype([("row", np.int64), ("kind", np.int64), ("taken", np.int64)])
+# A step of a capture being built, and a bit set of the actions that are still to be tried there
+_STEP = np.dtype([(name, np.int64) for name in ("playing", "taking", "open_sums", "untried")])
 
 
 def workspace_for(
@@ -36,6 +38,7 @@ def workspace_for(
         ("moves", _PREVIEWED, (SHARE * _MOST_ACTIONS,)),
         ("turns", _TURN, (SHARE,)),
         ("observations", batch_of_observations(fields, SHARE)),
+        ("path", _STEP, (PACK_SIZE + 2,)),
         ("deck", np.uint8, (PACK_SIZE,)),
         # Shared kernels read the family's types and sizes off these, as they are compiled.
         ("one_game", record, (1,)),

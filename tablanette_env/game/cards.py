@@ -118,17 +118,40 @@ def in_order(cards: Iterable[Card]) -> tuple[Card, ...]:
 
 
 def to_set(cards: Iterable[Card]) -> Cards:
-    return sum(only(NUMBER[card]) for card in cards)
+    found = 0
+    for card in cards:
+        found |= _ALONE[card]
+    return found
 
 
 def from_set(cards: Cards) -> tuple[Card, ...]:
+    """In the order of rank and then suit."""
     cards = int(cards)
-    found = []
-    while cards:
-        number = cards.bit_length() - 1
-        found.append(CARD[number])
-        cards -= only(number)
-    return in_order(found)
+    if cards >> PACK_SIZE:  # the 2♣ or the 10♦, whose numbers come after the others
+        for moved, place in _OUT_OF_PLACE:
+            cards ^= moved | place if cards & moved else 0
+    a, b, c, d, e = _RUNS
+    return (
+        a[cards & _RUN]
+        + b[cards >> 11 & _RUN]
+        + c[cards >> 22 & _RUN]
+        + d[cards >> 33 & _RUN]
+        + e[cards >> 44]
+    )
+
+
+def _subsets(cards: Sequence[Card]) -> list[tuple[Card, ...]]:
+    """By the number whose bit i says that `cards[i]` is in it."""
+    subsets: list[tuple[Card, ...]] = [()]
+    for card in cards:
+        subsets += [(*subset, card) for subset in subsets]
+    return subsets
+
+
+_ALONE = {card: only(number) for card, number in NUMBER.items()}
+_OUT_OF_PLACE = [(_ALONE[card], 1 << _PLACE[card]) for card in PACK if NUMBER[card] != _PLACE[card]]
+_RUNS = [_subsets(PACK[first : first + 11]) for first in range(0, PACK_SIZE, 11)]
+_RUN = (1 << 11) - 1
 
 
 def spelled(cards: Iterable[Card]) -> str:

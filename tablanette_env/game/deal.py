@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..engine import kernels
-from ..engine.opening import unseen_cards
+from ..engine.one_game import list_unseen, write_view
 from ..errors import CardError, IllegalMoveError, TablanetteError, shown, whole_number
 from ..jit.arrays import Array
 from ..jit.seeds import Generator, derive_seed, read_rng, read_seed
 from .cards import Card, CardNames, card_numbers, from_set, read_cards, spelled, to_set
-from .descriptions import workspace_of
+from .descriptions import kernels_of, workspace_of
+from .legal_moves import legal_moves
 from .moves import Move
 from .position import build_position
 from .preview import Preview, preview
@@ -64,11 +65,11 @@ class Deal(PublicState):
     def hand(self, seat: int) -> tuple[Card, ...]:
         """The cards that a seat holds."""
         seat = whole_number("seat", seat, 0, self.rules.players - 1)
-        return from_set(self._field("hands")[seat])
+        return from_set(self._games["hands"].item(seat))
 
     def view(self, seat: int) -> View:
         """All that `seat` may know now."""
-        return take_view(self.rules, self._games, 0, seat)
+        return take_view(self._rules, self._games, 0, seat)
 
     def legal_moves(self) -> Sequence[Move]:
         """One move for each distinct effect, with the lowest suits.
@@ -76,7 +77,7 @@ class Deal(PublicState):
         It is a list, up to 10,000 captures. Past that it is lazy, with the trails first, and what
         needs all of it, such as `len`, raises `TooManyMovesError`.
         """
-        return self._legal_moves()
+        return legal_moves(self._rules, self._games, self._games["to_move"].item())
 
     def random_move(self, rng: Generator | int | None = None) -> Move:
         """A legal move, on a table of any size. `rng` may also be a seed.
@@ -133,16 +134,16 @@ class View(PublicState):
     @property
     def hand(self) -> tuple[Card, ...]:
         """This seat's own cards."""
-        return from_set(self._field("hands")[self.seat])
+        return from_set(self._games["hands"].item(self._viewer))
 
     @property
     def unseen(self) -> tuple[Card, ...]:
         """The cards in other hands, in the stock or never dealt, less buried jacks and `bottom`."""
-        return from_set(unseen_cards(self._games.view(np.recarray)[0], self.seat))
+        return from_set(kernels_of(self._games).direct[list_unseen](self._games, self._viewer))
 
     def legal_moves(self) -> Sequence[Move]:
         """As `Deal.legal_moves`, or none if it is not this seat's turn."""
-        return self._legal_moves() if self.to_move == self.seat else []
+        return legal_moves(self._rules, self._games, self._viewer)
 
     def random_move(self, rng: Generator | int | None = None) -> Move:
         """As `Deal.random_move`. It must be this seat's turn."""
@@ -150,7 +151,10 @@ class View(PublicState):
 
     def preview(self, move: Move) -> Preview:
         """What a legal move of this seat wins, the table after it, and the chances of a reply."""
-        return preview(read_turn(self), move)
+        found = preview(self, self._viewer, move)
+        if found is None:
+            play_move(copy_of(read_turn(self)._games), 0, move)  # which raises, and says why
+        return found  # type: ignore[return-value]
 
     def sample_deal(self, rng: Generator | int | None = None) -> Deal:
         """A deal drawn uniformly from those that give this view. `rng` may also be a seed."""
@@ -194,9 +198,12 @@ class View(PublicState):
 
 
 def take_view(rules: Rules, games: Array, index: int, seat: object) -> View:
-    view = View.from_state(rules, copy_of(games[index : index + 1]))
+    view = View.__new__(View)
+    view._rules = rules
+    view._games = np.empty(1, games.dtype)
     view._viewer = whole_number("seat", seat, 0, rules.players - 1)
-    kernels.conceal(view._games, view.seat, workspace_of(games))
+    own = kernels_of(games)
+    own.direct[write_view](games, index, view._viewer, view._games, own.workspace())
     return view
 
 

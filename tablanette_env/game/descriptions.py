@@ -1,8 +1,11 @@
 """The games by name. Code that serves every game asks `describe`, and imports no engine."""
 
+import functools
 from typing import Protocol
 
-from ..engine.description import GameDescription
+import numpy as np
+
+from ..engine.description import GameDescription, Kernels
 from ..engine.scopa import description as scopa
 from ..engine.tablic import description as tablic
 from ..engine.xeri import description as xeri
@@ -48,8 +51,17 @@ def describe(rules: _Rules) -> GameDescription:
 
 def family_of(records: Array) -> GameDescription:
     """The first game of their family. Its kinds, actions and workspace serve them all."""
-    return _BY_RECORD[records.dtype.names]
+    return _family_of(records.dtype)
+
+
+@functools.lru_cache(maxsize=64)
+def _family_of(record: np.dtype) -> GameDescription:
+    return _BY_RECORD[record.names]
+
+
+def kernels_of(records: Array) -> Kernels:
+    return _family_of(records.dtype).kernels
 
 
 def workspace_of(records: Array) -> Array:
-    return family_of(records).kernels.workspace()
+    return _family_of(records.dtype).kernels.workspace()

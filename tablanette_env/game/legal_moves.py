@@ -1,40 +1,50 @@
 """The legal moves of a hand on a table: as a list, or lazily where there can be millions."""
 
+import functools
 import itertools
 import operator
 import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from ..engine import family, kernels
+from ..engine.one_game import TOO_MANY, list_legal_moves
 from ..engine.play import LEGAL
+from ..engine.state import MAX_HAND
 from ..errors import TooManyMovesError
-from ..jit.arrays import Array
+from ..jit.arrays import Array, per_thread
 from .cards import NUMBER, Card, from_set, to_set
-from .descriptions import family_of, workspace_of
-from .moves import Move
+from .descriptions import family_of, kernels_of, workspace_of
+from .moves import Move, move_from_engine
 from .record import logged_move
 from .rules import Rules, first_captures, lazy_captures, real_cards
 
 MAX_LISTED_CAPTURES = 10_000
 
 
-def legal_moves(rules: Rules, games: Array) -> Sequence[Move]:
-    """Of the seat to move in a (1,) record."""
-    table = int(games["table"][0])
-    room = MAX_LISTED_CAPTURES
-    found = {}
-    for card in _one_of_each_kind(games):
-        found[card] = first_captures(games, family_of(games).kind_of[card], room + 1)
-        room -= len(found[card])
-        if room < 0:
-            return LazyMoves(rules, games)
-    moves = []
-    for card, captures in found.items():
-        if not (rules.must_capture and len(captures)):
-            moves.append(Move(card))
-        moves += (Move(card, real_cards(games, table, capture)) for capture in captures)
-    return moves
+def _room_for(captures: int) -> tuple[Array, Array, memoryview, memoryview]:
+    """The `moves` and `slots` of `list_legal_moves`, and the two rows of the first."""
+    moves = np.empty((2, captures + MAX_HAND + 1), np.int64)
+    slots = np.zeros(1 << (2 * captures).bit_length(), np.int64)
+    return moves, slots, moves[0].data, moves[1].data
+
+
+_usual_room = per_thread(functools.partial(_room_for, 500))
+
+
+def legal_moves(rules: Rules, games: Array, seat: int) -> Sequence[Move]:
+    """In a (1,) record. There are none unless that seat is to move."""
+    own = kernels_of(games)
+    moves, slots, cards, captured = _usual_room()
+    found = own.direct[list_legal_moves](games, seat, moves, slots, own.workspace())
+    if found == TOO_MANY:
+        moves, slots, cards, captured = _room_for(MAX_LISTED_CAPTURES)
+        found = own.direct[list_legal_moves](games, seat, moves, slots, own.workspace())
+    if found == TOO_MANY:
+        return LazyMoves(rules, games)
+    return list(map(move_from_engine, cards[:found], captured[:found]))
 
 
 def _one_of_each_kind(games: Array) -> list[Card]:
@@ -115,7 +125,7 @@ class LazyMoves(Sequence[Move]):
 def random_move(rules: Rules, games: Array, word: int) -> Move:
     """Uniform over a list. On a larger table, each step of the move is uniform over its actions."""
     rng = random.Random(word)
-    moves = legal_moves(rules, games)
+    moves = legal_moves(rules, games, games["to_move"].item())
     if isinstance(moves, list):
         return rng.choice(moves)
     games = games.copy()
@@ -123,5 +133,5 @@ def random_move(rules: Rules, games: Array, word: int) -> Move:
     (_, legal) = kernels.turn_of(games)
     while games["moves_made"][0] == number:
         actions = [action for action in range(legal.bit_length()) if legal >> action & 1]
-        _, legal = family_of(games).kernels.apply_one_action(games, rng.choice(actions))
+        _, legal = kernels.apply_one_action(games, rng.choice(actions))
     return logged_move(games[0], number)

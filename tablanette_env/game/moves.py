@@ -1,9 +1,10 @@
 """A move: one card played, and the table cards that it takes."""
 
+import functools
 from dataclasses import dataclass
 
 from ..errors import CardError
-from .cards import Card, CardNames, in_order, read_cards, spelled
+from .cards import CARD, Card, CardNames, from_set, in_order, read_cards, spelled
 
 
 @dataclass(frozen=True, slots=True, init=False, repr=False)
@@ -29,3 +30,12 @@ class Move:
     def __str__(self) -> str:
         action = f"takes {spelled(self.captured)}" if self.captured else "trails"
         return f"{self.card} {action}"
+
+
+@functools.lru_cache(maxsize=4096)
+def move_from_engine(card: int, captured: int) -> Move:
+    """Of a card's number and a set of cards, which need no checks."""
+    move = object.__new__(Move)
+    object.__setattr__(move, "card", CARD[card])
+    object.__setattr__(move, "captured", from_set(captured))
+    return move

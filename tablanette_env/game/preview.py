@@ -1,23 +1,17 @@
 """What a move wins, and what it leaves for the next seat, from the mover's view alone."""
 
-import dataclasses
-import functools
+from typing import NamedTuple
 
-from ..engine.play import LEGAL
-from ..engine.previews import preview_move
-from ..engine.scoring import gain_unit
-from ..jit.arrays import Array
+from ..engine import play
+from ..engine.one_game import preview_move
 from .cards import NUMBER, Card, from_set, to_set
-from .descriptions import family_of, workspace_of
+from .descriptions import family_of
 from .moves import Move
-from .position import build_position
 from .public_state import PublicState
-from .record import in_table_order, play_move
-from .rules import Rules, full_game
+from .rules import record_of
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class Preview:
+class Preview(NamedTuple):
     """From `View.preview`. Chances are exact, with every unseen card as likely as any other.
 
     Attributes:
@@ -41,55 +35,24 @@ class Preview:
     gain: float
 
 
-def preview(state: PublicState, move: Move) -> Preview:
-    rules = state.rules
+def preview(state: PublicState, seat: int, move: Move) -> Preview | None:
+    """None unless it is a legal move of this seat."""
+    if not isinstance(move, Move):
+        return None
     games = state._games
-    is_move = isinstance(move, Move)
-    card, taken = (NUMBER[move.card], to_set(move.captured)) if is_move else (0, 0)
-    verdict, points, bonus, worth, *replies, hands = preview_move(
-        games, card, taken, workspace_of(games)
-    )
-    if not is_move or verdict != LEGAL:
-        play_move(games.copy(), 0, move)  # which raises, and says why
-    left = cards_left(state)
-    unit = gain_unit(games)
-    bonus = 0 if is_sweep_void(rules, left) else bonus
-    gain, can_capture, can_sweep = replies if left > 1 else (0, 0, 0)
-    return Preview(
-        points=points,
-        cards=len(move.captured) + 1 if taken else 0,
-        sweep_bonus=bonus,
-        table=_table_after(games, move, taken),
-        capture_risk=can_capture / hands,
-        sweep_risk=0.0 if is_sweep_void(rules, left - 1) else can_sweep / hands,
-        reply_gain=gain / (unit * hands),
-        gain=points + bonus + (worth - unit * points) / unit,
-    )
+    game = family_of(games)
+    kernels = game.kernels
+    taken = to_set(move.captured) if move.captured else 0
+    found = kernels.direct[preview_move](games, seat, NUMBER[move.card], taken, kernels.workspace())
+    points, cards, bonus, left, capture_risk, sweep_risk, reply_gain, gain = found
+    if points < 0:
+        return None
+    table = (*state.table, move.card) if game.has_pile and not taken else from_set(left)
+    fields = points, cards, bonus, table, capture_risk, sweep_risk, reply_gain, gain
+    return tuple.__new__(Preview, fields)  # in a third of the time that `Preview(...)` takes
 
 
-def cards_left(state: PublicState) -> int:
-    """That are still to be played in the deal."""
-    return state.stock_size + sum(state.hand_sizes)
-
-
-def is_sweep_void(rules: Rules, cards_left: int) -> bool:
-    """Whether a sweep by the first of these cards is sure to be void, as no capture can follow."""
-    return 0 < cards_left <= 2 and _ends_with_no_sweep(rules, cards_left)
-
-
-@functools.lru_cache(maxsize=64)
-def _ends_with_no_sweep(rules: Rules, cards_left: int) -> bool:
-    """The engine is asked, so that the rule is written once."""
-    moves = [Move("KS", ["KH"]), Move("2S")][:cards_left]
-    hands = [list[Card]()] * (rules.players - cards_left) + [[move.card] for move in moves]
-    games = build_position(full_game(rules), hands, ["KH"], (), None, None, None)
-    for move in moves:
-        play_move(games, 0, move)
-    return not any(PublicState.from_state(rules, games).sweeps)
-
-
-def _table_after(games: Array, move: Move, taken: int) -> tuple[Card, ...]:
-    table = int(games["table"][0])
-    if taken or not family_of(games).has_pile:
-        return from_set(table ^ (taken or to_set([move.card])))
-    return *in_table_order(games[0], table), move.card
+def is_sweep_void(state: PublicState) -> bool:
+    """Whether a sweep by the seat to move is sure to be void, as no capture can follow."""
+    cards_left = state.stock_size + sum(state.hand_sizes)
+    return bool(play.is_sweep_void(record_of(state.rules), cards_left))

@@ -7,15 +7,15 @@ from ..engine.seats import Game
 from ..errors import IllegalMoveError, shown
 from ..jit.arrays import Array
 from .cards import CARD, NUMBER, Card, from_set, require_in_pack, spelled, to_set
-from .descriptions import family_of, workspace_of
-from .moves import Move
+from .descriptions import family_of, kernels_of
+from .moves import Move, move_from_engine
 
 FIRST = np.zeros(1, dtype=np.int64)  # the `where` that picks the first game
 NO_DECKS = np.zeros((0, 0), dtype=np.uint8)
 
 
 def logged_move(game: Game, number: int) -> Move:
-    return Move(CARD[int(game["played"][number])], from_set(game["captured"][number]))
+    return move_from_engine(game["played"].item(number), game["captured"].item(number))
 
 
 def in_table_order(game: Game, cards: int) -> tuple[Card, ...]:
@@ -41,8 +41,9 @@ def play_move(games: Array, index: int, move: Move, auto_batch: bool = True) -> 
     """Make a move in one game, or raise and leave it as it was."""
     if not isinstance(move, Move):
         raise IllegalMoveError(f'Expected a move such as Move("KS", ["AH"]), not {shown(move)}.')
-    verdict = kernels.try_move(
-        games, index, NUMBER[move.card], to_set(move.captured), auto_batch, workspace_of(games)
+    own = kernels_of(games)
+    verdict = own.direct[kernels.try_move](
+        games, index, NUMBER[move.card], to_set(move.captured), auto_batch, own.workspace()
     )
     if verdict != play.LEGAL:
         require_in_pack([move.card, *move.captured], family_of(games).pack)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import family, kernels
+from ..engine import family
 from ..engine.cards import Cards
 from ..engine.cardsets import Counts
-from ..engine.previews import preview_move
+from ..engine.one_game import find_captures, preview_move
 from ..engine.scoring import card_points
 from ..engine.state import LAST_TABLA_RULES
 from ..errors import (
@@ -193,10 +193,11 @@ class Rules:
     def sweep_bonus(self, card: str, table: CardNames) -> int:
         """What `card` scores for taking the whole table, or 0 if it cannot."""
         played, games = _card_and_table(self, card, table)
-        games["to_move"], games["hands"][0, 0], cards = 0, to_set([played]), int(games["table"][0])
-        return int(
-            preview_move(games, NUMBER[played], cards, workspace_of(games))[2] if cards else 0
-        )
+        games["to_move"] = 0
+        games["hands"][0, 0] = to_set([played])
+        games["stock_size"] = 2 * self.players  # or it would be the deal's last sweep
+        cards = games["table"].item()
+        return preview_move(games, 0, NUMBER[played], cards, workspace_of(games))[2]
 
     def captures(self, card: str, table: CardNames) -> Iterator[tuple[Card, ...]]:
         """Each distinct capture that `card` has on `table`, lazily: there can be millions.
@@ -330,7 +331,7 @@ def blank_game(rules: Rules) -> Array:
 
 
 def copy_of(games: Array) -> Array:
-    return games.view(np.uint8).copy().view(games.dtype)  # far faster than by field
+    return np.ndarray(len(games), games.dtype, bytearray(games.tobytes()))  # faster than by field
 
 
 def with_table(rules: Rules, table: Sequence[Card]) -> Array:
@@ -348,7 +349,7 @@ def first_captures(games: Array, kind: int, limit: int) -> Array:
     while True:
         captures = np.empty(room, dtype=np.int64)
         slots = np.zeros(1 << (2 * room).bit_length(), dtype=np.int64)
-        found = kernels.find_captures(games, kind, captures, slots, workspace_of(games))
+        found = find_captures(games, kind, captures, slots, workspace_of(games))
         if found < room or room == limit:
             return captures[:found]
         room = min(limit, 8 * room)

@@ -143,7 +143,7 @@ def highest_among(_context: Any, array: Any, _bits: Any) -> Any:
     """The highest of 16 unsigned numbers, of those whose bits are set. With none, 0."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        values = _load_sixteen(context, builder, array, args[0])
+        values = _load_field(context, builder, array, args[0])
         bits = builder.bitcast(
             builder.trunc(args[1], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16)
         )
@@ -159,22 +159,23 @@ def highest_among(_context: Any, array: Any, _bits: Any) -> Any:
 
 
 @intrinsic
-def count_above(_context: Any, array: Any, _bound: Any) -> Any:
-    """How many of 16 signed numbers are above the bound."""
+def bits_above(_context: Any, array: Any, _bound: Any) -> Any:
+    """Bit n says that signed number n, of up to 63, is above the bound."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        values = _load_sixteen(context, builder, array, args[0])
+        values = _load_field(context, builder, array, args[0])
+        lanes = values.type.count
         bound = builder.insert_element(values.type(None), args[1], cgutils.int32_t(0))
-        above = builder.icmp_signed(">", values, _shuffled(builder, bound, bound, [0] * 16))
-        return builder.ctpop(builder.zext(builder.bitcast(above, ir.IntType(16)), ir.IntType(64)))
+        above = builder.icmp_signed(">", values, _shuffled(builder, bound, bound, [0] * lanes))
+        return builder.zext(builder.bitcast(above, ir.IntType(lanes)), ir.IntType(64))
 
     return types.int64(array, array.dtype), generate
 
 
-def _load_sixteen(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    assert kind.shape == (16,)  # so it is a record's field, whose shape is in its type
+def _load_field(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """As one vector. It is a record's field, whose length is in its type."""
     data = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(ir.IntType(kind.dtype.bitwidth), 16)
+    vector = ir.VectorType(ir.IntType(kind.dtype.bitwidth), *kind.shape)
     return builder.load(builder.bitcast(data, vector.as_pointer()), align=1)
 
 

@@ -99,3 +99,18 @@ def without_dispatch(function: Function) -> Function:
     if function not in _ENTRY_POINTS and len(versions := getattr(function, "overloads", {})) == 1:
         _ENTRY_POINTS[function] = next(iter(versions.values())).entry_point
     return _ENTRY_POINTS.get(function, function)
+
+
+class EntryPoints(dict[Any, Callable[..., Any]]):
+    """`entry_points[kernel]` is that kernel without the dispatch, for its first call's types.
+
+    So each family of games has its own, and every caller must pass the same types.
+    """
+
+    def __missing__(self, function: Any) -> Callable[..., Any]:
+        def first_call(*arguments: Any) -> Any:
+            result = function(*arguments)
+            self[function] = function.overloads[tuple(map(numba.typeof, arguments))].entry_point
+            return result
+
+        return first_call

@@ -27,17 +27,29 @@ class Games(Protocol):
 
 
 class SparseObservation(NamedTuple):
-    """About four actions are legal at a time, so this is far smaller than the environment's."""
+    """From `Games.observe_sparse`. It has an *entry* for each legal action, about four a game.
 
-    inputs: Array  # (games, input_size) float32: the fields that every observation has
-    starts: Array  # (games + 1,) int64: each game's first entry, and then the number of entries
-    actions: Array  # (entries,) int64, in order within a game
-    # Each of these has no columns unless it is asked for
-    previews: Array  # (entries, preview_size) uint8
-    hidden: Array  # (games, hidden_size) float32, for an all-seeing critic
-    lookahead: Array  # (entries, lookahead_sizes[0]) float32
-    position: Array  # (games, lookahead_sizes[1]) float32: the rest of the lookahead
-    history: Array  # (games, moves, columns) uint8
+    What was not asked for has no columns.
+
+    Attributes:
+        inputs: (games, size) float32: the fields that every observation has, in their order.
+        starts: (games + 1,) int64: each game's first entry, and then the number of entries.
+        actions: (entries,) int64, in order within a game.
+        previews: (entries, size) uint8.
+        hidden: (games, size) float32: the other hands, which only a trainer's critic is given.
+        lookahead: (entries, 128) float32: the features of each action's move.
+        position: (games, 192) float32: the rest of the lookahead, which a game's actions share.
+        history: (games, moves, size) uint8.
+    """
+
+    inputs: Array
+    starts: Array
+    actions: Array
+    previews: Array
+    hidden: Array
+    lookahead: Array
+    position: Array
+    history: Array
 
 
 def observe(

@@ -262,25 +262,21 @@ class Clone(GradientDescent):
 
         options = self.config.env.options._replace(belief=belief_in(self.weights()))
         seen = []
-        order = []
-
-        def look(games: Games, where: Array, rows: Array) -> None:
-            seen.append(observe(games, where, options))
-            order.append(rows)
-
-        labels = played.replay(self.config.full_rules, look)
-        rows = np.concatenate(order)
+        labels = played.replay(
+            self.config.full_rules,
+            lambda games, _: seen.append(observe(games, games.indices, options)),
+        )
         batch = Batch.of(self._game, join(seen), CPU)
         scale = np.float32(self.config.reward_scale)
-        actions = torch.from_numpy(labels.actions[rows])
+        actions = torch.from_numpy(labels.actions)
         targets = batch.by_place((batch.actions == actions[batch.owners]).float()).clamp(min=0)
-        regrets = torch.from_numpy(played.regrets[played.kept][rows])
+        regrets = torch.from_numpy(played.regrets[played.kept])
         if regrets.shape[1]:
             is_solved = (regrets != UNKNOWN).any(dim=1)
             logits = regrets / -(self.settings.temperature * float(scale))
             logits[regrets == UNKNOWN] = -np.inf
             targets[is_solved] = logits[is_solved].softmax(dim=1)
-        rest = map(torch.from_numpy, (labels.returns[rows] / scale, labels.moved[rows]))
+        rest = map(torch.from_numpy, (labels.returns / scale, labels.moved))
         games = played.deal(self.config.full_rules)
         self.learned_decks |= {deck_key(games.deal_with_hidden_cards(n)) for n in range(len(games))}
         self._played.append(played)
@@ -319,8 +315,9 @@ def _demonstrator(run: ResolvedConfig) -> Demonstrator:
 
 
 def _trajectory(record: Record, seats: list[bool]) -> Trajectories:
-    played = Trajectories.of_decks(record.rules, [record.deck])
-    played.write(0, record.replay(0), record.moves, seats)
+    played = Trajectories.of_decks(record.rules, card_numbers(record.deck)[None])
+    finished = Games.from_deals([record.replay()])
+    played.write(played.deal(record.rules), finished, np.array([seats]))
     return played
 
 

@@ -26,7 +26,6 @@ from ...players.loading import AgentLike, load
 from .demonstrations import Demonstrations, Demonstrator
 from .trajectories import Trajectories, expected_steps
 
-_AT_ONCE = 512  # deals that are replayed together
 _LABEL_BYTES = 100  # of a step's mask and labels
 _FLAT = ""  # the one key of a flat observation
 
@@ -116,20 +115,15 @@ def collect(
     played = Trajectories.join(blocks)
 
     size = int(played.kept.sum())
-    first = 0
-    labels = []
     seen = {key: np.empty((size, *v.shape[1:]), v.dtype) for key, v in _by_key(sample).items()}
     masks = np.empty((size, sample_masks.shape[1]), np.bool_)
 
-    def look(games: Games, where: Array, rows: Array) -> None:
-        observations, masks[first + rows] = games.observe_with(options, where)
+    def look(games: Games, rows: slice) -> None:
+        observations, masks[rows] = games.observe_with(options)
         for key, values in _by_key(observations).items():
-            seen[key][first + rows] = values
+            seen[key][rows] = values
 
-    for part in played.split(_AT_ONCE):
-        labels.append(part.replay(chosen, look))
-        first += len(labels[-1].actions)
-    actions, returns, seats, _ = map(np.concatenate, zip(*labels, strict=True))
+    actions, returns, seats, _ = played.replay(chosen, look)
     numbers = played.kept.nonzero()[0]
     return Dataset(chosen, seen.get(_FLAT, seen), masks, actions, returns, numbers, seats)
 

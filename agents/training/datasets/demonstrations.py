@@ -12,19 +12,20 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from tablanette_env import Agent, Deal, Games, Rules
+from tablanette_env import Agent, Games, Rules
 from tablanette_env.batch.instances import separate_instance
 from tablanette_env.batch.lineup import Lineup, acts_on_batches
+from tablanette_env.batch.replaying import ENDED, shuffled_decks
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 
-from ...arena.records import deck_for
 from ...processes.pool import Pool
 from .regrets import with_regrets
-from .trajectories import ENDED, Trajectories
+from .trajectories import Trajectories
 
 BLOCK = 8  # deals that are played together
+_BATCHED_BLOCK = 256  # where every agent plays in batches
 _WORTH_WORKERS = 5.0  # seconds of play
 
 
@@ -38,19 +39,23 @@ class Demonstrator(NamedTuple):
     endings: int = 0  # times that each deal's last batch is dealt afresh and played again
     with_regrets: bool = False
 
+    @property
+    def block_size(self) -> int:
+        """Slow play goes in small blocks, which workers can share."""
+        agents = [self.agent, self.opponent or self.agent]
+        is_quick = all(map(acts_on_batches, agents)) and not self.with_regrets
+        return _BATCHED_BLOCK if is_quick else BLOCK
+
     def play(self, block: range) -> Trajectories:
         """The deals with these numbers, and then their endings."""
         rules = self.rules
         numbers = np.array(block)
         first = derive_seed(self.seed, "training")
         games = Games(rules, len(block), first + block.start)
-        deals = self._finish(games, numbers, derive_seed(first, "agents") + numbers)
-        decks = [deck_for(deal, [m.card for m in deal.moves]) for deal in deals]
-        played = Trajectories.of_decks(rules, decks)
-        for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
-            played.write(row, Deal(rules, deck=decks[row]), deal.moves, seats)
+        played = Trajectories.of_decks(rules, shuffled_decks(games))
+        self._finish(played, games, numbers, derive_seed(first, "agents") + numbers)
         if self.endings:
-            buried = [len(deal.buried_jacks) for deal in deals]
+            buried = [len(games.view(index, 0).buried_jacks) for index in range(len(games))]
             played = Trajectories.join([played, self._play_endings(played, block, buried)])
         return with_regrets(played, rules) if self.with_regrets else played
 
@@ -70,14 +75,13 @@ class Demonstrator(NamedTuple):
             if len(where := np.flatnonzero(games.moves_made < moves)):
                 endings.actions[where, step] = actions[where, step]
                 games.step(actions[where, step], where)
-        starts = games.copy()
         numbers = np.repeat(block, self.endings)
-        deals = self._finish(games, numbers, rng.integers(1 << 62, size=len(games)))
-        for row, (deal, seats) in enumerate(zip(deals, self._own_seats(numbers), strict=True)):
-            endings.write(row, starts.deal_with_hidden_cards(row), deal.moves[moves:], seats)
+        self._finish(endings, games, numbers, rng.integers(1 << 62, size=len(games)))
         return endings
 
-    def _finish(self, games: Games, numbers: Array, keys: Array) -> list[Deal]:
+    def _finish(self, played: Trajectories, games: Games, numbers: Array, keys: Array) -> None:
+        """Play the games to their end, and add those moves to `played`."""
+        starts = games.fork(games.indices)
         agents = [each for each in (self.agent, self.opponent) if each is not None]
         if self.opponent is self.agent and not acts_on_batches(self.agent):
             agents[1] = separate_instance(self.agent)
@@ -88,7 +92,7 @@ class Demonstrator(NamedTuple):
         lineup.keys[:] = keys
         lineup.begin_deal(np.arange(len(games)))
         lineup.advance()
-        return [games.deal_with_hidden_cards(index) for index in range(len(games))]
+        played.write(starts, games, self._own_seats(numbers))
 
     def _own_seats(self, numbers: Array) -> Array:
         """(deals, players) bool."""
@@ -111,8 +115,9 @@ class Demonstrations:
     def blocks(self, first: int, count: int) -> Iterator[Trajectories]:
         """Those of up to `count` deals, in order."""
         end = min(first + count, self._deals)
-        starts = range(first, end, BLOCK)
-        waiting = collections.deque(range(start, min(start + BLOCK, end)) for start in starts)
+        size = self._demonstrator.block_size
+        starts = range(first, end, size)
+        waiting = collections.deque(range(start, min(start + size, end)) for start in starts)
         while waiting:
             if self._pool is None:
                 yield self._play_here(waiting.popleft())

@@ -23,16 +23,16 @@ def with_regrets(played: Trajectories, rules: Rules) -> Trajectories:
     """A regret is the points that an action loses, by its place among the legal ones."""
     places = describe(rules).max_legal_actions
     regrets = np.full((*played.kept.shape, places), UNKNOWN, np.uint8)
-    steps = played.kept.nonzero()[1]
+    deals, steps = played.kept.nonzero()
 
-    def look(games: Games, where: Array, rows: Array) -> None:
-        stock = games.state_with_hidden_cards["stock_size"][where]
-        table = games.state_with_hidden_cards["table"][where]
+    def look(games: Games, rows: slice) -> None:
+        stock = games.state_with_hidden_cards["stock_size"]
+        table = games.state_with_hidden_cards["table"]
         is_due = (stock == 0) & (np.bitwise_count(table) <= _LARGEST_TABLE)
-        if len(where := where[is_due]):
+        if len(where := np.flatnonzero(is_due)):
             values = action_values(games, where)
             lost = np.nan_to_num(values.max(axis=1, keepdims=True) - values, nan=UNKNOWN)
-            regrets[where, steps[rows[is_due]]] = lost.clip(max=UNKNOWN)
+            regrets[deals[rows][where], steps[rows][where]] = lost.clip(max=UNKNOWN)
 
     played.replay(rules, look)
     return played._replace(regrets=regrets)

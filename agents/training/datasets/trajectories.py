@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tablanette_env import Card, Deal, Games, Move, Rules, Turn
-from tablanette_env.game.cards import CARD, card_numbers
+from tablanette_env import Games, Rules
+from tablanette_env.batch.replaying import ENDED, dealt_from, replay, retrace
 from tablanette_env.game.descriptions import describe
 from tablanette_env.jit.arrays import Array
 
-ENDED = -1
+_AT_ONCE = 64  # deals that are replayed together, so that their positions stay in the cache
 
 
 class Labels(NamedTuple):
@@ -29,28 +29,19 @@ class Trajectories(NamedTuple):
     regrets: Array  # (deals, most steps, 0 or max_legal_actions) uint8: see `regrets.py`
 
     @classmethod
-    def of_decks(cls, rules: Rules, decks: Sequence[Sequence[Card]]) -> "Trajectories":
+    def of_decks(cls, rules: Rules, decks: Array) -> "Trajectories":
         """Before any move. A move can have a first and a last action, beside one for each card."""
         game = describe(rules)
         shape = len(decks), 2 * game.deal_length + len(game.pack)
-        numbers = np.stack([card_numbers(deck) for deck in decks])
         blanks = np.zeros(shape, np.bool_), np.zeros((*shape, 0), np.uint8)
-        return cls(numbers, np.full(shape, ENDED, np.int8), *blanks)
+        return cls(decks, np.full(shape, ENDED, np.int8), *blanks)
 
-    def write(self, row: int, deal: Deal, moves: Sequence[Move], is_kept: Sequence[bool]) -> None:
-        """Add `moves` to a row, and play them in `deal`, which stands where that row ends."""
-        step = int((self.actions[row] != ENDED).sum())
-        for move in moves:
-            seat = deal.to_move or 0
-            actions = Turn(deal.view(seat)).actions(move)
-            steps = slice(step, step := step + len(actions))
-            self.actions[row, steps], self.kept[row, steps] = actions, is_kept[seat]
-            deal.play(move)
+    def write(self, games: Games, finished: Games, kept_seats: Array) -> None:
+        """Add the later moves of `finished` to the rows. `games` stand where the rows end."""
+        retrace(games, finished, kept_seats, self.actions, self.kept)
 
     def deal(self, rules: Rules) -> Games:
-        games = Games(rules, len(self.decks), seed=0)
-        games.reset(decks=[[CARD[number] for number in deck] for deck in self.decks.tolist()])
-        return games
+        return dealt_from(rules, self.decks)
 
     @classmethod
     def join(cls, parts: Sequence["Trajectories"]) -> "Trajectories":
@@ -60,25 +51,21 @@ class Trajectories(NamedTuple):
         firsts = range(0, len(self.decks), size)
         return [Trajectories(*(part[first : first + size] for part in self)) for first in firsts]
 
-    def replay(self, rules: Rules, look: Callable[[Games, Array, Array], None]) -> Labels:
-        """Calls `look(games, where, rows)` before the kept steps, with their rows in `Labels`."""
-        games = self.deal(rules)
-        rows = self.kept.cumsum().reshape(self.kept.shape) - 1
-        deals = self.kept.nonzero()[0]
-        seats = np.empty_like(deals)
-        before = np.empty(len(deals))
-        moved = np.zeros_like(self.kept)
-        for step in range((self.actions != ENDED).sum(axis=1).max()):
-            if len(where := np.flatnonzero(self.kept[:, step])):
-                own = rows[where, step]
-                seats[own] = games.to_move[where]
-                before[own] = _margins(games)[where, seats[own] % rules.sides]
-                look(games, where, own)
-            playing = np.flatnonzero(self.actions[:, step] != ENDED)
-            moved[playing, step] = games.step(self.actions[playing, step], playing)
-        returns = (_margins(games)[deals, seats % rules.sides] - before).astype(np.float32)
-        actions = self.actions[self.kept].astype(np.int64)
-        return Labels(actions, returns, seats, moved[self.kept])
+    def replay(self, rules: Rules, look: Callable[[Games, slice], None]) -> Labels:
+        """Calls `look(positions, rows)` for the kept steps, in order, with their rows in `Labels`."""
+        parts = []
+        row = 0
+        for part in self.split(_AT_ONCE):
+            games = part.deal(rules)
+            positions, moved = replay(games, part.actions, part.kept)
+            look(positions, slice(row, row := row + len(positions)))
+            seats = positions.to_move
+            sides = seats % rules.sides
+            final = _margins(games)[part.kept.nonzero()[0], sides]
+            returns = final - _margins(positions)[positions.indices, sides]
+            actions = part.actions[part.kept].astype(np.int64)
+            parts.append(Labels(actions, returns.astype(np.float32), seats, moved))
+        return Labels(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def expected_steps(rules: Rules, deals: int, every_seat: bool, endings: int = 0) -> int:
@@ -90,4 +77,5 @@ def expected_steps(rules: Rules, deals: int, every_seat: bool, endings: int = 0)
 def _margins(games: Games) -> Array:
     """(games, sides): each side's points, less the mean of the others'."""
     scores = games.scores
-    return scores - (scores.sum(axis=1, keepdims=True) - scores) / (games.rules.sides - 1)
+    everybody = sum(scores.T)[:, None]  # NumPy is slow to sum short rows
+    return scores - (everybody - scores) / (games.rules.sides - 1)

@@ -85,6 +85,11 @@ def size(game: Game, counts: Counts) -> int:
     return count_bits(counts)
 
 
+@implements(family.count_among, GAME)
+def count_among(game: Game, counts: Counts, kinds: int) -> int:
+    return count_bits(counts & kinds)
+
+
 @implements(family.fits, GAME)
 def fits(game: Game, part: Counts, whole: Counts) -> bool:
     return part & ~whole == 0

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...jit.bits import count_above, count_bits, highest_among, lowest_bit, prefetch, wipe
+from ...jit.bits import bits_above, count_bits, highest_among, lowest_bit, prefetch, unsigned, wipe
 from ...jit.compiler import compiled, implements
 from ...jit.streams import scatter
 from .. import replies as shared
@@ -45,7 +45,7 @@ def cached_replies(game: Game, table: Counts, work: Work) -> int:
     key = _key(game, table)
     row = scatter(key, MEMO_SIZE)
     if work.memo[row].key != key:
-        work.memo[row].key = key
+        work.memo[row].key = work.latest_key = key
         _work_out(game, table, work.memo[row], work)
     return row
 
@@ -71,7 +71,7 @@ def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
     while left:
         kind = lowest_bit(left)
         left &= left - 1
-        taken = richest_capture(game, kind, table, work)
+        taken = work.latest_captures[kind] = richest_capture(game, kind, table, work)
         bonus = sweep_bonus(game, kind, table) if taken == table else 0
         total = worth(game, taken + one(kind)) + FIFTHS * bonus
         replies.gains[kind] = total
@@ -82,7 +82,16 @@ def _work_out(game: Game, table: Counts, replies: Any, work: Work) -> None:
     while kinds:  # counting the better replies takes no branch, so it beats sorting them
         kind = lowest_bit(kinds)
         kinds &= kinds - 1
-        replies.ranking |= (1 + kind) << 4 * count_above(work.replies, work.replies[kind])
+        place = count_bits(bits_above(work.replies, work.replies[kind]))
+        replies.ranking |= (1 + kind) << 4 * place
+
+
+@compiled
+def richest_reply(game: Game, kind: int, table: Counts, work: Work) -> Counts:
+    """`richest_capture`, for a kind that has one. It may just have been worked out."""
+    if work.latest_key == _key(game, table):
+        return work.latest_captures[unsigned(kind)]
+    return richest_capture(game, kind, table, work)
 
 
 @implements(shared.best_gain, GAME)

@@ -40,6 +40,9 @@ _OWN = [
     ("kinds_from", np.int64, (MOST_GROUPS,)),  # a filter for the kinds in groups[i:]
     ("chosen", np.int64, (PACK_SIZE,)),  # a stack of indices into `groups`
     ("steps", np.int64),  # spent by the current search for the richest capture
+    ("latest_key", np.int64),  # of the table whose replies were worked out last
+    ("latest_captures", np.int64, (KINDS,)),
+    ("taken_by", np.int64, (KINDS,)),  # each kind's reply, while the lookahead follows them
     ("replies", np.int32, (KINDS + 1,)),
     *HAND_CHANCES,
 ]

@@ -91,7 +91,7 @@ class State(pyspiel.State):
             self._deal(action)
         elif action >= 0 and self._legal >> action & 1:
             self.log += bytes((self._player, action))
-            self._after(*without_dispatch(self._game.kernels.apply_one_action)(self.games, action))
+            self._after(*self._game.kernels.direct[kernels.apply_one_action](self.games, action))
         else:
             raise pyspiel.SpielError(why_illegal(self.games, 0, action))
 

@@ -4,7 +4,7 @@ They come from the mover's own cards, from what is public, and from the belief i
 """
 
 from ....jit.arrays import Array
-from ....jit.bits import count_bits
+from ....jit.bits import count_bits, lowest_bit
 from ....jit.compiler import compiled
 from ...cardsets import KINDS, Counts, count, counts_of, kind_bits, one, size, table_after
 from ...dealing import next_batch_size
@@ -13,7 +13,7 @@ from ...scoring import card_points
 from ...seats import Game, next_seat, side_of
 from ...state import NO_KIND
 from ...workspace import Work
-from ..captures import richest_capture
+from ..replies import fetch_ahead, richest_reply
 from ..scoring import sweep_bonus
 from ..values import VALUES
 from ..workspace import Scratch
@@ -136,13 +136,23 @@ def _encode_replies(
     row[_REPLY + 5] = undecided * row[_OWN]
 
     worth_of_card = inputs.card_worth(game, side_of(game, game.to_move))
+    likely = 0
     for kind in range(KINDS):
+        likely |= (row[_REPLIES + kind] / 2 > _UNLIKELY) << kind
+    followed = 0
+    while likely:  # the tables that they leave are all fetched before any is read
+        kind = lowest_bit(likely)
+        likely &= likely - 1
         chance = row[_REPLIES + kind] / 2
-        if chance > _UNLIKELY:
-            taken = richest_capture(game, kind, table, work)
-            row[_REPLY + 6] += 0.3 * chance * (size(taken) + 1) * worth_of_card
-            if hand and taken != table:
-                _encode_counter_reply(game, hand, table - taken, chance, row, work)
+        taken = work.taken_by[kind] = richest_reply(game, kind, table, work)
+        row[_REPLY + 6] += 0.3 * chance * (size(taken) + 1) * worth_of_card
+        followed |= ((hand != 0) & (taken != table)) << kind
+        fetch_ahead(game, table - taken, work)
+    while followed:
+        kind = lowest_bit(followed)
+        followed &= followed - 1
+        left = table - work.taken_by[kind]
+        _encode_counter_reply(game, hand, left, row[_REPLIES + kind] / 2, row, work)
 
 
 @compiled
@@ -172,14 +182,17 @@ def _encode_kept_cards(
     sums = inputs.subset_sums(game, table)
     values = inputs.values_of(game, hand)
     row[_KEPT + 3] = 0.3 * count_bits(kind_bits(hand))
-    for kind in range(KINDS):
-        reachable = inputs.with_card(game, sums, kind)
-        if reachable & values:
-            row[_KEPT + 4] += 0.4 * scratch.holds[1, kind]
-            row[_KEPT + 5] += scratch.holds[1, kind] * card_points(game, one(kind))
-        elif (sums >> VALUES[kind]) & 1 == 0:
-            row[_KEPT + 6] += scratch.holds[1, kind]
-        if count(hand, kind):
-            row[_KEPT + 7] += 0.7 * scratch.holds[1, kind]
-            others = inputs.values_of(game, hand - one(kind))
-            row[_KEPT + 8] += 0.5 * (reachable & others != 0)
+    for kind in range(KINDS):  # with no branches, since adding 0 changes nothing
+        holds = scratch.holds[1, kind]
+        is_useful = inputs.with_card(game, sums, kind) & values != 0
+        is_safe = (sums >> VALUES[kind]) & 1 == 0
+        row[_KEPT + 4] += 0.4 * holds * is_useful
+        row[_KEPT + 5] += holds * card_points(game, one(kind)) * is_useful
+        row[_KEPT + 6] += holds * (is_safe > is_useful)
+    kinds = kind_bits(hand)
+    while kinds:
+        kind = lowest_bit(kinds)
+        kinds &= kinds - 1
+        row[_KEPT + 7] += 0.7 * scratch.holds[1, kind]
+        others = inputs.values_of(game, hand - one(kind))
+        row[_KEPT + 8] += 0.5 * (inputs.with_card(game, sums, kind) & others != 0)

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from ....jit.arrays import Array
 from ....jit.bits import count_bits
 from ....jit.compiler import compiled
@@ -14,15 +16,24 @@ from ...cardsets import (
     counts_of,
     every,
     first_kind,
+    kind_bits,
     one,
 )
 from ...matches import CARDS
 from ...scoring import FIFTHS, card_points, cards_left, worth
 from ...seats import NOBODY, Game, side_of
 from ...workspace import Work
+from ..groups import summable
 from ..replies import cached_replies
 from ..scoring import TABLANETTE_MAJORITY, is_sweeping_jack
 from ..values import VALUES
+
+# (256, 2) int64: for the low and the high byte of a bit set of kinds, a bit set of their values
+_VALUES_OF_KINDS = np.bitwise_or.reduce(
+    ((np.arange(256)[:, None, None] << [[0], [8]]) >> np.arange(KINDS) & 1)
+    * (1 << VALUES | (np.arange(KINDS) == ACE) << 1),
+    axis=2,
+)
 
 
 @compiled
@@ -150,12 +161,9 @@ def subset_sums(game: Game, cards: Counts) -> int:
 
 @compiled
 def values_of(game: Game, cards: Counts) -> int:
-    values = 0
-    while cards:
-        kind = first_kind(cards)
-        cards &= ~every(kind)
-        values |= with_card(game, 1, kind)
-    return values
+    """Bit s: one of these cards can count as s."""
+    kinds = kind_bits(summable(game, cards))
+    return _VALUES_OF_KINDS[kinds & 255, 0] | _VALUES_OF_KINDS[(kinds >> 8) & 255, 1]
 
 
 @compiled
