@@ -38,7 +38,9 @@ class DirectPolicy(ABC):
         """Of the legal actions alone, in every game."""
 
 
-def by_action(game: GameDescription, seen: SparseObservation, entries: Array) -> tuple[Array, Array]:
+def by_action(
+    game: GameDescription, seen: SparseObservation, entries: Array
+) -> tuple[Array, Array]:
     """(games, actions) logits and masks, from a logit for each entry."""
     size = len(seen.inputs)
     legal = np.repeat(np.arange(size), np.diff(seen.starts)), seen.actions

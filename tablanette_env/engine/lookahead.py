@@ -14,7 +14,17 @@ from .cardsets import Counts
 from .matches import CARDS, deal_is_over, score
 from .opening import moves_in_batch
 from .play import make_move_of_kinds
-from .replies import NextHand, best_gain, bonus_of, cached_replies, drawn_from, gain_of, next_hand, rank_replies, sum_replies
+from .replies import (
+    NextHand,
+    best_gain,
+    bonus_of,
+    cached_replies,
+    drawn_from,
+    gain_of,
+    next_hand,
+    rank_replies,
+    sum_replies,
+)
 from .scoring import gain, gain_unit, points_to_come, sweep_bonus, worth
 from .seats import NOBODY, Game, next_seat, side_of
 from .workspace import Work

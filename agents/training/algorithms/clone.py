@@ -13,7 +13,6 @@ from pydantic import Field
 from tablanette_env import Games, TablanetteError
 from tablanette_env.envs.self_play import POOL, SELF
 from tablanette_env.game.cards import card_numbers
-from tablanette_env.jit.arrays import Array
 from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.observations.sparse import join, observe
 from tablanette_env.system.memory import require_memory

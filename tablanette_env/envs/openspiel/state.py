@@ -17,7 +17,6 @@ from ...game.descriptions import GameDescription, describe, workspace_of
 from ...game.record import FIRST, cards_to_draw
 from ...game.rules import blank_game
 from ...jit.arrays import Array
-from ...jit.compiler import without_dispatch
 from ...observations.arrays import why_illegal
 from .chance import chances
 from .log import DEALT_TO, OPENING, redraw, spell
