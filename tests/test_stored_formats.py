@@ -25,6 +25,7 @@ from agents.studies.psro_folder import require_current, require_free
 from agents.training.algorithms import find_algorithm
 from agents.training.resolve import resolve_config
 from agents.training.runs.run_folder import RunFolder
+from tablanette_env.game.cards import to_set
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 
@@ -188,6 +189,16 @@ def test_a_stored_run_resumes_with_its_weights_and_its_optimisers_state(name):
         before.pop("learning_rate/0", None)  # which these checkpoints did not hold yet
         for name in "show_bottom", "shown", "shown_due":  # likewise, and so they must be 0
             assert not before.pop(f"episodes/game.{name}", np.zeros(1)).any()
+        newer = {"opening_size": 4, "deal_length": 48, "undealt": 0, "pack": to_set(te.PACK)}
+        for name, value in newer.items():
+            assert (before.pop(f"episodes/game.{name}") == value).all()
+        for name, old_places in (
+            ("stock", slice(4, 52)),
+            ("played", slice(48)),
+            ("captured", slice(48)),
+        ):
+            before[f"episodes/game.{name}"] = before[f"episodes/game.{name}"][:, old_places]
+        assert learned.pop("steps") == algorithm.counts["steps"]
         assert_same(before, learned)
         weights = algorithm.weights()
         own = under_prefix("network", stored)

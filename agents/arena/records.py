@@ -22,7 +22,8 @@ from ..io.tensor_file import Tensors
 
 RECORD_VERSION = 1
 RECORDS_FILE = "records.jsonl"  # in an arena's folder
-LOG = ("opening", "opening_order", "buried", "shown", "played")  # fields of the engine's record
+_OPENING = ("opening", "opening_order", "buried", "shown")
+LOG = (*_OPENING, "played")  # fields of the engine's record
 MAX_LINE = 100_000  # bytes; a record has about 1,200
 
 
@@ -133,7 +134,7 @@ def record_lines(rules: Rules, agent: str, opponent: str, arrays: Tensors) -> It
         for number, taken_at in enumerate(arrays["taken_at"][row].tolist()):
             if taken_at < len(played):
                 moves[taken_at].append(CARD[number])
-        for name in arrays.keys() & LOG:
+        for name in arrays.keys() & _OPENING:
             log[name] = arrays[name][row]
         deck = deck_for(PublicState.from_state(rules, log), played)
         seats = [agent if s % rules.sides == side else opponent for s in range(rules.players)]

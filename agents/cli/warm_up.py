@@ -17,6 +17,7 @@ from ..players.loading import load
 from ..players.shipped import shipped_critic
 from ..players.whole_moves import WholeMoveAgent
 from ..search.threats import Threats
+from ..training.datasets.collection import collect
 from ..training.train import train
 
 _ENV_OPTIONS: list[dict[str, Any]] = [
@@ -47,6 +48,7 @@ def _env(rules: te.Rules) -> None:
     view.preview(view.random_move(0))
     te.Turn(view).actions(view.legal_moves()[-1])
     view.sample_deal(0)
+    _ = view.unseen
     match.play(match.deal.legal_moves()[0])
     while match.deal.stock_size and not rules.must_capture:  # up to too many captures to list
         match.play(te.Move(match.deal.hand(match.deal.to_move or 0)[0]))
@@ -64,6 +66,7 @@ def _search(rules: te.Rules) -> None:
     play_block(ArenaConfig(rules, 0, "validation", False, 0), Block(0, 1, 0, 1), *players)
     view = te.Deal(rules, seed=0).view(0)
     Threats(view)
+    collect("greedy", "self", rules=rules, deals=1, jobs=1)
 
 
 def _champion(rules: te.Rules) -> None:

@@ -17,6 +17,10 @@ from .configs import convert_config, rules_of
 from .models import champion_network_weights
 
 _OF_A_RUN = ("checkpoint.safetensors", "model.safetensors", "best/model.safetensors", "config.yaml")
+_NEWER_FIELDS = (
+    *("game.show_bottom", "game.shown", "game.shown_due"),
+    *("game.pack", "game.opening_size", "game.deal_length", "game.undealt"),
+)
 
 
 def convert_checkpoint(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, Any], Tensors]:
@@ -28,6 +32,19 @@ def convert_checkpoint(header: dict[str, Any], tensors: Tensors) -> tuple[dict[s
     if is_of_champion(config):
         tensors = _state_of_policy_iteration(config, tensors)
     return header, tensors
+
+
+def convert_episodes(stored: Tensors, fresh: Tensors) -> Tensors:
+    """A snapshot of episodes, with the fields and the places for moves that `fresh` has.
+
+    In an earlier checkpoint's games, each newer field has the value that it starts with.
+    """
+    episodes = {name: fresh[name] for name in _NEWER_FIELDS if name in fresh} | stored
+    for name in "game.stock", "game.played", "game.captured":
+        spare = fresh[name].shape[1] - stored[name].shape[1]
+        padding = (spare, 0) if name == "game.stock" else (0, spare)
+        episodes[name] = np.pad(stored[name], [(0, 0), padding])
+    return episodes
 
 
 def may_write_over(run: Path, is_finished: bool) -> bool:

@@ -14,6 +14,7 @@ from tablanette_env.jit.seeds import derive_seed
 from tablanette_env.observations.sparse import SparseObservation
 
 from ..io.tensor_file import Tensors, under_prefix, with_prefix
+from ..migrations.runs import convert_episodes
 from ..nn.batch import MASKED, Batch
 from ..nn.dense import evaluating
 from ..nn.networks import Network
@@ -143,7 +144,8 @@ class Collector:
         return episodes | {"deals": np.array(self.env.deals)}
 
     def restore(self, steps: int, state: Tensors) -> None:
-        self.episodes.restore(under_prefix("episodes", state))
+        stored = under_prefix("episodes", state)
+        self.episodes.restore(convert_episodes(stored, self.episodes.snapshot()))
         self.env.deals = self._ended_deals = int(state["deals"])
         self._steps = steps
         self._has_begun = True

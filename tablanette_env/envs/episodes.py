@@ -55,11 +55,6 @@ OPTIONS = (
 )
 RESTART_ENDED = engine.RESTART_ENDED
 _RESET_OPTIONS = ("deck", "seat")
-# The fields that earlier checkpoints lack. In their games, each has the value that it starts with.
-_NEWER_FIELDS = (
-    *("game.show_bottom", "game.shown", "game.shown_due"),
-    *("game.pack", "game.opening_size", "game.deal_length", "game.undealt"),
-)
 # At a peak, by whether there are previews. Half is the bounds of Gymnasium's batched spaces.
 BYTES_PER_EPISODE = {False: 7000, True: 15_000}
 _PREVIEW_BYTES = (
@@ -311,10 +306,7 @@ class Episodes:
     def restore(self, snapshot: dict[str, Array]) -> None:
         """Go on from a snapshot of running episodes with the same options."""
         for name, values in self._arrays().items():
-            if name in ("game.stock", "game.played", "game.captured"):
-                _restore_moves(values, snapshot[name], at_end=name == "game.stock")
-            elif name in snapshot or name not in _NEWER_FIELDS:
-                values[...] = snapshot[name]
+            values[...] = snapshot[name]
         self.lineup.remind_agents()
         self._unready[:] = False
         self._ready = True
@@ -385,12 +377,6 @@ class Episodes:
         if isinstance(value, numbers.Real) and math.isfinite(value):
             return float(value)
         raise TablanetteError(f"forfeit_return must be a finite number, not {shown(value)}.")
-
-
-def _restore_moves(values: Array, stored: Array, at_end: bool) -> None:
-    """Of a field with a place for each move. Earlier checkpoints have fewer places."""
-    spare = max(0, values.shape[1] - stored.shape[1])
-    values[...] = np.pad(stored, [(0, 0), (spare, 0) if at_end else (0, spare)])
 
 
 def is_float32(dtype: Any) -> bool:

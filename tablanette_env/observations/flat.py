@@ -85,6 +85,15 @@ def flat_writer(
     return functools.partial(without_dispatch(write_flat), *arguments)
 
 
+def unscaled_form(game: GameDescription) -> tuple[Array, Array, Array]:
+    """The first three arguments of `write_flat`, for it to leave every number as it is."""
+    parts = _parts(game).copy()
+    parts["form"] = [FIELD_TYPES.index(field.dtype) for field in game.fields]
+    parts["high"] = 1
+    by_byte = np.arange(256, dtype=np.float32)[:, None].repeat(game.preview_size, axis=1)
+    return parts, np.arange(game.preview_size), by_byte
+
+
 def _squashed(values: Array) -> Array:
     squashed: Array = np.tanh(values.clip(min=0))  # rounding can leave a feature just below 0
     return squashed

@@ -52,7 +52,7 @@ class Trajectories(NamedTuple):
         return [Trajectories(*(part[first : first + size] for part in self)) for first in firsts]
 
     def replay(self, rules: Rules, look: Callable[[Games, slice], None]) -> Labels:
-        """Calls `look(positions, rows)` for the kept steps, in order, with their rows in `Labels`."""
+        """Calls `look(positions, rows)` for the kept steps, in order. `rows` are of `Labels`."""
         parts = []
         row = 0
         for part in self.split(_AT_ONCE):

@@ -6,6 +6,7 @@ import pyspiel
 
 from ...game.descriptions import GAMES, describe
 from ...game.rules import GAME_NAMES, Rules, game_title
+from .course import Course
 from .observer import Observer
 from .state import State
 
@@ -62,6 +63,7 @@ class _Game(pyspiel.Game):
         super().__init__(self.TYPE, info, params or {})
         self.rules = rules
         self.previews = previews
+        self.start = Course(rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickling would lose the attributes."""

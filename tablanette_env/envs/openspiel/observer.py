@@ -16,6 +16,7 @@ from ...game.rules import Rules
 from ...observations.arrays import observe_games
 from .log import in_any_order, spell
 from .state import State
+from .tensor import tensor_writer
 
 _CARD_FIELDS = ("hand", "table", "seen", "playing", "taking", "bottom")
 
@@ -43,13 +44,10 @@ class Observer:
 
     def set_from(self, state: State, player: int) -> None:
         self.tensor.fill(0)
-        if not state.is_open:
+        if not state.course.is_open:
             return
-        buffer = observe_games(
-            self._game, state.games, FIRST, np.array([player], np.int64), self._previews
-        )
-        for name, rows in buffer.observations(self._game).items():
-            self.dict[name][...] = rows[0]
+        seen = tensor_writer(self._game, self._previews).as_array(state.games, player)
+        self.tensor[: len(seen)] = seen
         game = state.games[0]
         kind_of = self._game.kind_of
         for number in range(game["moves_made"]) if self._recall else ():
@@ -58,8 +56,8 @@ class Observer:
                 self.dict["captured"][number, kind_of[card]] += 1
 
     def string_from(self, state: State, player: int) -> str:
-        if self._recall or not state.is_open:
-            log = state.log
+        if self._recall or not state.course.is_open:
+            log = state.course.log
             if self._rules.is_short:  # or a tabular method would keep a row for each order
                 log = in_any_order(log, self._rules.show_bottom)
             return f"p{player}: {spell(self._game, log, player)}"

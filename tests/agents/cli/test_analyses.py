@@ -75,7 +75,7 @@ def test_a_difference_and_its_plot(tmp_path, capsys):
         (["--difference"], "needs two results"),
         (["--difference", "absent.json", "notes"], "absent.json"),
         (["--difference", "a", "b", "--seed", "1"], "does nothing here"),
-        (["--plot"], "needs one file"),
+        (["--plot"], "needs a file or folder"),
         (["--plot", "notes/results.json"], "holds no results"),
         (["greedy", "--worst", "3"], "It is for --review"),
     ],

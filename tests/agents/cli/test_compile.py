@@ -27,8 +27,7 @@ print(len(ours) > 40, *sorted(each.__name__ for each in ours if not each.signatu
 @pytest.mark.slow
 def test_the_parts_reach_every_kernel_that_a_command_uses():
     printed = subprocess.check_output([sys.executable, "-c", LEFT_OUT], encoding="utf-8")
-    # Only OpenSpiel calls the first under show_bottom, and only a benchmark the second.
-    assert printed.split() == ["True", "apply_one_action", "measure_log_loss"]
+    assert printed.split() == ["True", "measure_log_loss"]  # which only a benchmark calls
 
 
 @pytest.mark.slow

@@ -130,3 +130,20 @@ def test_a_bad_call_changes_nothing(call, message):
     with pytest.raises(te.TablanetteError, match=message):
         call(games, games.observe()[1][0].argmax())
     assert pickle.dumps(games) == before
+
+
+@pytest.mark.parametrize("game", ["tablic", "xeri", "scopone"])
+def test_the_sparse_observation_is_the_dense_ones_legal_rows(game):
+    games = te.Games(te.Rules.preset(game), 20, seed=0)
+    for _ in range(25):
+        games.step(games.observe()[1].cumsum(axis=1).argmax(axis=1))
+    dense, masks = games.observe(lookahead=True, history=True)
+    sparse = games.observe_sparse(lookahead=True, history=True)
+    owners, actions = masks.nonzero()
+    assert np.array_equal(np.diff(sparse.starts), masks.sum(axis=1))
+    assert np.array_equal(sparse.actions, actions)
+    assert np.array_equal(sparse.previews, dense.pop("previews")[masks])
+    rows = np.hstack([sparse.lookahead, sparse.position[owners]])
+    assert np.array_equal(rows, dense.pop("lookahead")[masks])
+    assert np.array_equal(sparse.history, dense.pop("history"))
+    assert np.array_equal(sparse.inputs, np.hstack(list(dense.values())))

@@ -168,3 +168,22 @@ def test_a_short_game_is_loaded_by_its_name_or_its_parameters():
     assert named.rules == spelled.rules == pyspiel.load_game(str(spelled)).rules
     assert pyspiel.load_game("tablic-tiny(batches=0,batch=1)").rules.batch_sizes == (1, 1, 1)
     assert named.new_initial_state().chance_outcomes() == [(kind, 0.25) for kind in (0, 1, 2, 11)]
+
+
+@pytest.mark.parametrize("name", ["tablic", "tablanette(previews=false)", "xeri", "scopone"])
+def test_python_is_answered_as_c_is(name):
+    for state in random_states(pyspiel.load_game(name), seed=1):
+        for player in [(), (0,), (1,)][not state.is_player_node() :]:
+            for call in "legal_actions", "legal_actions_mask", "observation_tensor":
+                answer = getattr(state, call)(*player)
+                expected = getattr(pyspiel.State, call)(state, *player)
+                assert (answer, [*map(type, answer)]) == (expected, [*map(type, expected)])
+
+
+def test_a_clone_goes_its_own_way():
+    for state in random_states(pyspiel.load_game("tablic"), seed=2):
+        before = str(state), state.games.tobytes(), state.legal_actions()
+        clone = state.clone()
+        while not clone.is_terminal():
+            clone.apply_action(clone.legal_actions()[-1])
+        assert (str(state), state.games.tobytes(), state.legal_actions()) == before

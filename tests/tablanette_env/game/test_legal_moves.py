@@ -22,6 +22,7 @@ def test_the_lazy_sequence_has_the_moves_of_the_list_with_the_trails_first(
     )
     listed = deal.legal_moves()
     monkeypatch.setattr(legal_moves, "MAX_LISTED_CAPTURES", 3)
+    monkeypatch.setattr(legal_moves, "_usual_room", lambda: legal_moves._room_for(2))
     lazy, expected = deal.legal_moves(), sorted(listed, key=lambda move: bool(move.captured))
     assert type(listed) is list
     assert [move for move in lazy] == expected == lazy[:1000]  # noqa: C416

@@ -8,6 +8,7 @@ import pytest
 from playing import SHORT_GAMES, TABLIC, label, positions
 
 import tablanette_env as te
+from agents.migrations.runs import convert_episodes
 from tablanette_env.engine.api import PLAYOUT
 from tablanette_env.envs.episodes import Episodes
 from tablanette_env.game.rules import as_stored
@@ -153,6 +154,6 @@ def test_a_checkpoint_with_48_places_and_no_pack_goes_on():
         del old[f"game.{name}"]
     old["game.stock"] = old["game.stock"][:, -48:]
     old |= {name: old[name][:, :48] for name in ("game.played", "game.captured")}
-    restored.restore(old)
+    restored.restore(convert_episodes(old, restored.snapshot()))
     records = [each.games.state_with_hidden_cards.tobytes() for each in (episodes, restored)]
     assert records[0] == records[1]

@@ -7,7 +7,7 @@ from playing import TABLES, label
 
 import agents
 import tablanette_env as te
-from agents.training.datasets import collection, demonstrations
+from agents.training.datasets import demonstrations, trajectories
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import a test module
 
@@ -29,7 +29,7 @@ class Diarist:
 
 @pytest.mark.parametrize("rules", TABLES, ids=label)
 def test_rows_are_what_the_agent_saw_and_did(rules, monkeypatch):
-    monkeypatch.setattr(collection, "_AT_ONCE", 2)
+    monkeypatch.setattr(trajectories, "_AT_ONCE", 2)
     options, by_deal = {"lookahead": True, "history": True}, {}
     data = agents.collect(Diarist(notes := []), "greedy", deals=3, rules=rules, jobs=1, **options)
     for view, move in notes:

@@ -14,9 +14,11 @@ def test_an_ending_keeps_the_play_before_the_last_batch_and_deals_that_afresh(ru
     played = Demonstrator(rules, agents.load("greedy"), None, 0, endings=2).play(range(4))
     last_batch, firsts = rules.batch_sizes[-1] * rules.players, {}
 
-    def look(games, where, rows):
-        for index in where.tolist():
-            firsts.setdefault(index, games.view(index, int(games.to_move[index])))
+    deals = played.kept.nonzero()[0]
+
+    def look(games, rows):
+        for index, deal in enumerate(deals[rows].tolist()):
+            firsts.setdefault(deal, games.view(index, int(games.to_move[index])))
 
     assert played.replay(rules, look).moved.sum() == 4 * (48 + 2 * last_batch)
     for row in range(4, 12):
@@ -31,8 +33,9 @@ def test_regrets_are_those_of_the_solver_and_zero_for_its_own_moves():
     played = Demonstrator(TABLIC, teacher, None, 0, with_regrets=True).play(range(3))
     regrets, actions = played.regrets[played.kept], played.actions[played.kept]
 
-    def look(games, where, rows):
-        for index, row, mask in zip(where, rows, games.observe(where=where)[1], strict=True):
+    def look(games, rows):
+        for index, mask in enumerate(games.observe()[1]):
+            row = rows.start + index
             if games.moves_made[index] < 36:
                 assert (regrets[row] == UNKNOWN).all()
                 continue

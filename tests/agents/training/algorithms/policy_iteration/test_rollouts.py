@@ -130,7 +130,7 @@ def test_an_ending_is_dealt_from_the_same_cards_and_buried_jacks_stay_last():
     for index, game in enumerate(games):
         shuffle(games, index)
         moved = np.flatnonzero(game["stock"] != before[index])
-        assert 36 <= moved.min() <= moved.max() < 48 - int(game["buried"]).bit_count()
+        assert 40 <= moved.min() <= moved.max() < 52 - int(game["buried"]).bit_count()
         assert sorted(game["stock"]) == sorted(before[index])
 
 
