@@ -34,6 +34,7 @@ from tablanette_env.jit.threads import default_threads
 
 Work = Callable[[], float]  # does some, and returns how much
 SEED = 31_000
+_RNG = random.Random(SEED)
 GAMES = "tablic", "tablanette", "xeri", "scopa", "scopone", "tablic-small"
 
 
@@ -299,7 +300,6 @@ CASES: dict[str, tuple[Callable[[te.Rules, int], Work], int, int]] = {
     "evaluate: with the solver": (named("champion-net,endgame=true"), 20, 200),
     "evaluate: network and solver apart": (network_and_solver_apart, 20, 200),
 }
-_RNG = random.Random(SEED)
 BESIDE = [
     ("evaluate: from_policy", "evaluate: a module's file"),
     ("evaluate: with the solver", "evaluate: network and solver apart"),

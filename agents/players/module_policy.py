@@ -14,7 +14,7 @@ from ..search.distribution import LegalLogits
 from .direct_policy import DirectPolicy, by_action
 
 
-class ModulePolicy(DensePolicy, DirectPolicy):
+class ModulePolicy(DensePolicy, DirectPolicy):  # type: ignore[misc]  # its logits may be a tensor
     """`module` is one of our networks or a `RowNetwork`, and `network` is it or wraps it."""
 
     def __init__(self, module: torch.nn.Module, network: Network, belief: Belief | None) -> None:

@@ -25,4 +25,4 @@ def actions_for(games: Array, move: Move) -> list[int]:
         raise IllegalMoveError(
             f'The actions already taken in this turn rule out "{move}". Start a new Turn.'
         )
-    return actions[:found].tolist()  # type: ignore[no-any-return]
+    return actions[:found].tolist()

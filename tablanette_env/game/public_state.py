@@ -144,7 +144,7 @@ class PublicState:
         return f"{turn}, stock {self.stock_size}, scores {self.scores}"
 
     def _number(self, name: str) -> int:
-        return self._games[name].item()  # type: ignore[no-any-return]
+        return self._games[name].item()
 
     def _row(self, name: str) -> Any:
         return self._games[name].tolist()[0]

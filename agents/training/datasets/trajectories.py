@@ -77,5 +77,5 @@ def expected_steps(rules: Rules, deals: int, every_seat: bool, endings: int = 0)
 def _margins(games: Games) -> Array:
     """(games, sides): each side's points, less the mean of the others'."""
     scores = games.scores
-    everybody = sum(scores.T)[:, None]  # NumPy is slow to sum short rows
+    everybody = scores @ np.ones((games.rules.sides, 1))  # NumPy is slow to sum short rows
     return scores - (everybody - scores) / (games.rules.sides - 1)

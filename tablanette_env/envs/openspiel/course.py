@@ -7,7 +7,7 @@ import pyspiel
 
 from ...engine import kernels
 from ...engine.dealing import deal_batches
-from ...game.cards import NUMBER
+from ...game.cards import NUMBER, Card
 from ...game.deal import Deal
 from ...game.descriptions import GameDescription, describe
 from ...game.record import FIRST, cards_to_draw
@@ -128,7 +128,7 @@ class Course:
 @functools.cache
 def _kind_by_number(game: GameDescription) -> bytes:
     """A table for `bytes.translate`."""
-    numbers = bytes(NUMBER[card] for card in game.kind_of)
+    numbers = bytes(NUMBER[Card(name)] for name in game.kind_of)
     return bytes.maketrans(numbers, bytes(game.kind_of.values()))
 
 
