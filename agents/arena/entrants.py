@@ -179,9 +179,10 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         return
     check_rules(entrant, rules)
     view = Deal(rules, seed=0).view(0)
-    view.sample_deal(0).play(view.legal_moves()[0])
-    turn = Turn(view)
-    turn.step(int(turn.observation["previews"][:, 0].argmax()))
+    if isinstance(entrant, WithEndgame) or not acts_on_batches(entrant):
+        view.sample_deal(0).play(view.legal_moves()[0])
+        turn = Turn(view)
+        turn.step(int(turn.observation["previews"][:, 0].argmax()))
     if isinstance(entrant, WithEndgame) and rules.players == 2 and not rules.undealt:
         solve(Deal.from_position(full_game(rules), ["AS", "KS"]).view(0))
     if identify(entrant).kind != "own":

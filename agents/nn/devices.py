@@ -50,6 +50,21 @@ def own_globals(threads: int, device: torch.device = CPU) -> Iterator[None]:
         cudnn.deterministic, cudnn.benchmark = before[1:]
 
 
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """For small matrices, whose results would depend on the number of threads.
+
+    OpenMP's threads also spin as they wait for each other. On a busy machine, that makes a QR
+    decomposition a hundred times slower.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def seed_globals(seed: int, device: torch.device) -> None:
     """`torch.manual_seed` would seed every GPU too, also those that the run never uses."""
     random.seed(seed)

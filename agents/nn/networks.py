@@ -25,6 +25,7 @@ from .config import (
     RecurrentOptions,
     history_rows,
 )
+from .devices import one_thread
 
 _LONGEST_MEMORY = 100
 
@@ -298,10 +299,8 @@ def _relu() -> nn.ReLU:
 
 def _linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
     layer = nn.Linear(inputs, outputs)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # the QR decomposition rounds otherwise with more
-    nn.init.orthogonal_(layer.weight, gain)
-    torch.set_num_threads(threads)
+    with one_thread():
+        nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
 

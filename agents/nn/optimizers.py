@@ -9,6 +9,7 @@ from torch import Tensor
 from tablanette_env.errors import one_of
 
 from .config import OPTIMIZERS
+from .devices import one_thread
 
 _MOMENTUM = 0.9
 _MEMORY = 0.99
@@ -39,6 +40,7 @@ class Soap(torch.optim.Optimizer):
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
+    @one_thread()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weights in group["params"]:

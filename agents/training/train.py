@@ -23,10 +23,12 @@ from ..io.signals import deferred_signals
 from ..io.text import plus_minus
 from ..migrations.runs import may_write_over
 from ..players.names import brief
+from ..processes.compiling_ahead import compiling_ahead
 from .algorithms import find_algorithm
 from .config.overrides import Overrides, flatten, read_overrides
 from .config.resolved_config import ResolvedConfig
 from .config.run_config import LENGTH_KEYS, RunConfig
+from .rehearsal import rehearsal_of
 from .resolve import ConfigLike, resolve_config
 from .run_fingerprint import fingerprint_of_run, fingerprint_on_resume
 from .runs.progress_file import VALIDATION, WINS, read_points, read_progress
@@ -116,6 +118,7 @@ def train(
     resolved.check_device()
     with contextlib.ExitStack() as stack:
         signals = stack.enter_context(deferred_signals())
+        stack.enter_context(compiling_ahead(rehearsal_of(resolved.config)))
         folder = RunFolder(stack.enter_context(locked_folder(path, resolved.name, "training")))
         stack.enter_context(full_disk_explained(folder.path, lambda: _after_a_full_disk(folder)))
         stack.enter_context(reporting_faults(resolved.name_of))

@@ -34,6 +34,7 @@ from .locks import exclusive
 _COMPILED = {"jit", "engine", "compiled"}  # the folders that kernels may draw on
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 UNSAVED: set[str] = set()  # what this process compiled, and found no room for
+WATCHERS: list[Callable[[], None]] = []  # each is called before a kernel is compiled for the cache
 
 
 class CacheFiles:
@@ -105,6 +106,8 @@ class CacheFiles:
             _say(f"Compiling {subject}. To cache it, set NUMBA_CACHE_DIR to a writable folder.")
         else:
             _say(f"Compiling {subject} for this computer. Later starts will be quick.")
+        for watcher in WATCHERS if self._folder else ():
+            watcher()
 
     def _readable_folders(self) -> Iterator[Path]:
         """The first choice counts even if it cannot be written, as in a container's image."""

@@ -13,6 +13,7 @@ from tablanette_env.jit.arrays import Array, aligned_zeros, per_thread
 
 from ....nn.compiled.positions import BELIEF_SIZE, SCRATCH, Context
 from ....nn.packed_champion import Packed
+from ....players.shipped import shipped_critic
 from .compiled.champion_gradients import LOSSES, GradientBuffers, backward, transpose_all
 from .compiled.exact_values import new_solver
 from .compiled.paired_rollouts import RolloutParams, blank_samples, collect_samples
@@ -67,3 +68,10 @@ class Shards:
         buffers = GradientBuffers(self._transposed, self._errors(), gradient, losses, belief)
         backward(net, samples, self._rules.sides, buffers, scratch)
         return gradient, losses, samples.stats.copy()
+
+
+def rehearse(rules: Rules) -> None:
+    """One shard, with the shipped network for these rules."""
+    if model := shipped_critic(rules):
+        params = RolloutParams(1.0, 1.0, 0.01, horizon=1, td_lambda=1.0, endings=0)
+        Shards(rules, model.packed, 1, 0, solver=False).run([0], params, believes=True)

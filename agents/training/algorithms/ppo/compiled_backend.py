@@ -102,10 +102,7 @@ class CompiledPPO(BatchedPPO):
         gradient *= min(1.0, self.max_grad_norm / (math.sqrt(np.square(gradient).sum()) + 1e-6))
         for places, parameter in self._parameters():
             parameter.grad = torch.from_numpy(np.ascontiguousarray(gradient[places]))
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # or the weights would depend on their number
         self.policy.optimizer.step()
-        torch.set_num_threads(threads)
         for places, parameter in self._parameters():
             self._packed.net.weights[places] = parameter.detach().numpy()
 
