@@ -6,6 +6,7 @@ from tablanette_env import Rules
 
 from ..arena.evaluation import evaluate
 from ..processes.compiling_ahead import Rehearsal
+from .algorithms.policy_iteration.algorithm import PolicyIterationConfig
 from .config.run_config import RunConfig
 
 
@@ -13,7 +14,7 @@ def rehearsal_of(config: RunConfig) -> Rehearsal | None:
     """None if the run has no core to spare."""
     if config.thread_count == 1:
         return None
-    is_compiled = config.method == "policy_iteration" and config.network.kind == "champion"
+    is_compiled = isinstance(config, PolicyIterationConfig) and config.network.kind == "champion"
     return functools.partial(_rehearse, config.full_rules, is_compiled)
 
 
