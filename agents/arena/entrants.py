@@ -33,6 +33,7 @@ from ..players.table_check import plays_any_table
 from ..search.endgame import WithEndgame, solve, without_endgame
 from ..search.policy_search import PolicySearch, without_search
 from .faults import AgentError, own_traceback
+from .mirror import play_mirrored
 
 
 class Entrant(NamedTuple):
@@ -185,10 +186,15 @@ def warm_up(entrant: Agent, rules: Rules) -> None:
         turn.step(int(turn.observation["previews"][:, 0].argmax()))
     if isinstance(entrant, WithEndgame) and rules.players == 2 and not rules.undealt:
         solve(Deal.from_position(full_game(rules), ["AS", "KS"]).view(0))
-    if identify(entrant).kind != "own":
-        entrant.choose(view)
-        if isinstance(core := without_endgame(entrant), SearchAgent | PolicySearch):
-            core.warm_up(view)  # that move may have needed no search
+    if identify(entrant).kind == "own":
+        return
+    core = without_endgame(entrant)
+    if isinstance(core, PolicyAgent):  # it is asked in batches, by kernels of their own
+        play_mirrored(rules, core, core, decks=1, seed=0)
+        return
+    entrant.choose(view)
+    if isinstance(core, SearchAgent | PolicySearch):
+        core.warm_up(view)  # that move may have needed no search
 
 
 def check_line_up(agent: Agent | None, opponents: Sequence[Agent], rules: Rules) -> None:
