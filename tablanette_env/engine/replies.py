@@ -90,11 +90,11 @@ def fetch_ahead(game: Game, table: Table, work: Work) -> None:
 
 @compiled
 def _work_out(game: Game, table: Table, replies: Any, work: Work) -> None:
-    """Kinds of one rank make the same capture."""
+    """Kinds of one rank make the same capture. A sampler may ask for a kind that `taken` has."""
     wipe(replies.ranks)
     kinds = replies.kinds = family.capturing_kinds(game, table)
     latest = -1
-    beside_card = 0
+    taken = 0
     bonus = 0
     while kinds:
         kind = lowest_bit(kinds)
@@ -104,8 +104,7 @@ def _work_out(game: Game, table: Table, replies: Any, work: Work) -> None:
             taken = family.richest_capture(game, kind, table, work)
             is_sweep = family.table_after(game, table, kind, taken) == 0
             bonus = sweep_bonus(game, kind, table) if is_sweep else 0
-            beside_card = worth(game, taken) + gain_unit(game) * bonus
-        total = beside_card + worth(game, family.one(game, kind))
+        total = worth(game, taken + family.one(game, kind)) + gain_unit(game) * bonus
         replies.ranks[unsigned(kind)] = _rank(total, bonus, kind)
 
 
