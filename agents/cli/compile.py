@@ -20,10 +20,12 @@ from .warm_up import PARTS
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     with plain_errors():
-        chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or PARTS
+        named = Rules.preset(options.game)
+        usual = [name for name in PARTS if name != "exact" or named.is_short]
+        chosen = [one_of("part", name, tuple(PARTS)) for name in options.parts] or usual
         parts = [name for name in PARTS if name in chosen]
-        game = Rules.preset(options.game).game  # a short game has its full game's kernels
-        rules = Rules.preset(game, show_bottom=options.show_bottom)
+        # A short game has its full game's kernels.
+        rules = Rules.preset(named.game, show_bottom=options.show_bottom)
         jobs = Threads(None).count if options.jobs is None else options.jobs
         at_once = whole_number("--jobs", jobs, 1, 1024)
         pool: Pool[str] = Pool(functools.partial(_set_up_worker, rules), at_once)
@@ -61,7 +63,8 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("parts", metavar="PART", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parts = f"any of {', '.join(PARTS)} (default: all that the game has)"
+    add("parts", metavar="PART", nargs="*", help=parts)
     add("--game", default="tablic", help="default: tablic, which serves tablanette too")
     add("--show-bottom", action="store_true", help="for that house rule, which has its own kernels")
     add("--jobs", metavar="N", type=whole, help="processes at once (default: one for each core)")

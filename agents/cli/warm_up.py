@@ -12,10 +12,12 @@ import tablanette_env as te
 from ..analysis.review import review
 from ..arena.blocks import ArenaConfig, Block, play_block
 from ..arena.evaluation import evaluate
+from ..arena.exact import evaluate_exactly
 from ..players.best_response import BestResponse
 from ..players.loading import load
 from ..players.shipped import shipped_critic
 from ..players.whole_moves import WholeMoveAgent
+from ..search.distribution import as_played
 from ..search.threats import Threats
 from ..training.datasets.collection import collect
 from ..training.train import train
@@ -49,6 +51,7 @@ def _env(rules: te.Rules) -> None:
     te.Turn(view).actions(view.legal_moves()[-1])
     view.sample_deal(0)
     _ = view.unseen
+    list(rules.captures(view.hand[0], view.table))
     match.play(match.deal.legal_moves()[0])
     while match.deal.stock_size and not rules.must_capture:  # up to too many captures to list
         match.play(te.Move(match.deal.hand(match.deal.to_move or 0)[0]))
@@ -66,6 +69,7 @@ def _search(rules: te.Rules) -> None:
     play_block(ArenaConfig(rules, 0, "validation", False, 0), Block(0, 1, 0, 1), *players)
     view = te.Deal(rules, seed=0).view(0)
     Threats(view)
+    as_played(load("greedy"), te.Games(rules, 1, seed=0))
     collect("greedy", "self", rules=rules, deals=1, jobs=1)
 
 
@@ -95,6 +99,17 @@ def _ppo(rules: te.Rules) -> None:
     _train(rules, "quick", {"env.opponent": "self", "critic.all_seeing": True})
 
 
+def _exact(_: te.Rules) -> None:
+    """Only Tablić has short games."""
+    game = "tablic-tiny"
+    with tempfile.TemporaryDirectory() as folder:
+        solved = load(train("cfr", {"game": game}, out=folder, progress=False))
+    evaluate(solved, "greedy", game=game, deals=1)
+    evaluate(BestResponse(solved, samples=4), solved, game=game, deals=1)
+    evaluate_exactly("counter", solved, game=game)
+    review("counter", solved, game=game, deals=1, samples=16)
+
+
 # The longest come first, so that the workers finish together.
 PARTS: dict[str, Callable[[te.Rules], None]] = {
     "policy-iteration": _policy_iteration,
@@ -102,4 +117,5 @@ PARTS: dict[str, Callable[[te.Rules], None]] = {
     "search": _search,
     "ppo": _ppo,
     "champion": _champion,
+    "exact": _exact,
 }

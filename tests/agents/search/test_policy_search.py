@@ -100,7 +100,7 @@ def test_it_plays_every_table(rules):
 def test_the_search_beats_its_own_agent():
     """Both have the solver, so with no search each mirrored pair of deals would be a tie."""
     pair = "builder,search=true,work=4000", "builder,endgame=true"
-    assert agents.evaluate(*pair, deals=15, decks="validation").results[0].margin_ci[0] > 0
+    assert agents.evaluate(*pair, deals=100, decks="validation").results[0].margin_ci[0] > 0
 
 
 def test_a_hand_with_the_card_for_a_capture_that_was_passed_over_is_seldom_drawn():
