@@ -5,6 +5,7 @@ a network is used.
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from .analysis.differences import Differences, difference
@@ -46,6 +47,12 @@ if TYPE_CHECKING:
     from .training.envs.rollout import Rollout
 
 # The names that need torch or Matplotlib, and their modules
+# Torch's idle threads spin for milliseconds by default. On a busy machine they then take the core
+# from the thread that they wait for, and a small network runs ten times slower or worse. This is
+# as fast on an idle one. OpenMP reads it once, when torch is imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
 _LAZY = {
     "Collector": ".training.collector",
     "LegalRows": ".nn.own",

@@ -96,6 +96,8 @@ def exploitability_curve(folder: Path) -> Array:
         if RunFolder(folder).config.exists():
             return _logged(folder)
         rounds = PSRO.load(folder).rounds  # each has that of the mix before its own response
+        if not rounds:
+            return np.zeros((0, 2))
         spent = [_logged(folder / each.response, CPU_SECONDS)[-1, 0] for each in rounds[:-1]]
         return np.column_stack([np.cumsum([0, *spent]), [each.exploitability for each in rounds]])
     return np.zeros((0, 2))

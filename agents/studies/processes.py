@@ -6,7 +6,7 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
-from tablanette_env.jit.threads import usable_cores
+from tablanette_env.jit.threads import Threads
 
 from ..cluster.dispatch import SAVING_SECONDS, Dispatcher
 from ..cluster.sessions import MustStop, Session, StoppedError
@@ -30,7 +30,7 @@ def run_jobs(
     Once `must_stop`, no more begin, and those that run save their work and are not yielded. They
     have `timeout` seconds for that.
     """
-    threads = max(1, (cores or usable_cores()) // max(1, min(at_once, len(jobs))))
+    threads = max(1, (cores or Threads(None).count) // max(1, min(at_once, len(jobs))))
     trains = any(not isinstance(job, EvaluationJob) for job, _ in jobs)
     pool: Pool[tuple[Job, Path]] = Pool(
         functools.partial(set_up_worker, threads, trains),

@@ -36,7 +36,7 @@ class Validated(pydantic.BaseModel):
 
     def is_better_than(self, other: "Validated") -> bool:
         if self.wins is not None:
-            return other.wins is None or self.wins > other.wins
+            return other.wins is None or (self.wins, self.margin) > (other.wins, other.margin)
         if self.exploitability is None:
             return self.margin > other.margin
         return other.exploitability is None or self.exploitability < other.exploitability
