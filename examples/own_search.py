@@ -1,7 +1,7 @@
 """Replaces one part of the search, its evaluator: python examples/own_search.py [DECKS]
 
 The agent still gives the prior, weighs the hidden hands and plays the rollouts. At the end of the
-batch, the champion's critic values a rollout in place of the built-in estimate.
+round, the champion's critic values a rollout in place of the built-in estimate.
 """
 
 import sys

@@ -79,7 +79,7 @@ class Comparison(StoredResult):
             f"at most {self.max_deals:,}, each played from each side.\n"
             f'The test says "yes" of an agent that is no better at most {100 * self.alpha:g}% of '
             f'the time, and "no" of one that is better {by} at most {100 * self.beta:g}%.\n'
-            f"The mean margin so far, {so_far}, is biased by the stopping rule. A "
+            f"The mean so far, {so_far}, is biased by the stopping rule. A "
             f"{100 * (1 - self.alpha - self.beta):g}% interval that allows for it: "
             f"{span(self.margin_ci)}. For a narrower one, evaluate a fixed number of decks with "
             "another seed."

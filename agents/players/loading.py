@@ -142,7 +142,8 @@ def _load_single(
     by_default = bool(search or (player and BUILT_IN[player].options.get("endgame")))
     endgame = true_or_false("endgame", read_switch(options.pop("endgame", by_default)))
     is_trained = kind == "model" or is_sb3_model(spec) or isinstance(spec, ModelAgent)
-    any_table = is_trained and true_or_false(ANY_TABLE, read_switch(options.pop(ANY_TABLE, False)))
+    is_network = is_trained and not (model and model.header.tabular)
+    any_table = is_network and true_or_false(ANY_TABLE, read_switch(options.pop(ANY_TABLE, False)))
     if model and player == "champion":
         search = None  # that player is the search
     search_options = _take_search_options(options) if search else {}

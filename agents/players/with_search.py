@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from tablanette_env import Agent, Rules, TablanetteError
-from tablanette_env.errors import true_or_false
+from tablanette_env.errors import shown, true_or_false
 
 from ..nn.model import Model
 from ..search.action_values import Valuer
@@ -21,6 +21,11 @@ from .whole_moves import WholeMoveAgent
 def read_search(option: object) -> type[PolicySearch] | None:
     if isinstance(option, type) and issubclass(option, PolicySearch):
         return option
+    if isinstance(option, str) and ":" in option:
+        raise TablanetteError(
+            f"search is true or false here, not {shown(option)}. For a search of your own, name a "
+            "module:function that returns agents.load(AGENT, search=CLASS)."
+        )
     return PolicySearch if true_or_false("search", option) else None
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import math
+import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tablanette_env import Agent, Games, Move, TablanetteError, View
+from tablanette_env import Agent, Games, Move, Rules, TablanetteError, View
 from tablanette_env.batch.agent import SeededAgent, is_agent
 from tablanette_env.batch.instances import separate_instance
 from tablanette_env.batch.lineup import acts_on_batches
@@ -26,6 +27,7 @@ from .budgets import DEFAULT_WORK, ROUND, Limits, SampleBudget, read_budget
 from .distribution import BEAM_WIDTH, softmax_in
 from .endgame import affordable, effect_of, move_of, without_endgame
 from .loop import Budget, Candidates, Returns, draw_among_the_best, estimates
+from .memory import for_any_position
 from .posterior import OpponentModel, Posterior
 from .rollouts import scored_moves
 
@@ -54,8 +56,8 @@ class PolicySearch(SeededAgent):
     Override `prior`, `sample`, `evaluate` or `pick` to replace one part. The budget for a move is
     `work`, or else `ms` milliseconds. With `belief=False`, the play says nothing of the hands.
 
-    The agent is asked about positions in no order, so it must not rely on a memory. Its
-    `probabilities(view)` is used, if it has one.
+    The agent is asked about positions in no order. One that has a `reset` and remembers its deal
+    is first shown its earlier turns. Its `probabilities(view)` is used, if it has one.
 
     Attributes:
         agent: The agent that guides the search.
@@ -72,6 +74,7 @@ class PolicySearch(SeededAgent):
         self.agent = without_endgame(agent)
         if not acts_on_batches(self.agent):  # it may have a memory, which a search would disturb
             self.agent = separate_instance(self.agent)
+        self._as_asked: dict[Rules, Agent] = {}
         self.options: dict[str, Any] = {"belief": true_or_false("belief", belief)}
         self.options |= read_budget("the search", work, ms)
         self.mixes = False  # it draws its move among those that it cannot tell apart
@@ -88,7 +91,7 @@ class PolicySearch(SeededAgent):
         scored = scored[np.argsort(-scored["value"], kind="stable")]
         listed = [move_of(view, kind, taken) for kind, taken, _ in scored[:_CANDIDATES].tolist()]
         beam = affordable(BEAM_WIDTH, view.state)
-        chances = dict.fromkeys(listed, 0.0) | softmax_in(self.agent, view, beam)
+        chances = dict.fromkeys(listed, 0.0) | softmax_in(self._asked(view.rules), view, beam)
         likeliest = sorted(chances, key=lambda move: -chances[move])[:_CANDIDATES]
         shares = np.array([chances[move] for move in likeliest]) / chances[likeliest[0]]
         nats = np.log(np.maximum(shares, math.exp(-_MOST_NATS)))
@@ -102,8 +105,9 @@ class PolicySearch(SeededAgent):
         """
         if self.options["belief"] and (evidence := _evidence_in(view)):
             exponent = _EXPONENT * math.sqrt(min(1, _EVIDENCE / evidence))
+            agent = self._asked(view.rules)
             model = OpponentModel(
-                self.agent, sampling=True, exponent=exponent, noise=_NOISE, beam=_LIKELIHOOD_BEAM
+                agent, sampling=True, exponent=exponent, noise=_NOISE, beam=_LIKELIHOOD_BEAM
             )
             models = dict.fromkeys(range(view.rules.players), (model,))
             proposals = self._proposals()
@@ -125,9 +129,9 @@ class PolicySearch(SeededAgent):
         return max(values, key=values.__getitem__)
 
     def roll_out(self, games: Games, moves: int | None = None) -> None:
-        """For `evaluate`: the agent plays every seat to the batch's end, or for so many moves."""
+        """For `evaluate`: the agent plays every seat to the round's end, or for so many moves."""
         longest = games.rules.players * MAX_HAND
-        play_on(self.agent, games, longest if moves is None else moves, self.rng)
+        play_on(self._asked(games.rules), games, longest if moves is None else moves, self.rng)
 
     # The search
 
@@ -139,7 +143,7 @@ class PolicySearch(SeededAgent):
         return self.best_move(read_turn(view), Limits.of(self.options), self._key())
 
     def best_move(self, view: View, limits: Limits, key: int) -> Move:
-        self._begin(key)
+        self._begin(view.rules, key)
         prior = self.prior(view)
         candidates = _records(view, prior)
         budget = _budget(view, limits, len(candidates))
@@ -163,7 +167,7 @@ class PolicySearch(SeededAgent):
     def value_moves(self, view: View, moves: Array, samples: int, key: int) -> Array:
         """(samples, moves) margins after these MOVE records, with no prior."""
         search = copy.copy(self)  # several threads may ask one judge
-        search._begin(key)
+        search._begin(view.rules, key)
         return search._evaluate(search._sample(view, samples), moves, view.side)
 
     def warm_up(self, view: View) -> None:
@@ -174,10 +178,19 @@ class PolicySearch(SeededAgent):
             reply = deal.view(deal.to_move)
             self.value_moves(reply, scored_moves(reply)[:1], 1, 0)
 
-    def _begin(self, key: int) -> None:
+    def _begin(self, rules: Rules, key: int) -> None:
         self.rng = np.random.default_rng(key % (1 << 64))
-        if not acts_on_batches(self.agent) and hasattr(self.agent, "reset"):
-            self.agent.reset(int(self.rng.integers(1 << 32)))
+        agent = self._asked(rules)
+        if not acts_on_batches(agent) and hasattr(agent, "reset"):
+            agent.reset(int(self.rng.integers(1 << 32)))
+
+    def _asked(self, rules: Rules) -> Agent:
+        """The agent, in a form that can answer about any position."""
+        if acts_on_batches(self.agent):
+            return self.agent
+        if rules not in self._as_asked:
+            self._as_asked[rules] = for_any_position(self.agent, rules)
+        return self._as_asked[rules]
 
     def _proposals(self) -> int:
         """They follow the budget, within limits."""
@@ -238,13 +251,14 @@ def _evidence_in(view: View) -> int:
 
 def _records(view: View, prior: Mapping[Move, float]) -> Array:
     """MOVE records. The kernels trust them, so each move is checked."""
-    if not isinstance(prior, Mapping) or not prior or not np.isfinite(list(prior.values())).all():
+    points = list(prior.values()) if isinstance(prior, Mapping) else []
+    if not points or not all(isinstance(p, numbers.Real) and math.isfinite(p) for p in points):
         raise TablanetteError(
             f"A search's prior must be a dict from moves to points, not {shown(prior)}."
         )
     for move in prior:
         play_move(view.state.copy(), 0, move)
-    return np.array([(*effect_of(view, move), points) for move, points in prior.items()], MOVE)
+    return np.array([(*effect_of(view, move), value) for move, value in prior.items()], MOVE)
 
 
 def _have_position(games: Games, view: View) -> bool:

@@ -37,8 +37,8 @@ class SparseObservation(NamedTuple):
         actions: (entries,) int64, in order within a game.
         previews: (entries, size) uint8.
         hidden: (games, size) float32: the other hands, which only a trainer's critic is given.
-        lookahead: (entries, 128) float32: the features of each action's move.
-        position: (games, 192) float32: the rest of the lookahead, which a game's actions share.
+        lookahead: (entries, size) float32: the features of each action's move.
+        position: (games, size) float32: the rest of the lookahead, which a game's actions share.
         history: (games, moves, size) uint8.
     """
 

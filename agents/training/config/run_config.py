@@ -292,6 +292,8 @@ def _unknown_key(key: str, kind: type[RunConfig], section: type[Section]) -> str
     dotted = [f"{n}.{field}" for n, own in _sections_of(kind).items() for field in own.model_fields]
     if "." in key and key.partition(".")[0] in ("opponent", "partner"):
         return "Write a mix as one value, as in opponent={greedy: 1, counter: 3}."
+    if key.startswith("options."):
+        return "Write the options as one value, as in network.options={width: 32}."
     if elsewhere := next((path for path in dotted if path.endswith(f".{key}")), None):
         return f'Unknown key {shown(key)}. Did you mean "{elsewhere}"?'
     return unknown("key", key, dotted if "." in key else section.model_fields)

@@ -229,3 +229,20 @@ class Broken(Nth):
 def test_a_target_that_fails_on_a_guess_gets_the_blame():
     with pytest.raises(agents.AgentError, match=r"^Broken, asked about a guess"):
         agents.exploit(Broken(), game="tablic-small", probe="search", deals=1)
+
+
+def test_a_search_shows_a_bot_that_remembers_its_earlier_turns():
+    view = played(TABLIC, Uncounting(), 8, seed=0).view(0)
+    searches = [agents.PolicySearch(bot, work=100) for bot in (Counting(), Uncounting())]
+    assert searches[0].prior(view) == searches[1].prior(view)
+    ends = []
+    for search in searches:
+        search.roll_out(games := te.Games.from_deals([view.sample_deal(0)]))
+        ends.append(games.view(0, 0).moves)
+    assert ends[0] == ends[1]
+
+
+def test_the_probe_does_not_take_the_blame_for_its_target():
+    broken = agents.from_policy(lambda observations, masks: masks * float("nan"))
+    with pytest.raises(te.TablanetteError, match=r"^The policy returned NaN"):
+        agents.exploit(broken, game="tablic-tiny", probe="search", deals=2)

@@ -1,8 +1,9 @@
 import pytest
-from running import TINY, contents
+from running import ONE_UPDATE, TINY, contents
 
 import agents
 import tablanette_env as te
+from agents.studies.baselines import exploitability_curve
 from agents.studies.plan import make_plan
 
 BASE = {key: value for key, value in TINY.items() if key != "total_steps"}
@@ -55,3 +56,9 @@ def test_an_override_replaces_the_baseline_of_that_name():
     plan = make_plan(STUDY, ["baselines.CFR={config: cfr, total_steps: 7}"], trust_code=False)
     assert [each.name for each in plan.baselines] == ["CFR", "PSRO"]
     assert plan.baselines[0].given["total_steps"] == 7
+
+
+def test_psro_that_stopped_in_its_first_round_has_an_empty_curve(tmp_path):
+    design = {"rounds": 1, "deals": 2, "settings": BASE | {"game": "tablic-tiny"}}
+    assert not agents.psro(design, out=tmp_path, minutes=ONE_UPDATE, progress=False).rounds
+    assert exploitability_curve(tmp_path).shape == (0, 2)

@@ -3,6 +3,7 @@ from running import TINY, rows_of, train_tiny
 
 import agents
 import tablanette_env as te
+from agents.training.runs.run_folder import Validated
 
 SHORT = {"game": "tablic-tiny", "total_steps": 20_000, "ppo.envs": 64, "ppo.batch_size": 256}
 
@@ -66,3 +67,10 @@ def test_a_study_reports_exploitability(tmp_path):
     assert "Exact exploitability" in str(study)
     assert "Exact exploitability" in (tmp_path / "report.html").read_text("utf-8")
     assert "exploitability" in agents.plot(tmp_path)
+
+
+def test_the_margin_breaks_a_tie_in_wins():
+    untrained = Validated(steps=0, margin=-20, wins=-1)
+    assert Validated(steps=1, margin=-16, wins=-1).is_better_than(untrained)
+    assert not Validated(steps=1, margin=-21, wins=-1).is_better_than(untrained)
+    assert Validated(steps=1, margin=-21, wins=-0.5).is_better_than(untrained)

@@ -58,10 +58,10 @@ def is_compiled(
         return True
     if settings.solver or (has_belief and (settings.learn_belief or settings.endings)):
         raise TablanetteError(
-            "Each of learn_belief, endings and solver needs the compiled rollouts: the champion's "
-            "network, in self-play of Tablić or Tablanette for the margin. Set learn_belief=false, "
-            "endings=0 and solver=false. The environment can borrow a belief, such as that of "
-            "champion-net."
+            "The settings ask for learn_belief, endings or solver, and each of those needs the "
+            "compiled rollouts: the champion's network, in self-play of Tablić or Tablanette for "
+            "the margin. Set learn_belief=false, endings=0 and solver=false. The environment can "
+            "borrow a belief, such as that of champion-net."
         )
     deals = len(episodes.all)
     require_memory(deals * _BYTES_PER_DEAL, f"{deals:,} deals at once", "Use fewer envs.")

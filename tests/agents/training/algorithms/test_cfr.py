@@ -97,3 +97,8 @@ def test_a_table_is_for_its_own_game_and_is_no_network(solved, tmp_path):
     position = te.Deal.from_position(rules, ["AS", "QS"], "2S", undealt="AH 2H QH")
     with pytest.raises(te.TablanetteError, match="Play the deal from its start"):
         agents.load(solved).choose(position.view(0))
+
+
+def test_a_table_cannot_sit_at_any_table(solved):
+    with pytest.raises(te.TablanetteError, match="any_table"):
+        agents.load(solved, any_table=True)

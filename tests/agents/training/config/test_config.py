@@ -116,6 +116,7 @@ def test_a_hint_names_only_keys_that_the_method_takes(method):
         (["quick", "pop.gamma=1"], 'Did you mean "ppo.gamma"?'),
         (["quick", "network=mlp"], "network should be a section"),
         (["quick", "env.opponent.greedy=1"], "Write a mix as one value"),
+        (["quick", "network.options.width=8"], "Write the options as one value"),
         (["quick", "--minutes", "0"], "positive"),
         (["quick", "--seed", "-1"], "seed should be"),
         (["quick", "env.seat=3"], "seat must be"),

@@ -245,3 +245,23 @@ def test_stopping_a_run_changes_nothing(tmp_path, settings):
     agents.train(resume=run, progress=False)
     assert outcome(tmp_path / "whole") == outcome(tmp_path / "broken")
     assert whole.finished
+
+
+def test_a_kl_penalty_holds_the_targets_near_the_old_q_values(tmp_path):
+    """With a weight equal to the temperature, the error is half, and so its square a quarter."""
+    losses = []
+    for kl_coef in 0.0, 0.2:
+        torch.manual_seed(0)
+        settings = {"kl_coef": kl_coef, "temperature": 0.2, "final_temperature": 0.2}
+        model = agents.PolicyIteration(Rows, envs_of(), self_play=True, seed=0, **settings)
+        model.set_logger(configure(str(tmp_path), ["csv"]))
+        model.learn(1)
+        with (tmp_path / "progress.csv").open(encoding="utf-8") as file:
+            losses.append(float(next(csv.DictReader(file))["train/policy_loss"]))
+    assert losses[1] == pytest.approx(losses[0] / 4, rel=1e-3)
+
+
+def test_the_compiled_backend_refuses_a_kl_penalty():
+    envs = envs_of(previews=False, lookahead=True)
+    with pytest.raises(te.TablanetteError, match="kl_coef does nothing"):
+        agents.PolicyIteration("champion", envs, self_play=True, kl_coef=0.1)
