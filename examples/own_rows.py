@@ -32,18 +32,15 @@ if __name__ == "__main__":
     from own_rows import Ranker  # so that the file names it by its module, not as __main__
 
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 12_000_000
-    # A short run of the champion's network learns a belief about the hidden hand, for the features.
-    envs = agents.make_vec_env("Tablic-v0", 256, previews=False, lookahead=True)
-    first = agents.PolicyIteration("champion", envs, self_play=True, learn_belief=True, seed=0)
-    first.learn(steps // 6)
-
-    envs = agents.make_vec_env("Tablic-v0", 256, previews=False, belief=first)
+    # The lookahead features, under the champion's belief about the hidden hand
+    envs = agents.make_vec_env("Tablic-v0", 256, previews=False, belief=agents.load("champion-net"))
     model = agents.PolicyIteration(
         Ranker,
         envs,
         self_play=True,
-        learning_rate=4e-3,
-        weight_decay=0.15,
+        learning_rate=8e-3,
+        warm_up=10,
+        weight_decay=0.1,
         alternative_temperature=0.3,
         horizon=2,
         td_lambda=0.6,
