@@ -23,6 +23,7 @@ from start_up import FIRST_STEP, ROOT
 SHORT = "validation.deals=100 total_steps={size} game={game} --out {out}"
 PLAY = "--deals {size} --game {game} --seed 31000"
 STORED = PLAY + " --out {out}"
+ADVISE = "play.py advise --hand 4H,5S,6D,7C,QD,KS --table 8C,3D,AH,2S --seen none"
 # A command, and its small and large size
 COMMANDS = {
     "evaluate": (f"evaluate.py counter greedy {PLAY}", 20, 50_000),
@@ -38,7 +39,7 @@ COMMANDS = {
     "train by PPO": (f"train.py quick {SHORT}", 10_000, 500_000),
     "train by DMC": (f"train.py dmc {SHORT}", 10_000, 100_000),
     "train by policy iteration": (f"train.py quickstart {SHORT}", 10_000, 200_000),
-    "advise": ("play.py advise --hand {size} --table 8C,3D,AH,2S", "4H,5S", "4H,5S,6D,7C,JD,KS"),
+    "advise": (f"{ADVISE} --game {{size}}", "tablic", "tablanette"),
 }
 
 

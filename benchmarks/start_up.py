@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,6 @@ import gymnasium
 env = gymnasium.make("tablanette_env:Tablic-v0", opponent="counter")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """
-COMPILE = "from tablanette_env.system.launch import compile_all; compile_all()"
 CASES = (
     "First step, empty cache",
     "First step, full cache",
@@ -67,6 +67,12 @@ def compiles_in_setup(checkout: Path) -> bool:
     return "tablanette-compile" in makefile(checkout)
 
 
+def compile_command(checkout: Path) -> list[str]:
+    project = tomllib.loads((checkout / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    module, function = project["scripts"]["tablanette-compile"].split(":")
+    return ["-c", f"import {module}; {module}.{function}()"]
+
+
 def one_round(checkout: Path, full_cache: str, decks: int) -> list[float]:
     """The seconds of `CASES`."""
     with tempfile.TemporaryDirectory() as cache:
@@ -87,7 +93,7 @@ def main() -> None:
         versions = {"this": (ROOT, ours), "other": (options.other.resolve(), theirs)}
         for name, (checkout, cache) in versions.items():
             if compiles_in_setup(checkout):
-                spent = seconds(checkout, cache, ["-c", COMPILE])
+                spent = seconds(checkout, cache, compile_command(checkout))
                 print(f"In {name} version, make setup compiles for {spent:.0f} s")
             tournament(checkout, cache, 2)
         rounds = {n: partial(one_round, *each, options.deals) for n, each in versions.items()}
