@@ -6,7 +6,7 @@ A `Table` is the pile's `Counts`, with 1 + the top card's rank in the four bits 
 import numpy as np
 
 from ...jit.arrays import Array
-from ...jit.bits import count_bits
+from ...jit.bits import count_bits, lowest_bit
 from ...jit.compiler import compiled, implements
 from .. import cardsets, family, scoring
 from ..cards import RANKS, Cards
@@ -82,6 +82,16 @@ def table_after(game: Game, table: Table, kind: int, taken: Counts) -> Table:
 @implements(family.size, GAME)
 def size(game: Game, counts: Counts) -> int:
     return cardsets.size(counts & _PILE)
+
+
+@implements(family.count_among, GAME)
+def count_among(game: Game, counts: Counts, kinds: int) -> int:
+    """It is asked about two kinds at most, so a loop beats a filter."""
+    found = 0
+    while kinds:
+        found += cardsets.count(counts, lowest_bit(kinds))
+        kinds &= kinds - 1
+    return found
 
 
 @implements(family.takes_any_table, GAME)
