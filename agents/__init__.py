@@ -46,13 +46,13 @@ if TYPE_CHECKING:
     from .training.collector import Collector
     from .training.envs.rollout import Rollout
 
-# The names that need torch or Matplotlib, and their modules
 # Torch's idle threads spin for milliseconds by default. On a busy machine they then take the core
 # from the thread that they wait for, and a small network runs ten times slower or worse. This is
 # as fast on an idle one. OpenMP reads it once, when torch is imported.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
+# The names that need torch or Matplotlib, and their modules
 _LAZY = {
     "Collector": ".training.collector",
     "LegalRows": ".nn.own",

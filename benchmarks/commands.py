@@ -1,4 +1,4 @@
-"""Every command, on a small input and a large one, beside the start of a bare process.
+"""The main commands, on a small input and a large one, beside the start of a bare process.
 
     python benchmarks/commands.py [PATTERN] [--game G] [--rounds N]
 
@@ -10,15 +10,12 @@ import argparse
 import functools
 import re
 import shlex
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from driving import in_rounds, ratio
-from start_up import FIRST_STEP, ROOT
+from start_up import FIRST_STEP, ROOT, seconds
 
 SHORT = "validation.deals=100 total_steps={size} game={game} --out {out}"
 PLAY = "--deals {size} --game {game} --seed 31000"
@@ -43,16 +40,10 @@ COMMANDS = {
 }
 
 
-def seconds(*arguments: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], cwd=ROOT, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
 def run(command: str, size: object, game: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         values = {"size": size, "game": game, "out": Path(folder) / "out"}
-        return seconds(*(word.format_map(values) for word in shlex.split(command)))
+        return seconds(ROOT, None, [word.format_map(values) for word in shlex.split(command)])
 
 
 def main() -> None:
@@ -62,7 +53,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
-    cases = {"bare": functools.partial(seconds, "-c", FIRST_STEP)}
+    cases = {"bare": functools.partial(seconds, ROOT, None, ["-c", FIRST_STEP])}
     for name, (command, *sizes) in COMMANDS.items():
         if re.search(options.pattern, name):
             run(command, sizes[0], options.game)  # fills the cache

@@ -35,8 +35,11 @@ CASES = (
 )
 
 
-def seconds(checkout: Path, cache: str, *commands: list[str]) -> float:
-    variables = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
+def seconds(checkout: Path, cache: str | None, *commands: list[str]) -> float:
+    """A `cache` of None is the usual one."""
+    variables = os.environ | {"PYTHONPATH": str(checkout)}
+    if cache:
+        variables["NUMBA_CACHE_DIR"] = cache
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     started = time.perf_counter()
     for command in commands:

@@ -95,11 +95,10 @@ def exploitability_curve(folder: Path) -> Array:
     with contextlib.suppress(TablanetteError, FileNotFoundError):
         if RunFolder(folder).config.exists():
             return _logged(folder)
-        rounds = PSRO.load(folder).rounds  # each has that of the mix before its own response
-        if not rounds:
-            return np.zeros((0, 2))
-        spent = [_logged(folder / each.response, CPU_SECONDS)[-1, 0] for each in rounds[:-1]]
-        return np.column_stack([np.cumsum([0, *spent]), [each.exploitability for each in rounds]])
+        if rounds := PSRO.load(folder).rounds:  # each has that of the mix before its own response
+            spent = [_logged(folder / each.response, CPU_SECONDS)[-1, 0] for each in rounds[:-1]]
+            found = [each.exploitability for each in rounds]
+            return np.column_stack([np.cumsum([0, *spent]), found])
     return np.zeros((0, 2))
 
 

@@ -135,8 +135,8 @@ def draw_curves(study: Study, folder: Path) -> Figure:
 def draw_exploitability(study: Study, folder: Path) -> Figure:
     runs = [*study.runs, *(study.baseline_runs or ())]
     figure, axes = _draw_runs(runs, lambda run: exploitability_curve(folder / run.folder)[1:])
-    label_exploitability(axes, CPU_SECONDS, title_of(study.rules))
-    axes.set_yscale("linear")  # on a log scale, CFR would squeeze the learners into a corner
+    # On a log scale, CFR would squeeze the learners into a corner.
+    label_exploitability(axes, CPU_SECONDS, title_of(study.rules), is_log=False)
     if lines := [line for line in axes.lines if np.size(line.get_ydata())]:
         best = min(lines, key=lambda line: np.asarray(line.get_ydata())[-1])
         axes.axhline(np.asarray(best.get_ydata())[-1], color="0.3", linestyle=":")  # to reach

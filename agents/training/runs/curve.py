@@ -124,10 +124,12 @@ def exploitability_figure(folders: Sequence[RunFolder]) -> Figure:
     return figure
 
 
-def label_exploitability(axes: Axes, unit: str, title: str) -> None:
+def label_exploitability(axes: Axes, unit: str, title: str, is_log: bool = True) -> None:
     """Methods differ in it, and in their time, by orders of magnitude."""
-    axes.set(xlabel=unit, ylabel="exact exploitability, points per deal", title=title, yscale="log")
-    _plain_log_ticks(axes.yaxis)
+    axes.set(xlabel=unit, ylabel="exact exploitability, points per deal", title=title)
+    if is_log:
+        axes.set_yscale("log")
+        _plain_log_ticks(axes.yaxis)
     if unit == CPU_SECONDS:
         axes.set(xscale="log", xlabel="CPU-seconds")
         _plain_log_ticks(axes.xaxis)
